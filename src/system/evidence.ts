@@ -1,0 +1,94 @@
+// The one way that an agent's output reaches the results folder: masked, and under a name of our choosing.
+import fs from 'node:fs'
+import { join, posix } from 'node:path'
+import { pipeline } from 'node:stream/promises'
+import type { Masker } from './mask.js'
+import { NameClaims } from './names.js'
+
+/** A folder of evidence. It is created when the first file is saved. */
+export class Evidence {
+  readonly #names: NameClaims
+  readonly #children = new Map<string, Evidence>()
+  #exists = false
+
+  constructor(
+    readonly folder: string,
+    private readonly masker: Masker,
+    /** The folder's path from the attempt's own. */
+    private readonly path = '',
+    reserved: string[] = [],
+  ) {
+    this.#names = new NameClaims(reserved)
+  }
+
+  /** `reserved` names are kept for `write`, so that no file of the agent's can take them. */
+  subfolder(name: string, reserved?: string[]): Evidence {
+    let child = this.#children.get(name)
+    if (!child) {
+      const claimed = this.#claim(name)
+      child = new Evidence(join(this.folder, claimed), this.masker, posix.join(this.path, claimed), reserved)
+      this.#children.set(name, child)
+    }
+    return child
+  }
+
+  #claim(name: string): string {
+    return this.#names.claim(this.masker.text(name))
+  }
+
+  #create(name: string): string {
+    if (!this.#exists) fs.mkdirSync(this.folder, { recursive: true })
+    this.#exists = true
+    return join(this.folder, name)
+  }
+
+  /** Saves under one of our own names. Returns the path from the attempt's folder, as the methods below do. */
+  write(name: string, content: string | Buffer): string {
+    const masked = typeof content === 'string' ? this.masker.text(content) : this.masker.bytes(content)
+    fs.writeFileSync(this.#create(name), masked)
+    return posix.join(this.path, name)
+  }
+
+  writeJson(name: string, data: unknown): string {
+    fs.writeFileSync(this.#create(name), `${JSON.stringify(this.masker.data(data), null, 2)}\n`)
+    return posix.join(this.path, name)
+  }
+
+  /** Saves under a name like the given one, which may be any text and may have been used before. */
+  add(name: string, content: string | Buffer): string {
+    return this.write(this.#claim(name), content)
+  }
+
+  async addStream(name: string, source: AsyncIterable<Buffer>, signal?: AbortSignal): Promise<string> {
+    const claimed = this.#claim(name)
+    await pipeline(
+      source,
+      (chunks) => this.masker.chunks(chunks),
+      fs.createWriteStream(this.#create(claimed)),
+      { signal },
+    )
+    return posix.join(this.path, claimed)
+  }
+}
+
+/** Readers see the whole file or none of it, however the writer ends. */
+export function writeAtomically(file: string, pieces: Iterable<string>): void {
+  const partial = `${file}.partial`
+  const fd = fs.openSync(partial, 'w')
+  try {
+    let pending = ''
+    for (const piece of pieces) {
+      pending += piece
+      if (pending.length < 65_536) continue
+      fs.writeFileSync(fd, pending)
+      pending = ''
+    }
+    fs.writeFileSync(fd, pending)
+  } catch (error) {
+    fs.rmSync(partial, { force: true })
+    throw error
+  } finally {
+    fs.closeSync(fd)
+  }
+  fs.renameSync(partial, file)
+}

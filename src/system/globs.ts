@@ -1,0 +1,76 @@
+import { statSync } from 'node:fs'
+import { basename, dirname, join, posix, resolve } from 'node:path'
+import picomatch from 'picomatch'
+import { relativePath } from './place.js'
+
+/** Files under `root`. A pattern that matches a folder stands for everything in it. */
+export interface FileSet {
+  root: string
+  include: string[]
+  exclude: string[]
+  /** Absolute paths left out, kept apart from `exclude` because there can be thousands. */
+  omit?: ReadonlySet<string>
+}
+
+export function isGlob(pattern: string): boolean {
+  return /[*?[{]/.test(pattern)
+}
+
+export function escapeGlob(path: string): string {
+  return path.replace(/[*?[\]{}\\]/g, '\\$&')
+}
+
+/** Parentheses, `|` and a leading `!` are plain characters in a suite's globs, but syntax to picomatch. */
+function asPicomatch(pattern: string): string {
+  return pattern.replace(/[()|]|^!/g, '\\$&')
+}
+
+function withContents(patterns: string[]): string[] {
+  return patterns
+    .map((pattern) => asPicomatch(posix.normalize(pattern).replace(/\/$/, '')))
+    .flatMap((pattern) => (pattern === '.' ? ['**'] : [pattern, `${pattern}/**`]))
+}
+
+/** Matches names rather than paths: `*` crosses a slash. */
+export function nameMatcher(patterns: string[]): (name: string) => boolean {
+  if (patterns.length === 0) return () => false
+  const matches = picomatch(patterns.filter(Boolean).map(asPicomatch), { dot: true, bash: true })
+  return (name) => patterns.includes(name) || matches(name)
+}
+
+/** Tells whether an absolute path belongs to the set, whether or not it exists. */
+export function setMatcher({ root, include, exclude, omit }: FileSet): (file: string) => boolean {
+  const matches = picomatch(withContents(include), { dot: true, ignore: withContents(exclude) })
+  return (file) => !omit?.has(file) && matches(relativePath(root, file))
+}
+
+/** The set's files as sorted paths from its root. Without `followLinks`, linked folders are not entered. */
+export async function findFiles(set: FileSet, { followLinks = true } = {}): Promise<string[]> {
+  const { glob } = await import('tinyglobby')
+  const found = await glob(withContents(set.include), {
+    cwd: set.root,
+    ignore: withContents(set.exclude),
+    dot: true,
+    expandDirectories: false,
+    followSymbolicLinks: followLinks,
+  })
+  // A pattern that is the exact name of a file means that file, whatever characters it has.
+  const named = set.include
+    .filter((path) => !followLinks && statSync(join(set.root, path), { throwIfNoEntry: false })?.isFile())
+    .map((path) => posix.normalize(path))
+    .filter((path) => !path.split('/').includes('.git'))
+  return [...new Set([...found, ...named])].filter((path) => !set.omit?.has(join(set.root, path))).sort()
+}
+
+/** The set for one glob that may be absolute or climb with `..`, rooted at the glob's own fixed folder. */
+export function setAround(base: string, pattern: string): FileSet {
+  const segments = pattern.split('/')
+  const firstGlob = segments.findIndex(isGlob)
+  const fixed = firstGlob === -1 ? segments.length - 1 : firstGlob
+  const root = resolve(base, segments.slice(0, fixed).join('/') || (pattern.startsWith('/') ? '/' : '.'))
+  return { root, include: [segments.slice(fixed).join('/') || '**'], exclude: [] }
+}
+
+export function setOfFile(file: string): FileSet {
+  return { root: dirname(file), include: [escapeGlob(basename(file))], exclude: [] }
+}

@@ -1,0 +1,160 @@
+// The one place that sends HTTP.
+import type { Dispatcher } from 'undici'
+import { asExecutionError, ExecutionError, errorCode, messageOf, startOf } from './errors.js'
+import { overLimit } from './limits.js'
+import { quote } from './text.js'
+
+export interface Multipart {
+  fields: Record<string, string>
+  files: { field: string; name: string; content: Buffer }[]
+}
+
+export interface HttpRequest {
+  method: 'GET' | 'POST'
+  url: string
+  headers?: Record<string, string>
+  body?: string | Multipart
+  signal: AbortSignal
+  maxBytes: number
+  /** Follow 307 and 308 within the origin. No other redirect is followed: it would lose the body or leak a key. */
+  followRedirects?: boolean
+  /** Filled as the body arrives, for a caller that wants what came before a failure. */
+  received?: Buffer[]
+}
+
+export interface HttpResponse {
+  status: number
+  headers: Record<string, string | string[] | undefined>
+  body: Buffer
+}
+
+interface Client {
+  undici: typeof import('undici')
+  direct: Dispatcher
+  proxied: Dispatcher
+}
+
+const MOST_REDIRECTS = 10
+let client: Promise<Client> | undefined
+
+/** Imports undici on first use, which takes long enough to matter to a suite that sends nothing. */
+export function loadHttpClient(): Promise<Client> {
+  client ??= import('undici').then((undici) => {
+    // Only the caller's signal limits time. Idle connections close before a server would drop them mid-request.
+    const options = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 1000 }
+    let proxied: Dispatcher | undefined
+    return {
+      undici,
+      direct: new undici.Agent(options),
+      get proxied() {
+        proxied ??= new undici.EnvHttpProxyAgent({ ...options, proxyTunnel: false })
+        return proxied
+      },
+    }
+  })
+  return client
+}
+
+function isLoopback({ hostname }: URL): boolean {
+  return /^(127\.\d+\.\d+\.\d+|\[::1\]|0\.0\.0\.0|(.+\.)?localhost)$/.test(hostname)
+}
+
+function parseUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url
+  throw new ExecutionError(`${quote(text)} is not an http:// or https:// URL`, { kind: 'permanent' })
+}
+
+function encodeHeaders({ headers = {}, body }: HttpRequest, url: URL): Record<string, string> {
+  const encoded: Record<string, string> =
+    typeof body === 'string' ? { 'content-type': 'application/json' } : {}
+  if (url.username) {
+    encoded.authorization = `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`
+  }
+  for (const [name, value] of Object.entries(headers)) {
+    if (/[^\P{Cc}\t]/u.test(value)) {
+      const message = `the header ${name} cannot be sent: its value has a line break or a control character`
+      throw new ExecutionError(message, { kind: 'permanent' })
+    }
+    // undici writes a header's characters as single bytes.
+    encoded[name.toLowerCase()] = Buffer.from(value).toString('latin1')
+  }
+  if (typeof body === 'object') delete encoded['content-type']
+  return encoded
+}
+
+function encodeBody({ undici }: Client, body: HttpRequest['body']): Dispatcher.RequestOptions['body'] {
+  if (typeof body !== 'object') return body
+  const form = new undici.FormData()
+  for (const [name, value] of Object.entries(body.fields)) form.append(name, value)
+  for (const { field, name, content } of body.files) form.append(field, new Blob([content]), name)
+  return form
+}
+
+async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Promise<HttpResponse> {
+  const http = await loadHttpClient()
+  const { statusCode, headers, body } = await (isLoopback(url) ? http.direct : http.proxied).request({
+    origin: url.origin,
+    path: url.pathname + url.search,
+    method: request.method,
+    headers: encodeHeaders(request, url),
+    body: encodeBody(http, request.body),
+    signal: request.signal,
+  })
+  let size = 0
+  received.length = 0
+  for await (const chunk of body) {
+    size += chunk.length
+    if (size > request.maxBytes) {
+      received.length = Math.min(received.length, 1)
+      throw new ExecutionError(overLimit('the response', request.maxBytes))
+    }
+    received.push(chunk)
+  }
+  return { status: statusCode, headers, body: Buffer.concat(received) }
+}
+
+function redirectOf({ status, headers: { location } }: HttpResponse, from: URL): URL | undefined {
+  if ((status !== 307 && status !== 308) || typeof location !== 'string') return undefined
+  const to = URL.canParse(location, from.href) ? new URL(location, from) : undefined
+  return to?.origin === from.origin ? to : undefined
+}
+
+/** Resolves for any status. A broken connection, an abort or an oversized body is thrown. */
+export async function sendHttp(request: HttpRequest): Promise<HttpResponse> {
+  const { received = [], signal } = request
+  let url = parseUrl(request.url)
+  try {
+    for (let redirects = 0; ; redirects++) {
+      const response = await exchange(request, url, received)
+      const next = request.followRedirects && redirects < MOST_REDIRECTS && redirectOf(response, url)
+      if (!next) return response
+      url = next
+    }
+  } catch (error) {
+    const excerpts = [startOf('response', Buffer.concat(received))]
+    if (signal.aborted) throw asExecutionError(signal.reason, { excerpts })
+    if (error instanceof ExecutionError) throw asExecutionError(error, { excerpts })
+    const cause = messageOf(error) || errorCode(error)
+    throw new ExecutionError(`${request.method} ${url.origin}${url.pathname} failed: ${cause}`, { excerpts })
+  }
+}
+
+export function isSuccess({ status }: HttpResponse): boolean {
+  return status >= 200 && status < 300
+}
+
+function retryAfterSeconds(header: unknown): number | undefined {
+  if (typeof header !== 'string') return undefined
+  const seconds = /^\d+(\.\d+)?$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000
+  return Number.isNaN(seconds) ? undefined : Math.max(0, seconds)
+}
+
+/** The error for a status that is not a success. */
+export function statusError(who: string, { status, headers, body }: HttpResponse): ExecutionError {
+  const redirect = headers.location ? `, a redirect to ${headers.location} that is not followed` : ''
+  return new ExecutionError(`${who} answered HTTP ${status}${redirect}`, {
+    excerpts: [startOf('response', body)],
+    retryAfterSeconds: retryAfterSeconds(headers['retry-after']),
+  })
+}

@@ -1,0 +1,72 @@
+// A run's private temporary folder, which holds its workspaces.
+import fs from 'node:fs'
+import { chmod, readdir, rm } from 'node:fs/promises'
+import { hostname, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { errorCode } from './errors.js'
+import { shortHash } from './text.js'
+
+/** Containers can share a temporary folder but not process ids, so a name says whose id it carries. */
+const PREFIX = `evalcase-${shortHash(hostname()).slice(0, 6)}-`
+
+function makeTemporary(prefix: string): string {
+  return fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), prefix)))
+}
+
+export function createScratch(): string {
+  return makeTemporary(`${PREFIX}${process.pid}-`)
+}
+
+/** A workspace that outlives the run, under a name that no later run removes. */
+export function createKeptWorkspace(): string {
+  return makeTemporary('evalcase-kept-')
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0)
+  } catch (error) {
+    return errorCode(error) !== 'ESRCH'
+  }
+}
+
+/** Removes what killed runs left behind. Another user's leftovers are not ours to remove, so failures pass. */
+export async function removeAbandonedScratch(): Promise<void> {
+  const abandoned = (await readdir(tmpdir())).filter(
+    (name) => name.startsWith(PREFIX) && !isRunning(Number.parseInt(name.slice(PREFIX.length), 10)),
+  )
+  await Promise.allSettled(abandoned.map((name) => removeTree(join(tmpdir(), name))))
+}
+
+async function makeWritable(folder: string): Promise<void> {
+  await chmod(folder, 0o700)
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) await makeWritable(join(folder, entry.name))
+  }
+}
+
+/** Most workspaces hold a few files, and blocking calls remove those several times faster. */
+function removeIfSmall(folder: string, budget: { entries: number }): boolean {
+  const entries = fs.readdirSync(folder, { withFileTypes: true })
+  budget.entries -= entries.length
+  if (budget.entries < 0) return false
+  for (const entry of entries) {
+    const path = join(folder, entry.name)
+    if (!entry.isDirectory()) fs.unlinkSync(path)
+    else if (!removeIfSmall(path, budget)) return false
+  }
+  fs.rmdirSync(folder)
+  return true
+}
+
+export async function removeTree(folder: string): Promise<void> {
+  const options = { recursive: true, force: true, maxRetries: 2 }
+  try {
+    if (fs.lstatSync(folder).isDirectory() && removeIfSmall(folder, { entries: 32 })) return
+    await rm(folder, options)
+  } catch (error) {
+    // Tools such as Go leave read-only folders.
+    if (errorCode(error) === 'EACCES') await makeWritable(folder)
+    await rm(folder, options)
+  }
+}
