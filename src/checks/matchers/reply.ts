@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs'
+import { basename } from 'node:path'
+import * as v from 'valibot'
+import { decode, quote } from '../../system/text.js'
+import { type Field, filledList, filledText, integer, needingOneOf, regex } from '../fields.js'
+import { defineMatcher, type Matcher, type Subject } from '../matcher.js'
+import { finalExitCode, finalReply } from '../recording.js'
+import {
+  allOf,
+  anyOf,
+  type Haystack,
+  noneOf,
+  pattern,
+  type Search,
+  searchLists,
+  substring,
+} from '../search.js'
+
+type Lists = { all?: string[]; any?: string[]; not?: string[] }
+
+const needles = filledList(filledText)
+const reply = ({ recording }: Subject): Haystack => ({ name: 'the reply', text: finalReply(recording) })
+
+function outputMatcher(search: Search, needle: Field<string>): Matcher<Lists> {
+  const list = v.optional(filledList(needle))
+  return defineMatcher(
+    needingOneOf<Lists>(['all', 'any', 'not'], v.strictObject({ all: list, any: list, not: list })),
+    (lists, subject) => searchLists(search, reply(subject), lists, ['all', 'any', 'not']),
+  )
+}
+
+export const outputContains = outputMatcher(substring, filledText)
+export const outputMatches = outputMatcher(pattern, regex)
+
+export const mustContain = defineMatcher(needles, (list, subject) => allOf(substring, reply(subject), list))
+export const mustContainAny = defineMatcher(needles, (list, subject) =>
+  anyOf(substring, reply(subject), list),
+)
+export const mustNotContain = defineMatcher(needles, (list, subject) =>
+  noneOf(substring, reply(subject), list),
+)
+
+export const exitCode = defineMatcher(integer, (expected, { recording }) => {
+  const actual = finalExitCode(recording)
+  return [
+    {
+      holds: actual === expected,
+      path: [],
+      claim: ['the exit code', `be ${expected}`],
+      seen: `it is ${actual}`,
+    },
+  ]
+})
+
+const linesOf = (text: string): string[] => text.trim().split(/\r\n?|\n/)
+
+function firstDifference(expected: string[], actual: string[]): string | undefined {
+  const longer = expected.length > actual.length ? expected : actual
+  const index = longer.findIndex((_, line) => expected[line] !== actual[line])
+  if (index === -1) return undefined
+  const show = (line: string | undefined): string => (line === undefined ? 'nothing' : quote(line))
+  return `line ${index + 1} is ${show(actual[index])}, the file has ${show(expected[index])}`
+}
+
+/** The loader has made the path absolute. */
+export const goldenFile = defineMatcher(filledText, (file, subject) => {
+  const seen = firstDifference(linesOf(decode(readFileSync(file))), linesOf(reply(subject).text))
+  return [{ holds: !seen, path: [], claim: ['the reply', `equal ${basename(file)}`], seen }]
+})

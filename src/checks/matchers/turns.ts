@@ -1,0 +1,48 @@
+import * as v from 'valibot'
+import { atLeast, type Field, filledList, filledText, needingOneOf } from '../fields.js'
+import { defineMatcher, type Matcher, negate, type Observation, type Subject, under } from '../matcher.js'
+import type { Turn } from '../recording.js'
+import { type Haystack, noneOf, searchLists, substring } from '../search.js'
+import { observeCall, toolName, toolWithArgs } from './tools.js'
+
+const turn = atLeast(1)
+const needles = filledList(filledText)
+
+/** A success rule needs its turn to have completed. A failure rule looks at any turn that has a reply. */
+function turnMatcher<Args extends { turn: number }>(
+  schema: Field<Args>,
+  observe: (args: Args, turn: Turn, reply: Haystack, subject: Subject) => Observation[],
+): Matcher<Args> {
+  return defineMatcher(schema, (args, subject) => {
+    const name = `turn ${args.turn}`
+    const found = subject.recording.turns[args.turn - 1]
+    if (found?.response !== undefined && (subject.forbidden || found.status === 'completed')) {
+      return observe(args, found, { name, text: found.response }, subject)
+    }
+    const seen = found?.status === 'failed' ? 'its post_condition failed' : 'it was not sent'
+    return [{ holds: false, path: ['turn'], claim: [name, 'complete'], seen }]
+  })
+}
+
+export const turnResponseContains = turnMatcher(
+  needingOneOf(
+    ['contains_all', 'contains_any'],
+    v.strictObject({ turn, contains_all: v.optional(needles), contains_any: v.optional(needles) }),
+  ),
+  (lists, _, reply) => searchLists(substring, reply, lists, ['contains_all', 'contains_any']),
+)
+
+export const turnResponseNotContains = turnMatcher(
+  v.strictObject({ turn, not_contains: needles }),
+  (args, _, reply) => under('not_contains', noneOf(substring, reply, args.not_contains)),
+)
+
+export const toolCalledInTurn = turnMatcher(
+  v.strictObject({ turn, ...toolWithArgs }),
+  (wanted, found, { name }, { forbidden }) => [observeCall(name, [found], wanted, forbidden)],
+)
+
+export const toolNotCalledInTurn = turnMatcher(
+  v.strictObject({ turn, ...toolName }),
+  (wanted, found, { name }, { forbidden }) => [negate(observeCall(name, [found], wanted, !forbidden))],
+)

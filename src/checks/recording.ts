@@ -1,0 +1,77 @@
+// What an agent did, as plain data. Checks read it, and attempt.json stores it under the same names.
+import type { JsonObject } from '../system/json.js'
+
+export interface ToolCall {
+  id?: string
+  name: string
+  arguments: JsonObject
+}
+
+export interface ToolResult {
+  call_id?: string
+  status?: string
+  content?: string
+  duration_ms?: number
+}
+
+export interface TranscriptEntry {
+  role: 'system' | 'user' | 'assistant' | 'tool' | 'error' | 'tool_call' | 'tool_result'
+  content?: string
+  turn?: number
+  tool_call?: ToolCall
+  tool_result?: ToolResult
+}
+
+export interface Usage {
+  input_tokens: number
+  output_tokens: number
+}
+
+/** One call to the agent. In batch mode a case has a single one, which carries all its messages. */
+export interface Turn extends Usage {
+  turn_number: number
+  status: 'completed' | 'failed' | 'skipped' | 'error'
+  reason?: string
+  messages: string[]
+  /** Absent when the agent gave no reply. */
+  response?: string
+  exit_code?: number
+  duration_ms: number
+  /** The agent's own count of its steps. */
+  agent_turns?: number
+  captures: Record<string, string>
+  transcript: TranscriptEntry[]
+  /** False when the transcript was built from the messages and the reply, and so says nothing about tools. */
+  tools_reported: boolean
+}
+
+export interface Recording {
+  turns: Turn[]
+}
+
+export function answeredTurns({ turns }: Recording): Turn[] {
+  return turns.filter((turn) => turn.response !== undefined)
+}
+
+export function finalReply(recording: Recording): string {
+  return answeredTurns(recording).at(-1)?.response ?? ''
+}
+
+export function finalExitCode(recording: Recording): number {
+  return answeredTurns(recording).at(-1)?.exit_code ?? 0
+}
+
+export function wholeTranscript({ turns }: Recording): TranscriptEntry[] {
+  return turns.flatMap((turn) => turn.transcript)
+}
+
+export function toolCalls(turns: Turn[]): ToolCall[] {
+  return turns.flatMap((turn) => turn.transcript.flatMap((entry) => entry.tool_call ?? []))
+}
+
+export function totalUsage(parts: Usage[]): Usage {
+  return {
+    input_tokens: parts.reduce((sum, part) => sum + part.input_tokens, 0),
+    output_tokens: parts.reduce((sum, part) => sum + part.output_tokens, 0),
+  }
+}

@@ -1,0 +1,44 @@
+// Every check by its name in YAML. The schemas and the judges both read these tables.
+import type { Matcher } from './matcher.js'
+import * as files from './matchers/files.js'
+import * as reply from './matchers/reply.js'
+import * as tools from './matchers/tools.js'
+import * as turns from './matchers/turns.js'
+
+/** The kinds of `expect`, in the order they are reported. */
+export const EXPECTATIONS = {
+  must_contain: reply.mustContain,
+  must_contain_any: reply.mustContainAny,
+  must_not_contain: reply.mustNotContain,
+  exit_code: reply.exitCode,
+  files_exist: files.filesExist,
+  files_not_exist: files.filesNotExist,
+  golden_file: reply.goldenFile,
+  file_contains: files.fileContains,
+} satisfies Record<string, Matcher>
+
+/** The matchers of a `rule_based` judge. One whose arguments have a `turn` needs a stateful engine. */
+export const RULES = {
+  output_contains: reply.outputContains,
+  output_matches: reply.outputMatches,
+  exit_code: reply.exitCode,
+  files_exist: files.filesExist,
+  files_not_exist: files.filesNotExist,
+  tool_called: tools.toolCalled,
+  tool_not_called: tools.toolNotCalled,
+  turn_response_contains: turns.turnResponseContains,
+  turn_response_not_contains: turns.turnResponseNotContains,
+  tool_called_in_turn: turns.toolCalledInTurn,
+  tool_not_called_in_turn: turns.toolNotCalledInTurn,
+} satisfies Record<string, Matcher>
+
+/** The lists of a turn's `post_condition`. */
+export const GATES = {
+  must_contain_all: reply.mustContain,
+  must_contain_any: reply.mustContainAny,
+  must_not_contain: reply.mustNotContain,
+} satisfies Record<string, Matcher>
+
+export type ExpectationName = keyof typeof EXPECTATIONS
+export type RuleName = keyof typeof RULES
+export type GateName = keyof typeof GATES

@@ -1,0 +1,74 @@
+// Whether a case's parts fit each other and the suite's engine.
+import type { Check } from '../checks/matcher.js'
+import { isObject } from '../system/json.js'
+import type { Place } from '../system/place.js'
+import { count } from '../system/text.js'
+import type { Diagnostics } from './diagnostics.js'
+import type { Case, Suite } from './types.js'
+
+export function rulesOf({ judges }: Case): Check[] {
+  return judges.flatMap((judge) => (judge.type === 'rule_based' ? [...judge.success, ...judge.failure] : []))
+}
+
+export function hasChecks(loaded: Case): boolean {
+  return (
+    loaded.expect.length + rulesOf(loaded).length > 0 ||
+    loaded.judges.some(({ type }) => type !== 'rule_based') ||
+    loaded.turns.some(({ gate }) => gate?.onFail === 'fail')
+  )
+}
+
+function turnOf({ args }: Check): number | undefined {
+  return isObject(args) ? (args.turn as number | undefined) : undefined
+}
+
+function checkStateless(diagnostics: Diagnostics, loaded: Case): void {
+  const refuse = (what: string, at: Place | undefined): void => {
+    const why = 'in batch mode all messages go in one call'
+    if (at) diagnostics.error(at, `${what} needs conversation_mode: stateful in engine.custom, since ${why}`)
+  }
+  for (const { gate, captures, simulated, at } of loaded.turns) {
+    refuse('post_condition', gate?.checks[0]?.at)
+    refuse('capture', captures[0]?.at)
+    refuse('respond', simulated ? at : undefined)
+  }
+  refuse('user_simulator', loaded.scenario?.at)
+  for (const rule of rulesOf(loaded)) refuse(rule.name, turnOf(rule) ? rule.at : undefined)
+}
+
+function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
+  const { turns, maxTurns, form, scenario } = loaded
+  const excess = turns[maxTurns]
+  if (excess)
+    diagnostics.error(
+      excess.at,
+      `the case has ${count(turns.length, 'turn')}, and max_turns allows ${maxTurns}`,
+    )
+  const most = form === 'prompt' && scenario ? maxTurns : turns.length
+  for (const rule of rulesOf(loaded)) {
+    const turn = turnOf(rule) ?? 0
+    if (turn > most)
+      diagnostics.error(
+        rule.places.turn,
+        `${rule.name} looks at turn ${turn}, and the case has ${count(most, 'turn')}`,
+      )
+  }
+}
+
+function checkSimulator(diagnostics: Diagnostics, { turns, scenario }: Case, hasSimulator: boolean): void {
+  const respond = turns.find(({ simulated }) => simulated)
+  if (respond && !scenario) diagnostics.error(respond.at, 'respond needs user_simulator.scenario in the case')
+  if (scenario && !hasSimulator)
+    diagnostics.error(scenario.at, 'a scenario needs a user_simulator block in the eval file')
+}
+
+export function checkFit(
+  diagnostics: Diagnostics,
+  loaded: Case,
+  { engine, simulator }: Partial<Pick<Suite, 'engine' | 'simulator'>>,
+  inputIsWhole: boolean,
+): void {
+  if (engine?.stateful === false) checkStateless(diagnostics, loaded)
+  if (inputIsWhole) checkTurnCounts(diagnostics, loaded)
+  checkSimulator(diagnostics, loaded, simulator !== undefined)
+}

@@ -1,0 +1,26 @@
+import type { Diagnostics } from './diagnostics.js'
+import type { Options } from './options.js'
+
+/** What a suite is loaded for. Paths in the options are absolute. */
+export interface LoadRequest {
+  projectRoot: string
+  options: Options
+  /** The user's own environment. */
+  env: Record<string, string>
+  /** Absolute paths of the files and folders that runs write. */
+  outputs: string[]
+}
+
+/** What the parts of the loader share. `env` now includes `.env`. */
+export interface LoadContext extends LoadRequest {
+  evalFile: string
+  skillRoot: string
+  diagnostics: Diagnostics
+  secrets: Set<string>
+  /** The eval file and its case files, which an agent must not see. It is complete when loading ends. */
+  suiteFiles: Set<string>
+}
+
+export function addSecrets({ secrets }: LoadContext, values: (string | undefined)[]): void {
+  for (const value of values) if (value) secrets.add(value)
+}

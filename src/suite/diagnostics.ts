@@ -1,0 +1,30 @@
+import type { Place, Problem } from '../system/place.js'
+
+/** Collects the problems of a file, so that all of them are reported at once. */
+export class Diagnostics {
+  readonly errors: Problem[] = []
+  readonly warnings: Problem[] = []
+
+  /** With `strict`, warnings are errors. */
+  constructor(private readonly strict = false) {}
+
+  error(at: Place | undefined, message: string): void {
+    this.errors.push({ message, at })
+  }
+
+  warn(at: Place | undefined, message: string): void {
+    if (this.strict) this.error(at, `${message} (an error because of --strict)`)
+    else this.warnings.push({ message, at })
+  }
+
+  /** Each problem once, in the order of its file. */
+  static ordered(problems: Problem[]): Problem[] {
+    const files = [...new Set(problems.map(({ at }) => at?.file))]
+    const rank = new Map(files.map((file, index) => [file, index]))
+    const unique = new Map(problems.map((problem) => [JSON.stringify(problem), problem]))
+    return [...unique.values()].sort(
+      ({ at: a }, { at: b }) =>
+        Number(rank.get(a?.file)) - Number(rank.get(b?.file)) || (a?.line ?? 0) - (b?.line ?? 0),
+    )
+  }
+}

@@ -1,0 +1,174 @@
+// From an eval file to the suite that will run. Nothing is started here.
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { isMap } from 'yaml'
+import { agentFilesOf } from './agent-files.js'
+import { type CaseDefaults, loadCase, MCP_IGNORED } from './case.js'
+import { checkUniqueIds, listCases } from './case-list.js'
+import { loadExpect } from './checks.js'
+import { homeOf } from './connection.js'
+import { addSecrets, type LoadContext, type LoadRequest } from './context.js'
+import { secretsOf } from './credentials.js'
+import { Diagnostics } from './diagnostics.js'
+import { fillEnvironment, readDotEnv } from './dotenv.js'
+import { loadEngine, readEngineFile } from './engine.js'
+import { builtIn } from './engine-names.js'
+import { loadEnvironment } from './environment.js'
+import { checkExtras } from './extras.js'
+import { loadSuiteJudges } from './judges.js'
+import { loadMcpServers } from './mcp.js'
+import type { JudgeEngines } from './model-judge.js'
+import { findSkillRoot, skillName } from './paths.js'
+import { type SuiteYaml, suiteSchema } from './schema/suite.js'
+import { loadSkills, rootSkill } from './skills.js'
+import type { BrokenSuite, EngineConfig, Skill, Suite, SuiteIdentity, Variant } from './types.js'
+import { openYaml, type YamlDocument } from './yaml/document.js'
+import { readYaml } from './yaml/reader.js'
+import { Value } from './yaml/value.js'
+
+type SuiteBody = Omit<Suite, keyof SuiteIdentity>
+
+function createContext(evalFile: string, request: LoadRequest): LoadContext {
+  const skillRoot = findSkillRoot(evalFile)
+  const dotEnvs = [readDotEnv(request.projectRoot), readDotEnv(skillRoot)]
+  const context: LoadContext = {
+    ...request,
+    env: fillEnvironment(request.env, Object.assign({}, ...dotEnvs)),
+    evalFile,
+    skillRoot,
+    diagnostics: new Diagnostics(request.options.strict),
+    secrets: new Set(),
+    suiteFiles: new Set([evalFile]),
+  }
+  addSecrets(context, [request.options.apiKey, ...[request.env, ...dotEnvs].flatMap(secretsOf)])
+  return context
+}
+
+function belongsToAnotherTool({ root }: YamlDocument): boolean {
+  return !isMap(root) || !['schema_version', 'engine', 'cases', '<<'].some((key) => root.has(key))
+}
+
+function loadAgentEngine(context: LoadContext, source: Value<SuiteYaml>): EngineConfig | undefined {
+  const { options, diagnostics } = context
+  const named = options.engine ? new Value({}, source.at, 'engine') : undefined
+  const block = options.engineConfig
+    ? readEngineFile(context, options.engineConfig, '--engine-config')
+    : (source.get('engine') ?? named)
+  if (!block && diagnostics.errors.length === 0)
+    diagnostics.error(source.at, 'the suite needs engine: the agent to evaluate')
+  return block && loadEngine(context, block, options)
+}
+
+function loadCaseDefaults(context: LoadContext, source: Value<SuiteYaml>): CaseDefaults {
+  const { options, diagnostics } = context
+  const engine = loadAgentEngine(context, source)
+  const override =
+    options.judgeEngineConfig && readEngineFile(context, options.judgeEngineConfig, '--judge-engine-config')
+  const judgeEngines: JudgeEngines = {
+    override: override ? loadEngine(context, override) : undefined,
+    suite: source.get('engine'),
+    agentUsesSuite: !options.engineConfig && !options.engine,
+    loaded: new Map(),
+  }
+  const defaults = source.get('cases')?.get('defaults')
+  const mcpServers = loadMcpServers(context, source.get('mcp'), 'suite')
+  if (mcpServers[0] && engine?.kind === 'custom') diagnostics.warn(mcpServers[0].at, MCP_IGNORED)
+  return {
+    engine,
+    simulator: source.get('user_simulator')?.located(),
+    source: defaults,
+    expect: loadExpect(context, defaults?.get('expect')),
+    judges: loadSuiteJudges(context, judgeEngines, source),
+    judgeEngines,
+    mcpServers,
+  }
+}
+
+async function loadCases(
+  context: LoadContext,
+  source: Value<SuiteYaml>,
+  defaults: CaseDefaults,
+): Promise<Pick<Suite, 'cases' | 'caseSources'>> {
+  const block = source.get('cases')
+  const entries = block?.get('files')
+  if (!entries?.value.length && !(block ?? source).damaged) {
+    context.diagnostics.error(
+      (entries ?? block ?? source).keyAt,
+      'the suite needs cases.files: a list of case files, globs or cases',
+    )
+  }
+  const { sources, sets } = entries ? await listCases(context, entries) : { sources: [], sets: [] }
+  const cases = sources.map((each) => {
+    const { loaded, warnings } = loadCase(context, each, defaults)
+    context.diagnostics.warnings.push(...warnings)
+    return loaded
+  })
+  checkUniqueIds(context, cases)
+  return { cases, caseSources: sets }
+}
+
+function loadVariants(
+  context: LoadContext,
+  source: Value<SuiteYaml>,
+  skills: Skill[],
+  engine?: EngineConfig,
+): Variant[] {
+  const enabled = source.get('benchmark')?.get('enabled')
+  if (!(context.options.baseline ?? enabled?.value)) return ['with_skill']
+  const warn = (why: string): void =>
+    context.diagnostics.warn(enabled?.at ?? source.at, `the baseline compares nothing: ${why}`)
+  if (skills.length === 0) warn('the suite has no skill')
+  const skillDir = engine && engine.kind !== 'custom' && builtIn(engine.kind).skillDir
+  for (const { name } of skills) {
+    const installed = skillDir && join(homeOf(context), skillDir, name)
+    if (installed && existsSync(installed)) warn(`${engine.name} also finds the skill in ${installed}`)
+  }
+  return ['with_skill', 'without_skill']
+}
+
+async function loadBody(context: LoadContext, source: Value<SuiteYaml>): Promise<Partial<SuiteBody>> {
+  const { options } = context
+  const { cases, report, watch = [] } = source.value
+  checkExtras(context.diagnostics, source, Object.keys(suiteSchema.entries))
+  const defaults = loadCaseDefaults(context, source)
+  const { engine, simulator } = defaults
+  const listed = source.get('skills')
+  const skills = listed ? loadSkills(context, listed) : rootSkill(context)
+  const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
+  return {
+    ...loadEnvironment(context, source.get('environment')),
+    ...(await loadCases(context, source, defaults)),
+    skills,
+    engine,
+    simulator,
+    parallelism: options.parallelism ?? cases?.parallelism ?? 1,
+    retry: { maxRetries, on: retryOn.length > 0 ? retryOn : ['timeout', 'error'] },
+    variants: loadVariants(context, source, skills, engine),
+    formats: options.format ?? report?.formats ?? ['json'],
+    agentFiles: engine && agentFilesOf(context, engine, watch),
+  }
+}
+
+/** Resolves to undefined for a file that discovery `found` and that is another tool's. */
+export async function loadSuite(
+  file: string,
+  request: LoadRequest,
+  { found = false } = {},
+): Promise<Suite | BrokenSuite | undefined> {
+  const context = createContext(file, request)
+  const { diagnostics, skillRoot, projectRoot } = context
+  const document = openYaml(file, diagnostics)
+  if (found && document && belongsToAnotherTool(document)) return undefined
+  const source = document && readYaml(suiteSchema, { document }, diagnostics)
+  const body = source ? await loadBody(context, source) : {}
+  const identity: SuiteIdentity = {
+    name: skillName(skillRoot),
+    file,
+    skillRoot,
+    projectRoot,
+    warnings: Diagnostics.ordered(diagnostics.warnings),
+    secrets: [...context.secrets],
+  }
+  if (diagnostics.errors.length === 0) return { ...identity, ...(body as SuiteBody) }
+  return { ...identity, errors: Diagnostics.ordered(diagnostics.errors), cases: body.cases ?? [] }
+}

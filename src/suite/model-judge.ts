@@ -1,0 +1,109 @@
+// An agent_judge: its engine, its criteria and what it is shown.
+import type { LoadContext } from './context.js'
+import { loadEngine } from './engine.js'
+import { requirePath } from './paths.js'
+import type { JudgeContextYaml, JudgeYaml } from './schema/checks.js'
+import type { EngineYaml } from './schema/engine.js'
+import { loadSkills } from './skills.js'
+import type { EngineConfig, ModelJudge } from './types.js'
+import type { Value } from './yaml/value.js'
+
+export interface JudgeEngines {
+  /** The engine of `--judge-engine-config`. */
+  override?: EngineConfig
+  /** The engine block as the suite has it, whatever options replace it with for the agent. */
+  suite?: Value<EngineYaml>
+  /** Whether the agent under test runs on that block too. */
+  agentUsesSuite: boolean
+  /** Engines already loaded, so that cases which share a block share an engine. */
+  loaded: Map<string, EngineConfig>
+}
+
+function loadShared(
+  context: LoadContext,
+  { loaded }: JudgeEngines,
+  block: Value<EngineYaml>,
+  model?: string,
+): EngineConfig | undefined {
+  const key = JSON.stringify([block.value, model])
+  const errorsBefore = context.diagnostics.errors.length
+  const engine = loaded.get(key) ?? loadEngine(context, block, { model })
+  if (engine && context.diagnostics.errors.length === errorsBefore) loaded.set(key, engine)
+  return engine
+}
+
+function judgeEngine(
+  context: LoadContext,
+  engines: JudgeEngines,
+  judge: Value<JudgeYaml>,
+  settings: Value<JudgeYaml>[],
+): EngineConfig | undefined {
+  if (engines.override) return engines.override
+  const level = settings.find(({ value }) => value.engine || value.model)
+  const block = settings.map((each) => each.get('engine')).find(Boolean)
+  if (block)
+    return loadShared(
+      context,
+      engines,
+      block,
+      level?.value.engine?.model?.name ? undefined : level?.value.model,
+    )
+  const model = level?.get('model')
+  if (!model) {
+    const message = 'a judge of type agent_judge needs model (provider/name) or engine'
+    return void (judge.damaged || context.diagnostics.error(judge.keyAt, message))
+  }
+  const engine = engines.suite && loadShared(context, engines, engines.suite, model.value)
+  if (!engines.suite)
+    context.diagnostics.error(
+      model.at,
+      `${model.field} needs an engine: the suite has none, so give judge.engine`,
+    )
+  if (engine?.kind === 'custom' && engines.agentUsesSuite) {
+    context.diagnostics.warn(
+      model.at,
+      `${engine.name} will judge its own answers: give the judge an engine of its own`,
+    )
+  }
+  return engine
+}
+
+function judgeContext(context: LoadContext, settings: Value<JudgeYaml>[]): JudgeContextYaml {
+  const levels = settings.flatMap((level) => level.get('context') ?? [])
+  const attachments = (
+    levels
+      .map((level) => level.get('attachments'))
+      .find(Boolean)
+      ?.items() ?? []
+  ).map((attachment) => ({
+    ...attachment.value,
+    path: requirePath(context, attachment.get('path'), 'file').value,
+  }))
+  const farthestFirst = levels.map(({ value }) => value).reverse()
+  const limits = Object.assign({}, ...farthestFirst.map((level) => level.limits))
+  return Object.assign({}, ...farthestFirst, { limits, attachments })
+}
+
+export function loadModelJudge(
+  context: LoadContext,
+  engines: JudgeEngines,
+  judge: Value<JudgeYaml>,
+  settings: Value<JudgeYaml>[],
+): Omit<ModelJudge, 'type' | 'at'> | undefined {
+  const threshold = settings.map((level) => level.get('pass_threshold')).find(Boolean)
+  if (threshold?.value === 0)
+    context.diagnostics.error(
+      threshold.at,
+      `${threshold.field} must be above 0, or the judge could never fail`,
+    )
+  const skills = judge.get('skills')
+  const parts = {
+    criteria: (judge.get('criteria')?.items() ?? []).map((criterion) => criterion.located()),
+    passThreshold: threshold?.value ?? 0.7,
+    skills: skills ? loadSkills(context, skills) : [],
+    context: judgeContext(context, settings),
+    answersInFile: settings.map(({ value }) => value.output?.mode).find(Boolean) === 'file',
+  }
+  const engine = judgeEngine(context, engines, judge, settings)
+  return engine && { ...parts, engine }
+}

@@ -1,0 +1,63 @@
+// Finding the skill root, and the files that a suite names from it.
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { basename, dirname, join, resolve } from 'node:path'
+import { isScalar, parseDocument } from 'yaml'
+import type { Located } from '../system/place.js'
+import { decode, oneLine } from '../system/text.js'
+import type { LoadContext } from './context.js'
+import { spelling } from './yaml/document.js'
+import type { Value } from './yaml/value.js'
+
+const MOST_PARENTS = 10
+
+export function hasSkill(folder: string): boolean {
+  return existsSync(join(folder, 'SKILL.md'))
+}
+
+export function findSkillRoot(evalFile: string): string {
+  let folder = dirname(evalFile)
+  for (let parents = 0; parents <= MOST_PARENTS; parents++) {
+    if (hasSkill(folder)) return folder
+    if (existsSync(join(folder, '.git'))) break
+    folder = dirname(folder)
+  }
+  return dirname(dirname(evalFile))
+}
+
+/** The `name` in the frontmatter of the folder's SKILL.md, else the folder's own name. */
+export function skillName(folder: string): string {
+  const file = join(folder, 'SKILL.md')
+  const text = statSync(file, { throwIfNoEntry: false })?.isFile() ? decode(readFileSync(file)) : ''
+  const frontmatter = /^\s*---[ \t]*\r?\n(.*?)\r?\n---/s.exec(text)?.[1] ?? ''
+  const name = parseDocument(frontmatter).get('name', true)
+  return (isScalar(name) && oneLine(spelling(name))) || basename(folder) || 'suite'
+}
+
+/** Where a suite's path may lead, in the order that they are tried. */
+export function basesOf({ skillRoot, evalFile }: LoadContext): string[] {
+  return [...new Set([skillRoot, dirname(evalFile)])]
+}
+
+export function findPath(context: LoadContext, path: string): string | undefined {
+  return basesOf(context)
+    .map((base) => resolve(base, path))
+    .find(existsSync)
+}
+
+/** The absolute path of a file or folder that must exist. When it does not, that is reported. */
+export function requirePath(
+  context: LoadContext,
+  path: Value<string>,
+  kind: 'file' | 'folder',
+): Located<string> {
+  const { value, at, field } = path
+  const found = findPath(context, value)
+  if (!found) {
+    const tried = [...new Set(basesOf(context).map((base) => resolve(base, value)))].join(' and ')
+    const hint = value.includes('\\') ? '. Write paths with / and not \\' : ''
+    context.diagnostics.error(at, `${field}: there is no ${kind} ${value} (tried ${tried})${hint}`)
+  } else if (!statSync(found)[kind === 'file' ? 'isFile' : 'isDirectory']()) {
+    context.diagnostics.error(at, `${field} must be a ${kind}, and ${found} is not`)
+  }
+  return { value: found ?? resolve(context.skillRoot, value), at }
+}

@@ -1,0 +1,98 @@
+import * as v from 'valibot'
+import {
+  atLeast,
+  between,
+  compiling,
+  filledText,
+  flag,
+  holdsChecks,
+  regex,
+  text,
+  textMap,
+  words,
+  workspacePath,
+} from '../../checks/fields.js'
+import { GATES } from '../../checks/tables.js'
+import { queryJson } from '../../system/jsonpath.js'
+import { checkEntries, expectSchema, judgeEntries } from './checks.js'
+import { seconds } from './engine.js'
+import { mcpSchema } from './mcp.js'
+
+const { optional } = v
+
+const gate = v.pipe(
+  v.strictObject({ ...checkEntries(GATES), on_fail: optional(v.picklist(['fail', 'skip_remaining'])) }),
+  v.metadata(holdsChecks),
+  v.check(
+    (given) => Object.keys(GATES).some((key) => key in given),
+    `checks nothing: give it ${Object.keys(GATES).join(' or ')}`,
+  ),
+)
+
+const capture = v.strictObject({
+  variable: v.pipe(
+    text,
+    v.regex(/^[A-Za-z_]\w*$/, 'must be letters, digits and _, and not start with a digit'),
+  ),
+  pattern: optional(regex),
+  jsonpath: optional(compiling('a JSONPath', (path) => queryJson(null, path))),
+})
+
+export const turnSchema = v.strictObject({
+  role: optional(v.picklist(['user'])),
+  content: optional(words),
+  respond: optional(words),
+  post_condition: optional(gate),
+  capture: optional(v.array(capture)),
+  timeout_seconds: optional(seconds),
+})
+
+export const inputSchema = v.strictObject({ prompt: optional(words), turns: optional(v.array(turnSchema)) })
+
+const gitWord = v.pipe(filledText, v.regex(/^[^-]/, 'must not start with -'))
+
+const context = v.strictObject({
+  repo_fixture: optional(filledText),
+  files: optional(textMap),
+  git: optional(
+    v.strictObject({
+      init: optional(flag),
+      checkout: optional(gitWord),
+      apply_diff: optional(filledText),
+      remotes: optional(v.array(v.strictObject({ name: gitWord, url: gitWord }))),
+    }),
+  ),
+})
+
+export const constraintsSchema = v.strictObject({
+  timeout_seconds: optional(v.number()),
+  max_turns: optional(atLeast(0)),
+  trials: optional(between(1, 10_000)),
+  min_pass_rate: optional(
+    v.pipe(between(0, 1, v.number()), v.gtValue(0, 'must be above 0, or the case could never fail')),
+  ),
+})
+
+export const artifactGlobs = optional(v.array(workspacePath))
+
+export const caseSchema = v.object({
+  id: optional(text),
+  title: optional(text),
+  description: optional(text),
+  tag: optional(text),
+  tags: optional(v.array(filledText)),
+  skip: optional(v.union([flag, text])),
+  input: optional(inputSchema),
+  context: optional(context),
+  constraints: optional(constraintsSchema),
+  expect: optional(expectSchema),
+  ...judgeEntries,
+  collect_artifacts: artifactGlobs,
+  mcp: optional(mcpSchema),
+  user_simulator: optional(v.strictObject({ scenario: words })),
+})
+
+export type CaseYaml = v.InferOutput<typeof caseSchema>
+export type TurnYaml = v.InferOutput<typeof turnSchema>
+export type CaptureYaml = v.InferOutput<typeof capture>
+export type ContextYaml = v.InferOutput<typeof context>

@@ -1,0 +1,67 @@
+import * as v from 'valibot'
+import { atLeast, between, type Field, filledText, holdsChecks, text, words } from '../../checks/fields.js'
+import type { Matcher } from '../../checks/matcher.js'
+import { EXPECTATIONS, RULES } from '../../checks/tables.js'
+import { mapValues } from '../../system/json.js'
+import { engineSchema, seconds } from './engine.js'
+import { skillSchema } from './skill.js'
+
+const { optional } = v
+
+export type ChecksYaml<Name extends string> = Partial<Record<Name, unknown>>
+
+export function checkEntries<Name extends string>(
+  table: Record<Name, Matcher>,
+): Record<Name, v.OptionalSchema<Field<unknown>, undefined>> {
+  return mapValues<Matcher, unknown>(table, ({ schema }) => optional(schema)) as never
+}
+
+export const expectSchema = v.pipe(v.strictObject(checkEntries(EXPECTATIONS)), v.metadata(holdsChecks))
+
+const rule = v.pipe(
+  v.strictObject(checkEntries(RULES)),
+  v.metadata(holdsChecks),
+  v.check(
+    (matchers) => Object.keys(matchers).length > 0,
+    `is empty: give it one of ${Object.keys(RULES).join(', ')}`,
+  ),
+)
+
+const material = optional(v.picklist(['include', 'truncate', 'file_ref', 'omit']))
+
+const judgeContext = v.strictObject({
+  profile: optional(v.picklist(['standard', 'minimal'])),
+  final_message: material,
+  transcript: material,
+  workspace_diff: material,
+  generated_files: optional(v.picklist(['index', 'include', 'omit'])),
+  limits: optional(
+    v.strictObject({
+      max_bytes: optional(atLeast(0)),
+      transcript_max_turns: optional(atLeast(0)),
+      workspace_diff_max_lines: optional(atLeast(0)),
+    }),
+  ),
+  attachments: optional(v.array(v.strictObject({ path: filledText, label: optional(text) }))),
+})
+
+export const judgeSchema = v.strictObject({
+  id: optional(filledText),
+  type: optional(v.picklist(['rule_based', 'script', 'agent_judge'])),
+  success: optional(v.array(rule)),
+  failure: optional(v.array(rule)),
+  script_path: optional(filledText),
+  timeout_seconds: optional(seconds),
+  criteria: optional(v.array(words)),
+  model: optional(text),
+  engine: optional(engineSchema),
+  pass_threshold: optional(between(0, 1, v.number())),
+  skills: optional(v.array(skillSchema)),
+  context: optional(judgeContext),
+  output: optional(v.strictObject({ mode: optional(v.picklist(['response', 'file'])) })),
+})
+
+export const judgeEntries = { judge: optional(judgeSchema), judges: optional(v.array(judgeSchema)) }
+
+export type JudgeYaml = v.InferOutput<typeof judgeSchema>
+export type JudgeContextYaml = v.InferOutput<typeof judgeContext>

@@ -1,0 +1,63 @@
+import * as v from 'valibot'
+import { atLeast, filledText, flag, json, text, textMap, words, workspacePath } from '../../checks/fields.js'
+
+const { optional } = v
+
+/** For a limit that is one among several: 0 leaves it unset. */
+export const seconds = atLeast(0, v.number())
+
+const command = { command: words, args: optional(v.array(text)) }
+
+const local = v.strictObject({
+  ...command,
+  cwd: optional(text),
+  input_file: optional(text),
+  output_file: optional(text),
+})
+
+const http = v.strictObject({
+  url: words,
+  method: optional(v.pipe(text, v.regex(/^[Pp][Oo][Ss][Tt]$/, 'can only be POST'))),
+  headers: optional(textMap),
+  request_body: optional(json),
+  files: optional(v.array(v.strictObject({ path: workspacePath, required: optional(flag) }))),
+})
+
+const service = v.strictObject({ ...command, ready_url: words, timeout_seconds: optional(seconds) })
+
+const custom = v.strictObject({
+  transport: v.picklist(['local', 'http']),
+  conversation_mode: optional(v.picklist(['batch', 'stateful'])),
+  response_format: optional(v.picklist(['session_result', 'text'])),
+  timeout_seconds: optional(seconds),
+  env: optional(textMap),
+  kwargs: optional(textMap),
+  local: optional(local),
+  http: optional(http),
+  service: optional(service),
+})
+
+const model = v.strictObject({
+  provider: optional(text),
+  name: optional(text),
+  base_url: optional(text),
+  params: optional(json),
+})
+
+export const engineSchema = v.strictObject({
+  name: optional(filledText),
+  version: optional(text),
+  model: optional(model),
+  kwargs: optional(textMap),
+  custom: optional(custom),
+  entry: optional(json),
+})
+
+/** The file of `--engine-config` and `--judge-engine-config`. It may be a whole eval.yaml. */
+export const engineFileSchema = v.object({ engine: engineSchema })
+
+export type EngineYaml = v.InferOutput<typeof engineSchema>
+export type CustomYaml = v.InferOutput<typeof custom>
+export type LocalYaml = v.InferOutput<typeof local>
+export type HttpYaml = v.InferOutput<typeof http>
+export type ServiceYaml = v.InferOutput<typeof service>
