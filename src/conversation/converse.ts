@@ -1,0 +1,154 @@
+// A case's talk with its agent, turn by turn.
+import { type Assertion, assertion, findFailures } from '../checks/assertion.js'
+import type { Recording, TranscriptEntry, Turn } from '../checks/recording.js'
+import { GATES } from '../checks/tables.js'
+import { type Answer, CALL_FILES, callEngine, exitError } from '../engine/call.js'
+import type { Engine, Session } from '../engine/types.js'
+import { fillPlaceholders } from '../suite/placeholders.js'
+import type { Case, TurnSpec } from '../suite/types.js'
+import { type Deadline, tighten } from '../system/deadline.js'
+import { asExecutionError, type ExecutionError } from '../system/errors.js'
+import type { Evidence } from '../system/evidence.js'
+import type { Attempt } from '../workspace/attempt.js'
+import { captureFrom } from './capture.js'
+
+export interface Conversation {
+  attempt: Attempt
+  evalCase: Case
+  engine: Engine
+  deadline: Deadline
+  cancel: AbortSignal
+  /** The attempt's `outputs/agent`. */
+  evidence: Evidence
+  onTurn(turn: Turn): void
+}
+
+export interface Talk extends Recording {
+  artifacts: string[]
+  /** The `post_condition` that failed the case. */
+  failedGate?: Assertion
+  error?: ExecutionError
+}
+
+/** A non-zero exit code is an error unless the case itself asks for it. */
+function expectsExitCode({ expect, judges }: Case, code: number): boolean {
+  const successRules = judges.flatMap((judge) => (judge.type === 'rule_based' ? judge.success : []))
+  return (
+    code === 0 || [...expect, ...successRules].some(({ name, args }) => name === 'exit_code' && args === code)
+  )
+}
+
+function unsentTurn(turn_number: number, messages: string[]): Turn {
+  const nothing = { duration_ms: 0, input_tokens: 0, output_tokens: 0, captures: {}, transcript: [] }
+  return { turn_number, status: 'skipped', messages, ...nothing, tools_reported: false }
+}
+
+function recordAnswer(turn: Turn, answer: Answer, stateful: boolean): void {
+  const response = answer.reply ?? ''
+  const built: TranscriptEntry[] = [
+    ...turn.messages.map((content): TranscriptEntry => ({ role: 'user', content })),
+    { role: 'assistant', content: response },
+  ]
+  const entries = answer.transcript.length > 0 ? answer.transcript : built
+  Object.assign(turn, {
+    response,
+    exit_code: answer.exit_code,
+    duration_ms: answer.duration_ms,
+    agent_turns: answer.turns,
+    input_tokens: answer.input_tokens ?? 0,
+    output_tokens: answer.output_tokens ?? 0,
+    transcript: stateful ? entries.map((entry) => ({ ...entry, turn: turn.turn_number })) : entries,
+    tools_reported: answer.transcript.length > 0,
+  } satisfies Partial<Turn>)
+}
+
+function checkGate({ gate }: TurnSpec, turn: Turn, workspace: string): Assertion {
+  const subject = { recording: { turns: [turn] }, workspace, forbidden: false }
+  const failures = (gate?.checks ?? [])
+    .flatMap((check) => findFailures(GATES[check.name], check, subject))
+    .map(({ message, at }) => ({ message: message.replace('the reply', `turn ${turn.turn_number}`), at }))
+  return assertion(`turn ${turn.turn_number} post_condition`, failures)
+}
+
+class Talker {
+  readonly talk: Talk = { turns: [], artifacts: [] }
+  readonly #captured = new Map<string, string>()
+
+  constructor(
+    private readonly conversation: Conversation,
+    private readonly session: Session,
+  ) {}
+
+  async #call(turn: Turn, specs: TurnSpec[]): Promise<void> {
+    const { attempt, evalCase, engine, deadline, cancel } = this.conversation
+    const run = this.conversation.evidence.subfolder('run', CALL_FILES)
+    const perTurn = engine.stateful && (evalCase.form === 'turns' || evalCase.scenario)
+    const answer = await callEngine({
+      attempt,
+      engine,
+      session: this.session,
+      messages: turn.messages.map((content) => ({ role: 'user', content })),
+      deadline: specs.length === 1 ? tighten(deadline, specs[0]?.timeLimit) : deadline,
+      outerDeadline: deadline,
+      cancel,
+      evidence: perTurn ? run.subfolder(`turn-${turn.turn_number}`, CALL_FILES) : run,
+    })
+    recordAnswer(turn, answer, engine.stateful)
+    this.talk.artifacts = this.talk.artifacts.concat(answer.stored)
+    if (!expectsExitCode(evalCase, answer.exit_code)) throw exitError('the agent', answer)
+    if (!turn.response?.trim())
+      attempt.warn({ message: `the reply to turn ${turn.turn_number} is empty`, at: specs[0]?.at })
+  }
+
+  #follow(turn: Turn, spec: TurnSpec): void {
+    const gate = checkGate(spec, turn, this.conversation.attempt.workspace)
+    if (!gate.passed) {
+      Object.assign(turn, { status: 'failed', reason: gate.evidence } satisfies Partial<Turn>)
+      if (spec.gate?.onFail === 'fail') this.talk.failedGate = gate
+      return
+    }
+    for (const capture of spec.captures) {
+      const value = captureFrom(turn.response ?? '', capture)
+      this.#captured.set(capture.variable, value)
+      turn.captures = { ...turn.captures, [capture.variable]: value }
+    }
+    turn.status = 'completed'
+  }
+
+  /** One call, which in batch mode carries several of the case's turns. */
+  async take(specs: TurnSpec[]): Promise<void> {
+    const { turns } = this.talk
+    const turn = unsentTurn(
+      turns.length + 1,
+      specs.map(({ text }) => fillPlaceholders(text, this.#captured)),
+    )
+    const stopped = turns.find(({ status }) => status !== 'completed')
+    turns.push(turn)
+    if (stopped) turn.reason = `turn ${stopped.turn_number} did not complete`
+    else {
+      try {
+        await this.#call(turn, specs)
+        this.#follow(turn, specs.at(-1) as TurnSpec)
+      } catch (error) {
+        this.conversation.cancel.throwIfAborted()
+        this.talk.error = asExecutionError(error, { at: specs[0]?.at })
+        Object.assign(turn, { status: 'error', reason: this.talk.error.message } satisfies Partial<Turn>)
+      }
+    }
+    this.conversation.onTurn(turn)
+  }
+}
+
+/** An error ends the talk and is returned with it, since the turns before it are evidence. */
+export async function converse(conversation: Conversation): Promise<Talk> {
+  const { attempt, evalCase, engine } = conversation
+  const session = await engine.open(attempt)
+  try {
+    const talker = new Talker(conversation, session)
+    const calls = engine.stateful ? evalCase.turns.map((spec) => [spec]) : [evalCase.turns]
+    for (const specs of calls) await talker.take(specs)
+    return talker.talk
+  } finally {
+    await session.close()
+  }
+}

@@ -1,0 +1,73 @@
+// One call to any engine: held to its deadline, with the evidence archived however it ends.
+import { type Deadline, secondsLeft, tighten, within } from '../system/deadline.js'
+import { asExecutionError, ExecutionError } from '../system/errors.js'
+import type { Evidence } from '../system/evidence.js'
+import type { Attempt } from '../workspace/attempt.js'
+import { archiveArtifacts } from './artifacts.js'
+import type { Engine, Message, Session, SessionResult } from './types.js'
+
+const RESULT_FILE = 'session-result.json'
+const STDERR_FILE = 'stderr.txt'
+const TIMEOUT_EXIT_CODE = 124
+
+/** The names that a call's evidence folder must reserve. */
+export const CALL_FILES = [RESULT_FILE, STDERR_FILE]
+
+export interface EngineCall {
+  attempt: Attempt
+  engine: Engine
+  session: Session
+  messages: Message[]
+  /** What the call may take, before the engine's own limit. */
+  deadline: Deadline
+  /** What archiving its artifacts may take. */
+  outerDeadline: Deadline
+  cancel: AbortSignal
+  evidence: Evidence
+}
+
+export interface Answer extends SessionResult {
+  duration_ms: number
+  /** The stored artifacts, as paths from the attempt's folder. */
+  stored: string[]
+}
+
+function archiveFailure(error: ExecutionError, evidence: Evidence, duration_ms: number): void {
+  for (const { label, text } of error.excerpts) {
+    if (text && label === 'stderr') evidence.write(STDERR_FILE, text)
+    else if (text) evidence.add(`${label.replaceAll(' ', '-')}.txt`, text)
+  }
+  if (error.kind !== 'timeout') return
+  const stderr = [error.excerpts.find(({ label }) => label === 'stderr')?.text, error.message]
+    .filter(Boolean)
+    .join('\n')
+  evidence.writeJson(RESULT_FILE, { exit_code: TIMEOUT_EXIT_CODE, final_message: '', duration_ms, stderr })
+}
+
+export async function callEngine(call: EngineCall): Promise<Answer> {
+  const { attempt, session, messages, cancel, evidence } = call
+  const deadline = tighten(call.deadline, call.engine.timeLimit)
+  const startedAt = performance.now()
+  const elapsed = (): number => Math.round(performance.now() - startedAt)
+  const result = await within(deadline, cancel, (signal) =>
+    session.send({ messages, signal, timeoutSeconds: secondsLeft(deadline) }),
+  ).catch((thrown: unknown) => {
+    const error = asExecutionError(thrown)
+    if (!cancel.aborted) archiveFailure(error, evidence, elapsed())
+    throw error
+  })
+  const duration_ms = result.duration_ms || elapsed()
+  evidence.writeJson(RESULT_FILE, result.archive)
+  if (result.stderr) evidence.write(STDERR_FILE, result.stderr)
+  const { artifacts } = result
+  const stored = artifacts
+    ? await within(call.outerDeadline, cancel, (signal) =>
+        archiveArtifacts(attempt, artifacts, evidence, signal),
+      )
+    : []
+  return { ...result, duration_ms, stored }
+}
+
+export function exitError(who: string, { exit_code, excerpts }: SessionResult): ExecutionError {
+  return new ExecutionError(`${who} failed with exit code ${exit_code}`, { excerpts })
+}

@@ -1,0 +1,94 @@
+// The local transport: one process a call.
+import { existsSync, rmSync } from 'node:fs'
+import { isAbsolute, join, resolve } from 'node:path'
+import type { Template } from '../../suite/template.js'
+import type { CustomEngineConfig, LocalTransport } from '../../suite/types.js'
+import { confine, placeInside, readInside, statInside, writeInside } from '../../system/confine.js'
+import { asExecutionError, startOf } from '../../system/errors.js'
+import { LIMITS } from '../../system/limits.js'
+import { type Command, exitCodeOf } from '../../system/processes.js'
+import { decode } from '../../system/text.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import type { Payload } from './result.js'
+import type { Renderer } from './variables.js'
+
+export function defaultFiles(workspace: string): { input_file: string; output_file: string } {
+  return {
+    input_file: join(workspace, 'inputs', 'messages.json'),
+    output_file: join(workspace, 'outputs', 'session-result.json'),
+  }
+}
+
+/** A relative command that is not in the working folder is the skill's, so that it also runs without the skill. */
+function locateCommand(command: string, cwd: string, skillRoot: string): string {
+  if (isAbsolute(command) || !command.includes('/') || existsSync(resolve(cwd, command))) return command
+  return resolve(skillRoot, command)
+}
+
+function renderPath(
+  { workspace }: Attempt,
+  render: Renderer,
+  template: Template | undefined,
+  fallback: string,
+): string {
+  if (!template) return fallback
+  try {
+    return confine(workspace, render.visible(template) || fallback)
+  } catch (error) {
+    const failure = asExecutionError(error, { at: template.at })
+    if (!failure.message.startsWith(template.field)) failure.message = `${template.field}: ${failure.message}`
+    throw failure
+  }
+}
+
+function readOutputFile(workspace: string, file: string): string {
+  return statInside(workspace, file) ? decode(readInside(workspace, file, LIMITS.resultFileBytes)) : ''
+}
+
+export async function sendLocal(
+  config: CustomEngineConfig,
+  local: LocalTransport,
+  attempt: Attempt,
+  withDefaultFiles: Renderer,
+  signal: AbortSignal,
+): Promise<Payload> {
+  const { workspace } = attempt
+  const defaults = defaultFiles(workspace)
+  const input_file = renderPath(attempt, withDefaultFiles, local.inputFile, defaults.input_file)
+  const output_file = renderPath(attempt, withDefaultFiles, local.outputFile, defaults.output_file)
+  const render = withDefaultFiles.with({ input_file, output_file })
+  const cwd = renderPath(attempt, render, local.cwd, workspace)
+  const command: Command = {
+    command: locateCommand(render.visible(local.command), cwd, attempt.suite.skillRoot),
+    args: local.args.map((arg) => render.visible(arg)),
+    cwd,
+    env: { ...attempt.env, ...render.entries(config.env), PWD: cwd },
+    maxStdoutBytes: LIMITS.resultBytes,
+  }
+
+  const readsFile = local.readsOutputFile && config.responseFormat !== 'text'
+  const stale = placeInside(workspace, output_file)
+  if (readsFile && existsSync(stale)) rmSync(stale)
+  writeInside(workspace, input_file, JSON.stringify(render.values.session_input))
+
+  const exit = await attempt.processes.run(command, signal)
+  let written = ''
+  try {
+    if (readsFile) written = readOutputFile(workspace, output_file)
+  } catch (error) {
+    if (!signal.aborted) throw error
+  }
+  try {
+    const processExitCode = exitCodeOf(command, exit, signal)
+    const payload = written.trim()
+      ? { text: written, source: 'output file' }
+      : { text: decode(exit.stdout), source: 'stdout' }
+    if (readsFile && !payload.text.trim()) payload.source = 'output file or on stdout'
+    return { ...payload, processExitCode, stderr: decode(exit.stderr) }
+  } catch (error) {
+    throw asExecutionError(error, {
+      at: exit.startError && local.command.at,
+      excerpts: [startOf('output file', written)],
+    })
+  }
+}

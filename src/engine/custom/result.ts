@@ -1,0 +1,199 @@
+// A custom agent's answer, which is untrusted, as a SessionResult.
+import * as v from 'valibot'
+import { type Excerpt, ExecutionError, endOf, startOf } from '../../system/errors.js'
+import { isObject, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
+import { LIMITS, overLimit } from '../../system/limits.js'
+import type { Problem } from '../../system/place.js'
+import { flattenTranscript, lastAssistantMessage, messageSchema } from '../transcript.js'
+import type { DeclaredArtifacts, DeclaredFile, SessionResult } from '../types.js'
+
+/** What a transport brought back. */
+export interface Payload {
+  text: string
+  /** Where it came from, for messages: `stdout`, `output file` or `response`. */
+  source: string
+  processExitCode: number
+  stderr?: string
+}
+
+const SOURCES = ['path', 'url', 'content', 'content_base64'] as const
+
+function absentIfNull<T>(schema: v.GenericSchema<unknown, T>): v.GenericSchema<unknown, T | undefined> {
+  return v.optional(
+    v.pipe(
+      v.nullish(schema),
+      v.transform((value) => value ?? undefined),
+    ),
+  )
+}
+
+const text = absentIfNull(v.string())
+const amount = absentIfNull(
+  v.pipe(v.number(), v.finite('must be finite'), v.minValue(0, 'must not be negative')),
+)
+
+/** Some encoders write every field, so an empty one is absent. A file with only an empty `content` is an empty file. */
+function hasOneSource(file: DeclaredFile): boolean {
+  const filled = SOURCES.filter((key) => file[key]).length
+  return filled === 1 || (filled === 0 && (file.content ?? file.content_base64) === '')
+}
+
+const declaredFile = v.pipe(
+  v.object({
+    name: v.pipe(v.string(), v.nonEmpty('must not be empty')),
+    content_type: text,
+    path: text,
+    url: text,
+    content: text,
+    content_base64: absentIfNull(
+      v.pipe(
+        v.string(),
+        v.check((given) => !/[^\w+/=\s-]/.test(given), 'is not base64'),
+      ),
+    ),
+  }),
+  v.check((file) => hasOneSource(file), `needs exactly one of ${SOURCES.join(', ')}`),
+)
+
+const resultSchema = v.object({
+  exit_code: v.pipe(v.number(), v.integer('must be a whole number')),
+  final_message: text,
+  session_id: text,
+  engine: text,
+  model: text,
+  stderr: text,
+  duration_ms: amount,
+  turns: amount,
+  input_tokens: amount,
+  output_tokens: amount,
+  transcript: absentIfNull(v.array(messageSchema)),
+  artifacts: absentIfNull(
+    v.pipe(
+      v.custom(isObject, 'must be an object'),
+      v.object({
+        workspace_diff: text,
+        logs: text,
+        generated_files: absentIfNull(v.array(v.string())),
+        files: absentIfNull(v.array(declaredFile)),
+      }),
+    ),
+  ),
+})
+
+function kindOf(value: unknown): string {
+  if (value === null || Array.isArray(value)) return value ? 'a list' : 'null'
+  return { string: 'text', object: 'an object' }[typeof value as string] ?? `a ${typeof value}`
+}
+
+function describeIssue(issue: v.BaseIssue<unknown>): string {
+  const field = v.getDotPath(issue)?.replace(/\.(\d+)/g, '[$1]')
+  if (issue.input === undefined) return `the result has no ${field}`
+  if (!issue.message.startsWith('Invalid type')) return `${field} in the result ${issue.message}`
+  const expected = { string: 'text', number: 'a number', Array: 'a list', Object: 'an object' }[
+    issue.expected as string
+  ]
+  const found = issue.type === 'picklist' ? issue.received : kindOf(issue.input)
+  return `${field} in the result must be ${expected ?? `one of ${issue.expected}`}, but is ${found}`
+}
+
+function parseObject({ text: payload, source }: Payload): Record<string, unknown> {
+  if (!payload.trim()) throw new Error(`the result is empty: there is nothing in the ${source}`)
+  if (nestsDeeperThan(payload, LIMITS.resultDepth)) {
+    throw new Error(`the result is nested over the limit of ${LIMITS.resultDepth} levels`)
+  }
+  const data = parseJsonOrUndefined(payload)
+  if (isObject(data)) return data
+  const logs = source === 'stdout' && data === undefined && payload.includes('{')
+  const hint = logs
+    ? 'Logs go to stderr: stdout is for the result alone'
+    : 'For a plain reply, set response_format: text'
+  throw new Error(`the ${source} is not exactly one JSON object. ${hint}`)
+}
+
+function checkInlineSizes({ files = [], logs = '', workspace_diff = '' }: DeclaredArtifacts): void {
+  const sizes = [
+    ...[logs, workspace_diff].map((content) => Buffer.byteLength(content)),
+    ...files.map(
+      (file) =>
+        Buffer.byteLength(file.content ?? '') + Buffer.byteLength(file.content_base64 ?? '', 'base64'),
+    ),
+  ]
+  if (sizes.some((size) => size > LIMITS.inlineArtifactBytes)) {
+    throw new Error(overLimit('an inline artifact', LIMITS.inlineArtifactBytes))
+  }
+  if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.inlineArtifactsBytes) {
+    throw new Error(overLimit('the sum of the inline artifacts', LIMITS.inlineArtifactsBytes))
+  }
+}
+
+/** Inline files are stored by themselves, and masking could not see into base64. */
+function withoutInlineFiles(
+  data: Record<string, unknown>,
+  artifacts?: DeclaredArtifacts,
+): Record<string, unknown> {
+  const files = artifacts?.files?.map(({ content: _text, content_base64: _bytes, ...file }) => file)
+  return files ? { ...data, artifacts: { ...artifacts, files } } : data
+}
+
+function toResult(payload: Payload, excerpts: Excerpt[], warn: (problem: Problem) => void): SessionResult {
+  const data = parseObject(payload)
+  const { success, issues, output } = v.safeParse(resultSchema, data, { abortEarly: true })
+  if (!success) throw new Error(describeIssue(issues[0]))
+  const { final_message, stderr, engine: _engine, model: _model, ...fields } = output
+  if (fields.artifacts) checkInlineSizes(fields.artifacts)
+
+  const transcript = flattenTranscript(output.transcript ?? [])
+  const spoken = lastAssistantMessage(transcript)
+  const reply = final_message || (spoken ?? final_message)
+  const exit_code = output.exit_code || payload.processExitCode
+  if (reply === undefined && exit_code === 0) {
+    const keys = Object.keys(data).join(', ')
+    throw new Error(
+      `the result has no reply: neither final_message nor an assistant message. Its keys are ${keys}`,
+    )
+  }
+  if (final_message && spoken && final_message.trim() !== spoken.trim()) {
+    warn({
+      message: "final_message differs from the transcript's last assistant message: final_message is graded",
+    })
+  }
+  const reported = stderr && stderr !== payload.stderr ? [endOf('stderr in the result', stderr)] : []
+  const archive = withoutInlineFiles(data, fields.artifacts)
+  return {
+    ...fields,
+    exit_code,
+    reply,
+    transcript,
+    archive,
+    stderr: payload.stderr,
+    excerpts: [...reported, ...excerpts],
+  }
+}
+
+export function parseResult(
+  payload: Payload,
+  format: 'session_result' | 'text',
+  warn: (problem: Problem) => void,
+): SessionResult {
+  const { processExitCode: exit_code, stderr } = payload
+  const excerpts = [endOf('stderr', stderr), startOf(payload.source, payload.text)]
+  if (format === 'text') {
+    const reply = payload.text.trim()
+    if (reply || exit_code !== 0)
+      return {
+        exit_code,
+        reply,
+        transcript: [],
+        archive: { exit_code, final_message: reply },
+        stderr,
+        excerpts,
+      }
+    throw new ExecutionError(`the result is empty: there is nothing in the ${payload.source}`, { excerpts })
+  }
+  try {
+    return toResult(payload, excerpts, warn)
+  } catch (error) {
+    const crash = exit_code === 0 ? '' : `the agent failed with exit code ${exit_code}, and `
+    throw new ExecutionError(crash + (error as Error).message, { excerpts })
+  }
+}

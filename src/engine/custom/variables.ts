@@ -1,0 +1,122 @@
+// The values of the built-in template variables, and rendering with them.
+import { dirname } from 'node:path'
+import { type BodyTemplate, KWARG_PREFIX, STRUCTURED_VARIABLES, type Template } from '../../suite/template.js'
+import type { Connection, CustomEngineConfig, Suite } from '../../suite/types.js'
+import { ExecutionError } from '../../system/errors.js'
+import { type Json, type JsonObject, mapValues } from '../../system/json.js'
+import { SHORTEST_SECRET } from '../../system/mask.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import type { Call } from '../types.js'
+
+export type Values = Record<string, Json | undefined>
+
+export function modelLabel({ provider, model }: Connection): string {
+  return [provider, model].filter(Boolean).join('/')
+}
+
+/** What is known before any case runs. */
+export function suiteValues({ connection }: CustomEngineConfig, suite: Suite, servicePort?: number): Values {
+  return {
+    model: modelLabel(connection),
+    model_provider: connection.provider,
+    model_name: connection.model,
+    api_key: connection.apiKey,
+    skill_dir: suite.skillRoot,
+    eval_dir: dirname(suite.file),
+    service_port: servicePort,
+  }
+}
+
+export function callValues(
+  base: Values,
+  attempt: Attempt,
+  { messages, timeoutSeconds }: Call,
+  sessionId?: string,
+): Values {
+  const input = {
+    case_id: attempt.caseId,
+    variant: attempt.variant,
+    workspace: attempt.workspace,
+    model: base.model,
+    session_id: sessionId,
+    messages: messages.map(({ role, content }) => ({ role, content })),
+    max_turns: attempt.maxTurns,
+    timeout_seconds: timeoutSeconds,
+  }
+  return {
+    ...base,
+    ...input,
+    timeout_seconds: timeoutSeconds ?? 0,
+    prompt: messages.length === 1 ? messages[0]?.content : '',
+    session_input: Object.fromEntries(Object.entries(input).filter(([, value]) => value)) as JsonObject,
+  }
+}
+
+export class Renderer {
+  constructor(
+    private readonly config: CustomEngineConfig,
+    readonly values: Values,
+  ) {}
+
+  with(values: Values): Renderer {
+    return new Renderer(this.config, { ...this.values, ...values })
+  }
+
+  #value(name: string): Json | undefined {
+    const { kwargs } = this.config
+    if (name === 'kwargs') return this.entries(kwargs)
+    if (name.startsWith(KWARG_PREFIX)) {
+      const key = name.slice(KWARG_PREFIX.length)
+      return Object.hasOwn(kwargs, key) ? this.text(kwargs[key] as Template) : undefined
+    }
+    return name.endsWith('_json')
+      ? JSON.stringify(this.#value(name.slice(0, -'_json'.length)))
+      : this.values[name]
+  }
+
+  text({ parts, field, at }: Template): string {
+    const texts = parts.map((part) => {
+      if (typeof part === 'string') return part
+      const value = this.#value(part.name) ?? ''
+      const text = typeof value === 'object' ? JSON.stringify(value) : String(value)
+      if (text || part.whenUnset === undefined) return text || (part.fallback ?? '')
+      throw new ExecutionError(`${field} needs \${${part.name}}: ${part.whenUnset || 'it is empty'}`, {
+        kind: 'permanent',
+        at,
+      })
+    })
+    return texts.join('')
+  }
+
+  /** For a command, an argument, a path or a URL, none of which may hold the key. */
+  visible(template: Template): string {
+    const text = this.text(template)
+    const key = this.config.connection.apiKey ?? ''
+    if (key.length < SHORTEST_SECRET || !(text.includes(key) || text.includes(encodeURIComponent(key))))
+      return text
+    const message = `${template.field} holds the API key once it is filled in: pass the key in engine.custom.env or a header`
+    throw new ExecutionError(message, { kind: 'permanent', at: template.at })
+  }
+
+  entries(templates: Record<string, Template>): Record<string, string> {
+    return mapValues(templates, (template) => this.text(template))
+  }
+
+  #body(template: BodyTemplate): Json {
+    if ('literal' in template) return template.literal
+    if ('list' in template) return template.list.map((item) => this.#body(item))
+    if ('mapping' in template) return mapValues(template.mapping, (item) => this.#body(item))
+    const whole = STRUCTURED_VARIABLES.find((name) => name === soleVariable(template.text))
+    return whole ? (this.#value(whole) ?? null) : this.text(template.text)
+  }
+
+  /** A request body as JSON text. One that is only a `_json` variable is that already. */
+  json(template: BodyTemplate): string {
+    const isJsonText = 'text' in template && /^\w+_json$/.test(soleVariable(template.text) ?? '')
+    return isJsonText ? this.text(template.text) : JSON.stringify(this.#body(template))
+  }
+}
+
+function soleVariable({ parts: [first, ...more] }: Template): string | undefined {
+  return typeof first === 'object' && more.length === 0 ? first.name : undefined
+}

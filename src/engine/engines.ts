@@ -1,0 +1,32 @@
+import type { BuiltInName } from '../suite/engine-names.js'
+import type { BuiltInEngineConfig, EngineConfig, Suite } from '../suite/types.js'
+import { ExecutionError } from '../system/errors.js'
+import { customEngine } from './custom/engine.js'
+import type { Engine } from './types.js'
+
+const BUILT_IN: Partial<Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) => Engine>> = {}
+
+function createEngine(config: EngineConfig, suite: Suite): Engine {
+  if (config.kind === 'custom') return customEngine(config, suite)
+  const create = BUILT_IN[config.kind]
+  if (create) return create(config, suite)
+  const message = `the built-in engine ${config.kind} is not supported yet: use engine.custom or --engine-config`
+  throw new ExecutionError(message, { kind: 'permanent', at: config.at })
+}
+
+/** The engines of one run of a suite: its agent's and its judges', each created once. */
+export class Engines {
+  readonly #created = new Map<EngineConfig, Engine>()
+
+  constructor(private readonly suite: Suite) {}
+
+  get(config: EngineConfig): Engine {
+    const engine = this.#created.get(config) ?? createEngine(config, this.suite)
+    this.#created.set(config, engine)
+    return engine
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#created.values()].map((engine) => engine.close()))
+  }
+}

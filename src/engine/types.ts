@@ -1,0 +1,75 @@
+// The seam between evalcase and anything that answers: an agent, a model judge or a simulated user.
+import type { TranscriptEntry } from '../checks/recording.js'
+import type { TimeLimit } from '../system/deadline.js'
+import type { Excerpt } from '../system/errors.js'
+import type { Attempt } from '../workspace/attempt.js'
+
+export interface Message {
+  role: 'user'
+  content: string
+}
+
+export interface DeclaredFile {
+  name: string
+  content_type?: string
+  path?: string
+  url?: string
+  content?: string
+  content_base64?: string
+}
+
+export interface DeclaredArtifacts {
+  workspace_diff?: string
+  logs?: string
+  generated_files?: string[]
+  files?: DeclaredFile[]
+}
+
+export interface SessionResult {
+  exit_code: number
+  /** Absent only when the agent failed before it had one. */
+  reply?: string
+  /** Empty when the engine reports none. */
+  transcript: TranscriptEntry[]
+  session_id?: string
+  duration_ms?: number
+  turns?: number
+  input_tokens?: number
+  output_tokens?: number
+  artifacts?: DeclaredArtifacts
+  /** What goes into session-result.json: the engine's own answer. */
+  archive: Record<string, unknown>
+  /** The standard error of its process. */
+  stderr?: string
+  /** What to show if the exit code turns out to be an error. */
+  excerpts: Excerpt[]
+}
+
+export interface Call {
+  messages: Message[]
+  /** Aborts on a timeout or a cancel. Throw its reason then, with whatever output had arrived as excerpts. */
+  signal: AbortSignal
+  /** The whole seconds that the call has, when there is a limit. */
+  timeoutSeconds?: number
+}
+
+export interface Session {
+  /** In a stateful session, each call continues the one before it. */
+  send(call: Call): Promise<SessionResult>
+  close(): Promise<void>
+}
+
+export interface Engine {
+  /** Where skills go, relative to the workspace. Empty for the workspace root. */
+  skillDir: string
+  stateful: boolean
+  /** A judge that does not gets its material inline. */
+  seesWorkspace: boolean
+  /** The limit of one call. */
+  timeLimit?: TimeLimit
+  /** Awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */
+  ready(): Promise<void>
+  open(attempt: Attempt): Promise<Session>
+  /** Called once, after the suite's last attempt. */
+  close(): Promise<void>
+}

@@ -1,0 +1,106 @@
+// From a recording to a verdict: `expect` first, then the judges.
+import { type Assertion, assertion, skippedAssertion } from '../checks/assertion.js'
+import type { Engines } from '../engine/engines.js'
+import type { Case, Judge, Suite } from '../suite/types.js'
+import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { checkExpect } from './expect.js'
+import { ruleJudge } from './rules.js'
+import { scriptJudge } from './script.js'
+import type { Grading, JudgeKind, Judgement } from './types.js'
+
+const JUDGES: { [Type in Judge['type']]?: JudgeKind<Extract<Judge, { type: Type }>> } = {
+  rule_based: ruleJudge,
+  script: scriptJudge,
+}
+
+export type VerdictStatus = 'PASS' | 'FAIL' | 'ERROR'
+
+/** What one member of a `judges` list found. */
+export interface MemberResult {
+  id: string
+  type: Judge['type']
+  status: VerdictStatus
+  assertions: Assertion[]
+  error?: string
+}
+
+export interface Verdict {
+  status: VerdictStatus
+  assertions: Assertion[]
+  members?: MemberResult[]
+  error?: ExecutionError
+}
+
+/** Runs a judge, and again if it broke and the suite's policy allows. */
+export type Retrying = (run: () => Promise<Judgement>) => Promise<Judgement>
+
+function kindOf(judge: Judge): JudgeKind<Judge> {
+  const kind = JUDGES[judge.type]
+  if (kind) return kind as JudgeKind<Judge>
+  throw new ExecutionError(`a judge of type ${judge.type} is not supported yet`, {
+    kind: 'permanent',
+    at: judge.at,
+  })
+}
+
+const memberText = ({ id, type }: Judge): string => `judge ${id} (${type})`
+
+export async function readyJudges({ judges }: Case, suite: Suite, engines: Engines): Promise<void> {
+  for (const judge of judges) await kindOf(judge).ready?.(judge, suite, engines)
+}
+
+async function runJudge(judge: Judge, grading: Grading, retrying: Retrying): Promise<Verdict> {
+  try {
+    const { passed, assertions } = await retrying(async () => kindOf(judge).run(judge, grading))
+    return { status: passed ? 'PASS' : 'FAIL', assertions }
+  } catch (error) {
+    grading.cancel.throwIfAborted()
+    return { status: 'ERROR', assertions: [], error: asExecutionError(error, { at: judge.at }) }
+  }
+}
+
+function memberAssertion(judge: Judge, { status, assertions, error }: Verdict): Assertion {
+  const text = memberText(judge)
+  if (error) return { text, passed: false, evidence: `no verdict: ${error.message}`, failures: [] }
+  const failures = status === 'PASS' ? [] : assertions.flatMap((each) => each.failures)
+  const passed = assertions.filter((each) => each.passed).length
+  const named = failures.map(({ message, at }) => ({ message: `${judge.id}: ${message}`, at }))
+  return { ...assertion(text, named, `${passed} of ${assertions.length} passed`), passed: status === 'PASS' }
+}
+
+async function runList(judges: Judge[], grading: Grading, retrying: Retrying): Promise<Verdict> {
+  const verdict: Verdict = { status: 'PASS', assertions: [], members: [] }
+  for (const judge of judges) {
+    const id = judge.id as string
+    const own = await runJudge(judge, { ...grading, evidence: grading.evidence.subfolder(id) }, retrying)
+    verdict.assertions.push(memberAssertion(judge, own))
+    verdict.members?.push({
+      id,
+      type: judge.type,
+      status: own.status,
+      assertions: own.assertions,
+      error: own.error?.message,
+    })
+    verdict.error ??= own.error
+    if (verdict.status !== 'ERROR' && own.status !== 'PASS') verdict.status = own.status
+  }
+  return verdict
+}
+
+export async function grade(grading: Grading, retrying: Retrying): Promise<Verdict> {
+  const { judges } = grading.evalCase
+  const expected = checkExpect(grading)
+  if (expected.some(({ passed }) => !passed)) {
+    const texts = judges.flatMap((judge) =>
+      judge.id ? memberText(judge) : kindOf(judge).assertionTexts(judge),
+    )
+    return {
+      status: 'FAIL',
+      assertions: [...expected, ...texts.map((text) => skippedAssertion(text, 'expect failed'))],
+    }
+  }
+  const [first] = judges
+  const judged =
+    first && (await (first.id ? runList(judges, grading, retrying) : runJudge(first, grading, retrying)))
+  return { status: 'PASS', ...judged, assertions: [...expected, ...(judged?.assertions ?? [])] }
+}

@@ -1,0 +1,57 @@
+// How a judge script is started. Many have no execute bit, so the system cannot be left to do it.
+import { readFileSync } from 'node:fs'
+import { basename, extname } from 'node:path'
+import { ExecutionError } from '../system/errors.js'
+import type { Located } from '../system/place.js'
+import { canStart, isExecutable } from '../system/processes.js'
+import { decode } from '../system/text.js'
+
+const BY_EXTENSION: Record<string, string[]> = {
+  '.sh': ['bash'],
+  '.bash': ['bash'],
+  '.py': ['python3'],
+  '.js': [process.execPath],
+  '.mjs': [process.execPath],
+  '.cjs': [process.execPath],
+  '.rb': ['ruby'],
+  '.pl': ['perl'],
+  '.ps1': ['pwsh', '-NoProfile', '-File'],
+}
+
+export interface Script {
+  command: string
+  args: string[]
+  source: string
+}
+
+/** `env` is passed over where it only looks the program up, since it would turn "not found" into an exit code. */
+function fromShebang(source: string): string[] | undefined {
+  const words = /^#!(.*)/.exec(source)?.[1]?.trim().split(/\s+/)
+  if (!words?.[0]) return undefined
+  const [program, ...rest] = words
+  const wrapped = rest[0] === '-S' ? rest.slice(1) : rest
+  return basename(program) === 'env' && /^[^-=]+[^=]*$/.test(wrapped[0] ?? '') ? wrapped : words
+}
+
+export function openScript({ value: file, at }: Located<string>, env: Record<string, string>): Script {
+  const refuse = (why: string): never => {
+    throw new ExecutionError(`the judge script ${basename(file)} ${why}`, { kind: 'permanent', at })
+  }
+  const bytes = readFileSync(file)
+  const source = decode(bytes)
+  if (!source.trim()) refuse('is empty, so it could never fail')
+  const [command, ...args] = fromShebang(source) ?? BY_EXTENSION[extname(file).toLowerCase()] ?? []
+  if (!command) {
+    if (isExecutable(file)) return { command: file, args: [], source }
+    return refuse(
+      `has no interpreter: give it a #! line, or one of the extensions ${Object.keys(BY_EXTENSION).join(' ')}`,
+    )
+  }
+  if (!canStart(command, env)) refuse(`needs the interpreter ${command}, which was not found`)
+  if (/^(ba|da|z|k)?sh$/.test(basename(command)) && (source.includes('\r\n') || bytes[0] === 0xef)) {
+    refuse(
+      'has Windows line ends (CRLF) or a byte order mark, which a shell misreads: save it with LF and no BOM',
+    )
+  }
+  return { command, args: [...args, file], source }
+}

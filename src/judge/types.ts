@@ -1,0 +1,33 @@
+import type { Assertion } from '../checks/assertion.js'
+import type { Recording, Usage } from '../checks/recording.js'
+import type { Engines } from '../engine/engines.js'
+import type { Case, Judge, Suite } from '../suite/types.js'
+import type { Evidence } from '../system/evidence.js'
+import type { Attempt } from '../workspace/attempt.js'
+
+/** What a judge is given: a recording and the workspace that it left, and no way to reach the agent. */
+export interface Grading {
+  attempt: Attempt
+  evalCase: Case
+  recording: Recording
+  engines: Engines
+  cancel: AbortSignal
+  /** The attempt's `outputs/judge`. */
+  evidence: Evidence
+  /** Counts a judge's tokens, which are spent whether or not it reaches a verdict. */
+  spend(usage: Usage): void
+}
+
+export interface Judgement {
+  passed: boolean
+  assertions: Assertion[]
+}
+
+export interface JudgeKind<J extends Judge> {
+  /** Throws if the judge could not run, so that no agent is paid for an answer that cannot be graded. */
+  ready?(judge: J, suite: Suite, engines: Engines): void | Promise<void>
+  /** The texts of its assertions, for listing them as skipped. */
+  assertionTexts(judge: J): string[]
+  /** Throws when there can be no verdict. */
+  run(judge: J, grading: Grading): Judgement | Promise<Judgement>
+}

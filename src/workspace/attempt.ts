@@ -1,0 +1,22 @@
+import type { McpServer, Suite, Variant } from '../suite/types.js'
+import type { Masker } from '../system/mask.js'
+import type { Problem } from '../system/place.js'
+import type { ProcessScope } from '../system/processes.js'
+
+/** What the stages of one attempt work with. */
+export interface Attempt {
+  suite: Suite
+  caseId: string
+  variant: Variant
+  maxTurns: number
+  mcpServers: McpServer[]
+  /** A real path. */
+  workspace: string
+  /** What every command of the attempt starts with. */
+  env: Record<string, string>
+  processes: ProcessScope
+  masker: Masker
+  /** A new folder outside the workspace, removed when the attempt ends. */
+  privateFolder(): string
+  warn(problem: Problem): void
+}

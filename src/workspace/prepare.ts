@@ -1,0 +1,47 @@
+// Fills an empty workspace, in the order that suites rely on.
+import { cp, realpath } from 'node:fs/promises'
+import type { CaseContext } from '../suite/types.js'
+import { confine, writeInside } from '../system/confine.js'
+import { asExecutionError } from '../system/errors.js'
+import type { Place } from '../system/place.js'
+import type { Attempt } from './attempt.js'
+import { runStep } from './commands.js'
+import { applyDiff, setUpRepository } from './git.js'
+import { installSkills } from './skills.js'
+
+async function blaming(at: Place, work: () => unknown): Promise<void> {
+  try {
+    await work()
+  } catch (error) {
+    throw asExecutionError(error, { at })
+  }
+}
+
+async function copyFixture(workspace: string, fixture: string, signal: AbortSignal): Promise<void> {
+  const filter = (_from: string, to: string): boolean => {
+    signal.throwIfAborted()
+    return Boolean(confine(workspace, to))
+  }
+  await cp(await realpath(fixture), workspace, { recursive: true, verbatimSymlinks: true, filter })
+}
+
+export async function prepareWorkspace(
+  attempt: Attempt,
+  { fixture, files, git }: CaseContext,
+  skillDir: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { suite, workspace, variant } = attempt
+  for (const [index, { value, at }] of suite.setupSteps.entries()) {
+    await runStep(
+      attempt,
+      { name: `setup step ${index + 1}`, command: 'sh', args: ['-c', value], at },
+      signal,
+    )
+  }
+  if (variant === 'with_skill') await installSkills(workspace, suite.skills, skillDir, signal)
+  if (fixture) await blaming(fixture.at, () => copyFixture(workspace, fixture.value, signal))
+  if (git) await setUpRepository(attempt, git, signal)
+  for (const { path, content, at } of files) await blaming(at, () => writeInside(workspace, path, content))
+  if (git?.diff) await applyDiff(attempt, git.diff, signal)
+}
