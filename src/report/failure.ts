@@ -1,0 +1,71 @@
+// Why a case is red, in the words that the terminal and JUnit share.
+import { type CaseResult, countStatus } from '../results/case-result.js'
+import { formatPlace, type Place, type Problem } from '../system/place.js'
+import { count, indent, printable } from '../system/text.js'
+import { describeConversation, excerpt } from './conversation.js'
+
+export const ERROR_NAMES = { FAIL: 'AssertionFailure', ERROR: 'ExecutionError' } as const
+export const ERROR_LABEL = 'ERROR, no verdict:'
+
+const MOST_FAILURES = 50
+
+export interface Failure {
+  name: (typeof ERROR_NAMES)[keyof typeof ERROR_NAMES]
+  headline: string
+  /** The headline, then the conversation and each failed check. */
+  message: string
+  /** The user's line to show. Its file is relative to the project root. */
+  at?: Place
+}
+
+export function describeTrials({ trials }: CaseResult): string {
+  const errors = countStatus(trials, 'ERROR')
+  return `${countStatus(trials, 'PASS')}/${trials.length} trials passed${errors ? `, ${count(errors, 'error')}` : ''}`
+}
+
+function describeCheck({ message, at }: Problem): string {
+  const [first, ...rest] = excerpt(message).split('\n')
+  return [`✗ ${first}${at ? `  [${formatPlace(at)}]` : ''}`, ...rest.map((line) => indent(line, '  '))].join(
+    '\n',
+  )
+}
+
+function headlineOf(result: CaseResult): string {
+  const { assertions, error, trial } = result.shown
+  const failed = assertions.filter(({ passed, skipped }) => !passed && !skipped).length
+  const skipped = assertions.filter((each) => each.skipped).length
+  const own = error
+    ? `${ERROR_LABEL} ${error.message.split('\n', 1)[0]}`
+    : `${failed} of ${count(assertions.length, 'check')} failed${skipped ? `, ${skipped} not evaluated` : ''}`
+  return printable(result.trials.length > 1 ? `${describeTrials(result)}; trial ${trial}: ${own}` : own)
+}
+
+/** `evidence` is the attempt's folder as the reader should see it. */
+export function describeFailure(result: CaseResult, evidence: string): Failure {
+  const { error, assertions, turns, workspace, retries } = result.shown
+  const failures = assertions.flatMap((each) => each.failures)
+  const checks = failures.slice(0, MOST_FAILURES).map(describeCheck)
+  if (failures.length > MOST_FAILURES) checks.push(`… and ${failures.length - MOST_FAILURES} more`)
+  const footer = [
+    ...checks,
+    retries > 0 && `retried ${count(retries, 'time')}`,
+    `evidence: ${evidence}`,
+    workspace && `workspace: ${workspace}`,
+  ]
+  const cause = error?.message.split('\n').slice(1).join('\n')
+  const body = [cause, describeConversation(turns), footer.filter(Boolean).join('\n')]
+    .filter(Boolean)
+    .join('\n\n')
+  const headline = headlineOf(result)
+  return {
+    name: ERROR_NAMES[error ? 'ERROR' : 'FAIL'],
+    headline,
+    message: `${headline}\n\n${indent(printable(body), '  ')}\n`,
+    at: error ? error.at : failures[0]?.at,
+  }
+}
+
+/** A case as a test is named. */
+export function testName(id: string, title: string): string {
+  return title && title !== id ? `${id}: ${title}` : id
+}

@@ -1,0 +1,79 @@
+// attempt.json: everything about one attempt. All other result files are derived from these.
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Assertion } from '../checks/assertion.js'
+import type { Turn, Usage } from '../checks/recording.js'
+import type { MemberResult, VerdictStatus } from '../judge/grade.js'
+import type { Variant } from '../suite/types.js'
+import { writeAtomically } from '../system/evidence.js'
+import type { Problem } from '../system/place.js'
+import { type AssertionSummary, summarizeAssertions } from './summary.js'
+
+export const FORMAT_VERSION = 1
+export const ATTEMPT_FILE = 'attempt.json'
+
+export type Status = VerdictStatus | 'SKIP'
+
+/** Secrets are masked, and the files of places are relative to the project root. */
+export interface AttemptRecord {
+  format_version: number
+  case_id: string
+  title: string
+  variant: Variant
+  /** Counts from 1. */
+  trial: number
+  /** How many attempts before this one broke and were retried. */
+  retries: number
+  status: Status
+  skip_reason?: string
+  error?: Problem
+  start_time: string
+  /** From the start of the attempt to its verdict. The agent's own time is in the turns. */
+  wall_ms: number
+  prompt: string
+  /** Whether the turns were sent one a call, and so each have a result of their own. */
+  turn_by_turn: boolean
+  turns: Turn[]
+  usage: Usage
+  judge_usage: Usage
+  /** Paths from the attempt's folder. */
+  artifacts: string[]
+  assertions: Assertion[]
+  judge_results?: MemberResult[]
+  warnings: Problem[]
+  /** Equal for two attempts when the agent was the same and was asked the same. */
+  fingerprint?: string
+  /** Where the workspace is, when it was kept. */
+  workspace?: string
+}
+
+export interface Expectation {
+  text: string
+  passed: boolean
+  evidence: string
+}
+
+export function expectationsOf({ assertions }: AttemptRecord): Expectation[] {
+  return assertions.map(({ text, passed, evidence }) => ({ text, passed, evidence }))
+}
+
+export function isGraded({ status }: { status: Status }): boolean {
+  return status === 'PASS' || status === 'FAIL'
+}
+
+export function toJsonFile(data: unknown): string {
+  return `${JSON.stringify(data, null, 2)}\n`
+}
+
+/** attempt.json comes last, so that its presence means the attempt is whole. */
+export function storeAttempt(folder: string, record: AttemptRecord): void {
+  mkdirSync(folder, { recursive: true })
+  if (isGraded(record)) {
+    const grading: { expectations: Expectation[]; summary: AssertionSummary } = {
+      expectations: expectationsOf(record),
+      summary: summarizeAssertions(record),
+    }
+    writeAtomically(join(folder, 'grading.json'), [toJsonFile(grading)])
+  }
+  writeAtomically(join(folder, ATTEMPT_FILE), [toJsonFile(record)])
+}

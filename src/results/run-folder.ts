@@ -1,0 +1,130 @@
+// Where a run's results go, and the manifest that says what the run set out to do.
+import fs from 'node:fs'
+import { join, posix } from 'node:path'
+import type { ReportFormat } from '../suite/options.js'
+import type { Variant } from '../suite/types.js'
+import { errorCode } from '../system/errors.js'
+import { safeName } from '../system/names.js'
+import type { Problem } from '../system/place.js'
+import { shortHash } from '../system/text.js'
+
+export const DEFAULT_OUTPUT = '.evalcase'
+export const MANIFEST_FILE = 'run.json'
+export const RESULT_FILE = 'result.json'
+
+/** No case's folder may take one of these names. */
+export const RUN_FILES = [
+  MANIFEST_FILE,
+  RESULT_FILE,
+  'benchmark.json',
+  'report.xml',
+  'report.html',
+  'report.md',
+  'feedback.json',
+  'feedback.md',
+]
+
+export interface PlannedCase {
+  id: string
+  folder: string
+  /** A skipped or broken case has one record, whatever the suite's variants and trials. */
+  variants: Variant[]
+  trials: number
+  min_pass_rate: number
+}
+
+export interface Manifest {
+  format_version: number
+  skill_name: string
+  /** From the project root. With `project`, it identifies the suite. */
+  eval_file: string
+  project: string
+  engine_name: string
+  model_name: string
+  start_time: string
+  formats: ReportFormat[]
+  warnings: Problem[]
+  cases: PlannedCase[]
+}
+
+export interface OutputLocation {
+  folder: string
+  /** The iterations go straight into `folder`, and not into a subfolder for the suite. */
+  direct: boolean
+  /** The default folder is ours, so it may tell git to ignore it. */
+  isDefault: boolean
+}
+
+export type SuiteKey = Pick<Manifest, 'skill_name' | 'eval_file' | 'project'>
+
+/** False when something of that name is already there. */
+function createNew(create: () => unknown): boolean {
+  try {
+    create()
+    return true
+  } catch (error) {
+    if (['EEXIST', 'ENOTEMPTY'].includes(errorCode(error) ?? '')) return false
+    throw error
+  }
+}
+
+const ownerMark = ({ eval_file, project }: SuiteKey): string => shortHash(`${project}\0${eval_file}`)
+
+/** The folder that holds a suite's iterations, or would. The plain name goes to the first suite that asks for it. */
+export function findSuiteFolder({ folder, direct }: OutputLocation, suite: SuiteKey): string {
+  if (direct) return folder
+  const plain = join(folder, safeName(suite.skill_name))
+  const hashed = `${plain}-${ownerMark(suite)}`
+  const owners = fs.existsSync(plain)
+    ? fs.readdirSync(plain).filter((name) => name.startsWith('.suite-'))
+    : []
+  return fs.existsSync(hashed) || owners.some((name) => name !== `.suite-${ownerMark(suite)}`)
+    ? hashed
+    : plain
+}
+
+function claimSuiteFolder(output: OutputLocation, suite: SuiteKey): string {
+  fs.mkdirSync(output.folder, { recursive: true })
+  if (output.isDefault)
+    createNew(() => fs.writeFileSync(join(output.folder, '.gitignore'), '*\n', { flag: 'wx' }))
+  if (output.direct) return output.folder
+  const mark = `.suite-${ownerMark(suite)}`
+  const folder = findSuiteFolder(output, suite)
+  if (fs.existsSync(folder)) {
+    fs.writeFileSync(join(folder, mark), `${suite.eval_file}\n`)
+    return folder
+  }
+  // The folder appears with its mark already in it, so that two suites of one name cannot both take it.
+  const draft = fs.mkdtempSync(join(output.folder, '.claim-'))
+  fs.writeFileSync(join(draft, mark), `${suite.eval_file}\n`)
+  fs.chmodSync(draft, fs.statSync(output.folder).mode)
+  if (createNew(() => fs.renameSync(draft, folder))) return folder
+  fs.rmSync(draft, { recursive: true })
+  return claimSuiteFolder(output, suite)
+}
+
+/** The numbers of the iterations in a suite's folder, oldest first. */
+export function listIterations(suiteFolder: string): number[] {
+  const names = fs.existsSync(suiteFolder) ? fs.readdirSync(suiteFolder) : []
+  return names
+    .flatMap((name) => /^iteration-(\d+)$/.exec(name)?.[1] ?? [])
+    .map(Number)
+    .sort((a, b) => a - b)
+}
+
+export function iterationFolder(suiteFolder: string, number: number): string {
+  return join(suiteFolder, `iteration-${number}`)
+}
+
+export function createIteration(output: OutputLocation, suite: SuiteKey): string {
+  const suiteFolder = claimSuiteFolder(output, suite)
+  for (let number = (listIterations(suiteFolder).at(-1) ?? 0) + 1; ; number++) {
+    const folder = iterationFolder(suiteFolder, number)
+    if (createNew(() => fs.mkdirSync(folder))) return folder
+  }
+}
+
+/** An attempt's folder, from the iteration's. */
+export function attemptPath({ folder }: PlannedCase, variant: Variant, trial: number): string {
+  return posix.join(folder, variant, trial > 1 ? `trial-${trial}` : '')
+}

@@ -1,0 +1,46 @@
+import type { Turn } from '../checks/recording.js'
+import type { Engines } from '../engine/engines.js'
+import type { OutputLocation } from '../results/run-folder.js'
+import type { Options } from '../suite/options.js'
+import type { Case, Suite, Variant } from '../suite/types.js'
+import type { Fingerprints } from './fingerprint.js'
+import type { Redactor } from './redact.js'
+
+/** Everything needed to run a suite, as plain data that can cross to a worker. */
+export interface RunPlan {
+  suite: Suite
+  /** The name of the Vitest project. */
+  project: string
+  options: Options
+  output: OutputLocation
+  /** The private temporary folder of the whole run. */
+  scratch: string
+}
+
+/** What the attempts of one run of a suite share. */
+export interface SuiteContext extends RunPlan {
+  engines: Engines
+  redactor: Redactor
+  fingerprints: Fingerprints
+  /** The suite's environment for each variant. */
+  envs: Record<Variant, Record<string, string>>
+}
+
+/** A turn that has just ended, masked. */
+export interface Step {
+  variant: Variant
+  trial: number
+  retries: number
+  turn: Turn
+}
+
+/** One sample of one variant of a case. */
+export interface Trial {
+  evalCase: Case
+  variant: Variant
+  trial: number
+  /** Where its evidence goes. */
+  folder: string
+  cancel: AbortSignal
+  onStep(step: Step): void
+}

@@ -1,0 +1,48 @@
+// What is stored of an attempt, or of a case that made none.
+import { totalUsage } from '../checks/recording.js'
+import { type AttemptRecord, FORMAT_VERSION } from '../results/attempt-record.js'
+import { type BrokenCase, type Case, isBroken } from '../suite/types.js'
+import { type Findings, noFindings } from './attempt.js'
+import type { SuiteContext, Trial } from './context.js'
+
+type Position = Pick<Trial, 'variant' | 'trial'> & { retries: number }
+
+export function recordOf(
+  { redactor, suite }: SuiteContext,
+  evalCase: Case | BrokenCase,
+  { variant, trial, retries }: Position,
+  { startedAt, talk, verdict, error = verdict?.error, ...findings }: Findings,
+): AttemptRecord {
+  const whole = isBroken(evalCase) ? undefined : evalCase
+  return {
+    format_version: FORMAT_VERSION,
+    case_id: evalCase.id,
+    title: redactor.text(evalCase.title),
+    variant,
+    trial,
+    retries,
+    status: error || !verdict ? 'ERROR' : verdict.status,
+    error: error && redactor.error(error),
+    start_time: startedAt.toISOString(),
+    wall_ms: Date.now() - startedAt.getTime(),
+    prompt: redactor.text(whole?.turns[0]?.text ?? ''),
+    turn_by_turn: suite.engine.stateful && (whole?.form === 'turns' || whole?.scenario !== undefined),
+    turns: talk.turns.map((turn) => redactor.turn(turn)),
+    usage: totalUsage(talk.turns),
+    judge_usage: totalUsage(findings.judgeUsage),
+    artifacts: talk.artifacts,
+    assertions: (verdict?.assertions ?? []).map((each) => redactor.assertion(each)),
+    judge_results: verdict?.members?.map((member) => redactor.member(member)),
+    warnings: findings.warnings.map((warning) => redactor.problem(warning)),
+    fingerprint: findings.fingerprint,
+    workspace: findings.keptWorkspace,
+  }
+}
+
+/** The record of a case that is broken or skipped. */
+export function unattemptedRecord(context: SuiteContext, evalCase: Case | BrokenCase): AttemptRecord {
+  const { redactor } = context
+  const record = recordOf(context, evalCase, { variant: 'with_skill', trial: 1, retries: 0 }, noFindings())
+  if (isBroken(evalCase)) return { ...record, error: redactor.loadErrors('the case', evalCase.errors) }
+  return { ...record, status: 'SKIP', skip_reason: redactor.text(evalCase.skip) }
+}

@@ -1,0 +1,40 @@
+// From options as the user gave them to what loading and running need.
+import { resolve } from 'node:path'
+import { DEFAULT_OUTPUT, type OutputLocation } from '../results/run-folder.js'
+import type { LoadRequest } from '../suite/context.js'
+import type { Options } from '../suite/options.js'
+
+const PATH_OPTIONS = ['outputDir', 'engineConfig', 'judgeEngineConfig'] as const
+
+export function withAbsolutePaths(options: Options, base: string): Options {
+  const paths = PATH_OPTIONS.flatMap((name) => (options[name] ? [[name, resolve(base, options[name])]] : []))
+  return { ...options, ...Object.fromEntries(paths) }
+}
+
+export function outputLocation(
+  { projectRoot, options }: Pick<LoadRequest, 'projectRoot' | 'options'>,
+  direct = false,
+): OutputLocation {
+  const isDefault = !options.outputDir
+  return {
+    folder: options.outputDir ?? resolve(projectRoot, DEFAULT_OUTPUT),
+    direct: direct && !isDefault,
+    isDefault,
+  }
+}
+
+/** `otherOutputs` are the files that the test runner itself writes. */
+export function loadRequest(
+  projectRoot: string,
+  given: Options,
+  env: Record<string, string>,
+  otherOutputs: string[] = [],
+): LoadRequest {
+  const options = withAbsolutePaths(given, projectRoot)
+  return {
+    projectRoot,
+    options,
+    env,
+    outputs: [outputLocation({ projectRoot, options }).folder, ...otherOutputs],
+  }
+}
