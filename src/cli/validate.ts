@@ -1,0 +1,41 @@
+import { basename } from 'node:path'
+import { displayPath } from '../system/place.js'
+import { count, printable } from '../system/text.js'
+import { type Command, pickOptions } from './command.js'
+import { errorsOf, printProblems, selectSuites } from './suites.js'
+
+export const validate: Command = {
+  usage: '[paths] [options]',
+  summary: 'Check suites and all their cases. No agent is started.',
+  options: pickOptions(
+    'strict',
+    'engineConfig',
+    'judgeEngineConfig',
+    'engine',
+    'provider',
+    'model',
+    'engineKwarg',
+    'apiKey',
+    'include',
+    'exclude',
+    'includeCaseName',
+    'excludeCaseName',
+  ),
+  async run(args) {
+    for (const selection of (await selectSuites(args)).selections) {
+      const { suite } = selection
+      const errors = errorsOf(selection)
+      printProblems(suite, 'warning', suite.warnings)
+      printProblems(suite, 'error', errors)
+      const file = printable(displayPath(suite.projectRoot, suite.file))
+      if (errors.length === 0)
+        console.log(
+          `✓ ${basename(file)} is valid (loaded ${suite.cases.length} case(s))${file === basename(file) ? '' : `: ${file}`}`,
+        )
+      else {
+        console.log(`✗ ${file} has ${count(errors.length, 'problem')}`)
+        process.exitCode = 1
+      }
+    }
+  },
+}

@@ -1,0 +1,39 @@
+// What a worker tells reporters through `task.meta`.
+import type {} from 'vitest'
+import type { Status } from '../results/attempt-record.js'
+import type { Problem } from '../system/place.js'
+
+/** `task.meta.evalcase` of a case's test. */
+export interface CaseMeta {
+  id: string
+  status: Status
+  /** The status of the `without_skill` variant, which never fails the test. */
+  baseline?: Status
+  trials: { passed: number; errors: number; total: number }
+  /** The agent's, in the `with_skill` variant. */
+  tokens: number
+  /** The variables that its turns captured. */
+  captures: Record<string, string>
+  /** The folder of its evidence, from the project root. */
+  evidence?: string
+}
+
+/** `task.meta.evalcaseSuite` of an eval file. */
+export interface SuiteMeta {
+  name: string
+  /** The run's folder, from the project root. */
+  results: string
+  tokens: number
+  judgeTokens: number
+  /** The skill's pass rate, time and tokens minus the baseline's. */
+  delta?: { pass_rate: string; time_seconds: string; tokens: string }
+  /** Those found while running. The ones found at load are printed at the start. */
+  warnings: Problem[]
+}
+
+declare module 'vitest' {
+  interface TaskMeta {
+    evalcase?: CaseMeta
+    evalcaseSuite?: SuiteMeta
+  }
+}

@@ -1,0 +1,54 @@
+// Starts Vitest for `evalcase run`, also in a folder that is no Node project.
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Vitest } from 'vitest/node'
+import type { Options } from '../suite/options.js'
+import { UsageError } from '../system/errors.js'
+import { createScratch, removeTree } from '../system/scratch.js'
+import { setCommandLine } from './command-line.js'
+import { evalcase } from './plugin.js'
+
+export interface RunCommand {
+  /** Absolute. */
+  paths: string[]
+  flags: Options
+  config?: string
+  /** Arguments of Vitest's own command line. */
+  vitestArgs: string[]
+}
+
+function ranNoCase(vitest: Vitest): boolean {
+  return vitest.state
+    .getTestModules()
+    .every((module) => [...module.children.allTests()].every((test) => !test.meta().evalcase))
+}
+
+export async function startRun({ paths, flags, config, vitestArgs }: RunCommand): Promise<void> {
+  if (config && !existsSync(config)) throw new UsageError(`--config: there is no file ${config}`)
+  setCommandLine({ flags, namesOneEvalFile: (file) => paths.length === 1 && paths[0] === file })
+  const { parseCLI, startVitest } = await import('vitest/node')
+  const { options, filter } = parseCLI(['vitest', ...vitestArgs])
+  const watch = Boolean(options.watch || options.ui)
+  const scratch = createScratch()
+  // Without these, Vitest would write node_modules and attachments into the user's folder.
+  const standalone = {
+    config: false as const,
+    include: [],
+    cache: false as const,
+    fsModuleCache: false,
+    attachmentsDir: join(scratch, 'attachments'),
+  }
+  const vitest = await startVitest(
+    'test',
+    [...paths, ...filter],
+    { ...(config ? { config: resolve(config) } : standalone), ...options, watch, run: !watch },
+    { plugins: [evalcase()], ...(config ? {} : { cacheDir: join(scratch, 'cache'), envDir: false }) },
+  )
+  if (vitest.shouldKeepServer()) return
+  await removeTree(scratch)
+  if (!process.exitCode && ranNoCase(vitest) && !options.shard && !options.changed) {
+    vitest.logger.error('evalcase: the filters select no case')
+    process.exitCode = 1
+  }
+  await vitest.exit()
+}

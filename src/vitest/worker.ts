@@ -1,0 +1,119 @@
+// What a generated module calls, inside a Vitest worker.
+import { join } from 'node:path'
+import type { RunnerTestCase, TestContext, VitestUtils } from 'vitest'
+import { describeStep } from '../report/conversation.js'
+import { describeFailure, ERROR_LABEL, ERROR_NAMES } from '../report/failure.js'
+import { tokensOf } from '../results/benchmark.js'
+import { countStatus } from '../results/case-result.js'
+import type { Step } from '../run/context.js'
+import { type CaseOutcome, SuiteRun } from '../run/suite-run.js'
+import { MOST_PARALLELISM } from '../suite/options.js'
+import type { BrokenCase, Case } from '../suite/types.js'
+import { messageOf } from '../system/errors.js'
+import { displayPath } from '../system/place.js'
+import { oneLine } from '../system/text.js'
+import { type HandoffKey, readPlan, type WorkerPlan } from './handoff.js'
+import type { CaseMeta } from './meta.js'
+import { errorParts, toError } from './test-error.js'
+
+// A forked worker can outlive a killed Vitest, and would go on calling the agent. Vitest disables `process.exit`.
+process.once('disconnect', () => process.kill(process.pid, 'SIGKILL'))
+
+function stepLabel({ variant, trial, retries, turn }: Step): string {
+  const parts = [
+    variant === 'without_skill' && variant,
+    trial > 1 && `trial ${trial}`,
+    retries > 0 && `retry ${retries}`,
+  ]
+  return [...parts, `turn ${turn.turn_number}`].filter(Boolean).join(', ')
+}
+
+function caseMeta({ result: { row, shown, trials }, baseline }: CaseOutcome, evidence: string): CaseMeta {
+  return {
+    id: row.case_id,
+    status: row.status,
+    baseline: baseline?.row.status,
+    trials: {
+      passed: countStatus(trials, 'PASS'),
+      errors: countStatus(trials, 'ERROR'),
+      total: trials.length,
+    },
+    tokens: tokensOf(row),
+    captures: Object.assign({}, ...shown.turns.map(({ captures }) => captures)),
+    evidence,
+  }
+}
+
+export class SuiteTests {
+  #plan!: WorkerPlan
+  #cases = new Map<string, Case | BrokenCase>()
+  #run: SuiteRun | undefined
+  #file: RunnerTestCase['file'] | undefined
+
+  constructor(private readonly vi: VitestUtils) {
+    // Vitest fixes an upper bound while it collects. The suite's own limit is set when it starts.
+    vi.setConfig({ maxConcurrency: MOST_PARALLELISM })
+  }
+
+  start(key: HandoffKey, planName: string): void {
+    this.#plan = readPlan(key, planName)
+    this.#cases = new Map(this.#plan.suite.cases.map((evalCase) => [evalCase.id, evalCase]))
+    this.vi.setConfig({ maxConcurrency: this.#plan.suite.parallelism })
+  }
+
+  /** Only a test can see which of its neighbours Vitest's own filters have left. */
+  #begin({ suite, file }: RunnerTestCase): SuiteRun {
+    const selected = this.#plan.listed.filter((_, index) => suite?.tasks[index]?.mode === 'run')
+    this.#file = file
+    return new SuiteRun(this.#plan, new Set(selected))
+  }
+
+  #storageError(error: unknown): Error {
+    const message = `${ERROR_LABEL} the results cannot be stored: ${messageOf(error)}`
+    return toError(errorParts(this.#plan.suite.projectRoot, { name: ERROR_NAMES.ERROR, message }))
+  }
+
+  async run(context: TestContext, id: string): Promise<void> {
+    const { task, signal: cancel } = context
+    const root = this.#plan.suite.projectRoot
+    const onStep = (step: Step): void => {
+      if (!cancel.aborted) void context.annotate(describeStep(step.turn), stepLabel(step))
+    }
+    let outcome: CaseOutcome
+    try {
+      this.#run ??= this.#begin(task)
+      outcome = await this.#run.runCase(this.#cases.get(id) as Case | BrokenCase, { cancel, onStep })
+    } catch (error) {
+      cancel.throwIfAborted()
+      task.meta.evalcase = {
+        id,
+        status: 'ERROR',
+        trials: { passed: 0, errors: 1, total: 1 },
+        tokens: 0,
+        captures: {},
+      }
+      throw this.#storageError(error)
+    }
+    const { row, shown } = outcome.result
+    const evidence = displayPath(root, join(this.#run.folder, row.evidence ?? ''))
+    task.meta.evalcase = caseMeta(outcome, evidence)
+    if (row.status === 'SKIP') context.skip(oneLine(shown.skip_reason ?? ''))
+    if (row.status !== 'PASS') throw toError(errorParts(root, describeFailure(outcome.result, evidence)))
+  }
+
+  async finish(): Promise<void> {
+    if (!this.#run || !this.#file) return
+    const { folder, manifest } = this.#run
+    const { header, summary } = await this.#run.finish().catch((error: unknown) => {
+      throw this.#storageError(error)
+    })
+    this.#file.meta.evalcaseSuite = {
+      name: header.skill_name,
+      results: displayPath(this.#plan.suite.projectRoot, folder),
+      tokens: header.total_tokens,
+      judgeTokens: header.judge_tokens,
+      delta: summary.delta ?? undefined,
+      warnings: header.warnings.slice(manifest.warnings.length),
+    }
+  }
+}
