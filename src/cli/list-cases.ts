@@ -11,6 +11,7 @@ export const listCases: Command = {
   options: pickOptions(
     'includeCaseName',
     'excludeCaseName',
+    'auto',
     'include',
     'exclude',
     'engineConfig',

@@ -10,6 +10,10 @@ const COMMANDS: Record<string, () => Promise<Command>> = {
   run: async () => (await import('./run.js')).run,
   validate: async () => (await import('./validate.js')).validate,
   'list-cases': async () => (await import('./list-cases.js')).listCases,
+  init: async () => (await import('./init.js')).init,
+  import: async () => (await import('./import.js')).importEvals,
+  report: async () => (await import('./report.js')).report,
+  compare: async () => (await import('./compare.js')).compare,
 }
 
 async function overview(): Promise<string> {

@@ -9,6 +9,7 @@ export const validate: Command = {
   summary: 'Check suites and all their cases. No agent is started.',
   options: pickOptions(
     'strict',
+    'auto',
     'engineConfig',
     'judgeEngineConfig',
     'engine',

@@ -1,8 +1,9 @@
 // A case's talk with its agent, turn by turn.
 import { type Assertion, assertion, findFailures } from '../checks/assertion.js'
-import type { Recording, TranscriptEntry, Turn } from '../checks/recording.js'
+import type { Recording, TranscriptEntry, Turn, Usage } from '../checks/recording.js'
 import { GATES } from '../checks/tables.js'
 import { type Answer, CALL_FILES, callEngine, exitError } from '../engine/call.js'
+import type { Engines } from '../engine/engines.js'
 import type { Engine, Session } from '../engine/types.js'
 import { fillPlaceholders } from '../suite/placeholders.js'
 import type { Case, TurnSpec } from '../suite/types.js'
@@ -16,6 +17,8 @@ export interface Conversation {
   attempt: Attempt
   evalCase: Case
   engine: Engine
+  /** For the simulated user. */
+  engines: Engines
   deadline: Deadline
   cancel: AbortSignal
   /** The attempt's `outputs/agent`. */
@@ -25,6 +28,8 @@ export interface Conversation {
 
 export interface Talk extends Recording {
   artifacts: string[]
+  /** What the simulated user's model used. */
+  simulatorUsage?: Usage
   /** The `post_condition` that failed the case. */
   failedGate?: Assertion
   error?: ExecutionError

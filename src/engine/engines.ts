@@ -1,10 +1,13 @@
 import type { BuiltInName } from '../suite/engine-names.js'
 import type { BuiltInEngineConfig, EngineConfig, Suite } from '../suite/types.js'
 import { ExecutionError } from '../system/errors.js'
+import { CLI_ENGINES } from './cli/engines.js'
 import { customEngine } from './custom/engine.js'
 import type { Engine } from './types.js'
 
-const BUILT_IN: Partial<Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) => Engine>> = {}
+const BUILT_IN: Partial<Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) => Engine>> = {
+  ...CLI_ENGINES,
+}
 
 function createEngine(config: EngineConfig, suite: Suite): Engine {
   if (config.kind === 'custom') return customEngine(config, suite)

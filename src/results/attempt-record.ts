@@ -43,6 +43,8 @@ export interface AttemptRecord {
   warnings: Problem[]
   /** Equal for two attempts when the agent was the same and was asked the same. */
   fingerprint?: string
+  /** An earlier recording was graded again, so this is no new sample of the agent. */
+  replayed?: boolean
   /** Where the workspace is, when it was kept. */
   workspace?: string
 }

@@ -32,6 +32,7 @@ export interface CaseRow extends Usage {
     reason?: string
   }[]
   trials?: TrialResult[]
+  replayed?: boolean
   grading: {
     status: Status
     turns_executed: number
@@ -117,6 +118,7 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     judge_results: shown.judge_results,
     turn_results: shown.turn_by_turn ? turnResults(shown) : undefined,
     trials: trials.length > 1 ? trials.map(trialResult) : undefined,
+    replayed: trials.some(({ replayed }) => replayed) || undefined,
     grading: gradingOf(shown),
     evidence: attemptPath(planned, shown.variant, shown.trial),
   }

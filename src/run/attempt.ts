@@ -2,10 +2,11 @@
 import { join } from 'node:path'
 import { finalReply, type Usage } from '../checks/recording.js'
 import { converse, type Talk } from '../conversation/converse.js'
+import { readySimulator } from '../conversation/simulator.js'
 import type { Engine } from '../engine/types.js'
 import { grade, readyJudges, type Verdict } from '../judge/grade.js'
 import { startDeadline, within } from '../system/deadline.js'
-import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { asExecutionError, type ExecutionError } from '../system/errors.js'
 import { Evidence } from '../system/evidence.js'
 import type { Problem } from '../system/place.js'
 import type { Attempt } from '../workspace/attempt.js'
@@ -50,12 +51,7 @@ class AttemptRun {
   async #ready(): Promise<Engine> {
     const { suite, engines, fingerprints } = this.context
     const { evalCase, variant } = this.trial
-    if (evalCase.scenario) {
-      throw new ExecutionError('user_simulator is not supported yet', {
-        kind: 'permanent',
-        at: evalCase.scenario.at,
-      })
-    }
+    await readySimulator(evalCase, suite, engines)
     const engine = engines.get(suite.engine)
     await readyJudges(evalCase, suite, engines)
     const [fingerprint] = await Promise.all([fingerprints.of(evalCase, variant), engine.ready()])
@@ -73,6 +69,7 @@ class AttemptRun {
       attempt,
       evalCase,
       engine,
+      engines: this.context.engines,
       deadline,
       cancel,
       evidence: this.#outputs.subfolder('agent'),

@@ -14,15 +14,17 @@ import { fillEnvironment, readDotEnv } from './dotenv.js'
 import { loadEngine, readEngineFile } from './engine.js'
 import { builtIn } from './engine-names.js'
 import { loadEnvironment } from './environment.js'
+import { openEvalFile } from './eval-file.js'
 import { checkExtras } from './extras.js'
 import { loadSuiteJudges } from './judges.js'
 import { loadMcpServers } from './mcp.js'
 import type { JudgeEngines } from './model-judge.js'
 import { findSkillRoot, skillName } from './paths.js'
 import { type SuiteYaml, suiteSchema } from './schema/suite.js'
+import { loadSimulator } from './simulator.js'
 import { loadSkills, rootSkill } from './skills.js'
 import type { BrokenSuite, EngineConfig, Skill, Suite, SuiteIdentity, Variant } from './types.js'
-import { openYaml, type YamlDocument } from './yaml/document.js'
+import type { YamlDocument } from './yaml/document.js'
 import { readYaml } from './yaml/reader.js'
 import { Value } from './yaml/value.js'
 
@@ -75,7 +77,7 @@ function loadCaseDefaults(context: LoadContext, source: Value<SuiteYaml>): CaseD
   if (mcpServers[0] && engine?.kind === 'custom') diagnostics.warn(mcpServers[0].at, MCP_IGNORED)
   return {
     engine,
-    simulator: source.get('user_simulator')?.located(),
+    simulator: loadSimulator(context, source.get('user_simulator')),
     source: defaults,
     expect: loadExpect(context, defaults?.get('expect')),
     judges: loadSuiteJudges(context, judgeEngines, source),
@@ -157,7 +159,7 @@ export async function loadSuite(
 ): Promise<Suite | BrokenSuite | undefined> {
   const context = createContext(file, request)
   const { diagnostics, skillRoot, projectRoot } = context
-  const document = openYaml(file, diagnostics)
+  const document = openEvalFile(context)
   if (found && document && belongsToAnotherTool(document)) return undefined
   const source = document && readYaml(suiteSchema, { document }, diagnostics)
   const body = source ? await loadBody(context, source) : {}

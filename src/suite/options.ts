@@ -48,6 +48,14 @@ export interface Options {
   environment?: 'none'
   /** Treat warnings found at load as errors. */
   strict?: boolean
+  /** Also run each `evals/evals.json`, Anthropic's format, that has no eval.yaml beside it. */
+  auto?: boolean
+  /** Grade recordings again in place of calling the agent, where they still stand for it. */
+  replay?: boolean
+  /** Run only the cases whose last result was FAIL or ERROR. */
+  failed?: boolean
+  /** Finish the newest incomplete run, in its own folder. */
+  resume?: boolean
 }
 
 export interface OptionSpec {
@@ -99,6 +107,10 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     allowed: ['none'],
   },
   strict: { kind: 'flag', help: 'treat warnings found at load as errors' },
+  auto: { kind: 'flag', help: 'also run evals/evals.json files' },
+  replay: { kind: 'flag', help: 'grade recordings again without calling the agent' },
+  failed: { kind: 'flag', help: 'run only the cases that last failed or broke' },
+  resume: { kind: 'flag', help: 'finish the newest incomplete run' },
 }
 
 export const OPTION_NAMES = Object.keys(OPTIONS) as (keyof Options)[]

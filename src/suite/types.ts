@@ -8,7 +8,7 @@ import type { BuiltInName } from './engine-names.js'
 import type { ReportFormat } from './options.js'
 import type { JudgeContextYaml } from './schema/checks.js'
 import type { McpServerYaml } from './schema/mcp.js'
-import type { UserSimulatorYaml } from './schema/suite.js'
+import type { Simulator } from './simulator.js'
 import type { BodyTemplate, Template } from './template.js'
 
 export type Variant = 'with_skill' | 'without_skill'
@@ -201,7 +201,7 @@ export interface Suite extends SuiteIdentity {
   setupSteps: Located<string>[]
   skills: Skill[]
   engine: EngineConfig
-  simulator?: Located<UserSimulatorYaml>
+  simulator?: Simulator
   parallelism: number
   retry: RetryPolicy
   variants: Variant[]
