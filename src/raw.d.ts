@@ -1,0 +1,5 @@
+/** Vite inlines a file imported with `?raw` as its text. */
+declare module '*?raw' {
+  const text: string
+  export default text
+}
