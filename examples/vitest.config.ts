@@ -1,0 +1,4 @@
+import { evalcase } from 'evalcase'
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({ plugins: [evalcase()] })
