@@ -7,7 +7,7 @@ import type { MemberResult, VerdictStatus } from '../judge/grade.js'
 import type { Variant } from '../suite/types.js'
 import { writeAtomically } from '../system/evidence.js'
 import type { Problem } from '../system/place.js'
-import { type AssertionSummary, summarizeAssertions } from './summary.js'
+import { summarizeAssertions } from './summary.js'
 
 export const FORMAT_VERSION = 1
 export const ATTEMPT_FILE = 'attempt.json'
@@ -36,6 +36,7 @@ export interface AttemptRecord {
   turns: Turn[]
   usage: Usage
   judge_usage: Usage
+  simulator_usage?: Usage
   /** Paths from the attempt's folder. */
   artifacts: string[]
   assertions: Assertion[]
@@ -71,7 +72,8 @@ export function toJsonFile(data: unknown): string {
 export function storeAttempt(folder: string, record: AttemptRecord): void {
   mkdirSync(folder, { recursive: true })
   if (isGraded(record)) {
-    const grading: { expectations: Expectation[]; summary: AssertionSummary } = {
+    const grading = {
+      format_version: FORMAT_VERSION,
       expectations: expectationsOf(record),
       summary: summarizeAssertions(record),
     }

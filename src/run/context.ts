@@ -15,6 +15,8 @@ export interface RunPlan {
   output: OutputLocation
   /** The private temporary folder of the whole run. */
   scratch: string
+  /** The cases to replay although `options.replay` is not set. */
+  replayIds?: ReadonlySet<string>
 }
 
 /** What the attempts of one run of a suite share. */

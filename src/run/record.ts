@@ -30,6 +30,7 @@ export function recordOf(
     turns: talk.turns.map((turn) => redactor.turn(turn)),
     usage: totalUsage(talk.turns),
     judge_usage: totalUsage(findings.judgeUsage),
+    simulator_usage: talk.simulatorUsage,
     artifacts: talk.artifacts,
     assertions: (verdict?.assertions ?? []).map((each) => redactor.assertion(each)),
     judge_results: verdict?.members?.map((member) => redactor.member(member)),

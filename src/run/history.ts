@@ -1,0 +1,153 @@
+// What a suite's earlier runs say about which cases to run now.
+import { modelLabel } from '../engine/custom/variables.js'
+import {
+  findSuiteFolder,
+  iterationFolder,
+  listIterations,
+  type Manifest,
+  type OutputLocation,
+} from '../results/run-folder.js'
+import { StoredFileError } from '../results/stored-file.js'
+import { openRun, readCase, readManifest, readResultHeader } from '../results/stored-run.js'
+import type { Options } from '../suite/options.js'
+import type { Suite } from '../suite/types.js'
+import { UsageError } from '../system/errors.js'
+import { displayPath } from '../system/place.js'
+import { count } from '../system/text.js'
+import type { RunPlan } from './context.js'
+import { suiteKey } from './manifest.js'
+import { Redactor } from './redact.js'
+import { stillWritten, writerOf } from './writer-lock.js'
+
+export interface EarlierRun {
+  folder: string
+  manifest: Manifest
+}
+
+export interface Narrowing {
+  ids: ReadonlySet<string>
+  notice?: string
+}
+
+type History = Pick<RunPlan, 'suite' | 'project' | 'output' | 'options'>
+
+export function orUnreadable<T>(read: () => T): T | StoredFileError {
+  try {
+    return read()
+  } catch (error) {
+    if (error instanceof StoredFileError) return error
+    throw error
+  }
+}
+
+/** Newest first. With `--output-dir`, a folder can also hold the runs of other suites and other tools. */
+export function* earlierRuns({ suite, project, output }: History): Generator<EarlierRun | StoredFileError> {
+  const key = suiteKey(suite, project)
+  const suiteFolder = findSuiteFolder(output, key)
+  for (const number of listIterations(suiteFolder).reverse()) {
+    const folder = iterationFolder(suiteFolder, number)
+    const manifest = orUnreadable(() => readManifest(folder))
+    if (manifest instanceof StoredFileError) yield manifest
+    else if (manifest?.eval_file === key.eval_file && manifest.project === project) yield { folder, manifest }
+  }
+}
+
+/** A case whose last result cannot be read may have failed, so it runs. */
+function lastFailed(history: History): Narrowing {
+  const { suite } = history
+  const unknown = new Set(suite.cases.map(({ id }) => id))
+  const ids = new Set<string>()
+  const unreadable: string[] = []
+  for (const run of earlierRuns(history)) {
+    if (run instanceof StoredFileError) {
+      unreadable.push(run.message)
+      for (const id of unknown) ids.add(id)
+      unknown.clear()
+      break
+    }
+    for (const planned of run.manifest.cases.filter(({ id }) => unknown.has(id))) {
+      const result = orUnreadable(() => readCase(run.folder, planned, 'with_skill'))
+      if (!result) continue
+      unknown.delete(planned.id)
+      if (result instanceof StoredFileError) unreadable.push(result.message)
+      if (result instanceof StoredFileError || ['FAIL', 'ERROR'].includes(result.row.status))
+        ids.add(planned.id)
+    }
+    if (unknown.size === 0) break
+  }
+  const parts = [
+    `${suite.name}: --failed selects ${ids.size} of ${count(suite.cases.length, 'case')}`,
+    unknown.size > 0 && `${count(unknown.size, 'case')} with no result yet left out`,
+    unreadable.length > 0 && `those whose last result cannot be read are among them (${unreadable[0]})`,
+  ]
+  return { ids, notice: parts.filter(Boolean).join('; ') }
+}
+
+export interface Resumable extends EarlierRun {
+  /** Nothing is left to do, and its verdicts are only reported again. */
+  finished: boolean
+}
+
+/**
+ * The newest incomplete run that no process is writing, or else the newest run: of several suites that were killed
+ * together, one may have finished, and its failures still count.
+ */
+export function findResumable(history: History): Resumable | undefined {
+  let finished: Resumable | undefined
+  let live: string | undefined
+  for (const run of earlierRuns(history)) {
+    const header = run instanceof StoredFileError ? run : orUnreadable(() => readResultHeader(run.folder))
+    if (run instanceof StoredFileError || header instanceof StoredFileError) {
+      if (finished) continue
+      throw header
+    }
+    const writer = writerOf(run.folder)
+    if (writer === 'live') live ??= run.folder
+    else if (writer === 'killed' || !header?.complete) return { ...run, finished: false }
+    else finished ??= { ...run, finished: true }
+  }
+  if (live) throw stillWritten(live)
+  return history.options.failed ? undefined : finished
+}
+
+/** One result.json names one engine and one model, so they must be those of all its rows. */
+function requireSameAgent(suite: Suite, { folder, manifest }: EarlierRun): void {
+  const label = (...names: string[]): string => names.filter(Boolean).join(' with ')
+  const before = label(manifest.engine_name, manifest.model_name)
+  const now = label(suite.engine.name, new Redactor(suite).text(modelLabel(suite.engine.connection)))
+  if (before === now) return
+  throw new UsageError(
+    `${folder} cannot be resumed: it ran ${before}, and this is ${now}. Give the options that it had, or leave out --resume`,
+  )
+}
+
+function resumed(suite: Suite, run: Resumable): Narrowing {
+  requireSameAgent(suite, run)
+  const { folder, manifest, finished } = run
+  // Reads every attempt, so that a damaged one is found before anything is paid for.
+  const { counts } = openRun(folder, manifest)
+  const done = counts.PASS + counts.FAIL + counts.ERROR + counts.SKIP
+  const shown = displayPath(suite.projectRoot, folder)
+  const notice = finished
+    ? `nothing to resume: ${shown}, started ${manifest.start_time}, is complete. Its verdicts are reported again and no agent is called`
+    : `resuming ${shown}, where ${done} of ${count(manifest.cases.length, 'case')} have a verdict`
+  return { ids: new Set(manifest.cases.map(({ id }) => id)), notice: `${suite.name}: ${notice}` }
+}
+
+/** The cases that `--failed` or `--resume` selects. Throws a `UsageError` for a run that cannot be resumed. */
+export function narrowByHistory(
+  suite: Suite,
+  project: string,
+  output: OutputLocation,
+  options: Options,
+): Narrowing | undefined {
+  const history = { suite, project, output, options }
+  const run = options.resume && findResumable(history)
+  if (run) return resumed(suite, run)
+  if (options.failed) return lastFailed(history)
+  if (!options.resume) return undefined
+  return {
+    ids: new Set(suite.cases.map(({ id }) => id)),
+    notice: `${suite.name}: nothing to resume, since the suite has no run yet. It runs from the start`,
+  }
+}

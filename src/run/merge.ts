@@ -1,0 +1,57 @@
+// The shards of one suite, as one run.
+import { join } from 'node:path'
+import { writeReports } from '../report/formats.js'
+import { type AttemptRecord, storeAttempt } from '../results/attempt-record.js'
+import {
+  attemptPath,
+  createIteration,
+  type Manifest,
+  type OutputLocation,
+  type PlannedCase,
+  RUN_FILES,
+} from '../results/run-folder.js'
+import { beginRun, finishRun, type RunResults } from '../results/stored-run.js'
+import { NameClaims } from '../system/names.js'
+
+export interface Shard {
+  manifest: Manifest
+  /** The ids of all the cases that the shards together should cover, in the suite's order. */
+  order: string[]
+  records: AttemptRecord[]
+}
+
+/** A case that no shard has stays in the plan, which leaves the run incomplete and lets `--resume` finish it. */
+function mergeManifests(parts: Shard[]): Manifest {
+  const manifests = parts.map(({ manifest }) => manifest)
+  const earliest = manifests.reduce((a, b) => (b.start_time < a.start_time ? b : a))
+  const known = new Map(manifests.flatMap(({ cases }) => cases).map((planned) => [planned.id, planned]))
+  const usual = [...known.values()].reduce(
+    (a, b) => (b.variants.length * b.trials > a.variants.length * a.trials ? b : a),
+    { variants: ['with_skill'], trials: 1, min_pass_rate: 1 } as Omit<PlannedCase, 'id' | 'folder'>,
+  )
+  const folders = new NameClaims(RUN_FILES)
+  const ids = new Set([...parts.flatMap(({ order }) => order), ...known.keys()])
+  const warnings = new Map(
+    manifests.flatMap((each) => each.warnings).map((one) => [JSON.stringify(one), one]),
+  )
+  return {
+    ...earliest,
+    warnings: [...warnings.values()],
+    cases: [...ids].map((id) => ({ ...(known.get(id) ?? usual), id, folder: folders.claim(id) })),
+  }
+}
+
+/** Writes the attempts into a new iteration. Their `outputs` stay in the shards' own folders. */
+export function mergeShards(output: OutputLocation, parts: Shard[]): { folder: string; results: RunResults } {
+  const manifest = mergeManifests(parts)
+  const folder = createIteration(output, manifest)
+  beginRun(folder, manifest)
+  const planned = new Map(manifest.cases.map((each) => [each.id, each]))
+  for (const record of parts.flatMap(({ records }) => records)) {
+    const path = attemptPath(planned.get(record.case_id) as PlannedCase, record.variant, record.trial)
+    storeAttempt(join(folder, path), { ...record, artifacts: [] })
+  }
+  const results = finishRun(folder, manifest)
+  writeReports(folder, manifest.formats, results)
+  return { folder, results }
+}

@@ -1,0 +1,68 @@
+// Marks a run's folder as being written, in a way that tells a live writer from one that was killed.
+import fs from 'node:fs'
+import { hostname } from 'node:os'
+import { join } from 'node:path'
+import { errorCode, UsageError } from '../system/errors.js'
+import { isObject, parseJsonOrUndefined } from '../system/json.js'
+
+const PREFIX = '.writer-'
+const HEARTBEAT_MS = 5000
+/** A process on another machine cannot be looked at, so it counts as dead when its mark is this old. */
+const SILENCE_MS = 30_000
+
+/** Tells a process from a later one with its id. Undefined when it has ended, even if no parent has collected it. */
+function birthOf(pid: number): string | undefined {
+  try {
+    if (process.platform !== 'linux') return process.kill(pid, 0) && ''
+    const stat = fs.readFileSync(`/proc/${pid}/stat`, 'utf8')
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+    return fields[0] === 'Z' ? undefined : fields[19]
+  } catch (error) {
+    return errorCode(error) === 'EPERM' ? '' : undefined
+  }
+}
+
+const markFile = (folder: string, number: number): string => join(folder, `${PREFIX}${number}`)
+
+/** Each writer takes the next number, so that two cannot both succeed a dead one. */
+function lastMark(folder: string): number {
+  const marks = fs.readdirSync(folder).filter((name) => name.startsWith(PREFIX))
+  return Math.max(0, ...marks.map((name) => Number(name.slice(PREFIX.length)) || 0))
+}
+
+function isLive(file: string): boolean {
+  const stats = fs.statSync(file, { throwIfNoEntry: false })
+  if (!stats) return false
+  const writer = parseJsonOrUndefined(fs.readFileSync(file, 'utf8'))
+  if (!isObject(writer) || writer.host !== hostname()) return Date.now() - stats.mtimeMs < SILENCE_MS
+  const birth = birthOf(Number(writer.pid))
+  return birth !== undefined && birth === writer.birth
+}
+
+export function writerOf(folder: string): 'none' | 'live' | 'killed' {
+  const number = lastMark(folder)
+  if (number === 0) return 'none'
+  return isLive(markFile(folder, number)) ? 'live' : 'killed'
+}
+
+export function stillWritten(folder: string): UsageError {
+  return new UsageError(`${folder} cannot be resumed: another process is still running it`)
+}
+
+/** Returns what releases the folder. Throws when another process has it. */
+export function lockRun(folder: string): () => void {
+  const last = lastMark(folder)
+  if (isLive(markFile(folder, last))) throw stillWritten(folder)
+  const file = markFile(folder, last + 1)
+  const writer = { host: hostname(), pid: process.pid, birth: birthOf(process.pid) }
+  try {
+    fs.writeFileSync(file, JSON.stringify(writer), { flag: 'wx' })
+  } catch (error) {
+    throw errorCode(error) === 'EEXIST' ? stillWritten(folder) : error
+  }
+  const heartbeat = setInterval(() => fs.utimes(file, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref()
+  return () => {
+    clearInterval(heartbeat)
+    for (let number = 1; number <= last + 1; number++) fs.rmSync(markFile(folder, number), { force: true })
+  }
+}
