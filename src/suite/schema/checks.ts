@@ -18,7 +18,7 @@ export function checkEntries<Name extends string>(
 
 export const expectSchema = v.pipe(v.strictObject(checkEntries(EXPECTATIONS)), v.metadata(holdsChecks))
 
-const rule = v.pipe(
+export const ruleSchema = v.pipe(
   v.strictObject(checkEntries(RULES)),
   v.metadata(holdsChecks),
   v.check(
@@ -48,8 +48,8 @@ const judgeContext = v.strictObject({
 export const judgeSchema = v.strictObject({
   id: optional(filledText),
   type: optional(v.picklist(['rule_based', 'script', 'agent_judge'])),
-  success: optional(v.array(rule)),
-  failure: optional(v.array(rule)),
+  success: optional(v.array(ruleSchema)),
+  failure: optional(v.array(ruleSchema)),
   script_path: optional(filledText),
   timeout_seconds: optional(seconds),
   criteria: optional(v.array(words)),
