@@ -1,6 +1,6 @@
 // A conversation as a terminal shows it.
 import { type Turn, toolCalls } from '../checks/recording.js'
-import { count, oneLine, printable, shorten } from '../system/text.js'
+import { count, oneLine, plain, printable, shorten } from '../system/text.js'
 
 const LONGEST_MESSAGE = 1500
 const MOST_LINES = 24
@@ -10,7 +10,7 @@ const MOST_CALLS = 12
 export function excerpt(text: string): string {
   const half = LONGEST_MESSAGE / 2
   const cut = text.length > LONGEST_MESSAGE ? `${shorten(text, half)}\n${shorten(text, half, 'end')}` : text
-  const lines = printable(cut).trim().split('\n')
+  const lines = plain(cut).trim().split('\n')
   if (lines.length > MOST_LINES) lines.splice(MOST_LINES / 2, lines.length - MOST_LINES, '…')
   return lines.join('\n')
 }
@@ -26,11 +26,11 @@ export function describeCaptures({ captures }: Turn): string {
 }
 
 function speeches(turn: Turn): [speaker: string, text: string][] {
-  const calls = toolCalls([turn]).map(({ name, arguments: args }) =>
-    brief(`${name} ${JSON.stringify(args)}`, 200),
-  )
-  if (calls.length > MOST_CALLS)
-    calls.splice(MOST_CALLS, Infinity, `… and ${count(calls.length - MOST_CALLS, 'more call')}`)
+  const made = toolCalls([turn])
+  const calls = made
+    .slice(0, MOST_CALLS)
+    .map(({ name, arguments: args }) => brief(`${name} ${JSON.stringify(args)}`, 200))
+  if (made.length > MOST_CALLS) calls.push(`… and ${count(made.length - MOST_CALLS, 'more call')}`)
   const said: [string, string][] = [
     ...turn.messages.map((message): [string, string] => ['user', excerpt(message)]),
     ...calls.map((call): [string, string] => ['tool', call]),
@@ -55,7 +55,7 @@ export function describeConversation(turns: Turn[]): string {
 /** A turn in one line. */
 export function describeStep(turn: Turn): string {
   const asked = brief(turn.messages.join(' / '), 60)
-  if (turn.status === 'skipped') return `${asked} → not sent`
+  if (turn.status === 'skipped') return printable(`${asked} → not sent`)
   const tools = [...new Set(toolCalls([turn]).map(({ name }) => name))]
   const notes = [
     tools.length > 0 && `called ${brief(tools.join(', '), 80)}`,
@@ -64,5 +64,5 @@ export function describeStep(turn: Turn): string {
     turn.status === 'error' && 'error',
   ].filter(Boolean)
   const answer = turn.response === undefined ? 'no reply' : brief(turn.response, 80)
-  return `${asked} → ${answer}${notes.length > 0 ? ` (${notes.join('; ')})` : ''}`
+  return printable(`${asked} → ${answer}${notes.length > 0 ? ` (${notes.join('; ')})` : ''}`)
 }

@@ -1,13 +1,14 @@
 // Why a case is red, in the words that the terminal and JUnit share.
 import { type CaseResult, countStatus } from '../results/case-result.js'
 import { formatPlace, type Place, type Problem } from '../system/place.js'
-import { count, indent, printable } from '../system/text.js'
+import { count, indent, printable, shorten } from '../system/text.js'
 import { describeConversation, excerpt } from './conversation.js'
 
 export const ERROR_NAMES = { FAIL: 'AssertionFailure', ERROR: 'ExecutionError' } as const
 export const ERROR_LABEL = 'ERROR, no verdict:'
 
 const MOST_FAILURES = 50
+const LONGEST_HEADLINE = 2000
 
 export interface Failure {
   name: (typeof ERROR_NAMES)[keyof typeof ERROR_NAMES]
@@ -35,7 +36,7 @@ function headlineOf(result: CaseResult): string {
   const failed = assertions.filter(({ passed, skipped }) => !passed && !skipped).length
   const skipped = assertions.filter((each) => each.skipped).length
   const own = error
-    ? `${ERROR_LABEL} ${error.message.split('\n', 1)[0]}`
+    ? `${ERROR_LABEL} ${shorten(error.message.split('\n', 1)[0] ?? '', LONGEST_HEADLINE)}`
     : `${failed} of ${count(assertions.length, 'check')} failed${skipped ? `, ${skipped} not evaluated` : ''}`
   return printable(result.trials.length > 1 ? `${describeTrials(result)}; trial ${trial}: ${own}` : own)
 }

@@ -1,7 +1,7 @@
 // report.xml
 import type { CaseResult } from '../results/case-result.js'
 import type { RunResults } from '../results/stored-run.js'
-import { oneLine, printable } from '../system/text.js'
+import { oneLine, plain } from '../system/text.js'
 import { describeFailure, testName } from './failure.js'
 
 const ENTITIES: Record<string, string> = {
@@ -13,7 +13,7 @@ const ENTITIES: Record<string, string> = {
 }
 
 export function escapeMarkup(text: string): string {
-  return printable(text).replace(/[&<>"']/g, (char) => ENTITIES[char] as string)
+  return plain(text).replace(/[&<>"']/g, (char) => ENTITIES[char] as string)
 }
 
 function attributes(values: Record<string, string | number>): string {

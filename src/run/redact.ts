@@ -2,14 +2,29 @@
 import type { Assertion } from '../checks/assertion.js'
 import type { TranscriptEntry, Turn } from '../checks/recording.js'
 import type { MemberResult } from '../judge/grade.js'
+import { findKeyShapes, secretsIn } from '../suite/credentials.js'
 import type { SuiteIdentity } from '../suite/types.js'
 import type { ExecutionError } from '../system/errors.js'
 import { mapValues } from '../system/json.js'
 import { Masker } from '../system/mask.js'
 import { formatProblem, type Problem, relativePlace } from '../system/place.js'
-import { count, indent, printable, shorten } from '../system/text.js'
+import { count, indent, plain, shorten } from '../system/text.js'
 
 const EXCERPT_LENGTH = { start: 500, end: 2000 }
+
+const YAML_ENTRY = /(?<![\w.-])([\w.-]+)["']?:[ \t]+(?=("[^"\n]*"|'[^'\n]*'|[^\s,}]{1,4096}))/g
+
+/**
+ * A YAML file as a code frame or a report may quote it, line for line. A file that did not load has not told its
+ * secrets, so what looks like a credential is hidden too.
+ */
+export function maskSource(source: string, masker: Masker): string {
+  const named = [...source.matchAll(YAML_ENTRY)].flatMap(([, name = '', value = '']) =>
+    value.includes('${') ? [] : secretsIn(name, value.replace(/^["']|["']$/g, '')),
+  )
+  const afterScheme = source.match(/(?<=\b(?:Bearer|Basic) )[\w.~+/=-]*\d[\w.~+/=-]*/g) ?? []
+  return new Masker([...named, ...afterScheme, ...findKeyShapes(source)]).lines(masker.lines(source))
+}
 
 export class Redactor {
   readonly masker: Masker
@@ -28,18 +43,24 @@ export class Redactor {
     return { message: this.text(message), at: at && relativePlace(this.#root, at) }
   }
 
+  /** It may quote a key from a field that was refused, and that the suite therefore does not know as a secret. */
+  loadProblem(problem: Problem): Problem {
+    const { message, at } = this.problem(problem)
+    return { message: new Masker(findKeyShapes(message)).text(message), at }
+  }
+
   /** The problems that keep a file from loading, as one. */
   loadErrors(what: string, errors: Problem[]): Problem {
     const lines = errors.map((error) => formatProblem(this.#root, error))
     const message = `${what} cannot be loaded: ${count(errors.length, 'problem')}\n${lines.join('\n')}`
-    return this.problem({ message, at: errors.find(({ at }) => at)?.at })
+    return this.loadProblem({ message, at: errors.find(({ at }) => at)?.at })
   }
 
   error({ message, at, excerpts }: ExecutionError): Problem {
     const shown = excerpts
       .filter(({ text }) => text.trim())
       .map(({ label, text, keep }) => {
-        const kept = printable(shorten(this.text(text).trim(), EXCERPT_LENGTH[keep], keep))
+        const kept = plain(shorten(this.text(text).trim(), EXCERPT_LENGTH[keep], keep))
         return kept.includes('\n') ? `${label}:\n${indent(kept, '  ')}` : `${label}: ${kept}`
       })
     return this.problem({ message: [message, ...shown].join('\n'), at })

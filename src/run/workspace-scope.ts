@@ -1,10 +1,11 @@
 // The temporary things that an attempt owns, from their making to their removal.
 import { mkdtempSync } from 'node:fs'
-import { join } from 'node:path'
-import { messageOf } from '../system/errors.js'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { ExecutionError, messageOf } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
 import { ProcessScope } from '../system/processes.js'
-import { createKeptWorkspace, removeTree } from '../system/scratch.js'
+import { createKeptWorkspace, isDiskFull, removeTree } from '../system/scratch.js'
 import type { Attempt } from '../workspace/attempt.js'
 import type { SuiteContext, Trial } from './context.js'
 
@@ -23,7 +24,7 @@ export async function withWorkspace<T>(
   const workspace = options.noDelete ? createKeptWorkspace() : makeFolder('workspace-')
   const processes = new ProcessScope()
   try {
-    return await work({
+    const result = await work({
       suite,
       caseId: evalCase.id,
       variant,
@@ -36,6 +37,10 @@ export async function withWorkspace<T>(
       privateFolder: () => makeFolder('private-'),
       warn,
     })
+    // An agent may lose its files without a word, and a check that forbids something would then hold.
+    if (isDiskFull(dirname(workspace)))
+      throw new ExecutionError(`the disk is full (no space left in ${tmpdir()})`)
+    return result
   } finally {
     await processes.close()
     for (const folder of temporary) {

@@ -50,7 +50,7 @@ export class Evidence {
   }
 
   writeJson(name: string, data: unknown): string {
-    fs.writeFileSync(this.#create(name), `${JSON.stringify(this.masker.data(data), null, 2)}\n`)
+    writeAtomically(this.#create(name), [`${JSON.stringify(this.masker.data(data), null, 2)}\n`])
     return posix.join(this.path, name)
   }
 

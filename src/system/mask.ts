@@ -1,37 +1,101 @@
 // The one place that hides secrets. Everything printed or stored passes through a Masker.
+import { ANSI_CODE, UNPRINTABLE } from './text.js'
+
 export const REDACTED = '***REDACTED***'
 
 /** Shorter values are too likely to be ordinary words. */
 export const SHORTEST_SECRET = 8
 
+/** A line of a longer secret, such as a private key, is a secret by itself from this length. */
+const SHORTEST_LINE = 16
+/** How many bytes a stream may spend on each character of a secret: enough to give every one its own colour. */
+const MOST_STRETCH = 32
+
+/** What can stand inside a secret and leave it readable: colours, control characters and wrapping, also JSON-escaped. */
+const filler = (characters: string): RegExp =>
+  new RegExp(
+    String.raw`${ANSI_CODE}|[\t-\r ${characters}]|\\u001[bB]\[[\d;]{0,64}[mK]|\\u00[01][\da-fA-F]|\\[nr]`,
+    'g',
+  )
+const TEXT_FILLER = filler(String.raw`\s${UNPRINTABLE}`)
+const BYTE_FILLER = filler(String.raw`\x00-\x1f\x7f`)
+
 const jsonEscape = (text: string): string => JSON.stringify(text).slice(1, -1)
 const unicodeEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
 
-/** A secret as JSON encoders write it (JavaScript's, Python's, Go's and PHP's), in nested JSON, and in a URL. */
+/** A secret as JSON encoders write it (JavaScript's, Python's, Go's and PHP's), in nested JSON, a URL and YAML quotes. */
 function spellings(secret: string): string[] {
   const json = jsonEscape(secret)
   const ascii = json.replace(/[^ -~]/g, unicodeEscape)
   const escaped = [json, ascii, json.replace(/[<>&]/g, unicodeEscape), ascii.replaceAll('/', '\\/')]
-  return [secret, ...escaped, ...escaped.map(jsonEscape), encodeURIComponent(secret.toWellFormed())]
+  const others = [encodeURIComponent(secret.toWellFormed()), secret.replaceAll("'", "''")]
+  return [secret, ...escaped, ...escaped.map(jsonEscape), ...others]
 }
+
+function withItsLines(secret: string): string[] {
+  const lines = secret.split('\n').map((line) => line.trim())
+  return [secret, ...lines.filter((line) => line.length >= SHORTEST_LINE)]
+}
+
+const isLongEnough = (secret: string): boolean => secret.length >= SHORTEST_SECRET
 
 type Span = [start: number, end: number]
 
 /** Overlapping secrets form one span, so that no part of either is left showing. */
-function findSpans(text: string, needles: string[]): Span[] {
-  const found: Span[] = []
-  for (const needle of needles) {
-    for (let at = text.indexOf(needle); at !== -1; at = text.indexOf(needle, at + 1)) {
-      found.push([at, at + needle.length])
-    }
-  }
+function addSpan(spans: Span[], start: number, end: number): void {
+  const last = spans.at(-1)
+  if (last && start < last[1]) last[1] = Math.max(last[1], end)
+  else spans.push([start, end])
+}
+
+function merge(found: Span[]): Span[] {
   const spans: Span[] = []
-  for (const span of found.sort((a, b) => a[0] - b[0])) {
-    const last = spans.at(-1)
-    if (last && span[0] < last[1]) last[1] = Math.max(last[1], span[1])
-    else spans.push(span)
-  }
+  for (const [start, end] of found.sort((a, b) => a[0] - b[0])) addSpan(spans, start, end)
   return spans
+}
+
+function occurrences(text: string, needles: string[]): Span[] {
+  return needles.flatMap((needle) => {
+    const spans: Span[] = []
+    for (let at = text.indexOf(needle); at !== -1; at = text.indexOf(needle, at + 1)) {
+      addSpan(spans, at, at + needle.length)
+    }
+    return spans
+  })
+}
+
+/** Turns ordered spans of a text without its filler into spans of the text itself. */
+function widen(spans: Span[], text: string, filler: RegExp): Span[] {
+  const gaps = text.matchAll(filler)
+  let gap: RegExpExecArray | undefined
+  let skipped = 0
+  const locate = (position: number): number => {
+    for (gap ??= gaps.next().value; gap && gap.index <= position + skipped; gap = gaps.next().value) {
+      skipped += gap[0].length
+    }
+    return position + skipped
+  }
+  return spans.map(([start, end]) => [locate(start), locate(end - 1) + 1])
+}
+
+/** Finds secrets as they are, and with filler anywhere inside them. */
+class Finder {
+  readonly longest: number
+  readonly #bare: string[]
+
+  constructor(
+    private readonly needles: string[],
+    private readonly filler: RegExp,
+  ) {
+    this.longest = needles.reduce((most, { length }) => Math.max(most, length), 0)
+    this.#bare = [...new Set(needles.map((needle) => needle.replace(filler, '')))].filter(isLongEnough)
+  }
+
+  spans(text: string): Span[] {
+    if (this.needles.length === 0 || !isLongEnough(text)) return []
+    const broken = merge(occurrences(text.replace(this.filler, ''), this.#bare))
+    return merge(occurrences(text, this.needles).concat(widen(broken, text, this.filler)))
+  }
 }
 
 function redact(text: string, spans: Span[], from = 0, to = text.length): string {
@@ -45,27 +109,42 @@ function redact(text: string, spans: Span[], from = 0, to = text.length): string
 }
 
 export class Masker {
-  readonly #needles: string[]
-  /** The same as UTF-8 bytes read as Latin-1, which lets any file be searched as a string and come back whole. */
-  readonly #byteNeedles: string[]
+  readonly #inText: Finder
+  /** Reads UTF-8 bytes as Latin-1, which lets any file be searched as a string and come back whole. */
+  readonly #inBytes: Finder
 
   constructor(secrets: Iterable<string>) {
-    const long = [...secrets].filter((secret) => secret.length >= SHORTEST_SECRET)
-    this.#needles = [...new Set(long.flatMap(spellings))]
-    this.#byteNeedles = this.#needles.map((needle) => Buffer.from(needle).toString('latin1'))
+    const needles = [...new Set([...secrets].filter(isLongEnough).flatMap(withItsLines).flatMap(spellings))]
+    this.#inText = new Finder(needles, TEXT_FILLER)
+    this.#inBytes = new Finder(
+      needles.map((needle) => Buffer.from(needle).toString('latin1')),
+      BYTE_FILLER,
+    )
   }
 
   finds(text: string): boolean {
-    return this.#needles.some((needle) => text.includes(needle))
+    return this.#inText.spans(text).length > 0
   }
 
   text(text: string): string {
-    return redact(text, findSpans(text, this.#needles))
+    return redact(text, this.#inText.spans(text))
+  }
+
+  /** Masks a source file so that every line keeps its number. */
+  lines(text: string): string {
+    const spans = this.#inText
+      .spans(text)
+      .flatMap(([start, end]) =>
+        [...text.slice(start, end).matchAll(/\S.*/g)].map(
+          ({ 0: part, index }): Span => [start + index, start + index + part.length],
+        ),
+      )
+    return redact(text, spans)
   }
 
   /** Masks the strings and the keys of JSON data. It is for an agent's data, not for a report's own fields. */
   data<T>(value: T): T {
-    if (this.#needles.length === 0) return value
+    if (this.#inText.longest === 0) return value
     if (typeof value === 'string') return this.text(value) as T
     if (typeof value === 'number') return this.finds(String(value)) ? (REDACTED as T) : value
     if (Array.isArray(value)) return value.map((item) => this.data(item)) as T
@@ -76,18 +155,20 @@ export class Masker {
   }
 
   bytes(bytes: Buffer): Buffer {
-    if (!this.#byteNeedles.some((needle) => bytes.includes(needle, 0, 'latin1'))) return bytes
+    if (this.#inBytes.longest === 0) return bytes
     const text = bytes.toString('latin1')
-    return Buffer.from(redact(text, findSpans(text, this.#byteNeedles)), 'latin1')
+    const spans = this.#inBytes.spans(text)
+    return spans.length > 0 ? Buffer.from(redact(text, spans), 'latin1') : bytes
   }
 
   /** Masks a stream, holding back enough of each chunk to catch a secret that crosses into the next. */
   async *chunks(source: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
-    const holdBack = Math.max(0, ...this.#byteNeedles.map((needle) => needle.length - 1))
+    const holdBack = this.#inBytes.longest * MOST_STRETCH
+    if (holdBack === 0) return yield* source
     let held = ''
     let alreadyMasked = 0
     const release = (upTo: number): Buffer => {
-      const spans = findSpans(held, this.#byteNeedles)
+      const spans = this.#inBytes.spans(held)
       const masked = redact(held, spans, alreadyMasked, upTo)
       const lastEnd = spans.findLast(([start]) => start < Math.max(upTo, alreadyMasked))?.[1] ?? 0
       alreadyMasked = Math.max(0, Math.max(alreadyMasked, lastEnd) - upTo)
@@ -96,7 +177,7 @@ export class Masker {
     }
     for await (const chunk of source) {
       held += chunk.toString('latin1')
-      yield release(Math.max(0, held.length - holdBack))
+      if (held.length > 2 * holdBack) yield release(held.length - holdBack)
     }
     yield release(held.length)
   }

@@ -1,42 +1,74 @@
 // A small process that starts a worker's commands and outlives the worker just long enough to end them.
 // It is also the quicker way: starting a child costs more the larger its parent is.
 import type { ChildProcess } from 'node:child_process'
-import { randomUUID } from 'node:crypto'
 import type { Readable } from 'node:stream'
 import { x } from 'tinyexec'
 import { LIMITS } from './limits.js'
 import type { Command, Exit, Reply, Request } from './process-protocol.js'
-import { findMarked, sendSignal, TREE_VARIABLE, terminate } from './process-tree.js'
+import { sendSignal, TREE_VARIABLE, type Trees, terminate } from './process-tree.js'
 
 /** How long output may still arrive after an exit, when a background child keeps the pipes open. */
 const DRAIN_MS = 100
 const SWEEP_MS = 500
 
-const treePrefix = `${randomUUID()}/`
+/** A cut through a secret would leave a part that masking cannot know, so a cut takes this much or a whole line. */
+const CUT_BYTES = 4096
+
+const treePrefix = process.argv[2] as string
 /** The commands not yet stopped, each with its process group for as long as that has members. */
 const groups = new Map<number, number | undefined>()
+const endings = new Set<Promise<void>>()
 let sweepTimer: NodeJS.Timeout | undefined
+let closing = false
 
 function reply(message: Reply): void {
-  // The callback takes the error of a worker that has just gone.
-  if (process.connected) process.send?.(message, () => {})
+  // What shutting down ended has no exit of its own to report. The callback takes the error of a worker that has just gone.
+  if (process.connected && !closing) process.send?.(message, () => {})
 }
 
-/** Keeps the last `limit` bytes of a stream. */
-function collect(stream: Readable | null, limit: number, onOverflow?: () => void): () => Buffer {
+function fromWholeLine(bytes: Buffer): Buffer {
+  return bytes.subarray(bytes.subarray(0, CUT_BYTES).indexOf('\n') + 1 || CUT_BYTES)
+}
+
+/** Keeps the end of a stream. */
+function collectLog(stream: Readable | null): () => Buffer {
+  const limit = LIMITS.stderrBytes
   const chunks: Buffer[] = []
   let size = 0
   stream?.on('data', (chunk: Buffer) => {
     chunks.push(chunk)
     size += chunk.length
-    if (size > limit && onOverflow) {
-      chunks.length = 1
-      stream.destroy()
-      return onOverflow()
-    }
-    while (size - (chunks[0]?.length ?? 0) >= limit) size -= chunks.shift()?.length ?? 0
+    while (size - (chunks[0]?.length ?? 0) > limit) size -= chunks.shift()?.length ?? 0
   })
-  return () => Buffer.concat(chunks).subarray(-limit)
+  return () => (size > limit ? fromWholeLine(Buffer.concat(chunks).subarray(-limit)) : Buffer.concat(chunks))
+}
+
+/** Keeps all of a stream. Of one that goes over the limit only the start is kept, up to a line's end if it has one. */
+function collectResult(stream: Readable | null, limit: number, onOverflow: () => void): () => Buffer {
+  let chunks: Buffer[] = []
+  let size = 0
+  stream?.on('data', (chunk: Buffer) => {
+    chunks.push(chunk)
+    size += chunk.length
+    if (size <= limit) return
+    const start = Buffer.concat(chunks, Math.min(size, 16 * CUT_BYTES))
+    chunks = [start.subarray(0, start.lastIndexOf('\n') + 1 || start.length)]
+    stream.destroy()
+    onOverflow()
+  })
+  return () => Buffer.concat(chunks.splice(0))
+}
+
+async function end(trees: Trees): Promise<void> {
+  const ending = terminate(trees)
+  endings.add(ending)
+  await ending
+  endings.delete(ending)
+}
+
+function endCommand(id: number): Promise<void> {
+  const group = groups.get(id)
+  return end({ groups: group ? [group] : [], isMarked: (tree) => tree === treePrefix + id })
 }
 
 function spawn(id: number, { command, args, cwd, env, stdin }: Command): ChildProcess {
@@ -69,15 +101,13 @@ function start(id: number, command: Command): void {
   let overflowed = false
   const overflow = (): void => {
     overflowed = true
-    void terminate([-pid])
+    void endCommand(id)
   }
   const { maxStdoutBytes } = command
-  const stdout = collect(
-    child.stdout,
-    maxStdoutBytes ?? LIMITS.stderrBytes,
-    maxStdoutBytes ? overflow : undefined,
-  )
-  const stderr = collect(child.stderr, LIMITS.stderrBytes)
+  const stdout = maxStdoutBytes
+    ? collectResult(child.stdout, maxStdoutBytes, overflow)
+    : collectLog(child.stdout)
+  const stderr = collectLog(child.stderr)
 
   child.once('exit', (code, signal) => {
     const finish = (): void => {
@@ -98,39 +128,31 @@ function start(id: number, command: Command): void {
   })
 }
 
-function findEscaped(): number[] {
-  return findMarked(
-    (tree) => tree.startsWith(treePrefix) && !groups.has(Number(tree.slice(treePrefix.length))),
-  )
-}
-
 function sweep(): void {
   sweepTimer = undefined
-  void terminate(findEscaped())
+  const isMarked = (tree: string): boolean =>
+    tree.startsWith(treePrefix) && !groups.has(Number(tree.slice(treePrefix.length)))
+  void end({ groups: [], isMarked })
 }
 
 async function stop(id: number): Promise<void> {
-  const group = groups.get(id)
-  if (group) {
-    await terminate([-group])
-    reply({ type: 'stopped', id })
-  }
+  if (groups.get(id)) await endCommand(id)
+  // After a clean exit one search serves many commands, since it reads every process on the machine.
+  else if (!sweepTimer) sweepTimer = setTimeout(sweep, SWEEP_MS)
   groups.delete(id)
-  // One search serves many commands, since it reads every process on the machine.
-  if (!sweepTimer) sweepTimer = setTimeout(sweep, SWEEP_MS)
-  if (!group) reply({ type: 'stopped', id })
+  reply({ type: 'stopped', id })
 }
 
 async function shutDown(): Promise<void> {
-  const live = [...groups.values()].flatMap((group) => (group ? [-group] : []))
-  groups.clear()
-  const escaped = findEscaped()
-  await terminate([...live, ...escaped])
-  if (live.length + escaped.length > 0) for (const pid of findEscaped()) sendSignal(pid, 'SIGKILL')
+  if (closing) return
+  closing = true
+  const live = [...groups.values()].flatMap((group) => group ?? [])
+  await Promise.all([...endings, end({ groups: live, isMarked: (tree) => tree.startsWith(treePrefix) })])
   process.exit()
 }
 
 process.on('message', (request: Request) => {
+  if (closing) return
   if (request.type === 'stop') return void stop(request.id)
   try {
     start(request.id, request.command)

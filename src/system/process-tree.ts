@@ -17,30 +17,61 @@ export function sendSignal(id: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-/** SIGTERM, then SIGKILL for what is left a second later. */
-export async function terminate(ids: number[]): Promise<void> {
+interface Entry {
+  pid: number
+  parent: number
+  group: number
+  session: number
+  tree: string
+}
+
+function readOrEmpty(file: string): string {
+  try {
+    return readFileSync(file, 'latin1')
+  } catch {
+    return ''
+  }
+}
+
+function readEntry(pid: string): Entry[] {
+  const stat = readOrEmpty(`/proc/${pid}/stat`)
+  const [state, parent, group, session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+  if (!state || state === 'Z') return []
+  const mark = readOrEmpty(`/proc/${pid}/environ`)
+    .split('\0')
+    .find((variable) => variable.startsWith(`${TREE_VARIABLE}=`))
+  const tree = mark?.slice(TREE_VARIABLE.length + 1) ?? ''
+  return [{ pid: Number(pid), parent: Number(parent), group: Number(group), session: Number(session), tree }]
+}
+
+/** Commands to end: the groups that still have members, and a test for the value of `TREE_VARIABLE`. */
+export interface Trees {
+  groups: number[]
+  isMarked(tree: string): boolean
+}
+
+/** Those outside the groups that carry the mark, share a command's session or descend from one that does. Linux only. */
+function findEscaped({ groups, isMarked }: Trees): number[] {
+  if (process.platform !== 'linux') return []
+  const all = readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap(readEntry)
+  const members = new Set(all.filter(({ session, tree }) => groups.includes(session) || isMarked(tree)))
+  for (const { pid } of members) for (const entry of all) if (entry.parent === pid) members.add(entry)
+  return [...members].filter(({ group }) => !groups.includes(group)).map(({ pid }) => pid)
+}
+
+/** SIGTERM, then SIGKILL for what is left a second later, and for what was started in that second. */
+export async function terminate(trees: Trees): Promise<void> {
+  // Found before any signal, while parents still lead to their children.
+  const ids = [...trees.groups.map((group) => -group), ...findEscaped(trees)]
   let left = ids.filter((id) => sendSignal(id, 'SIGTERM'))
+  if (left.length === 0) return
   const graceEnds = performance.now() + GRACE_MS
   while (left.length > 0 && performance.now() < graceEnds) {
     await sleep(POLL_MS)
     left = left.filter((id) => sendSignal(id, 0))
   }
-  for (const id of left) sendSignal(id, 'SIGKILL')
-}
-
-function treeOf(pid: string): string | undefined {
-  try {
-    const variables = readFileSync(`/proc/${pid}/environ`, 'latin1').split('\0')
-    return variables.find((entry) => entry.startsWith(`${TREE_VARIABLE}=`))?.slice(TREE_VARIABLE.length + 1)
-  } catch {
-    return undefined
-  }
-}
-
-/** The processes whose tree `wanted` accepts. Only Linux shows the environment of other processes. */
-export function findMarked(wanted: (tree: string) => boolean): number[] {
-  if (process.platform !== 'linux') return []
-  return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name) && wanted(treeOf(name) ?? ''))
-    .map(Number)
+  const groups = trees.groups.filter((group) => left.includes(-group))
+  for (const id of [...left, ...findEscaped({ ...trees, groups })]) sendSignal(id, 'SIGKILL')
 }

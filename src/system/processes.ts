@@ -1,5 +1,6 @@
 // The one place that starts processes. They run under the process host, which ends them whatever happens here.
 import { type ChildProcess, fork } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { accessSync, constants, existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { delimiter, resolve } from 'node:path'
@@ -28,12 +29,13 @@ const jobs = new Map<number, Job>()
 let host: ChildProcess | undefined
 let lastId = 0
 
-function onHostLost(lost: ChildProcess, cause: string): void {
+function onHostLost(lost: ChildProcess, treePrefix: string, cause: string): void {
   if (host !== lost) return
   host = undefined
   const orphans = [...jobs.values()]
   jobs.clear()
-  void terminate(orphans.flatMap(({ pid }) => (pid ? [-pid] : []))).then(() => {
+  const groups = orphans.flatMap(({ pid }) => pid ?? [])
+  void terminate({ groups, isMarked: (tree) => tree.startsWith(treePrefix) }).then(() => {
     for (const job of orphans)
       job.lose(new ExecutionError(`the process that supervises commands ended (${cause})`))
   })
@@ -42,7 +44,8 @@ function onHostLost(lost: ChildProcess, cause: string): void {
 /** Starts the host if it is not running. Calling it early hides the host's start-up time. */
 export function ensureProcessHost(): ChildProcess {
   if (host) return host
-  const started = fork(createRequire(import.meta.url).resolve('#process-host'), {
+  const treePrefix = `${randomUUID()}/`
+  const started = fork(createRequire(import.meta.url).resolve('#process-host'), [treePrefix], {
     detached: true,
     env: {},
     execArgv: [],
@@ -50,8 +53,8 @@ export function ensureProcessHost(): ChildProcess {
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   })
   started.on('message', (reply: Reply) => jobs.get(reply.id)?.receive(reply))
-  started.on('error', (error) => onHostLost(started, error.message))
-  started.on('exit', (code, signal) => onHostLost(started, signal ?? `exit code ${code}`))
+  started.on('error', (error) => onHostLost(started, treePrefix, error.message))
+  started.on('exit', (code, signal) => onHostLost(started, treePrefix, signal ?? `exit code ${code}`))
   started.unref()
   started.channel?.unref()
   host = started
@@ -60,13 +63,17 @@ export function ensureProcessHost(): ChildProcess {
 
 function send(request: Request): void {
   const target = ensureProcessHost()
+  // The channel alone would let this process end between the host's death and the news of it.
+  target.ref()
   target.channel?.ref()
   target.send(request)
 }
 
 function forget(id: number): void {
   jobs.delete(id)
-  if (jobs.size === 0) host?.channel?.unref()
+  if (jobs.size > 0) return
+  host?.unref()
+  host?.channel?.unref()
 }
 
 export function startProcess(command: Command): Started {

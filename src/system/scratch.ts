@@ -6,8 +6,10 @@ import { join } from 'node:path'
 import { errorCode } from './errors.js'
 import { shortHash } from './text.js'
 
-/** Containers can share a temporary folder but not process ids, so a name says whose id it carries. */
-const PREFIX = `evalcase-${shortHash(hostname()).slice(0, 6)}-`
+const PID_NAMESPACE = '/proc/self/ns/pid'
+
+/** Containers can share a temporary folder and a host name but not process ids, so a name says whose id it carries. */
+const PREFIX = `evalcase-${shortHash(hostname() + (fs.existsSync(PID_NAMESPACE) ? fs.readlinkSync(PID_NAMESPACE) : '')).slice(0, 6)}-`
 
 function makeTemporary(prefix: string): string {
   return fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), prefix)))
@@ -20,6 +22,12 @@ export function createScratch(): string {
 /** A workspace that outlives the run, under a name that no later run removes. */
 export function createKeptWorkspace(): string {
   return makeTemporary('evalcase-kept-')
+}
+
+export function isDiskFull(folder: string): boolean {
+  const { blocks, bfree, bavail } = fs.statfsSync(folder)
+  // Some file systems report no size at all, and some keep blocks back for root.
+  return blocks > 0 && (process.getuid?.() === 0 ? bfree : bavail) === 0
 }
 
 function isRunning(pid: number): boolean {

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto'
-import { stripVTControlCharacters } from 'node:util'
 
 const utf8 = new TextDecoder()
 
@@ -8,15 +7,30 @@ export function decode(bytes: Uint8Array): string {
   return utf8.decode(bytes)
 }
 
-/** Text without ANSI codes, or characters that XML forbids or that move a terminal's cursor. */
-export function printable(text: string): string {
-  return stripVTControlCharacters(text.toWellFormed())
+// These are patterns of our own because masking must overlook exactly what printing drops, and needs its positions.
+export const ANSI_CODE = String.raw`\x1b(?:\[[0-?]{0,64}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-Z])`
+/** What XML forbids, and what moves a terminal's cursor or turns its text around. */
+export const UNPRINTABLE = String.raw`\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff`
+
+const DROPPED = new RegExp(`${ANSI_CODE}|[${UNPRINTABLE}]`, 'g')
+
+/** Text without ANSI codes or unprintable characters, for a document. */
+export function plain(text: string): string {
+  return text
+    .toWellFormed()
+    .replace(DROPPED, '')
     .replace(/\r\n?|[\u2028\u2029]/g, '\n')
-    .replace(/[^\P{Cc}\t\n]|[\ufffe\uffff\u202a-\u202e\u2066-\u2069]/gu, '')
+}
+
+/** Plain text for a terminal or a CI log, where `::name::`, `##[name]` and `##vso[name]` would be commands. */
+export function printable(text: string): string {
+  return plain(text)
+    .replace(/^([^\S\n]*)::/gm, '$1\\::')
+    .replace(/(##(?:vso)?)\[/gi, '$1\\[')
 }
 
 export function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, ' ').trim()
+  return plain(text).replace(/\s+/g, ' ').trim()
 }
 
 export function shorten(text: string, length: number, keep: 'start' | 'end' = 'start'): string {

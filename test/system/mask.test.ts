@@ -1,0 +1,120 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { maskSource } from '../../src/run/redact.js'
+import { Masker, REDACTED } from '../../src/system/mask.js'
+import { oneLine } from '../../src/system/text.js'
+
+const SEEDED = { seed: 20_260_101, numRuns: 300 }
+const SECRET = 'made-up/Value+"7f3a"<é>'
+const PEM =
+  '-----BEGIN KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n-----END KEY-----\n'
+
+const unitOf = (...units) => fc.constantFrom(...units)
+const secret = fc.string({ unit: unitOf(...'abc"\\/é密😀-'), minLength: 8, maxLength: 20 })
+const filler = unitOf('', '', '', '\x1b[31m', '\x1b[38;2;1;2;3m', '\0', '\r\n  ', '\x1b]0;title\x07')
+const prose = fc.string({ unit: unitOf(...'abc xyz\n"é\0'), maxLength: 2500, size: 'max' })
+
+/** Secrets, and a text that has each of them between other text, broken up by filler. */
+const leaky = fc
+  .array(fc.tuple(secret, prose, fc.array(filler, { minLength: 20, maxLength: 20 })), {
+    minLength: 1,
+    maxLength: 4,
+  })
+  .map((parts) => ({
+    secrets: parts.map(([value]) => value),
+    text: parts
+      .map(
+        ([value, before, gaps]) =>
+          `${before}${[...value].map((char, at) => char + gaps[at]).join('')}|${value}`,
+      )
+      .join(''),
+  }))
+
+async function streamed(masker, bytes, size) {
+  const chunks = []
+  for (let at = 0; at < bytes.length; at += size) chunks.push(bytes.subarray(at, at + size))
+  const out = []
+  for await (const chunk of masker.chunks(chunks)) out.push(chunk)
+  return Buffer.concat(out)
+}
+
+test('no secret survives, nor comes back when the text is cleaned for printing', () => {
+  fc.assert(
+    fc.property(leaky, ({ secrets, text }) => {
+      const masker = new Masker(secrets)
+      const forms = [masker.text(text), masker.bytes(Buffer.from(text)).toString(), masker.lines(text)]
+      for (const masked of forms) {
+        for (const value of secrets) expect(oneLine(masked).replaceAll(' ', '')).not.toContain(value)
+      }
+    }),
+    SEEDED,
+  )
+})
+
+test('a stream equals the whole, wherever its chunks end', async () => {
+  await fc.assert(
+    fc.asyncProperty(leaky, fc.integer({ min: 1, max: 900 }), async ({ secrets, text }, size) => {
+      const masker = new Masker(secrets)
+      const bytes = Buffer.from(text.repeat(4))
+      expect((await streamed(masker, bytes, size)).toString()).toBe(masker.bytes(bytes).toString())
+    }),
+    { ...SEEDED, numRuns: 100 },
+  )
+})
+
+test('a coloured secret is caught at every offset from a border', async () => {
+  const masker = new Masker(['abcdefgh'])
+  for (let offset = 0; offset < 1100; offset++) {
+    const [before, after] = ['.'.repeat(offset), '.'.repeat(600)]
+    const out = await streamed(masker, Buffer.from(`${before}abc\x1b[1mdefgh${after}`), 64)
+    expect(out.toString()).toBe(before + REDACTED + after)
+  }
+})
+
+test('bytes without a secret come back as they were', async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.uint8Array({ maxLength: 9000, size: 'max' }), async (data) => {
+      const bytes = Buffer.from(data)
+      expect((await streamed(new Masker([SECRET]), bytes, 500)).equals(bytes)).toBe(true)
+    }),
+    { ...SEEDED, numRuns: 30 },
+  )
+})
+
+test.each([
+  ['JSON', JSON.stringify(SECRET).slice(1, -1)],
+  ["Python's JSON", String.raw`made-up/Value+\"7f3a\"<\u00e9>`],
+  ["Go's JSON", String.raw`made-up/Value+\"7f3a\"\u003cé\u003e`],
+  ["PHP's JSON", String.raw`made-up\/Value+\"7f3a\"<\u00e9>`],
+  ['JSON in JSON', JSON.stringify(JSON.stringify(SECRET).slice(1, -1)).slice(1, -1)],
+  ['JSON, in colour', JSON.stringify(SECRET.replace('up', '\x1b[1mup\x1b[0m')).slice(1, -1)],
+  ['a URL', encodeURIComponent(SECRET)],
+  ['a wrapped line', SECRET.replace('Val', 'Val\n    ')],
+  ['text with a direction mark', SECRET.replace('Val', 'Val\u202e')],
+])('a secret is masked as written in %s', (_, written) => {
+  expect(new Masker([SECRET]).text(`a ${written} b`)).toBe(`a ${REDACTED} b`)
+})
+
+test('a secret of several lines is masked with other line ends, indented, and a line at a time', () => {
+  const masker = new Masker([PEM])
+  expect(masker.text(PEM.trim().replaceAll('\n', '\r\n    '))).toBe(REDACTED)
+  expect(masker.text(`log: ${PEM.split('\n')[1]}`)).toBe(`log: ${REDACTED}`)
+  expect(masker.lines(`a: |\n  ${PEM.replaceAll('\n', '\n  ')}`)).toBe(
+    `a: |\n  ${`${REDACTED}\n  `.repeat(4)}`,
+  )
+})
+
+test('overlapping secrets leave no part of either, and short values are not secrets', () => {
+  expect(new Masker(['abcdefgh', 'efghijkl', 'short']).text('abcdefghijkl short')).toBe(`${REDACTED} short`)
+})
+
+test("a YAML file's credentials are hidden by name and shape, though no suite has told of them", () => {
+  const source = `env: { DB_PASSWORD: "two words here", MAX_TOKENS: 100000000, API_KEY: \${API_KEY} }
+Authorization: Bearer made-up-0123
+note: sk-${'x'.repeat(20)}`
+  expect(maskSource(source, new Masker([]))).toBe(
+    `env: { DB_PASSWORD: "${REDACTED}", MAX_TOKENS: 100000000, API_KEY: \${API_KEY} }
+Authorization: Bearer ${REDACTED}
+note: ${REDACTED}`,
+  )
+})
