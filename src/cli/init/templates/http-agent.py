@@ -1,0 +1,35 @@
+import json
+import os
+import re
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def respond(messages):
+    """Replace this with a call to your agent."""
+    numbers = re.search(r"(\d+) plus (\d+)", messages[-1]["content"])
+    return f"That is {int(numbers[1]) + int(numbers[2])}." if numbers else "I can only add numbers."
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_json({"ready": True})
+
+    def do_POST(self):
+        session = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        try:
+            result = {"exit_code": 0, "final_message": respond(session["messages"])}
+        except Exception:
+            result = {"exit_code": 1, "stderr": traceback.format_exc()}
+        self.send_json(result)
+
+    def send_json(self, data):
+        body = json.dumps(data).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()

@@ -1,0 +1,15 @@
+import json
+import re
+import sys
+
+
+def respond(messages):
+    """Replace this with a call to your agent."""
+    numbers = re.search(r"(\d+) plus (\d+)", messages[-1]["content"])
+    return f"That is {int(numbers[1]) + int(numbers[2])}." if numbers else "I can only add numbers."
+
+
+with open(sys.argv[1], encoding="utf-8") as file:
+    session = json.load(file)
+# stdout is for this one JSON object. Log to sys.stderr.
+print(json.dumps({"exit_code": 0, "final_message": respond(session["messages"])}))

@@ -1,0 +1,16 @@
+schema_version: v1alpha1
+
+engine:
+  name: my-agent
+  custom:
+    transport: local
+    local:
+      # Started for each call, in a new workspace. Put your own agent's command here.
+      command: __COMMAND__
+      args: ["${eval_dir}/__AGENT__", "${input_file}"]
+
+cases:
+  files: __CASES__
+  parallelism: 4
+  defaults:
+    timeout_seconds: 60
