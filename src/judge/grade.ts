@@ -32,7 +32,7 @@ export interface Verdict {
 }
 
 /** Runs a judge, and again if it broke and the suite's policy allows. */
-export type Retrying = (run: () => Promise<Judgement>) => Promise<Judgement>
+export type Retrying = (run: () => Promise<Judgement>, judge: Judge) => Promise<Judgement>
 
 function kindOf(judge: Judge): JudgeKind<Judge> {
   const kind = JUDGES[judge.type]
@@ -51,7 +51,7 @@ export async function readyJudges({ judges }: Case, suite: Suite, engines: Engin
 
 async function runJudge(judge: Judge, grading: Grading, retrying: Retrying): Promise<Verdict> {
   try {
-    const { passed, assertions } = await retrying(async () => kindOf(judge).run(judge, grading))
+    const { passed, assertions } = await retrying(async () => kindOf(judge).run(judge, grading), judge)
     return { status: passed ? 'PASS' : 'FAIL', assertions }
   } catch (error) {
     grading.cancel.throwIfAborted()
