@@ -1,17 +1,67 @@
 import * as v from 'valibot'
-import { filledText, text } from '../../checks/fields.js'
+import { filledText, json, text, textMap } from '../../checks/fields.js'
+import type { Json, JsonObject } from '../../system/json.js'
 
-const server = v.strictObject({
-  name: filledText,
-  mode: v.picklist(['real', 'mocked']),
+const address = {
   transport: v.optional(v.picklist(['stdio', 'http'])),
   command: v.optional(filledText),
   args: v.optional(v.array(text)),
   endpoint: v.optional(filledText),
+}
+
+const server = v.strictObject({
+  name: v.pipe(text, v.regex(/^[\w-]+$/, 'may have only letters, digits, _ and -, since tool names hold it')),
+  mode: v.picklist(['real', 'mocked']),
+  ...address,
   config_ref: v.optional(filledText),
 })
 
 export const mcpSchema = v.strictObject({ servers: v.optional(v.array(server)) })
 
+/** What a `config_ref` file may repeat of its server's entry. */
+const labels = { name: v.optional(text), description: v.optional(text), mode: v.optional(text) }
+
+export const realServerSchema = v.strictObject({
+  ...labels,
+  ...address,
+  headers: v.optional(textMap),
+  required_env: v.optional(v.array(filledText)),
+})
+
+export const mockedServerSchema = v.strictObject({
+  ...labels,
+  transport: v.optional(v.picklist(['stdio'])),
+  tool_responses: v.record(text, json),
+  tools: v.optional(
+    v.record(
+      text,
+      v.strictObject({ description: v.optional(text), input_schema: v.optional(v.record(text, json)) }),
+    ),
+  ),
+})
+
 export type McpYaml = v.InferOutput<typeof mcpSchema>
-export type McpServerYaml = v.InferOutput<typeof server>
+export type McpEntryYaml = v.InferOutput<typeof server>
+export type RealServerYaml = v.InferOutput<typeof realServerSchema>
+
+export interface MockedTool {
+  name: string
+  description?: string
+  inputSchema?: JsonObject
+  response: Json
+}
+
+export type RealSource =
+  | { kind: 'stdio'; command: string; args: string[]; requiredEnv: string[] }
+  | { kind: 'http'; url: string; headers: Record<string, string> }
+
+export type MockedSource = { kind: 'mocked'; tools: MockedTool[] } | { kind: 'filesystem' }
+
+/** A server with its `config_ref` file read. */
+export interface LoadedMcpServer {
+  name: string
+  config_ref?: string
+  source: RealSource | MockedSource
+}
+
+export type McpServerYaml = LoadedMcpServer

@@ -1,0 +1,56 @@
+import { byName, option, pickEnv } from './launch.js'
+import { readStreamJson, type StreamJsonEvent } from './stream-json.js'
+import type { Cli, Setup } from './types.js'
+
+/** Its memory would carry one case into the next, and add a request to the usage. */
+const SETTINGS = {
+  general: { enableAutoUpdate: false },
+  privacy: { usageStatisticsEnabled: false },
+  memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
+}
+
+function mcpConfig({ servers, env, privateFile }: Setup): string[] {
+  if (servers.length === 0) return []
+  const mcpServers = byName(servers, (server) =>
+    server.kind === 'http'
+      ? { httpUrl: server.url, headers: server.headers }
+      : { command: server.command, args: server.args, env: pickEnv(env, server.requiredEnv) },
+  )
+  return ['--mcp-config', privateFile('mcp.json', { mcpServers })]
+}
+
+export const cli: Cli<StreamJsonEvent> = {
+  program: () => ({ command: 'qwen', install: 'npm install -g @qwen-code/qwen-code' }),
+  kwargs: {},
+  cumulativeUsage: true,
+  keepsSessionId: true,
+
+  launch(setup) {
+    const { connection, env, privateFile } = setup
+    const { apiKey, baseUrl, model } = connection
+    const args = [
+      ...['--yolo', '--output-format', 'stream-json'],
+      ...option('--auth-type', (apiKey || baseUrl) && 'openai'),
+      ...option('-m', model),
+      ...mcpConfig(setup),
+    ]
+    return {
+      args: (resume) => [...args, ...option('--resume', resume)],
+      env: {
+        OPENAI_API_KEY: apiKey,
+        OPENAI_BASE_URL: baseUrl,
+        OPENAI_MODEL: model,
+        QWEN_CODE_SYSTEM_SETTINGS_PATH:
+          env.QWEN_CODE_SYSTEM_SETTINGS_PATH || privateFile('settings.json', SETTINGS),
+      },
+    }
+  },
+
+  read(events) {
+    const stream = readStreamJson(events, ['input_tokens'])
+    // 0.15 reports an API error as a success, at the end of whatever the model had said by then.
+    const reported = /\[API Error: .*\](\n.*)?$/s.exec(stream.reply?.trim() ?? '')
+    const ends = reported && (reported.index === 0 || !reported[1])
+    return { ...stream, error: stream.error ?? (ends ? reported[0] : undefined) }
+  },
+}

@@ -1,0 +1,93 @@
+// What the tools of a mocked server do.
+import { readdirSync } from 'node:fs'
+import type { MockedTool } from '../../suite/schema/mcp.js'
+import { confine, readInside, writeInside } from '../../system/confine.js'
+import { isObject, type Json, type JsonObject, mapValues } from '../../system/json.js'
+import { LIMITS } from '../../system/limits.js'
+import { decode } from '../../system/text.js'
+
+type Arguments = Record<string, unknown>
+
+export interface Tool {
+  name: string
+  description: string
+  inputSchema: JsonObject & { type: 'object' }
+  call(args: Arguments): string
+}
+
+const PLACEHOLDER = /\{\{\s*params\.([\w.-]+)\s*(?:\|\s*default:\s*(?:'([^']*)'|"([^"]*)")\s*)?\}\}/g
+
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value)
+}
+
+function lookUp(args: Arguments, path: string): unknown {
+  const step = (value: unknown, key: string): unknown =>
+    isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined
+  return step(args, path) ?? path.split('.').reduce(step, args)
+}
+
+function mapStrings(value: Json, map: (text: string) => string): Json {
+  if (typeof value === 'string') return map(value)
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, map))
+  return isObject(value) ? mapValues(value, (item) => mapStrings(item, map)) : value
+}
+
+/** Some models send only the arguments that a schema names, so it names those that the response uses. */
+function inferredSchema(response: Json): JsonObject {
+  const properties = new Map<string, JsonObject>()
+  mapStrings(response, (text) => {
+    for (const [, path = ''] of text.matchAll(PLACEHOLDER)) properties.set(path.replace(/\..*/, ''), {})
+    return text
+  })
+  return { properties: Object.fromEntries(properties), additionalProperties: true }
+}
+
+export function mockedTool({ name, description, inputSchema, response }: MockedTool): Tool {
+  const fill = (text: string, args: Arguments): string =>
+    text.replace(PLACEHOLDER, (_, path, single, double) =>
+      asText(lookUp(args, path) ?? single ?? double ?? ''),
+    )
+  return {
+    name,
+    description: description ?? name,
+    inputSchema: { ...(inputSchema ?? inferredSchema(response)), type: 'object' },
+    call: (args) => asText(mapStrings(response, (text) => fill(text, args))),
+  }
+}
+
+function fileTool(
+  name: string,
+  description: string,
+  keys: string[],
+  run: (...texts: string[]) => string,
+): Tool {
+  const properties = Object.fromEntries(keys.map((key) => [key, { type: 'string' }]))
+  return {
+    name,
+    description,
+    inputSchema: { type: 'object', properties, required: keys },
+    call(args) {
+      const missing = keys.find((key) => typeof args[key] !== 'string')
+      if (missing) throw new Error(`${name} needs ${missing}, as text`)
+      return run(...keys.map((key) => String(args[key])))
+    },
+  }
+}
+
+export function filesystemTools(workspace: string): Tool[] {
+  return [
+    fileTool('read_file', 'Read a text file in the workspace.', ['path'], (path) =>
+      decode(readInside(workspace, path, LIMITS.resultBytes)),
+    ),
+    fileTool('write_file', 'Write a text file in the workspace.', ['path', 'content'], (path, content) => {
+      writeInside(workspace, path, content)
+      return `Wrote ${path}`
+    }),
+    fileTool('list_directory', 'List a folder of the workspace. Its root is ".".', ['path'], (path) =>
+      readdirSync(confine(workspace, path), { withFileTypes: true })
+        .map((entry) => `${entry.isDirectory() ? '[DIR]' : '[FILE]'} ${entry.name}`)
+        .join('\n'),
+    ),
+  ]
+}
