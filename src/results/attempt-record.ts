@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import type { Assertion } from '../checks/assertion.js'
 import type { Turn, Usage } from '../checks/recording.js'
 import type { MemberResult, VerdictStatus } from '../judge/grade.js'
+import type { Judgement } from '../judge/types.js'
 import type { Variant } from '../suite/types.js'
 import { writeAtomically } from '../system/evidence.js'
 import type { Problem } from '../system/place.js'
@@ -13,6 +14,9 @@ export const FORMAT_VERSION = 1
 export const ATTEMPT_FILE = 'attempt.json'
 
 export type Status = VerdictStatus | 'SKIP'
+
+/** The cache's copy of what the agent changed and the workspace it was in, or why there is none. */
+export type RecordedFiles = { digest: string; workspace: string } | { not_kept: string }
 
 /** Secrets are masked, and the files of places are relative to the project root. */
 export interface AttemptRecord {
@@ -44,8 +48,16 @@ export interface AttemptRecord {
   warnings: Problem[]
   /** Equal for two attempts when the agent was the same and was asked the same. */
   fingerprint?: string
+  /** Equal for two attempts that had the same checks. */
+  checks_fingerprint?: string
+  /** Absent when the agent gave nothing to grade, and in a replay. */
+  recorded_files?: RecordedFiles
+  /** What the model judges found, by the fingerprint of each. */
+  judgements?: Record<string, Judgement>
   /** An earlier recording was graded again, so this is no new sample of the agent. */
   replayed?: boolean
+  /** The attempt that made the recording, as a path from the suite's folder. */
+  replay_of?: string
   /** Where the workspace is, when it was kept. */
   workspace?: string
 }

@@ -33,7 +33,15 @@ export interface PlannedCase {
   min_pass_rate: number
 }
 
-export interface Manifest {
+/** What tells the agent of one run from that of another. */
+export interface AgentIdentity {
+  engine_digest: string
+  /** A digest of each file that the agent is made of, by its path from the skill root. */
+  skill_files: Record<string, string>
+}
+
+/** It gains the agent's identity when the run ends. */
+export interface Manifest extends Partial<AgentIdentity> {
   format_version: number
   skill_name: string
   /** From the project root. With `project`, it identifies the suite. */

@@ -6,12 +6,19 @@ import type { Problem } from '../system/place.js'
 import { ATTEMPT_FILE, type AttemptRecord, type Status, toJsonFile } from './attempt-record.js'
 import { Benchmark, type RunSummary, tokensOf } from './benchmark.js'
 import { type CaseResult, foldTrials } from './case-result.js'
-import { attemptPath, MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
+import {
+  type AgentIdentity,
+  attemptPath,
+  MANIFEST_FILE,
+  type Manifest,
+  type PlannedCase,
+  RESULT_FILE,
+} from './run-folder.js'
 import { readStored, SHAPES } from './stored-file.js'
 import { sum } from './summary.js'
 
 /** result.json without its `case_results`. */
-export interface ResultHeader {
+export interface ResultHeader extends Partial<AgentIdentity> {
   format_version: number
   schema_version: 'v1alpha1'
   skill_name: string
@@ -44,6 +51,8 @@ function identityOf({
   engine_name,
   model_name,
   start_time,
+  engine_digest,
+  skill_files,
 }: Manifest) {
   return {
     format_version,
@@ -53,6 +62,8 @@ function identityOf({
     engine_name,
     model_name,
     start_time,
+    engine_digest,
+    skill_files,
   }
 }
 
@@ -179,6 +190,7 @@ export function finishRun(folder: string, manifest: Manifest, warnings: Problem[
     yield `\n  ],${toJsonFile(fold.totals(endTime)).slice(1)}`
   }
 
+  writeAtomically(join(folder, MANIFEST_FILE), [toJsonFile(manifest)])
   writeAtomically(join(folder, RESULT_FILE), resultFile())
   writeAtomically(join(folder, 'benchmark.json'), [toJsonFile(fold.benchmark.file(manifest))])
   return fold.results(endTime)

@@ -1,11 +1,15 @@
 // One attempt, from an empty workspace to a verdict.
 import { join } from 'node:path'
-import { finalReply, type Usage } from '../checks/recording.js'
+import { finalReply, type Turn, type Usage } from '../checks/recording.js'
 import { converse, type Talk } from '../conversation/converse.js'
 import { readySimulator } from '../conversation/simulator.js'
 import type { Engine } from '../engine/types.js'
 import { grade, readyJudges, type Verdict } from '../judge/grade.js'
-import { startDeadline, within } from '../system/deadline.js'
+import { snapshotForJudges } from '../judge/model/changes.js'
+import type { Judgement } from '../judge/types.js'
+import type { RecordedFiles } from '../results/attempt-record.js'
+import type { Judge } from '../suite/types.js'
+import { type Deadline, startDeadline, within } from '../system/deadline.js'
 import { asExecutionError, type ExecutionError } from '../system/errors.js'
 import { Evidence } from '../system/evidence.js'
 import type { Problem } from '../system/place.js'
@@ -13,6 +17,7 @@ import type { Attempt } from '../workspace/attempt.js'
 import { collectArtifacts } from '../workspace/collect.js'
 import { prepareWorkspace } from '../workspace/prepare.js'
 import type { SuiteContext, Trial } from './context.js'
+import { watchWorkspace } from './replay/record.js'
 import { withRetries } from './retry.js'
 import { withWorkspace } from './workspace-scope.js'
 
@@ -26,8 +31,12 @@ export interface Findings {
   /** What broke before grading, which is what a new attempt could mend. */
   error?: ExecutionError
   judgeUsage: Usage[]
+  judgements?: Record<string, Judgement>
   warnings: Problem[]
   fingerprint?: string
+  checksFingerprint?: string
+  recordedFiles?: RecordedFiles
+  replayOf?: string
   keptWorkspace?: string
 }
 
@@ -35,103 +44,139 @@ export function noFindings(): Findings {
   return { startedAt: new Date(), talk: { turns: [], artifacts: [] }, judgeUsage: [], warnings: [] }
 }
 
-class AttemptRun {
+/** The stages that a live attempt and a replay share. */
+export abstract class AttemptRun {
   readonly findings = noFindings()
-  readonly #outputs: Evidence
+  protected readonly outputs: Evidence
 
   constructor(
-    private readonly context: SuiteContext,
-    private readonly trial: Trial,
+    protected readonly context: SuiteContext,
+    protected readonly trial: Trial,
     private readonly retries: number,
   ) {
-    this.#outputs = new Evidence(join(trial.folder, OUTPUTS_FOLDER), context.redactor.masker, OUTPUTS_FOLDER)
+    this.outputs = new Evidence(join(trial.folder, OUTPUTS_FOLDER), context.redactor.masker, OUTPUTS_FOLDER)
   }
 
-  /** Whatever would keep the case from a verdict is found here, before the agent costs anything. */
-  async #ready(): Promise<Engine> {
-    const { suite, engines, fingerprints } = this.context
-    const { evalCase, variant } = this.trial
-    await readySimulator(evalCase, suite, engines)
-    const engine = engines.get(suite.engine)
-    await readyJudges(evalCase, suite, engines)
-    const [fingerprint] = await Promise.all([fingerprints.of(evalCase, variant), engine.ready()])
-    this.findings.fingerprint = fingerprint
-    return engine
-  }
+  protected abstract run(): Promise<void>
 
-  async #record(attempt: Attempt, engine: Engine): Promise<Talk> {
-    const { evalCase, cancel, variant, trial, onStep } = this.trial
-    const deadline = startDeadline(evalCase.timeLimit)
-    await within(deadline, cancel, (signal) =>
-      prepareWorkspace(attempt, evalCase.context, engine.skillDir, signal),
-    )
-    const talk = await converse({
-      attempt,
-      evalCase,
-      engine,
-      engines: this.context.engines,
-      deadline,
-      cancel,
-      evidence: this.#outputs.subfolder('agent'),
-      onTurn: (turn) =>
-        onStep({ variant, trial, retries: this.retries, turn: this.context.redactor.turn(turn) }),
-    })
-    this.findings.talk = talk
-    this.#outputs.write('response.md', finalReply(talk))
-    const collected = await collectArtifacts(
-      attempt,
-      evalCase.artifactGlobs,
-      this.#outputs.subfolder('workspace'),
-      cancel,
-    )
-    talk.artifacts = talk.artifacts.concat(collected)
-    return talk
-  }
-
-  #grade(attempt: Attempt, recording: Talk): Promise<Verdict> {
-    const { engines, suite } = this.context
-    const { evalCase, cancel } = this.trial
-    const spend = (usage: Usage): void => void this.findings.judgeUsage.push(usage)
-    const grading = {
-      attempt,
-      evalCase,
-      recording,
-      engines,
-      cancel,
-      evidence: this.#outputs.subfolder('judge'),
-      spend,
+  /** Throws only when the run is cancelled. */
+  async settle(): Promise<Findings> {
+    const { cancel, evalCase } = this.trial
+    try {
+      cancel.throwIfAborted()
+      await this.run()
+    } catch (error) {
+      cancel.throwIfAborted()
+      this.findings.error = asExecutionError(error, { at: evalCase.at })
     }
-    const noteRetry = ({ message, at }: ExecutionError): void =>
-      attempt.warn({ message: `a judge was run again: ${message}`, at })
-    return grade(grading, (judge) => withRetries(suite.retry, cancel, judge, noteRetry))
+    return this.findings
   }
 
-  async run(): Promise<void> {
+  protected async noteFingerprints(): Promise<void> {
+    const { fingerprints } = this.context
+    const { evalCase, variant } = this.trial
+    this.findings.checksFingerprint = await fingerprints.ofChecks(evalCase)
+    this.findings.fingerprint = await fingerprints.of(evalCase, variant)
+  }
+
+  protected inWorkspace(work: (attempt: Attempt) => Promise<void>): Promise<void> {
     const { findings, context, trial } = this
-    const engine = await this.#ready()
-    findings.startedAt = new Date()
     const warn = (problem: Problem): void =>
       void findings.warnings.push({ at: trial.evalCase.at, ...problem })
-    await withWorkspace(context, trial, warn, async (attempt) => {
+    return withWorkspace(context, trial, warn, (attempt) => {
       if (context.options.noDelete) findings.keptWorkspace = attempt.workspace
-      const talk = await this.#record(attempt, engine)
-      if (talk.error) throw talk.error
-      findings.verdict = talk.failedGate
-        ? { status: 'FAIL', assertions: [talk.failedGate] }
-        : await this.#grade(attempt, talk)
+      return work(attempt)
     })
+  }
+
+  protected prepare(attempt: Attempt, { skillDir }: Engine, deadline: Deadline): Promise<void> {
+    const { evalCase, cancel } = this.trial
+    return within(deadline, cancel, async (signal) => {
+      await prepareWorkspace(attempt, evalCase.context, skillDir, signal)
+      await snapshotForJudges(attempt, evalCase, signal)
+    })
+  }
+
+  protected announce(turn: Turn): void {
+    const { variant, trial, onStep } = this.trial
+    onStep({ variant, trial, retries: this.retries, turn: this.context.redactor.turn(turn) })
+  }
+
+  protected async archive(attempt: Attempt, talk: Talk): Promise<void> {
+    const { evalCase, cancel } = this.trial
+    this.findings.talk = talk
+    this.outputs.write('response.md', finalReply(talk))
+    const into = this.outputs.subfolder('workspace')
+    talk.artifacts = talk.artifacts.concat(
+      await collectArtifacts(attempt, evalCase.artifactGlobs, into, cancel),
+    )
+  }
+
+  /** `ask` runs the judge, and again if it breaks and the suite's policy allows. */
+  protected consult(_judge: Judge, ask: () => Promise<Judgement>): Promise<Judgement> {
+    return ask()
+  }
+
+  protected async judge(attempt: Attempt, recording: Talk): Promise<void> {
+    const { findings } = this
+    const { engines, suite, fingerprints } = this.context
+    const { evalCase, cancel } = this.trial
+    const spend = (usage: Usage): void => void findings.judgeUsage.push(usage)
+    const evidence = this.outputs.subfolder('judge')
+    const noteRetry = ({ message, at }: ExecutionError): void =>
+      attempt.warn({ message: `a judge was run again: ${message}`, at })
+    const judgeOnce = async (run: () => Promise<Judgement>, judge: Judge): Promise<Judgement> => {
+      const ask = (): Promise<Judgement> => withRetries(suite.retry, cancel, run, noteRetry)
+      const judgement = await this.consult(judge, ask)
+      if (judge.type === 'agent_judge')
+        findings.judgements = {
+          ...findings.judgements,
+          [await fingerprints.ofJudge(evalCase, judge)]: judgement,
+        }
+      return judgement
+    }
+    findings.verdict = recording.failedGate
+      ? { status: 'FAIL', assertions: [recording.failedGate] }
+      : await grade({ attempt, evalCase, recording, engines, cancel, evidence, spend }, judgeOnce)
   }
 }
 
-/** Throws only when the run is cancelled. */
-export async function runAttempt(context: SuiteContext, trial: Trial, retries: number): Promise<Findings> {
-  const run = new AttemptRun(context, trial, retries)
-  try {
-    trial.cancel.throwIfAborted()
-    await run.run()
-  } catch (error) {
-    trial.cancel.throwIfAborted()
-    run.findings.error = asExecutionError(error, { at: trial.evalCase.at })
+export class LiveAttempt extends AttemptRun {
+  /** Whatever would keep the case from a verdict is found here, before the agent costs anything. */
+  async #ready(): Promise<Engine> {
+    const { suite, engines } = this.context
+    const { evalCase } = this.trial
+    await readySimulator(evalCase, suite, engines)
+    const engine = engines.get(suite.engine)
+    await readyJudges(evalCase, suite, engines)
+    await engine.ready()
+    await this.noteFingerprints()
+    return engine
   }
-  return run.findings
+
+  protected async run(): Promise<void> {
+    const { findings, context, trial } = this
+    const { evalCase, cancel } = trial
+    const engine = await this.#ready()
+    findings.startedAt = new Date()
+    await this.inWorkspace(async (attempt) => {
+      const deadline = startDeadline(evalCase.timeLimit)
+      await this.prepare(attempt, engine, deadline)
+      const keepChanges = await watchWorkspace(context, trial, attempt)
+      const talk = await converse({
+        attempt,
+        evalCase,
+        engine,
+        engines: context.engines,
+        deadline,
+        cancel,
+        evidence: this.outputs.subfolder('agent'),
+        onTurn: (turn) => this.announce(turn),
+      })
+      await this.archive(attempt, talk)
+      if (talk.error) throw talk.error
+      findings.recordedFiles = await keepChanges()
+      await this.judge(attempt, talk)
+    })
+  }
 }

@@ -5,6 +5,8 @@ import type { Options } from '../suite/options.js'
 import type { Case, Suite, Variant } from '../suite/types.js'
 import type { Fingerprints } from './fingerprint.js'
 import type { Redactor } from './redact.js'
+import type { RecordingCache } from './replay/cache.js'
+import type { Recordings } from './replay/recordings.js'
 
 /** Everything needed to run a suite, as plain data that can cross to a worker. */
 export interface RunPlan {
@@ -24,6 +26,8 @@ export interface SuiteContext extends RunPlan {
   engines: Engines
   redactor: Redactor
   fingerprints: Fingerprints
+  cache: RecordingCache
+  recordings: Recordings
   /** The suite's environment for each variant. */
   envs: Record<Variant, Record<string, string>>
 }

@@ -1,35 +1,57 @@
 // A digest of what an agent is and of what it is asked, which tells whether a recording still stands for it.
 import { createHash } from 'node:crypto'
-import { createReadStream } from 'node:fs'
+import { createReadStream, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { caseDependencies, suiteDependencies } from '../suite/dependencies.js'
-import type { Case, Suite, Variant } from '../suite/types.js'
+import type { AgentIdentity } from '../results/run-folder.js'
+import { isCredentialName } from '../suite/credentials.js'
+import {
+  caseDependencies,
+  type Dependencies,
+  gradingDependencies,
+  suiteDependencies,
+} from '../suite/dependencies.js'
+import type { Case, EngineConfig, ModelJudge, Suite, Variant } from '../suite/types.js'
 import { type FileSet, findFiles } from '../system/globs.js'
 import { isObject } from '../system/json.js'
 import type { Masker } from '../system/mask.js'
+import { relativePath } from '../system/place.js'
 
-/** Where a value is written changes nothing for the agent. */
-function withoutPlaces(_key: string, value: unknown): unknown {
-  return isObject(value) && typeof value.line === 'number' && typeof value.column === 'number'
-    ? undefined
-    : value
+const SHORT_DIGEST = 12
+
+/** Where a value is written changes nothing, and neither does which key pays for a call. */
+function essentials(key: string, value: unknown): unknown {
+  const isPlace =
+    isObject(value) &&
+    typeof value.file === 'string' &&
+    typeof value.line === 'number' &&
+    typeof value.column === 'number'
+  if (isPlace || key === 'apiKey') return undefined
+  return value instanceof Set ? undefined : value
+}
+
+/** Any variable that reaches `custom.env` is masked, but one such as the agent's mode is part of what the agent is. */
+function settingsOf(engine: EngineConfig): unknown {
+  return engine.kind === 'custom'
+    ? Object.entries(engine.env).filter(([name]) => !isCredentialName(name))
+    : []
 }
 
 async function hashFile(file: string): Promise<string> {
-  const hash = createHash('sha256')
+  const hash = createHash('sha256').update(statSync(file).mode & 0o100 ? 'x' : '-')
   for await (const chunk of createReadStream(file)) hash.update(chunk)
   return hash.digest('hex')
 }
 
-async function hashSet(set: FileSet): Promise<string> {
-  const hash = createHash('sha256')
-  for (const path of await findFiles(set)) hash.update(`${path}\0${await hashFile(join(set.root, path))}`)
-  return hash.digest('hex')
+async function hashSet(set: FileSet): Promise<[path: string, hash: string][]> {
+  const hashes: [string, string][] = []
+  for (const path of await findFiles(set)) hashes.push([path, await hashFile(join(set.root, path))])
+  return hashes
 }
 
 /** Reads each dependency once for a run of a suite. */
 export class Fingerprints {
   readonly #contents = new Map<string, Promise<string>>()
+  #agent: Promise<AgentIdentity> | undefined
   #shared: Promise<string> | undefined
 
   constructor(
@@ -37,40 +59,87 @@ export class Fingerprints {
     private readonly masker: Masker,
   ) {}
 
-  #digest(data: unknown): string {
-    const json = JSON.stringify(data, withoutPlaces)
-    return createHash('sha256').update(this.masker.text(json)).digest('hex')
+  /** Secrets are left out, so that a new key keeps a recording. */
+  #digest(data: unknown, unmasked: unknown = []): string {
+    return createHash('sha256')
+      .update(this.masker.text(JSON.stringify(data, essentials)))
+      .update(JSON.stringify(unmasked, essentials))
+      .digest('hex')
   }
 
-  #once(path: string, read: () => Promise<string>): Promise<string> {
-    const content = this.#contents.get(path) ?? read()
-    this.#contents.set(path, content)
+  #once(key: string, read: () => Promise<string>): Promise<string> {
+    const content = this.#contents.get(key) ?? read()
+    this.#contents.set(key, content)
     return content
   }
 
+  #contentsOf({ sets, files }: Dependencies): Promise<string[]> {
+    const ofSet = (set: FileSet): Promise<string> =>
+      this.#once(JSON.stringify(set, essentials), async () => this.#digest(await hashSet(set)))
+    return Promise.all([...sets.map(ofSet), ...files.map((file) => this.#once(file, () => hashFile(file)))])
+  }
+
+  async #identify(): Promise<AgentIdentity> {
+    const { engine, skillRoot } = this.suite
+    const files: [string, string][] = []
+    for (const set of suiteDependencies(this.suite)) {
+      for (const [path, hash] of await hashSet(set))
+        files.push([
+          this.masker.text(relativePath(skillRoot, join(set.root, path))),
+          hash.slice(0, SHORT_DIGEST),
+        ])
+    }
+    return {
+      engine_digest: this.#digest(engine, settingsOf(engine)).slice(0, SHORT_DIGEST),
+      skill_files: Object.fromEntries(files),
+    }
+  }
+
+  agent(): Promise<AgentIdentity> {
+    this.#agent ??= this.#identify()
+    return this.#agent
+  }
+
   async #ofSuite(): Promise<string> {
-    const { engine, skills, setupSteps, declaredEnv, simulator } = this.suite
-    const contents = await Promise.all(suiteDependencies(this.suite).map(hashSet))
-    const keyless = { ...engine, connection: { ...engine.connection, apiKey: undefined } }
+    const { skills, setupSteps, declaredEnv } = this.suite
+    const installed = skills.map(({ name, target, files }) => [name, target, files.include])
+    return this.#digest([await this.agent(), installed, setupSteps, declaredEnv])
+  }
+
+  /** Gates are left out: a replay applies them again. */
+  async of(evalCase: Case, variant: Variant): Promise<string> {
+    const { id, form, turns, scenario, context, maxTurns, mcpServers } = evalCase
+    this.#shared ??= this.#ofSuite()
+    const contents = await Promise.all([this.#shared, this.#contentsOf(caseDependencies(evalCase))])
+    const asked = turns.map(({ text, simulated, captures }) => [text, simulated, captures])
+    const simulator = scenario || turns.some(({ simulated }) => simulated) ? this.suite.simulator : undefined
     return this.#digest([
-      keyless,
-      skills.map(({ name, target }) => [name, target]),
-      setupSteps,
-      declaredEnv,
+      id,
+      variant,
+      form,
+      asked,
+      scenario,
       simulator,
+      context,
+      maxTurns,
+      mcpServers,
       contents,
     ])
   }
 
-  async of(evalCase: Case, variant: Variant): Promise<string> {
-    const { id, turns, scenario, context, maxTurns, mcpServers } = evalCase
-    const { sets, files } = caseDependencies(evalCase)
-    this.#shared ??= this.#ofSuite()
-    const contents = await Promise.all([
-      this.#shared,
-      ...sets.map((set) => this.#once(set.root, () => hashSet(set))),
-      ...files.map((file) => this.#once(file, () => hashFile(file))),
-    ])
-    return this.#digest([id, variant, turns, scenario, context, maxTurns, mcpServers, contents])
+  /** What grades the case. Of the case's own file only the checks count. */
+  async ofChecks(evalCase: Case): Promise<string> {
+    const { sets, files } = gradingDependencies(evalCase)
+    const contents = await this.#contentsOf({
+      sets,
+      files: files.filter((file) => file !== evalCase.at.file),
+    })
+    const { expect, judges, turns } = evalCase
+    const engines = judges.map((judge) => judge.type === 'agent_judge' && settingsOf(judge.engine))
+    return this.#digest([expect, judges, turns.map(({ gate }) => gate), contents], engines)
+  }
+
+  ofJudge(evalCase: Case, judge: ModelJudge): Promise<string> {
+    return this.ofChecks({ ...evalCase, expect: [], turns: [], judges: [judge] })
   }
 }

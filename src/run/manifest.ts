@@ -5,7 +5,8 @@ import { type Manifest, type PlannedCase, RUN_FILES, type SuiteKey } from '../re
 import { type BrokenCase, type Case, isBroken, type Suite, type SuiteIdentity } from '../suite/types.js'
 import { NameClaims } from '../system/names.js'
 import { relativePath } from '../system/place.js'
-import type { SuiteContext } from './context.js'
+import type { RunPlan } from './context.js'
+import type { Redactor } from './redact.js'
 
 export function isRunnable(evalCase: Case | BrokenCase): evalCase is Case {
   return !isBroken(evalCase) && !evalCase.skip
@@ -19,7 +20,11 @@ export function suiteKey({ name, file, projectRoot }: SuiteIdentity, project: st
   return { skill_name: name, eval_file: relativePath(projectRoot, file), project }
 }
 
-export function planRun({ suite, project, redactor }: SuiteContext, selected: ReadonlySet<string>): Manifest {
+export function planRun(
+  { suite, project }: RunPlan,
+  redactor: Redactor,
+  selected: ReadonlySet<string>,
+): Manifest {
   // Every case claims its folder, so that a case has the same one whichever others are selected.
   const folders = new NameClaims(RUN_FILES)
   const cases = suite.cases.map(

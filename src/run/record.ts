@@ -2,18 +2,22 @@
 import { totalUsage } from '../checks/recording.js'
 import { type AttemptRecord, FORMAT_VERSION } from '../results/attempt-record.js'
 import { type BrokenCase, type Case, isBroken } from '../suite/types.js'
+import { mapValues } from '../system/json.js'
 import { type Findings, noFindings } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'
 
 type Position = Pick<Trial, 'variant' | 'trial'> & { retries: number }
 
+/** Also a case that has left the suite, of which only the name is known. */
+export type Unattempted = Case | BrokenCase | Pick<Case, 'id' | 'title' | 'skip'>
+
 export function recordOf(
   { redactor, suite }: SuiteContext,
-  evalCase: Case | BrokenCase,
+  evalCase: Unattempted,
   { variant, trial, retries }: Position,
   { startedAt, talk, verdict, error = verdict?.error, ...findings }: Findings,
 ): AttemptRecord {
-  const whole = isBroken(evalCase) ? undefined : evalCase
+  const whole = 'turns' in evalCase ? evalCase : undefined
   return {
     format_version: FORMAT_VERSION,
     case_id: evalCase.id,
@@ -36,14 +40,28 @@ export function recordOf(
     judge_results: verdict?.members?.map((member) => redactor.member(member)),
     warnings: findings.warnings.map((warning) => redactor.problem(warning)),
     fingerprint: findings.fingerprint,
+    checks_fingerprint: findings.checksFingerprint,
+    recorded_files: findings.recordedFiles,
+    judgements:
+      findings.judgements &&
+      mapValues(findings.judgements, ({ passed, assertions }) => ({
+        passed,
+        assertions: assertions.map((each) => redactor.assertion(each)),
+      })),
+    replayed: findings.replayOf ? true : undefined,
+    replay_of: findings.replayOf,
     workspace: findings.keptWorkspace,
   }
 }
 
 /** The record of a case that is broken or skipped. */
-export function unattemptedRecord(context: SuiteContext, evalCase: Case | BrokenCase): AttemptRecord {
+export function unattemptedRecord(
+  context: SuiteContext,
+  evalCase: Unattempted,
+  { variant, trial }: Omit<Position, 'retries'>,
+): AttemptRecord {
   const { redactor } = context
-  const record = recordOf(context, evalCase, { variant: 'with_skill', trial: 1, retries: 0 }, noFindings())
+  const record = recordOf(context, evalCase, { variant, trial, retries: 0 }, noFindings())
   if (isBroken(evalCase)) return { ...record, error: redactor.loadErrors('the case', evalCase.errors) }
   return { ...record, status: 'SKIP', skip_reason: redactor.text(evalCase.skip) }
 }

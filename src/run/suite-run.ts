@@ -1,30 +1,39 @@
 // One run of one suite: its folder, its engines and its limit on attempts in flight.
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { Engines } from '../engine/engines.js'
 import { writeReports } from '../report/formats.js'
-import { storeAttempt } from '../results/attempt-record.js'
+import { type AttemptRecord, storeAttempt } from '../results/attempt-record.js'
 import { type CaseResult, foldTrials } from '../results/case-result.js'
 import { attemptPath, createIteration, type Manifest, type PlannedCase } from '../results/run-folder.js'
-import { beginRun, finishRun, type RunResults } from '../results/stored-run.js'
+import { beginRun, finishRun, openRun, type RunResults, readAttempt } from '../results/stored-run.js'
 import { VARIANT_VARIABLE } from '../suite/template.js'
 import type { BrokenCase, Case, Variant } from '../suite/types.js'
+import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
+import { count } from '../system/text.js'
 import { withoutRepository } from '../workspace/git.js'
 import type { RunPlan, SuiteContext, Trial } from './context.js'
 import { Fingerprints } from './fingerprint.js'
+import { findResumable, type Resumable } from './history.js'
 import { isRunnable, planRun } from './manifest.js'
-import { unattemptedRecord } from './record.js'
+import { type Unattempted, unattemptedRecord } from './record.js'
 import { Redactor } from './redact.js'
+import { RecordingCache } from './replay/cache.js'
+import { Recordings } from './replay/recordings.js'
+import { isOutdated, setAsideInterrupted } from './resume.js'
 import { runTrial } from './trial.js'
+import { lockRun } from './writer-lock.js'
 
 export interface CaseOutcome {
   result: CaseResult
   baseline?: CaseResult
 }
 
-function createContext(plan: RunPlan): SuiteContext {
+type Hooks = Pick<Trial, 'cancel' | 'onStep'>
+type Position = Pick<Trial, 'variant' | 'trial' | 'folder'>
+
+function createContext(plan: RunPlan, redactor: Redactor, folder: string): SuiteContext {
   const { suite } = plan
-  const redactor = new Redactor(suite)
   const envOf = (variant: Variant): Record<string, string> => ({
     ...withoutRepository(suite.env),
     [VARIANT_VARIABLE]: variant,
@@ -34,6 +43,8 @@ function createContext(plan: RunPlan): SuiteContext {
     redactor,
     engines: new Engines(suite),
     fingerprints: new Fingerprints(suite, redactor.masker),
+    cache: new RecordingCache(dirname(folder)),
+    recordings: new Recordings(plan, folder),
     envs: { with_skill: envOf('with_skill'), without_skill: envOf('without_skill') },
   }
 }
@@ -45,46 +56,121 @@ export class SuiteRun {
   readonly #planned: Map<string, PlannedCase>
   readonly #slots: Semaphore
   readonly #inFlight = new Set<Promise<unknown>>()
+  readonly #resumed: Resumable | undefined
+  readonly #outdated = new Set<string>()
+  readonly #unlock: (() => void) | undefined
 
-  /** `selected` has the ids of the cases that will run. */
+  /** `selected` has the ids of the cases that will run. A resumed run keeps the plan that it began with. */
   constructor(plan: RunPlan, selected: ReadonlySet<string>) {
-    this.#context = createContext(plan)
+    const redactor = new Redactor(plan.suite)
+    this.#resumed = plan.options.resume ? findResumable(plan) : undefined
+    this.manifest = this.#resumed?.manifest ?? planRun(plan, redactor, selected)
+    this.folder = this.#resumed?.folder ?? createIteration(plan.output, this.manifest)
+    if (!this.#resumed?.finished) this.#unlock = lockRun(this.folder)
+    if (!this.#resumed) beginRun(this.folder, this.manifest)
+    this.#context = createContext(plan, redactor, this.folder)
     this.#slots = new Semaphore(plan.suite.parallelism)
-    this.manifest = planRun(this.#context, selected)
     this.#planned = new Map(this.manifest.cases.map((planned) => [planned.id, planned]))
-    this.folder = createIteration(plan.output, this.manifest)
-    beginRun(this.folder, this.manifest)
   }
 
-  async #runVariant(planned: PlannedCase, shared: Omit<Trial, 'trial' | 'folder'>): Promise<CaseResult> {
-    const trials = Array.from({ length: planned.trials }, (_, index) => {
-      const folder = join(this.folder, attemptPath(planned, shared.variant, index + 1))
-      const running = runTrial(this.#context, { ...shared, trial: index + 1, folder }, this.#slots)
-      this.#inFlight.add(running)
-      return running.finally(() => this.#inFlight.delete(running))
-    })
-    return foldTrials(planned, await Promise.all(trials))
+  #positions(planned: PlannedCase, variant: Variant): Position[] {
+    return Array.from({ length: planned.trials }, (_, index) => ({
+      variant,
+      trial: index + 1,
+      folder: join(this.folder, attemptPath(planned, variant, index + 1)),
+    }))
+  }
+
+  /** The attempt that ended before the run was resumed. Without one, its place is cleared for a new attempt. */
+  #takeUp({ folder }: Position): AttemptRecord | undefined {
+    if (!this.#resumed) return undefined
+    const stored = readAttempt(folder)
+    if (!stored) setAsideInterrupted(folder)
+    return stored
+  }
+
+  async #report(evalCase: Case | BrokenCase, stored: AttemptRecord): Promise<AttemptRecord> {
+    if (!isRunnable(evalCase) || !(await isOutdated(this.#context.fingerprints, evalCase, stored)))
+      return stored
+    this.#outdated.add(evalCase.id)
+    if (!this.#resumed?.finished) return stored
+    const message =
+      'there is nothing to resume, and the case has changed since its last run: leave out --resume'
+    const error = this.#context.redactor.problem({ message, at: evalCase.at })
+    return { ...stored, status: 'ERROR', assertions: [], error }
+  }
+
+  #leaveOut(evalCase: Unattempted, position: Position): AttemptRecord {
+    const record = unattemptedRecord(this.#context, evalCase, position)
+    storeAttempt(position.folder, record)
+    return record
+  }
+
+  async #runTrial(evalCase: Case | BrokenCase, position: Position, hooks: Hooks): Promise<AttemptRecord> {
+    const stored = this.#takeUp(position)
+    if (stored) return this.#report(evalCase, stored)
+    if (!isRunnable(evalCase)) return this.#leaveOut(evalCase, position)
+    const running = runTrial(this.#context, { ...hooks, ...position, evalCase }, this.#slots)
+    this.#inFlight.add(running)
+    return running.finally(() => this.#inFlight.delete(running))
   }
 
   /** Rejects when the run is cancelled, or when the results cannot be stored. */
-  async runCase(evalCase: Case | BrokenCase, hooks: Pick<Trial, 'cancel' | 'onStep'>): Promise<CaseOutcome> {
-    const planned = this.#planned.get(evalCase.id) as PlannedCase
-    if (!isRunnable(evalCase)) {
-      const record = unattemptedRecord(this.#context, evalCase)
-      storeAttempt(join(this.folder, attemptPath(planned, record.variant, record.trial)), record)
-      return { result: foldTrials(planned, [record]) }
-    }
+  async runCase(evalCase: Case | BrokenCase, hooks: Hooks): Promise<CaseOutcome> {
+    const planned = this.#planned.get(evalCase.id)
+    if (!planned) throw new Error(`the case ${evalCase.id} is not part of ${this.folder}`)
     const [result, baseline] = await Promise.all(
-      planned.variants.map((variant) => this.#runVariant(planned, { ...hooks, evalCase, variant })),
+      planned.variants.map(async (variant) => {
+        const trials = this.#positions(planned, variant).map((each) => this.#runTrial(evalCase, each, hooks))
+        return foldTrials(planned, await Promise.all(trials))
+      }),
     )
     return { result: result as CaseResult, baseline }
   }
 
+  /** A case that has left the suite can never run, and would keep a resumed run incomplete for ever. */
+  #skipRemoved(): void {
+    const present = new Set(this.#context.suite.cases.map(({ id }) => id))
+    for (const planned of this.manifest.cases.filter(({ id }) => !present.has(id))) {
+      const removed = {
+        id: planned.id,
+        title: '',
+        skip: 'it was no longer in the suite when the run was resumed',
+      }
+      for (const position of planned.variants.flatMap((variant) => this.#positions(planned, variant)))
+        if (!this.#takeUp(position)) this.#leaveOut(removed, position)
+    }
+  }
+
+  #outdatedWarnings(): Problem[] {
+    if (this.#outdated.size === 0) return []
+    const cases = `${count(this.#outdated.size, 'case')} (${[...this.#outdated].slice(0, 5).join(', ')})`
+    return [
+      {
+        message: `the suite was edited before this run was resumed: the verdicts of ${cases} are from before the edit`,
+      },
+    ]
+  }
+
+  /** A file that cannot be read has already made the cases ERROR, and must not also cost their results. */
+  async #identifyAgent(): Promise<void> {
+    if (this.#outdated.size > 0) return
+    Object.assign(this.manifest, await this.#context.fingerprints.agent().catch(() => ({})))
+  }
+
   async finish(): Promise<RunResults> {
-    // Only cancelled attempts are still in flight, and one may be waiting for an engine to get ready.
-    await Promise.all([this.#context.engines.close(), Promise.allSettled(this.#inFlight)])
-    const results = finishRun(this.folder, this.manifest)
-    writeReports(this.folder, this.manifest.formats, results)
-    return results
+    try {
+      // Only cancelled attempts are still in flight, and one may be waiting for an engine to get ready.
+      await Promise.all([this.#context.engines.close(), Promise.allSettled(this.#inFlight)])
+      if (this.#resumed?.finished) return openRun(this.folder, this.manifest)
+      if (this.#resumed) this.#skipRemoved()
+      await this.#identifyAgent()
+      const results = finishRun(this.folder, this.manifest, this.#outdatedWarnings())
+      await writeReports(this.folder, this.manifest.formats, results)
+      this.#context.cache.prune()
+      return results
+    } finally {
+      this.#unlock?.()
+    }
   }
 }

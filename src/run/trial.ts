@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { type AttemptRecord, storeAttempt } from '../results/attempt-record.js'
 import type { Semaphore } from '../system/semaphore.js'
-import { OUTPUTS_FOLDER, runAttempt } from './attempt.js'
+import { type Findings, LiveAttempt, OUTPUTS_FOLDER } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'
 import { recordOf } from './record.js'
 import { backOff, mayRetry } from './retry.js'
@@ -16,15 +16,27 @@ function setAside(folder: string, record: AttemptRecord): void {
   storeAttempt(aside, record)
 }
 
+async function replayOrRun(context: SuiteContext, trial: Trial, retries: number): Promise<Findings> {
+  const live = (): Promise<Findings> => new LiveAttempt(context, trial, retries).settle()
+  if (retries > 0 || !(context.options.replay || context.replayIds?.has(trial.evalCase.id))) return live()
+  const { replayAttempt } = await import('./replay/replay.js')
+  const replayed = await replayAttempt(context, trial)
+  if (typeof replayed !== 'string') return replayed
+  const findings = await live()
+  // With no place, so that the cases with one reason share one warning.
+  findings.warnings.push({ message: `the agent was called where a replay was not possible: ${replayed}` })
+  return findings
+}
+
 export async function runTrial(
   context: SuiteContext,
   trial: Trial,
   slots: Semaphore,
 ): Promise<AttemptRecord> {
   for (let retries = 0; ; retries++) {
-    const findings = await slots.run(() => runAttempt(context, trial, retries))
+    const findings = await slots.run(() => replayOrRun(context, trial, retries))
     const record = recordOf(context, trial.evalCase, { ...trial, retries }, findings)
-    if (!findings.error || !mayRetry(context.suite.retry, findings.error, retries)) {
+    if (!findings.error || findings.replayOf || !mayRetry(context.suite.retry, findings.error, retries)) {
       storeAttempt(trial.folder, record)
       return record
     }

@@ -1,0 +1,68 @@
+// Holds a case's conversation again with a recording in the agent's place, so that today's gates and expected exit
+// code apply to yesterday's replies.
+import { isDeepStrictEqual } from 'node:util'
+import { answeredTurns, type Turn } from '../../checks/recording.js'
+import { type Conversation, converse, type Talk } from '../../conversation/converse.js'
+import type { Engine, SessionResult } from '../../engine/types.js'
+import type { Case, TurnSpec } from '../../suite/types.js'
+
+function resultOf(turn: Turn): SessionResult {
+  return {
+    exit_code: turn.exit_code ?? 0,
+    reply: turn.response,
+    transcript: turn.tools_reported ? turn.transcript : [],
+    turns: turn.agent_turns,
+    input_tokens: turn.input_tokens,
+    output_tokens: turn.output_tokens,
+    archive: {},
+    excerpts: [],
+  }
+}
+
+/** The case with what its simulated user said written out, so that no model is asked. */
+function scripted(evalCase: Case, recorded: Turn[]): Case {
+  const written = (spec: TurnSpec, turn?: Turn): TurnSpec => ({
+    ...spec,
+    simulated: false,
+    text: turn?.messages[0] ?? spec.text,
+  })
+  const turns =
+    evalCase.scenario && evalCase.form === 'prompt'
+      ? recorded.map((turn) => written(evalCase.turns[0] as TurnSpec, turn))
+      : evalCase.turns.map((spec, index) => (spec.simulated ? written(spec, recorded[index]) : spec))
+  return { ...evalCase, turns, scenario: undefined }
+}
+
+/** Throws when the conversation would not go as it was recorded. */
+export async function playBack(conversation: Conversation, recorded: Turn[]): Promise<Talk> {
+  const unplayed = answeredTurns({ turns: recorded })
+  const { skillDir, stateful, seesWorkspace } = conversation.engine
+  const nothing = async (): Promise<void> => {}
+  const engine: Engine = {
+    skillDir,
+    stateful,
+    seesWorkspace,
+    ready: nothing,
+    close: nothing,
+    open: async () => ({
+      close: nothing,
+      async send({ messages }): Promise<SessionResult> {
+        const turn = unplayed.shift()
+        const said = messages.map(({ content }) => content)
+        if (turn && isDeepStrictEqual(turn.messages, said)) return resultOf(turn)
+        throw new Error('the conversation goes further than its recording')
+      },
+    }),
+  }
+  const talk = await converse({
+    ...conversation,
+    engine,
+    evalCase: scripted(conversation.evalCase, recorded),
+  })
+  if (talk.error) throw talk.error
+  // The recorded files are those of the last turn, and only a case that has already failed does not look at them.
+  if (unplayed.length > 0 && !talk.failedGate) throw new Error('the conversation ends before its recording')
+  for (const [index, turn] of talk.turns.entries())
+    if (turn.response !== undefined) turn.duration_ms = recorded[index]?.duration_ms ?? 0
+  return talk
+}

@@ -1,0 +1,138 @@
+// An attempt whose answers and files come from a recording.
+import fs from 'node:fs'
+import { join, relative } from 'node:path'
+import type { Talk } from '../../conversation/converse.js'
+import { readyJudges } from '../../judge/grade.js'
+import type { Judgement } from '../../judge/types.js'
+import type { Judge, ModelJudge } from '../../suite/types.js'
+import { startDeadline } from '../../system/deadline.js'
+import { messageOf } from '../../system/errors.js'
+import { Evidence } from '../../system/evidence.js'
+import { REDACTED } from '../../system/mask.js'
+import { removeTree } from '../../system/scratch.js'
+import { AttemptRun, type Findings, OUTPUTS_FOLDER } from '../attempt.js'
+import type { SuiteContext, Trial } from '../context.js'
+import { playBack } from './playback.js'
+import type { StoredAttempt } from './recordings.js'
+import { restoreChanges } from './restore.js'
+
+const AGENT_EVIDENCE = `${OUTPUTS_FOLDER}/agent`
+
+function hasMaskedFile(folder: string): boolean {
+  return (fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : []).some((entry) => {
+    const path = join(folder, entry.name)
+    return entry.isDirectory() ? hasMaskedFile(path) : fs.readFileSync(path).includes(REDACTED)
+  })
+}
+
+/** Throws the reason when there is none. */
+async function usableRecording({ recordings, fingerprints, redactor }: SuiteContext, trial: Trial) {
+  const recorded = recordings.newest(trial)
+  if (!recorded) throw new Error('there is no recording')
+  const { fingerprint, recorded_files: files, turns } = recorded.record
+  if (fingerprint !== (await fingerprints.of(trial.evalCase, trial.variant)))
+    throw new Error('the agent or its input has changed since the recording')
+  if (!files) throw new Error('the recorded attempt ended in an error')
+  if ('not_kept' in files) throw new Error(files.not_kept)
+  const text = JSON.stringify([turns, files])
+  if (
+    text.includes(REDACTED) ||
+    redactor.masker.finds(text) ||
+    hasMaskedFile(join(recorded.folder, AGENT_EVIDENCE))
+  )
+    throw new Error('a secret was masked in the recording')
+  return { recorded, files }
+}
+
+/** A reply may name a file by its absolute path, which a script then opens. */
+function relocate(talk: Talk, from: string, to: string): Talk {
+  const inJson = (path: string): string => JSON.stringify(path).slice(1, -1)
+  return { ...talk, turns: JSON.parse(JSON.stringify(talk.turns).split(inJson(from)).join(inJson(to))) }
+}
+
+/** The criteria may have moved to other lines since they were judged. */
+function withPlacesOf(judge: ModelJudge, { passed, assertions }: Judgement): Judgement {
+  return {
+    passed,
+    assertions: assertions.map((assertion, index) => {
+      const { at } = judge.criteria[index] ?? judge
+      return { ...assertion, failures: assertion.failures.map((failure) => ({ ...failure, at })) }
+    }),
+  }
+}
+
+function copyEvidence(from: string, to: string, path: string): void {
+  if (fs.existsSync(join(from, path))) fs.cpSync(join(from, path), join(to, path), { recursive: true })
+}
+
+class Replay extends AttemptRun {
+  /** The attempts that graded this recording before. */
+  #earlier: StoredAttempt[] = []
+
+  /** A model judge that has seen this recording is not paid for the same question twice. */
+  protected override async consult(judge: Judge, ask: () => Promise<Judgement>): Promise<Judgement> {
+    const { suite, engines, fingerprints } = this.context
+    const { evalCase, folder } = this.trial
+    if (judge.type === 'agent_judge') {
+      const key = await fingerprints.ofJudge(evalCase, judge)
+      for (const earlier of this.#earlier) {
+        const judgement = earlier.record.judgements?.[key]
+        if (!judgement) continue
+        const evidence = this.outputs.subfolder('judge')
+        copyEvidence(
+          earlier.folder,
+          folder,
+          relative(folder, (judge.id ? evidence.subfolder(judge.id) : evidence).folder),
+        )
+        return withPlacesOf(judge, judgement)
+      }
+    }
+    await readyJudges({ ...evalCase, judges: [judge] }, suite, engines)
+    return ask()
+  }
+
+  protected async run(): Promise<void> {
+    const { context, trial, findings } = this
+    const { evalCase, cancel } = trial
+    const { recorded, files } = await usableRecording(context, trial)
+    const { engines } = context
+    const engine = engines.get(context.suite.engine)
+    this.#earlier = [...recorded.replays, recorded]
+    await this.inWorkspace(async (attempt) => {
+      const deadline = startDeadline(evalCase.timeLimit)
+      const evidence = new Evidence(attempt.privateFolder(), attempt.masker)
+      const conversation = {
+        attempt,
+        evalCase,
+        engine,
+        engines,
+        deadline,
+        cancel,
+        evidence,
+        onTurn: () => {},
+      }
+      const talk = await playBack(conversation, recorded.record.turns)
+      await this.prepare(attempt, engine, deadline)
+      const changes = context.cache.load(trial, files.digest)
+      if (!changes) throw new Error("the recording's files are no longer in the cache")
+      restoreChanges(attempt.workspace, changes, files.workspace)
+
+      // The recording has proved good. What breaks from here on would break in a live attempt too.
+      findings.replayOf = recorded.path
+      await this.noteFingerprints()
+      copyEvidence(recorded.folder, trial.folder, AGENT_EVIDENCE)
+      talk.artifacts = recorded.record.artifacts.filter((path) => path.startsWith(`${AGENT_EVIDENCE}/`))
+      for (const turn of talk.turns) this.announce(turn)
+      await this.archive(attempt, talk)
+      await this.judge(attempt, relocate(talk, files.workspace, attempt.workspace))
+    })
+  }
+}
+
+/** The findings, or else why the trial must run live. */
+export async function replayAttempt(context: SuiteContext, trial: Trial): Promise<Findings | string> {
+  const findings = await new Replay(context, trial, 0).settle()
+  if (findings.replayOf) return findings
+  if (findings.keptWorkspace) await removeTree(findings.keptWorkspace)
+  return messageOf(findings.error)
+}

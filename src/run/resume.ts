@@ -1,0 +1,31 @@
+// Takes up the attempts of a run that was cut short.
+import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs'
+import { join } from 'node:path'
+import type { AttemptRecord } from '../results/attempt-record.js'
+import type { Case } from '../suite/types.js'
+import type { Fingerprints } from './fingerprint.js'
+
+/** Moves what a killed attempt left into `interrupted-N`, out of the way of the one that replaces it. */
+export function setAsideInterrupted(folder: string): void {
+  const names = existsSync(folder) ? readdirSync(folder) : []
+  const left = names.filter((name) => !/^(trial|interrupted)-\d+$/.test(name))
+  if (left.length === 0) return
+  let number = 1
+  while (names.includes(`interrupted-${number}`)) number++
+  const aside = join(folder, `interrupted-${number}`)
+  mkdirSync(aside)
+  for (const name of left) renameSync(join(folder, name), join(aside, name))
+}
+
+/** Whether a stored verdict is about an agent, a case or checks that have been edited since. */
+export async function isOutdated(
+  fingerprints: Fingerprints,
+  evalCase: Case,
+  { fingerprint, checks_fingerprint, variant }: AttemptRecord,
+): Promise<boolean> {
+  if (!fingerprint) return false
+  const now = await Promise.all([fingerprints.of(evalCase, variant), fingerprints.ofChecks(evalCase)]).catch(
+    () => [],
+  )
+  return now[0] !== fingerprint || now[1] !== checks_fingerprint
+}
