@@ -59,7 +59,7 @@ export function needingOneOf<T extends object>(keys: (keyof T & string)[], schem
     schema,
     v.check(
       (value) => keys.some((key) => value[key] !== undefined),
-      `checks nothing: give it ${keys.join(' or ')}`,
+      `checks nothing: give it one of the keys ${keys.join(', ')}`,
     ),
   )
 }

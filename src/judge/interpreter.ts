@@ -1,10 +1,12 @@
 // How a judge script is started. Many have no execute bit, so the system cannot be left to do it.
+
 import { readFileSync } from 'node:fs'
 import { basename, extname } from 'node:path'
 import { ExecutionError } from '../system/errors.js'
 import type { Located } from '../system/place.js'
 import { canStart, isExecutable } from '../system/processes.js'
 import { decode } from '../system/text.js'
+import { isUtf8Text, NOT_UTF8 } from '../system/utf8.js'
 
 const BY_EXTENSION: Record<string, string[]> = {
   '.sh': ['bash'],
@@ -47,6 +49,7 @@ export function openScript({ value: file, at }: Located<string>, env: Record<str
       `has no interpreter: give it a #! line, or one of the extensions ${Object.keys(BY_EXTENSION).join(' ')}`,
     )
   }
+  if (!isUtf8Text(bytes)) refuse(NOT_UTF8)
   if (!canStart(command, env)) refuse(`needs the interpreter ${command}, which was not found`)
   if (/^(ba|da|z|k)?sh$/.test(basename(command)) && (source.includes('\r\n') || bytes[0] === 0xef)) {
     refuse(

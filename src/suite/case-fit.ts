@@ -4,7 +4,9 @@ import { isObject } from '../system/json.js'
 import type { Place } from '../system/place.js'
 import { count } from '../system/text.js'
 import type { Diagnostics } from './diagnostics.js'
+import type { CaseYaml } from './schema/case.js'
 import type { Case, Suite } from './types.js'
+import type { Value } from './yaml/value.js'
 
 export function rulesOf({ judges }: Case): Check[] {
   return judges.flatMap((judge) => (judge.type === 'rule_based' ? [...judge.success, ...judge.failure] : []))
@@ -55,20 +57,22 @@ function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
   }
 }
 
-function checkSimulator(diagnostics: Diagnostics, { turns, scenario }: Case, hasSimulator: boolean): void {
-  const respond = turns.find(({ simulated }) => simulated)
-  if (respond && !scenario) diagnostics.error(respond.at, 'respond needs user_simulator.scenario in the case')
-  if (scenario && !hasSimulator)
-    diagnostics.error(scenario.at, 'a scenario needs a user_simulator block in the eval file')
-}
-
 export function checkFit(
   diagnostics: Diagnostics,
   loaded: Case,
-  { engine, simulator }: Partial<Pick<Suite, 'engine' | 'simulator'>>,
-  inputIsWhole: boolean,
+  { engine, simulator, broken }: Partial<Pick<Suite, 'engine' | 'simulator'>> & { broken: boolean },
+  source: Value<CaseYaml>,
 ): void {
   if (engine?.stateful === false) checkStateless(diagnostics, loaded)
-  if (inputIsWhole) checkTurnCounts(diagnostics, loaded)
-  checkSimulator(diagnostics, loaded, simulator !== undefined)
+  const { turns, scenario } = loaded
+  const countsAreKnown =
+    turns.length > 0 &&
+    !source.get('input')?.get('turns')?.refused.length &&
+    !source.get('constraints')?.refused.includes('max_turns')
+  if (countsAreKnown) checkTurnCounts(diagnostics, loaded)
+  const respond = turns.find(({ simulated }) => simulated)
+  if (respond && source.lacks('user_simulator'))
+    diagnostics.error(respond.at, 'respond needs user_simulator.scenario in the case')
+  if (scenario && !simulator && !broken)
+    diagnostics.error(scenario.at, 'a scenario needs a user_simulator block in the eval file')
 }

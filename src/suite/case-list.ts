@@ -3,8 +3,8 @@ import { realpathSync } from 'node:fs'
 import { basename, extname, join } from 'node:path'
 import { type FileSet, findFiles, isGlob, setAround } from '../system/globs.js'
 import { LIMITS } from '../system/limits.js'
-import { formatPlace, relativePlace } from '../system/place.js'
-import { quote } from '../system/text.js'
+import { displayPath, formatPlace, relativePlace } from '../system/place.js'
+import { count, quote } from '../system/text.js'
 import type { CaseSource } from './case.js'
 import type { LoadContext } from './context.js'
 import { isEvalFileName } from './discovery.js'
@@ -54,6 +54,11 @@ export async function listCases(context: LoadContext, entries: Value<unknown[]>)
   const { diagnostics } = context
   const list: CaseList = { sources: [], sets: [] }
   const lineOfFile = new Map<string, number>()
+  const tooMany = (): CaseList => {
+    diagnostics.error(entries.keyAt, `the suite is over the limit of ${count(LIMITS.cases, 'case')}`)
+    return { ...list, sources: [] }
+  }
+  if (entries.value.length > LIMITS.cases) return tooMany()
   for (const [index, entry] of entries.items().entries()) {
     const listedAt = entry.at
     if (entry.value instanceof Unread) {
@@ -63,18 +68,17 @@ export async function listCases(context: LoadContext, entries: Value<unknown[]>)
     for (const file of await filesOf(context, entry as Value<string>, list.sets)) {
       const real = realpathSync.native(file)
       const earlier = lineOfFile.get(real)
-      if (earlier) diagnostics.error(listedAt, `${file} is listed twice: here and on line ${earlier}`)
+      if (earlier)
+        diagnostics.error(
+          listedAt,
+          `${displayPath(context.projectRoot, file)} is listed twice: here and on line ${earlier}`,
+        )
       else list.sources.push({ origin: file, defaultId: basename(file, extname(file)), listedAt })
       lineOfFile.set(real, listedAt.line)
       context.suiteFiles.add(file)
     }
   }
-  if (list.sources.length <= LIMITS.cases) return list
-  diagnostics.error(
-    entries.keyAt,
-    `the suite has ${list.sources.length} cases, over the limit of ${LIMITS.cases}`,
-  )
-  return { ...list, sources: [] }
+  return list.sources.length > LIMITS.cases ? tooMany() : list
 }
 
 export function checkUniqueIds({ diagnostics, projectRoot }: LoadContext, cases: CaseIdentity[]): void {

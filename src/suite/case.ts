@@ -29,6 +29,8 @@ export interface CaseDefaults extends Partial<Pick<Suite, 'engine' | 'simulator'
   judges: SuiteJudges
   judgeEngines: JudgeEngines
   mcpServers: McpServer[]
+  /** The eval file has errors, so what a case seems to lack may be among what was left out. */
+  broken: boolean
 }
 
 export interface CaseSource {
@@ -56,6 +58,10 @@ function loadContext(context: LoadContext, source: Value<ContextYaml> | undefine
   return {
     fixture: fixture && requirePath(context, fixture, 'folder'),
     files,
+    copies: source
+      ?.get('copy_files')
+      ?.items()
+      .map((path) => ({ path: path.value, source: requirePath(context, path, 'file').value, at: path.at })),
     git: git && {
       init: git.value.init ?? false,
       checkout: git.get('checkout')?.located(),
@@ -121,9 +127,9 @@ export function loadCase(
   }
   const loaded = source && { ...identity, ...loadBody({ ...suiteContext, diagnostics }, source, defaults) }
   if (source && loaded) {
-    checkFit(diagnostics, loaded, defaults, loaded.turns.length > 0 && !source.get('input')?.damaged)
-    const unchecked = diagnostics.errors.length === 0 && !hasChecks(loaded)
-    checkExtras(diagnostics, source, Object.keys(caseSchema.entries), unchecked)
+    checkFit(diagnostics, loaded, defaults, source)
+    const unchecked = !defaults.broken && diagnostics.errors.length === 0 && !hasChecks(loaded)
+    checkExtras(diagnostics, source, caseSchema, unchecked)
     if (unchecked && diagnostics.errors.length === 0 && !loaded.skip) {
       diagnostics.warn(
         loaded.at,

@@ -24,7 +24,9 @@ export class Diagnostics {
     const unique = new Map(problems.map((problem) => [JSON.stringify(problem), problem]))
     return [...unique.values()].sort(
       ({ at: a }, { at: b }) =>
-        Number(rank.get(a?.file)) - Number(rank.get(b?.file)) || (a?.line ?? 0) - (b?.line ?? 0),
+        Number(rank.get(a?.file)) - Number(rank.get(b?.file)) ||
+        (a?.line ?? 0) - (b?.line ?? 0) ||
+        (a?.column ?? 0) - (b?.column ?? 0),
     )
   }
 }

@@ -1,12 +1,15 @@
 // Unknown keys at the top of a file: harmless in many real suites, but a typo there would switch a check off.
+import type * as v from 'valibot'
 import { EXPECTATIONS, GATES, RULES } from '../checks/tables.js'
 import { quote } from '../system/text.js'
 import type { Diagnostics } from './diagnostics.js'
 import { nearest } from './spelling.js'
+import { homesOf, type Shape } from './yaml/shape.js'
 import type { Value } from './yaml/value.js'
 
 const homes = (home: string, keys: string[]): [string, string][] => keys.map((key) => [key, home])
 
+/** The keys of checks and of `input`, which are errors at the top level. */
 const HOME_OF_KEY = new Map([
   ...homes("a turn's post_condition", [...Object.keys(GATES), 'on_fail']),
   ...homes('judge.success or judge.failure', Object.keys(RULES)),
@@ -19,20 +22,51 @@ const HOME_OF_KEY = new Map([
   ...homes('a case', ['input']),
 ])
 
+/** Their near misses count too. Those of the plain words would catch harmless keys: `note`, `context`. */
+const COMPOUND_KEYS = [...HOME_OF_KEY.keys()].filter((key) => key.includes('_'))
+
+/** Keys that describe a file as often as they are settings at the wrong level. */
+const DESCRIPTIVE = ['name', 'version', 'metadata', 'type', 'id', 'label', 'url', 'source']
+
+function typoIn(key: string, known: string[]): string | undefined {
+  const unknown = `unknown key ${quote(key)}`
+  if (/^\s/.test(key))
+    return `${unknown} starts with a space that YAML does not indent with: use plain spaces`
+  const home = HOME_OF_KEY.get(key.toLowerCase())
+  if (home) return `${unknown} at the top level: it belongs under ${home}`
+  const likely = nearest(key, known)
+  if (likely) return `${unknown}. Did you mean "${likely}"?`
+  const check = nearest(key, COMPOUND_KEYS)
+  return check && `${unknown}. Did you mean "${check}", under ${HOME_OF_KEY.get(check)}?`
+}
+
 /** `unchecked` is true for a case that has no check, where an unknown key was probably meant to be one. */
-export function checkExtras(diagnostics: Diagnostics, top: Value, known: string[], unchecked = false): void {
+export function checkExtras(
+  diagnostics: Diagnostics,
+  top: Value,
+  schema: v.GenericSchema & { entries: object },
+  unchecked = false,
+): void {
+  const known = Object.keys(schema.entries)
   for (const { value: key, at } of top.extras) {
     const unknown = `unknown key ${quote(key)}`
-    const home = HOME_OF_KEY.get(key)
-    const likely = nearest(key, known)
-    if (home) diagnostics.error(at, `${unknown} at the top level: it belongs under ${home}`)
-    else if (likely) diagnostics.error(at, `${unknown}. Did you mean "${likely}"?`)
+    const typo = typoIn(key, known)
+    if (typo) diagnostics.error(at, typo)
     else if (unchecked) {
-      const help = `Checks go under expect, judge or judges; a key of your own can start with x-`
+      const help = 'Checks go under expect, judge or judges; a key of your own can start with x-'
       diagnostics.error(
         at,
         `${unknown} in a case that checks nothing. ${help}. Allowed here: ${known.join(', ')}`,
       )
-    } else diagnostics.warn(at, `${unknown} is ignored. Start it with x- to keep it without this warning`)
+    } else {
+      const [home] = DESCRIPTIVE.includes(key) ? [] : homesOf(key, schema as Shape)
+      const advice = home ? `Move it under ${home.join('.')}, or start` : 'Start'
+      diagnostics.warn(at, `${unknown} is ignored. ${advice} it with x- to keep it without this warning`)
+    }
   }
+}
+
+/** Whether `key` is missing because of an extra that is reported as an error: a typo of it, or one of its own keys. */
+export function isMistyped(top: Value, key: string): boolean {
+  return top.extras.some(({ value }) => nearest(value, [key]) || HOME_OF_KEY.get(value) === key)
 }

@@ -27,7 +27,7 @@ function checkingKeys(judge: Value<JudgeYaml>): (keyof typeof TYPE_OF_KEY)[] {
 function checkType({ diagnostics }: LoadContext, judge: Value<JudgeYaml>): void {
   const { type } = judge.value
   for (const key of checkingKeys(judge)) {
-    if (TYPE_OF_KEY[key] === type || (!type && judge.damaged)) continue
+    if (TYPE_OF_KEY[key] === type || (!type && !judge.lacks('type'))) continue
     const fault = type ? `would be ignored by a judge of type ${type}: use a judges list, or` : 'needs'
     diagnostics.error(judge.get(key)?.keyAt, `${judge.field}.${key} ${fault} type: ${TYPE_OF_KEY[key]}`)
   }
@@ -43,7 +43,7 @@ function loadJudge(
   const { id, type } = judge.value
   const base = { id, at: judge.keyAt }
   const rules = (key: 'success' | 'failure'): RuleJudge['success'] =>
-    (judge.get(key)?.items() ?? []).flatMap((rule) => loadChecks(RULES, rule))
+    (judge.get(key)?.items() ?? []).flatMap((rule) => loadChecks(context, RULES, rule, key === 'failure'))
   if (type === 'rule_based') return { ...base, type, success: rules('success'), failure: rules('failure') }
 
   const timeLimit = settings.map((level) => loadTimeLimit(level.get('timeout_seconds'))).find(Boolean)
@@ -56,12 +56,9 @@ function loadJudge(
     const parts = loadModelJudge(context, engines, judge, settings)
     return parts && { ...base, type, timeLimit, ...parts }
   }
-  if (type && !judge.damaged) {
-    context.diagnostics.error(
-      judge.keyAt,
-      `a judge of type ${type} needs ${type === 'script' ? 'script_path' : 'criteria'}`,
-    )
-  }
+  const needed = type === 'script' ? 'script_path' : 'criteria'
+  if (type && !judge.refused.includes(needed) && !judge.get(needed)?.damaged)
+    context.diagnostics.error(judge.keyAt, `a judge of type ${type} needs ${needed}`)
   return undefined
 }
 
@@ -71,11 +68,11 @@ function loadList(context: LoadContext, engines: JudgeEngines, list: Value<Judge
     diagnostics.error(list.keyAt, 'judges is an empty list: give it a judge, or remove it')
   const ids = new Set<string | undefined>()
   return list.items().flatMap((member) => {
-    const { id, type } = member.value
-    if (!id && !member.damaged)
+    const { id } = member.value
+    if (member.lacks('id'))
       diagnostics.error(member.at, `${member.field} needs id: text that names it in reports`)
     if (id && ids.has(id)) diagnostics.error(member.get('id')?.at, `two judges have the id "${id}"`)
-    if (!type && !member.damaged)
+    if (member.lacks('type'))
       diagnostics.error(member.at, `${member.field} needs type: rule_based or script or agent_judge`)
     else checkType(context, member)
     ids.add(id)
@@ -122,7 +119,8 @@ export function loadCaseJudges(
   if (list) return list
   const own = holder.get('judge')
   if (own) checkType(context, own)
-  else if (!suite.incomplete) return suite.judges
+  else if (!suite.incomplete || !holder.lacks('judge', 'judges')) return suite.judges
+  if (own?.refused.includes('type')) return []
   // A judge that only changes settings keeps the suite's checks, since dropping them would pass unchecked.
   const source = own?.value.type || (own && checkingKeys(own).length > 0) ? own : suite.source
   if (!source) return suite.judges

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { isMap } from 'yaml'
+import { NOT_UTF8 } from '../system/utf8.js'
 import { agentFilesOf } from './agent-files.js'
 import { type CaseDefaults, loadCase, MCP_IGNORED } from './case.js'
 import { checkUniqueIds, listCases } from './case-list.js'
@@ -11,11 +12,12 @@ import { addSecrets, type LoadContext, type LoadRequest } from './context.js'
 import { secretsOf } from './credentials.js'
 import { Diagnostics } from './diagnostics.js'
 import { fillEnvironment, readDotEnv } from './dotenv.js'
+import { isMisencoded } from './encodings.js'
 import { loadEngine, readEngineFile } from './engine.js'
 import { builtIn } from './engine-names.js'
 import { loadEnvironment } from './environment.js'
 import { openEvalFile } from './eval-file.js'
-import { checkExtras } from './extras.js'
+import { checkExtras, isMistyped } from './extras.js'
 import { loadSuiteJudges } from './judges.js'
 import { loadMcpServers } from './mcp.js'
 import type { JudgeEngines } from './model-judge.js'
@@ -24,7 +26,7 @@ import { type SuiteYaml, suiteSchema } from './schema/suite.js'
 import { loadSimulator } from './simulator.js'
 import { loadSkills, rootSkill } from './skills.js'
 import type { BrokenSuite, EngineConfig, Skill, Suite, SuiteIdentity, Variant } from './types.js'
-import type { YamlDocument } from './yaml/document.js'
+import { readYamlText, startOfFile, type YamlDocument } from './yaml/document.js'
 import { readYaml } from './yaml/reader.js'
 import { Value } from './yaml/value.js'
 
@@ -46,8 +48,23 @@ function createContext(evalFile: string, request: LoadRequest): LoadContext {
   return context
 }
 
-function belongsToAnotherTool({ root }: YamlDocument): boolean {
-  return !isMap(root) || !['schema_version', 'engine', 'cases', '<<'].some((key) => root.has(key))
+const OWN_KEYS = ['schema_version', 'engine', 'cases', '<<']
+
+/** Another tool's file may use YAML that a suite cannot, such as tags or several documents. Then its text decides. */
+function belongsToAnotherTool(file: string, document: YamlDocument | undefined): boolean {
+  const root = document?.root
+  if (root) return !isMap(root) || !OWN_KEYS.some((key) => root.has(key))
+  const text = readYamlText(file, new Diagnostics()) ?? ''
+  return /^\w+:/m.test(text) && !new RegExp(`^\\W*(${OWN_KEYS.join('|')})\\W`, 'm').test(text)
+}
+
+function warnOfEncodings({ diagnostics, projectRoot, skillRoot }: LoadContext, skills: Skill[]): void {
+  const skillFiles = [skillRoot, ...skills.map(({ files }) => files.root)].map((root) =>
+    join(root, 'SKILL.md'),
+  )
+  for (const file of new Set([...skillFiles, join(projectRoot, '.env'), join(skillRoot, '.env')])) {
+    if (isMisencoded(file)) diagnostics.warn(startOfFile(file), `the file ${NOT_UTF8}`)
+  }
 }
 
 function loadAgentEngine(context: LoadContext, source: Value<SuiteYaml>): EngineConfig | undefined {
@@ -56,7 +73,7 @@ function loadAgentEngine(context: LoadContext, source: Value<SuiteYaml>): Engine
   const block = options.engineConfig
     ? readEngineFile(context, options.engineConfig, '--engine-config')
     : (source.get('engine') ?? named)
-  if (!block && diagnostics.errors.length === 0)
+  if (!block && !options.engineConfig && source.lacks('engine') && !isMistyped(source, 'engine'))
     diagnostics.error(source.at, 'the suite needs engine: the agent to evaluate')
   return block && loadEngine(context, block, options)
 }
@@ -83,6 +100,7 @@ function loadCaseDefaults(context: LoadContext, source: Value<SuiteYaml>): CaseD
     judges: loadSuiteJudges(context, judgeEngines, source),
     judgeEngines,
     mcpServers,
+    broken: diagnostics.errors.length > 0,
   }
 }
 
@@ -93,7 +111,10 @@ async function loadCases(
 ): Promise<Pick<Suite, 'cases' | 'caseSources'>> {
   const block = source.get('cases')
   const entries = block?.get('files')
-  if (!entries?.value.length && !(block ?? source).damaged) {
+  const explained = block
+    ? block.refused.includes('files') || entries?.damaged
+    : !source.lacks('cases') || isMistyped(source, 'cases')
+  if (!entries?.value.length && !explained) {
     context.diagnostics.error(
       (entries ?? block ?? source).keyAt,
       'the suite needs cases.files: a list of case files, globs or cases',
@@ -102,7 +123,7 @@ async function loadCases(
   const { sources, sets } = entries ? await listCases(context, entries) : { sources: [], sets: [] }
   const cases = sources.map((each) => {
     const { loaded, warnings } = loadCase(context, each, defaults)
-    context.diagnostics.warnings.push(...warnings)
+    for (const warning of warnings) context.diagnostics.warnings.push(warning)
     return loaded
   })
   checkUniqueIds(context, cases)
@@ -131,11 +152,12 @@ function loadVariants(
 async function loadBody(context: LoadContext, source: Value<SuiteYaml>): Promise<Partial<SuiteBody>> {
   const { options } = context
   const { cases, report, watch = [] } = source.value
-  checkExtras(context.diagnostics, source, Object.keys(suiteSchema.entries))
+  checkExtras(context.diagnostics, source, suiteSchema)
   const defaults = loadCaseDefaults(context, source)
   const { engine, simulator } = defaults
   const listed = source.get('skills')
   const skills = listed ? loadSkills(context, listed) : rootSkill(context)
+  warnOfEncodings(context, skills)
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
   return {
     ...loadEnvironment(context, source.get('environment')),
@@ -160,7 +182,7 @@ export async function loadSuite(
   const context = createContext(file, request)
   const { diagnostics, skillRoot, projectRoot } = context
   const document = openEvalFile(context)
-  if (found && document && belongsToAnotherTool(document)) return undefined
+  if (found && belongsToAnotherTool(file, document)) return undefined
   const source = document && readYaml(suiteSchema, { document }, diagnostics)
   const body = source ? await loadBody(context, source) : {}
   const identity: SuiteIdentity = {

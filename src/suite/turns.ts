@@ -3,6 +3,7 @@ import { GATES } from '../checks/tables.js'
 import { goRegex } from '../system/regex.js'
 import { loadChecks } from './checks.js'
 import type { LoadContext } from './context.js'
+import { isMistyped } from './extras.js'
 import { placeholdersIn } from './placeholders.js'
 import type { CaptureYaml, CaseYaml, TurnYaml } from './schema/case.js'
 import { loadTimeLimit } from './time-limit.js'
@@ -15,7 +16,7 @@ function loadCapture({ diagnostics }: LoadContext, capture: Value<CaptureYaml>):
   const jsonpath = capture.get('jsonpath')
   if (jsonpath && !pattern) return [{ variable, from: { jsonpath: jsonpath.value }, at: jsonpath.at }]
   if (!pattern || jsonpath) {
-    if (!capture.damaged)
+    if (pattern || capture.lacks('pattern', 'jsonpath'))
       diagnostics.error(capture.at, `${capture.field} needs exactly one of pattern and jsonpath`)
     return []
   }
@@ -30,14 +31,14 @@ function loadCapture({ diagnostics }: LoadContext, capture: Value<CaptureYaml>):
 
 function loadTurn(context: LoadContext, turn: Value<TurnYaml>): TurnSpec {
   const { content, respond } = turn.value
-  if (!content === !respond && !turn.damaged) {
+  if ((content && respond) || turn.lacks('content', 'respond')) {
     context.diagnostics.error(turn.at, `${turn.field} needs exactly one of content and respond`)
   }
   const gate = turn.get('post_condition')
   return {
     text: content ?? respond ?? '',
     simulated: respond !== undefined,
-    gate: gate && { checks: loadChecks(GATES, gate), onFail: gate.value.on_fail ?? 'fail' },
+    gate: gate && { checks: loadChecks(context, GATES, gate), onFail: gate.value.on_fail ?? 'fail' },
     captures: (turn.get('capture')?.items() ?? []).flatMap((capture) => loadCapture(context, capture)),
     timeLimit: loadTimeLimit(turn.get('timeout_seconds')),
     at: (turn.get('content') ?? turn.get('respond') ?? turn).at,
@@ -56,23 +57,39 @@ function checkPlaceholders({ diagnostics }: LoadContext, turns: Value<TurnYaml>[
       )
     }
     // What a damaged turn captures is not known.
-    if (turn.damaged) return
+    if (turn.refused.includes('capture') || turn.get('capture')?.damaged) return
     for (const { variable } of turn.value.capture ?? []) captured.add(variable)
   }
+}
+
+/** Checks that are indented too far become part of the message above them. */
+function warnOfSwallowedChecks(
+  { diagnostics }: LoadContext,
+  source: Value<CaseYaml>,
+  last?: Value<string>,
+): void {
+  const key = /^[ \t]*(expect|judges?):[ \t]*$/m.exec(last?.value ?? '')?.[1]
+  if (last && key && source.lacks('expect', 'judge', 'judges'))
+    diagnostics.warn(
+      last.at,
+      `${last.field} has the line "${key}:" in it. If that is a check, indent it less`,
+    )
 }
 
 export function loadInput(context: LoadContext, source: Value<CaseYaml>): Pick<Case, 'form' | 'turns'> {
   const input = source.get('input')
   const prompt = input?.get('prompt')
   const turns = input?.get('turns')?.items() ?? []
-  if (!prompt === (turns.length === 0) && !(input ?? source).damaged) {
+  const explained = input ? input.damaged : !source.lacks('input') || isMistyped(source, 'input')
+  if (prompt ? turns.length > 0 : turns.length === 0 && !explained) {
     context.diagnostics.error(
       input?.keyAt ?? source.at,
       'a case needs exactly one of input.prompt and input.turns',
     )
   }
+  warnOfSwallowedChecks(context, source, prompt ?? turns.at(-1)?.get('content'))
   if (prompt)
     return { form: 'prompt', turns: [{ text: prompt.value, simulated: false, captures: [], at: prompt.at }] }
-  checkPlaceholders(context, turns)
+  if (!input?.get('turns')?.refused.length) checkPlaceholders(context, turns)
   return { form: 'turns', turns: turns.map((turn) => loadTurn(context, turn)) }
 }

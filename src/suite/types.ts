@@ -131,6 +131,8 @@ export interface TurnSpec {
 export interface CaseContext {
   fixture?: Located<string>
   files: { path: string; content: string; at: Place }[]
+  /** Files of the skill root, copied to the same path in the workspace. */
+  copies?: { path: string; source: string; at: Place }[]
   git?: {
     init: boolean
     checkout?: Located<string>

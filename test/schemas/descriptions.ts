@@ -117,6 +117,7 @@ export const DESCRIPTIONS = {
   'case.context': 'What the workspace holds when the agent starts.',
   repo_fixture: 'A folder to copy into the workspace, from the skill root.',
   'context.files': 'Files to write: a workspace path and its text.',
+  copy_files: 'Files to copy from the skill root to the same path in the workspace. They may be binary.',
   git: "The workspace's git repository.",
   init: 'Run git init.',
   checkout: 'The branch to check out.',

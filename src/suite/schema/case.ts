@@ -25,7 +25,7 @@ const gate = v.pipe(
   v.metadata(holdsChecks),
   v.check(
     (given) => Object.keys(GATES).some((key) => key in given),
-    `checks nothing: give it ${Object.keys(GATES).join(' or ')}`,
+    `checks nothing: give it one of the keys ${Object.keys(GATES).join(', ')}`,
   ),
 )
 
@@ -54,6 +54,7 @@ const gitWord = v.pipe(filledText, v.regex(/^[^-]/, 'must not start with -'))
 const context = v.strictObject({
   repo_fixture: optional(filledText),
   files: optional(textMap),
+  copy_files: optional(v.array(workspacePath)),
   git: optional(
     v.strictObject({
       init: optional(flag),

@@ -2,6 +2,8 @@ import type { Located, Place } from '../../system/place.js'
 
 type Child<S, K extends keyof S> = undefined extends S[K] ? Value<NonNullable<S[K]>> | undefined : Value<S[K]>
 
+export const NONE: readonly never[] = []
+
 /** A valid value from a YAML file that knows its place, as do all the values inside it. */
 export class Value<T = unknown> implements Located<T> {
   /** The key that holds the value, or the value itself in a list. */
@@ -9,7 +11,9 @@ export class Value<T = unknown> implements Located<T> {
   /** Something inside was invalid. It has been reported and left out, so its absence is no news. */
   damaged = false
   /** Keys that the schema does not know, where that is not an error by itself. */
-  extras: Located<string>[] = []
+  extras: readonly Located<string>[] = NONE
+  /** Keys or indexes that were written, or misspelt, and have been reported and left out. */
+  refused: readonly string[] = NONE
 
   constructor(
     readonly value: T,
@@ -23,6 +27,11 @@ export class Value<T = unknown> implements Located<T> {
 
   get<S, K extends keyof S & string>(this: Value<S>, key: K): Child<S, K> {
     return this.children?.get(key) as never
+  }
+
+  /** Whether none of the keys was written, rightly or wrongly. */
+  lacks<S>(this: Value<S>, ...keys: (keyof S & string)[]): boolean {
+    return keys.every((key) => !this.children?.has(key) && !this.refused.includes(key))
   }
 
   items<Item>(this: Value<Item[]>): Value<Item>[] {

@@ -1,0 +1,30 @@
+import { isMap, isScalar, isSeq, type ParsedNode, type Scalar } from 'yaml'
+import type { Place } from '../../system/place.js'
+import { quote } from '../../system/text.js'
+
+export interface YamlDocument {
+  root: ParsedNode
+  /** The node that each alias stands for. */
+  targets: Map<ParsedNode, ParsedNode>
+  placeOf(node: ParsedNode): Place
+  /** The text that the nodes' ranges point into. */
+  text?: string
+}
+
+/** A scalar as it was typed: `1.10` and `007` keep their digits. */
+export function spelling(scalar: Scalar): string {
+  return typeof scalar.value === 'string' ? scalar.value : (scalar.source ?? '')
+}
+
+export function isNothing(node: ParsedNode | null): boolean {
+  return node === null || (isScalar(node) && node.value === null)
+}
+
+export function describe(node: ParsedNode | null): string {
+  if (isMap(node)) return 'a mapping'
+  if (isSeq(node)) return 'a list'
+  if (!isScalar(node) || !spelling(node)) return 'nothing'
+  // Whole lines only: a secret that was cut in two would not be masked.
+  const [first = '', ...more] = spelling(node).trim().split('\n', 2)
+  return quote(more.length > 0 ? `${first}…` : first)
+}

@@ -1,0 +1,68 @@
+// What a valibot schema says about the YAML that it takes.
+import type * as v from 'valibot'
+import { nearest } from '../spelling.js'
+
+export interface Shape extends v.GenericSchema {
+  wrapped: Shape
+  item: Shape
+  value: Shape
+  entries: Record<string, Shape>
+  options: unknown[]
+  pipe?: { type: string; metadata?: { holdsChecks?: boolean } }[]
+}
+
+const WANTED: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  boolean: 'true or false',
+  array: 'a list',
+}
+
+export function wanted(schema: Shape): string {
+  if (schema.type === 'picklist') return schema.options.join(' or ')
+  if (schema.type === 'union') return (schema.options as Shape[]).map(wanted).join(', or ')
+  return (
+    WANTED[schema.type] ??
+    (schema.entries ? `a mapping of ${Object.keys(schema.entries).join(', ')}` : 'a mapping')
+  )
+}
+
+export function holdsChecks(schema: Shape): boolean {
+  return schema.pipe?.some((action) => action.metadata?.holdsChecks) ?? false
+}
+
+function entriesOf(schema: Shape): Record<string, Shape> {
+  const inner = schema.wrapped ?? schema.item
+  return inner ? entriesOf(inner) : (schema.entries ?? {})
+}
+
+/** The shortest ways from the schema down to a mapping that has the key. */
+export function homesOf(key: string, schema: Shape): string[][] {
+  let level = [{ path: [] as string[], entries: entriesOf(schema) }]
+  while (level.length > 0) {
+    level = level.flatMap(({ path, entries }) =>
+      Object.entries(entries).map(([name, entry]) => ({ path: [...path, name], entries: entriesOf(entry) })),
+    )
+    const homes = level.filter(({ entries }) => Object.hasOwn(entries, key))
+    if (homes.length > 0) return homes.map(({ path }) => path)
+  }
+  return []
+}
+
+/** For an unknown key: the keys of the schema that it may stand for, and advice to go with them. */
+export function guessKey(key: string, schema: Shape, parent?: Shape): { meant: string[]; advice: string } {
+  const known = Object.keys(schema.entries)
+  const homes = homesOf(key, schema)
+  const likely = nearest(key, known)
+  if (homes.length > 0) {
+    const where = homes.map((path) => path.join('.')).join(' or ')
+    return { meant: homes.map(([first]) => first as string), advice: ` It belongs under ${where}.` }
+  }
+  if (parent?.entries && Object.hasOwn(parent.entries, key)) {
+    return { meant: [], advice: ' It belongs one level up: indent it less.' }
+  }
+  // `contains` for `must_contain`, or `must_contain` for `must_contain_all`.
+  const stem = key.toLowerCase().replace(/s$/, '')
+  const guess = likely ?? known.find((name) => stem.length >= 4 && name.includes(stem))
+  return guess ? { meant: [guess], advice: ` Did you mean "${guess}"?` } : { meant: [], advice: '' }
+}
