@@ -1,12 +1,17 @@
 import type { BuiltInName } from '../suite/engine-names.js'
 import type { BuiltInEngineConfig, EngineConfig, Suite } from '../suite/types.js'
 import { ExecutionError } from '../system/errors.js'
+import { anthropicMessages } from './api/anthropic.js'
+import { apiEngine } from './api/engine.js'
+import { openaiChat } from './api/openai.js'
 import { CLI_ENGINES } from './cli/engines.js'
 import { customEngine } from './custom/engine.js'
 import type { Engine } from './types.js'
 
 const BUILT_IN: Partial<Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) => Engine>> = {
   ...CLI_ENGINES,
+  openai_chat: (config) => apiEngine(config, openaiChat),
+  anthropic_messages: (config) => apiEngine(config, anthropicMessages),
 }
 
 function createEngine(config: EngineConfig, suite: Suite): Engine {

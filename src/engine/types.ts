@@ -1,8 +1,11 @@
 // The seam between evalcase and anything that answers: an agent, a model judge or a simulated user.
 import type { TranscriptEntry } from '../checks/recording.js'
 import type { TimeLimit } from '../system/deadline.js'
-import type { Excerpt } from '../system/errors.js'
+import type { Excerpt, ExecutionError } from '../system/errors.js'
 import type { Attempt } from '../workspace/attempt.js'
+
+/** Whom a session plays: the agent under test, a judge or the simulated user. */
+export type Role = 'agent' | 'judge' | 'user'
 
 export interface Message {
   role: 'user'
@@ -37,6 +40,8 @@ export interface SessionResult {
   input_tokens?: number
   output_tokens?: number
   artifacts?: DeclaredArtifacts
+  /** Why the reply cannot be used. It is returned and not thrown, since its tokens were spent. */
+  fault?: ExecutionError
   /** What goes into session-result.json: the engine's own answer. */
   archive: Record<string, unknown>
   /** The standard error of its process. */
@@ -69,7 +74,7 @@ export interface Engine {
   timeLimit?: TimeLimit
   /** Awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */
   ready(): Promise<void>
-  open(attempt: Attempt): Promise<Session>
+  open(attempt: Attempt, role?: Role): Promise<Session>
   /** Called once, after the suite's last attempt. */
   close(): Promise<void>
 }
