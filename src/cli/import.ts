@@ -1,9 +1,112 @@
+// evalcase import: an evals.json as an eval.yaml and case files.
+import { copyFileSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { stringify } from 'yaml'
+import { Diagnostics } from '../suite/diagnostics.js'
+import { DEFAULT_ENGINE, type EvalEntry, readEvalsJson } from '../suite/evals-json.js'
+import { findSkillRoot } from '../suite/paths.js'
 import { UsageError } from '../system/errors.js'
-import type { Command } from './command.js'
+import { NameClaims } from '../system/names.js'
+import { displayPath, formatPlace, type Problem, relativePath, relativePlace } from '../system/place.js'
+import { count, printable, quote } from '../system/text.js'
+import { type Command, existingPaths } from './command.js'
+
+/** The files to write, by their absolute paths: text, or a file to copy. */
+type Plan = Map<string, string | { source: string }>
+
+const yaml = (data: object): string => stringify(data, { lineWidth: 0 })
+const shown = (path: string): string => printable(displayPath(process.cwd(), path))
+
+function findEvalsJson(path: string): string {
+  if (!statSync(path).isDirectory()) return path
+  const found = [join(path, 'evals', 'evals.json'), join(path, 'evals.json')].find(existsSync)
+  if (!found) throw new UsageError(`there is no evals.json or evals/evals.json in ${path}`)
+  return found
+}
+
+function planSuite(file: string, folder: string, entries: EvalEntry[], diagnostics: Diagnostics): Plan {
+  const evalFile = join(folder, 'eval.yaml')
+  const [sourceRoot, skillRoot] = [findSkillRoot(file), findSkillRoot(evalFile)]
+  const plan: Plan = new Map()
+  const names = new NameClaims()
+  const ids = new Set<string>()
+  const caseFiles = entries.map(({ id, title, description, prompt, files, criteria, at }) => {
+    if (ids.has(id)) diagnostics.error(at, `two entries become the case ${quote(id)}: give each its own id`)
+    ids.add(id)
+    if (criteria.length === 0) diagnostics.warn(at, `${id} has no expectations, so it asserts nothing`)
+    const name = names.claim(id)
+    const fixture = join(folder, 'fixtures', name)
+    for (const { value: path, at: fileAt } of files) {
+      const tried = [...new Set([resolve(sourceRoot, path), resolve(dirname(file), path)])]
+      const source = tried.find((each) => existsSync(each) && statSync(each).isFile())
+      if (source) plan.set(join(fixture, path), { source })
+      else diagnostics.error(fileAt, `there is no file ${path} (tried ${tried.join(' and ')})`)
+    }
+    const caseFile = join(folder, 'cases', `${name}.yaml`)
+    const content = {
+      id,
+      title,
+      description,
+      input: { prompt: prompt.value },
+      context: files[0] && { repo_fixture: relativePath(skillRoot, fixture) },
+      judge: criteria[0] && { type: 'agent_judge', criteria: criteria.map(({ value }) => value) },
+    }
+    plan.set(caseFile, yaml(content))
+    return relativePath(skillRoot, caseFile)
+  })
+  const suite = {
+    schema_version: 'v1alpha1',
+    environment: { type: 'none' },
+    skills:
+      sourceRoot !== skillRoot && existsSync(join(sourceRoot, 'SKILL.md'))
+        ? [{ source: 'local_path', path: relativePath(skillRoot, sourceRoot) }]
+        : undefined,
+    engine: { name: DEFAULT_ENGINE },
+    judge: { engine: { name: DEFAULT_ENGINE } },
+    cases: { files: caseFiles },
+  }
+  return plan.set(evalFile, yaml(suite))
+}
+
+function write(plan: Plan, force: boolean): void {
+  const taken = [...plan.keys()].filter(existsSync)
+  if (taken.length > 0 && !force) {
+    const list = taken.map((path) => `\n  ${shown(path)}`).join('')
+    throw new UsageError(`nothing was written, since these files exist. Add --force to replace them:${list}`)
+  }
+  for (const [path, content] of plan) {
+    mkdirSync(dirname(path), { recursive: true })
+    if (typeof content === 'string') writeFileSync(path, content)
+    else copyFileSync(content.source, path)
+  }
+}
+
+function print(label: string, problems: Problem[]): void {
+  for (const { at, message } of Diagnostics.ordered(problems)) {
+    const place = at ? `${formatPlace(relativePlace(process.cwd(), at))}: ` : ''
+    console.error(printable(`${place}${label}: ${message}`))
+  }
+}
 
 export const importEvals: Command = {
-  usage: '',
-  summary: 'Not supported yet.',
-  options: {},
-  run: () => Promise.reject(new UsageError('import is not supported yet')),
+  usage: '[evals.json or a skill folder] [options]',
+  summary: "Turn Anthropic's evals.json into an eval.yaml and case files.",
+  options: {
+    output: { kind: 'text', value: 'DIR', help: 'the folder for eval.yaml (default: that of evals.json)' },
+    force: { kind: 'flag', help: 'replace files that exist' },
+  },
+  async run(args) {
+    const [path = process.cwd(), extra] = existingPaths(args)
+    if (extra) throw new UsageError('import takes one file')
+    const file = findEvalsJson(path)
+    const folder = resolve(String(args.values.output ?? dirname(file)))
+    const diagnostics = new Diagnostics()
+    const entries = readEvalsJson(file, diagnostics) ?? []
+    const plan = planSuite(file, folder, entries, diagnostics)
+    print('warning', diagnostics.warnings)
+    print('error', diagnostics.errors)
+    if (diagnostics.errors.length > 0) throw new UsageError(`${shown(file)} was not imported`)
+    write(plan, args.values.force === true)
+    console.log(`✓ imported ${count(entries.length, 'case')} into ${shown(join(folder, 'eval.yaml'))}`)
+  },
 }

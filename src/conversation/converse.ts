@@ -1,6 +1,12 @@
 // A case's talk with its agent, turn by turn.
 import { type Assertion, assertion, findFailures } from '../checks/assertion.js'
-import type { Recording, TranscriptEntry, Turn, Usage } from '../checks/recording.js'
+import {
+  type Recording,
+  type TranscriptEntry,
+  type Turn,
+  totalUsage,
+  type Usage,
+} from '../checks/recording.js'
 import { GATES } from '../checks/tables.js'
 import { type Answer, CALL_FILES, callEngine, exitError } from '../engine/call.js'
 import type { Engines } from '../engine/engines.js'
@@ -8,10 +14,12 @@ import type { Engine, Session } from '../engine/types.js'
 import { fillPlaceholders } from '../suite/placeholders.js'
 import type { Case, TurnSpec } from '../suite/types.js'
 import { type Deadline, tighten } from '../system/deadline.js'
-import { asExecutionError, type ExecutionError } from '../system/errors.js'
+import { asExecutionError, ExecutionError } from '../system/errors.js'
 import type { Evidence } from '../system/evidence.js'
+import type { Place } from '../system/place.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { captureFrom } from './capture.js'
+import { isOpenEnded, SimulatedUser } from './simulator.js'
 
 export interface Conversation {
   attempt: Attempt
@@ -78,11 +86,17 @@ function checkGate({ gate }: TurnSpec, turn: Turn, workspace: string): Assertion
 class Talker {
   readonly talk: Talk = { turns: [], artifacts: [] }
   readonly #captured = new Map<string, string>()
+  readonly #user: SimulatedUser
 
   constructor(
     private readonly conversation: Conversation,
     private readonly session: Session,
-  ) {}
+  ) {
+    const { talk } = this
+    this.#user = new SimulatedUser(conversation, talk, (usage) => {
+      talk.simulatorUsage = totalUsage(talk.simulatorUsage ? [talk.simulatorUsage, usage] : [usage])
+    })
+  }
 
   async #call(turn: Turn, specs: TurnSpec[]): Promise<void> {
     const { attempt, evalCase, engine, deadline, cancel } = this.conversation
@@ -100,6 +114,7 @@ class Talker {
     })
     recordAnswer(turn, answer, engine.stateful)
     this.talk.artifacts = this.talk.artifacts.concat(answer.stored)
+    if (answer.fault) throw answer.fault
     if (!expectsExitCode(evalCase, answer.exit_code)) throw exitError('the agent', answer)
     if (!turn.response?.trim())
       attempt.warn({ message: `the reply to turn ${turn.turn_number} is empty`, at: specs[0]?.at })
@@ -120,27 +135,48 @@ class Talker {
     turn.status = 'completed'
   }
 
+  #endWith(error: unknown, at: Place | undefined): ExecutionError {
+    this.conversation.cancel.throwIfAborted()
+    this.talk.error = asExecutionError(error, { at })
+    return this.talk.error
+  }
+
   /** One call, which in batch mode carries several of the case's turns. */
   async take(specs: TurnSpec[]): Promise<void> {
     const { turns } = this.talk
-    const turn = unsentTurn(
-      turns.length + 1,
-      specs.map(({ text }) => fillPlaceholders(text, this.#captured)),
-    )
+    const last = specs.at(-1) as TurnSpec
+    const texts = specs.map(({ text }) => fillPlaceholders(text, this.#captured))
+    const turn = unsentTurn(turns.length + 1, last.simulated ? [] : texts)
     const stopped = turns.find(({ status }) => status !== 'completed')
     turns.push(turn)
     if (stopped) turn.reason = `turn ${stopped.turn_number} did not complete`
     else {
       try {
+        if (last.simulated) turn.messages = [await this.#user.respond(texts[0])]
         await this.#call(turn, specs)
-        this.#follow(turn, specs.at(-1) as TurnSpec)
+        this.#follow(turn, last)
       } catch (error) {
-        this.conversation.cancel.throwIfAborted()
-        this.talk.error = asExecutionError(error, { at: specs[0]?.at })
-        Object.assign(turn, { status: 'error', reason: this.talk.error.message } satisfies Partial<Turn>)
+        const { message } = this.#endWith(error, specs[0]?.at)
+        Object.assign(turn, { status: 'error', reason: message } satisfies Partial<Turn>)
       }
     }
     this.conversation.onTurn(turn)
+  }
+
+  /** Lets the simulated user go on until it ends the talk. */
+  async improvise(at: Place): Promise<void> {
+    const { maxTurns } = this.conversation.evalCase
+    try {
+      while (!this.talk.error) {
+        const text = await this.#user.goOn()
+        if (text === undefined) return
+        if (this.talk.turns.length >= maxTurns)
+          throw new ExecutionError(`the simulated user had not ended the talk at max_turns (${maxTurns})`)
+        await this.take([{ text, simulated: false, captures: [], at }])
+      }
+    } catch (error) {
+      this.#endWith(error, at)
+    }
   }
 }
 
@@ -152,6 +188,7 @@ export async function converse(conversation: Conversation): Promise<Talk> {
     const talker = new Talker(conversation, session)
     const calls = engine.stateful ? evalCase.turns.map((spec) => [spec]) : [evalCase.turns]
     for (const specs of calls) await talker.take(specs)
+    if (evalCase.scenario && isOpenEnded(evalCase)) await talker.improvise(evalCase.scenario.at)
     return talker.talk
   } finally {
     await session.close()

@@ -1,9 +1,81 @@
+// The simulated user: a model that writes the user's messages. It sees the talk, and nothing of the checks.
+import { answeredTurns, type Recording, type Usage } from '../checks/recording.js'
 import type { Engines } from '../engine/engines.js'
+import type { Simulator } from '../suite/simulator.js'
 import type { Case, Suite } from '../suite/types.js'
-import { ExecutionError } from '../system/errors.js'
+import { tighten } from '../system/deadline.js'
+import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { ask } from './ask.js'
+import type { Conversation } from './converse.js'
+import { FENCE_RULE, fenced } from './fence.js'
+
+const END = '[END]'
+
+/** With a scenario and only a prompt, the simulated user decides when the talk is over. */
+export function isOpenEnded({ form, scenario }: Case): boolean {
+  return form === 'prompt' && scenario !== undefined
+}
 
 /** Throws if the case needs a simulated user that could not speak. */
-export async function readySimulator({ scenario }: Case, _suite: Suite, _engines: Engines): Promise<void> {
-  if (scenario)
-    throw new ExecutionError('user_simulator is not supported yet', { kind: 'permanent', at: scenario.at })
+export async function readySimulator(evalCase: Case, { simulator }: Suite, engines: Engines): Promise<void> {
+  const speaks = isOpenEnded(evalCase) || evalCase.turns.some(({ simulated }) => simulated)
+  if (speaks && simulator) await engines.get(simulator.engine).ready()
+}
+
+function promptFor({ attempt, evalCase }: Conversation, talk: Recording, instruction?: string): string {
+  const quoted = (text: string): string => fenced(attempt.masker.text(text))
+  const history = answeredTurns(talk).flatMap(({ messages, response = '' }) => [
+    `You wrote:\n${quoted(messages.join('\n'))}`,
+    `The assistant replied:\n${quoted(response)}`,
+  ])
+  const next = instruction
+    ? `Write your next message, following this instruction:\n${instruction}`
+    : `Write your next message. If your goal is met or cannot be met, write ${END} and nothing else.`
+  return [
+    `You play a person who is talking to an AI assistant. Stay in that role. ${FENCE_RULE}`,
+    `## Your scenario\n${evalCase.scenario?.value}`,
+    '## The talk so far',
+    ...(history.length > 0 ? history : ['Nothing has been said yet.']),
+    `## Now\n${next}`,
+    'Give only the text that the person would type, with no label, quotes or explanation.',
+  ].join('\n\n')
+}
+
+export class SimulatedUser {
+  constructor(
+    private readonly conversation: Conversation,
+    private readonly talk: Recording,
+    private readonly spend: (usage: Usage) => void,
+  ) {}
+
+  /** The next message, as a `respond` turn instructs. */
+  async respond(instruction?: string): Promise<string> {
+    const { attempt, engines, deadline, cancel, evidence } = this.conversation
+    const { engine, timeLimit } = attempt.suite.simulator as Simulator
+    try {
+      const message = await ask({
+        attempt,
+        engine: engines.get(engine),
+        role: 'user',
+        prompt: promptFor(this.conversation, this.talk, instruction),
+        deadline: tighten(deadline, timeLimit),
+        cancel,
+        evidence: evidence.subfolder('simulator'),
+        name: `turn-${answeredTurns(this.talk).length + 1}`,
+        spend: this.spend,
+      })
+      if (!message.trim()) throw new ExecutionError('its answer is empty')
+      return message.trim()
+    } catch (error) {
+      const failure = asExecutionError(error, { at: engine.at })
+      failure.message = `the simulated user wrote no message: ${failure.message}`
+      throw failure
+    }
+  }
+
+  /** The next message of an open-ended talk, or undefined when the user ends it. */
+  async goOn(): Promise<string | undefined> {
+    const message = await this.respond()
+    return message.includes(END) ? undefined : message
+  }
 }

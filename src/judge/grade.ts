@@ -2,15 +2,18 @@
 import { type Assertion, assertion, skippedAssertion } from '../checks/assertion.js'
 import type { Engines } from '../engine/engines.js'
 import type { Case, Judge, Suite } from '../suite/types.js'
-import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { asExecutionError, type ExecutionError } from '../system/errors.js'
 import { checkExpect } from './expect.js'
+import { changesOf } from './model/changes.js'
+import { modelJudge } from './model/judge.js'
 import { ruleJudge } from './rules.js'
 import { scriptJudge } from './script.js'
 import type { Grading, JudgeKind, Judgement } from './types.js'
 
-const JUDGES: { [Type in Judge['type']]?: JudgeKind<Extract<Judge, { type: Type }>> } = {
+const JUDGES: { [Type in Judge['type']]: JudgeKind<Extract<Judge, { type: Type }>> } = {
   rule_based: ruleJudge,
   script: scriptJudge,
+  agent_judge: modelJudge,
 }
 
 export type VerdictStatus = 'PASS' | 'FAIL' | 'ERROR'
@@ -34,14 +37,7 @@ export interface Verdict {
 /** Runs a judge, and again if it broke and the suite's policy allows. */
 export type Retrying = (run: () => Promise<Judgement>, judge: Judge) => Promise<Judgement>
 
-function kindOf(judge: Judge): JudgeKind<Judge> {
-  const kind = JUDGES[judge.type]
-  if (kind) return kind as JudgeKind<Judge>
-  throw new ExecutionError(`a judge of type ${judge.type} is not supported yet`, {
-    kind: 'permanent',
-    at: judge.at,
-  })
-}
+const kindOf = (judge: Judge): JudgeKind<Judge> => JUDGES[judge.type] as JudgeKind<Judge>
 
 const memberText = ({ id, type }: Judge): string => `judge ${id} (${type})`
 
@@ -70,6 +66,8 @@ function memberAssertion(judge: Judge, { status, assertions, error }: Verdict): 
 
 async function runList(judges: Judge[], grading: Grading, retrying: Retrying): Promise<Verdict> {
   const verdict: Verdict = { status: 'PASS', assertions: [], members: [] }
+  // The diff is taken before a script can add to it. If that fails, the judge that needs it says so.
+  await Promise.allSettled([changesOf(grading.attempt, grading.cancel)])
   for (const judge of judges) {
     const id = judge.id as string
     const own = await runJudge(judge, { ...grading, evidence: grading.evidence.subfolder(id) }, retrying)

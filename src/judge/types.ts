@@ -9,7 +9,8 @@ import type { Attempt } from '../workspace/attempt.js'
 export interface Grading {
   attempt: Attempt
   evalCase: Case
-  recording: Recording
+  /** `artifacts` are the stored files, as paths from the attempt's folder. */
+  recording: Recording & { artifacts?: string[] }
   engines: Engines
   cancel: AbortSignal
   /** The attempt's `outputs/judge`. */

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import * as v from 'valibot'
 import type { Place } from '../system/place.js'
 import { addSecrets, type LoadContext } from './context.js'
+import { providerVariable } from './providers.js'
 import type { Connection } from './types.js'
 import { openYaml } from './yaml/document.js'
 import { readYaml } from './yaml/reader.js'
@@ -35,10 +36,6 @@ export function splitModel(text: string): Connection {
   return provider ? { provider, model } : { model: text }
 }
 
-export function providerVariable(provider: string, suffix: string): string {
-  return `${provider.toUpperCase().replace(/\W/g, '_')}_${suffix}`
-}
-
 export interface ConnectionRequest {
   /** What the YAML says. */
   written: Connection
@@ -46,12 +43,45 @@ export interface ConnectionRequest {
   forced?: Connection
   /** The provider to look under when none is named. */
   vendor?: string
+  /** False for a custom engine whose templates never ask for the key. */
+  usesKey?: boolean
   at: Place
 }
 
+interface KeyHolder {
+  provider?: string
+  usesKey: boolean
+}
+
+/** The first connection that a suite resolves is its agent's. */
+const agents = new WeakMap<LoadContext['secrets'], KeyHolder>()
+
+/**
+ * `--api-key` and EVALCASE_API_KEY name no provider. When the agent takes that key, it is the agent's provider's,
+ * and a judge or a simulated user at another provider is not sent it.
+ */
+function chooseKey(
+  context: LoadContext,
+  holder: KeyHolder,
+  own: string | undefined,
+  at: Place,
+): string | undefined {
+  const given = context.options.apiKey || context.env.EVALCASE_API_KEY
+  const agent = agents.get(context.secrets) ?? holder
+  agents.set(context.secrets, agent)
+  const { provider } = holder
+  if (!given || !agent.usesKey || !provider || provider === agent.provider) return given || own
+  if (own || !agent.provider) return own || given
+  if (holder.usesKey) {
+    const message = `the given API key is for ${agent.provider}, and is not sent to ${provider}: set ${providerVariable(provider, 'API_KEY')} if it needs a key`
+    context.diagnostics.warnings.push({ at, message })
+  }
+  return undefined
+}
+
 export function resolveConnection(context: LoadContext, request: ConnectionRequest): Connection {
-  const { env, options, diagnostics } = context
-  const { written, forced = {}, vendor, at } = request
+  const { env, diagnostics } = context
+  const { written, forced = {}, vendor, usesKey = true, at } = request
   const provider = forced.provider || written.provider || undefined
   const owner = provider ?? vendor
   const variable = (suffix: string): string | undefined =>
@@ -66,12 +96,14 @@ export function resolveConnection(context: LoadContext, request: ConnectionReque
       message: `${providerVariable(owner, 'MODEL')} sets the model to ${model}${replaced}`,
     })
   }
-  const apiKey = options.apiKey || env.EVALCASE_API_KEY || variable('API_KEY') || stored?.api_key || undefined
+  const own = variable('API_KEY') || stored?.api_key || undefined
+  const apiKey = chooseKey(context, { provider: owner, usesKey }, own, at)
   addSecrets(context, [apiKey])
-  return {
-    provider,
-    model,
-    apiKey,
-    baseUrl: variable('BASE_URL') || written.baseUrl || stored?.base_url || undefined,
+  const baseUrl = variable('BASE_URL') || written.baseUrl || stored?.base_url || undefined
+  const movesKey = written.provider && written.provider !== provider && usesKey && own && apiKey === own
+  if (movesKey && baseUrl && baseUrl === written.baseUrl) {
+    const message = `the key of ${provider} goes to the base_url that was written for ${written.provider}: set ${providerVariable(owner as string, 'BASE_URL')} to send it elsewhere`
+    diagnostics.warnings.push({ at, message })
   }
+  return { provider, model, apiKey, baseUrl }
 }

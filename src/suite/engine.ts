@@ -36,7 +36,8 @@ function writtenConnection(context: LoadContext, engine: Value<EngineYaml>, forc
     )
   }
   return {
-    provider: forced.provider ?? read('provider'),
+    // A provider that is replaced is only compared, so a variable in it need not be set.
+    provider: forced.provider ? engine.value.model?.provider : read('provider'),
     model: forced.model ?? read('name'),
     baseUrl: read('base_url'),
   }
@@ -82,14 +83,18 @@ export function loadEngine(
   const at = engine.get('name')?.at ?? engine.keyAt
   const forced = forcedConnection(overrides)
   const written = writtenConnection(context, engine, forced)
-  const connection = resolveConnection(context, { written, forced, vendor: kind && builtIn(kind).vendor, at })
-  const kwargOverrides = Object.fromEntries((overrides.engineKwarg ?? []).map(splitKwarg))
   const custom = engine.get('custom')
+  const usesKey = Boolean(kind) || JSON.stringify(custom?.value ?? '').includes('${api_key')
+  const vendor = kind && builtIn(kind).vendor
+  const connection = resolveConnection(context, { written, forced, vendor, usesKey, at })
+  const kwargOverrides = Object.fromEntries((overrides.engineKwarg ?? []).map(splitKwarg))
   if (!name || !(kind || custom)) return refuseUnknown(context, engine, name)
 
-  const replaced = kind && kind !== builtInNamed(engine.value.name ?? '')
+  // A version and kwargs mean something only to the engine that they were written for.
+  const replaced = kind && engine.value.name && kind !== builtInNamed(engine.value.name)
   const base = { name, version: replaced ? undefined : engine.value.version, connection, at }
-  if (kind) return { ...base, kind, stateful: true, kwargs: { ...engine.value.kwargs, ...kwargOverrides } }
+  const kwargs = { ...(replaced ? {} : engine.value.kwargs), ...kwargOverrides }
+  if (kind) return { ...base, kind, stateful: true, kwargs }
   const parts =
     custom && loadCustomEngine(context, custom, { hasKey: Boolean(connection.apiKey), kwargOverrides })
   return parts && { ...base, ...parts }

@@ -1,20 +1,20 @@
 // An agent_judge: its engine, its criteria and what it is shown.
 import type { LoadContext } from './context.js'
-import { loadEngine } from './engine.js'
+import { type EngineOverrides, loadEngine } from './engine.js'
+import { isEvalsJson } from './evals-json.js'
 import { requirePath } from './paths.js'
 import type { JudgeContextYaml, JudgeYaml } from './schema/checks.js'
 import type { EngineYaml } from './schema/engine.js'
 import { loadSkills } from './skills.js'
 import type { EngineConfig, ModelJudge } from './types.js'
-import type { Value } from './yaml/value.js'
+import { Value } from './yaml/value.js'
 
 export interface JudgeEngines {
   /** The engine of `--judge-engine-config`. */
   override?: EngineConfig
   /** The engine block as the suite has it, whatever options replace it with for the agent. */
   suite?: Value<EngineYaml>
-  /** Whether the agent under test runs on that block too. */
-  agentUsesSuite: boolean
+  agentUsesSuite?: boolean
   /** Engines already loaded, so that cases which share a block share an engine. */
   loaded: Map<string, EngineConfig>
 }
@@ -23,12 +23,35 @@ function loadShared(
   context: LoadContext,
   { loaded }: JudgeEngines,
   block: Value<EngineYaml>,
-  model?: string,
+  overrides: EngineOverrides,
 ): EngineConfig | undefined {
-  const key = JSON.stringify([block.value, model])
+  const key = JSON.stringify([block.value, overrides])
   const errorsBefore = context.diagnostics.errors.length
-  const engine = loaded.get(key) ?? loadEngine(context, block, { model })
+  const engine = loaded.get(key) ?? loadEngine(context, block, overrides)
   if (engine && context.diagnostics.errors.length === errorsBefore) loaded.set(key, engine)
+  return engine
+}
+
+/** The suite's own engine, as options change it. Those that come with `--engine-config` are for that file's. */
+function suiteEngine(
+  context: LoadContext,
+  engines: JudgeEngines,
+  { at, field }: Value,
+  model: string | undefined,
+): EngineConfig | undefined {
+  const { options, diagnostics } = context
+  const flags: EngineOverrides = options.engineConfig ? {} : options
+  const block = engines.suite ?? (flags.engine ? new Value({}, at, 'engine') : undefined)
+  if (!block)
+    return void diagnostics.error(at, `${field} needs an engine: the suite has none, so give judge.engine`)
+  const engine = loadShared(context, engines, block, {
+    engine: flags.engine,
+    engineKwarg: flags.engineKwarg,
+    provider: model?.includes('/') ? undefined : flags.provider,
+    model: model ?? flags.model,
+  })
+  if (engine?.kind === 'custom' && !options.engineConfig)
+    diagnostics.warn(at, `${engine.name} will judge its own answers: give the judge an engine of its own`)
   return engine
 }
 
@@ -42,30 +65,14 @@ function judgeEngine(
   const level = settings.find(({ value }) => value.engine || value.model)
   const block = settings.map((each) => each.get('engine')).find(Boolean)
   if (block)
-    return loadShared(
-      context,
-      engines,
-      block,
-      level?.value.engine?.model?.name ? undefined : level?.value.model,
-    )
+    return loadShared(context, engines, block, {
+      model: level?.value.engine?.model?.name ? undefined : level?.value.model,
+    })
   const model = level?.get('model')
-  if (!model) {
-    const message = 'a judge of type agent_judge needs model (provider/name) or engine'
-    return void (judge.damaged || context.diagnostics.error(judge.keyAt, message))
-  }
-  const engine = engines.suite && loadShared(context, engines, engines.suite, model.value)
-  if (!engines.suite)
-    context.diagnostics.error(
-      model.at,
-      `${model.field} needs an engine: the suite has none, so give judge.engine`,
-    )
-  if (engine?.kind === 'custom' && engines.agentUsesSuite) {
-    context.diagnostics.warn(
-      model.at,
-      `${engine.name} will judge its own answers: give the judge an engine of its own`,
-    )
-  }
-  return engine
+  if (model || isEvalsJson(context.evalFile))
+    return suiteEngine(context, engines, model ?? judge, model?.value)
+  const message = 'a judge of type agent_judge needs model (provider/name) or engine'
+  return void (judge.damaged || context.diagnostics.error(judge.keyAt, message))
 }
 
 function judgeContext(context: LoadContext, settings: Value<JudgeYaml>[]): JudgeContextYaml {

@@ -1,0 +1,50 @@
+// One question to a judge or a simulated user, in a session of its own.
+import type { Usage } from '../checks/recording.js'
+import { CALL_FILES, callEngine, exitError } from '../engine/call.js'
+import type { Engine, Role } from '../engine/types.js'
+import type { Deadline } from '../system/deadline.js'
+import type { Evidence } from '../system/evidence.js'
+import type { Attempt } from '../workspace/attempt.js'
+
+const PROMPT_FILE = 'prompt.md'
+const ANSWER_FILE = 'answer.txt'
+
+export interface Question {
+  attempt: Attempt
+  engine: Engine
+  role: Exclude<Role, 'agent'>
+  prompt: string
+  deadline: Deadline
+  cancel: AbortSignal
+  /** The prompt, the raw answer and the engine's own result go in the folder `name` of `evidence`. */
+  evidence: Evidence
+  name: string
+  spend(usage: Usage): void
+}
+
+export async function ask(question: Question): Promise<string> {
+  const { attempt, engine, role, prompt, deadline, cancel } = question
+  const evidence = question.evidence.subfolder(question.name, [...CALL_FILES, PROMPT_FILE, ANSWER_FILE])
+  evidence.write(PROMPT_FILE, prompt)
+  const session = await engine.open(attempt, role)
+  try {
+    const answer = await callEngine({
+      attempt,
+      engine,
+      session,
+      messages: [{ role: 'user', content: attempt.masker.text(prompt) }],
+      deadline,
+      outerDeadline: deadline,
+      cancel,
+      evidence,
+    })
+    const { reply = '', input_tokens = 0, output_tokens = 0 } = answer
+    question.spend({ input_tokens, output_tokens })
+    evidence.write(ANSWER_FILE, reply)
+    if (answer.fault) throw answer.fault
+    if (answer.exit_code !== 0) throw exitError('its engine', answer)
+    return reply
+  } finally {
+    await session.close()
+  }
+}

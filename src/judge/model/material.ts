@@ -1,0 +1,118 @@
+// What a model judge is shown of an attempt, masked and within its limits.
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs'
+import { basename, join, sep } from 'node:path'
+import { answeredTurns, finalReply, type Recording } from '../../checks/recording.js'
+import type { ModelJudge } from '../../suite/types.js'
+import { readInside } from '../../system/confine.js'
+import { ExecutionError } from '../../system/errors.js'
+import { LIMITS } from '../../system/limits.js'
+import { count, decode, quote } from '../../system/text.js'
+import type { Grading } from '../types.js'
+import { type Changes, changesOf } from './changes.js'
+import { type Modes, modesOf } from './modes.js'
+
+export interface Material {
+  title: string
+  /** The name that it has as a file. */
+  name: string
+  /** Masked. */
+  content: Buffer
+  mode: Exclude<Modes['transcript'], 'omit'>
+}
+
+interface GeneratedFile {
+  root: string
+  path: string
+}
+
+const JUDGE_EVIDENCE = `${sep}outputs${sep}judge`
+const DECLARED_DIFF = 'workspace.diff'
+
+export function asText(content: Buffer): string {
+  return content.includes(0) ? `(binary data, ${count(content.length, 'byte')})` : decode(content)
+}
+
+function taskOf(recording: Recording): string {
+  const messages = answeredTurns(recording).flatMap((turn) => turn.messages)
+  if (messages.length === 1) return messages.join('')
+  return messages.map((message, index) => `Message ${index + 1}: ${message}`).join('\n\n')
+}
+
+function transcriptOf({ turns }: Recording, mostTurns: number | undefined): string {
+  const entries = turns.flatMap(({ transcript, turn_number }) =>
+    transcript.map((entry) => ({ ...entry, turn: entry.turn ?? turn_number })),
+  )
+  const numbers = [...new Set(entries.map(({ turn }) => turn))]
+  const dropped = new Set(mostTurns ? numbers.slice(0, -mostTurns) : [])
+  const lines = entries.filter(({ turn }) => !dropped.has(turn)).map((entry) => JSON.stringify(entry))
+  if (dropped.size > 0) lines.unshift(`[${count(dropped.size, 'earlier turn')} left out]`)
+  return lines.join('\n')
+}
+
+function firstLines(text: string, most: number | undefined): string {
+  const lines = text.replace(/\n$/, '').split('\n')
+  if (!most || lines.length <= most) return text
+  return [...lines.slice(0, most), `[${count(lines.length - most, 'more line')} left out]`].join('\n')
+}
+
+/** The artifacts that the agent declared, which are all there is of a remote agent's work. */
+function declaredFiles({ recording, evidence }: Grading): GeneratedFile[] {
+  const attemptFolder = evidence.folder.slice(0, evidence.folder.lastIndexOf(JUDGE_EVIDENCE))
+  return (recording.artifacts ?? [])
+    .filter((path) => path.startsWith('outputs/agent/') && existsSync(join(attemptFolder, path)))
+    .map((path) => ({ root: attemptFolder, path }))
+}
+
+function diffOf(changes: Changes, declared: GeneratedFile[]): string {
+  const reported = declared.filter(({ path }) => basename(path) === DECLARED_DIFF)
+  return changes.diff || reported.map(({ root, path }) => readFileSync(join(root, path), 'utf8')).join('\n')
+}
+
+function describeFile({ root, path }: GeneratedFile, withContent: boolean): string {
+  const stats = lstatSync(join(root, path), { throwIfNoEntry: false })
+  if (!stats?.isFile()) return `${quote(path)} (not a regular file)`
+  const heading = `${quote(path)} (${count(stats.size, 'byte')})`
+  if (!withContent || stats.size > LIMITS.inlineArtifactBytes) return heading
+  return `==> ${heading}\n${asText(readInside(realpathSync(root), path, LIMITS.inlineArtifactBytes))}\n`
+}
+
+export async function gatherMaterial(
+  { context }: ModelJudge,
+  grading: Grading,
+  signal: AbortSignal,
+): Promise<{ task: string; materials: Material[] }> {
+  const { attempt, recording } = grading
+  const { limits = {}, attachments = [] } = context
+  const modes = modesOf(context)
+  const materials: Material[] = []
+  const add = (title: string, name: string, mode: Modes['transcript'], read: () => string | Buffer): void => {
+    if (mode !== 'omit')
+      materials.push({ title, name, mode, content: attempt.masker.bytes(Buffer.from(read())) })
+  }
+
+  add("The agent's final reply", 'final-message.txt', modes.final_message, () => finalReply(recording))
+  add('The transcript, one JSON entry a line', 'transcript.jsonl', modes.transcript, () =>
+    transcriptOf(recording, limits.transcript_max_turns),
+  )
+  if (modes.workspace_diff !== 'omit' || modes.generated_files !== 'omit') {
+    const changes = await changesOf(attempt, signal)
+    if (!changes) throw new ExecutionError('the workspace was not recorded before the agent ran')
+    const declared = declaredFiles(grading)
+    // Masked before it is cut, which could split a secret.
+    add('What the agent changed in the workspace', DECLARED_DIFF, modes.workspace_diff, () =>
+      firstLines(attempt.masker.text(diffOf(changes, declared)), limits.workspace_diff_max_lines),
+    )
+    const files = [...changes.paths.map((path) => ({ root: attempt.workspace, path })), ...declared]
+    const mode = modes.generated_files === 'omit' ? 'omit' : 'include'
+    add('Files that the agent wrote', 'generated-files.txt', mode, () =>
+      files.map((file) => describeFile(file, modes.generated_files === 'include')).join('\n'),
+    )
+  }
+  for (const [index, { path, label }] of attachments.entries()) {
+    const name = `attachment-${index + 1}-${basename(path)}`
+    add(`Attachment from the test's author: ${label || basename(path)}`, name, 'file_ref', () =>
+      readFileSync(path),
+    )
+  }
+  return { task: attempt.masker.text(taskOf(recording)), materials }
+}

@@ -1,0 +1,88 @@
+// Anthropic's evals.json, read into cases of our own format.
+import { basename } from 'node:path'
+import * as v from 'valibot'
+import { filledText, json, text, words, workspacePath } from '../checks/fields.js'
+import { isObject } from '../system/json.js'
+import type { Located, Place } from '../system/place.js'
+import { quote } from '../system/text.js'
+import type { Diagnostics } from './diagnostics.js'
+import { nearest } from './spelling.js'
+import { openYaml } from './yaml/document.js'
+import { readYaml } from './yaml/reader.js'
+import type { Value } from './yaml/value.js'
+
+const { optional } = v
+
+const entrySchema = v.object({
+  id: optional(filledText),
+  name: optional(text),
+  prompt: words,
+  expected_output: optional(text),
+  files: optional(v.array(workspacePath)),
+  expectations: optional(v.array(json)),
+  assertions: optional(v.array(json)),
+})
+
+const fileSchema = v.object({ evals: v.array(entrySchema) })
+
+export const DEFAULT_ENGINE = 'claude_code'
+
+export interface EvalEntry {
+  id: string
+  title?: string
+  description?: string
+  prompt: Located<string>
+  files: Located<string>[]
+  criteria: Located<string>[]
+  at: Place
+}
+
+export function isEvalsJson(file: string): boolean {
+  return basename(file) === 'evals.json'
+}
+
+/** An expectation is text, or an object that has its text in `text` or `description`. */
+function criterionOf({ value, at, field }: Value, diagnostics: Diagnostics): Located<string>[] {
+  const written = isObject(value) ? (value.text ?? value.description) : value
+  if (typeof written === 'string' && written.trim()) return [{ value: written, at }]
+  diagnostics.error(at, `${field} must be a sentence that a judge can check`)
+  return []
+}
+
+function readEntry(
+  entry: Value<v.InferOutput<typeof entrySchema>>,
+  index: number,
+  diagnostics: Diagnostics,
+): EvalEntry {
+  for (const { value: key, at } of entry.extras) {
+    const likely = nearest(key, Object.keys(entrySchema.entries))
+    const unknown = `unknown key ${quote(key)} in ${entry.field}`
+    if (likely) diagnostics.error(at, `${unknown}. Did you mean "${likely}"?`)
+    else diagnostics.warn(at, `${unknown} is ignored`)
+  }
+  const listed = [entry.get('expectations'), entry.get('assertions')].flatMap((list) => list?.items() ?? [])
+  const criteria = listed.flatMap((item) => criterionOf(item, diagnostics))
+  const expected = entry.get('expected_output')
+  if (listed.length === 0 && expected?.value.trim())
+    criteria.push({ value: `The result fits this description: ${expected.value}`, at: expected.at })
+  return {
+    id: `case-${entry.value.id ?? index + 1}`,
+    title: entry.value.name,
+    description: expected?.value,
+    prompt: entry.get('prompt').located(),
+    files: (entry.get('files')?.items() ?? []).map((file) => file.located()),
+    criteria,
+    at: entry.at,
+  }
+}
+
+/** JSON is YAML, and that parser knows the place of each value. */
+export function readEvalsJson(file: string, diagnostics: Diagnostics): EvalEntry[] | undefined {
+  const document = openYaml(file, diagnostics)
+  const evals = document && readYaml(fileSchema, { document }, diagnostics)?.get('evals')
+  if (!evals) return undefined
+  if (evals.value.length === 0 && !evals.damaged)
+    diagnostics.error(evals.keyAt, 'evals is empty: add an entry')
+  const entries = evals.items().map((entry, index) => readEntry(entry, index, diagnostics))
+  return entries.length > 0 ? entries : undefined
+}
