@@ -63,8 +63,8 @@ export const SHAPES = {
   result: v.object({ complete: v.boolean(), case_results: v.array(v.unknown()) }),
 }
 
-/** Undefined when there is no such file. */
-export function readStored<T>(file: string, shape: v.GenericSchema): T | undefined {
+/** Undefined when there is no such file. One with no `format_version` passes, since skill-up's have none. */
+export function readVersioned(file: string): unknown {
   let data: unknown
   try {
     data = JSON.parse(decode(readFileSync(file)))
@@ -74,12 +74,19 @@ export function readStored<T>(file: string, shape: v.GenericSchema): T | undefin
     throw new StoredFileError(`${file} ${why ?? `cannot be read: ${messageOf(error)}`}`)
   }
   const version = isObject(data) ? data.format_version : undefined
-  if (typeof version !== 'number') throw new StoredFileError(`${file} is damaged: it has no format_version`)
-  if (version > FORMAT_VERSION) {
+  if (typeof version === 'number' && version > FORMAT_VERSION) {
     throw new StoredFileError(
       `${file} has format_version ${version}, which is newer than the ${FORMAT_VERSION} that this evalcase reads: upgrade evalcase`,
     )
   }
+  return data
+}
+
+export function readStored<T>(file: string, shape: v.GenericSchema): T | undefined {
+  const data = readVersioned(file)
+  if (data === undefined) return undefined
+  if (!isObject(data) || typeof data.format_version !== 'number')
+    throw new StoredFileError(`${file} is damaged: it has no format_version`)
   const [issue] = v.safeParse(shape, data, { abortEarly: true }).issues ?? []
   if (issue) throw new StoredFileError(`${file} is damaged: ${v.getDotPath(issue)} is missing or not valid`)
   return data as T

@@ -42,7 +42,10 @@ function mergeManifests(parts: Shard[]): Manifest {
 }
 
 /** Writes the attempts into a new iteration. Their `outputs` stay in the shards' own folders. */
-export function mergeShards(output: OutputLocation, parts: Shard[]): { folder: string; results: RunResults } {
+export async function mergeShards(
+  output: OutputLocation,
+  parts: Shard[],
+): Promise<{ folder: string; results: RunResults }> {
   const manifest = mergeManifests(parts)
   const folder = createIteration(output, manifest)
   beginRun(folder, manifest)
@@ -52,6 +55,6 @@ export function mergeShards(output: OutputLocation, parts: Shard[]): { folder: s
     storeAttempt(join(folder, path), { ...record, artifacts: [] })
   }
   const results = finishRun(folder, manifest)
-  writeReports(folder, manifest.formats, results)
+  await writeReports(folder, manifest.formats, results)
   return { folder, results }
 }
