@@ -1,5 +1,5 @@
 // A project's suites, and which of their cases a list of paths and names selects.
-import { statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, resolve } from 'node:path'
 import { isWithin } from '../system/confine.js'
 import { messageOf } from '../system/errors.js'
@@ -7,7 +7,7 @@ import { nameMatcher } from '../system/globs.js'
 import { relativePath } from '../system/place.js'
 import { count } from '../system/text.js'
 import type { LoadRequest } from './context.js'
-import { type Discovered, discover, evalFilesAbove, isEvalFileName } from './discovery.js'
+import { type Discovered, discover, evalFilesAbove, isEvalFileName, SUITE_FILE } from './discovery.js'
 import { type BrokenSuite, type CaseIdentity, isBroken, type Suite } from './types.js'
 
 export interface Selection {
@@ -31,11 +31,21 @@ export class Catalog {
 
   constructor(readonly request: LoadRequest) {}
 
-  /** Forgets what was read: of one suite, or of all and of where they are. */
-  refresh(file?: string): void {
-    if (file) return void this.#loaded.delete(file)
-    this.#loaded.clear()
-    this.#discovered = undefined
+  /** Forgets what was read of these files, and where the eval files are if one of them may have come or gone. */
+  refresh(files: string[]): void {
+    for (const file of files) this.#loaded.delete(file)
+    if (files.some((file) => SUITE_FILE.test(file))) this.#discovered = undefined
+  }
+
+  /** Whether runs write this file. An output folder that holds the project is ours only in its iterations. */
+  isOutput(file: string): boolean {
+    const { outputs, projectRoot } = this.request
+    const folders = relativePath(projectRoot, file).split('/')
+    const isStored = folders.some((name) => /^iteration-\d+$/.test(name))
+    return (
+      folders.includes('.evalcase') ||
+      outputs.some((path) => isWithin(path, file) && (isStored || !isWithin(path, projectRoot)))
+    )
   }
 
   /** Undefined for another tool's file. */
@@ -114,13 +124,14 @@ export class Catalog {
   }
 
   async #selectNamed(file: string): Promise<Selection[]> {
-    if (!this.#asked.has(file)) this.refresh(file)
+    if (!this.#asked.has(file)) this.#loaded.delete(file)
     this.#asked.add(file)
     return this.#selectWhole([file])
   }
 
   async #selectOne(filter: string): Promise<Selection[]> {
-    const path = resolve(filter)
+    const path =
+      [resolve(filter), resolve(this.request.projectRoot, filter)].find(existsSync) ?? resolve(filter)
     const stats = statSync(path, { throwIfNoEntry: false })
     if (stats?.isFile() && isEvalFileName(path)) return this.#selectNamed(path)
     if (!stats?.isDirectory() && TEST_FILE.test(filter)) return []

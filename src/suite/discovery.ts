@@ -7,6 +7,10 @@ import { relativePath } from '../system/place.js'
 import type { LoadRequest } from './context.js'
 
 const EVAL_FILES = ['**/eval.{yaml,yml}', '**/*.eval.{yaml,yml}']
+const EVALS_JSON = '**/evals/evals.json'
+
+/** The extensions of files that can be a suite. */
+export const SUITE_FILE = /(\.ya?ml|[/\\]evals\.json)$/
 
 export interface Discovered {
   files: string[]
@@ -17,7 +21,7 @@ export interface Discovered {
 }
 
 export function isEvalFileName(file: string): boolean {
-  return /(^|\.)eval\.ya?ml$/.test(basename(file))
+  return /(^|\.)eval\.ya?ml$|^evals\.json$/.test(basename(file))
 }
 
 function hasAncestorIn(folders: Set<string>, file: string): boolean {
@@ -39,14 +43,14 @@ export async function discover(
   ]
   const isExcluded = setMatcher({ root: projectRoot, include: options.exclude ?? [], exclude: [] })
   const sets = [
-    { root: folder, include: EVAL_FILES, exclude },
+    { root: folder, include: options.auto ? [...EVAL_FILES, EVALS_JSON] : EVAL_FILES, exclude },
     ...(options.include ?? []).map((pattern) => ({ ...setAround(projectRoot, pattern), exclude })),
   ]
   const [found = [], ...includedSets] = await Promise.all(
     sets.map(async (set) =>
       (await findFiles(set, { followLinks: false }))
         .map((path) => join(set.root, path))
-        .filter((file) => /\.ya?ml$/.test(file) && !isExcluded(file)),
+        .filter((file) => SUITE_FILE.test(file) && !isExcluded(file)),
     ),
   )
   const included =
@@ -54,7 +58,11 @@ export async function discover(
       ? includedSets.flat()
       : includedSets.flat().filter((file) => isWithin(folder, file))
   const fixtures = new Set([...found, ...included].map((file) => join(dirname(file), 'fixtures')))
-  const candidates = found.filter((file) => !hasAncestorIn(fixtures, file) && !included.includes(file))
+  const isImported = (file: string): boolean =>
+    file.endsWith('.json') && found.includes(join(dirname(file), 'eval.yaml'))
+  const candidates = found.filter(
+    (file) => !hasAncestorIn(fixtures, file) && !included.includes(file) && !isImported(file),
+  )
   const isHidden = (file: string): boolean => /(^|\/)\.[^/]*\//.test(relativePath(folder, file))
   return {
     files: [...new Set([...candidates.filter((file) => !isHidden(file)), ...included])].sort(),

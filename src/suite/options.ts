@@ -56,6 +56,14 @@ export interface Options {
   failed?: boolean
   /** Finish the newest incomplete run, in its own folder. */
   resume?: boolean
+  /** Vitest's `--watch`. */
+  watch?: boolean
+  /** Vitest's `--ui`. */
+  ui?: boolean
+  /** Vitest's `--shard`, such as `1/3`. */
+  shard?: string
+  /** Vitest's `--reporter`. */
+  reporter?: string[]
 }
 
 export interface OptionSpec {
@@ -111,6 +119,10 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   replay: { kind: 'flag', help: 'grade recordings again without calling the agent' },
   failed: { kind: 'flag', help: 'run only the cases that last failed or broke' },
   resume: { kind: 'flag', help: 'finish the newest incomplete run' },
+  watch: { kind: 'flag', help: 'run again what a change touches' },
+  ui: { kind: 'flag', help: "serve Vitest's UI" },
+  shard: { kind: 'text', value: 'I/N', help: 'run one of N parts' },
+  reporter: { kind: 'list', value: 'NAME', help: 'a Vitest reporter' },
 }
 
 export const OPTION_NAMES = Object.keys(OPTIONS) as (keyof Options)[]
@@ -159,6 +171,14 @@ export function parseOptions(given: Record<string, unknown>, sourceOf: (name: st
   const { iteration, ...rest } = options as Options
   if (rest.engineKwarg?.some((pair) => !/^[^=]+=/.test(pair))) {
     throw new UsageError(`${sourceOf('engineKwarg')} must be written as key=value`)
+  }
+  const [index = 0, count = 0] =
+    /^(\d+)\/(\d+)$/
+      .exec(rest.shard ?? '1/1')
+      ?.slice(1)
+      .map(Number) ?? []
+  if (index < 1 || index > count) {
+    throw new UsageError(`${sourceOf('shard')} must be a part and a count, such as 1/3, but is ${rest.shard}`)
   }
   return iteration ? { trials: iteration, ...rest } : rest
 }

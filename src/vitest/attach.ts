@@ -1,66 +1,88 @@
 // Joins a Vitest project: adds the eval files to its test files, and evalcase to the run's reporters.
-import { createRequire } from 'node:module'
-import type { TestProject, Vitest, VitestPluginContext } from 'vitest/node'
+import { dirname, join } from 'node:path'
+import type { Vitest, VitestPluginContext } from 'vitest/node'
+import { SUITE_FILE } from '../suite/discovery.js'
 import type { Options } from '../suite/options.js'
+import { isWithin } from '../system/confine.js'
 import { commandLine } from './command-line.js'
 import { EvalProject } from './eval-project.js'
-import { EvalRun } from './eval-run.js'
-import { replaceJunitReporters } from './junit.js'
+import { changeTestFiles, externalizeWorker, neverCache } from './internals.js'
+import { Session } from './session.js'
 
-const RUN = Symbol.for('evalcase.run')
+const SESSION = Symbol.for('evalcase.session')
 
-type CacheHook = VitestPluginContext['experimental_defineCacheKeyGenerator']
+async function startSession(vitest: Vitest): Promise<Session> {
+  const session = new Session(vitest)
+  const { reporters, watch } = vitest.config
+  for (const [index, entry] of reporters.entries()) {
+    if (Array.isArray(entry) && entry[0] === 'junit') {
+      reporters[index] = await (await import('./junit.js')).createJunitReporter(vitest, entry[1])
+    }
+  }
+  // First, so that an error has its frame before any other reporter prints it.
+  reporters.unshift(session)
+  reporters.push(session.closer)
+  if (watch) session.watcher = new (await import('./watch.js')).Watcher(vitest, session)
+  return session
+}
 
 /** Kept on the config, which Vitest makes anew when it restarts. */
-async function runOf(vitest: Vitest): Promise<EvalRun> {
-  const config = vitest.config as Vitest['config'] & { [RUN]?: EvalRun }
-  if (config[RUN]) return config[RUN]
-  const run = new EvalRun(vitest)
-  Object.defineProperty(config, RUN, { value: run })
-  // First, so that an error has its frame before any other reporter prints it.
-  config.reporters.unshift(run)
-  await replaceJunitReporters(vitest)
-  return run
+function sessionOf(vitest: Vitest): Promise<Session> {
+  const config = vitest.config as Vitest['config'] & { [SESSION]?: Promise<Session> }
+  if (!config[SESSION]) Object.defineProperty(config, SESSION, { value: startSession(vitest) })
+  return config[SESSION] as Promise<Session>
 }
 
 function addEvalFiles(evals: EvalProject): void {
-  const { project } = evals
-  const globTestFiles = project.globTestFiles.bind(project)
-  project.globTestFiles = async (filters = []) => {
-    const [ordinary, modules] = await Promise.all([globTestFiles(filters), evals.find(filters)])
-    const kept = commandLine() ? [] : ordinary.testFiles.filter((file) => !/\.ya?ml$/.test(file))
-    return { ...ordinary, testFiles: [...kept, ...modules.map(({ id }) => id)] }
-  }
+  changeTestFiles(evals.project, async (filters, found) => {
+    const modules = await evals.find(filters)
+    // Tests among an agent's artifacts or a suite's fixtures are data.
+    const fixtures = modules.map(({ suite }) => join(dirname(suite.file), 'fixtures'))
+    const isOrdinary = (file: string): boolean =>
+      !SUITE_FILE.test(file) &&
+      !evals.catalog.isOutput(file) &&
+      !fixtures.some((folder) => isWithin(folder, file))
+    return [...(commandLine() ? [] : (await found).filter(isOrdinary)), ...modules.map(({ id }) => id)]
+  })
 }
 
-/** Node loads the worker's code itself, also where the package is linked from outside `node_modules`. */
-function externalizeWorker({ config }: TestProject): void {
-  config.server ??= {}
-  config.server.deps ??= {}
-  const file = createRequire(import.meta.url)
-    .resolve('#worker')
-    .replaceAll('\\', '/')
-  const pattern = new RegExp(`${file.replace(/[^\w/]/g, (char) => `[${char.replace(/[\]^]/, '\\$&')}]`)}$`)
-  config.server.deps.external ??= []
-  config.server.deps.external.push(pattern)
+const inheritors = new WeakSet<EvalProject>()
+
+/** Projects that only inherit the plugin from the root would each run the same evals, at the user's cost. */
+function repeats(session: Session, evals: EvalProject): boolean {
+  const { root, env } = evals.project.config
+  return session.projects.some(
+    (other) =>
+      inheritors.has(other) &&
+      other.project.config.root === root &&
+      JSON.stringify(other.project.config.env) === JSON.stringify(env),
+  )
 }
 
-/** Undefined when another instance of the plugin has the project already. */
+/** Undefined when the project's evals are taken care of already, or cannot run in it. */
 export async function attach(
   context: VitestPluginContext,
   options: Options,
+  inherited: boolean,
 ): Promise<EvalProject | undefined> {
   const { project, vitest } = context
-  const run = await runOf(vitest)
-  if (run.projects.some((each) => each.project === project)) return undefined
+  const session = await sessionOf(vitest)
+  if (session.projects.some((each) => each.project === project)) return undefined
+  if (project.config.browser.enabled) {
+    session.terminal.say([
+      `evals cannot run in the browser project "${project.name}": put the plugin in a Node project`,
+    ])
+    return undefined
+  }
   const evals = new EvalProject(project, options)
-  run.projects.push(evals)
+  if (inherited && repeats(session, evals)) return undefined
+  if (inherited) inheritors.add(evals)
+  session.projects.push(evals)
   addEvalFiles(evals)
   externalizeWorker(project)
   // A module depends on its case files too, which Vitest's disk cache knows nothing of.
-  const defineCacheKey =
-    (context as { defineCacheKeyGenerator?: CacheHook }).defineCacheKeyGenerator ??
-    context.experimental_defineCacheKeyGenerator
-  defineCacheKey(({ id }) => (evals.modules.has(id) ? false : undefined))
+  neverCache(context, (id) => evals.modules.has(id))
+  if (vitest.config.watch)
+    vitest.vite.watcher.unwatch(join(evals.output('').folder, '**', 'iteration-*', '**'))
   return evals
 }

@@ -1,25 +1,16 @@
-// The evals of one Vitest project: which modules they are, and what each holds for the coming run.
+// The evals of one Vitest project: its options, and the modules that its filters select.
 import { resolve } from 'node:path'
 import type { TestProject } from 'vitest/node'
-import { ERROR_LABEL, ERROR_NAMES } from '../report/failure.js'
-import { Redactor } from '../run/redact.js'
+import type { OutputLocation } from '../results/run-folder.js'
 import { loadRequest, outputLocation } from '../run/request.js'
-import { Catalog, type Selection } from '../suite/catalog.js'
+import { Catalog } from '../suite/catalog.js'
 import { mergeOptions, type Options } from '../suite/options.js'
-import { type BrokenSuite, isBroken, type Suite } from '../suite/types.js'
-import { printable, shortHash } from '../system/text.js'
+import { isBroken } from '../suite/types.js'
+import { shortHash } from '../system/text.js'
 import { commandLine } from './command-line.js'
-import type { Handoff } from './handoff.js'
-import type { GeneratedModule } from './module.js'
+import type { EvalModule } from './eval-module.js'
 import { declareTags } from './tags.js'
-import { type ErrorParts, errorParts } from './test-error.js'
 import { userEnvironment } from './user-env.js'
-
-/** An eval file as one test module. */
-export interface EvalModule extends Selection {
-  id: string
-  cases: Suite['cases']
-}
 
 /** What Vitest's reporters and caches write, which no suite depends on. */
 function vitestOutputs({ vitest: { config }, config: { attachmentsDir } }: TestProject): string[] {
@@ -36,23 +27,17 @@ function vitestOutputs({ vitest: { config }, config: { attachmentsDir } }: TestP
     .map((path) => resolve(config.root, path))
 }
 
-function refusalOf(suite: Suite | BrokenSuite): ErrorParts | undefined {
-  const redactor = new Redactor(suite)
-  const sandbox = !isBroken(suite) && suite.sandbox
-  const problem = isBroken(suite)
-    ? redactor.loadErrors('the suite', suite.errors)
-    : sandbox && {
-        at: sandbox.at,
-        message: `environment.type: ${sandbox.value} is not supported. To run the suite on this machine, with no sandbox, pass --environment none (EVALCASE_ENVIRONMENT=none)`,
-      }
-  if (!problem) return undefined
-  const message = printable(`${ERROR_LABEL} ${problem.message}\n`)
-  return errorParts(suite.projectRoot, { name: ERROR_NAMES.ERROR, message, at: problem.at })
-}
-
 export class EvalProject {
   readonly catalog: Catalog
+  readonly options: Options
+  /** By module id. */
   readonly modules = new Map<string, EvalModule>()
+  /** The modules as the run in progress has them, whatever has been saved since it began. */
+  readonly running = new Map<string, EvalModule>()
+  /** The file filters that Vitest last asked with. */
+  filters: string[] = []
+  /** Whether the name options left no case of the suites that were found. */
+  namesSelectNothing = false
 
   constructor(
     readonly project: TestProject,
@@ -63,17 +48,20 @@ export class EvalProject {
     const options = mergeOptions(config, env, commandLine()?.flags ?? {})
     options.exclude = [...(options.exclude ?? []), ...exclude]
     this.catalog = new Catalog(loadRequest(root, options, env, vitestOutputs(project)))
+    this.options = this.catalog.request.options
   }
 
-  /** The modules that Vitest's file filters select. */
   async find(filters: string[]): Promise<EvalModule[]> {
-    const found = (await this.catalog.select(filters))
+    this.filters = filters
+    const selections = await this.catalog.select(filters)
+    const found = selections
       .map((selection) => ({
-        ...selection,
         id: selection.suite.file.replaceAll('\\', '/'),
+        suite: selection.suite,
         cases: this.catalog.casesOf(selection),
       }))
       .filter(({ suite, cases }) => cases.length > 0 || isBroken(suite))
+    this.namesSelectNothing = selections.length > 0 && found.length === 0
     for (const module of found) this.modules.set(module.id, module)
     declareTags(
       this.project,
@@ -82,30 +70,17 @@ export class EvalProject {
     return found
   }
 
-  #planName({ id }: EvalModule): string {
+  endRun(): void {
+    this.running.clear()
+    // Only the first run of watch mode finishes an earlier one.
+    this.options.resume = false
+  }
+
+  output(evalFile: string): OutputLocation {
+    return outputLocation(this.catalog.request, commandLine()?.namesOneEvalFile(evalFile))
+  }
+
+  planName({ id }: EvalModule): string {
     return `plan-${shortHash(`${this.project.name}\0${id}`)}`
-  }
-
-  handOver(module: EvalModule, handoff: Handoff): void {
-    const { suite, cases } = module
-    if (isBroken(suite)) return
-    const { request } = this.catalog
-    handoff.write(this.#planName(module), {
-      suite,
-      project: this.project.name,
-      options: request.options,
-      output: outputLocation(request, commandLine()?.namesOneEvalFile(suite.file)),
-      scratch: handoff.scratch,
-      listed: cases.map(({ id }) => id),
-    })
-  }
-
-  async generate(module: EvalModule, source: string): Promise<GeneratedModule> {
-    const { failingModule, suiteModule } = await import('./module.js')
-    const { suite } = module
-    const refusal = refusalOf(suite)
-    if (refusal) return failingModule(suite, source, refusal)
-    const cases = module.cases.map((evalCase) => ({ evalCase, selected: true }))
-    return suiteModule({ suite, planName: this.#planName(module), cases }, source)
   }
 }

@@ -15,6 +15,8 @@ export const HANDOFF_KEY = 'evalcaseHandoff'
 export interface WorkerPlan extends RunPlan {
   /** The ids of the module's tests, in order. */
   listed: string[]
+  /** Whether a reporter has room for whole turns, checks and artifacts. */
+  detailed: boolean
 }
 
 /** What a worker needs to open its plan. */

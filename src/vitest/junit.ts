@@ -3,6 +3,7 @@ import { relative } from 'node:path'
 import type { RunnerTask } from 'vitest'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import { ERROR_NAMES } from '../report/failure.js'
+import { taskOf } from './internals.js'
 
 type Attributes = Record<string, unknown>
 
@@ -26,7 +27,7 @@ function moveToErrors(attributes: Attributes, errors: number): Attributes {
   }
 }
 
-async function createJunitReporter(vitest: Vitest, options: unknown): Promise<Reporter> {
+export async function createJunitReporter(vitest: Vitest, options: unknown): Promise<Reporter> {
   const { JUnitReporter } = await import('vitest/node')
   const Stock = JUnitReporter as unknown as new (options: unknown) => StockReporter
 
@@ -36,7 +37,7 @@ async function createJunitReporter(vitest: Vitest, options: unknown): Promise<Re
 
     override onTestRunEnd(modules: readonly TestModule[], ...rest: unknown[]): Promise<void> {
       this.#suites = modules.map((module) => {
-        const { task } = module as unknown as { task: RunnerTask }
+        const task = taskOf(module)
         const filename = relative(vitest.config.root, module.moduleId).replaceAll('\\', '/')
         return {
           name: this.resolveSuiteNameTemplate?.(task, filename) ?? filename,
@@ -69,12 +70,4 @@ async function createJunitReporter(vitest: Vitest, options: unknown): Promise<Re
     }
   }
   return new EvalJunitReporter(options) as Reporter
-}
-
-export async function replaceJunitReporters(vitest: Vitest): Promise<void> {
-  const { reporters } = vitest.config
-  for (const [index, entry] of reporters.entries()) {
-    if (Array.isArray(entry) && entry[0] === 'junit')
-      reporters[index] = await createJunitReporter(vitest, entry[1])
-  }
 }

@@ -10,6 +10,8 @@ export interface CaseMeta {
   /** The status of the `without_skill` variant, which never fails the test. */
   baseline?: Status
   trials: { passed: number; errors: number; total: number }
+  /** Whether a recording was graded again in place of calling the agent. */
+  replayed: boolean
   /** The agent's, in the `with_skill` variant. */
   tokens: number
   /** The variables that its turns captured. */
@@ -25,6 +27,7 @@ export interface SuiteMeta {
   results: string
   tokens: number
   judgeTokens: number
+  seconds: number
   /** The skill's pass rate, time and tokens minus the baseline's. */
   delta?: { pass_rate: string; time_seconds: string; tokens: string }
   /** Those found while running. The ones found at load are printed at the start. */

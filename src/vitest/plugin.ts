@@ -1,37 +1,84 @@
-import type { Plugin } from 'vitest/config'
-import type { Options } from '../suite/options.js'
+import type { Plugin, ViteUserConfig } from 'vitest/config'
+import { mergeOptions, type Options } from '../suite/options.js'
 import { UsageError } from '../system/errors.js'
 import { attach } from './attach.js'
+import { commandLine } from './command-line.js'
 import type { EvalProject } from './eval-project.js'
+
+const NOT_IN_A_PROJECT =
+  'evalcase: no eval ran, because the plugin is only in the root config and Vitest runs test.projects. ' +
+  'Add plugins: [evalcase()] to one of the projects, or give one extends: true'
+
+/** Long enough for Vitest to have set up its projects. */
+const START_UP_MS = 5000
+
+/** Across instances, since a project that extends the root config gets its own. */
+let joinedAProject = false
+
+/** Vitest prints an error's stack, and a mistake in an option needs none. */
+function withoutStack(error: unknown): never {
+  if (error instanceof UsageError) error.stack = `evalcase: ${error.message}`
+  throw error
+}
+
+function applyVitestOptions(config: ViteUserConfig, { watch, ui, shard, reporter }: Options): void {
+  const given = Object.entries({ watch, ui, shard, reporters: reporter }).filter(
+    ([, value]) => value !== undefined,
+  )
+  config.test = { ...config.test, ...Object.fromEntries(given) }
+}
 
 /** Runs the project's eval files as test suites, with one test a case. */
 export function evalcase(options: Options = {}): Plugin {
   const projects: EvalProject[] = []
+  let isAtRoot = false
+  let complained = false
+
+  function complainIfLeftOut(): void {
+    if (!isAtRoot || joinedAProject || complained || process.argv.some((arg) => arg.startsWith('--project')))
+      return
+    complained = true
+    console.error(NOT_IN_A_PROJECT)
+    process.exitCode = 1
+  }
+
   return {
     name: 'evalcase',
     enforce: 'pre',
 
-    async configureVitest(context) {
+    config(config) {
+      // The same config may also build an app, and then no project is ever set up.
+      isAtRoot ||= Boolean(config.test?.projects && process.env.VITEST)
       try {
-        const project = await attach(context, options)
-        if (project) projects.push(project)
+        applyVitestOptions(config, mergeOptions(options, process.env, commandLine()?.flags ?? {}))
       } catch (error) {
-        if (error instanceof UsageError) error.stack = `evalcase: ${error.message}`
-        throw error
+        withoutStack(error)
       }
+      return { server: { watch: { ignored: ['**/.evalcase/**'] } } }
+    },
+
+    configureServer: () => void setTimeout(complainIfLeftOut, START_UP_MS).unref(),
+    buildEnd: complainIfLeftOut,
+
+    async configureVitest(context) {
+      joinedAProject = true
+      const project = await attach(context, options, isAtRoot).catch(withoutStack)
+      if (project) projects.push(project)
     },
 
     transform: {
-      filter: { id: /\.ya?ml(\?shard=.*)?$/ },
-      handler(source, id) {
-        const served = projects.filter(
-          ({ project }) => project.vite.environments[this.environment.name] === this.environment,
+      filter: { id: /(\.ya?ml|\/evals\.json)(\?shard=.*)?$/ },
+      async handler(source, id) {
+        const evals = projects.find(
+          ({ project, modules }) =>
+            modules.has(id) && project.vite.environments[this.environment.name] === this.environment,
         )
-        for (const project of served) {
-          const module = project.modules.get(id)
-          if (module) return project.generate(module, source)
-        }
-        return undefined
+        const module = evals?.running.get(id) ?? evals?.modules.get(id)
+        return (
+          evals &&
+          module &&
+          (await import('./module.js')).generateModule(module, evals.planName(module), source)
+        )
       },
     },
   }

@@ -1,8 +1,10 @@
 // Starts Vitest for `evalcase run`, also in a folder that is no Node project.
 import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
+import type { Plugin } from 'vitest/config'
 import type { Vitest } from 'vitest/node'
-import type { Options } from '../suite/options.js'
+import { mergeOptions, type Options } from '../suite/options.js'
 import { UsageError } from '../system/errors.js'
 import { createScratch, removeTree } from '../system/scratch.js'
 import { setCommandLine } from './command-line.js'
@@ -17,6 +19,15 @@ export interface RunCommand {
   vitestArgs: string[]
 }
 
+const HTML_REPORTER = '@vitest/ui/reporter'
+
+/** Vitest looks for its html reporter in the project, which may have no `node_modules`. */
+const htmlReporterLocator: Plugin = {
+  name: 'evalcase:html-reporter',
+  enforce: 'pre',
+  resolveId: (id) => (id === HTML_REPORTER ? createRequire(import.meta.url).resolve(id) : undefined),
+}
+
 function ranNoCase(vitest: Vitest): boolean {
   return vitest.state
     .getTestModules()
@@ -26,9 +37,10 @@ function ranNoCase(vitest: Vitest): boolean {
 export async function startRun({ paths, flags, config, vitestArgs }: RunCommand): Promise<void> {
   if (config && !existsSync(config)) throw new UsageError(`--config: there is no file ${config}`)
   setCommandLine({ flags, namesOneEvalFile: (file) => paths.length === 1 && paths[0] === file })
+  const own = mergeOptions({}, process.env, flags)
   const { parseCLI, startVitest } = await import('vitest/node')
   const { options, filter } = parseCLI(['vitest', ...vitestArgs])
-  const watch = Boolean(options.watch || options.ui)
+  const watch = Boolean(options.watch ?? own.watch ?? options.ui ?? own.ui)
   const scratch = createScratch()
   // Without these, Vitest would write node_modules and attachments into the user's folder.
   const standalone = {
@@ -42,11 +54,17 @@ export async function startRun({ paths, flags, config, vitestArgs }: RunCommand)
     'test',
     [...paths, ...filter],
     { ...(config ? { config: resolve(config) } : standalone), ...options, watch, run: !watch },
-    { plugins: [evalcase()], ...(config ? {} : { cacheDir: join(scratch, 'cache'), envDir: false }) },
+    {
+      plugins: [evalcase(), htmlReporterLocator],
+      ...(config ? {} : { cacheDir: join(scratch, 'cache'), envDir: false }),
+    },
   )
   if (vitest.shouldKeepServer()) return
   await removeTree(scratch)
-  if (!process.exitCode && ranNoCase(vitest) && !options.shard && !options.changed) {
+  const { passWithNoTests, changed, shard } = vitest.config
+  const mayBeEmpty =
+    shard || changed || options.changed || (passWithNoTests && vitest.state.getTestModules().length === 0)
+  if (!process.exitCode && !mayBeEmpty && ranNoCase(vitest)) {
     vitest.logger.error('evalcase: the filters select no case')
     process.exitCode = 1
   }

@@ -1,8 +1,7 @@
 // What a generated module calls, inside a Vitest worker.
 import { join } from 'node:path'
 import type { RunnerTestCase, TestContext, VitestUtils } from 'vitest'
-import { describeStep } from '../report/conversation.js'
-import { describeFailure, ERROR_LABEL, ERROR_NAMES } from '../report/failure.js'
+import { describeFailure, describeTrials, ERROR_LABEL, ERROR_NAMES } from '../report/failure.js'
 import { tokensOf } from '../results/benchmark.js'
 import { countStatus } from '../results/case-result.js'
 import type { Step } from '../run/context.js'
@@ -14,19 +13,12 @@ import { displayPath } from '../system/place.js'
 import { oneLine } from '../system/text.js'
 import { type HandoffKey, readPlan, type WorkerPlan } from './handoff.js'
 import type { CaseMeta } from './meta.js'
+import { annotateTurn, annotateVerdict } from './steps.js'
+import { suiteMeta } from './suite-meta.js'
 import { errorParts, toError } from './test-error.js'
 
 // A forked worker can outlive a killed Vitest, and would go on calling the agent. Vitest disables `process.exit`.
 process.once('disconnect', () => process.kill(process.pid, 'SIGKILL'))
-
-function stepLabel({ variant, trial, retries, turn }: Step): string {
-  const parts = [
-    variant === 'without_skill' && variant,
-    trial > 1 && `trial ${trial}`,
-    retries > 0 && `retry ${retries}`,
-  ]
-  return [...parts, `turn ${turn.turn_number}`].filter(Boolean).join(', ')
-}
 
 function caseMeta({ result: { row, shown, trials }, baseline }: CaseOutcome, evidence: string): CaseMeta {
   return {
@@ -38,6 +30,7 @@ function caseMeta({ result: { row, shown, trials }, baseline }: CaseOutcome, evi
       errors: countStatus(trials, 'ERROR'),
       total: trials.length,
     },
+    replayed: Boolean(row.replayed),
     tokens: tokensOf(row),
     captures: Object.assign({}, ...shown.turns.map(({ captures }) => captures)),
     evidence,
@@ -77,7 +70,7 @@ export class SuiteTests {
     const { task, signal: cancel } = context
     const root = this.#plan.suite.projectRoot
     const onStep = (step: Step): void => {
-      if (!cancel.aborted) void context.annotate(describeStep(step.turn), stepLabel(step))
+      if (!cancel.aborted) annotateTurn(context, step, this.#plan.detailed)
     }
     let outcome: CaseOutcome
     try {
@@ -89,14 +82,20 @@ export class SuiteTests {
         id,
         status: 'ERROR',
         trials: { passed: 0, errors: 1, total: 1 },
+        replayed: false,
         tokens: 0,
         captures: {},
       }
       throw this.#storageError(error)
     }
     const { row, shown } = outcome.result
-    const evidence = displayPath(root, join(this.#run.folder, row.evidence ?? ''))
+    const folder = join(this.#run.folder, row.evidence ?? '')
+    const evidence = displayPath(root, folder)
     task.meta.evalcase = caseMeta(outcome, evidence)
+    if (row.replayed)
+      await context.annotate('graded from its recording, with no call to the agent', 'replayed')
+    if (row.trials) await context.annotate(describeTrials(outcome.result), 'trials')
+    if (this.#plan.detailed) await annotateVerdict(context, shown, folder)
     if (row.status === 'SKIP') context.skip(oneLine(shown.skip_reason ?? ''))
     if (row.status !== 'PASS') throw toError(errorParts(root, describeFailure(outcome.result, evidence)))
   }
@@ -104,16 +103,14 @@ export class SuiteTests {
   async finish(): Promise<void> {
     if (!this.#run || !this.#file) return
     const { folder, manifest } = this.#run
-    const { header, summary } = await this.#run.finish().catch((error: unknown) => {
+    const results = await this.#run.finish().catch((error: unknown) => {
       throw this.#storageError(error)
     })
-    this.#file.meta.evalcaseSuite = {
-      name: header.skill_name,
-      results: displayPath(this.#plan.suite.projectRoot, folder),
-      tokens: header.total_tokens,
-      judgeTokens: header.judge_tokens,
-      delta: summary.delta ?? undefined,
-      warnings: header.warnings.slice(manifest.warnings.length),
-    }
+    this.#file.meta.evalcaseSuite = suiteMeta(
+      this.#plan.suite.projectRoot,
+      folder,
+      results,
+      manifest.warnings.length,
+    )
   }
 }

@@ -1,0 +1,108 @@
+// The parts of Vitest that evalcase relies on and that are not documented extension points. Each has an end-to-end
+// test, which CI runs on every supported major. The JUnit subclass in junit.ts is the only other one.
+import { createRequire } from 'node:module'
+import type { RunnerTestFile } from 'vitest'
+import type { TestModule, TestProject, TestSpecification, Vitest, VitestPluginContext } from 'vitest/node'
+
+type Specifications = TestSpecification[]
+
+interface Internals {
+  specifications: { filterTestsBySource(specifications: Specifications): Promise<Specifications> }
+  watcher: { changedTests: Set<string>; scheduleRerun(trigger: string): void }
+  reporters: { summary?: { createSummary?(): string[] } }[]
+  state: { blobs?: { executionTimes: number[] } }
+}
+
+const inside = (vitest: Vitest): Internals => vitest as unknown as Internals
+
+export function workerFile(): string {
+  return createRequire(import.meta.url)
+    .resolve('#worker')
+    .replaceAll('\\', '/')
+}
+
+/** Node then loads the worker's code itself, also where the package is linked from outside `node_modules`. */
+export function externalizeWorker({ config }: TestProject): void {
+  config.server ??= {}
+  config.server.deps ??= {}
+  config.server.deps.external ??= []
+  config.server.deps.external.push(new RegExp(`${workerFile().replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}$`))
+}
+
+export function neverCache(context: VitestPluginContext, isOurs: (id: string) => boolean): void {
+  type Define = VitestPluginContext['experimental_defineCacheKeyGenerator']
+  const define =
+    (context as { defineCacheKeyGenerator?: Define }).defineCacheKeyGenerator ??
+    context.experimental_defineCacheKeyGenerator
+  define(({ id }) => (isOurs(id) ? false : undefined))
+}
+
+/** `change` gets the filters and the files that Vitest found by itself. */
+export function changeTestFiles(
+  project: TestProject,
+  change: (filters: string[], found: Promise<string[]>) => Promise<string[]>,
+): void {
+  const globTestFiles = project.globTestFiles.bind(project)
+  project.globTestFiles = async (filters = []) => {
+    const found = globTestFiles(filters)
+    return {
+      ...(await found),
+      testFiles: await change(
+        filters,
+        found.then(({ testFiles }) => testFiles),
+      ),
+    }
+  }
+}
+
+/** Takes some modules out of Vitest's hands for `--changed`, `related` and `--shard`: `select` decides for them. */
+export function takeOverSelection(
+  vitest: Vitest,
+  isOurs: (specification: TestSpecification) => boolean,
+  select: (ours: Specifications) => Promise<Specifications>,
+): void {
+  const { specifications } = inside(vitest)
+  // From the prototype, since the object outlives a restart and would be wrapped again.
+  const filterBySource = Object.getPrototypeOf(specifications).filterTestsBySource.bind(specifications)
+  specifications.filterTestsBySource = async (all) => {
+    // This call also fills in `config.related` for `--changed`.
+    const others = await filterBySource(all.filter((each) => !isOurs(each)))
+    return [...others, ...(await select(all.filter(isOurs)))]
+  }
+  const { sequence, shard } = vitest.config
+  if (!shard) return
+  const Sequencer = sequence.sequencer
+  sequence.sequencer = class extends Sequencer {
+    constructor(context: Vitest) {
+      super(context)
+      const deal = this.shard.bind(this)
+      this.shard = async (all) => [
+        ...(await deal(all.filter((each) => !isOurs(each)))),
+        ...all.filter(isOurs),
+      ]
+    }
+  }
+}
+
+/** Joins the watcher's own next rerun, so that unit tests and evals which one change touches run together. */
+export function scheduleRerun(vitest: Vitest, moduleIds: string[], trigger: string): void {
+  const { watcher } = inside(vitest)
+  for (const id of moduleIds) watcher.changedTests.add(id)
+  watcher.scheduleRerun(trigger)
+}
+
+/** Adds lines to the live summary that Vitest draws on a terminal. False when there is none. */
+export function extendLiveSummary(vitest: Vitest, lines: () => string[]): boolean {
+  const summary = inside(vitest).reporters.find((reporter) => reporter.summary?.createSummary)?.summary
+  const own = summary?.createSummary?.bind(summary)
+  if (summary && own) summary.createSummary = () => [...lines(), ...own()]
+  return Boolean(own)
+}
+
+export function mergedBlobCount(vitest: Vitest): number {
+  return inside(vitest).state.blobs?.executionTimes.length ?? 0
+}
+
+export function taskOf(module: TestModule): RunnerTestFile {
+  return (module as unknown as { task: RunnerTestFile }).task
+}

@@ -1,0 +1,153 @@
+import { execFileSync } from 'node:child_process'
+import { rmSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { createProject, listFiles, vitestConfig } from '../support/project.js'
+import { contains, suiteFiles } from '../support/suite.js'
+
+const ok = contains('hi')
+const UNIT_TEST = "import { test, expect } from 'vitest'\ntest('adds', () => expect(1 + 1).toBe(2))\n"
+
+function twoSuites(more = {}) {
+  return createProject({
+    ...suiteFiles({
+      folder: 'shop',
+      name: 'shop',
+      cases: {
+        cart: { ...ok, tags: ['smoke test'] },
+        'slow/refund': { ...ok, title: 'Refunds an order', context: { repo_fixture: 'evals/fixtures/repo' } },
+        golden: { tag: 'exact', expect: { golden_file: 'evals/golden.txt' } },
+      },
+      files: { 'evals/golden.txt': 'hi', 'evals/fixtures/repo/a.txt': 'a' },
+    }),
+    ...suiteFiles({ folder: 'docs', name: 'docs', cases: { intro: ok } }),
+    'sum.test.js': UNIT_TEST,
+    ...more,
+  })
+}
+
+/** The cases that one run of Vitest calls the agent for. */
+async function called(project, args, options) {
+  const before = project.calls().length
+  const { code, out } = await project.vitest(args, options)
+  expect(code, out).toBe(0)
+  return project.calledIds().slice(before).sort()
+}
+
+test('a case file, a folder or a part of a path selects cases', async () => {
+  const project = twoSuites()
+  expect(await called(project, ['run', 'shop/evals/cases/cart.yaml'])).toEqual(['cart'])
+  expect(Object.keys(project.results('.evalcase/shop').rows)).toEqual(['cart'])
+  expect(await called(project, ['run', 'shop/evals/cases/slow', 'docs'])).toEqual(['intro', 'refund'])
+  expect(await called(project, ['run', 'golden'])).toEqual(['golden'])
+  expect(await called(project, ['run', 'sum.test.js'])).toEqual([])
+})
+
+test('-t and tags select cases, and a case left out is no row', async () => {
+  const project = twoSuites()
+  const { out } = await project.vitest(['run', '-t', 'Refunds an'])
+  expect(out).toContain('1 attempt planned for 1 case in 1 suite')
+  expect(project.calledIds()).toEqual(['refund'])
+  expect(project.results('.evalcase/shop').result).toMatchObject({
+    complete: true,
+    case_results: [{ case_id: 'refund' }],
+  })
+  expect(project.results('.evalcase/docs')).toBeUndefined()
+  expect(await called(project, ['run', '--tags-filter', 'smoke-test or exact'])).toEqual(['cart', 'golden'])
+})
+
+test('vitest list names every case and starts no agent', async () => {
+  const project = twoSuites()
+  const { stdout } = await project.vitest(['list', 'shop'])
+  expect(stdout.trim().split('\n')).toEqual([
+    'shop/evals/eval.yaml > shop > cart',
+    'shop/evals/eval.yaml > shop > refund: Refunds an order',
+    'shop/evals/eval.yaml > shop > golden',
+  ])
+  expect(project.calls()).toEqual([])
+  expect(listFiles(project.path('.evalcase'))).toEqual([])
+})
+
+test('related and --changed run the cases that depend on a file', async () => {
+  const project = twoSuites({ '.gitignore': 'node_modules\n' })
+  expect(await called(project, ['related', '--run', 'shop/evals/fixtures/repo/a.txt'])).toEqual(['refund'])
+  expect(await called(project, ['related', '--run', 'docs/agent.mjs', 'shop/evals/golden.txt'])).toEqual([
+    'golden',
+    'intro',
+  ])
+
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@localhost', ...args], {
+      cwd: project.root,
+      env: project.env,
+      stdio: 'pipe',
+    })
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'start']]) git(...args)
+  expect(await called(project, ['run', '--changed'])).toEqual([])
+  project.write({ 'shop/evals/cases/cart.yaml': { input: { prompt: 'hi there' }, ...ok } })
+  expect(await called(project, ['run', '--changed'])).toEqual(['cart'])
+  rmSync(project.path('shop/evals/golden.txt'))
+  const { code, out } = await project.vitest(['run', '--changed'])
+  expect([code, project.results('.evalcase/shop').statuses], out).toEqual([
+    1,
+    { cart: 'PASS', golden: 'ERROR' },
+  ])
+})
+
+test('discovery passes over fixtures, artifacts, dot-folders and the files of other tools', async () => {
+  const failing = "import { test } from 'vitest'\ntest('data', () => { throw new Error('ran') })\n"
+  const project = twoSuites({
+    ...suiteFiles({ folder: '.claude/skills/theirs', name: 'theirs', cases: { theirs: ok } }),
+    ...suiteFiles({ folder: 'shop/evals/fixtures/repo/inner', name: 'inner', cases: { inner: ok } }),
+    'shop/evals/fixtures/repo/app.test.js': failing,
+    '.evalcase/old/iteration-1/a/with_skill/outputs/workspace/made.test.js': failing,
+    'other/eval.yaml': 'prompts: [a]\n',
+    'docs/evals/eval-http.yaml': 'cases: broken\n',
+  })
+  const { code, out } = await project.vitest(['run'])
+  expect([code, project.calledIds().sort()], out).toEqual([0, ['cart', 'golden', 'intro', 'refund']])
+  expect(out).toContain(
+    '1 eval file under dot-folders left out, such as .claude/skills/theirs/evals/eval.yaml',
+  )
+  expect(out).toContain('other/eval.yaml is skipped')
+  expect(await called(project, ['run', '.claude/skills/theirs/evals/eval.yaml'])).toEqual(['theirs'])
+})
+
+test('a flag beats a variable, which beats the config', async () => {
+  const project = twoSuites({
+    'vitest.config.mjs': vitestConfig({ includeCaseName: ['cart'], exclude: ['docs/**'] }),
+  })
+  expect(await called(project, ['run'])).toEqual(['cart'])
+  const env = { EVALCASE_INCLUDE_CASE_NAME: '{golden,intro},ref*', EVALCASE_TRIALS: '2' }
+  expect(await called(project, ['run'], { env })).toEqual(['golden', 'golden', 'refund', 'refund'])
+  const { out } = await project.evalcase(
+    ['run', '--config', 'vitest.config.mjs', '--include-case-name', 'golden', '--trials', '1'],
+    { env },
+  )
+  expect(project.calledIds().slice(5)).toEqual(['golden'])
+  expect(out).not.toContain('sum.test.js')
+})
+
+test('name filters that select nothing fail the run, though the unit tests pass', async () => {
+  const { code, out } = await twoSuites().vitest(['run'], { env: { EVALCASE_INCLUDE_CASE_NAME: 'nothing' } })
+  expect(code).toBe(1)
+  expect(out).toContain('the case name filters select no case')
+})
+
+test('--bail stops before the next case, and leaves the run incomplete', async () => {
+  const project = createProject(suiteFiles({ cases: { a: ok, b: contains('bye'), c: ok, d: ok } }))
+  const { code } = await project.vitest(['run', '--bail', '1'])
+  expect([code, project.calledIds()]).toEqual([1, ['a', 'b']])
+  expect(project.results()).toMatchObject({ statuses: { a: 'PASS', b: 'FAIL' }, result: { complete: false } })
+})
+
+test('--auto runs an evals.json, and it is left alone otherwise', async () => {
+  const project = createProject({
+    ...suiteFiles({ cases: {} }),
+    'evals/evals.json': { skill_name: 'demo', evals: [{ id: 1, prompt: 'hi' }] },
+    'mine.yaml': { engine: suiteFiles({ cases: {} })['evals/eval.yaml'].engine },
+  })
+  rmSync(project.path('evals/eval.yaml'))
+  expect((await project.run(['--engine-config', 'mine.yaml'])).out).toContain('no eval file found')
+  const { out, statuses } = await project.run(['--auto', '--engine-config', 'mine.yaml'])
+  expect(statuses, out).toEqual({ 'case-1': 'PASS' })
+})

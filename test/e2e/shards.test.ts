@@ -1,0 +1,99 @@
+import { rmSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { createProject } from '../support/project.js'
+import { contains, suiteFiles } from '../support/suite.js'
+import { parseXml } from '../support/xml.js'
+
+const ok = contains('hi')
+
+async function runShards(project, count) {
+  const shards = []
+  for (let index = 1; index <= count; index++) {
+    const before = project.calls().length
+    const { code } = await project.vitest([
+      'run',
+      `--shard=${index}/${count}`,
+      '--reporter=blob',
+      `--outputFile.blob=blobs/${index}.json`,
+    ])
+    shards.push([code, ...project.calledIds().slice(before).sort()])
+  }
+  // As on the machine that merges, which has only the blobs.
+  rmSync(project.path('.evalcase'), { recursive: true })
+  return shards
+}
+
+const merge = (project) =>
+  project.vitest([
+    'run',
+    '--merge-reports=blobs',
+    '--reporter=default',
+    '--reporter=junit',
+    '--outputFile.junit=junit.xml',
+  ])
+
+test('one suite is split by case, and merged into one whole result', async () => {
+  const project = createProject({
+    ...suiteFiles({
+      agent: "return id === 'c' ? { exit_code: 1 } : said",
+      cases: { a: ok, b: contains('bye'), c: ok, d: ok, e: ok },
+    }),
+    'sum.test.js': "import { test, expect } from 'vitest'\ntest('adds', () => expect(1 + 1).toBe(2))\n",
+  })
+  expect(await runShards(project, 3)).toEqual([
+    [0, 'a', 'd'],
+    [1, 'b', 'e'],
+    [1, 'c'],
+  ])
+
+  const { code, out } = await merge(project)
+  const { named } = parseXml(project.read('junit.xml'))
+  expect([code, named('testcase').length, named('failure').length, named('error').length], out).toEqual([
+    1, 6, 1, 1,
+  ])
+  expect(named('testsuites')[0].attributes).toMatchObject({ failures: '1', errors: '1' })
+  expect(out).toContain('demo: 3 passed, 1 failed, 1 error')
+  expect(out).toMatch(/❯ evals\/cases\/b\.yaml:\d+/)
+  const { result } = project.results()
+  expect(result.complete).toBe(true)
+  expect(result.case_results.map((row) => `${row.case_id} ${row.status}`)).toEqual([
+    'a PASS',
+    'b FAIL',
+    'c ERROR',
+    'd PASS',
+    'e PASS',
+  ])
+  expect(project.calls()).toHaveLength(5)
+})
+
+test('suites are dealt whole when there are enough, and a missing shard is not green', async () => {
+  const project = createProject({
+    ...suiteFiles({ folder: 'x', name: 'x', cases: { x1: ok } }),
+    ...suiteFiles({ folder: 'y', name: 'y', cases: { y1: ok, y2: ok } }),
+    ...suiteFiles({ folder: 'z', name: 'z', cases: { z1: ok } }),
+  })
+  expect(await runShards(project, 2)).toEqual([
+    [0, 'y1', 'y2'],
+    [0, 'x1', 'z1'],
+  ])
+  expect((await merge(project)).code).toBe(0)
+  expect(['x', 'y', 'z'].map((name) => project.results(`.evalcase/${name}`).result.complete)).toEqual([
+    true,
+    true,
+    true,
+  ])
+
+  rmSync(project.path('blobs/2.json'))
+  const { code, out } = await merge(project)
+  expect(code).toBe(1)
+  expect(out).toContain('only 1 of 2 shards have a blob report')
+})
+
+test('an empty shard passes, by flag and by variable', async () => {
+  const project = createProject(suiteFiles({ cases: { a: ok } }))
+  const empty = await project.run(['--shard', '2/2'])
+  expect([empty.code, empty.calls], empty.out).toEqual([0, []])
+  expect((await project.vitest(['run'], { env: { EVALCASE_SHARD: '2/2' } })).code).toBe(0)
+  expect(project.calls()).toEqual([])
+  expect((await project.run([], { env: { EVALCASE_SHARD: '1/2' } })).statuses).toEqual({ a: 'PASS' })
+})

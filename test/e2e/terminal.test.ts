@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest'
+import { createProject, waitFor } from '../support/project.js'
+import { contains, STATEFUL, suiteFiles, turns } from '../support/suite.js'
+import { parseXml } from '../support/xml.js'
+
+const ok = contains('hi')
+
+test('a long run says which case and turn is in flight, and ends with a summary', async () => {
+  const project = createProject(
+    suiteFiles({
+      custom: STATEFUL,
+      suite: { benchmark: { enabled: true } },
+      agent: `while (said === 'wait' && !fs.existsSync(log + '.go')) await sleep(20)
+        return { exit_code: 0, session_id: 's', output_tokens: 5, final_message: fs.existsSync('SKILL.md') ? 'hi' : 'no' }`,
+      cases: { slow: { ...turns('one', 'wait', 'three'), ...ok }, next: ok, later: { skip: 'not today' } },
+    }),
+  )
+  const { output, done } = project.startVitest(['run'])
+  await waitFor(() =>
+    expect(output()).toContain(
+      'evalcase: 3 cases left; in flight: demo > slow: turn 2 of 3, attempt 1 of 2\n',
+    ),
+  )
+  project.write({ [`${project.env.CALL_LOG}.go`]: '' })
+  const { code, out } = await done
+
+  expect(code).toBe(0)
+  expect(out).toContain(
+    'evalcase: 4 attempts planned for 3 cases in 1 suite, at most 1 at once (1 worker × parallelism 1)',
+  )
+  expect(out).toMatch(
+    /evalcase: demo: 2 passed, 0 failed, 0 errors, 1 skipped; 40 tokens; [\d.]+ s\n {2}against the baseline: pass rate \+1\.00/,
+  )
+  expect(out.trimEnd()).toMatch(/results: \.evalcase\/demo\/iteration-1$/)
+  expect(out).not.toContain('\u001b')
+})
+
+test('each turn is a step, with what it captured', async () => {
+  const project = createProject(
+    suiteFiles({
+      custom: STATEFUL,
+      agent: "return { exit_code: 0, session_id: 's', final_message: 'hi, ticket 41' }",
+      cases: {
+        a: {
+          ...turns({ content: 'open', capture: [{ variable: 'n', pattern: '(\\d+)' }] }, 'close {{n}}'),
+          ...ok,
+        },
+      },
+    }),
+  )
+  const { out } = await project.vitest(['run', '--reporter=verbose'])
+  expect(out).toMatch(/turn 1\n\s+↳ open → hi, ticket 41 \(captured n=41\)\n[\s❯]+turn 2\n\s+↳ close 41 → /)
+})
+
+test("the github-actions reporter annotates the case file's line, and is silent for passes", async () => {
+  const project = createProject(
+    suiteFiles({ cases: { good: ok, wrong: 'input: {prompt: hi}\nexpect:\n  must_contain: [bye]\n' } }),
+  )
+  const { out } = await project.vitest(['run', '--reporter=github-actions'])
+  const commands = out.split('\n').filter((line) => line.startsWith('::'))
+  expect(commands).toHaveLength(1)
+  expect(commands[0]).toMatch(
+    /^::error file=.*\/evals\/cases\/wrong\.yaml,title=.*wrong,line=3,column=18::AssertionFailure/,
+  )
+})
+
+test('a suite that cannot load is red in every reporter, under a name filter too, and others still run', async () => {
+  const project = createProject({
+    ...suiteFiles({ folder: 'good', cases: { fine: ok } }),
+    'bad/evals/eval.yaml': 'engine:\n  name: nobody\ncases:\n  parallelism: 0\n',
+  })
+  const reporters = ['default', 'junit', 'json', 'github-actions', 'tap-flat'].map(
+    (name) => `--reporter=${name}`,
+  )
+  const { code, out } = await project.vitest([
+    'run',
+    '-t',
+    'fine',
+    ...reporters,
+    '--outputFile.junit=j.xml',
+    '--outputFile.json=j.json',
+  ])
+
+  expect([code, project.calledIds()]).toEqual([1, ['fine']])
+  expect(out).toContain('bad/evals/eval.yaml:2:9: unsupported agent "nobody": missing engine.custom')
+  expect(out).toContain('bad/evals/eval.yaml:4:16: cases.parallelism must be from 1 to 256')
+  expect(out).toMatch(/2\| {3}name: nobody/)
+  expect(out).toMatch(/^::error file=.*bad\/evals\/eval\.yaml,.*line=2/m)
+  expect(out).toMatch(/^not ok \d+ - bad\/evals\/eval\.yaml/m)
+  expect(out).toContain('1 suite could not run')
+  expect(JSON.parse(project.read('j.json')).success).toBe(false)
+  expect(parseXml(project.read('j.xml')).named('testsuites')[0].attributes).toMatchObject({
+    failures: '0',
+    errors: '1',
+  })
+})
