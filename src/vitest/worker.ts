@@ -46,6 +46,8 @@ export class SuiteTests {
   constructor(private readonly vi: VitestUtils) {
     // Vitest fixes an upper bound while it collects. The suite's own limit is set when it starts.
     vi.setConfig({ maxConcurrency: MOST_PARALLELISM })
+    // A case's checks are not calls of `expect`, so a project that requires those would fail every case.
+    vi.setConfig({ expect: { requireAssertions: false } } as never)
   }
 
   start(key: HandoffKey, planName: string): void {
