@@ -1,0 +1,76 @@
+import { once } from 'node:events'
+import { readFile } from 'node:fs/promises'
+import { createServer } from 'node:http'
+import { extname, join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { openPage } from '../support/browser.js'
+import { createProject, waitFor } from '../support/project.js'
+import { STATEFUL, suiteFiles, turns } from '../support/suite.js'
+
+const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' }
+
+function refundSuite() {
+  return createProject(
+    suiteFiles({
+      custom: STATEFUL,
+      agent: `const transcript = [{ role: 'tool_call', tool_call: { name: 'get_order', arguments: { id: '4411' } } }]
+        const artifacts = { files: [{ name: 'receipt.txt', content: 'paid' }] }
+        return { exit_code: 0, session_id: 's', final_message: '<b>Total</b> 920', transcript, artifacts }`,
+      cases: {
+        refund: {
+          ...turns({ content: 'Look it up', capture: [{ variable: 'total', pattern: '(\\d+)' }] }, 'Refund {{total}}'),
+          expect: { must_contain: ['920'], must_not_contain: ['sorry'] },
+        },
+      },
+    }),
+  )
+}
+
+async function listen(server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return server.address().port
+}
+
+async function serveFolder(folder) {
+  const server = createServer(async ({ url }, response) => {
+    const path = url === '/' ? '/index.html' : decodeURIComponent(url)
+    const content = await readFile(join(folder, path)).catch(() => undefined)
+    response.writeHead(content ? 200 : 404, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' }).end(content)
+  })
+  onTestFinished(() => server.close().closeAllConnections())
+  return `http://127.0.0.1:${await listen(server)}/`
+}
+
+async function expectCaseShown(url) {
+  const { page } = await openPage(url, { viewport: { width: 1300, height: 900 } })
+  // The page asks for web fonts, which a closed network would make it wait for.
+  await page.route((address) => !address.hostname.match(/^(127\.0\.0\.1|localhost)$/), (route) => route.abort())
+  await page.getByText('refund', { exact: true }).first().click()
+  await page.getByText('captured total=920').first().waitFor()
+  const text = await page.locator('body').innerText()
+  for (const shown of ['turn 1', 'turn 2', 'Refund 920', 'get_order {"id":"4411"}', '<b>Total</b> 920', '✓ expect.must_not_contain', 'receipt.txt']) {
+    expect(text).toContain(shown)
+  }
+  return page
+}
+
+test('the UI shows each turn, its tool calls and captures, the checks and the artifacts', async () => {
+  const probe = createServer()
+  const port = await listen(probe)
+  probe.close()
+  const project = refundSuite()
+  const { output } = project.startEvalcase(['run', '--ui', '--', '--open=false', '--api.host=127.0.0.1', `--api.port=${port}`])
+  await waitFor(() => expect(output()).toContain('Waiting for file changes'))
+  const page = await expectCaseShown(/http:\/\/\S+/.exec(output())[0])
+
+  const link = new URL(await page.locator('a[download]').first().getAttribute('href'), page.url())
+  expect(await (await page.request.get(link.href)).text()).toBe('paid')
+  expect(project.calls()).toHaveLength(2)
+})
+
+test('the html reporter shows the same, also with no Node project', async () => {
+  const project = refundSuite()
+  const { code, out } = await project.run(['--reporter', 'html'])
+  expect(code, out).toBe(0)
+  await expectCaseShown(await serveFolder(project.path(/--outDir (\S+)/.exec(out)[1])))
+})
