@@ -1,38 +1,22 @@
 // The shapes in which agents report a conversation, made into the one flat shape.
 import * as v from 'valibot'
-import type { ToolCall, TranscriptEntry } from '../checks/recording.js'
-import { isObject, type JsonObject, parseJsonOrUndefined } from '../system/json.js'
+import type { TranscriptEntry } from '../checks/recording.js'
+import { isObject } from '../system/json.js'
+import { callsOf, findUnreadCall, isCallType, readCall } from './tool-calls.js'
 
 const { nullish } = v
 
 const identifier = nullish(v.pipe(v.union([v.string(), v.number()]), v.transform(String)))
-const toolName = v.pipe(v.string(), v.nonEmpty('must not be empty'))
-
-/** OpenAI sends arguments as JSON text. Text that is no object is kept, so the call itself is still seen. */
-function asArguments(given: unknown): JsonObject {
-  const parsed = typeof given === 'string' ? (parseJsonOrUndefined(given || '{}') ?? given) : (given ?? {})
-  return (isObject(parsed) ? parsed : { value: parsed }) as JsonObject
-}
-
 const block = v.looseObject({ type: v.string() })
-const flatCall = v.object({ id: identifier, name: toolName, arguments: v.optional(v.unknown()) })
-const functionCall = v.object({ name: toolName, arguments: v.optional(v.unknown()) })
 
+/** Loose, because the keys that it does not name are searched for tool calls. */
 export const messageSchema = v.pipe(
-  v.object({
+  v.looseObject({
     role: v.picklist(['system', 'user', 'assistant', 'tool', 'error', 'tool_call', 'tool_result']),
     content: nullish(v.union([v.string(), v.array(block)], 'must be text or a list of content blocks')),
     turn: nullish(v.number()),
-    tool_call: nullish(flatCall),
-    tool_calls: nullish(
-      v.array(
-        v.union(
-          [v.object({ id: identifier, function: functionCall }), flatCall],
-          'must be a call with a name',
-        ),
-      ),
-    ),
-    function_call: nullish(functionCall),
+    tool_call: nullish(v.looseObject({})),
+    tool_calls: nullish(v.array(v.looseObject({}))),
     tool_call_id: identifier,
     tool_result: nullish(
       v.object({
@@ -44,7 +28,7 @@ export const messageSchema = v.pipe(
     ),
   }),
   v.check(
-    ({ role, tool_call }) => role !== 'tool_call' || Boolean(tool_call),
+    ({ role, tool_call }) => role !== 'tool_call' || Object.keys(tool_call ?? {}).length > 0,
     'has the role tool_call, so it needs a tool_call with a name',
   ),
 )
@@ -62,55 +46,78 @@ export function contentText(content: unknown): string | undefined {
   return texts.every((text) => typeof text === 'string') ? texts.join('\n') : JSON.stringify(content)
 }
 
-function callEntry(id: unknown, name: string, args: unknown): TranscriptEntry {
-  const call: ToolCall = { id: id ? String(id) : undefined, name, arguments: asArguments(args) }
-  return { role: 'tool_call', tool_call: call }
+function blockResult(each: Block): TranscriptEntry {
+  const call_id = contentText(each.tool_use_id ?? each.toolCallId ?? each.call_id)
+  const content = contentText(each.content ?? each.output ?? each.result)
+  return {
+    role: 'tool_result',
+    tool_result: { call_id, status: each.is_error ? 'error' : 'success', content },
+  }
 }
 
-function fromBlocks(role: TranscriptEntry['role'], blocks: Block[]): TranscriptEntry[] {
+function fromBlocks(role: TranscriptEntry['role'], blocks: Block[], field: string): TranscriptEntry[] {
   const entries: TranscriptEntry[] = []
-  for (const each of blocks) {
+  for (const [index, each] of blocks.entries()) {
     const last = entries.at(-1)
-    if (each.type.endsWith('tool_use')) entries.push(callEntry(each.id, String(each.name), each.input))
-    else if (each.type.endsWith('tool_result')) {
-      const result = { call_id: contentText(each.tool_use_id), status: each.is_error ? 'error' : 'success' }
-      entries.push({ role: 'tool_result', tool_result: { ...result, content: contentText(each.content) } })
-    } else if (typeof each.text !== 'string') continue
+    if (isCallType(each.type)) entries.push(readCall(each, `${field}[${index}]`))
+    else if (/(tool[_-]?result|call_output)$/i.test(each.type)) entries.push(blockResult(each))
+    else if (typeof each.text !== 'string' || /reasoning|thinking/.test(each.type))
+      refuseUnread(each, `${field}[${index}]`)
     else if (last?.role === role) last.content += `\n${each.text}`
     else entries.push({ role, content: each.text })
   }
   return entries
 }
 
-function entriesOf(message: ReportedMessage): TranscriptEntry[] {
-  const { role, content, tool_call, tool_calls, function_call, tool_result, tool_call_id } = message
-  if (tool_result || role === 'tool_result' || tool_call_id) {
+/** A call that went unseen would let a rule that forbids it pass. */
+function refuseUnread(value: unknown, field: string): void {
+  const path = findUnreadCall(value)
+  if (path === undefined) return
+  throw new Error(
+    `${field}${path} in the result looks like a tool call, in a shape that cannot be read. ` +
+      'Report it as {"role": "tool_call", "tool_call": {"name": "...", "arguments": {}}}',
+  )
+}
+
+function entriesOf(message: ReportedMessage, field: string): TranscriptEntry[] {
+  const { role, content, tool_result, tool_call_id, ...rest } = message
+  const calls = callsOf(rest, field)
+  const blocks = Array.isArray(content) ? fromBlocks(role, content, `${field}.content`) : undefined
+  const blockCalls = blocks?.filter(({ tool_call }) => tool_call) ?? []
+  const answersCall = tool_result || role === 'tool_result' || (tool_call_id && role === 'tool')
+  // Some libraries keep a second copy of a message's calls, in the provider's own shape.
+  if (!answersCall && calls.length + blockCalls.length === 0) refuseUnread(rest, field)
+  if (answersCall) {
     const result = {
       call_id: tool_result?.call_id ?? tool_call_id ?? undefined,
       status: tool_result?.status ?? undefined,
       content: contentText(tool_result?.content ?? content),
       duration_ms: tool_result?.duration_ms ?? undefined,
     }
-    return [{ role: 'tool_result', tool_result: result }]
+    return [...blockCalls, ...calls, { role: 'tool_result', tool_result: result }]
   }
-  const calls = [
-    tool_call,
-    ...(tool_calls ?? []),
-    function_call && { id: undefined, ...function_call },
-  ].flatMap((call) => {
-    if (!call) return []
-    const { name, arguments: args } = 'function' in call ? call.function : call
-    return [callEntry(call.id, name, args)]
-  })
-  if (Array.isArray(content)) return [...fromBlocks(role, content), ...calls]
+  if (blocks) {
+    const ids = new Set(blockCalls.map(({ tool_call }) => tool_call?.id))
+    const entries = [...blocks, ...calls.filter(({ tool_call }) => !(tool_call?.id && ids.has(tool_call.id)))]
+    return entries.length > 0 ? entries : [{ role, content: '' }]
+  }
   const speaks = calls.length === 0 || (content && role !== 'tool_call')
-  return speaks ? [{ role, content: content ?? '' }, ...calls] : calls
+  return speaks ? [{ role, content: contentText(content) ?? '' }, ...calls] : calls
 }
 
+/** Throws for anything that looks like a tool call and cannot be read as one. */
 export function flattenTranscript(messages: ReportedMessage[]): TranscriptEntry[] {
-  return messages.flatMap((message) =>
-    entriesOf(message).map((entry) => (message.turn ? { ...entry, turn: message.turn } : entry)),
-  )
+  const called = new Set<string>()
+  return messages.flatMap((message, index) => {
+    const field = `transcript[${index}]`
+    const entries = entriesOf(message, field)
+    for (const { tool_call } of entries) if (tool_call) called.add(tool_call.name)
+    // Some agents report a call only as a `tool` message with the tool's name.
+    const name =
+      message.role === 'tool' && (message.name ?? message.tool_name ?? message.toolName ?? message.tool)
+    if (name && typeof name === 'string' && !called.has(name)) entries.unshift(readCall(message, field))
+    return entries.map((entry) => (message.turn ? { ...entry, turn: message.turn } : entry))
+  })
 }
 
 export function lastAssistantMessage(transcript: TranscriptEntry[]): string | undefined {

@@ -48,7 +48,7 @@ const declaredFile = v.pipe(
     content_base64: absentIfNull(
       v.pipe(
         v.string(),
-        v.check((given) => !/[^\w+/=\s-]/.test(given), 'is not base64'),
+        v.check((given) => !/[^\w+/=\r\n-]|=[\r\n]*[^=\r\n]/.test(given), 'is not base64'),
       ),
     ),
   }),
@@ -96,6 +96,13 @@ function describeIssue(issue: v.BaseIssue<unknown>): string {
   return `${field} in the result must be ${expected ?? `one of ${issue.expected}`}, but is ${found}`
 }
 
+function adviceOn(payload: string, data: unknown, source: string): string {
+  if (data !== undefined) return `It is ${kindOf(data)}: return {"exit_code": 0, "final_message": "..."}`
+  if (!payload.includes('{')) return 'For a plain reply, set response_format: text'
+  const advice = 'It must be valid JSON with nothing before or after it'
+  return source === 'response' ? advice : `${advice}: logs go to stderr`
+}
+
 function parseObject({ text: payload, source }: Payload): Record<string, unknown> {
   if (!payload.trim()) throw new Error(`the result is empty: there is nothing in the ${source}`)
   if (nestsDeeperThan(payload, LIMITS.resultDepth)) {
@@ -103,11 +110,7 @@ function parseObject({ text: payload, source }: Payload): Record<string, unknown
   }
   const data = parseJsonOrUndefined(payload)
   if (isObject(data)) return data
-  const logs = source === 'stdout' && data === undefined && payload.includes('{')
-  const hint = logs
-    ? 'Logs go to stderr: stdout is for the result alone'
-    : 'For a plain reply, set response_format: text'
-  throw new Error(`the ${source} is not exactly one JSON object. ${hint}`)
+  throw new Error(`the ${source} is not exactly one JSON object. ${adviceOn(payload, data, source)}`)
 }
 
 function checkInlineSizes({ files = [], logs = '', workspace_diff = '' }: DeclaredArtifacts): void {
@@ -151,6 +154,10 @@ function toResult(payload: Payload, excerpts: Excerpt[], warn: (problem: Problem
     throw new Error(
       `the result has no reply: neither final_message nor an assistant message. Its keys are ${keys}`,
     )
+  }
+  const roles = new Set(transcript.map(({ role }) => role))
+  if (!roles.has('tool_call') && (roles.has('tool_result') || roles.has('tool'))) {
+    warn({ message: 'the transcript has the output of a tool but no tool_call, so rules see no call' })
   }
   if (final_message && spoken && final_message.trim() !== spoken.trim()) {
     warn({
