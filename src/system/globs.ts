@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs'
+import { existsSync, readdir, statSync } from 'node:fs'
 import { basename, dirname, join, posix, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { relativePath } from './place.js'
@@ -25,10 +25,14 @@ function asPicomatch(pattern: string): string {
   return pattern.replace(/[()|]|^!/g, '\\$&')
 }
 
-function withContents(patterns: string[]): string[] {
+/** `**` alone does not match a name with a line break in it, and `*` does. */
+function withContents(patterns: string[], opens: (pattern: string) => boolean = () => true): string[] {
   return patterns
     .map((pattern) => asPicomatch(posix.normalize(pattern).replace(/\/$/, '')))
-    .flatMap((pattern) => (pattern === '.' ? ['**'] : [pattern, `${pattern}/**`]))
+    .flatMap((pattern) => {
+      if (pattern === '.') return ['**/*']
+      return pattern.endsWith('**') || opens(pattern) ? [pattern, `${pattern}/**/*`] : [pattern]
+    })
 }
 
 /** Matches names rather than paths: `*` crosses a slash. */
@@ -44,19 +48,39 @@ export function setMatcher({ root, include, exclude, omit }: FileSet): (file: st
   return (file) => !omit?.has(file) && matches(relativePath(root, file))
 }
 
-/** The set's files as sorted paths from its root. Without `followLinks`, linked folders are not entered. */
-export async function findFiles(set: FileSet, { followLinks = true } = {}): Promise<string[]> {
+export interface Walk {
+  /** Without it, linked folders are not entered. */
+  followLinks?: boolean
+  /** Whether a pattern stands for all that is in the folders it matches. */
+  opens?(pattern: string): boolean
+  /** Asked before each folder is read. */
+  enters?(folder: string): boolean
+}
+
+/** The set's files as sorted paths from its root. */
+export async function findFiles(
+  set: FileSet,
+  { followLinks = true, opens, enters = () => true }: Walk = {},
+): Promise<string[]> {
   const { glob } = await import('tinyglobby')
-  const found = await glob(withContents(set.include), {
+  const read = (
+    folder: string,
+    options: never,
+    done: (error: Error | null, entries: unknown[]) => void,
+  ): void => (enters(folder) ? readdir(folder, options, done) : queueMicrotask(() => done(null, [])))
+  const found = await glob(withContents(set.include, opens), {
     cwd: set.root,
     ignore: withContents(set.exclude),
     dot: true,
     expandDirectories: false,
     followSymbolicLinks: followLinks,
+    fs: { readdir: read as typeof readdir },
   })
   // A pattern that is the exact name of a file means that file, whatever characters it has.
   const named = set.include
-    .filter((path) => !followLinks && statSync(join(set.root, path), { throwIfNoEntry: false })?.isFile())
+    .filter(
+      (path) => !followLinks && existsSync(join(set.root, path)) && statSync(join(set.root, path)).isFile(),
+    )
     .map((path) => posix.normalize(path))
     .filter((path) => !path.split('/').includes('.git'))
   return [...new Set([...found, ...named])].filter((path) => !set.omit?.has(join(set.root, path))).sort()

@@ -1,7 +1,7 @@
 import { extname } from 'node:path'
 import { shortHash } from './text.js'
 
-const LONGEST_NAME_BYTES = 120
+const LONGEST_NAME_BYTES = 200
 
 /** A file name for any text: the text itself if every file system takes it, else a likeness with a hash. */
 export function safeName(text: string): string {

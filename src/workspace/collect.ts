@@ -1,6 +1,7 @@
 import { findInside, streamInside } from '../system/confine.js'
 import { ExecutionError, errorCode } from '../system/errors.js'
 import type { Evidence } from '../system/evidence.js'
+import { quote } from '../system/text.js'
 import type { Attempt } from './attempt.js'
 
 /** Archives one workspace file. One that is missing, unreadable or outside is left out with a warning. */
@@ -15,8 +16,8 @@ export async function archiveFile(
   try {
     source = streamInside(attempt.workspace, path)
   } catch (error) {
-    const why =
-      error instanceof ExecutionError ? error.message : `${path} cannot be read (${errorCode(error)})`
+    const fault = errorCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${errorCode(error)})`
+    const why = error instanceof ExecutionError ? error.message : `${quote(path)} ${fault}`
     return void attempt.warn({ message: `an artifact is left out: ${why}` })
   }
   return into.addStream(name, source, signal)

@@ -1,5 +1,9 @@
-import { dirname } from 'node:path'
+import { readFile, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import type { CaseContext } from '../suite/types.js'
+import { readInside, statInside } from '../system/confine.js'
+import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { LIMITS } from '../system/limits.js'
 import type { Located, Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
 import { runStep } from './commands.js'
@@ -18,11 +22,24 @@ async function git(attempt: Attempt, args: string[], at: Place, signal: AbortSig
   return stdout.toString()
 }
 
+/** The `.git` of a worktree or a submodule is a file that names the user's own repository, which git would change. */
+function checkOwnRepository(workspace: string): void {
+  if (!statInside(workspace, '.git')?.isFile()) return
+  const named = readInside(workspace, '.git', 65_536).toString().replace('gitdir:', '').trim()
+  try {
+    statInside(workspace, named)
+  } catch {
+    const message = `.git is a file that points at a repository outside the workspace (${named}): use a fixture that is not a worktree or a submodule`
+    throw new ExecutionError(message, { kind: 'permanent' })
+  }
+}
+
 export async function setUpRepository(
   attempt: Attempt,
   { init, remotes, checkout, at }: NonNullable<CaseContext['git']>,
   signal: AbortSignal,
 ): Promise<void> {
+  checkOwnRepository(attempt.workspace)
   const identity = [
     ['config', 'user.name', 'evalcase'],
     ['config', 'user.email', 'evalcase@localhost'],
@@ -38,6 +55,49 @@ export async function setUpRepository(
   await git(attempt, ['checkout', '--quiet', ...target], checkout.at, signal)
 }
 
-export async function applyDiff(attempt: Attempt, diff: Located<string>, signal: AbortSignal): Promise<void> {
-  await git(attempt, ['apply', diff.value], diff.at, signal)
+/**
+ * What a patch may have been before an editor or a checkout saved it, the likeliest first. Git ends a hunk's header
+ * with LF whatever the files have, so CRLF there means that the patch was converted, and perhaps the fixture too.
+ */
+function originalsOf(saved: string): string[] {
+  const lineEnd = /^@@ [^\n]*\r\n|^diff --git [^\n]*\r\n/m.test(saved) ? '\r\n' : '\n'
+  const whole = saved.replace(/^\xef\xbb\xbf/, '') + (saved.endsWith('\n') ? '' : lineEnd)
+  return lineEnd === '\n' ? [whole] : [whole.replaceAll('\r\n', '\n'), whole]
+}
+
+export async function applyDiff(
+  attempt: Attempt,
+  { value, at }: Located<string>,
+  signal: AbortSignal,
+): Promise<void> {
+  // Latin-1 keeps the bytes of the patched files, whatever their encoding.
+  const saved = await readFile(value, 'latin1')
+  if (/^(\xff\xfe|\xfe\xff)/.test(saved)) {
+    throw new ExecutionError(`the patch ${value} is UTF-16: save it as UTF-8`, { kind: 'permanent', at })
+  }
+  const file = join(attempt.privateFolder(), 'apply.diff')
+  let failure: unknown
+  for (const patch of originalsOf(saved)) {
+    await writeFile(file, patch, 'latin1')
+    try {
+      // A patch that does not fit changes nothing, so the next can be tried.
+      return void (await git(attempt, ['apply', '--whitespace=nowarn', file], at, signal))
+    } catch (error) {
+      if (signal.aborted) throw error
+      failure ??= error
+    }
+  }
+  const error = asExecutionError(failure)
+  const unfit = /^error: (.+): patch does not apply$/m.exec(error.excerpts[0]?.text ?? '')?.[1]
+  if (unfit && !saved.includes('\r\n') && hasCrlf(attempt.workspace, unfit)) {
+    error.message += `. ${unfit} has CRLF line ends and the patch has LF`
+  }
+  throw error
+}
+
+function hasCrlf(workspace: string, path: string): boolean {
+  return (
+    Boolean(statInside(workspace, path)?.isFile()) &&
+    readInside(workspace, path, LIMITS.checkedFileBytes).includes('\r\n')
+  )
 }

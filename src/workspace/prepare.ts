@@ -1,11 +1,11 @@
 // Fills an empty workspace, in the order that suites rely on.
-import { cp, realpath } from 'node:fs/promises'
 import type { CaseContext } from '../suite/types.js'
-import { confine, writeInside } from '../system/confine.js'
+import { writeInside } from '../system/confine.js'
 import { asExecutionError } from '../system/errors.js'
 import type { Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
 import { runStep } from './commands.js'
+import { copyFixture } from './fixture.js'
 import { applyDiff, setUpRepository } from './git.js'
 import { installSkills } from './skills.js'
 
@@ -15,14 +15,6 @@ async function blaming(at: Place, work: () => unknown): Promise<void> {
   } catch (error) {
     throw asExecutionError(error, { at })
   }
-}
-
-async function copyFixture(workspace: string, fixture: string, signal: AbortSignal): Promise<void> {
-  const filter = (_from: string, to: string): boolean => {
-    signal.throwIfAborted()
-    return Boolean(confine(workspace, to))
-  }
-  await cp(await realpath(fixture), workspace, { recursive: true, verbatimSymlinks: true, filter })
 }
 
 export async function prepareWorkspace(
@@ -41,7 +33,7 @@ export async function prepareWorkspace(
   }
   if (variant === 'with_skill') await installSkills(workspace, suite.skills, skillDir, signal)
   if (fixture) await blaming(fixture.at, () => copyFixture(workspace, fixture.value, signal))
-  if (git) await setUpRepository(attempt, git, signal)
+  if (git) await blaming(git.at, () => setUpRepository(attempt, git, signal))
   for (const { path, content, at } of files) await blaming(at, () => writeInside(workspace, path, content))
   if (git?.diff) await applyDiff(attempt, git.diff, signal)
 }

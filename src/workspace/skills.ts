@@ -1,9 +1,9 @@
-import { copyFileSync, statSync } from 'node:fs'
+import { accessSync, constants, copyFileSync, statSync } from 'node:fs'
 import { copyFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Skill } from '../suite/types.js'
-import { placeInside } from '../system/confine.js'
-import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { vacateInside } from '../system/confine.js'
+import { asExecutionError, ExecutionError, errorCode } from '../system/errors.js'
 import { findFiles } from '../system/globs.js'
 import { safeName } from '../system/names.js'
 
@@ -17,8 +17,27 @@ interface Listing {
 
 const listings = new WeakMap<Skill, Promise<Listing>>()
 
+function isForbidden(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK)
+    return false
+  } catch (error) {
+    return errorCode(error) === 'EACCES'
+  }
+}
+
 async function list({ files, name }: Skill): Promise<Listing> {
-  const paths = await findFiles(files)
+  // The walk passes over a folder that it cannot read, which would install part of the skill.
+  const unreadable: string[] = []
+  const enters = (folder: string): boolean => {
+    if (isForbidden(folder)) unreadable.push(folder)
+    return true
+  }
+  const paths = await findFiles(files, { enters })
+  if (unreadable.length > 0) {
+    const message = `the skill ${name} has a folder that cannot be read: ${unreadable[0]}. Allow that, or exclude it`
+    throw new ExecutionError(message, { kind: 'permanent' })
+  }
   if (paths.length === 0) {
     const message = `the skill ${name} has no files to install from ${files.root}: check its include and exclude`
     throw new ExecutionError(message, { kind: 'permanent' })
@@ -42,7 +61,7 @@ export async function installSkills(
       const { paths, small } = await listing
       for (const path of paths) {
         signal.throwIfAborted()
-        const [from, to] = [join(skill.files.root, path), placeInside(workspace, join(target, path))]
+        const [from, to] = [join(skill.files.root, path), vacateInside(workspace, join(target, path)).target]
         if (small) copyFileSync(from, to)
         else await copyFile(from, to)
       }

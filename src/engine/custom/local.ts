@@ -1,10 +1,17 @@
 // The local transport: one process a call.
-import { existsSync, rmSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { isAbsolute, join, resolve } from 'node:path'
 import type { Template } from '../../suite/template.js'
 import type { CustomEngineConfig, LocalTransport } from '../../suite/types.js'
-import { confine, placeInside, readInside, statInside, writeInside } from '../../system/confine.js'
-import { asExecutionError, startOf } from '../../system/errors.js'
+import {
+  confine,
+  placeInside,
+  readInside,
+  statInside,
+  vacateInside,
+  writeInside,
+} from '../../system/confine.js'
+import { asExecutionError, ExecutionError, endOf, messageOf, startOf } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'
 import { type Command, exitCodeOf } from '../../system/processes.js'
 import { decode } from '../../system/text.js'
@@ -67,8 +74,8 @@ export async function sendLocal(
   }
 
   const readsFile = local.readsOutputFile && config.responseFormat !== 'text'
-  const stale = placeInside(workspace, output_file)
-  if (readsFile && existsSync(stale)) rmSync(stale)
+  if (readsFile) vacateInside(workspace, output_file)
+  else placeInside(workspace, output_file)
   writeInside(workspace, input_file, JSON.stringify(render.values.session_input))
 
   const exit = await attempt.processes.run(command, signal)
@@ -76,7 +83,9 @@ export async function sendLocal(
   try {
     if (readsFile) written = readOutputFile(workspace, output_file)
   } catch (error) {
-    if (!signal.aborted) throw error
+    const excerpts = [endOf('stderr', exit.stderr), startOf('stdout', exit.stdout)]
+    if (!signal.aborted)
+      throw new ExecutionError(`the output file cannot be read: ${messageOf(error)}`, { excerpts })
   }
   try {
     const processExitCode = exitCodeOf(command, exit, signal)
