@@ -1,5 +1,6 @@
 // Archives the artifacts that a result declares.
 import { win32 } from 'node:path'
+import { unescape as decodeUrl } from 'node:querystring'
 import { startDeadline, within } from '../system/deadline.js'
 import { ExecutionError, messageOf } from '../system/errors.js'
 import type { Evidence } from '../system/evidence.js'
@@ -13,7 +14,8 @@ import type { DeclaredArtifacts, DeclaredFile } from './types.js'
 const DOWNLOAD_LIMIT = { seconds: LIMITS.downloadSeconds, key: 'the limit of a download' }
 
 async function download(attempt: Attempt, url: string, cancel: AbortSignal): Promise<Buffer> {
-  if (attempt.masker.finds(url)) throw new ExecutionError('its URL holds a secret')
+  if ([url, decodeUrl(url)].some((text) => attempt.masker.finds(text)))
+    throw new ExecutionError('its URL holds a secret')
   const response = await within(startDeadline(DOWNLOAD_LIMIT), cancel, (signal) =>
     sendHttp({ method: 'GET', url, signal, maxBytes: LIMITS.downloadBytes }),
   )

@@ -1,10 +1,18 @@
 // engine.custom
+import { dirname } from 'node:path'
 import { staysInside } from '../checks/fields.js'
 import { mapValues } from '../system/json.js'
 import { quote } from '../system/text.js'
 import type { LoadContext } from './context.js'
 import type { CustomYaml, HttpYaml, LocalYaml, ServiceYaml } from './schema/engine.js'
-import { renderKnown, SCALAR_VARIABLES, type Template, usesVariable, VARIABLES } from './template.js'
+import {
+  KWARG_PREFIX,
+  renderKnown,
+  SCALAR_VARIABLES,
+  type Template,
+  usesVariable,
+  VARIABLES,
+} from './template.js'
 import {
   type Exposure,
   HOW_TO_GIVE_A_KEY,
@@ -66,13 +74,17 @@ function loadLocal(
   context: LoadContext,
   local: Value<LocalYaml>,
   scope: Scope,
-  env: Template[],
+  { env, kwargs }: Pick<CustomParts, 'env' | 'kwargs'>,
 ): LocalTransport {
   const loadPath = (key: 'cwd' | 'input_file' | 'output_file'): Template | undefined => {
     const source = local.get(key)
     if (!source?.value) return undefined
     const template = loadTemplate(context, source, scope, 'visible')
-    const known = renderKnown(template, PATH_VARIABLES)
+    const known = renderKnown(template, {
+      ...PATH_VARIABLES,
+      skill_dir: context.skillRoot,
+      eval_dir: dirname(context.evalFile),
+    })
     if (known && !staysInside(known)) {
       context.diagnostics.error(
         source.at,
@@ -83,7 +95,12 @@ function loadLocal(
   }
   const command = loadCommand(context, local, scope)
   const outputFile = loadPath('output_file')
-  const namesOutputFile = [...command.args, ...env].some((template) => usesVariable(template, 'output_file'))
+  const carriers = Object.entries(kwargs).flatMap(([key, value]) =>
+    usesVariable(value, 'output_file') ? [KWARG_PREFIX + key] : [],
+  )
+  const namesOutputFile = [...command.args, ...Object.values(env)].some((template) =>
+    ['output_file', ...carriers].some((name) => usesVariable(template, name)),
+  )
   const paths = { cwd: loadPath('cwd'), inputFile: loadPath('input_file'), outputFile }
   return { kind: 'local', ...command, ...paths, readsOutputFile: Boolean(outputFile) || namesOutputFile }
 }
@@ -109,6 +126,10 @@ function loadHttp(context: LoadContext, http: Value<HttpYaml>, scope: Scope): Ht
   }
   const body =
     http.get('request_body') ?? new Value('${session_input}', http.at, `${http.field}.request_body`)
+  if (typeof body.value === 'string' && /^\s*\{/.test(body.value)) {
+    const message = `${body.field} is text, and is sent as one JSON string. For an object, write a YAML mapping`
+    context.diagnostics.warn(body.at, message)
+  }
   return {
     kind: 'http',
     url: loadUrl(context, http.get('url'), scope),
@@ -199,7 +220,7 @@ export function loadCustomEngine(
   const local = kind === 'local' ? custom.get('local') : undefined
   const http = kind === 'http' ? custom.get('http') : undefined
   const transport = local
-    ? loadLocal(context, local, scope, Object.values(env))
+    ? loadLocal(context, local, scope, { env, kwargs })
     : http && loadHttp(context, http, scope)
   if (!transport) {
     const needs = `${custom.field}.${kind} with ${kind === 'local' ? 'a command' : 'a url'}`

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { isWithin } from '../system/confine.js'
 import { escapeGlob } from '../system/globs.js'
@@ -20,7 +21,10 @@ export function outputGlobs(root: string, outputs: string[]): string[] {
   ]
 }
 
-function skillAt(context: LoadContext, root: string, written: Partial<SkillYaml>, at: Place): Skill {
+function skillAt(context: LoadContext, path: string, written: Partial<SkillYaml>, at: Place): Skill {
+  // The suite's own files are known by their paths from the skill root, and a link to it must hide them too.
+  const isRoot = existsSync(path) && realpathSync(path) === realpathSync(context.skillRoot)
+  const root = isRoot ? context.skillRoot : path
   const { include = [], exclude = [], target } = written
   const named = include.flatMap((pattern) => pattern.split('/'))
   const unnamed = ONLY_WHEN_NAMED.filter((name) => !named.includes(name)).map((name) => `**/${name}`)
@@ -32,7 +36,7 @@ function skillAt(context: LoadContext, root: string, written: Partial<SkillYaml>
     exclude: [...exclude, 'evals', ...ownEvals, ...unnamed, ...outputGlobs(root, context.outputs)],
     omit: context.suiteFiles,
   }
-  return { name: skillName(root), files, target, at }
+  return { name: skillName(path), files, target, at }
 }
 
 export function loadSkills(context: LoadContext, skills: Value<SkillYaml[]>): Skill[] {

@@ -129,6 +129,7 @@ export function loadBody(context: LoadContext, source: Value<Json>, scope: Scope
   const { value } = source
   if (typeof value === 'string')
     return { text: loadNamedTemplate(context, [name, source as Value<string>], scope, 'private') }
+  if (typeof value === 'number') addSecrets(context, secretsIn(name, String(value)))
   if (value === null || typeof value !== 'object') return { literal: value }
   const children = (source as Value<Record<string, Json>>).entries()
   if (Array.isArray(value)) return { list: children.map(([, item]) => loadBody(context, item, scope, name)) }

@@ -22,6 +22,13 @@ export type BodyTemplate =
   | { list: BodyTemplate[] }
   | { mapping: Record<string, BodyTemplate> }
 
+/** An entry of `http.files`. */
+export interface Upload {
+  path: string
+  required: boolean
+  at: Place
+}
+
 export const SCALAR_VARIABLES = [
   'workspace',
   'input_file',

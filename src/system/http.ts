@@ -34,20 +34,41 @@ interface Client {
   proxied: Dispatcher
 }
 
+/** No answer came, or only part of one. */
+export class ConnectionError extends ExecutionError {}
+
 const MOST_REDIRECTS = 10
+/** Only the caller's signal limits time. Idle connections close before a server would drop them mid-request. */
+const TIMING = { connectTimeout: 0, headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 1000 }
 let client: Promise<Client> | undefined
+
+/** As curl and Go read it: an empty variable is unset, and `host:port` means http. */
+function proxyFrom(variable: string): string {
+  const given = process.env[variable.toLowerCase()] || process.env[variable] || ''
+  const url = !given || given.includes('://') ? given : `http://${given}`
+  if (!url || URL.canParse(url)) return url
+  throw new ExecutionError(`${variable} is not the URL of a proxy`, { kind: 'permanent' })
+}
+
+function createProxyAgent(undici: Client['undici']): Dispatcher {
+  return new undici.EnvHttpProxyAgent({
+    httpProxy: proxyFrom('HTTP_PROXY'),
+    httpsProxy: proxyFrom('HTTPS_PROXY'),
+    proxyTunnel: false,
+    // undici passes no options to its connection to a plain proxy, which would give up after 300 s.
+    factory: (origin, options) => new undici.Pool(origin, { ...options, ...TIMING }),
+  })
+}
 
 /** Imports undici on first use, which takes long enough to matter to a suite that sends nothing. */
 export function loadHttpClient(): Promise<Client> {
   client ??= import('undici').then((undici) => {
-    // Only the caller's signal limits time. Idle connections close before a server would drop them mid-request.
-    const options = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 1000 }
     let proxied: Dispatcher | undefined
     return {
       undici,
-      direct: new undici.Agent(options),
+      direct: new undici.Agent(TIMING),
       get proxied() {
-        proxied ??= new undici.EnvHttpProxyAgent({ ...options, proxyTunnel: false })
+        proxied ??= createProxyAgent(undici)
         return proxied
       },
     }
@@ -66,8 +87,8 @@ function parseUrl(text: string): URL {
 }
 
 function encodeHeaders({ headers = {}, body }: HttpRequest, url: URL): Record<string, string> {
-  const encoded: Record<string, string> =
-    typeof body === 'string' ? { 'content-type': 'application/json' } : {}
+  const encoded: Record<string, string> = { 'user-agent': 'evalcase' }
+  if (typeof body === 'string') encoded['content-type'] = 'application/json'
   if (url.username) {
     encoded.authorization = `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`
   }
@@ -80,6 +101,7 @@ function encodeHeaders({ headers = {}, body }: HttpRequest, url: URL): Record<st
     encoded[name.toLowerCase()] = Buffer.from(value).toString('latin1')
   }
   if (typeof body === 'object') delete encoded['content-type']
+  delete encoded['content-length']
   return encoded
 }
 
@@ -87,13 +109,26 @@ function encodeBody({ undici }: Client, body: HttpRequest['body']): Dispatcher.R
   if (typeof body !== 'object') return body
   const form = new undici.FormData()
   for (const [name, value] of Object.entries(body.fields)) form.append(name, value)
-  for (const { field, name, content } of body.files) form.append(field, new Blob([content]), name)
+  for (const { field, name, content } of body.files) {
+    // undici escapes quotes and line breaks, but a final backslash would escape the closing quote.
+    form.append(field, new Blob([content]), name.replace(/\\$/, '%5C'))
+  }
   return form
+}
+
+/** undici notices an abort only once it is connected, which a silent host or proxy can put off for ever. */
+function unlessAborted<T>(pending: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason)
+    signal.addEventListener('abort', abort)
+    pending.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
+  })
 }
 
 async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Promise<HttpResponse> {
   const http = await loadHttpClient()
-  const { statusCode, headers, body } = await (isLoopback(url) ? http.direct : http.proxied).request({
+  request.signal.throwIfAborted()
+  const sending = (isLoopback(url) ? http.direct : http.proxied).request({
     origin: url.origin,
     path: url.pathname + url.search,
     method: request.method,
@@ -101,8 +136,13 @@ async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Pro
     body: encodeBody(http, request.body),
     signal: request.signal,
   })
+  const { statusCode, headers, body } = await unlessAborted(sending, request.signal)
   let size = 0
   received.length = 0
+  if (Number(headers['content-length']) > request.maxBytes) {
+    body.on('error', () => {}).destroy()
+    throw new ExecutionError(overLimit('the response', request.maxBytes))
+  }
   for await (const chunk of body) {
     size += chunk.length
     if (size > request.maxBytes) {
@@ -136,7 +176,10 @@ export async function sendHttp(request: HttpRequest): Promise<HttpResponse> {
     if (signal.aborted) throw asExecutionError(signal.reason, { excerpts })
     if (error instanceof ExecutionError) throw asExecutionError(error, { excerpts })
     const cause = messageOf(error) || errorCode(error)
-    throw new ExecutionError(`${request.method} ${url.origin}${url.pathname} failed: ${cause}`, { excerpts })
+    const hint = errorCode(error) === 'ECONNREFUSED' ? '. Nothing is listening there' : ''
+    throw new ConnectionError(`${request.method} ${url.origin}${url.pathname} failed: ${cause}${hint}`, {
+      excerpts,
+    })
   }
 }
 
@@ -152,7 +195,10 @@ function retryAfterSeconds(header: unknown): number | undefined {
 
 /** The error for a status that is not a success. */
 export function statusError(who: string, { status, headers, body }: HttpResponse): ExecutionError {
-  const redirect = headers.location ? `, a redirect to ${headers.location} that is not followed` : ''
+  const rule = `only 307 and 308 within the origin are, at most ${MOST_REDIRECTS} times`
+  const redirect = headers.location
+    ? `, a redirect to ${headers.location} that is not followed (${rule})`
+    : ''
   return new ExecutionError(`${who} answered HTTP ${status}${redirect}`, {
     excerpts: [startOf('response', body)],
     retryAfterSeconds: retryAfterSeconds(headers['retry-after']),

@@ -36,7 +36,7 @@ export async function sendOverHttp(
   render: Renderer,
   signal: AbortSignal,
 ): Promise<Payload> {
-  const url = render.visible(http.url)
+  const url = render.url(http.url)
   const payload = render.json(http.body)
   const response = await sendHttp({
     method: 'POST',

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { CustomEngineConfig, Service, Suite } from '../../suite/types.js'
 import { startDeadline, within } from '../../system/deadline.js'
 import { ExecutionError, endOf, messageOf } from '../../system/errors.js'
-import { sendHttp } from '../../system/http.js'
+import { ConnectionError, sendHttp } from '../../system/http.js'
 import { LIMITS } from '../../system/limits.js'
 import {
   type Command,
@@ -19,7 +19,7 @@ import { Renderer, suiteValues } from './variables.js'
 const POLL_MS = 25
 const PROBE_LIMIT = { seconds: 5, key: 'the limit of a readiness probe' }
 /** A dying service drops its connections a moment before its exit is seen. */
-const EXIT_NOTICE_MS = 200
+const EXIT_NOTICE_MS = 2000
 
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1')
@@ -29,11 +29,17 @@ async function freePort(): Promise<number> {
   return port
 }
 
-async function answers(url: string, cancel: AbortSignal): Promise<boolean> {
-  const response = await within(startDeadline(PROBE_LIMIT), cancel, (signal) =>
-    sendHttp({ method: 'GET', url, signal, maxBytes: LIMITS.resultBytes }),
-  ).catch(() => cancel.throwIfAborted())
-  return Boolean(response && response.status < 500)
+/** Why the service is not ready, or nothing when it is. */
+async function probe(url: string, cancel: AbortSignal): Promise<string | undefined> {
+  try {
+    const { status } = await within(startDeadline(PROBE_LIMIT), cancel, (signal) =>
+      sendHttp({ method: 'GET', url, signal, maxBytes: LIMITS.resultBytes }),
+    )
+    return status < 500 ? undefined : `HTTP ${status}`
+  } catch (error) {
+    cancel.throwIfAborted()
+    return messageOf(error)
+  }
 }
 
 export class ServiceRunner {
@@ -76,7 +82,8 @@ export class ServiceRunner {
     this.port = await freePort()
     const render = new Renderer(config, suiteValues(config, suite, this.port))
     const url = render.visible(service.readyUrl)
-    if (await answers(url, this.#closing.signal)) {
+    let unready = await probe(url, this.#closing.signal)
+    if (!unready) {
       throw this.#error(
         `something already answers at ${url}, and would be evaluated in place of the service. Stop it, or use \${service_port}`,
       )
@@ -90,11 +97,15 @@ export class ServiceRunner {
     this.#process = started
     try {
       await within(startDeadline(service.timeLimit), this.#closing.signal, async (signal) => {
-        while (!this.#death && !(await answers(url, signal))) await sleep(POLL_MS)
+        while (!this.#death && unready) {
+          await sleep(POLL_MS)
+          unready = await probe(url, signal)
+        }
       })
     } catch (error) {
       await started.stop()
-      throw this.#error(`the service did not get ready at ${url}: ${messageOf(error)}`, await started.exited)
+      const message = `the service did not get ready at ${url}: ${messageOf(error)}. Last try: ${unready}`
+      throw this.#error(message, await started.exited)
     }
   }
 
@@ -106,7 +117,11 @@ export class ServiceRunner {
 
   /** The service's own end, if that is why a call failed. */
   async explain(error: unknown): Promise<unknown> {
-    await Promise.race([this.#process?.exited, sleep(EXIT_NOTICE_MS)]).catch(() => {})
+    if (error instanceof ConnectionError) {
+      await Promise.race([this.#process?.exited, sleep(EXIT_NOTICE_MS, undefined, { ref: false })]).catch(
+        () => {},
+      )
+    }
     return this.#death ?? error
   }
 

@@ -10,6 +10,13 @@ import type { Call } from '../types.js'
 
 export type Values = Record<string, Json | undefined>
 
+/** The variables that hold a case's or an agent's own text, which must not change the structure of a URL. */
+const FREE_TEXT = /^(prompt|case_id|session_id|(messages|session_input|kwargs)(_json)?)$/
+
+function encodeForUrl(name: string, text: string): string {
+  return FREE_TEXT.test(name) ? encodeURIComponent(text.toWellFormed()).replaceAll('%2F', '/') : text
+}
+
 export function modelLabel({ provider, model }: Connection): string {
   return [provider, model].filter(Boolean).join('/')
 }
@@ -74,12 +81,12 @@ export class Renderer {
       : this.values[name]
   }
 
-  text({ parts, field, at }: Template): string {
+  text({ parts, field, at }: Template, encode = (_name: string, text: string): string => text): string {
     const texts = parts.map((part) => {
       if (typeof part === 'string') return part
       const value = this.#value(part.name) ?? ''
       const text = typeof value === 'object' ? JSON.stringify(value) : String(value)
-      if (text || part.whenUnset === undefined) return text || (part.fallback ?? '')
+      if (text || part.whenUnset === undefined) return encode(part.name, text) || (part.fallback ?? '')
       throw new ExecutionError(`${field} needs \${${part.name}}: ${part.whenUnset || 'it is empty'}`, {
         kind: 'permanent',
         at,
@@ -92,10 +99,15 @@ export class Renderer {
   visible(template: Template): string {
     const text = this.text(template)
     const key = this.config.connection.apiKey ?? ''
-    if (key.length < SHORTEST_SECRET || !(text.includes(key) || text.includes(encodeURIComponent(key))))
-      return text
+    const spellings = [key, encodeURIComponent(key.toWellFormed()), JSON.stringify(key).slice(1, -1)]
+    if (key.length < SHORTEST_SECRET || !spellings.some((spelling) => text.includes(spelling))) return text
     const message = `${template.field} holds the API key once it is filled in: pass the key in engine.custom.env or a header`
     throw new ExecutionError(message, { kind: 'permanent', at: template.at })
+  }
+
+  url(template: Template): string {
+    this.visible(template)
+    return this.text(template, encodeForUrl)
   }
 
   entries(templates: Record<string, Template>): Record<string, string> {
