@@ -88,16 +88,19 @@ export class ActiveRun {
     for (const error of suite.errors()) showUsersLine(suite.project, error, this.#masker)
   }
 
-  /** Runs before other reporters write their files. Returns the lines to print after them. */
-  end(tested: readonly TestModule[], projects: EvalProject[]): string[] {
+  /** Up to its first wait, this runs before other reporters read the modules. Gives the lines to print after them. */
+  async end(tested: readonly TestModule[], projects: EvalProject[]): Promise<string[]> {
     this.progress.stop()
     for (const evals of projects) evals.endRun()
     for (const each of usesReporter(this.vitest, 'blob') ? tested : []) {
       const module = this.#moduleOf(each)
       if (module) packShard(each, module)
     }
-    const missing = this.vitest.config.mergeReports ? mergeParts(this.vitest, projects, tested) : undefined
+    const missing = this.vitest.config.mergeReports
+      ? await mergeParts(this.vitest, projects, tested)
+      : undefined
     if (missing) process.exitCode = 1
+    await this.close()
     const refused = tested.filter((module) => module.errors().some(isOurError))
     return [...closingLines(tested, refused.length), ...(missing ? [missing] : [])]
   }

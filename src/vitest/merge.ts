@@ -44,24 +44,24 @@ export function packShard(tested: TestModule, { cases, whole, suite }: EvalModul
   tested.meta().evalcaseShard = part
 }
 
-function mergeSuite(evals: EvalProject, modules: TestModule[]): void {
+async function mergeSuite(evals: EvalProject, modules: TestModule[]): Promise<void> {
   const parts = modules.flatMap((module) => module.meta().evalcaseShard ?? [])
   const planned = new Set(parts.flatMap(({ run }) => run?.manifest.cases.map(({ id }) => id) ?? []))
   const filteredOut = new Set(parts.flatMap(({ listed }) => listed.filter((id) => !planned.has(id))))
   const order = (parts[0]?.whole ?? []).filter((id) => !filteredOut.has(id))
   const runs = parts.flatMap(({ run }) => (run ? [{ ...run, order }] : []))
   if (runs.length === 0) return
-  const { folder, results } = mergeShards(evals.output(''), runs)
+  const { folder, results } = await mergeShards(evals.output(''), runs)
   const meta = suiteMeta(evals.project.config.root, folder, results, 0)
   for (const module of modules) module.meta().evalcaseSuite = meta
 }
 
 /** Returns a complaint when a shard is missing, since its cases would otherwise just not be there. */
-export function mergeParts(
+export async function mergeParts(
   vitest: Vitest,
   projects: EvalProject[],
   tested: readonly TestModule[],
-): string | undefined {
+): Promise<string | undefined> {
   const modules = tested.filter((module) => module.meta().evalcaseShard)
   for (const evals of projects) {
     const bySuite = new Map<string, TestModule[]>()
@@ -69,10 +69,9 @@ export function mergeParts(
       const file = module.meta().evalcaseShard?.evalFile ?? ''
       bySuite.set(file, [...(bySuite.get(file) ?? []), module])
     }
-    for (const parts of bySuite.values()) mergeSuite(evals, parts)
+    for (const parts of bySuite.values()) await mergeSuite(evals, parts)
   }
   const shards = Math.max(0, ...modules.map((module) => module.meta().evalcaseShard?.shards ?? 0))
-  for (const module of modules) delete module.meta().evalcaseShard
   const merged = mergedBlobCount(vitest)
   return merged < shards
     ? `only ${merged} of ${shards} shards have a blob report here, so cases are missing`

@@ -13,10 +13,10 @@ export class Session implements Reporter {
   readonly projects: EvalProject[] = []
   readonly terminal: Terminal
   /** A reporter for the end of the list, so that the summary is the last thing printed. */
-  readonly closer: Reporter = { onTestRunEnd: () => this.terminal.say(this.#closingLines.splice(0)) }
+  readonly closer: Reporter = { onTestRunEnd: () => this.#printClosingLines() }
   watcher: Watcher | undefined
   readonly #said = new Set<string>()
-  #closingLines: string[] = []
+  #closingLines: Promise<string[]> | undefined
   #run: ActiveRun | undefined
 
   constructor(private readonly vitest: Vitest) {
@@ -86,10 +86,12 @@ export class Session implements Reporter {
     this.#run?.endSuite(module)
   }
 
-  async onTestRunEnd(modules: readonly TestModule[]): Promise<void> {
-    const run = this.#run
+  onTestRunEnd(modules: readonly TestModule[]): void {
+    this.#closingLines = this.#run?.end(modules, this.projects)
     this.#run = undefined
-    this.#closingLines = [...(run?.end(modules, this.projects) ?? []), ...(this.watcher?.endRun() ?? [])]
-    await run?.close()
+  }
+
+  async #printClosingLines(): Promise<void> {
+    this.terminal.say([...((await this.#closingLines) ?? []), ...(this.watcher?.endRun() ?? [])])
   }
 }

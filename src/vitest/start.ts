@@ -42,13 +42,14 @@ export async function startRun({ paths, flags, config, vitestArgs }: RunCommand)
   const { options, filter } = parseCLI(['vitest', ...vitestArgs])
   const watch = Boolean(options.watch ?? own.watch ?? options.ui ?? own.ui)
   const scratch = createScratch()
+  const attachmentsDir = join(scratch, 'attachments')
   // Without these, Vitest would write node_modules and attachments into the user's folder.
   const standalone = {
     config: false as const,
     include: [],
     cache: false as const,
     fsModuleCache: false,
-    attachmentsDir: join(scratch, 'attachments'),
+    attachmentsDir,
   }
   const vitest = await startVitest(
     'test',
@@ -56,7 +57,9 @@ export async function startRun({ paths, flags, config, vitestArgs }: RunCommand)
     { ...(config ? { config: resolve(config) } : standalone), ...options, watch, run: !watch },
     {
       plugins: [evalcase(), htmlReporterLocator],
-      ...(config ? {} : { cacheDir: join(scratch, 'cache'), envDir: false }),
+      ...(config
+        ? {}
+        : { cacheDir: join(scratch, 'cache'), envDir: false, server: { fs: { allow: [attachmentsDir] } } }),
     },
   )
   if (vitest.shouldKeepServer()) return

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { createServer } from 'node:http'
 import { extname, join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { openPage } from '../support/browser.js'
+import { launchBrowser } from '../support/browser.js'
 import { createProject, waitFor } from '../support/project.js'
 import { STATEFUL, suiteFiles, turns } from '../support/suite.js'
 
@@ -18,7 +18,10 @@ function refundSuite() {
         return { exit_code: 0, session_id: 's', final_message: '<b>Total</b> 920', transcript, artifacts }`,
       cases: {
         refund: {
-          ...turns({ content: 'Look it up', capture: [{ variable: 'total', pattern: '(\\d+)' }] }, 'Refund {{total}}'),
+          ...turns(
+            { content: 'Look it up', capture: [{ variable: 'total', pattern: '(\\d+)' }] },
+            'Refund {{total}}',
+          ),
           expect: { must_contain: ['920'], must_not_contain: ['sorry'] },
         },
       },
@@ -35,20 +38,37 @@ async function serveFolder(folder) {
   const server = createServer(async ({ url }, response) => {
     const path = url === '/' ? '/index.html' : decodeURIComponent(url)
     const content = await readFile(join(folder, path)).catch(() => undefined)
-    response.writeHead(content ? 200 : 404, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' }).end(content)
+    response
+      .writeHead(content ? 200 : 404, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' })
+      .end(content)
   })
   onTestFinished(() => server.close().closeAllConnections())
   return `http://127.0.0.1:${await listen(server)}/`
 }
 
 async function expectCaseShown(url) {
-  const { page } = await openPage(url, { viewport: { width: 1300, height: 900 } })
-  // The page asks for web fonts, which a closed network would make it wait for.
-  await page.route((address) => !address.hostname.match(/^(127\.0\.0\.1|localhost)$/), (route) => route.abort())
+  const browser = await launchBrowser()
+  onTestFinished(() => browser.close())
+  const page = await browser.newPage({ viewport: { width: 1300, height: 900 } })
+  page.setDefaultTimeout(60_000)
+  // The page asks for web fonts, and a test stays on this machine.
+  await page.route(
+    (address) => !address.hostname.match(/^(127\.0\.0\.1|localhost)$/),
+    (route) => route.abort(),
+  )
+  await page.goto(url)
   await page.getByText('refund', { exact: true }).first().click()
   await page.getByText('captured total=920').first().waitFor()
   const text = await page.locator('body').innerText()
-  for (const shown of ['turn 1', 'turn 2', 'Refund 920', 'get_order {"id":"4411"}', '<b>Total</b> 920', '✓ expect.must_not_contain', 'receipt.txt']) {
+  for (const shown of [
+    'turn 1',
+    'turn 2',
+    'Refund 920',
+    'get_order {"id":"4411"}',
+    '<b>Total</b> 920',
+    '✓ expect.must_not_contain',
+    'receipt.txt',
+  ]) {
     expect(text).toContain(shown)
   }
   return page
@@ -59,7 +79,14 @@ test('the UI shows each turn, its tool calls and captures, the checks and the ar
   const port = await listen(probe)
   probe.close()
   const project = refundSuite()
-  const { output } = project.startEvalcase(['run', '--ui', '--', '--open=false', '--api.host=127.0.0.1', `--api.port=${port}`])
+  const { output } = project.startEvalcase([
+    'run',
+    '--ui',
+    '--',
+    '--open=false',
+    '--api.host=127.0.0.1',
+    `--api.port=${port}`,
+  ])
   await waitFor(() => expect(output()).toContain('Waiting for file changes'))
   const page = await expectCaseShown(/http:\/\/\S+/.exec(output())[0])
 
