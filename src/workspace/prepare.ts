@@ -1,6 +1,7 @@
 // Fills an empty workspace, in the order that suites rely on.
+import { copyFile } from 'node:fs/promises'
 import type { CaseContext } from '../suite/types.js'
-import { writeInside } from '../system/confine.js'
+import { vacateInside, writeInside } from '../system/confine.js'
 import { asExecutionError } from '../system/errors.js'
 import type { Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
@@ -19,7 +20,7 @@ async function blaming(at: Place, work: () => unknown): Promise<void> {
 
 export async function prepareWorkspace(
   attempt: Attempt,
-  { fixture, files, git }: CaseContext,
+  { fixture, copies = [], files, git }: CaseContext,
   skillDir: string,
   signal: AbortSignal,
 ): Promise<void> {
@@ -33,6 +34,8 @@ export async function prepareWorkspace(
   }
   if (variant === 'with_skill') await installSkills(workspace, suite.skills, skillDir, signal)
   if (fixture) await blaming(fixture.at, () => copyFixture(workspace, fixture.value, signal))
+  for (const { path, source, at } of copies)
+    await blaming(at, () => copyFile(source, vacateInside(workspace, path).target))
   if (git) await blaming(git.at, () => setUpRepository(attempt, git, signal))
   for (const { path, content, at } of files) await blaming(at, () => writeInside(workspace, path, content))
   if (git?.diff) await applyDiff(attempt, git.diff, signal)
