@@ -2,24 +2,42 @@ import { join } from 'node:path'
 import type { RunResults } from '../results/stored-run.js'
 import type { ReportFormat } from '../suite/options.js'
 import { writeAtomically } from '../system/evidence.js'
-import { renderJunit } from './junit.js'
+
+export interface ReportFolders {
+  /** The iteration that the results are from. */
+  source: string
+  /** Where the report goes. */
+  target: string
+}
 
 interface Report {
   file: string
-  render(results: RunResults): Iterable<string>
+  /** On demand, so that a run pays only for the reports that it asks for. */
+  load(): Promise<(results: RunResults, folders: ReportFolders) => Iterable<string>>
 }
 
 /** `json` is not here because result.json is always written. */
 const REPORTS: Partial<Record<ReportFormat, Report>> = {
-  junit: { file: 'report.xml', render: renderJunit },
+  junit: { file: 'report.xml', load: async () => (await import('./junit.js')).renderJunit },
+  markdown: { file: 'report.md', load: async () => (await import('./markdown.js')).renderMarkdown },
 }
 
 export function unsupportedFormats(formats: ReportFormat[]): ReportFormat[] {
   return formats.filter((format) => format !== 'json' && !REPORTS[format])
 }
 
-export function writeReports(folder: string, formats: ReportFormat[], results: RunResults): void {
-  for (const report of formats.flatMap((format) => REPORTS[format] ?? [])) {
-    writeAtomically(join(folder, report.file), report.render(results))
+/** Returns the files that it wrote. */
+export async function writeReports(
+  source: string,
+  formats: ReportFormat[],
+  results: RunResults,
+  target = source,
+): Promise<string[]> {
+  const files: string[] = []
+  for (const report of new Set(formats.flatMap((format) => REPORTS[format] ?? []))) {
+    const file = join(target, report.file)
+    writeAtomically(file, (await report.load())(results, { source, target }))
+    files.push(file)
   }
+  return files
 }

@@ -4,7 +4,9 @@ import type { Variant } from '../suite/types.js'
 import { type Expectation, expectationsOf, isGraded } from './attempt-record.js'
 import { agentMilliseconds, type CaseResult } from './case-result.js'
 import type { Manifest } from './run-folder.js'
+import { type PairedTest, pairedTest } from './statistics.js'
 import { type AssertionSummary, mean, summarizeAssertions } from './summary.js'
+import { passRateOf } from './trial-stats.js'
 
 const MEASURES = ['pass_rate', 'time_seconds', 'tokens'] as const
 type Measure = (typeof MEASURES)[number]
@@ -31,7 +33,11 @@ export interface RunSummary {
   delta: Record<Measure, string> | null
   /** The cases left out because of an ERROR in either variant. */
   errors: number
+  /** With the skill less without it, in the share of a case's trials that pass. Only with a baseline. */
+  paired_test?: (PairedTest & { replayed: number }) | null
 }
+
+type CaseMeans = Record<Measure, number> & { trialPassRate: number; replayed: boolean }
 
 export function tokensOf({ input_tokens, output_tokens }: Usage): number {
   return input_tokens + output_tokens
@@ -59,11 +65,11 @@ function signed(value: number, digits: number): string {
 /** Takes one case at a time, and keeps none of its conversation. */
 export class Benchmark {
   readonly #runs: BenchmarkRun[] = []
-  readonly #means = new Map<string, Partial<Record<Variant, Record<Measure, number>>>>()
+  readonly #means = new Map<string, Partial<Record<Variant, CaseMeans>>>()
   readonly #broken = new Set<string>()
   #hasBaseline = false
 
-  add({ row: { case_id, title, configuration, status }, trials }: CaseResult): void {
+  add({ row: { case_id, title, configuration, status, replayed = false }, trials }: CaseResult): void {
     if (status === 'SKIP') return
     const runs = trials.map(
       (trial): BenchmarkRun => ({
@@ -84,7 +90,11 @@ export class Benchmark {
     this.#hasBaseline ||= configuration === 'without_skill'
     if (status === 'ERROR') this.#broken.add(case_id)
     const graded = runs.filter(({ result }) => result.errors === 0)
-    const means = byMeasure((measure) => mean(graded.map(({ result }) => result[measure])))
+    const means: CaseMeans = {
+      ...byMeasure((measure) => mean(graded.map(({ result }) => result[measure]))),
+      trialPassRate: passRateOf(trials) ?? 0,
+      replayed,
+    }
     this.#means.set(case_id, { ...this.#means.get(case_id), [configuration]: means })
   }
 
@@ -106,7 +116,14 @@ export class Benchmark {
       byMeasure((measure) =>
         signed(skill[measure].mean - baseline[measure].mean, measure === 'pass_rate' ? 2 : 1),
       )
-    return { with_skill: skill, without_skill: baseline, delta, errors: this.#broken.size }
+    const summary = { with_skill: skill, without_skill: baseline, delta, errors: this.#broken.size }
+    if (!this.#hasBaseline) return summary
+    const pairs = paired as Record<Variant, CaseMeans>[]
+    const test = pairedTest(
+      pairs.map((pair) => pair.with_skill.trialPassRate - pair.without_skill.trialPassRate),
+    )
+    const replayed = pairs.filter((pair) => pair.with_skill.replayed || pair.without_skill.replayed).length
+    return { ...summary, paired_test: test && { ...test, replayed } }
   }
 
   file({ format_version, skill_name, start_time }: Manifest): object {

@@ -6,11 +6,13 @@ import type { Variant } from '../suite/types.js'
 import { type AttemptRecord, isGraded, type Status } from './attempt-record.js'
 import { attemptPath, type PlannedCase } from './run-folder.js'
 import { type AssertionSummary, sum, summarizeAssertions } from './summary.js'
+import { type TrialStats, trialStats } from './trial-stats.js'
 
 export interface TrialResult extends Usage {
   status: Status
   duration_ms: number
   pass_rate: number
+  replayed?: boolean
 }
 
 export interface CaseRow extends Usage {
@@ -23,6 +25,7 @@ export interface CaseRow extends Usage {
   prompt: string
   response: string
   error?: string
+  skip_reason?: string
   judge_results?: MemberResult[]
   turn_results?: {
     turn_number: number
@@ -32,6 +35,7 @@ export interface CaseRow extends Usage {
     reason?: string
   }[]
   trials?: TrialResult[]
+  trial_stats?: TrialStats
   replayed?: boolean
   grading: {
     status: Status
@@ -72,7 +76,8 @@ export function agentMilliseconds({ turns, wall_ms }: AttemptRecord): number {
 
 function trialResult(trial: AttemptRecord): TrialResult {
   const { pass_rate } = summarizeAssertions(trial)
-  return { status: trial.status, duration_ms: agentMilliseconds(trial), ...trial.usage, pass_rate }
+  const { status, usage, replayed } = trial
+  return { status, duration_ms: agentMilliseconds(trial), ...usage, pass_rate, replayed }
 }
 
 function turnResults({ turns }: AttemptRecord): CaseRow['turn_results'] {
@@ -115,9 +120,11 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     prompt: shown.prompt,
     response: finalReply(shown),
     error: shown.error?.message,
+    skip_reason: shown.skip_reason,
     judge_results: shown.judge_results,
     turn_results: shown.turn_by_turn ? turnResults(shown) : undefined,
     trials: trials.length > 1 ? trials.map(trialResult) : undefined,
+    trial_stats: trials.length > 1 ? trialStats(trials) : undefined,
     replayed: trials.some(({ replayed }) => replayed) || undefined,
     grading: gradingOf(shown),
     evidence: attemptPath(planned, shown.variant, shown.trial),
