@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
+import { comparisonHtml } from '../report/html/comparison.js'
 import { comparisonMarkdown, comparisonText } from '../report/comparison-text.js'
 import { ATTEMPT_FILE, toJsonFile } from '../results/attempt-record.js'
 import { type Comparison, compareRuns, type LabelledRun } from '../results/comparison.js'
@@ -12,6 +13,7 @@ import type { Command } from './command.js'
 const FORMATS = new Map<string, (comparison: Comparison) => string>([
   ['text', comparisonText],
   ['json', toJsonFile],
+  ['html', comparisonHtml],
   ['markdown', comparisonMarkdown],
 ])
 

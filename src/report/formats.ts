@@ -10,6 +10,7 @@ export interface ReportFolders {
   target: string
 }
 
+
 interface Report {
   file: string
   /** On demand, so that a run pays only for the reports that it asks for. */
@@ -19,6 +20,7 @@ interface Report {
 /** `json` is not here because result.json is always written. */
 const REPORTS: Partial<Record<ReportFormat, Report>> = {
   junit: { file: 'report.xml', load: async () => (await import('./junit.js')).renderJunit },
+  html: { file: 'report.html', load: async () => (await import('./html/run.js')).renderHtml },
   markdown: { file: 'report.md', load: async () => (await import('./markdown.js')).renderMarkdown },
 }
 

@@ -1,0 +1,48 @@
+// HTML in which every inserted value is text, unless it is itself markup made here.
+import { createHash } from 'node:crypto'
+import { escapeMarkup } from '../junit.js'
+import styles from './page.css?raw'
+
+export class Markup {
+  constructor(readonly source: string) {}
+}
+
+type Content = Markup | string | number | false | null | undefined | Content[]
+
+function sourceOf(content: Content): string {
+  if (content instanceof Markup) return content.source
+  if (Array.isArray(content)) return content.map(sourceOf).join('')
+  return content || content === 0 ? escapeMarkup(String(content)) : ''
+}
+
+export function html(parts: TemplateStringsArray, ...values: Content[]): Markup {
+  return new Markup(String.raw({ raw: parts }, ...values.map(sourceOf)))
+}
+
+/** Data for the page's script. With no `<` in it, it cannot end its element or open a comment. */
+export function dataBlock(id: string, data: unknown): Markup {
+  const json = new Markup(JSON.stringify(data).replaceAll('<', '\\u003c'))
+  return html`<script type="application/json" id="${id}">${json}</script>`
+}
+
+/** The policy lets the page run its own script and fetch nothing. */
+export function page(title: string, body: Markup, script?: string): string {
+  // A browser hashes the script after it has turned CRLF into LF.
+  const code = script?.replaceAll('\r\n', '\n')
+  const allowed = code ? `'sha256-${createHash('sha256').update(code).digest('base64')}'` : "'none'"
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src ${allowed}">
+<title>${title}</title>
+<style>${new Markup(styles)}</style>
+</head>
+<body>
+<main>${body}</main>
+${code && html`<script type="module">${new Markup(code)}</script>`}
+</body>
+</html>
+`.source
+}
