@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
-import { comparisonHtml } from '../report/html/comparison.js'
 import { comparisonMarkdown, comparisonText } from '../report/comparison-text.js'
+import { comparisonHtml } from '../report/html/comparison.js'
 import { ATTEMPT_FILE, toJsonFile } from '../results/attempt-record.js'
 import { type Comparison, compareRuns, type LabelledRun } from '../results/comparison.js'
 import { type ResultFile, readResultFile } from '../results/result-file.js'

@@ -10,7 +10,6 @@ export interface ReportFolders {
   target: string
 }
 
-
 interface Report {
   file: string
   /** On demand, so that a run pays only for the reports that it asks for. */

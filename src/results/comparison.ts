@@ -142,6 +142,14 @@ function tokenGate(shared: Contrast['shared'], limit: number): { passed: boolean
   return { passed: percent <= limit, detail: `tokens ${change}, and may rise by ${limit}%` }
 }
 
+/** Why no gate can vouch for these two runs. */
+function obstacleTo(runs: LabelledRun[]): string | undefined {
+  const unfinished = runs.find(({ header }) => !header.complete)
+  if (unfinished) return `${unfinished.label} is incomplete, so some of its cases cannot be compared`
+  const [old, fresh] = runs.map(({ rows }) => new Set(rows.map(({ case_id }) => case_id))) as [Set<string>, Set<string>]
+  return [...old].some((id) => fresh.has(id)) ? undefined : 'the runs have no case in common'
+}
+
 function gatesOf(contrast: Omit<Contrast, 'gates'>, runs: LabelledRun[], gates: Gates): Contrast['gates'] {
   const results: Contrast['gates'] = []
   if (gates.failOnRegression) {
@@ -157,9 +165,8 @@ function gatesOf(contrast: Omit<Contrast, 'gates'>, runs: LabelledRun[], gates: 
       gate: '--max-token-increase-percent',
       ...tokenGate(contrast.shared, gates.maxTokenIncreasePercent),
     })
-  const unfinished = runs.find(({ header }) => !header.complete)
-  if (!unfinished) return results
-  const detail = `${unfinished.label} is incomplete, so some of its cases cannot be compared`
+  const detail = obstacleTo(runs)
+  if (!detail) return results
   return results.map((result) => (result.passed ? { ...result, passed: false, detail } : result))
 }
 

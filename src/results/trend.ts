@@ -30,9 +30,12 @@ export function iterationOf(folder: string): number | undefined {
 function readSamples(folder: string, suite: Suite): Samples | string {
   try {
     const { header, rows } = readResultFile(folder)
-    if (header.skill_name !== suite.skill_name || header.eval_file !== suite.eval_file) return 'of another suite'
+    if (header.skill_name !== suite.skill_name || header.eval_file !== suite.eval_file)
+      return 'of another suite'
     const of = (variant: Variant): Trial[][] => [...rowsById(rows, variant).values()].map(trialsOf)
-    return header.complete ? { with_skill: of('with_skill'), without_skill: of('without_skill') } : 'incomplete'
+    return header.complete
+      ? { with_skill: of('with_skill'), without_skill: of('without_skill') }
+      : 'incomplete'
   } catch (error) {
     if (error instanceof UsageError) return 'unreadable'
     throw error
@@ -40,8 +43,13 @@ function readSamples(folder: string, suite: Suite): Samples | string {
 }
 
 function pointOf(iteration: number, samples: Samples): TrendPoint | string {
-  const live = (cases: Trial[][]): Measures | null => measure(cases.map((trials) => trials.filter(({ replayed }) => !replayed)))
-  const point = { iteration, with_skill: live(samples.with_skill), without_skill: live(samples.without_skill) }
+  const live = (cases: Trial[][]): Measures | null =>
+    measure(cases.map((trials) => trials.filter(({ replayed }) => !replayed)))
+  const point = {
+    iteration,
+    with_skill: live(samples.with_skill),
+    without_skill: live(samples.without_skill),
+  }
   if (point.with_skill || point.without_skill) return point
   return measure(samples.with_skill) ? 'replayed' : 'without a verdict'
 }
@@ -53,7 +61,9 @@ export function readTrend(folder: string, suite: Suite, own: Samples): Trend {
   const suiteFolder = dirname(resolve(folder))
   const points: TrendPoint[] = []
   const [leftOut, sizes]: [string[], Set<number>] = [[], new Set()]
-  for (const number of listIterations(suiteFolder).filter((each) => each <= current).slice(-MOST_ITERATIONS)) {
+  for (const number of listIterations(suiteFolder)
+    .filter((each) => each <= current)
+    .slice(-MOST_ITERATIONS)) {
     const here = suite.complete ? own : 'incomplete'
     const samples = number === current ? here : readSamples(iterationFolder(suiteFolder, number), suite)
     const point = typeof samples === 'string' ? samples : pointOf(number, samples)
@@ -64,7 +74,8 @@ export function readTrend(folder: string, suite: Suite, own: Samples): Trend {
   }
   const notes = [
     leftOut.length > 0 && points.length > 0 && `Iterations left out of the charts: ${leftOut.join(', ')}.`,
-    sizes.size > 1 && `The iterations ran from ${Math.min(...sizes)} to ${Math.max(...sizes)} cases live, so their points are not like for like. evalcase compare pairs the cases.`,
+    sizes.size > 1 &&
+      `The iterations ran from ${Math.min(...sizes)} to ${Math.max(...sizes)} cases live, so their points are not like for like. evalcase compare pairs the cases.`,
   ]
   return { points, notes: notes.filter((note) => note !== false) }
 }

@@ -52,8 +52,10 @@ export interface VariantView {
 const step = (kind: Step['kind'], text: string, label: string = kind): Step => ({ kind, label, text })
 
 function stepOf({ role, content = '', tool_call, tool_result }: TranscriptEntry): Step {
-  if (tool_call) return step('call', JSON.stringify(tool_call.arguments), `call ${shorten(tool_call.name, 200)}`)
-  if (tool_result) return step('result', tool_result.content ?? '', `result ${shorten(tool_result.status ?? '', 40)}`)
+  if (tool_call)
+    return step('call', JSON.stringify(tool_call.arguments), `call ${shorten(tool_call.name, 200)}`)
+  if (tool_result)
+    return step('result', tool_result.content ?? '', `result ${shorten(tool_result.status ?? '', 40)}`)
   if (role === 'assistant') return step('agent', content)
   return step(role === 'user' || role === 'system' || role === 'error' ? role : 'result', content)
 }
@@ -66,18 +68,28 @@ function stepsOf(turn: Turn, isNumbered: boolean): Step[] {
   const last = steps.findLast(({ kind }) => kind === 'agent')
   if (turn.response !== undefined && last?.text !== turn.response) steps.push(step('agent', turn.response))
   if (describeCaptures(turn)) steps.push(step('remark', describeCaptures(turn), 'captured'))
-  if (turn.reason && turn.status !== 'error') steps.push(step('remark', turn.reason, turn.status === 'skipped' ? 'not sent' : turn.status))
+  if (turn.reason && turn.status !== 'error')
+    steps.push(step('remark', turn.reason, turn.status === 'skipped' ? 'not sent' : turn.status))
   return isNumbered ? [step('turn', '', `Turn ${turn.turn_number}`), ...steps] : steps
 }
 
 function checksOf({ assertions }: AttemptRecord): CheckView[] {
   const checks = assertions.map(({ text, passed, skipped, evidence, failures }): CheckView => {
     const expected = failures.map(({ message, at }) => (at ? `${message}\n  at ${formatPlace(at)}` : message))
-    return { state: passed ? 'PASS' : skipped ? 'SKIP' : 'FAIL', name: clip(text, 500), text: expected.join('\n') || evidence }
+    return {
+      state: passed ? 'PASS' : skipped ? 'SKIP' : 'FAIL',
+      name: clip(text, 500),
+      text: expected.join('\n') || evidence,
+    }
   })
   if (checks.length <= MOST_ITEMS) return checks
-  const kept = checks.toSorted((a, b) => Number(b.state === 'FAIL') - Number(a.state === 'FAIL')).slice(0, MOST_ITEMS)
-  return [...kept, { state: 'SKIP', name: `${count(checks.length - MOST_ITEMS, 'more check')} not shown`, text: '' }]
+  const kept = checks
+    .toSorted((a, b) => Number(b.state === 'FAIL') - Number(a.state === 'FAIL'))
+    .slice(0, MOST_ITEMS)
+  return [
+    ...kept,
+    { state: 'SKIP', name: `${count(checks.length - MOST_ITEMS, 'more check')} not shown`, text: '' },
+  ]
 }
 
 export function clip(text: string, length: number): string {
@@ -90,7 +102,10 @@ export function clip(text: string, length: number): string {
 /** Cuts the longest texts, all to one length, until they fit in `room` characters together. */
 function fit<T extends { text: string }>(items: T[], room: number): T[] {
   let [left, longest] = [room, LONGEST_TEXT]
-  for (const [index, length] of items.map(({ text }) => text.length).sort((a, b) => a - b).entries()) {
+  for (const [index, length] of items
+    .map(({ text }) => text.length)
+    .sort((a, b) => a - b)
+    .entries()) {
     const share = left / (items.length - index)
     if (length > share) {
       longest = Math.max(SHORTEST_CUT, Math.min(longest, share))
@@ -109,7 +124,11 @@ function conversationOf({ turns }: AttemptRecord, room: number): Step[] {
   return fit(steps, room)
 }
 
-function filesOf({ row }: CaseResult, { trial, artifacts }: AttemptRecord, folders?: ReportFolders): AttemptView['files'] {
+function filesOf(
+  { row }: CaseResult,
+  { trial, artifacts }: AttemptRecord,
+  folders?: ReportFolders,
+): AttemptView['files'] {
   const folder = trialFolder(row, trial)
   if (!folder || !folders) return []
   return ['attempt.json', ...artifacts.slice(0, MOST_ITEMS)].map((name) => {
@@ -124,7 +143,10 @@ export function variantView(result: CaseResult, room: number, folders?: ReportFo
   const stats = row.trial_stats
   const others = (['FAIL', 'ERROR', 'PASS'] as const)
     .filter((status) => status !== shown.status)
-    .flatMap((status) => trials.find((each) => each.status === status && (each.error || each.turns.length > 0)) ?? [])
+    .flatMap(
+      (status) =>
+        trials.find((each) => each.status === status && (each.error || each.turns.length > 0)) ?? [],
+    )
   const share = room / (1 + others.length)
   const attempts = [shown, ...others].map((attempt): AttemptView => {
     const problem = attempt.error ? formatProblem('', attempt.error) : attempt.skip_reason
@@ -138,14 +160,19 @@ export function variantView(result: CaseResult, room: number, folders?: ReportFo
     }
   })
   const measures = measure([trialsOf(row)])
-  const cost = measures && [duration(measures.seconds), measures.tokens > 0 && count(Math.round(measures.tokens), 'token')]
+  const cost = measures && [
+    duration(measures.seconds),
+    measures.tokens > 0 && count(Math.round(measures.tokens), 'token'),
+  ]
   return {
     status: row.status,
     flaky: stats?.flaky,
     replayed: row.replayed,
     tally: stats && `${stats.passes}/${stats.trials}`,
     trials: row.trials?.slice(0, MOST_ITEMS).map(({ status }) => status),
-    statistics: stats && `${stats.passes} passed, ${stats.failures} failed, ${count(stats.errors, 'error')}; ${describeTrialStats(stats)}`,
+    statistics:
+      stats &&
+      `${stats.passes} passed, ${stats.failures} failed, ${count(stats.errors, 'error')}; ${describeTrialStats(stats)}`,
     cost: cost?.filter(Boolean).join(' · ') ?? '',
     attempts,
   }

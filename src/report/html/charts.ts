@@ -26,9 +26,11 @@ function roundUp(value: number): number {
 
 function lineChart(points: TrendPoint[], [key, title, format]: (typeof CHARTS)[number]): Markup {
   const most = Math.max(...points.flatMap((point) => SERIES.map(([variant]) => point[variant]?.[key] ?? 0)))
-  if (most === 0 && key !== 'pass_rate') return html`<figure class="card"><figcaption>${title}</figcaption><p class="muted">None reported.</p></figure>`
+  if (most === 0 && key !== 'pass_rate')
+    return html`<figure class="card"><figcaption>${title}</figcaption><p class="muted">None reported.</p></figure>`
   const ceiling = key === 'pass_rate' ? 1 : roundUp(most)
-  const x = (index: number): string => (PLOT.left + ((index + 0.5) / points.length) * (PLOT.right - PLOT.left)).toFixed(1)
+  const x = (index: number): string =>
+    (PLOT.left + ((index + 0.5) / points.length) * (PLOT.right - PLOT.left)).toFixed(1)
   const y = (value: number): string => (PLOT.bottom - (value / ceiling) * (PLOT.bottom - PLOT.top)).toFixed(1)
   const grid = [0, ceiling / 2, ceiling].map(
     (value) =>
@@ -37,13 +39,16 @@ function lineChart(points: TrendPoint[], [key, title, format]: (typeof CHARTS)[n
   const every = Math.ceil(points.length / MOST_LABELS)
   const labels = points.map(
     ({ iteration }, index) =>
-      (points.length - 1 - index) % every === 0 && html`<text x="${x(index)}" y="${PLOT.bottom + 18}" text-anchor="middle">${iteration}</text>`,
+      (points.length - 1 - index) % every === 0 &&
+      html`<text x="${x(index)}" y="${PLOT.bottom + 18}" text-anchor="middle">${iteration}</text>`,
   )
   const series = SERIES.map(([variant, name]) => ({
     variant,
     dots: points.flatMap((point, index) => {
       const value = point[variant]?.[key]
-      return value === undefined ? [] : { x: x(index), y: y(value), says: `iteration ${point.iteration}, ${name}: ${format(value)}` }
+      return value === undefined
+        ? []
+        : { x: x(index), y: y(value), says: `iteration ${point.iteration}, ${name}: ${format(value)}` }
     }),
   }))
   const lines = series.map(
@@ -70,7 +75,9 @@ export function verdictCard(sentence: string, test: PairedTest | null | undefine
   const [low, high] = test.interval
   const reach = Math.min(1, roundUp(Math.max(-low, high)))
   const x = (share: number): string => (140 + (share / reach) * 120).toFixed(1)
-  const ticks = [-reach, 0, reach].map((share) => html`<text x="${x(share)}" y="46" text-anchor="middle">${hundredths(share)}</text>`)
+  const ticks = [-reach, 0, reach].map(
+    (share) => html`<text x="${x(share)}" y="46" text-anchor="middle">${hundredths(share)}</text>`,
+  )
   return html`<div class="card verdict ${test.verdict}"><p>${sentence}</p><svg viewBox="0 0 280 50" aria-hidden="true">
 <line x1="20" x2="260" y1="18" y2="18"/><line class="zero" x1="140" x2="140" y1="3" y2="33"/>
 <line class="range" x1="${x(low)}" x2="${x(high)}" y1="18" y2="18"/><circle cx="${x(test.difference)}" cy="18" r="6"/>${ticks}</svg></div>`

@@ -5,7 +5,10 @@ import { verdictCard } from './charts.js'
 import { html, type Markup, page } from './markup.js'
 
 function table({ title, columns, rows }: Table): Markup {
-  const body = rows.map((row) => html`<tr>${row.map((cell) => html`<td${typeof cell !== 'string' && html` class="raw"`}>${cellText(cell)}</td>`)}</tr>`)
+  const body = rows.map(
+    (row) =>
+      html`<tr>${row.map((cell) => html`<td${typeof cell !== 'string' && html` class="raw"`}>${cellText(cell)}</td>`)}</tr>`,
+  )
   return html`<div class="card scroll" role="region" aria-label="${title}" tabindex="0"><table><caption>${title}</caption>
 <thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead><tbody>${body}</tbody></table></div>`
 }

@@ -104,7 +104,11 @@ function attemptsView(attempts) {
 }
 
 function marks({ tally, flaky, replayed }) {
-  return [tally && span('tally', tally), flaky && span('tag flaky', 'flaky'), replayed && span('tag', 'replayed')]
+  return [
+    tally && span('tally', tally),
+    flaky && span('tag flaky', 'flaky'),
+    replayed && span('tag', 'replayed'),
+  ]
 }
 
 function variantView(name, variant) {
@@ -114,20 +118,31 @@ function variantView(name, variant) {
     'section',
     { className: 'variant' },
     element('h3', {}, name, badge(status), marks(variant), span('muted small', cost)),
-    trials && [Object.assign(div('strip', strip), { ariaHidden: 'true' }), element('p', { className: 'muted small' }, statistics)],
+    trials && [
+      Object.assign(div('strip', strip), { ariaHidden: 'true' }),
+      element('p', { className: 'muted small' }, statistics),
+    ],
     attemptsView(attempts),
   )
 }
 
 function caseBody({ id, own, baseline }, noted) {
-  const note = element('textarea', { rows: 2, value: notes.get(id) ?? '', placeholder: 'What should the skill have done here?' })
+  const note = element('textarea', {
+    rows: 2,
+    value: notes.get(id) ?? '',
+    placeholder: 'What should the skill have done here?',
+  })
   note.addEventListener('input', () => {
     setNote(id, note.value)
     noted.hidden = !notes.has(id)
   })
   return div(
     'body',
-    div('variants', own && variantView('With the skill', own), baseline && variantView('Without the skill', baseline)),
+    div(
+      'variants',
+      own && variantView('With the skill', own),
+      baseline && variantView('Without the skill', baseline),
+    ),
     element('label', { className: 'note' }, 'Note', note),
   )
 }
@@ -150,7 +165,13 @@ function caseView(each) {
       'marks',
       noted,
       own && marks(own),
-      baseline && span('muted small', 'without: ', span(baseline.status, baseline.status), baseline.replayed && ', replayed'),
+      baseline &&
+        span(
+          'muted small',
+          'without: ',
+          span(baseline.status, baseline.status),
+          baseline.replayed && ', replayed',
+        ),
       own && span('cost muted small', own.cost),
     ),
   )
@@ -179,7 +200,8 @@ function showMore() {
   const added = matching.slice(list.childElementCount, list.childElementCount + PAGE_SIZE).map(caseView)
   list.append(...added)
   byId('more').hidden = list.childElementCount === matching.length
-  byId('shown').textContent = matching.length > 0 ? `${list.childElementCount} of ${matching.length} shown` : 'No case matches'
+  byId('shown').textContent =
+    matching.length > 0 ? `${list.childElementCount} of ${matching.length} shown` : 'No case matches'
   return added
 }
 
@@ -214,7 +236,8 @@ function onKey(event) {
   event.preventDefault()
   if (event.key === '/') return byId('search').focus()
   const current = event.target.closest('.case')
-  const neighbour = event.key === 'j' ? () => current.nextSibling ?? showMore()[0] : () => current.previousSibling
+  const neighbour =
+    event.key === 'j' ? () => current.nextSibling ?? showMore()[0] : () => current.previousSibling
   const next = current ? neighbour() : byId('cases').firstChild
   next?.firstChild.focus()
 }

@@ -49,15 +49,34 @@ function tiles({ header, counts }: RunResults, samples: Trial[][], views: CaseVi
     const { length } = views.filter(({ own }) => own?.[mark])
     return length > 0 ? `${whole(length)} ${mark}` : []
   })
-  const bar = Object.entries(counts).map(([status, cases]) => cases > 0 && html`<span class="${status}" style="flex-grow:${cases}"></span>`)
+  const bar = Object.entries(counts).map(
+    ([status, cases]) => cases > 0 && html`<span class="${status}" style="flex-grow:${cases}"></span>`,
+  )
   const tile = (name: string, value: string, detail: string, extra?: Markup): Markup =>
     html`<div class="card"><dt>${name}</dt><dd><strong>${value}</strong>${extra}<span class="muted">${detail}</span></dd></div>`
   const judged = header.judge_tokens > 0 ? `, and ${whole(header.judge_tokens)} for judges` : ''
   return html`<dl class="tiles">${[
-    tile('Cases passed', `${whole(counts.PASS)} of ${whole(views.length - counts.SKIP)}`, [describeCounts(counts), ...marked].join(', '), html`<div class="bar">${bar}</div>`),
-    tile('Pass rate', measures ? percent(measures.pass_rate) : '-', 'of the attempts with a verdict, each case weighing the same'),
-    tile('Time an attempt', measures ? duration(measures.seconds) : '-', `${count(samples.flat().filter(({ status }) => status !== 'SKIP').length, 'attempt')} with the skill`),
-    tile('Tokens an attempt', measures ? whole(measures.tokens) : '-', `${whole(header.total_tokens)} in all${judged}`),
+    tile(
+      'Cases passed',
+      `${whole(counts.PASS)} of ${whole(views.length - counts.SKIP)}`,
+      [describeCounts(counts), ...marked].join(', '),
+      html`<div class="bar">${bar}</div>`,
+    ),
+    tile(
+      'Pass rate',
+      measures ? percent(measures.pass_rate) : '-',
+      'of the attempts with a verdict, each case weighing the same',
+    ),
+    tile(
+      'Time an attempt',
+      measures ? duration(measures.seconds) : '-',
+      `${count(samples.flat().filter(({ status }) => status !== 'SKIP').length, 'attempt')} with the skill`,
+    ),
+    tile(
+      'Tokens an attempt',
+      measures ? whole(measures.tokens) : '-',
+      `${whole(header.total_tokens)} in all${judged}`,
+    ),
   ]}</dl>`
 }
 
@@ -66,9 +85,14 @@ function trendSection({ points, notes }: Trend): Markup {
 }
 
 function warningList({ header: { warnings } }: RunResults): Markup | false {
-  const items = warnings.slice(0, MOST_WARNINGS).map((warning) => html`<li>${clip(formatProblem('', warning), 1000)}</li>`)
+  const items = warnings
+    .slice(0, MOST_WARNINGS)
+    .map((warning) => html`<li>${clip(formatProblem('', warning), 1000)}</li>`)
   if (warnings.length > MOST_WARNINGS) items.push(html`<li>The rest are in result.json.</li>`)
-  return warnings.length > 0 && html`<details class="card notice"><summary>${count(warnings.length, 'warning')}</summary><ul>${items}</ul></details>`
+  return (
+    warnings.length > 0 &&
+    html`<details class="card notice"><summary>${count(warnings.length, 'warning')}</summary><ul>${items}</ul></details>`
+  )
 }
 
 const CASE_LIST = html`<section>
@@ -87,12 +111,21 @@ export function renderHtml(results: RunResults, folders: ReportFolders): string[
   const room = Math.min(VARIANT_ROOM.most, Math.max(VARIANT_ROOM.least, PAGE_ROOM / variants))
   const view = (result: CaseResult): VariantView => {
     const { evidence } = result.row
-    return variantView(result, room, evidence && existsSync(join(folders.source, evidence)) ? folders : undefined)
+    return variantView(
+      result,
+      room,
+      evidence && existsSync(join(folders.source, evidence)) ? folders : undefined,
+    )
   }
   const views: CaseView[] = []
   const samples = { with_skill: [] as Trial[][], without_skill: [] as Trial[][] }
   for (const { id, title, own, baseline } of pairs(results)) {
-    views.push({ id, title: title === id ? '' : clip(title, 500), own: own && view(own), baseline: baseline && view(baseline) })
+    views.push({
+      id,
+      title: title === id ? '' : clip(title, 500),
+      own: own && view(own),
+      baseline: baseline && view(baseline),
+    })
     if (own) samples.with_skill.push(trialsOf(own.row))
     if (baseline) samples.without_skill.push(trialsOf(baseline.row))
   }

@@ -1,0 +1,68 @@
+import fs from 'node:fs'
+import { expect, test } from 'vitest'
+import { createProject } from '../support/project.js'
+import { resultFile } from '../support/results.js'
+import { contains, suiteFiles } from '../support/suite.js'
+import { parseXml } from '../support/xml.js'
+
+const [FIRST, SECOND] = [1, 2].map((number) => `.evalcase/demo/iteration-${number}`)
+
+test('run, change the skill, run again, report and compare', async () => {
+  const project = createProject(
+    suiteFiles({
+      agent: `return id === 'shaky' ? (nth % 2 ? 'good' : 'bad') : fs.existsSync('SKILL.md') ? fs.readFileSync('SKILL.md', 'utf8') : ''`,
+      cases: { polite: contains('please'), shaky: { ...contains('good'), constraints: { trials: 2, min_pass_rate: 0.5 } } },
+    }),
+  )
+  const first = await project.run(['--baseline', '--format', 'html,markdown,junit'])
+  expect(first.rows.shaky.trial_stats).toMatchObject({ passes: 1, failures: 1, flaky: true })
+  expect(first.json('benchmark.json').run_summary.paired_test).toMatchObject({ cases: 2, verdict: 'noise' })
+  expect(first.read('report.md')).toMatch(/PASS 1\/2, flaky[\s\S]*should contain "good"/)
+
+  const written = ['report.html', 'report.md'].map(first.read)
+  await project.evalcase(['report', FIRST, '--format', 'html', '--format', 'markdown'])
+  expect(['report.html', 'report.md'].map(first.read)).toEqual(written)
+
+  project.write({ 'lone.json': first.read('result.json'), 'notes.json': { notes: [{ case_id: 'polite', note: 'Say please.' }] } })
+  const lone = await project.evalcase(['report', 'lone.json', '--format', 'junit', '--feedback', 'notes.json', '--output-dir', 'out'])
+  expect(lone).toMatchObject({ code: 0, out: 'wrote out/report.xml\nwrote out/feedback.md\n' })
+  expect(parseXml(project.read('out/report.xml')).named('failure')[0].text).toContain('should contain "please"')
+  expect(project.read('out/feedback.md')).toMatch(/Say please\.[\s\S]*Be helpful\.[\s\S]*polite\.yaml:\d+/)
+
+  project.write({ 'SKILL.md': '---\nname: demo\n---\nSay please.\n' })
+  await project.run()
+  const better = await project.evalcase(['compare', FIRST, SECOND, '--fail-on-regression'])
+  expect(better.code).toBe(0)
+  expect(better.out).toMatch(/iteration-2 against iteration-1[\s\S]*Fixed \(1\)[\s\S]*skill file changed +SKILL\.md/)
+  const worse = await project.evalcase(['compare', SECOND, SECOND, FIRST, '--fail-on-regression', '--format', 'json', '--baseline-label', 'main', '--candidate-label', 'same', '--candidate-label', 'old'])
+  expect(worse.code).toBe(1)
+  expect(JSON.parse(worse.stdout).comparisons.map(({ reference, candidate, regressed }) => [reference, candidate, regressed.length])).toEqual([['main', 'same', 0], ['main', 'old', 1]])
+  expect(worse.out).toContain('evalcase: old fails --fail-on-regression: 1 case regressed')
+
+  project.write({ [`${SECOND}/result.json`]: resultFile([], { complete: false }) })
+  fs.rmSync(project.path(`${SECOND}/shaky`), { recursive: true })
+  expect((await project.evalcase(['report', SECOND, '--format', 'markdown'])).out).toContain('is incomplete')
+  expect(project.read(`${SECOND}/report.md`)).toMatch(/incomplete[\s\S]*`polite` \| ✅ PASS/)
+})
+
+test('a mistake gets one line, and no file is written or replaced', async () => {
+  const files = { 'a.json': resultFile({ a: 'P' }), 'run/result.json': resultFile({ a: 'F' }), 'bad.json': '{' }
+  const project = createProject(files)
+  const mistakes = [
+    ['compare a.json', 'two or more'],
+    ['compare a.json missing.json', 'there is no file missing.json'],
+    ['compare a.json a.json --format xml', '--format must be'],
+    ['compare a.json a.json --max-token-increase-percent ten', 'must be a number'],
+    ['compare a.json run --output ./a.json', 'would overwrite'],
+    ['compare a.json a.json --output run/result.json', 'would overwrite'],
+    ['report bad.json', 'bad.json is damaged'],
+    ['report a.json --feedback a.json', 'is not a feedback.json: notes is missing'],
+    ['report a.json --format json --output-dir run', 'holds another run'],
+  ]
+  for (const [command, message] of mistakes) {
+    const { code, out } = await project.evalcase(command.split(' '))
+    expect([code, out.trim().split('\n')], command).toEqual([1, [expect.stringContaining(message)]])
+  }
+  expect(fs.readdirSync(project.root, { recursive: true }).sort()).toEqual(['a.json', 'bad.json', 'run', 'run/result.json'])
+  for (const name of ['a.json', 'run/result.json']) expect(project.read(name)).toBe(JSON.stringify(files[name]))
+})
