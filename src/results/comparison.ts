@@ -146,7 +146,10 @@ function tokenGate(shared: Contrast['shared'], limit: number): { passed: boolean
 function obstacleTo(runs: LabelledRun[]): string | undefined {
   const unfinished = runs.find(({ header }) => !header.complete)
   if (unfinished) return `${unfinished.label} is incomplete, so some of its cases cannot be compared`
-  const [old, fresh] = runs.map(({ rows }) => new Set(rows.map(({ case_id }) => case_id))) as [Set<string>, Set<string>]
+  const [old, fresh] = runs.map(({ rows }) => new Set(rows.map(({ case_id }) => case_id))) as [
+    Set<string>,
+    Set<string>,
+  ]
   return [...old].some((id) => fresh.has(id)) ? undefined : 'the runs have no case in common'
 }
 

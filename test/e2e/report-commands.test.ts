@@ -11,7 +11,10 @@ test('run, change the skill, run again, report and compare', async () => {
   const project = createProject(
     suiteFiles({
       agent: `return id === 'shaky' ? (nth % 2 ? 'good' : 'bad') : fs.existsSync('SKILL.md') ? fs.readFileSync('SKILL.md', 'utf8') : ''`,
-      cases: { polite: contains('please'), shaky: { ...contains('good'), constraints: { trials: 2, min_pass_rate: 0.5 } } },
+      cases: {
+        polite: contains('please'),
+        shaky: { ...contains('good'), constraints: { trials: 2, min_pass_rate: 0.5 } },
+      },
     }),
   )
   const first = await project.run(['--baseline', '--format', 'html,markdown,junit'])
@@ -23,20 +26,59 @@ test('run, change the skill, run again, report and compare', async () => {
   await project.evalcase(['report', FIRST, '--format', 'html', '--format', 'markdown'])
   expect(['report.html', 'report.md'].map(first.read)).toEqual(written)
 
-  project.write({ 'lone.json': first.read('result.json'), 'notes.json': { notes: [{ case_id: 'polite', note: 'Say please.' }] } })
-  const lone = await project.evalcase(['report', 'lone.json', '--format', 'junit', '--feedback', 'notes.json', '--output-dir', 'out'])
+  project.write({
+    'lone.json': first.read('result.json'),
+    'notes.json': { notes: [{ case_id: 'polite', note: 'Say please.' }] },
+  })
+  const lone = await project.evalcase([
+    'report',
+    'lone.json',
+    '--format',
+    'junit',
+    '--feedback',
+    'notes.json',
+    '--output-dir',
+    'out',
+  ])
   expect(lone).toMatchObject({ code: 0, out: 'wrote out/report.xml\nwrote out/feedback.md\n' })
-  expect(parseXml(project.read('out/report.xml')).named('failure')[0].text).toContain('should contain "please"')
+  expect(parseXml(project.read('out/report.xml')).named('failure')[0].text).toContain(
+    'should contain "please"',
+  )
   expect(project.read('out/feedback.md')).toMatch(/Say please\.[\s\S]*Be helpful\.[\s\S]*polite\.yaml:\d+/)
 
   project.write({ 'SKILL.md': '---\nname: demo\n---\nSay please.\n' })
   await project.run()
   const better = await project.evalcase(['compare', FIRST, SECOND, '--fail-on-regression'])
   expect(better.code).toBe(0)
-  expect(better.out).toMatch(/iteration-2 against iteration-1[\s\S]*Fixed \(1\)[\s\S]*skill file changed +SKILL\.md/)
-  const worse = await project.evalcase(['compare', SECOND, SECOND, FIRST, '--fail-on-regression', '--format', 'json', '--baseline-label', 'main', '--candidate-label', 'same', '--candidate-label', 'old'])
+  expect(better.out).toMatch(
+    /iteration-2 against iteration-1[\s\S]*Fixed \(1\)[\s\S]*skill file changed +SKILL\.md/,
+  )
+  const worse = await project.evalcase([
+    'compare',
+    SECOND,
+    SECOND,
+    FIRST,
+    '--fail-on-regression',
+    '--format',
+    'json',
+    '--baseline-label',
+    'main',
+    '--candidate-label',
+    'same',
+    '--candidate-label',
+    'old',
+  ])
   expect(worse.code).toBe(1)
-  expect(JSON.parse(worse.stdout).comparisons.map(({ reference, candidate, regressed }) => [reference, candidate, regressed.length])).toEqual([['main', 'same', 0], ['main', 'old', 1]])
+  expect(
+    JSON.parse(worse.stdout).comparisons.map(({ reference, candidate, regressed }) => [
+      reference,
+      candidate,
+      regressed.length,
+    ]),
+  ).toEqual([
+    ['main', 'same', 0],
+    ['main', 'old', 1],
+  ])
   expect(worse.out).toContain('evalcase: old fails --fail-on-regression: 1 case regressed')
 
   project.write({ [`${SECOND}/result.json`]: resultFile([], { complete: false }) })
@@ -46,7 +88,11 @@ test('run, change the skill, run again, report and compare', async () => {
 })
 
 test('a mistake gets one line, and no file is written or replaced', async () => {
-  const files = { 'a.json': resultFile({ a: 'P' }), 'run/result.json': resultFile({ a: 'F' }), 'bad.json': '{' }
+  const files = {
+    'a.json': resultFile({ a: 'P' }),
+    'run/result.json': resultFile({ a: 'F' }),
+    'bad.json': '{',
+  }
   const project = createProject(files)
   const mistakes = [
     ['compare a.json', 'two or more'],
@@ -63,6 +109,12 @@ test('a mistake gets one line, and no file is written or replaced', async () => 
     const { code, out } = await project.evalcase(command.split(' '))
     expect([code, out.trim().split('\n')], command).toEqual([1, [expect.stringContaining(message)]])
   }
-  expect(fs.readdirSync(project.root, { recursive: true }).sort()).toEqual(['a.json', 'bad.json', 'run', 'run/result.json'])
-  for (const name of ['a.json', 'run/result.json']) expect(project.read(name)).toBe(JSON.stringify(files[name]))
+  expect(fs.readdirSync(project.root, { recursive: true }).sort()).toEqual([
+    'a.json',
+    'bad.json',
+    'run',
+    'run/result.json',
+  ])
+  for (const name of ['a.json', 'run/result.json'])
+    expect(project.read(name)).toBe(JSON.stringify(files[name]))
 })

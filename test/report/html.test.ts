@@ -33,13 +33,22 @@ test('shows a real run, by keyboard, and its notes become feedback.md', async ()
   const { folder } = await project.run(['--baseline', '--format', 'html'])
   const url = pathToFileURL(`${folder}/report.html`).href
   const { page, problems, requests } = await openPage(url)
-  expect(await page.locator('.verdict').innerText()).toContain('over 3 cases, which does not stand out from noise')
+  expect(await page.locator('.verdict').innerText()).toContain(
+    'over 3 cases, which does not stand out from noise',
+  )
 
   for (const key of ['j', 'j', 'j', 'k', 'Enter']) await page.keyboard.press(key)
   const [own, baseline] = [0, 1].map((index) => page.locator('.case[open] .variant').nth(index))
   await own.waitFor()
-  expect(await own.locator('.step pre').allTextContents()).toEqual([MARKUP, '{"id":4411}', 'total 920', `with_skill ${MARKUP}`])
-  expect(await own.locator('.checks').innerText()).toMatch(/should contain "<b>absent"[\s\S]*hostile\.yaml:\d+/)
+  expect(await own.locator('.step pre').allTextContents()).toEqual([
+    MARKUP,
+    '{"id":4411}',
+    'total 920',
+    `with_skill ${MARKUP}`,
+  ])
+  expect(await own.locator('.checks').innerText()).toMatch(
+    /should contain "<b>absent"[\s\S]*hostile\.yaml:\d+/,
+  )
   expect((await baseline.boundingBox()).y).toBe((await own.boundingBox()).y)
   const link = await own.getByRole('link', { name: /1\.txt/ }).getAttribute('href')
   expect(fs.readFileSync(new URL(link, url), 'utf8')).toBe('kept')
@@ -93,7 +102,9 @@ test('stays bounded with 2,000 cases and replies of 1 MiB', async () => {
   expect(await page.getByRole('status').innerText()).toBe('400 of 2000 shown')
   await page.getByRole('searchbox').fill('case-1999')
   await page.locator('.case summary').click()
-  expect(await page.locator('.step.agent pre').textContent()).toMatch(/^startx+…\n\[[\d,]+ characters not shown\]\n…x+end$/)
+  expect(await page.locator('.step.agent pre').textContent()).toMatch(
+    /^startx+…\n\[[\d,]+ characters not shown\]\n…x+end$/,
+  )
 })
 
 test('a comparison keeps labels, ids and reasons as text', async () => {
@@ -101,7 +112,17 @@ test('a comparison keeps labels, ids and reasons as text', async () => {
     'a.json': resultFile([row(MARKUP, 'P')]),
     'b.json': resultFile([row(MARKUP, 'E', { error: MARKUP })], { model_name: MARKUP }),
   })
-  await project.evalcase(['compare', 'a.json', 'b.json', '--format', 'html', '--output', 'out/c.html', '--baseline-label', MARKUP])
+  await project.evalcase([
+    'compare',
+    'a.json',
+    'b.json',
+    '--format',
+    'html',
+    '--output',
+    'out/c.html',
+    '--baseline-label',
+    MARKUP,
+  ])
   const { page, problems } = await openPage(pathToFileURL(project.path('out/c.html')).href)
   const regressed = page.getByRole('table', { name: 'Regressed (1)' }).getByRole('cell')
   expect(await regressed.allTextContents()).toEqual([MARKUP, 'PASS', 'ERROR', MARKUP])

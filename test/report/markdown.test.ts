@@ -6,7 +6,8 @@ import { readResultFile, resultsOf } from '../../src/results/result-file.js'
 import { createProject } from '../support/project.js'
 import { many, resultFile, row } from '../support/results.js'
 
-const open = (rows, header) => resultsOf(readResultFile(createProject({ 'result.json': resultFile(rows, header) }).root))
+const open = (rows, header) =>
+  resultsOf(readResultFile(createProject({ 'result.json': resultFile(rows, header) }).root))
 
 test('text cannot leave its span, its fence or its cell', () => {
   expect(inline('a `b`\n<img> @name')).toBe('`` a `b` <img> @name ``')
@@ -25,14 +26,20 @@ test('shows failures first, with trials and replays marked', () => {
 })
 
 test('an incomplete run is not green', () => {
-  expect(renderMarkdown(open({ a: 'P' }, { complete: false }))[0]).toMatch(/^## ❌.*\n\n\*\*This run is incomplete/)
+  expect(renderMarkdown(open({ a: 'P' }, { complete: false }))[0]).toMatch(
+    /^## ❌.*\n\n\*\*This run is incomplete/,
+  )
 })
 
 test('2,000 failures and a reply of 1 MiB fit a comment', () => {
-  const rows = many(2000, (index) => row(`例-${index}`, 'F', { response: '長'.repeat(index ? 500 : 2 ** 20) }))
+  const rows = many(2000, (index) =>
+    row(`例-${index}`, 'F', { response: '長'.repeat(index ? 500 : 2 ** 20) }),
+  )
   const [markdown] = renderMarkdown(open(rows))
   expect(Buffer.byteLength(markdown)).toBeLessThan(65_536)
-  expect(markdown).toMatch(/2,000 failed[\s\S]*more cases, left out[\s\S]*should contain[\s\S]*more failures, left out/)
+  expect(markdown).toMatch(
+    /2,000 failed[\s\S]*more cases, left out[\s\S]*should contain[\s\S]*more failures, left out/,
+  )
 })
 
 test('feedback has the failed, flaky and noted cases, and groups their causes', () => {
@@ -44,12 +51,24 @@ test('feedback has the failed, flaky and noted cases, and groups their causes', 
     ...['noted', 'quiet'].map((id) => row(id, 'P')),
     ...['e1', 'e2'].map((id) => row(id, 'E')),
   ]
-  const notes = Object.entries({ noted: 'Too curt.', quiet: ' ', gone: 'Keep this.' }).map(([id, note]) => ({ case_id: id, note }))
+  const notes = Object.entries({ noted: 'Too curt.', quiet: ' ', gone: 'Keep this.' }).map(([id, note]) => ({
+    case_id: id,
+    note,
+  }))
   const text = renderFeedback(open(rows), { notes, start_time: 'earlier' }).join('')
-  expect([...text.matchAll(/^### `(.*)`/gm)].map(([, id]) => id)).toEqual(['a', 'b', 'c', 'flaky', 'noted', 'e1', 'e2'])
+  expect([...text.matchAll(/^### `(.*)`/gm)].map(([, id]) => id)).toEqual([
+    'a',
+    'b',
+    'c',
+    'flaky',
+    'noted',
+    'e1',
+    'e2',
+  ])
   expect(text.match(/^- .* cases: .*/gm)).toEqual([
     '- Failed check `the reply should contain "x (y)"`, in 2 cases: `a`, `b`',
     '- Error `the agent crashed`, in 2 cases: `e1`, `e2`',
   ])
-  for (const part of ['task of a', 'reply to a', 'Too curt.', 'Keep this.', 'written on another run']) expect(text).toContain(part)
+  for (const part of ['task of a', 'reply to a', 'Too curt.', 'Keep this.', 'written on another run'])
+    expect(text).toContain(part)
 })

@@ -9,19 +9,45 @@ const LATER = { start_time: '2026-01-02T10:00:00.000Z' }
 
 function compare(before, after, gates) {
   const project = createProject({ 'old.json': before, 'new.json': after })
-  const [reference, candidate] = ['old', 'new'].map((label) => ({ ...readResultFile(project.path(`${label}.json`)), label }))
+  const [reference, candidate] = ['old', 'new'].map((label) => ({
+    ...readResultFile(project.path(`${label}.json`)),
+    label,
+  }))
   const comparison = compareRuns(reference, [candidate], gates)
-  return { ...comparison.comparisons[0], comparison, passed: comparison.passed, text: comparisonText(comparison) }
+  return {
+    ...comparison.comparisons[0],
+    comparison,
+    passed: comparison.passed,
+    text: comparisonText(comparison),
+  }
 }
 
 test('sorts cases by how their status changed, and leaves the baseline out', () => {
   const baseline = (outcome) => row('same', outcome, { configuration: 'without_skill' })
-  const before = resultFile({ same: 'P', fails: 'P', breaks: 'P', mended: 'F', back: 'E', skipped: 'P', gone: 'P' })
-  const after = resultFile({ same: 'P', fails: 'F', breaks: 'E', mended: 'P', back: 'P', skipped: 'S', fresh: 'F' })
+  const before = resultFile({
+    same: 'P',
+    fails: 'P',
+    breaks: 'P',
+    mended: 'F',
+    back: 'E',
+    skipped: 'P',
+    gone: 'P',
+  })
+  const after = resultFile({
+    same: 'P',
+    fails: 'F',
+    breaks: 'E',
+    mended: 'P',
+    back: 'P',
+    skipped: 'S',
+    fresh: 'F',
+  })
   before.case_results.push(baseline('P'))
   after.case_results.push(baseline('F'))
   const result = compare(before, after, { failOnRegression: true })
-  const ids = ['regressed', 'fixed', 'changed', 'added', 'removed'].map((kind) => result[kind].map(({ case_id }) => case_id))
+  const ids = ['regressed', 'fixed', 'changed', 'added', 'removed'].map((kind) =>
+    result[kind].map(({ case_id }) => case_id),
+  )
   expect(ids).toEqual([['fails', 'breaks'], ['mended', 'back'], ['skipped'], ['fresh'], ['gone']])
   expect(result).toMatchObject({ passed: false, paired_test: { cases: 3 }, left_out: { no_verdict: 3 } })
   expect(result.text).toMatch(/fails +PASS +FAIL +the reply should contain "refund"/)
@@ -29,7 +55,9 @@ test('sorts cases by how their status changed, and leaves the baseline out', () 
 
 test('many trials of two cases are two cases', () => {
   const run = (total, outcomes) => resultFile(many(total, (index) => row(`c${index}`, outcomes)))
-  expect(compare(run(2, 'F'.repeat(50)), run(2, 'P'.repeat(50))).text).toContain('+100 points over 2 cases, which does not stand out from noise')
+  expect(compare(run(2, 'F'.repeat(50)), run(2, 'P'.repeat(50))).text).toContain(
+    '+100 points over 2 cases, which does not stand out from noise',
+  )
   expect(compare(run(12, 'F'), run(12, 'P')).text).toContain('an improvement that stands out from noise')
   expect(compare(run(12, 'P'), run(12, 'F')).text).toContain('a decline that stands out from noise')
 })
@@ -38,7 +66,11 @@ test('a replay in the newer run is no sample, in either order, but can still reg
   const live = resultFile({ a: 'P', b: 'P' })
   const replayed = resultFile([row('a', 'F', { replayed: true }), row('b', 'P')], LATER)
   const result = compare(live, replayed, { failOnRegression: true })
-  expect(result).toMatchObject({ passed: false, paired_test: { cases: 1, difference: 0 }, left_out: { replayed: 1 } })
+  expect(result).toMatchObject({
+    passed: false,
+    paired_test: { cases: 1, difference: 0 },
+    left_out: { replayed: 1 },
+  })
   expect(result.text).toContain('FAIL, replayed')
   expect(compare(replayed, live).paired_test.cases).toBe(1)
   expect(compare(replayed, { ...live, start_time: '2026-02-01T00:00:00Z' }).paired_test.cases).toBe(2)
@@ -46,7 +78,8 @@ test('a replay in the newer run is no sample, in either order, but can still reg
 
 test('the token gate looks at one attempt of the shared cases', () => {
   const costing = (tokens) => resultFile([row('a', 'P', { input_tokens: tokens, output_tokens: 0 })])
-  const passes = (before, after, limit = 10) => compare(before, after, { maxTokenIncreasePercent: limit }).passed
+  const passes = (before, after, limit = 10) =>
+    compare(before, after, { maxTokenIncreasePercent: limit }).passed
   expect(passes(costing(100), costing(110))).toBe(true)
   expect(passes(costing(100), costing(111))).toBe(false)
   expect(passes(costing(100), costing(101), 0)).toBe(false)
@@ -60,15 +93,31 @@ test('the token gate looks at one attempt of the shared cases', () => {
 test('no gate passes on an incomplete run, or on runs that share no case', () => {
   const gates = { failOnRegression: true }
   const killed = resultFile({ a: 'P' }, { complete: false })
-  expect(compare(resultFile({ a: 'P', b: 'P' }), killed, gates).gates).toMatchObject([{ passed: false, detail: expect.stringContaining('new is incomplete') }])
+  expect(compare(resultFile({ a: 'P', b: 'P' }), killed, gates).gates).toMatchObject([
+    { passed: false, detail: expect.stringContaining('new is incomplete') },
+  ])
   expect(compare(resultFile({ a: 'P' }), killed).passed).toBe(true)
   expect(compare(resultFile({ a: 'P' }), resultFile({ b: 'F' }), gates).passed).toBe(false)
 })
 
 test('says what differed in the engine, the model and the skill', () => {
   const { text } = compare(
-    resultFile({}, { model_name: 'm1', engine_digest: 'a', skill_files: { 'SKILL.md': '1', 'old.md': '1', 'same.md': '1' } }),
-    resultFile({}, { model_name: 'm2', engine_digest: 'b', skill_files: { 'SKILL.md': '2', 'new.md': '1', 'same.md': '1' } }),
+    resultFile(
+      {},
+      {
+        model_name: 'm1',
+        engine_digest: 'a',
+        skill_files: { 'SKILL.md': '1', 'old.md': '1', 'same.md': '1' },
+      },
+    ),
+    resultFile(
+      {},
+      {
+        model_name: 'm2',
+        engine_digest: 'b',
+        skill_files: { 'SKILL.md': '2', 'new.md': '1', 'same.md': '1' },
+      },
+    ),
   )
   expect(text.split('What differed\n')[1].trim().split(/\n */).slice(1)).toEqual([
     'model               m1 → m2',

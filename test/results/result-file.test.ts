@@ -10,7 +10,9 @@ test("opens skill-up's result.json, and puts each baseline with its case", () =>
   const results = resultsOf(readResultFile(join(REPOSITORY, 'fixtures/skill-up-result')))
   expect(results.counts).toEqual({ PASS: 1, FAIL: 1, ERROR: 1, SKIP: 0 })
   expect(results.summary.paired_test).toMatchObject({ cases: 2, difference: 0.5 })
-  expect([...pairs(results)].map(({ id, own, baseline }) => [id, own.row.status, baseline?.row.status])).toEqual([
+  expect(
+    [...pairs(results)].map(({ id, own, baseline }) => [id, own.row.status, baseline?.row.status]),
+  ).toEqual([
     ['metric', 'PASS', 'FAIL'],
     ['rounding', 'FAIL', 'FAIL'],
     ['offline', 'ERROR', undefined],
@@ -29,7 +31,11 @@ test.each([
   ['newer', { format_version: 99, rows: [] }, /x\.json has format_version 99/],
   ['of another kind', { runs: [] }, /is not a result\.json: case_results is missing/],
   ['null', 'null', /is not a result\.json/],
-  ['edited', resultFile([row('a', 'P', { status: 'OK' })]), /case_results\.0\.status should be .*"PASS".* but is "OK"/],
+  [
+    'edited',
+    resultFile([row('a', 'P', { status: 'OK' })]),
+    /case_results\.0\.status should be .*"PASS".* but is "OK"/,
+  ],
   ['doubled', resultFile([row('a', 'P'), row('a', 'F')]), /two with_skill rows for "a"/],
 ])('a file that is %s gets a message', (_, content, message) => {
   expect(() => readResultFile(createProject({ 'x.json': content }).path('x.json'))).toThrow(message)
@@ -55,8 +61,14 @@ test('a trend has the live, whole iterations of its own suite, and names the oth
     'iteration-7/result.json': resultFile({ a: 'F' }),
   })
   const { header, rows } = readResultFile(project.path('iteration-6'))
-  const { points, notes } = readTrend(project.path('iteration-6'), header, { with_skill: [rows], without_skill: [] })
-  expect(points.map(({ iteration, with_skill }) => [iteration, with_skill.pass_rate])).toEqual([[1, 0.25], [6, 1]])
+  const { points, notes } = readTrend(project.path('iteration-6'), header, {
+    with_skill: [rows],
+    without_skill: [],
+  })
+  expect(points.map(({ iteration, with_skill }) => [iteration, with_skill.pass_rate])).toEqual([
+    [1, 0.25],
+    [6, 1],
+  ])
   expect(notes).toEqual([
     'Iterations left out of the charts: 2 (replayed), 3 (unreadable), 4 (incomplete), 5 (of another suite).',
     expect.stringContaining('from 1 to 2 cases'),

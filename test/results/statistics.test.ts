@@ -32,11 +32,33 @@ test.each([
   [[1], 0.6666666666666667, -1, 1, 'noise'],
   [[1, 0], 0.6376180914006018, -1, 1, 'noise'],
   [[1, 0, -1], 1, -1, 1, 'noise'],
-  [[...times(6, 1), ...times(14, 0)], 0.030253612077826588, 0.028657279176587475, 0.516797266277958, 'better'],
-  [[0.4, 0.2, 0, -0.2, 0.6, 0.8, 0.4, 0.2, 1], 0.10874050931406704, -0.08200882273419258, 0.7001906409160108, 'noise'],
-  [[...times(30, -1), ...times(12, 1), ...times(959, 0)], 0.0065962338328900885, -0.030882605790961304, -0.005009717239945975, 'worse'],
+  [
+    [...times(6, 1), ...times(14, 0)],
+    0.030253612077826588,
+    0.028657279176587475,
+    0.516797266277958,
+    'better',
+  ],
+  [
+    [0.4, 0.2, 0, -0.2, 0.6, 0.8, 0.4, 0.2, 1],
+    0.10874050931406704,
+    -0.08200882273419258,
+    0.7001906409160108,
+    'noise',
+  ],
+  [
+    [...times(30, -1), ...times(12, 1), ...times(959, 0)],
+    0.0065962338328900885,
+    -0.030882605790961304,
+    -0.005009717239945975,
+    'worse',
+  ],
 ])('the paired test agrees with SciPy (%#)', (differences, p, low, high, verdict) => {
-  expect(pairedTest(differences)).toMatchObject({ p_value: near(p), interval: [near(low), near(high)], verdict })
+  expect(pairedTest(differences)).toMatchObject({
+    p_value: near(p),
+    interval: [near(low), near(high)],
+    verdict,
+  })
 })
 
 test('errors are counted apart, and are no part of a rate', () => {
@@ -68,7 +90,10 @@ function claimRate(cases, [trialsBefore, trialsAfter], chances) {
     const [before, after] = chances(random)
     return observe(after, trialsAfter) - observe(before, trialsBefore)
   }
-  return many(2000, () => pairedTest(many(cases, difference))).filter(({ verdict }) => verdict !== 'noise').length / 2000
+  return (
+    many(2000, () => pairedTest(many(cases, difference))).filter(({ verdict }) => verdict !== 'noise')
+      .length / 2000
+  )
 }
 
 const NO_CHANGE = {
@@ -78,16 +103,18 @@ const NO_CHANGE = {
   'cases that move, but not on average': (random) => [random(), random()],
 }
 
-test.each(Object.keys(NO_CHANGE))('with no real change, about 5%% at most claim one: %s', (name) => {
+test.each(Object.keys(NO_CHANGE))('with no real change, at most about 1 in 20 claim one: %s', (name) => {
   const rates = [3, 10, 30, 100].flatMap((cases) =>
-    [[1, 1], [5, 5], [1, 10]].map((trials) => claimRate(cases, trials, NO_CHANGE[name])),
+    [
+      [1, 1],
+      [5, 5],
+      [1, 10],
+    ].map((trials) => claimRate(cases, trials, NO_CHANGE[name])),
   )
-  console.log(name, Math.max(...rates))
   // 5%, and three standard errors of the simulation.
   expect(Math.max(...rates)).toBeLessThan(0.065)
 })
 
 test('a real change is found', () => {
-  console.log([10,30,100].map(n=>[1,5].map(t=>claimRate(n,[t,t],()=>[0.6,0.8]))))
   expect(claimRate(30, [5, 5], () => [0.6, 0.8])).toBeGreaterThan(0.8)
 })

@@ -5,9 +5,17 @@ const STATUSES = { P: 'PASS', F: 'FAIL', E: 'ERROR', S: 'SKIP' }
 export function row(id, outcomes, more = {}) {
   const status = STATUSES[[...'FEPS'].find((letter) => outcomes.includes(letter))]
   const cost = { duration_ms: 1000, input_tokens: 80, output_tokens: 20 }
-  const trials = [...outcomes].map((letter) => ({ ...cost, status: STATUSES[letter], replayed: more.replayed }))
+  const trials = [...outcomes].map((letter) => ({
+    ...cost,
+    status: STATUSES[letter],
+    replayed: more.replayed,
+  }))
   const passed = status === 'PASS'
-  const check = { text: 'expect.must_contain', passed, evidence: more.evidence_text ?? (passed ? 'ok' : 'the reply should contain "refund"') }
+  const check = {
+    text: 'expect.must_contain',
+    passed,
+    evidence: more.evidence_text ?? (passed ? 'ok' : 'the reply should contain "refund"'),
+  }
   return {
     case_id: id,
     configuration: 'with_skill',
@@ -29,7 +37,9 @@ export function resultFile(rows, header = {}) {
     skill_name: 'demo',
     engine_name: 'stub',
     start_time: '2026-01-01T10:00:00.000Z',
-    case_results: Array.isArray(rows) ? rows : Object.entries(rows).map(([id, outcomes]) => row(id, outcomes)),
+    case_results: Array.isArray(rows)
+      ? rows
+      : Object.entries(rows).map(([id, outcomes]) => row(id, outcomes)),
     ...header,
   }
 }

@@ -19,10 +19,17 @@ export function html(parts: TemplateStringsArray, ...values: Content[]): Markup 
   return new Markup(String.raw({ raw: parts }, ...values.map(sourceOf)))
 }
 
+/** Not a tagged template: the bundler rewrites one with this closing tag to use a runtime package that we do not have. */
+function scriptElement(attributes: Markup, content: string): Markup {
+  return new Markup(`<script ${attributes.source}>${content}</script>`)
+}
+
 /** Data for the page's script. With no `<` in it, it cannot end its element or open a comment. */
 export function dataBlock(id: string, data: unknown): Markup {
-  const json = new Markup(JSON.stringify(data).replaceAll('<', '\\u003c'))
-  return html`<script type="application/json" id="${id}">${json}</script>`
+  return scriptElement(
+    html`type="application/json" id="${id}"`,
+    JSON.stringify(data).replaceAll('<', '\\u003c'),
+  )
 }
 
 /** The policy lets the page run its own script and fetch nothing. */
@@ -41,7 +48,7 @@ export function page(title: string, body: Markup, script?: string): string {
 </head>
 <body>
 <main>${body}</main>
-${code && html`<script type="module">${new Markup(code)}</script>`}
+${code && scriptElement(html`type="module"`, code)}
 </body>
 </html>
 `.source
