@@ -8,16 +8,18 @@ import { checkFit, hasChecks } from './case-fit.js'
 import { loadExpect } from './checks.js'
 import type { LoadContext } from './context.js'
 import { Diagnostics } from './diagnostics.js'
+import { builtIn } from './engine-names.js'
 import { checkExtras } from './extras.js'
 import { loadCaseJudges, type SuiteJudges } from './judges.js'
 import { loadMcpServers } from './mcp.js'
 import type { JudgeEngines } from './model-judge.js'
 import { requirePath } from './paths.js'
 import { type CaseYaml, type ContextYaml, caseSchema } from './schema/case.js'
+import type { McpYaml } from './schema/mcp.js'
 import type { SuiteYaml } from './schema/suite.js'
 import { defaultTimeLimit, loadTimeLimit } from './time-limit.js'
 import { loadInput } from './turns.js'
-import type { BrokenCase, Case, CaseContext, CaseIdentity, McpServer, Suite } from './types.js'
+import type { BrokenCase, Case, CaseContext, CaseIdentity, EngineConfig, McpServer, Suite } from './types.js'
 import { openYaml, startOfFile } from './yaml/document.js'
 import { readYaml, type Unread } from './yaml/reader.js'
 import type { Value } from './yaml/value.js'
@@ -40,7 +42,21 @@ export interface CaseSource {
   listedAt: Place
 }
 
-export const MCP_IGNORED = 'a custom engine is not given MCP servers, so they are ignored'
+/** Only an agent CLI starts MCP servers. */
+export function loadServersFor(
+  context: LoadContext,
+  engine: EngineConfig | undefined,
+  mcp: Value<McpYaml> | undefined,
+  level: 'suite' | 'case',
+): McpServer[] {
+  const started = engine !== undefined && engine.kind !== 'custom' && Boolean(builtIn(engine.kind).skillDir)
+  const servers = loadMcpServers(context, mcp, level, started)
+  if (servers[0] && engine && !started) {
+    const kind = engine.kind === 'custom' ? 'a custom engine' : `the engine ${engine.name}`
+    context.diagnostics.warn(servers[0].at, `${kind} is not given MCP servers, so they are ignored`)
+  }
+  return servers
+}
 
 function loadContext(context: LoadContext, source: Value<ContextYaml> | undefined): CaseContext {
   const fixture = source?.get('repo_fixture')
@@ -79,9 +95,7 @@ function loadBody(
 ): Omit<Case, keyof CaseIdentity> {
   const { skip, constraints: own, collect_artifacts: artifactGlobs = [] } = source.value
   const shared = defaults.source?.value
-  const mcpServers = loadMcpServers(context, source.get('mcp'), 'case')
-  if (mcpServers[0] && defaults.engine?.kind === 'custom')
-    context.diagnostics.warn(mcpServers[0].at, MCP_IGNORED)
+  const mcpServers = loadServersFor(context, defaults.engine, source.get('mcp'), 'case')
   return {
     skip: skip === true ? 'skip: true' : skip || undefined,
     ...loadInput(context, source),
@@ -125,7 +139,8 @@ export function loadCase(
     at: source?.at ?? (typeof origin === 'string' ? startOfFile(origin) : listedAt),
     listedAt,
   }
-  const loaded = source && { ...identity, ...loadBody({ ...suiteContext, diagnostics }, source, defaults) }
+  const loaded =
+    source && Object.assign(loadBody({ ...suiteContext, diagnostics }, source, defaults), identity)
   if (source && loaded) {
     checkFit(diagnostics, loaded, defaults, source)
     const unchecked = !defaults.broken && diagnostics.errors.length === 0 && !hasChecks(loaded)

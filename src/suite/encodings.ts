@@ -1,7 +1,11 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { isUtf8Text } from '../system/utf8.js'
 
-/** Whether there is such a file, and it is in another encoding than UTF-8. */
+/** False also for a file that cannot be read, which is reported where it is needed. */
 export function isMisencoded(file: string): boolean {
-  return existsSync(file) && statSync(file).isFile() && !isUtf8Text(readFileSync(file))
+  try {
+    return statSync(file).isFile() && !isUtf8Text(readFileSync(file))
+  } catch {
+    return false
+  }
 }

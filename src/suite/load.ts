@@ -2,9 +2,10 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { isMap } from 'yaml'
+import { messageOf } from '../system/errors.js'
 import { NOT_UTF8 } from '../system/utf8.js'
 import { agentFilesOf } from './agent-files.js'
-import { type CaseDefaults, loadCase, MCP_IGNORED } from './case.js'
+import { type CaseDefaults, loadCase, loadServersFor } from './case.js'
 import { checkUniqueIds, listCases } from './case-list.js'
 import { loadExpect } from './checks.js'
 import { homeOf } from './connection.js'
@@ -19,7 +20,6 @@ import { loadEnvironment } from './environment.js'
 import { openEvalFile } from './eval-file.js'
 import { checkExtras, isMistyped } from './extras.js'
 import { loadSuiteJudges } from './judges.js'
-import { loadMcpServers } from './mcp.js'
 import type { JudgeEngines } from './model-judge.js'
 import { findSkillRoot, skillName } from './paths.js'
 import { type SuiteYaml, suiteSchema } from './schema/suite.js'
@@ -34,13 +34,21 @@ type SuiteBody = Omit<Suite, keyof SuiteIdentity>
 
 function createContext(evalFile: string, request: LoadRequest): LoadContext {
   const skillRoot = findSkillRoot(evalFile)
-  const dotEnvs = [readDotEnv(request.projectRoot), readDotEnv(skillRoot)]
+  const diagnostics = new Diagnostics(request.options.strict)
+  const dotEnvs = [skillRoot, request.projectRoot].map((folder) => {
+    try {
+      return readDotEnv(folder)
+    } catch (error) {
+      diagnostics.warn(startOfFile(join(folder, '.env')), `the file is not read: ${messageOf(error)}`)
+      return {}
+    }
+  })
   const context: LoadContext = {
     ...request,
-    env: fillEnvironment(request.env, Object.assign({}, ...dotEnvs)),
+    env: dotEnvs.reduce(fillEnvironment, request.env),
     evalFile,
     skillRoot,
-    diagnostics: new Diagnostics(request.options.strict),
+    diagnostics,
     secrets: new Set(),
     suiteFiles: new Set([evalFile]),
   }
@@ -90,8 +98,7 @@ function loadCaseDefaults(context: LoadContext, source: Value<SuiteYaml>): CaseD
     loaded: new Map(),
   }
   const defaults = source.get('cases')?.get('defaults')
-  const mcpServers = loadMcpServers(context, source.get('mcp'), 'suite')
-  if (mcpServers[0] && engine?.kind === 'custom') diagnostics.warn(mcpServers[0].at, MCP_IGNORED)
+  const mcpServers = loadServersFor(context, engine, source.get('mcp'), 'suite')
   return {
     engine,
     simulator: loadSimulator(context, source.get('user_simulator')),

@@ -29,7 +29,9 @@ export function skillName(folder: string): string {
   const file = join(folder, 'SKILL.md')
   const text = statSync(file, { throwIfNoEntry: false })?.isFile() ? decode(readFileSync(file)) : ''
   const frontmatter = /^\s*---[ \t]*\r?\n(.*?)\r?\n---/s.exec(text)?.[1] ?? ''
-  const name = parseDocument(frontmatter).get('name', true)
+  // Only the name's own lines are parsed, since descriptions are often not valid YAML ("Use when: ...").
+  const entry = /^name[ \t]*:.*(\r?\n[ \t].*)*/m.exec(frontmatter)?.[0] ?? frontmatter
+  const name = parseDocument(entry).get('name', true)
   return (isScalar(name) && oneLine(spelling(name))) || basename(folder) || 'suite'
 }
 

@@ -7,7 +7,7 @@ import type { Located, Place, Problem } from '../system/place.js'
 import type { BuiltInName } from './engine-names.js'
 import type { ReportFormat } from './options.js'
 import type { JudgeContextYaml } from './schema/checks.js'
-import type { McpServerYaml } from './schema/mcp.js'
+import type { LoadedMcpServer } from './schema/mcp.js'
 import type { Simulator } from './simulator.js'
 import type { BodyTemplate, Template } from './template.js'
 
@@ -142,8 +142,7 @@ export interface CaseContext {
   }
 }
 
-/** `config_ref` is an absolute path. */
-export interface McpServer extends McpServerYaml {
+export interface McpServer extends LoadedMcpServer {
   at: Place
 }
 

@@ -1,7 +1,7 @@
 // Text to YAML nodes, and what to say when the text is not YAML.
 import {
   Composer,
-  type CST,
+  CST,
   type Document,
   Lexer,
   type LineCounter,
@@ -11,6 +11,7 @@ import {
   type YAMLError,
 } from 'yaml'
 import { LIMITS } from '../../system/limits.js'
+import { count } from '../../system/text.js'
 
 export interface Fault {
   offset: number
@@ -18,6 +19,10 @@ export interface Fault {
 }
 
 export const TOO_DEEP = `the YAML is nested over the limit of ${LIMITS.yamlDepth} levels`
+
+/** Parsing takes about 500 bytes a token, so a file of nothing but tiny values would exhaust Node's heap. */
+const MOST_TOKENS = 3_000_000
+const TOO_DENSE = `the YAML is over the limit of ${count(MOST_TOKENS, 'token')}: split the file`
 
 const OPTIONS = { uniqueKeys: false, schema: 'core', resolveKnownTags: false }
 const INDENT_OR_COLON = 'check the indent, and put quotes around text that has ": " in it'
@@ -33,15 +38,33 @@ const SYNTAX_HELP: Partial<Record<YAMLError['code'], string>> = {
 /** These leave the structure intact. After any other error the parser is lost, and its next errors are noise. */
 const LOCAL_ERRORS = ['TAG_RESOLVE_FAILED', 'BAD_DQ_ESCAPE', 'BAD_SCALAR_START']
 
+function isTooDense(text: string): boolean {
+  if (text.length <= MOST_TOKENS) return false
+  let tokens = 0
+  for (const lexeme of new Lexer().lex(text)) {
+    if (lexeme !== CST.SCALAR && lexeme[0] !== ' ' && ++tokens > MOST_TOKENS) return true
+  }
+  return false
+}
+
 /** Stops at the depth limit, since a file of brackets would otherwise take gigabytes before it is looked at. */
 function* tokensOf(text: string, lines: LineCounter, faults: Fault[]): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine)
   lines.addNewLine(0)
+  let lexemes = 0
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme)
+    for (const token of parser.next(lexeme)) {
+      yield token
+      if (token.type === 'error') return yield* parser.end()
+    }
     // The stack also holds the document and a scalar.
     if (parser.stack.length > LIMITS.yamlDepth + 2) {
       faults.push({ offset: parser.offset - lexeme.length, message: TOO_DEEP })
+      return
+    }
+    // Counted ahead, once a file has shown that it is large and not merely deep.
+    if (++lexemes === MOST_TOKENS / 100 && isTooDense(text)) {
+      faults.push({ offset: 0, message: TOO_DENSE })
       return
     }
   }
