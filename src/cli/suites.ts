@@ -25,6 +25,6 @@ export function errorsOf({ suite }: Selection): Problem[] {
 
 export function printProblems(suite: SuiteIdentity, kind: 'error' | 'warning', problems: Problem[]): void {
   const redactor = new Redactor(suite)
-  const lines = problems.map((problem) => formatProblem(suite.projectRoot, redactor.problem(problem)))
+  const lines = problems.map((problem) => formatProblem(suite.projectRoot, redactor.loadProblem(problem)))
   for (const line of new Set(lines)) console.error(printable(`${kind}: ${line}`))
 }

@@ -26,12 +26,14 @@ export function suiteDependencies({ skills, agentFiles }: Suite): FileSet[] {
 }
 
 /** What one case puts before the agent. A change here or in the suite's makes a recording stale. */
-export function caseDependencies({ context: { fixture, git }, mcpServers }: Case): Dependencies {
+export function caseDependencies({ context: { fixture, git, copies = [] }, mcpServers }: Case): Dependencies {
   return {
     sets: fixture ? [withoutByProducts({ root: fixture.value, include: ['**'], exclude: [] })] : [],
-    files: [git?.diff?.value, ...mcpServers.map((server) => server.config_ref)].filter(
-      (file) => file !== undefined,
-    ),
+    files: [
+      git?.diff?.value,
+      ...copies.map(({ source }) => source),
+      ...mcpServers.map((server) => server.config_ref),
+    ].filter((file) => file !== undefined),
   }
 }
 

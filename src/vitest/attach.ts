@@ -6,7 +6,7 @@ import type { Options } from '../suite/options.js'
 import { isWithin } from '../system/confine.js'
 import { commandLine } from './command-line.js'
 import { EvalProject } from './eval-project.js'
-import { changeTestFiles, externalizeWorker, neverCache } from './internals.js'
+import { changeTestFiles, neverCache } from './internals.js'
 import { Session } from './session.js'
 
 const SESSION = Symbol.for('evalcase.session')
@@ -79,7 +79,6 @@ export async function attach(
   if (inherited) inheritors.add(evals)
   session.projects.push(evals)
   addEvalFiles(evals)
-  externalizeWorker(project)
   // A module depends on its case files too, which Vitest's disk cache knows nothing of.
   neverCache(context, (id) => evals.modules.has(id))
   if (vitest.config.watch)

@@ -9,6 +9,7 @@ import { isBroken } from '../suite/types.js'
 import { shortHash } from '../system/text.js'
 import { commandLine } from './command-line.js'
 import type { EvalModule } from './eval-module.js'
+import { moduleIdOf } from './module-id.js'
 import { declareTags } from './tags.js'
 import { userEnvironment } from './user-env.js'
 
@@ -56,7 +57,7 @@ export class EvalProject {
     const selections = await this.catalog.select(filters)
     const found = selections
       .map((selection) => ({
-        id: selection.suite.file.replaceAll('\\', '/'),
+        id: moduleIdOf(this.project.vitest, selection.suite),
         suite: selection.suite,
         cases: this.catalog.casesOf(selection),
       }))

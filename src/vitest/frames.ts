@@ -2,9 +2,20 @@
 import { existsSync, readFileSync } from 'node:fs'
 import type { TestError } from 'vitest'
 import type { TestProject } from 'vitest/node'
+import { maskSource } from '../run/redact.js'
 import type { Masker } from '../system/mask.js'
-import { formatPlace, relativePlace } from '../system/place.js'
+import { formatPlace, type Place, relativePlace } from '../system/place.js'
+import { printable, shorten } from '../system/text.js'
 import { isOurError, placeOfError } from './test-error.js'
+
+function frameOf(source: string, at: Place): string {
+  const first = Math.max(1, at.line - 2)
+  const lines = source.split('\n').slice(first - 1, at.line)
+  const numbered = lines.map(
+    (line, index) => `${String(first + index).padStart(7)}| ${shorten(line.trimEnd(), 200)}`,
+  )
+  return printable([` ❯ ${formatPlace(at)}`, ...numbered].join('\n'))
+}
 
 export function showUsersLine(project: TestProject, error: TestError, masker: Masker): void {
   if (!isOurError(error)) return
@@ -14,6 +25,7 @@ export function showUsersLine(project: TestProject, error: TestError, masker: Ma
   const entry = project.vite.environments.ssr.moduleGraph.createFileOnlyEntry(at.file)
   entry.transformResult ??= { code: '', map: null }
   // Reporters quote the file itself, unless the error brings a frame of its own.
-  if (masker.finds(readFileSync(at.file, 'utf8')))
-    error.frame = ` ❯ ${formatPlace(relativePlace(project.config.root, at))}`
+  const source = readFileSync(at.file, 'utf8')
+  const masked = maskSource(source, masker)
+  if (masked !== source) error.frame = frameOf(masked, relativePlace(project.config.root, at))
 }

@@ -1,6 +1,5 @@
 // The parts of Vitest that evalcase relies on and that are not documented extension points. Each has an end-to-end
 // test, which CI runs on every supported major. The JUnit subclass in junit.ts is the only other one.
-import { createRequire } from 'node:module'
 import type { RunnerTestFile } from 'vitest'
 import type { TestModule, TestProject, TestSpecification, Vitest, VitestPluginContext } from 'vitest/node'
 
@@ -14,20 +13,6 @@ interface Internals {
 }
 
 const inside = (vitest: Vitest): Internals => vitest as unknown as Internals
-
-export function workerFile(): string {
-  return createRequire(import.meta.url)
-    .resolve('#worker')
-    .replaceAll('\\', '/')
-}
-
-/** Node then loads the worker's code itself, also where the package is linked from outside `node_modules`. */
-export function externalizeWorker({ config }: TestProject): void {
-  config.server ??= {}
-  config.server.deps ??= {}
-  config.server.deps.external ??= []
-  config.server.deps.external.push(new RegExp(`${workerFile().replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}$`))
-}
 
 export function neverCache(context: VitestPluginContext, isOurs: (id: string) => boolean): void {
   type Define = VitestPluginContext['experimental_defineCacheKeyGenerator']

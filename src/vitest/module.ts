@@ -1,14 +1,15 @@
 // The test module that stands for an eval file.
 import MagicString, { type SourceMap } from 'magic-string'
 import { testName } from '../report/failure.js'
+import { maskSource } from '../run/redact.js'
 import type { CaseIdentity } from '../suite/types.js'
 import { Masker } from '../system/mask.js'
 import { oneLine } from '../system/text.js'
 import type { EvalModule } from './eval-module.js'
 import { HANDOFF_KEY } from './handoff.js'
-import { workerFile } from './internals.js'
 import { refusalOf } from './refusal.js'
 import { tagName } from './tags.js'
+import { WORKER_FILE } from './worker-file.js'
 
 export interface GeneratedModule {
   code: string
@@ -51,7 +52,7 @@ function testsOf(
     statements.set(line, onLine)
   }
   const head = `import { afterAll, beforeAll, describe, inject, test, vi } from 'vitest'
-import { SuiteTests } from ${JSON.stringify(workerFile())}
+import { SuiteTests } from ${JSON.stringify(WORKER_FILE)}
 const evals = new SuiteTests(vi)
 describe(${literal(oneLine(suite.name))}, { concurrent: true, shuffle: false }, () => {
 beforeAll(() => evals.start(inject('${HANDOFF_KEY}'), ${literal(planName)}), 0)
@@ -81,7 +82,7 @@ function weave(source: string, file: string, { head, statements, tail }: Code): 
 export function generateModule(module: EvalModule, planName: string, source: string): GeneratedModule {
   const { suite } = module
   const masker = new Masker(suite.secrets)
-  const masked = masker.text(source.replace(/\r\n?/g, '\n'))
+  const masked = maskSource(source.replace(/\r\n?/g, '\n'), masker)
   const refusal = refusalOf(module)
   if (!refusal)
     return weave(masked, suite.file, testsOf(module, planName, masker, masked.trimEnd().split('\n').length))

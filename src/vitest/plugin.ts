@@ -4,6 +4,7 @@ import { UsageError } from '../system/errors.js'
 import { attach } from './attach.js'
 import { commandLine } from './command-line.js'
 import type { EvalProject } from './eval-project.js'
+import { WORKER_PATTERN } from './worker-file.js'
 
 const NOT_IN_A_PROJECT =
   'evalcase: no eval ran, because the plugin is only in the root config and Vitest runs test.projects. ' +
@@ -54,7 +55,10 @@ export function evalcase(options: Options = {}): Plugin {
       } catch (error) {
         withoutStack(error)
       }
-      return { server: { watch: { ignored: ['**/.evalcase/**'] } } }
+      return {
+        server: { watch: { ignored: ['**/.evalcase/**'] } },
+        test: { server: { deps: { external: [WORKER_PATTERN] } } },
+      }
     },
 
     configureServer: () => void setTimeout(complainIfLeftOut, START_UP_MS).unref(),
@@ -67,7 +71,7 @@ export function evalcase(options: Options = {}): Plugin {
     },
 
     transform: {
-      filter: { id: /(\.ya?ml|\/evals\.json)(\?shard=.*)?$/ },
+      filter: { id: /(\.ya?ml|\/evals\.json)(\?masked)?(\?shard=.*)?$/ },
       async handler(source, id) {
         const evals = projects.find(
           ({ project, modules }) =>

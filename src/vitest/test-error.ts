@@ -14,7 +14,9 @@ export function errorParts(
   { name, message, at }: { name: string; message: string; at?: Place },
 ): ErrorParts {
   const frame = at ? `\n    at ${formatPlace({ ...at, file: resolve(root, at.file) })}` : ''
-  return { name, message, stack: `${name}: ${message}${frame}` }
+  // On these words in a stack, which an agent's stderr can hold, Vitest adds advice about its own config.
+  const quoted = message.replace(/(Cannot use import|Unexpected token) (?=statement|'export')/g, '$1\u00a0')
+  return { name, message, stack: `${name}: ${quoted}${frame}` }
 }
 
 export function toError({ name, message, stack }: ErrorParts): Error {

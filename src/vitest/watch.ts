@@ -145,7 +145,7 @@ export class Watcher {
       const { only: _only, replayIds: _replayIds, ...whole } = module
       const touched = this.#stateOf(evals, module).takeTouched(whole)
       evals.modules.set(id, causedByChange && this.#hasRun ? touched : whole)
-      this.vitest.invalidateFile(id)
+      this.vitest.invalidateFile(id.replace(/\?masked$/, ''))
     }
     for (const evals of this.session.projects) this.#watchOutside(evals)
     this.#ranNow = new Set()
