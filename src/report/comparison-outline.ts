@@ -64,12 +64,12 @@ function measuresTable({ cases, before, after }: NonNullable<Contrast['shared']>
         `${hundredths(after.pass_rate - before.pass_rate)} points`,
       ],
       [
-        'time an attempt',
+        'time per attempt',
         duration(before.seconds),
         duration(after.seconds),
         growth(before.seconds, after.seconds),
       ],
-      ['tokens an attempt', whole(before.tokens), whole(after.tokens), growth(before.tokens, after.tokens)],
+      ['tokens per attempt', whole(before.tokens), whole(after.tokens), growth(before.tokens, after.tokens)],
     ],
   }
 }
@@ -137,7 +137,7 @@ export function outlineOf({ runs, comparisons }: Comparison): Outline {
   return {
     runs: {
       title: 'Runs',
-      columns: ['Run', 'Cases', 'Pass rate', 'Time an attempt', 'Tokens an attempt'],
+      columns: ['Run', 'Cases', 'Pass rate', 'Time per attempt', 'Tokens per attempt'],
       rows: runs.map(runRow),
     },
     sections: comparisons.map(sectionOf),

@@ -17,14 +17,10 @@ interface Report {
 }
 
 /** `json` is not here because result.json is always written. */
-const REPORTS: Partial<Record<ReportFormat, Report>> = {
+const REPORTS: Record<Exclude<ReportFormat, 'json'>, Report> = {
   junit: { file: 'report.xml', load: async () => (await import('./junit.js')).renderJunit },
   html: { file: 'report.html', load: async () => (await import('./html/run.js')).renderHtml },
   markdown: { file: 'report.md', load: async () => (await import('./markdown.js')).renderMarkdown },
-}
-
-export function unsupportedFormats(formats: ReportFormat[]): ReportFormat[] {
-  return formats.filter((format) => format !== 'json' && !REPORTS[format])
 }
 
 /** Returns the files that it wrote. */
@@ -35,7 +31,7 @@ export async function writeReports(
   target = source,
 ): Promise<string[]> {
   const files: string[] = []
-  for (const report of new Set(formats.flatMap((format) => REPORTS[format] ?? []))) {
+  for (const report of new Set(formats.flatMap((format) => (format === 'json' ? [] : REPORTS[format])))) {
     const file = join(target, report.file)
     writeAtomically(file, (await report.load())(results, { source, target }))
     files.push(file)

@@ -93,16 +93,27 @@ test('charts the live iterations, follows the colour scheme and fits a phone', a
   expect(problems).toEqual([])
 })
 
-test('stays bounded with 2,000 cases and replies of 1 MiB', async () => {
-  const huge = `start${'x'.repeat(2 ** 20)}end`
-  const rows = many(2000, (index) => row(`case-${index}`, 'F', index % 100 === 99 ? { response: huge } : {}))
+test('stays bounded with 2,000 cases and replies of 1 MiB', async ({ annotate }) => {
+  const reply = (index) => `start${'x'.repeat(index % 100 === 99 ? 2 ** 20 : 4096)}end`
+  const rows = many(2000, (index) =>
+    ['with_skill', 'without_skill'].map((configuration) =>
+      row(`case-${index}`, 'F', { configuration, response: reply(index) }),
+    ),
+  )
   const { page, file } = await openReport({ 'result.json': resultFile(rows) }, '.')
-  expect(fs.statSync(file).size).toBeLessThan(2 * 2 ** 20)
+  const { size } = fs.statSync(file)
+  const painted = await page.evaluate(
+    'new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))',
+  )
+  await annotate(
+    `${(size / 1e6).toFixed(1)} MB, painted ${Math.round(painted)} ms after the start of navigation`,
+  )
+  expect(size).toBeLessThan(16e6)
   await page.getByRole('button', { name: 'Show more' }).click()
   expect(await page.getByRole('status').innerText()).toBe('400 of 2000 shown')
   await page.getByRole('searchbox').fill('case-1999')
   await page.locator('.case summary').click()
-  expect(await page.locator('.step.agent pre').textContent()).toMatch(
+  expect(await page.locator('.step.agent pre').first().textContent()).toMatch(
     /^startx+…\n\[[\d,]+ characters not shown\]\n…x+end$/,
   )
 })

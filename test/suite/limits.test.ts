@@ -6,7 +6,9 @@ const MiB = 2 ** 20
 const range = (length) => Array.from({ length }, (_, index) => index)
 const nest = (levels, inside = '') => `${'['.repeat(levels)}${inside}${']'.repeat(levels)}`
 const bomb = (wrap) =>
-  `${CASE}x-0: &a0 { a: b }\n${range(40).map((n) => `x-${n + 1}: &a${n + 1} ${wrap(`*a${n}, *a${n}`)}\n`).join('')}`
+  `${CASE}x-0: &a0 { a: b }\n${range(40)
+    .map((n) => `x-${n + 1}: &a${n + 1} ${wrap(`*a${n}, *a${n}`)}\n`)
+    .join('')}`
 
 test('each limit is a refusal that names it, in a heap of 256 MiB', async () => {
   const cases = {
@@ -25,8 +27,13 @@ test('each limit is a refusal that names it, in a heap of 256 MiB', async () => 
     'eval.yaml': `${ENGINE}cases: { files: [c/*.yaml] }`,
     ...Object.fromEntries(Object.entries(cases).map(([name, text]) => [`c/${name}.yaml`, text])),
   })
-  const { code, out } = await project.evalcase(['validate'], { env: { NODE_OPTIONS: '--max-old-space-size=256' } })
-  const messages = [...out.matchAll(/c\/(\w+)\.yaml:\d+:\d+: (?:error: )?(.*)/g)].map(([, name, message]) => [name, message])
+  const { code, out } = await project.evalcase(['validate'], {
+    env: { NODE_OPTIONS: '--max-old-space-size=256' },
+  })
+  const messages = [...out.matchAll(/c\/(\w+)\.yaml:\d+:\d+: (?:error: )?(.*)/g)].map(([, name, message]) => [
+    name,
+    message,
+  ])
 
   const tooDeep = 'the YAML is nested over the limit of 100 levels'
   const expands = 'aliases expand to over the limit of 100000 values'

@@ -42,7 +42,9 @@ describe('the skill root and paths', () => {
         's/evals/a.yaml': golden('both.txt'),
         's/evals/b.yaml': golden('beside.txt'),
         'c.yaml': golden('../up.txt'),
-        ...Object.fromEntries(['s/both', 's/evals/both', 's/evals/beside', 'up'].map((name) => [`${name}.txt`, 'x'])),
+        ...Object.fromEntries(
+          ['s/both', 's/evals/both', 's/evals/beside', 'up'].map((name) => [`${name}.txt`, 'x']),
+        ),
       },
       { file: 's/evals/eval.yaml' },
     )
@@ -55,15 +57,26 @@ describe('the skill root and paths', () => {
 
 describe('cases.files', () => {
   test('keeps its order, sorts a glob and never takes an eval file', async () => {
-    const files = { 'c/2.yaml': CASE, 'c/1.yml': CASE, 'c/x.eval.yaml': EVAL, 'c/._1.yml': '\0', 'c/notes.md': '' }
-    const loaded = await loadEval(`${ENGINE}cases:\n  files: [c/*, { input: { prompt: hi } }, a.yaml]`, { files })
+    const files = {
+      'c/2.yaml': CASE,
+      'c/1.yml': CASE,
+      'c/x.eval.yaml': EVAL,
+      'c/._1.yml': '\0',
+      'c/notes.md': '',
+    }
+    const loaded = await loadEval(`${ENGINE}cases:\n  files: [c/*, { input: { prompt: hi } }, a.yaml]`, {
+      files,
+    })
     expect(ids(loaded)).toEqual(['1', '2', 'case-2', 'a'])
   })
 
   test('works in folders with spaces, brackets and Chinese names', async () => {
     const files = { 'c (新)/一.yaml': CASE, 'd [x]/b {1}.yaml': CASE }
     const text = `${ENGINE}cases: { files: ["c (新)/*.yaml", "d [x]/b {1}.yaml", "d [x]/*.yml"] }`
-    const loaded = await loadEval(text, { files: { ...files, 'd [x]/c.yml': CASE }, folder: 'my [draft] (2) {a,b}' })
+    const loaded = await loadEval(text, {
+      files: { ...files, 'd [x]/c.yml': CASE },
+      folder: 'my [draft] (2) {a,b}',
+    })
     expect(loaded.errors).toEqual([])
     expect(ids(loaded)).toEqual(['一', 'b {1}', 'c'])
   })
@@ -73,7 +86,11 @@ describe('cases.files', () => {
       files: { 'b.yaml': ': [' },
     })
     expect(suite.errors).toBeUndefined()
-    expect(suite.cases.map(({ id, errors }) => [id, errors?.length])).toEqual([['a', undefined], ['b', 1], ['c', 1]])
+    expect(suite.cases.map(({ id, errors }) => [id, errors?.length])).toEqual([
+      ['a', undefined],
+      ['b', 1],
+      ['c', 1],
+    ])
   })
 
   test('a file that is listed again through a link is listed twice', async () => {
@@ -94,9 +111,12 @@ describe('a file that discovery found', () => {
     },
   )
 
-  test.for(['', 'cases: [', 'title: a\nengine: !x y', 'schema_version: v1alpha1'])('is a broken suite: %j', async (text) => {
-    expect((await loadEval(text, { found: true })).errors).not.toEqual([])
-  })
+  test.for(['', 'cases: [', 'title: a\nengine: !x y', 'schema_version: v1alpha1'])(
+    'is a broken suite: %j',
+    async (text) => {
+      expect((await loadEval(text, { found: true })).errors).not.toEqual([])
+    },
+  )
 })
 
 describe('values', () => {
@@ -110,32 +130,60 @@ judge:
 `)
     expect([first.id, first.turns[0].text]).toEqual(['007', '1e3'])
     expect(first.expect[0].args).toEqual('0 false 1.10 007 0x1F 2024-01-02 null No 12:30 你好'.split(' '))
-    expect(first.judges[0].success[0].args.args).toEqual({ n: 1, s: '1', day: '2024-01-02', ok: 'no', none: null, 'x-id': [true] })
+    expect(first.judges[0].success[0].args.args).toEqual({
+      n: 1,
+      s: '1',
+      day: '2024-01-02',
+      ok: 'no',
+      none: null,
+      'x-id': [true],
+    })
   })
 
   test("anchors work, and a mapping's own keys beat merged ones, the first of which wins", async () => {
     const { first } = await loadCase(`x-a: &a { must_contain: &words [a], exit_code: 1 }
 x-b: &b { must_contain: [b], must_not_contain: *words }
 ${PROMPT}expect: { exit_code: 2, <<: [*a, *b] }`)
-    expect(Object.fromEntries(checksOf(first.expect))).toEqual({ exit_code: 2, must_contain: ['a'], must_not_contain: ['a'] })
+    expect(Object.fromEntries(checksOf(first.expect))).toEqual({
+      exit_code: 2,
+      must_contain: ['a'],
+      must_not_contain: ['a'],
+    })
   })
 
   test('defaults', async () => {
     const { suite, first } = await loadCase(CASE)
-    expect(suite).toMatchObject({ parallelism: 1, retry: { maxRetries: 0, on: ['timeout', 'error'] }, variants: ['with_skill'], formats: ['json'] })
+    expect(suite).toMatchObject({
+      parallelism: 1,
+      retry: { maxRetries: 0, on: ['timeout', 'error'] },
+      variants: ['with_skill'],
+      formats: ['json'],
+    })
     expect(first).toMatchObject({ timeLimit: { seconds: 300 }, maxTurns: 10, trials: 1, minPassRate: 1 })
   })
 
-  test.for([[0, 60], [5, 5], [-1, Infinity]])('a timeout of %d is %d with a default of 60', async ([own, seconds]) => {
+  test.for([
+    [0, 60],
+    [5, 5],
+    [-1, Infinity],
+  ])('a timeout of %d is %d with a default of 60', async ([own, seconds]) => {
     const suite = '  defaults: { timeout_seconds: 60 }\n'
     const { first } = await loadCase(`${CASE}constraints: { timeout_seconds: ${own} }`, { suite })
     expect(first.timeLimit.seconds).toBe(seconds)
   })
 
   test("default lists come first, and the case's scalars win", async () => {
-    const suite = '  defaults:\n    expect: { must_contain: [d], exit_code: 1 }\n    collect_artifacts: d.log\n'
-    const { first } = await loadCase(`${PROMPT}expect: { must_contain: c, exit_code: 0 }\ncollect_artifacts: [c.log]`, { suite })
-    expect(checksOf(first.expect)).toEqual([['must_contain', ['d']], ['must_contain', ['c']], ['exit_code', 0]])
+    const suite =
+      '  defaults:\n    expect: { must_contain: [d], exit_code: 1 }\n    collect_artifacts: d.log\n'
+    const { first } = await loadCase(
+      `${PROMPT}expect: { must_contain: c, exit_code: 0 }\ncollect_artifacts: [c.log]`,
+      { suite },
+    )
+    expect(checksOf(first.expect)).toEqual([
+      ['must_contain', ['d']],
+      ['must_contain', ['c']],
+      ['exit_code', 0],
+    ])
     expect(first.artifactGlobs).toEqual(['d.log', 'c.log'])
   })
 
@@ -144,8 +192,15 @@ ${PROMPT}expect: { exit_code: 2, <<: [*a, *b] }`)
   })
 
   test("the skill's .env beats the project's, but not with an empty value", async () => {
-    const files = { '.env': 'A=project\nB=project\nC=project', 's/.env': 'A=skill\nB=\nC=skill', 's/SKILL.md': '' }
-    const { suite } = await load({ ...files, 's/eval.yaml': EVAL, 's/a.yaml': CASE }, { file: 's/eval.yaml', env: { C: 'own' } })
+    const files = {
+      '.env': 'A=project\nB=project\nC=project',
+      's/.env': 'A=skill\nB=\nC=skill',
+      's/SKILL.md': '',
+    }
+    const { suite } = await load(
+      { ...files, 's/eval.yaml': EVAL, 's/a.yaml': CASE },
+      { file: 's/eval.yaml', env: { C: 'own' } },
+    )
     expect(suite.env).toMatchObject({ A: 'skill', B: 'project', C: 'own' })
   })
 })
@@ -159,9 +214,24 @@ describe('which judge', () => {
     ["the suite's when the case has none", RULES, '', [SUITES]],
     ["the suite's when the key is empty", RULES, 'judge:', [SUITES]],
     ["the suite's when the case only changes a setting", RULES, 'judge: { timeout_seconds: 9 }', [SUITES]],
-    ["the case's, without the suite's rules", RULES, 'judge: { type: rule_based, success: [{ exit_code: 0 }] }', [{ failure: [] }]],
-    ["the case's, with the suite's timeout", RULES, 'judge: { type: script, script_path: s.sh }', [{ timeLimit: { seconds: 7 } }]],
-    ["the case's list, which inherits nothing", RULES, LIST, [{ id: 'x' }, { id: 'y', timeLimit: { seconds: 30 } }]],
+    [
+      "the case's, without the suite's rules",
+      RULES,
+      'judge: { type: rule_based, success: [{ exit_code: 0 }] }',
+      [{ failure: [] }],
+    ],
+    [
+      "the case's, with the suite's timeout",
+      RULES,
+      'judge: { type: script, script_path: s.sh }',
+      [{ timeLimit: { seconds: 7 } }],
+    ],
+    [
+      "the case's list, which inherits nothing",
+      RULES,
+      LIST,
+      [{ id: 'x' }, { id: 'y', timeLimit: { seconds: 30 } }],
+    ],
     ["the case's in place of a list", LIST, RULES, [SUITES]],
   ])('%s', async ([, suite, own, judges]) => {
     const { first } = await loadCase(CASE + own, { suite, files: { 's.sh': 'exit 1' } })

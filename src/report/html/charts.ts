@@ -14,8 +14,8 @@ const SERIES: [Variant, string][] = [
 ]
 const CHARTS: [keyof Measures, string, (value: number) => string][] = [
   ['pass_rate', 'Pass rate', percent],
-  ['seconds', 'Time an attempt', duration],
-  ['tokens', 'Tokens an attempt', whole],
+  ['seconds', 'Time per attempt', duration],
+  ['tokens', 'Tokens per attempt', whole],
 ]
 
 /** The least round number that is at least `value`, and whose half is round too. */

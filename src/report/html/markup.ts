@@ -1,7 +1,7 @@
 // HTML in which every inserted value is text, unless it is itself markup made here.
 import { createHash } from 'node:crypto'
 import { escapeMarkup } from '../junit.js'
-import styles from './page.css?raw'
+import sharedStyles from './page.css?raw'
 
 export class Markup {
   constructor(readonly source: string) {}
@@ -33,9 +33,9 @@ export function dataBlock(id: string, data: unknown): Markup {
 }
 
 /** The policy lets the page run its own script and fetch nothing. */
-export function page(title: string, body: Markup, script?: string): string {
+export function page(title: string, body: Markup, own?: { script: string; styles: string }): string {
   // A browser hashes the script after it has turned CRLF into LF.
-  const code = script?.replaceAll('\r\n', '\n')
+  const code = own?.script.replaceAll('\r\n', '\n')
   const allowed = code ? `'sha256-${createHash('sha256').update(code).digest('base64')}'` : "'none'"
   return html`<!doctype html>
 <html lang="en">
@@ -44,7 +44,7 @@ export function page(title: string, body: Markup, script?: string): string {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src ${allowed}">
 <title>${title}</title>
-<style>${new Markup(styles)}</style>
+<style>${new Markup(sharedStyles + (own?.styles ?? ''))}</style>
 </head>
 <body>
 <main>${body}</main>

@@ -13,6 +13,7 @@ import { describeBaseline, describeCounts, duration, percent, whole } from '../f
 import type { ReportFolders } from '../formats.js'
 import { pairs } from '../pairs.js'
 import { clip, type VariantView, variantView } from './case-view.js'
+import styles from './cases.css?raw'
 import { trendCharts, verdictCard } from './charts.js'
 import { dataBlock, html, type Markup, page } from './markup.js'
 import script from './page.js?raw'
@@ -58,7 +59,7 @@ function tiles({ header, counts }: RunResults, samples: Trial[][], views: CaseVi
   return html`<dl class="tiles">${[
     tile(
       'Cases passed',
-      `${whole(counts.PASS)} of ${whole(views.length - counts.SKIP)}`,
+      `${whole(counts.PASS)} of ${whole(counts.PASS + counts.FAIL + counts.ERROR)}`,
       [describeCounts(counts), ...marked].join(', '),
       html`<div class="bar">${bar}</div>`,
     ),
@@ -68,12 +69,12 @@ function tiles({ header, counts }: RunResults, samples: Trial[][], views: CaseVi
       'of the attempts with a verdict, each case weighing the same',
     ),
     tile(
-      'Time an attempt',
+      'Time per attempt',
       measures ? duration(measures.seconds) : '-',
       `${count(samples.flat().filter(({ status }) => status !== 'SKIP').length, 'attempt')} with the skill`,
     ),
     tile(
-      'Tokens an attempt',
+      'Tokens per attempt',
       measures ? whole(measures.tokens) : '-',
       `${whole(header.total_tokens)} in all${judged}`,
     ),
@@ -134,5 +135,5 @@ export function renderHtml(results: RunResults, folders: ReportFolders): string[
   const body = html`${heading(results, folders.source)}${tiles(results, samples.with_skill, views)}
 ${sentence && verdictCard(sentence, summary.paired_test)}${warningList(results)}
 ${trendSection(readTrend(folders.source, header, samples))}${CASE_LIST}${dataBlock('data', { run, cases: views })}`
-  return [page(`${header.skill_name}: ${describeCounts(counts)}`, body, script)]
+  return [page(`${header.skill_name}: ${describeCounts(counts)}`, body, { script, styles })]
 }
