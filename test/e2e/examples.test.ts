@@ -48,3 +48,12 @@ test('the README shows the failing example and its real output', async () => {
 test('docs/getting-started.md works from an empty folder', async () => {
   expect(await follow('docs/getting-started.md', readerProject())).toEqual([0, 0, 0, 0, 0, 0])
 })
+
+test('docs/improving-a-skill.md goes from a failure, by a regression, to a fix', async () => {
+  const project = examplesProject()
+  const codes = await follow('docs/improving-a-skill.md', project, 'examples/patch-reviewer')
+  const feedback = project.read('examples/patch-reviewer/.evalcase/patch-reviewer/iteration-1/feedback.md')
+
+  expect(codes).toEqual([1, 0, 1, 1, 0, 0])
+  expect(feedback).toContain('The skill says nothing about shell commands.')
+})

@@ -4,10 +4,7 @@ import { basename, join } from 'node:path'
 import { expect } from 'vitest'
 import { createProject, REPOSITORY } from './project.js'
 
-/** Times differ from run to run, and trailing spaces cannot be seen on a page. */
-const steady = (line) => line.replace(/[+-]?\b\d+(\.\d+)? ?m?s\b/g, 'TIME').trimEnd()
-
-/** A project where `evalcase` is on the PATH and in node_modules, as after an install. */
+/** A project where `evalcase` is on the PATH, as after a global install. */
 export function readerProject(files) {
   const project = createProject(files)
   const script = `#!/bin/sh\nexec node "${REPOSITORY}/dist/cli.js" "$@"\n`
@@ -39,7 +36,7 @@ export function blocksOf(page) {
 
 /** The output must have each part of `shown`, whole and in order. A line of three dots stands between parts. */
 export function expectShown(output, shown) {
-  const tidy = (text) => text.split('\n').map(steady).join('\n')
+  const tidy = (text) => text.replace(/ +$/gm, '')
   let rest = tidy(output)
   for (const part of shown.split(/^\.\.\.$/m).map((text) => tidy(text).trim())) {
     expect(rest).toContain(part)
@@ -47,11 +44,20 @@ export function expectShown(output, shown) {
   }
 }
 
-/** Saves the page's files and runs the commands of its `console` blocks. Returns the commands' exit codes. */
+function applyDiff(text, diff) {
+  const [before, after] = [/^\+.*\n/gm, /^-.*\n/gm].map((other) =>
+    diff.replace(other, '').replace(/^./gm, ''),
+  )
+  expect(text).toContain(before)
+  return text.replace(before, () => after)
+}
+
+/** Saves or edits the page's files and runs the commands of its `console` blocks. Returns the commands' exit codes. */
 export async function follow(page, project, cwd = '.') {
   const codes = []
   for (const { file, language, code } of blocksOf(page)) {
-    if (file) project.write({ [join(cwd, file)]: code })
+    const path = file && join(cwd, file)
+    if (path) project.write({ [path]: language === 'diff' ? applyDiff(project.read(path), code) : code })
     if (language !== 'console') continue
     for (const step of code.split(/^\$ /m).slice(1)) {
       const [command, ...shown] = step.split('\n')
