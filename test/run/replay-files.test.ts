@@ -1,0 +1,71 @@
+import fs from 'node:fs'
+import { expect, test } from 'vitest'
+import { RecordingCache } from '../../src/run/replay/cache.js'
+import { findChanges, takeSnapshot } from '../../src/run/replay/changes.js'
+import { restoreChanges } from '../../src/run/replay/restore.js'
+import { Masker } from '../../src/system/mask.js'
+import { createProject, listFiles } from '../support/project.js'
+
+const file = (path, content) => ({
+  path,
+  kind: 'file',
+  mode: 0o644,
+  modifiedMs: 0,
+  content: Buffer.from(content),
+})
+const adding = (...entries) => ({ whole: false, removed: [], entries })
+const slot = (id) => ({ evalCase: { id }, variant: 'with_skill', trial: 1 })
+
+test('an edit of the same size, made at once, is found, and an untouched file is not', async () => {
+  const project = createProject({ untouched: 'same' })
+  for (let round = 0; round < 50; round++) {
+    project.write({ edited: 'old' })
+    const before = await takeSnapshot(project.root)
+    project.write({ edited: 'new' })
+    const { entries } = await findChanges(project.root, before, new Masker([]), false)
+    expect(entries.map(({ path }) => path)).toEqual(['edited'])
+  }
+})
+
+test('changes over the limit are not kept', async () => {
+  const project = createProject()
+  const before = await takeSnapshot(project.root)
+  project.write({ huge: '' })
+  fs.truncateSync(project.path('huge'), 65 * 1024 * 1024)
+
+  await expect(findChanges(project.root, before, new Masker([]), true)).rejects.toThrow('over 64 MiB')
+})
+
+test.each([
+  ['a path that climbs', adding(file('../outside/kept', 'new'))],
+  [
+    'a path through a link',
+    adding({ path: 'door', kind: 'link', target: '../outside' }, file('door/kept', 'new')),
+  ],
+  ['the removal of the parent', { ...adding(), removed: ['..'] }],
+])('restoring refuses %s', (_, changes) => {
+  const project = createProject({ '../outside/kept': 'old' })
+
+  expect(() => restoreChanges(project.root, changes, '/gone')).toThrow('outside the workspace')
+  expect(project.read('../outside/kept')).toBe('old')
+})
+
+test('the cache drops its oldest files to stay within its size', () => {
+  const project = createProject()
+  const cache = new RecordingCache(project.root, 25_000)
+  const digests = ['a', 'b', 'c'].map((id) => {
+    for (const path of listFiles(project.root)) fs.utimesSync(path, 0, fs.statSync(path).mtimeMs / 1000 - 60)
+    return [id, cache.save(slot(id), adding(file('data', id.repeat(10_000))))]
+  })
+
+  expect(digests.filter(([id, digest]) => cache.load(slot(id), digest)).map(([id]) => id)).toEqual(['b', 'c'])
+})
+
+test("the cache does not give one attempt another's files", () => {
+  const cache = new RecordingCache(createProject().root)
+  const older = cache.save(slot('a'), adding(file('data', 'older')))
+  const newer = cache.save(slot('a'), adding(file('data', 'newer')))
+
+  expect(cache.load(slot('a'), older)).toBeUndefined()
+  expect(cache.load(slot('a'), newer)).toEqual(adding(file('data', 'newer')))
+})
