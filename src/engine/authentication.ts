@@ -9,7 +9,8 @@ export class AuthenticationGuard {
   constructor(private readonly engineName: string) {}
 
   note(refused: boolean): void {
-    this.#inARow = refused ? this.#inARow + 1 : 0
+    // A call that was already under way does not undo the stop.
+    if (this.#inARow < MOST_IN_A_ROW) this.#inARow = refused ? this.#inARow + 1 : 0
   }
 
   check(): void {

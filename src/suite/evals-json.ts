@@ -1,10 +1,12 @@
 // Anthropic's evals.json, read into cases of our own format.
+import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import * as v from 'valibot'
 import { filledText, json, text, words, workspacePath } from '../checks/fields.js'
+import { messageOf } from '../system/errors.js'
 import { isObject } from '../system/json.js'
 import type { Located, Place } from '../system/place.js'
-import { quote } from '../system/text.js'
+import { decode, oneLine, quote } from '../system/text.js'
 import type { Diagnostics } from './diagnostics.js'
 import { nearest } from './spelling.js'
 import { openYaml } from './yaml/document.js'
@@ -76,10 +78,26 @@ function readEntry(
   }
 }
 
+/** YAML would read a missing comma or a comment as part of a value, and so lose the key after it. */
+function isJson(file: string, diagnostics: Diagnostics): boolean {
+  const source = decode(readFileSync(file))
+  try {
+    JSON.parse(source)
+    return true
+  } catch (error) {
+    const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0)
+    const lines = source.slice(0, offset).split('\n')
+    const at = { file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 }
+    diagnostics.error(at, `not valid JSON: ${oneLine(messageOf(error))}`)
+    return false
+  }
+}
+
 /** JSON is YAML, and that parser knows the place of each value. */
 export function readEvalsJson(file: string, diagnostics: Diagnostics): EvalEntry[] | undefined {
   const document = openYaml(file, diagnostics)
-  const evals = document && readYaml(fileSchema, { document }, diagnostics)?.get('evals')
+  const evals =
+    document && isJson(file, diagnostics) && readYaml(fileSchema, { document }, diagnostics)?.get('evals')
   if (!evals) return undefined
   if (evals.value.length === 0 && !evals.damaged)
     diagnostics.error(evals.keyAt, 'evals is empty: add an entry')

@@ -27,7 +27,9 @@ function endpointOf(
   if (own) throw refusal(`sets ${own} itself: remove it from engine.kwargs`)
   if (!model) throw refusal(`needs a model: set engine.model.name or ${variable('MODEL')}`)
   if (!baseUrl && provider !== protocol.vendor)
-    throw refusal(`needs the address of ${provider}: set ${variable('BASE_URL')} or engine.model.base_url`)
+    throw refusal(
+      `needs the address of ${provider}: set ${variable('BASE_URL')}, or model.base_url in an engine block`,
+    )
   if (!baseUrl && !apiKey)
     throw refusal(`needs a key in ${variable('API_KEY')}, or a local server in ${variable('BASE_URL')}`)
   const [base = '', query] = (baseUrl ?? protocol.defaultBaseUrl).trim().split('?')

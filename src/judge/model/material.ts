@@ -1,7 +1,13 @@
 // What a model judge is shown of an attempt, masked and within its limits.
 import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs'
 import { basename, join, sep } from 'node:path'
-import { answeredTurns, finalReply, type Recording } from '../../checks/recording.js'
+import {
+  answeredTurns,
+  finalReply,
+  type Recording,
+  type TranscriptEntry,
+  type Turn,
+} from '../../checks/recording.js'
 import type { ModelJudge } from '../../suite/types.js'
 import { readInside } from '../../system/confine.js'
 import { ExecutionError } from '../../system/errors.js'
@@ -17,6 +23,7 @@ export interface Material {
   name: string
   /** Masked. */
   content: Buffer
+  binary: boolean
   mode: Exclude<Modes['transcript'], 'omit'>
 }
 
@@ -38,10 +45,15 @@ function taskOf(recording: Recording): string {
   return messages.map((message, index) => `Message ${index + 1}: ${message}`).join('\n\n')
 }
 
+/** An engine may report only its tool calls, and the judge needs each turn's reply too. */
+function entriesOf({ transcript, response, turn_number }: Turn): TranscriptEntry[] {
+  const entries = transcript.map((entry) => ({ ...entry, turn: entry.turn ?? turn_number }))
+  if (!response || entries.some(({ role }) => role === 'assistant')) return entries
+  return [...entries, { role: 'assistant', content: response, turn: entries.at(-1)?.turn ?? turn_number }]
+}
+
 function transcriptOf({ turns }: Recording, mostTurns: number | undefined): string {
-  const entries = turns.flatMap(({ transcript, turn_number }) =>
-    transcript.map((entry) => ({ ...entry, turn: entry.turn ?? turn_number })),
-  )
+  const entries = turns.flatMap(entriesOf)
   const numbers = [...new Set(entries.map(({ turn }) => turn))]
   const dropped = new Set(mostTurns ? numbers.slice(0, -mostTurns) : [])
   const lines = entries.filter(({ turn }) => !dropped.has(turn)).map((entry) => JSON.stringify(entry))
@@ -86,8 +98,11 @@ export async function gatherMaterial(
   const modes = modesOf(context)
   const materials: Material[] = []
   const add = (title: string, name: string, mode: Modes['transcript'], read: () => string | Buffer): void => {
-    if (mode !== 'omit')
-      materials.push({ title, name, mode, content: attempt.masker.bytes(Buffer.from(read())) })
+    if (mode === 'omit') return
+    const raw = read()
+    const isText = typeof raw === 'string'
+    const content = isText ? Buffer.from(attempt.masker.text(raw)) : attempt.masker.bytes(raw)
+    materials.push({ title, name, mode, content, binary: !isText && raw.includes(0) })
   }
 
   add("The agent's final reply", 'final-message.txt', modes.final_message, () => finalReply(recording))
