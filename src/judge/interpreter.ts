@@ -41,7 +41,7 @@ export function openScript({ value: file, at }: Located<string>, env: Record<str
   }
   const bytes = readFileSync(file)
   const source = decode(bytes)
-  if (!source.trim()) refuse('is empty, so it could never fail')
+  if (!/^[ \t]*[^#\s]/m.test(source)) refuse('is empty, so it could never fail')
   const [command, ...args] = fromShebang(source) ?? BY_EXTENSION[extname(file).toLowerCase()] ?? []
   if (!command) {
     if (isExecutable(file)) return { command: file, args: [], source }
@@ -56,5 +56,8 @@ export function openScript({ value: file, at }: Located<string>, env: Record<str
       'has Windows line ends (CRLF) or a byte order mark, which a shell misreads: save it with LF and no BOM',
     )
   }
+  const mayBeCommonJs = basename(command) === 'node' && !file.endsWith('.mjs')
+  if (mayBeCommonJs && bytes[0] === 0xef && source.startsWith('#!'))
+    refuse('has a byte order mark before its #! line, which Node cannot parse: save it with no BOM')
   return { command, args: [...args, file], source }
 }

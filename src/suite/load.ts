@@ -94,7 +94,6 @@ function loadCaseDefaults(context: LoadContext, source: Value<SuiteYaml>): CaseD
   const judgeEngines: JudgeEngines = {
     override: override ? loadEngine(context, override) : undefined,
     suite: source.get('engine'),
-    agentUsesSuite: !options.engineConfig && !options.engine,
     loaded: new Map(),
   }
   const defaults = source.get('cases')?.get('defaults')

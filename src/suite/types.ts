@@ -9,7 +9,7 @@ import type { ReportFormat } from './options.js'
 import type { JudgeContextYaml } from './schema/checks.js'
 import type { LoadedMcpServer } from './schema/mcp.js'
 import type { Simulator } from './simulator.js'
-import type { BodyTemplate, Template } from './template.js'
+import type { BodyTemplate, Template, Upload } from './template.js'
 
 export type Variant = 'with_skill' | 'without_skill'
 
@@ -46,7 +46,7 @@ export interface HttpTransport {
   url: Template
   headers: Record<string, Template>
   body: BodyTemplate
-  files: { path: string; required: boolean; at: Place }[]
+  files: Upload[]
 }
 
 export interface Service extends CommandTemplate {

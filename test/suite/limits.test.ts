@@ -36,7 +36,7 @@ test('each limit is a refusal that names it, in a heap of 256 MiB', async () => 
   ])
 
   const tooDeep = 'the YAML is nested over the limit of 100 levels'
-  const expands = 'aliases expand to over the limit of 100000 values'
+  const expands = 'aliases expand to over the limit of 100,000 values'
   expect(code).toBe(1)
   expect(Object.fromEntries(messages)).toEqual({
     large: 'the file is over the limit of 16 MiB',

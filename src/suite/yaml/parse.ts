@@ -22,7 +22,6 @@ export const TOO_DEEP = `the YAML is nested over the limit of ${LIMITS.yamlDepth
 
 /** Parsing takes about 500 bytes a token, so a file of nothing but tiny values would exhaust Node's heap. */
 const MOST_TOKENS = 3_000_000
-const TOO_DENSE = `the YAML is over the limit of ${count(MOST_TOKENS, 'token')}: split the file`
 
 const OPTIONS = { uniqueKeys: false, schema: 'core', resolveKnownTags: false }
 const INDENT_OR_COLON = 'check the indent, and put quotes around text that has ": " in it'
@@ -64,7 +63,10 @@ function* tokensOf(text: string, lines: LineCounter, faults: Fault[]): Generator
     }
     // Counted ahead, once a file has shown that it is large and not merely deep.
     if (++lexemes === MOST_TOKENS / 100 && isTooDense(text)) {
-      faults.push({ offset: 0, message: TOO_DENSE })
+      faults.push({
+        offset: 0,
+        message: `the YAML is over the limit of ${count(MOST_TOKENS, 'token')}: split the file`,
+      })
       return
     }
   }

@@ -2,7 +2,7 @@
 // parser's own ways take quadratic time.
 import { isAlias, isCollection, isPair, isScalar, type ParsedNode } from 'yaml'
 import { LIMITS } from '../../system/limits.js'
-import { quote } from '../../system/text.js'
+import { count, quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { spelling, type YamlDocument } from './nodes.js'
 import { TOO_DEEP } from './parse.js'
@@ -49,7 +49,7 @@ export function survey({ root, targets, placeOf }: YamlDocument, diagnostics: Di
     targets.set(alias, target)
     aliasBudget -= extent.values
     if (aliasBudget < 0)
-      return stop(alias, `aliases expand to over the limit of ${LIMITS.aliasedValues} values`)
+      return stop(alias, `aliases expand to over the limit of ${count(LIMITS.aliasedValues, 'value')}`)
     return depth + extent.levels > LIMITS.yamlDepth ? stop(alias, TOO_DEEP) : extent
   }
 
