@@ -33,10 +33,11 @@ function outcome(result: CaseResult): string {
 
 /** The baseline never fails a test, so it is a property of its case and no test case of its own. */
 function testCase(suite: string, result: CaseResult, baseline?: CaseResult): string {
-  const { case_id, title, duration_ms } = result.row
-  const property =
-    baseline && `<property${attributes({ name: 'without_skill', value: baseline.row.status })}/>`
-  const children = [property && `<properties>${property}</properties>`, outcome(result)].filter(Boolean)
+  const { case_id, title, duration_ms, replayed } = result.row
+  const properties = Object.entries({ without_skill: baseline?.row.status, replayed })
+    .flatMap(([name, value]) => (value ? `<property${attributes({ name, value: String(value) })}/>` : []))
+    .join('')
+  const children = [properties && `<properties>${properties}</properties>`, outcome(result)].filter(Boolean)
   const open = `    <testcase${attributes({ classname: suite, name: testName(case_id, title), time: duration_ms / 1000 })}`
   return children.length > 0
     ? `${open}>\n      ${children.join('\n      ')}\n    </testcase>\n`

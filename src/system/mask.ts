@@ -11,6 +11,8 @@ const SHORTEST_LINE = 16
 /** How many bytes a stream may spend on each character of a secret: enough to give every one its own colour. */
 const MOST_STRETCH = 32
 
+const PIECE_LENGTH = 16_384
+
 /** What can stand inside a secret and leave it readable: colours, control characters and wrapping, also JSON-escaped. */
 const filler = (characters: string): RegExp =>
   new RegExp(
@@ -78,6 +80,17 @@ function widen(spans: Span[], text: string, filler: RegExp): Span[] {
   return spans.map(([start, end]) => [locate(start), locate(end - 1) + 1])
 }
 
+/** Cuts only where no filler can be cut in two. */
+function* pieces(text: string): Generator<string> {
+  const border = text.includes('\x1b') ? /\n|$/g : /[\n \\]|$/g
+  for (let start = 0; start < text.length; ) {
+    border.lastIndex = start + PIECE_LENGTH
+    const end = border.exec(text)?.index ?? text.length
+    yield text.slice(start, end)
+    start = end
+  }
+}
+
 /** Finds secrets as they are, and with filler anywhere inside them. */
 class Finder {
   readonly longest: number
@@ -93,8 +106,21 @@ class Finder {
 
   spans(text: string): Span[] {
     if (this.needles.length === 0 || !isLongEnough(text)) return []
-    const broken = merge(occurrences(text.replace(this.filler, ''), this.#bare))
-    return merge(occurrences(text, this.needles).concat(widen(broken, text, this.filler)))
+    return merge(occurrences(text, this.needles).concat(widen(this.#withoutFiller(text), text, this.filler)))
+  }
+
+  /** A piece at a time, since taking the filler out of a long text costs many times its size in memory. */
+  #withoutFiller(text: string): Span[] {
+    const found: Span[] = []
+    let window = ''
+    let offset = 0
+    for (const piece of pieces(text)) {
+      const passed = Math.max(0, window.length - this.longest)
+      offset += passed
+      window = window.slice(passed) + piece.replace(this.filler, '')
+      for (const [start, end] of occurrences(window, this.#bare)) found.push([offset + start, offset + end])
+    }
+    return merge(found)
   }
 }
 

@@ -45,7 +45,15 @@ const caseResult = fc
         },
       ],
     }
-    const row = { case_id: id, title, status, configuration: 'with_skill', duration_ms: 1, evidence: id }
+    const row = {
+      case_id: id,
+      title,
+      status,
+      configuration: 'with_skill',
+      duration_ms: 1,
+      evidence: id,
+      replayed: repeat > 1,
+    }
     return { row, shown, trials: [shown] }
   })
 
@@ -60,6 +68,9 @@ test('any text gives well-formed XML, with one element for each case and outcome
       const xml = [...renderJunit({ header, counts, cases: () => results })].join('')
       const { named } = parseXml(xml)
 
+      expect(named('property').map(({ attributes }) => attributes)).toEqual(
+        results.filter(({ row }) => row.replayed).map(() => ({ name: 'replayed', value: 'true' })),
+      )
       expect(xml.isWellFormed()).toBe(true)
       expect(named('testsuite')[0].attributes.name).toBe(oneLine(skill_name))
       expect(['testcase', 'failure', 'error', 'skipped'].map((name) => named(name).length)).toEqual([

@@ -71,6 +71,14 @@ test('a coloured secret is caught at every offset from a border', async () => {
   }
 })
 
+test.each([' ', '\n\x1b[0m', '\\n'])('a long text is masked wherever a secret broken by %j lies', (gap) => {
+  const masker = new Masker(['abcdefgh'])
+  for (let length = 32_740; length < 32_780; length++) {
+    const before = ''.padEnd(length, 'x y\n')
+    expect(masker.text(`${before}${[...'abcdefgh'].join(gap)}.`)).toBe(`${before}${REDACTED}.`)
+  }
+})
+
 test('bytes without a secret come back as they were', async () => {
   await fc.assert(
     fc.asyncProperty(fc.uint8Array({ maxLength: 9000, size: 'max' }), async (data) => {
