@@ -7,6 +7,7 @@ import type { LoadContext } from './context.js'
 import type { CustomYaml, HttpYaml, LocalYaml, ServiceYaml } from './schema/engine.js'
 import {
   KWARG_PREFIX,
+  referencesOf,
   renderKnown,
   SCALAR_VARIABLES,
   type Template,
@@ -135,7 +136,10 @@ function loadHttp(context: LoadContext, http: Value<HttpYaml>, scope: Scope): Ht
     url: loadUrl(context, http.get('url'), scope),
     headers: loadEntries(context, http.get('headers'), scope, 'private'),
     body: loadBody(context, body, scope),
-    files: (http.get('files')?.items() ?? []).map(({ value, at }) => ({ required: true, ...value, at })),
+    files: (http.get('files')?.items() ?? []).map((file) => ({
+      path: loadTemplate(context, file.get('path'), scope, 'visible'),
+      required: file.value.required ?? true,
+    })),
   }
 }
 
@@ -208,8 +212,11 @@ export function loadCustomEngine(
   }
   const variables = VARIABLES.filter((name) => service || name !== 'service_port')
   const scope: Scope = { variables, kwargs: Object.keys(kwargSources), hasKey }
-  const serviceScope: Scope = { ...scope, variables: SERVICE_VARIABLES }
   const kwargs = loadKwargs(context, kwargSources, scope)
+  const fixedKwargs = Object.entries(kwargs)
+    .filter(([, value]) => referencesOf(value).every(({ name }) => SERVICE_VARIABLES.includes(name)))
+    .map(([key]) => key)
+  const serviceScope: Scope = { ...scope, variables: SERVICE_VARIABLES, kwargs: fixedKwargs }
   const env = loadEntries(
     context,
     custom.get('env'),

@@ -24,9 +24,8 @@ export type BodyTemplate =
 
 /** An entry of `http.files`. */
 export interface Upload {
-  path: string
+  path: Template
   required: boolean
-  at: Place
 }
 
 export const SCALAR_VARIABLES = [

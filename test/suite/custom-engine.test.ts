@@ -27,6 +27,14 @@ test.each([
     http({}, { service: { command: '${case_id}', ready_url: 'http://127.0.0.1/' } }),
     'has no value there',
   ],
+  [
+    'a service that uses a case through a kwarg',
+    http(
+      {},
+      { kwargs: { a: '${case_id}' }, service: { command: '${kwargs.a}', ready_url: 'http://127.0.0.1/' } },
+    ),
+    'service.command uses ${kwargs.a}',
+  ],
 ])('%s is refused', async (_, custom, message) => {
   expect((await loadCustom(custom)).errors).toEqual([expect.stringContaining(message)])
 })

@@ -1,33 +1,54 @@
 // The http transport: one POST a call.
+import type { Upload } from '../../suite/template.js'
 import type { HttpTransport } from '../../suite/types.js'
-import { findInside, readInside, statInside } from '../../system/confine.js'
-import { ExecutionError } from '../../system/errors.js'
+import { confine, findInside, readInside, statInside } from '../../system/confine.js'
+import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { isSuccess, type Multipart, sendHttp, statusError } from '../../system/http.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
+import { relativePath } from '../../system/place.js'
 import { decode } from '../../system/text.js'
 import type { Payload } from './result.js'
 import type { Renderer } from './variables.js'
 
-async function readUploads(workspace: string, entries: HttpTransport['files']): Promise<Multipart['files']> {
-  const paths = new Set<string>()
-  for (const { path, required, at } of entries) {
-    const found = await findInside(workspace, [path])
+async function findUploads(
+  workspace: string,
+  { path, required }: Upload,
+  render: Renderer,
+): Promise<string[]> {
+  try {
+    const pattern = render.visible(path)
+    confine(workspace, pattern)
+    const found = pattern ? await findInside(workspace, [relativePath(workspace, pattern)]) : []
     if (required && found.length === 0) {
-      throw new ExecutionError(`http.files: no file in the workspace matches ${path}, which is required`, {
-        at,
-      })
+      throw new ExecutionError(`no file in the workspace matches ${pattern}, which is required`)
     }
-    for (const each of found) paths.add(each)
+    return found
+  } catch (error) {
+    const failure = asExecutionError(error, { at: path.at })
+    failure.message = `http.files: ${failure.message}`
+    throw failure
   }
-  const size = [...paths].reduce((sum, path) => sum + (statInside(workspace, path)?.size ?? 0), 0)
+}
+
+async function readUploads(
+  workspace: string,
+  uploads: Upload[],
+  render: Renderer,
+): Promise<Multipart['files']> {
+  const found: string[][] = []
+  for (const upload of uploads) found.push(await findUploads(workspace, upload, render))
+  const paths = [...new Set(found.flat())].sort()
+  const size = paths.reduce((sum, path) => sum + (statInside(workspace, path)?.size ?? 0), 0)
   if (size > LIMITS.uploadBytes) {
     throw new ExecutionError(overLimit('the upload of http.files', LIMITS.uploadBytes), {
-      at: entries[0]?.at,
+      at: uploads[0]?.path.at,
     })
   }
-  return [...paths]
-    .sort()
-    .map((name) => ({ field: 'files', name, content: readInside(workspace, name, LIMITS.uploadBytes) }))
+  return paths.map((name) => ({
+    field: 'files',
+    name,
+    content: readInside(workspace, name, LIMITS.uploadBytes),
+  }))
 }
 
 export async function sendOverHttp(
@@ -44,7 +65,7 @@ export async function sendOverHttp(
     headers: render.entries(http.headers),
     body:
       http.files.length > 0
-        ? { fields: { payload }, files: await readUploads(workspace, http.files) }
+        ? { fields: { payload }, files: await readUploads(workspace, http.files, render) }
         : payload,
     signal,
     maxBytes: LIMITS.resultBytes,
