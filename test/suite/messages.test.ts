@@ -23,6 +23,9 @@ test('text that is not YAML', async () => {
       'an open quote': 'input:\n  prompt: "hi\nexpect:\n  must_contain: [hi]\n',
       'a regex in double quotes': rule('{ output_matches: { all: ["\\d+", "\\w"] } }'),
       'a full-width colon': 'input:\n  prompt: hi\nexpect：\n  must_contain: [hi]\n',
+      'a no-break space': 'title:\u00a0Refund\ninput: { prompt: hi }\n',
+      'a Markdown fence': `\`\`\`yaml\n${CASE}\`\`\`\n`,
+      'a leading at sign': `${PROMPT}expect: { must_contain: [@me] }`,
       'a leading star': `${PROMPT}expect: { must_contain: [*bold*] }`,
       'a leading bang': `${PROMPT}expect:\n  must_not_contain:\n    - !important\n`,
       'a second document': `${CASE}---\n${CASE}`,
@@ -43,6 +46,12 @@ test('text that is not YAML', async () => {
       a.yaml:2:72: not valid YAML: a backslash is an escape in "double quotes". Write a regex or a path in 'single quotes'
     a full-width colon
       a.yaml:3:1: not valid YAML: check the indent, and that each key ends in an ASCII colon and a space
+    a no-break space
+      a.yaml:1:1: not valid YAML: the line has a no-break or full-width space: use plain spaces
+    a Markdown fence
+      a.yaml:1:1: not valid YAML: remove the \`\`\` lines of the Markdown code block
+    a leading at sign
+      a.yaml:2:26: not valid YAML: text that starts with \` @ % or a comma needs quotes around it
     a leading star
       a.yaml:2:26: no anchor &bold* comes before this alias. Text that starts with * needs quotes
     a leading bang

@@ -31,6 +31,7 @@ const SYNTAX_HELP: Partial<Record<YAMLError['code'], string>> = {
   MULTILINE_IMPLICIT_KEY: 'check the indent, and that each key ends in an ASCII colon and a space',
   TAB_AS_INDENT: 'indent with spaces, not tabs',
   TAG_RESOLVE_FAILED: 'text that starts with ! needs quotes around it',
+  BAD_SCALAR_START: 'text that starts with ` @ % or a comma needs quotes around it',
   BAD_DQ_ESCAPE: 'a backslash is an escape in "double quotes". Write a regex or a path in \'single quotes\'',
 }
 
@@ -86,11 +87,20 @@ function offsetOf({ code, pos: [offset] }: YAMLError, document: Document): numbe
   return start
 }
 
-function syntaxFaults(document: Document, errors: YAMLError[]): Fault[] {
+/** What copying from a web page or a chat leaves behind, which the parser can only call a wrong indent. */
+function pasteSlip(text: string, offset: number): string | undefined {
+  const line = /.*/.exec(text.slice(text.lastIndexOf('\n', offset - 1) + 1))?.[0] ?? ''
+  if (line.startsWith('```')) return 'remove the ``` lines of the Markdown code block'
+  if (/(^ *-?|:)[\u00a0\u3000]/.test(line))
+    return 'the line has a no-break or full-width space: use plain spaces'
+  return undefined
+}
+
+function syntaxFaults(text: string, document: Document, errors: YAMLError[]): Fault[] {
   const lostAt = errors.findIndex(({ code }) => !LOCAL_ERRORS.includes(code))
   return (lostAt === -1 ? errors : errors.slice(0, lostAt + 1)).map((error) => ({
     offset: offsetOf(error, document),
-    message: `not valid YAML: ${SYNTAX_HELP[error.code] ?? error.message}`,
+    message: `not valid YAML: ${pasteSlip(text, error.pos[0]) ?? SYNTAX_HELP[error.code] ?? error.message}`,
   }))
 }
 
@@ -103,6 +113,6 @@ export function parseYaml(text: string, lines: LineCounter): { root?: ParsedNode
   const message = 'a second YAML document starts here: a file holds one, so remove the --- or split the file'
   return {
     root: first.contents ?? undefined,
-    faults: [...syntaxFaults(first, errors), ...(second ? [{ offset: second.range[0], message }] : [])],
+    faults: [...syntaxFaults(text, first, errors), ...(second ? [{ offset: second.range[0], message }] : [])],
   }
 }
