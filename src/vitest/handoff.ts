@@ -1,7 +1,7 @@
 // Carries a plan from Vitest's main process to a worker. A plan holds secrets, and Vitest keeps generated modules in
 // caches and reports, so the plan goes in a file of its own, encrypted with a key that only ever lives in memory.
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto'
-import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { deserialize, serialize } from 'node:v8'
 import type { RunPlan } from '../run/context.js'
@@ -39,7 +39,9 @@ export class Handoff implements HandoffKey {
   /** Vitest exits at once on a signal, without closing. */
   readonly #removeAtExit = (): void => {
     try {
-      rmSync(this.scratch, { recursive: true, force: true })
+      // Moved first: workers may still be running, and must not grade a workspace that is half gone.
+      renameSync(this.scratch, `${this.scratch}-removed`)
+      rmSync(`${this.scratch}-removed`, { recursive: true, force: true })
     } catch {
       // A later run removes it.
     }

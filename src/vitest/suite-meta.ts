@@ -1,3 +1,4 @@
+import { describeBaseline } from '../report/figures.js'
 import type { RunResults } from '../results/stored-run.js'
 import { displayPath } from '../system/place.js'
 import type { SuiteMeta } from './meta.js'
@@ -16,6 +17,7 @@ export function suiteMeta(
     judgeTokens: header.judge_tokens,
     seconds: (Date.parse(header.end_time ?? header.start_time) - Date.parse(header.start_time)) / 1000,
     delta: summary.delta ?? undefined,
+    baseline: describeBaseline({ summary }),
     warnings: header.warnings.slice(printed),
   }
 }

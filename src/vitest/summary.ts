@@ -86,7 +86,8 @@ function suiteLines(suite: SuiteMeta, cases: CaseMeta[]): string[] {
     replayed.length > 0 &&
       `replayed from recordings, with no agent call: ${nameSome(replayed.map(({ id }) => id))}`,
     delta &&
-      `against the baseline: pass rate ${delta.pass_rate}, time ${delta.time_seconds} s, tokens ${delta.tokens}`,
+      `against the baseline: share of checks passed ${delta.pass_rate}, time ${delta.time_seconds} s, tokens ${delta.tokens}`,
+    suite.baseline,
     `results: ${suite.results}`,
   ]
   const headline = `${suite.name}: ${describeCounts(cases, suite.tokens, suite.judgeTokens)}; ${suite.seconds.toFixed(1)} s`

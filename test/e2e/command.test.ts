@@ -1,6 +1,8 @@
-import { readdirSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { createProject } from '../support/project.js'
+import { flagOf, OPTION_NAMES } from '../../src/suite/options.js'
+import { createProject, REPOSITORY } from '../support/project.js'
 import { contains, suiteFiles } from '../support/suite.js'
 
 const ok = contains('hi')
@@ -65,4 +67,9 @@ test.each([
   [['validate'], 'no eval file found: looked for eval.yaml and *.eval.yaml'],
 ])('%j is refused in one line', async (args, message) => {
   expect(await createProject().evalcase(args)).toMatchObject({ code: 1, out: `evalcase: ${message}\n` })
+})
+
+test('the manual has every option of a run', () => {
+  const manual = readFileSync(join(REPOSITORY, 'docs/cli.md'), 'utf8')
+  expect(OPTION_NAMES.filter((name) => !new RegExp(`\`--${flagOf(name)}[ \`]`).test(manual))).toEqual([])
 })

@@ -29,7 +29,7 @@ test('a long run says which case and turn is in flight, and ends with a summary'
     'evalcase: 4 attempts planned for 3 cases in 1 suite, at most 1 at once (1 worker × parallelism 1)',
   )
   expect(out).toMatch(
-    /evalcase: demo: 2 passed, 0 failed, 0 errors, 1 skipped; 40 tokens; [\d.]+ s\n {2}against the baseline: pass rate \+1\.00/,
+    /evalcase: demo: 2 passed, 0 failed, 0 errors, 1 skipped; 40 tokens; [\d.]+ s\n {2}against the baseline: share of checks passed \+1\.00/,
   )
   expect(out.trimEnd()).toMatch(/results: \.evalcase\/demo\/iteration-1$/)
   expect(out).not.toContain('\u001b')

@@ -1,0 +1,79 @@
+// npm run bench [-- ROW...] [--runs N]. It prints the table of docs/performance.md, and needs Linux.
+import fs from 'node:fs'
+import { cpus, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { parseArgs } from 'node:util'
+import { measure, median } from './measure.mjs'
+import { saveToVerdict } from './watch.mjs'
+import { evalProject, floorProject, startAgentServer, unitTestProject } from './work.mjs'
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: 'string' } } })
+const url = await startAgentServer()
+const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'evalcase-bench-')))
+process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }))
+
+const ROWS = {
+  one: { title: '1 case', cases: 1, runs: 15 },
+  local: { title: '2,000 local cases', cases: 2000 },
+  http: { title: '2,000 HTTP cases', cases: 2000, url },
+  suites: { title: '200 suites of 5 cases', suites: 200, cases: 5, runs: 1 },
+  slow: {
+    title: '1,024 HTTP cases of 2 s, 256 at once',
+    cases: 1024,
+    atOnce: 256,
+    url: `${url}?delay=2000`,
+    runs: 1,
+  },
+  many: { title: '20,000 local cases', cases: 20_000, runs: 1 },
+  large: { title: '500 HTTP cases with 1 MiB replies', cases: 500, url: `${url}?bytes=${1 << 20}`, runs: 1 },
+  idle: { title: 'One unit test and no suite', runs: 21 },
+}
+const PEERS = ['vitest-evals', 'promptfoo']
+const names = positionals.length > 0 ? positionals : [...Object.keys(ROWS), 'watch']
+
+/** The two take turns, so that a drift in the machine's speed falls on both. Sampling memory has a run of its own. */
+async function compare(title, ours, floor, runs) {
+  const memory = [await measure(ours, { memory: true }), await measure(floor, { memory: true })]
+  const pairs = []
+  for (let run = 0; run < Number(values.runs ?? runs); run++)
+    pairs.push([(await measure(ours)).seconds, (await measure(floor)).seconds])
+  const cells = [
+    title,
+    ...[0, 1].map((side) => `${median(pairs.map((pair) => pair[side])).toFixed(2)} s`),
+    `${median(pairs.map(([a, b]) => a / b)).toFixed(2)}×`,
+    ...memory.map(({ peakMiB }) => `${Math.round(peakMiB)} MiB`),
+  ]
+  console.log(`| ${cells.join(' | ')} |`)
+}
+
+async function runRow(name) {
+  const folder = (side) => join(scratch, `${name}-${side}`)
+  if (name === 'watch') {
+    const seconds = await saveToVerdict(folder('ours'), 200, 7)
+    return console.log(`| Save to verdict in watch mode, 200 cases | ${seconds.toFixed(2)} s | | | | |`)
+  }
+  if (PEERS.includes(name)) {
+    const { peerProject } = await import('./peers.mjs')
+    for (const row of ['one', 'local', 'http']) {
+      const work = { suites: 1, atOnce: 8, ...ROWS[row] }
+      await compare(
+        `${name}: ${work.title}`,
+        peerProject(name, folder(row), work),
+        floorProject(folder(`${row}-floor`), work),
+        1,
+      )
+    }
+    return
+  }
+  if (!ROWS[name])
+    throw new Error(`no row ${name}. Rows: ${[...Object.keys(ROWS), 'watch', ...PEERS].join(', ')}`)
+  const work = { suites: 1, atOnce: 8, runs: 3, ...ROWS[name] }
+  const sides = work.cases
+    ? [evalProject(folder('ours'), work), floorProject(folder('floor'), work)]
+    : [unitTestProject(folder('ours'), true), unitTestProject(folder('floor'), false)]
+  await compare(work.title, ...sides, work.runs)
+}
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`)
+console.log('| Work | Time | Floor | Ratio | Memory | Floor |\n|---|---|---|---|---|---|')
+for (const name of names) await runRow(name)

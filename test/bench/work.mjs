@@ -1,0 +1,104 @@
+// The same work twice: as eval suites, and as the Vitest test that someone would write by hand.
+import { once } from 'node:events'
+import fs from 'node:fs'
+import { createServer } from 'node:http'
+import { dirname, join, resolve } from 'node:path'
+
+export const REPOSITORY = resolve(import.meta.dirname, '../..')
+export const VITEST = [process.execPath, join(REPOSITORY, 'node_modules/vitest/vitest.mjs')]
+export const AGENT = '#!/bin/sh\necho \'{"exit_code":0,"final_message":"ok"}\'\n'
+
+const PLUGIN_CONFIG = "import { evalcase } from 'evalcase'\nexport default { plugins: [evalcase()] }\n"
+
+/** Answers "ok" after `?delay=` milliseconds, padded to `?bytes=`. */
+export async function startAgentServer() {
+  const server = createServer((request, response) => {
+    const { searchParams } = new URL(request.url, 'http://127.0.0.1')
+    const [delay, bytes] = ['delay', 'bytes'].map((name) => Number(searchParams.get(name)))
+    const answer = () =>
+      response.end(JSON.stringify({ exit_code: 0, final_message: 'ok'.padEnd(bytes, ' lorem ipsum') }))
+    request.resume().on('end', () => (delay ? setTimeout(answer, delay) : answer()))
+  })
+  await once(server.listen(0, '127.0.0.1', 1024), 'listening')
+  server.unref()
+  return `http://127.0.0.1:${server.address().port}/`
+}
+
+export function writeFiles(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(folder, name)), { recursive: true })
+    fs.writeFileSync(join(folder, name), content, { mode: name.endsWith('.sh') ? 0o755 : 0o644 })
+  }
+}
+
+function project(cwd, files, tests) {
+  writeFiles(cwd, files)
+  fs.mkdirSync(join(cwd, 'node_modules'))
+  fs.symlinkSync(REPOSITORY, join(cwd, 'node_modules/evalcase'))
+  fs.symlinkSync(join(REPOSITORY, 'node_modules/vitest'), join(cwd, 'node_modules/vitest'))
+  return { command: [...VITEST, 'run'], cwd, proof: new RegExp(`Tests +${tests} passed \\(${tests}\\)`) }
+}
+
+export const range = (length) => Array.from({ length }, (_, index) => index)
+
+export function caseYaml(index, prompt = `question ${index}`) {
+  return `title: Case ${index}\ninput:\n  prompt: ${prompt}\nexpect:\n  must_contain: [ok]\n`
+}
+
+function suiteFiles(folder, { cases, url, atOnce }, agent) {
+  const transport = url
+    ? `transport: http\n    http:\n      url: ${url}`
+    : `transport: local\n    local:\n      command: ${agent}\n      args: ["\${input_file}"]`
+  return [
+    [`${folder}/SKILL.md`, `---\nname: ${folder}\n---\nAnswer ok.\n`],
+    [
+      `${folder}/evals/eval.yaml`,
+      `engine:\n  name: agent\n  custom:\n    ${transport}\ncases:\n  files: [evals/cases/*.yaml]\n  parallelism: ${atOnce}\n`,
+    ],
+    ...range(cases).map((index) => [`${folder}/evals/cases/case-${index}.yaml`, caseYaml(index)]),
+  ]
+}
+
+export function evalProject(cwd, work) {
+  const suites = range(work.suites).flatMap((index) =>
+    suiteFiles(`skill-${index}`, work, join(cwd, 'agent.sh')),
+  )
+  return project(
+    cwd,
+    { ...Object.fromEntries(suites), 'agent.sh': AGENT, 'vitest.config.mjs': PLUGIN_CONFIG },
+    work.suites * work.cases,
+  )
+}
+
+/** Source text of `call(prompt)`, which resolves to the agent's reply. */
+export function callSource(url, agent) {
+  if (url) {
+    return `const call = async (content) => {
+  const response = await fetch('${url}', { method: 'POST', body: JSON.stringify({ messages: [{ role: 'user', content }] }) })
+  return (await response.json()).final_message
+}`
+  }
+  return `import { execFile } from 'node:child_process'
+import { promisify } from 'node:util'
+const call = async (prompt) => JSON.parse((await promisify(execFile)('${agent}', [prompt])).stdout).final_message`
+}
+
+export function floorProject(cwd, { suites, cases, url, atOnce }) {
+  const source = `import { expect, test } from 'vitest'
+${callSource(url, join(cwd, 'agent.sh'))}
+for (let index = 0; index < ${cases}; index++) {
+  test.concurrent('Case ' + index, async () => expect(await call('question ' + index)).toContain('ok'))
+}\n`
+  const files = Object.fromEntries(range(suites).map((index) => [`agent-${index}.test.js`, source]))
+  const config = `export default { test: { maxConcurrency: ${atOnce}, testTimeout: 0 } }\n`
+  return project(cwd, { ...files, 'agent.sh': AGENT, 'vitest.config.mjs': config }, suites * cases)
+}
+
+export function unitTestProject(cwd, withPlugin) {
+  const test = "import { expect, test } from 'vitest'\ntest('adds', () => expect(1 + 1).toBe(2))\n"
+  return project(
+    cwd,
+    { 'sum.test.js': test, 'vitest.config.mjs': withPlugin ? PLUGIN_CONFIG : 'export default {}\n' },
+    1,
+  )
+}
