@@ -67,6 +67,8 @@ export abstract class AttemptRun {
       await this.run()
     } catch (error) {
       cancel.throwIfAborted()
+      // An error after the talk, such as a full disk, casts doubt on the files too.
+      this.findings.recordedFiles = undefined
       this.findings.error = asExecutionError(error, { at: evalCase.at })
     }
     return this.findings

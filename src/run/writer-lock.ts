@@ -6,6 +6,9 @@ import { errorCode, UsageError } from '../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../system/json.js'
 
 const PREFIX = '.writer-'
+const PID_NAMESPACE = '/proc/self/ns/pid'
+/** Containers can share a host name but not process ids. */
+const HOST = hostname() + (fs.existsSync(PID_NAMESPACE) ? fs.readlinkSync(PID_NAMESPACE) : '')
 const HEARTBEAT_MS = 5000
 /** A process on another machine cannot be looked at, so it counts as dead when its mark is this old. */
 const SILENCE_MS = 30_000
@@ -34,7 +37,7 @@ function isLive(file: string): boolean {
   const stats = fs.statSync(file, { throwIfNoEntry: false })
   if (!stats) return false
   const writer = parseJsonOrUndefined(fs.readFileSync(file, 'utf8'))
-  if (!isObject(writer) || writer.host !== hostname()) return Date.now() - stats.mtimeMs < SILENCE_MS
+  if (!isObject(writer) || writer.host !== HOST) return Date.now() - stats.mtimeMs < SILENCE_MS
   const birth = birthOf(Number(writer.pid))
   return birth !== undefined && birth === writer.birth
 }
@@ -54,7 +57,7 @@ export function lockRun(folder: string): () => void {
   const last = lastMark(folder)
   if (isLive(markFile(folder, last))) throw stillWritten(folder)
   const file = markFile(folder, last + 1)
-  const writer = { host: hostname(), pid: process.pid, birth: birthOf(process.pid) }
+  const writer = { host: HOST, pid: process.pid, birth: birthOf(process.pid) }
   try {
     fs.writeFileSync(file, JSON.stringify(writer), { flag: 'wx' })
   } catch (error) {

@@ -1,0 +1,117 @@
+import fs from 'node:fs'
+import { expect, test } from 'vitest'
+import { writerOf } from '../../src/run/writer-lock.js'
+import { createProject, listFiles, waitFor } from '../support/project.js'
+import { serve } from '../support/server.js'
+import { contains, STATEFUL, suiteFiles, turns } from '../support/suite.js'
+
+const contentsOf = (folder) => listFiles(folder).map((file) => [file, fs.readFileSync(file, 'utf8')])
+
+/** A run that hangs in the second turn of the case `stuck`, after `wrong` has failed. */
+async function hangingRun(flags = []) {
+  let hung = false
+  const { url, requests } = await serve(({ body }) => {
+    const said = body.messages[0].content
+    if (said !== 'two' || hung) return { exit_code: 0, session_id: 's', final_message: said }
+    hung = true
+  })
+  const cases = {
+    wrong: contains('bye'),
+    stuck: { ...turns('one', 'two'), ...contains('two') },
+    last: contains('hi'),
+  }
+  const project = createProject(suiteFiles({ url, custom: STATEFUL, cases }))
+  const running = project.startEvalcase(['run', ...flags])
+  await waitFor(() => expect(hung).toBe(true))
+  const { folder } = project.results()
+  const kill = async (signal) => {
+    running.child.kill(signal)
+    await running.done
+    await waitFor(() => expect(writerOf(folder)).not.toBe('live'))
+  }
+  return { project, folder, kill, called: () => requests.map(({ body }) => body.case_id) }
+}
+
+test.each(['SIGKILL', 'SIGINT'])('--resume finishes a run in its own folder after %s', async (signal) => {
+  const { project, folder, kill, called } = await hangingRun()
+  await kill(signal)
+  const finished = contentsOf(`${folder}/wrong`)
+  expect(project.results().result.complete).toBe(false)
+  const resumed = await project.run(['--resume'])
+
+  expect([resumed.code, resumed.folder, resumed.result.complete]).toEqual([1, folder, true])
+  expect(resumed.statuses).toEqual({ wrong: 'FAIL', stuck: 'PASS', last: 'PASS' })
+  expect(called()).toEqual(['wrong', 'stuck', 'stuck', 'stuck', 'stuck', 'last'])
+  expect(resumed.out).toContain('should contain "bye"')
+  expect(contentsOf(`${folder}/wrong`)).toEqual(finished)
+  expect(
+    resumed.read('stuck/with_skill/interrupted-1/outputs/agent/run/turn-1/session-result.json'),
+  ).toContain('one')
+  expect(writerOf(folder)).toBe('none')
+})
+
+test('--resume leaves a live run alone, refuses another model, and keeps the plan that the run began with', async () => {
+  const { project, folder, kill, called } = await hangingRun(['--trials', '2'])
+  const beside = await project.run(['--resume'])
+  expect([beside.code, called().length]).toEqual([1, 4])
+  expect(beside.out).toContain('another process is still running it')
+
+  await kill('SIGKILL')
+  const other = await project.run(['--resume', '--model', 'other'])
+  expect([other.code, called().length]).toEqual([1, 4])
+  expect(other.out).toContain('it ran stub, and this is stub with other')
+
+  project.write({ 'evals/eval.yaml': project.read('evals/eval.yaml').replace(/.*last.yaml\n/, '') })
+  fs.appendFileSync(project.path('SKILL.md'), 'Be brief.\n')
+  const resumed = await project.run(['--resume'])
+  expect([resumed.folder, resumed.result.complete]).toEqual([folder, true])
+  expect(resumed.statuses).toEqual({ wrong: 'FAIL', stuck: 'PASS', last: 'SKIP' })
+  expect(resumed.rows.stuck.trials).toHaveLength(2)
+  expect(resumed.out).toContain('the verdicts of 1 case (wrong) are from before the edit')
+})
+
+test('--resume with nothing to resume starts a first run, and reports a finished one without touching it', async () => {
+  const project = createProject(suiteFiles({ cases: { good: contains('hi') } }))
+  const first = await project.run(['--resume'])
+  const stored = contentsOf(first.folder)
+  const again = await project.run(['--resume'])
+  project.write({ 'evals/cases/good.yaml': { input: { prompt: 'hi' }, ...contains('bye') } })
+  const edited = await project.run(['--resume'])
+
+  expect([first.code, again.code, edited.code, edited.calls.length]).toEqual([0, 0, 1, 1])
+  expect(again.out).toContain('nothing to resume: .evalcase/demo/iteration-1')
+  expect(edited.out).toContain('the case has changed since its last run')
+  expect(contentsOf(edited.folder)).toEqual(stored)
+})
+
+test('--resume names a damaged file and changes nothing', async () => {
+  const { project, folder, kill, called } = await hangingRun()
+  await kill('SIGKILL')
+  project.write({ [`${folder}/wrong/with_skill/attempt.json`]: '' })
+  const stored = contentsOf(folder)
+  const { code, out } = await project.run(['--resume'])
+
+  expect([code, called().length]).toEqual([1, 3])
+  expect(out).toContain('wrong/with_skill/attempt.json is damaged')
+  expect(out).not.toMatch(/dist\/|node:internal/)
+  expect(contentsOf(folder)).toEqual(stored)
+})
+
+test("--failed goes by each case's last result, in whichever run that was", async () => {
+  let mended = ['good']
+  const { url } = await serve(({ body: { case_id, variant } }) => {
+    if (mended.includes(case_id)) return variant === 'with_skill' ? 'hi' : 'no'
+    return case_id === 'broken' ? { exit_code: 1 } : 'no'
+  })
+  const cases = Object.fromEntries(['good', 'fixed', 'wrong', 'broken'].map((id) => [id, contains('hi')]))
+  const project = createProject(suiteFiles({ url, cases }))
+  await project.run(['--baseline'])
+  mended = Object.keys(cases)
+  await project.run(['--include-case-name', 'fixed'])
+  const failed = await project.run(['--failed'])
+  const none = await project.run(['--failed'])
+
+  expect(failed.statuses).toEqual({ wrong: 'PASS', broken: 'PASS' })
+  expect([none.code, none.folder]).toEqual([0, failed.folder])
+  expect(none.out).toContain('--failed selects 0 of 4 cases')
+})
