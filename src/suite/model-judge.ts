@@ -14,7 +14,6 @@ export interface JudgeEngines {
   override?: EngineConfig
   /** The engine block as the suite has it, whatever options replace it with for the agent. */
   suite?: Value<EngineYaml>
-  agentUsesSuite?: boolean
   /** Engines already loaded, so that cases which share a block share an engine. */
   loaded: Map<string, EngineConfig>
 }
