@@ -1,4 +1,4 @@
-import { isAbsolute } from 'node:path'
+import { isAbsolute, resolve } from 'node:path'
 import { defineConfig } from 'vitest/config'
 
 /** The MCP SDK goes into the mocked server's file, where it is a fraction of its installed size. */
@@ -20,6 +20,11 @@ export default defineConfig({
       },
       external: (id) => !id.startsWith('.') && !isAbsolute(id) && !BUNDLED.test(id),
       output: { chunkFileNames: 'chunks/[name].js' },
+    },
+  },
+  resolve: {
+    alias: {
+      '@modelcontextprotocol/server/_shims': resolve(import.meta.dirname, 'src/engine/mcp/sdk-shims.ts'),
     },
   },
   ssr: { noExternal: BUNDLED },

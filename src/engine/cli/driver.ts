@@ -8,19 +8,19 @@ import { ExecutionError, endOf } from '../../system/errors.js'
 import { canStart, exitCodeOf, ProcessScope } from '../../system/processes.js'
 import { decode, quote } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import { AuthenticationGuard } from '../authentication.js'
 import type { Session } from '../types.js'
 import { CliSession, type Driver } from './session.js'
 import type { Cli, Kwargs } from './types.js'
 
-const MOST_AUTHENTICATION_FAILURES = 3
 const VERSION_LIMIT = { seconds: 60, key: 'the limit of the version check' }
 
 export class CliDriver implements Driver {
   readonly command: string
   readonly kwargs: Kwargs = {}
   readonly connection: Connection
+  readonly logins: AuthenticationGuard
   readonly #warnings: string[] = []
-  readonly #failures: string[] = []
   #checked: Promise<void> | undefined
 
   constructor(
@@ -28,6 +28,7 @@ export class CliDriver implements Driver {
     readonly config: BuiltInEngineConfig,
     private readonly suite: Suite,
   ) {
+    this.logins = new AuthenticationGuard(config.kind)
     this.#readKwargs()
     const named = this.kwargs.command || cli.program(this.kwargs).command
     this.command = named.includes('/') ? resolve(suite.skillRoot, named) : named
@@ -91,22 +92,10 @@ export class CliDriver implements Driver {
     if (config.version) await this.#checkVersion(config.version)
   }
 
-  get #lockedOut(): boolean {
-    return this.#failures.length >= MOST_AUTHENTICATION_FAILURES
-  }
-
-  readonly onCallEnd = (authenticationFailure?: string): void => {
-    if (authenticationFailure) this.#failures.push(authenticationFailure)
-    else if (!this.#lockedOut) this.#failures.length = 0
-  }
-
   async ready(): Promise<void> {
     this.#checked ??= this.#check()
     await this.#checked
-    if (!this.#lockedOut) return
-    throw this.#refusal(
-      `${this.config.kind} was not called, after ${MOST_AUTHENTICATION_FAILURES} authentication errors in a row. The last: ${this.#failures.at(-1)}`,
-    )
+    this.logins.check()
   }
 
   open(attempt: Attempt): Session {

@@ -86,6 +86,8 @@ export const cli: Cli<Event> = {
     }
     // Without a title it asks the model for one.
     const args = ['run', '--format', 'json', '--auto', '--title', 'evalcase', ...option('--model', model)]
+    // Only its log tells of an MCP server that it could not reach.
+    if (servers.length > 0) args.push('--print-logs', '--log-level', 'WARN')
     return {
       args: (resume) => [...args, ...option('--session', resume)],
       env: {
@@ -102,7 +104,7 @@ export const cli: Cli<Event> = {
     }
   },
 
-  read(events, { servers }) {
+  read(events, { servers, stderr }) {
     const steps = events.filter(({ type }) => type === 'step_finish').map(({ part }) => part?.tokens ?? {})
     const lastStep = events.slice(events.findLastIndex(({ type }) => type === 'step_start') + 1)
     const said = lastStep.filter(({ type }) => type === 'text').map(({ part }) => part?.text)
@@ -112,6 +114,7 @@ export const cli: Cli<Event> = {
       entries: events.flatMap((event) => entriesOf(event, servers)),
       reply: lastStep.some(({ type }) => type === 'step_finish') ? said.join('\n') : undefined,
       error: failure && errorOf(failure),
+      lostServers: [...stderr.matchAll(/"server unavailable".* key=([\w-]+)/g)].map(([, name = '']) => name),
       usage: {
         input_tokens: sum(...steps.flatMap(({ input, cache }) => [input, cache?.read, cache?.write])),
         output_tokens: sum(...steps.flatMap(({ output, reasoning }) => [output, reasoning])),

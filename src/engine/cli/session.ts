@@ -3,12 +3,13 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TranscriptEntry, Usage } from '../../checks/recording.js'
 import type { BuiltInEngineConfig, Connection } from '../../suite/types.js'
-import { asExecutionError, type Excerpt, ExecutionError, endOf } from '../../system/errors.js'
+import { asExecutionError, ExecutionError, endOf } from '../../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
 import { type Command, exitCodeOf } from '../../system/processes.js'
 import { decode, oneLine, shorten } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import type { AuthenticationGuard } from '../authentication.js'
 import { prepareServers, type Server } from '../mcp/servers.js'
 import type { Call, Session, SessionResult } from '../types.js'
 import type { Cli, Kwargs, Launch, Stream } from './types.js'
@@ -23,8 +24,7 @@ export interface Driver {
   command: string
   kwargs: Kwargs
   connection: Connection
-  /** Told how each call ended: with the cause, if the CLI could not authenticate. */
-  onCallEnd(authenticationFailure?: string): void
+  logins: AuthenticationGuard
 }
 
 function parseEvents(stdout: string): never[] {
@@ -73,36 +73,33 @@ export class CliSession implements Session {
   }
 
   /** Whatever the exit code, only a turn that reached its end without an error is graded. */
-  #requireEnd({ error, reply }: Stream, code: number, stderr: string): string {
-    const { cli, config, onCallEnd } = this.driver
-    if (error === undefined && reply !== undefined) {
-      onCallEnd()
-      return reply
-    }
-    const said = oneLine(this.attempt.masker.text(error ?? stderr))
-    const cause = shorten(said, LONGEST_CAUSE, error ? 'start' : 'end')
-    const unauthenticated = AUTHENTICATION_FAILURE.test(cause) && !/\bMCP\b/.test(cause)
-    onCallEnd(unauthenticated ? cause : undefined)
-    const advice = unauthenticated ? 'Check the key, or log in to the CLI' : cli.advise?.(cause)
+  #failure({ error, reply }: Stream, code: number, stderr: string): ExecutionError | undefined {
+    const { cli, config, logins } = this.driver
+    if (error === undefined && reply !== undefined) return void logins.note(false)
+    const lastWords = stderr.trim().split('\n').at(-1) ?? ''
+    const cause = shorten(oneLine(this.attempt.masker.text(error ?? lastWords)), LONGEST_CAUSE)
+    const refused = AUTHENTICATION_FAILURE.test(cause) && !/\bMCP\b/.test(cause)
+    logins.note(refused)
+    const advice = refused ? 'Check the key, or log in to the CLI' : cli.advise?.(error ?? stderr)
     const what = error ? 'failed' : `ended with exit code ${code} before it finished its turn`
     const message = [`${config.kind} ${what}${cause && `: ${cause}`}`, advice].filter(Boolean).join('\n')
-    throw new ExecutionError(message, advice ? { kind: 'permanent', at: config.at } : {})
+    const excerpts = error ? [] : [endOf('stderr', stderr)]
+    return new ExecutionError(message, advice ? { kind: 'permanent', at: config.at } : { excerpts })
   }
 
-  #requireServers({ lostServers = [] }: Stream): void {
+  #lostServer({ lostServers = [] }: Stream): ExecutionError | undefined {
     const lost = this.attempt.mcpServers.find(({ name }) => lostServers.includes(name))
-    if (!lost) return
+    if (!lost) return undefined
     const message = `${this.driver.config.kind} could not connect to the MCP server ${lost.name}`
-    throw new ExecutionError(message, { at: lost.at })
+    return new ExecutionError(message, { at: lost.at })
   }
 
-  #follow({ sessionId }: Stream): void {
+  #lostSession({ sessionId }: Stream): ExecutionError | undefined {
     const { cli, config } = this.driver
-    if (cli.keepsSessionId && this.#sessionId && sessionId !== this.#sessionId)
-      throw new ExecutionError(
-        `${config.kind} did not resume ${this.#sessionId}, so it forgot the turns before`,
-      )
-    this.#sessionId = sessionId
+    if (!cli.keepsSessionId || !this.#sessionId || sessionId === this.#sessionId) return undefined
+    return new ExecutionError(
+      `${config.kind} did not resume ${this.#sessionId}, so it forgot the turns before`,
+    )
   }
 
   #usageOfTurn({ usage }: Stream): Usage {
@@ -116,35 +113,52 @@ export class CliSession implements Session {
     }
   }
 
-  async send({ messages, signal }: Call): Promise<SessionResult> {
-    const { cli, config } = this.driver
-    this.#turn++
-    const prompt = messages.map(({ content }) => content).join('\n\n')
+  async #run(prompt: string, signal: AbortSignal) {
     const command = this.#command(prompt)
     const exit = await this.attempt.processes.run(command, signal)
     const [stdout, stderr] = [decode(exit.stdout), decode(exit.stderr)]
-    const excerpts: Excerpt[] = [endOf('stderr', stderr), endOf('stdout', stdout)]
     try {
-      const exit_code = exitCodeOf(command, exit, signal)
-      const stream = cli.read(parseEvents(stdout), { servers: this.#servers, turn: this.#turn })
-      this.#requireServers(stream)
-      const reply = this.#requireEnd(stream, exit_code, stderr)
-      this.#follow(stream)
-      if (stream.warning) this.attempt.warn({ message: stream.warning, at: config.at })
-      const transcript: TranscriptEntry[] = [{ role: 'user', content: prompt }, ...stream.entries]
-      const facts = {
-        exit_code,
-        session_id: stream.sessionId,
-        turns: stream.steps,
-        ...this.#usageOfTurn(stream),
-        transcript,
-      }
-      const archive = { engine: config.kind, final_message: reply, ...facts }
-      const artifacts = { files: [{ name: 'stream.jsonl', content: stdout }] }
-      return { ...facts, reply, archive, artifacts, stderr, excerpts }
+      const code = exitCodeOf(command, exit, signal)
+      const stream = this.driver.cli.read(parseEvents(stdout), {
+        servers: this.#servers,
+        turn: this.#turn,
+        stderr,
+      })
+      return { code, stream, stdout, stderr }
     } catch (error) {
       // The end of a stream says what went wrong. Its start only lists the tools.
-      throw Object.assign(asExecutionError(error), { excerpts })
+      throw Object.assign(asExecutionError(error), {
+        excerpts: [endOf('stderr', stderr), endOf('stdout', stdout)],
+      })
+    }
+  }
+
+  async send({ messages, signal }: Call): Promise<SessionResult> {
+    const { config, logins } = this.driver
+    logins.check()
+    this.#turn++
+    const prompt = messages.map(({ content }) => content).join('\n\n')
+    const { code, stream, stdout, stderr } = await this.#run(prompt, signal)
+    const fault = this.#failure(stream, code, stderr) ?? this.#lostServer(stream) ?? this.#lostSession(stream)
+    this.#sessionId = stream.sessionId
+    if (stream.warning) this.attempt.warn({ message: stream.warning, at: config.at })
+    const reply = stream.error === undefined ? stream.reply : undefined
+    const transcript: TranscriptEntry[] = [{ role: 'user', content: prompt }, ...stream.entries]
+    const facts = {
+      exit_code: code,
+      session_id: stream.sessionId,
+      turns: stream.steps,
+      ...this.#usageOfTurn(stream),
+      transcript,
+    }
+    return {
+      ...facts,
+      reply,
+      fault,
+      stderr,
+      archive: { engine: config.kind, final_message: reply, ...facts },
+      artifacts: { files: [{ name: 'stream.jsonl', content: stdout }] },
+      excerpts: [endOf('stderr', stderr)],
     }
   }
 

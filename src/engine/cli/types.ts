@@ -47,7 +47,7 @@ export interface Cli<Event = never> {
   keepsSessionId?: boolean
   launch(setup: Setup): Launch
   /** `turn` counts the session's calls from 1. */
-  read(events: Event[], call: { servers: Server[]; turn: number }): Stream
+  read(events: Event[], call: { servers: Server[]; turn: number; stderr: string }): Stream
   /** What the user can do about a failure. */
   advise?(failure: string): string | undefined
 }

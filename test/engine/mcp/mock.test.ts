@@ -1,0 +1,82 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { expect, onTestFinished, test } from 'vitest'
+import { createProject, REPOSITORY } from '../../support/project.js'
+
+async function connect(source) {
+  const project = createProject({ 'notes/a.txt': 'héllo', '../outside.txt': 'not for the agent' })
+  project.write({ '../mock.json': { name: 'demo', workspace: project.root, source } })
+  const child = spawn(process.execPath, [join(REPOSITORY, 'dist/mcp-mock.js'), project.path('../mock.json')])
+  onTestFinished(() => void child.kill())
+  const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
+  const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
+  let id = 0
+  async function ask(method, params) {
+    send({ id: ++id, method, params })
+    return JSON.parse((await answers.next()).value)
+  }
+  await ask('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 't', version: '1' },
+  })
+  send({ method: 'notifications/initialized' })
+  const call = (name, args) => ask('tools/call', { name, arguments: args })
+  const text = async (name, args) => (await call(name, args)).result.content[0].text
+  return { project, child, ask, call, text }
+}
+
+test('a mocked server lists its tools, fills in arguments, and refuses an unlisted tool', async () => {
+  const inputSchema = { properties: { id: { type: 'integer' } }, required: ['id'] }
+  const { child, ask, call, text } = await connect({
+    kind: 'mocked',
+    tools: [
+      { name: 'greet', response: "{{params.who}}, {{ params.tone | default:'calm' }}, {{params.to.city}}" },
+      {
+        name: 'get',
+        description: 'Gets one.',
+        inputSchema,
+        response: { ok: true, list: ['#{{params.id}}'] },
+      },
+    ],
+  })
+
+  expect((await ask('tools/list')).result.tools).toMatchObject([
+    { name: 'greet', inputSchema: { type: 'object', properties: { who: {}, tone: {}, to: {} } } },
+    { name: 'get', description: 'Gets one.', inputSchema: { type: 'object', ...inputSchema } },
+  ])
+  expect(await text('greet', { who: '$& {{params.tone}}', to: { city: 'Oslo' } })).toBe(
+    '$& {{params.tone}}, calm, Oslo',
+  )
+  expect(await text('greet', { who: 0, tone: false })).toBe('0, false, ')
+  expect(JSON.parse(await text('get', { id: 'a"b' }))).toEqual({ ok: true, list: ['#a"b'] })
+  expect((await call('constructor')).error).toMatchObject({ code: -32602 })
+
+  child.stdin.end()
+  expect(await once(child, 'exit')).toEqual([0, null])
+})
+
+test('filesystem serves the workspace and nothing else', async () => {
+  const { project, call, text } = await connect({ kind: 'filesystem' })
+  fs.symlinkSync(project.path('../outside.txt'), project.path('link'))
+
+  expect(await text('read_file', { path: 'notes/a.txt' })).toBe('héllo')
+  await call('write_file', { path: 'new/b.txt', content: 'b' })
+  expect(project.read('new/b.txt')).toBe('b')
+  expect(await text('list_directory', { path: 'notes' })).toBe('[FILE] a.txt')
+  expect(await text('read_file', {})).toBe('read_file needs path, as text')
+  for (const path of ['../outside.txt', 'link']) {
+    expect((await call('write_file', { path, content: 'x' })).result.isError).toBe(true)
+    expect(await text('read_file', { path })).toContain('outside the workspace')
+  }
+})
+
+test('the licences of what is bundled ship with it', () => {
+  const notices = fs.readFileSync(join(REPOSITORY, 'dist/BUNDLED-LICENSES.md'), 'utf8')
+
+  expect(notices).toMatch(/## @modelcontextprotocol\/server.*## zod/s)
+  expect(fs.readFileSync(join(REPOSITORY, 'dist/mcp-mock.js'), 'utf8')).not.toContain('import_ajv')
+})

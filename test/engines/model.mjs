@@ -1,0 +1,136 @@
+// A scripted model that streams the Messages, Responses and Chat Completions protocols.
+export const KEY = 'made-up-key-for-the-scripted-model'
+
+/** Every request costs this, and 40 of the input tokens are cached. */
+export const USAGE = { input: 100, output: 10 }
+const CACHED = 40
+
+const WRITE = 'echo hello > note.txt'
+const TOOL_OUTPUT = /"tool_result"|"function_call_output"|"role":"tool"/g
+
+function offeredTools(body) {
+  return (body.tools ?? []).flatMap(
+    (tool) =>
+      tool.tools?.map(({ name }) => ({ name, namespace: tool.name })) ?? {
+        name: (tool.function ?? tool).name,
+      },
+  )
+}
+
+function chooseCall(step, body) {
+  const tools = offeredTools(body)
+  const call = (pattern, input) => {
+    const tool = tools.find(({ name = '', namespace = '' }) => pattern.test(namespace + name))
+    return tool && { ...tool, input }
+  }
+  const shell = (command) =>
+    call(/^(bash|run_shell_command)$/i, { command, description: 'Run it' }) ??
+    call(/exec_command$/, { cmd: command })
+  if (step === 'file') return shell(WRITE)
+  if (step.startsWith('mcp-')) {
+    const shout = new RegExp(`${step.slice(4).replaceAll('-', '.')}.*shout$`)
+    // Claude Code and Qwen Code offer an MCP tool only after the model has asked for it.
+    const search = { query: `select:mcp__${step.slice(4)}__shout` }
+    return call(shout, { word: 'quince' }) ?? call(/^tool_?search$/i, search)
+  }
+  // Only a skill that the CLI told the model about is loaded.
+  const request = JSON.stringify(body)
+  if (step !== 'skill' || !/fruit\/SKILL\.md|Knows the fruit/.test(request)) return undefined
+  const argument = request.includes('opencode') ? 'name' : 'skill'
+  return call(/^skill$/i, { [argument]: 'fruit' }) ?? shell('cat .codex/skills/fruit/SKILL.md')
+}
+
+function decide(body) {
+  const talk = JSON.stringify(body.messages ?? body.input)
+  const { 1: step = 'recall', index = 0 } = [...talk.matchAll(/\[do:([\w-]+)\]/g)].at(-1) ?? {}
+  if (step === 'deny') return { deny: true }
+  const since = talk.slice(index)
+  const done = (since.match(TOOL_OUTPUT)?.length ?? 0) > Number(/"name":"tool_?search"/i.test(since))
+  const call = done ? undefined : chooseCall(step, body)
+  return call ? { call } : { text: `I saw: ${[...new Set(talk.match(/SEEN-\w+/g))].join(' ') || 'nothing'}` }
+}
+
+function messages({ call, text }, id) {
+  const usage = { input_tokens: USAGE.input - CACHED, cache_read_input_tokens: CACHED, output_tokens: 0 }
+  const [content_block, delta] = call
+    ? [
+        { type: 'tool_use', id: `toolu_${id}`, name: call.name, input: {} },
+        { type: 'input_json_delta', partial_json: JSON.stringify(call.input) },
+      ]
+    : [
+        { type: 'text', text: '' },
+        { type: 'text_delta', text },
+      ]
+  const message = {
+    id: `msg_${id}`,
+    type: 'message',
+    role: 'assistant',
+    model: 'scripted',
+    content: [],
+    usage,
+  }
+  const stop_reason = call ? 'tool_use' : 'end_turn'
+  return [
+    { type: 'message_start', message },
+    { type: 'content_block_start', index: 0, content_block },
+    { type: 'content_block_delta', index: 0, delta },
+    { type: 'content_block_stop', index: 0 },
+    { type: 'message_delta', delta: { stop_reason }, usage: { output_tokens: USAGE.output } },
+    { type: 'message_stop' },
+  ]
+}
+
+function responses({ call, text }, id) {
+  const { input, ...tool } = call ?? {}
+  const item = call
+    ? { type: 'function_call', call_id: `call_${id}`, ...tool, arguments: JSON.stringify(input) }
+    : { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text }] }
+  const usage = {
+    input_tokens: USAGE.input,
+    input_tokens_details: { cached_tokens: CACHED },
+    output_tokens: USAGE.output,
+    total_tokens: USAGE.input + USAGE.output,
+  }
+  return [
+    { type: 'response.created', response: { id: `resp_${id}` } },
+    { type: 'response.output_item.done', output_index: 0, item },
+    { type: 'response.completed', response: { id: `resp_${id}`, usage } },
+  ]
+}
+
+function chat({ call, text }, id) {
+  const chunk = (rest) => ({ id: `chat_${id}`, object: 'chat.completion.chunk', model: 'scripted', ...rest })
+  const called = call && { name: call.name, arguments: JSON.stringify(call.input) }
+  const delta = call
+    ? { tool_calls: [{ index: 0, id: `call_${id}`, type: 'function', function: called }] }
+    : { content: text }
+  const usage = {
+    prompt_tokens: USAGE.input,
+    prompt_tokens_details: { cached_tokens: CACHED },
+    completion_tokens: USAGE.output,
+    total_tokens: USAGE.input + USAGE.output,
+  }
+  return [
+    chunk({ choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] }),
+    chunk({ choices: [{ index: 0, delta: {}, finish_reason: call ? 'tool_calls' : 'stop' }], usage }),
+  ]
+}
+
+const PROTOCOLS = { '/v1/messages': messages, '/v1/responses': responses, '/v1/chat/completions': chat }
+let lastId = 0
+
+export function answerAsModel(request, text, response) {
+  const protocol = request.method === 'POST' && PROTOCOLS[request.url.split('?')[0]]
+  if (!protocol) return response.writeHead(404).end()
+  const decision = decide(JSON.parse(text))
+  const key = request.headers['x-api-key'] ?? request.headers.authorization?.replace('Bearer ', '')
+  if (decision.deny || key !== KEY) {
+    const error = { type: 'authentication_error', message: 'The key is not valid' }
+    response.writeHead(401, { 'content-type': 'application/json' })
+    return response.end(JSON.stringify({ type: 'error', error }))
+  }
+  response.writeHead(200, { 'content-type': 'text/event-stream' })
+  for (const event of protocol(decision, ++lastId))
+    response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`)
+  response.end(protocol === chat ? 'data: [DONE]\n\n' : '')
+}
