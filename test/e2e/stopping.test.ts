@@ -158,3 +158,15 @@ test("a service dies with a killed run, whose workspaces a later run removes, bu
   await project.evalcase(['run', 'quick'])
   expect(scratchOf(project)).toEqual([])
 })
+
+test("a check does not hold because the run's temporary folder has gone", async () => {
+  const agent = `fs.writeFileSync('forbidden', '')
+    fs.renameSync(fs.realpathSync('..'), process.env.HOME + '/moved')
+    return said`
+  const { rows } = await createProject(
+    suiteFiles({ agent, cases: { one: { expect: { files_not_exist: ['forbidden'] } } } }),
+  ).run()
+
+  expect(rows.one.status).toBe('ERROR')
+  expect(rows.one.error).toMatch(/temporary folder .* was removed/)
+})
