@@ -1,12 +1,12 @@
 // feedback.md: what whoever edits the skill next needs to know of a run.
 import * as v from 'valibot'
+import type { Assertion } from '../checks/assertion.js'
 import { toolCalls } from '../checks/recording.js'
 import type { CaseResult } from '../results/case-result.js'
 import { readCheckedFile } from '../results/checked-file.js'
 import type { RunResults } from '../results/stored-run.js'
 import { formatPlace, type Problem } from '../system/place.js'
 import { count, shorten } from '../system/text.js'
-import { brief } from './conversation.js'
 import { testName } from './failure.js'
 import { describeBaseline, describeCounts, describeState } from './figures.js'
 import { fenced, inline } from './markdown-text.js'
@@ -45,19 +45,22 @@ function listed(items: string[], separator: string): string {
   return [...items.slice(0, MOST_LISTED), ...rest].join(separator)
 }
 
-/** What was expected, less the remark on what this one reply had in its place. */
-function expectationOf({ message }: Problem): string {
-  return brief(message, 300).replace(
-    /^((?:"(?:[^"\\]|\\.)*"|[^"])*? should (?:"(?:[^"\\]|\\.)*"|[^"])*?) \(.*[)…]$/,
-    '$1',
-  )
+/** What was expected, less the bracketed remark, or a script's output, on what this one reply had in its place. */
+function expectationOf({ message }: Problem, { text }: Assertion): string {
+  const expected = message.split(':\n', 1).join('')
+  if (!expected.endsWith(')')) return expected
+  // Brackets in a quotation, or in a criterion's own words, are part of the expectation.
+  const from = expected.includes(text) ? expected.indexOf(text) + text.length : 0
+  const marks = [...expected.slice(0, LONGEST_TEXT).matchAll(/"(?:[^"\\]|\\.)*"| \(/g)]
+  return expected.slice(0, marks.find((mark) => mark[0] === ' (' && mark.index >= from)?.index)
 }
 
 function causesOf(result: CaseResult, note?: string): string[] {
   const { error, assertions, status } = tellingTrial(result)
-  const failures = status === 'FAIL' ? assertions.flatMap((each) => each.failures) : []
+  const failed = status === 'FAIL' ? assertions : []
+  const expected = failed.flatMap((each) => each.failures.map((failure) => expectationOf(failure, each)))
   const causes = [
-    ...failures.map((failure) => `Failed check ${inline(expectationOf(failure), 300)}`),
+    ...expected.map((text) => `Failed check ${inline(text, 300)}`),
     ...(error ? [`Error ${inline(error.message.split('\n', 1).join(''))}`] : []),
     ...(note ? [`Note ${inline(note, 300)}`] : []),
   ]

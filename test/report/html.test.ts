@@ -108,7 +108,7 @@ test('stays bounded with 2,000 cases and replies of 1 MiB', async ({ annotate })
   await annotate(
     `${(size / 1e6).toFixed(1)} MB, painted ${Math.round(painted)} ms after the start of navigation`,
   )
-  expect(size).toBeLessThan(16e6)
+  expect(size).toBeLessThan(9e6)
   await page.getByRole('button', { name: 'Show more' }).click()
   expect(await page.getByRole('status').innerText()).toBe('400 of 2000 shown')
   await page.getByRole('searchbox').fill('case-1999')

@@ -72,3 +72,24 @@ test('feedback has the failed, flaky and noted cases, and groups their causes', 
   for (const part of ['task of a', 'reply to a', 'Too curt.', 'Keep this.', 'written on another run'])
     expect(text).toContain(part)
 })
+
+test('a criterion or a script is one cause, whatever was said of each reply', () => {
+  const failing = (id, text, evidence) =>
+    row(id, 'F', { grading: { status: 'FAIL', assertion_results: [{ text, passed: false, evidence }] } })
+  const rows = ['a', 'b'].flatMap((id) => [
+    failing(
+      `judged-${id}`,
+      'Is brief (one line)',
+      `the judge found this unmet: Is brief (one line) (said ${id}; 0 of 1)`,
+    ),
+    failing(`scripted-${id}`, 'script', `check.sh should exit with 0, and exited with 1:\nsaw ${id}`),
+  ])
+  expect(
+    renderFeedback(open(rows), { notes: [] })
+      .join('')
+      .match(/(?<=^- Failed check `).*(?=`, in 2 cases)/gm),
+  ).toEqual([
+    'the judge found this unmet: Is brief (one line)',
+    'check.sh should exit with 0, and exited with 1',
+  ])
+})

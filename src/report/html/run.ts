@@ -19,7 +19,7 @@ import { dataBlock, html, type Markup, page } from './markup.js'
 import script from './page.js?raw'
 
 /** Characters of conversation, shared equally among the cases and variants. */
-const PAGE_ROOM = 12_000_000
+const PAGE_ROOM = 6_000_000
 const VARIANT_ROOM = { least: 1500, most: 200_000 }
 const MOST_WARNINGS = 100
 
