@@ -118,3 +118,15 @@ test('a mistake gets one line, and no file is written or replaced', async () => 
   for (const name of ['a.json', 'run/result.json'])
     expect(project.read(name)).toBe(JSON.stringify(files[name]))
 })
+
+test('a replay is marked in every report, and is no new sample', async () => {
+  const project = createProject(suiteFiles({ cases: { a: contains('hi') } }))
+  await project.run()
+  const { read } = await project.run(['--replay', '--format', 'html,markdown,junit'])
+  expect(read('report.md')).toContain('PASS, replayed')
+  expect(read('report.html')).toMatch(/1 replayed[\s\S]*left out of the charts: 2 \(replayed\)/)
+  expect(read('report.xml')).toContain('replayed')
+  expect((await project.evalcase(['compare', FIRST, SECOND])).out).toMatch(
+    /nothing to test[\s\S]*1 replayed case/,
+  )
+})

@@ -105,8 +105,12 @@ test('stays bounded with 2,000 cases and replies of 1 MiB', async ({ annotate })
   const painted = await page.evaluate(
     'new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))',
   )
+  const session = await page.context().newCDPSession(page)
+  await session.send('Performance.enable')
+  const { metrics } = await session.send('Performance.getMetrics')
+  const processor = metrics.find(({ name }) => name === 'ProcessTime').value
   await annotate(
-    `${(size / 1e6).toFixed(1)} MB, painted ${Math.round(painted)} ms after the start of navigation`,
+    `${(size / 1e6).toFixed(1)} MB, painted after ${Math.round(painted)} ms, with ${processor.toFixed(2)} s of processor time`,
   )
   expect(size).toBeLessThan(9e6)
   await page.getByRole('button', { name: 'Show more' }).click()
