@@ -8,16 +8,23 @@ import { REPOSITORY } from './support/project.js'
 const read = (page) => readFileSync(resolve(REPOSITORY, page), 'utf8')
 const proseOf = (page) => read(page).replace(/^ *(`{3,}).*?^ *\1$/gms, '')
 
-const PAGES = ['README.md', ...readdirSync(`${REPOSITORY}/docs`).map((name) => `docs/${name}`)].filter((page) => page.endsWith('.md'))
+const PAGES = ['README.md', ...readdirSync(`${REPOSITORY}/docs`).map((name) => `docs/${name}`)].filter(
+  (page) => page.endsWith('.md'),
+)
 
 const EXAMPLES = PAGES.flatMap((page) =>
-  [...read(page).matchAll(/^ *```yaml\n( *# (eval|case)\.yaml\n.*?)^ *```$/gms)].map(([, yaml, kind], index) => ({ page, number: index + 1, kind, yaml })),
+  [...read(page).matchAll(/^ *```yaml\n( *# (eval|case)\.yaml\n.*?)^ *```$/gms)].map(
+    ([, yaml, kind], index) => ({ page, number: index + 1, kind, yaml }),
+  ),
 )
 
 /** The anchors that GitHub gives a page's headings. */
 function anchorsOf(page) {
   return [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
-    heading.toLowerCase().replace(/[^\p{L}\p{N} _-]/gu, '').replaceAll(' ', '-'),
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, '')
+      .replaceAll(' ', '-'),
   )
 }
 

@@ -95,7 +95,7 @@ const VERDICTS = [
 
 // A project lasts as long as one test, so the first keeps what the others look at.
 describe('one run', () => {
-  let run
+  let run = null
 
   async function shared() {
     if (run) return run

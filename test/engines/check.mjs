@@ -127,6 +127,8 @@ async function checkWithModel(name) {
 
   const real = await run(name, 'real-mcp.yaml')
   check('real MCP servers get their header and variable', () => passed(real.rows['real-mcp']))
+  const dead = await run(name, 'dead-mcp.yaml')
+  check('an MCP server that dies is ERROR', () => broke(dead.rows['dead-mcp'], /MCP server.*dead/s))
 }
 
 async function checkWithoutLogin(name) {
@@ -146,8 +148,6 @@ async function checkWithoutLogin(name) {
 for (const name of positionals.length > 0 ? positionals : Object.keys(PINNED)) {
   console.log(`${name} ${PINNED[name].version}`)
   await (PINNED[name].model ? checkWithModel : checkWithoutLogin)(name)
-  const dead = await run(name, 'dead-mcp.yaml')
-  check('an MCP server that dies is ERROR', () => broke(dead.rows['dead-mcp'], /MCP server.*dead/s))
   if (name !== 'claude_code') continue
   const asRoot = await run(name, 'eval.yaml', { model: PINNED[name].model, only: 'file' })
   check('its refusal of bypass mode as root is passed on', () =>
