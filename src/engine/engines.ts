@@ -1,6 +1,5 @@
 import type { BuiltInName } from '../suite/engine-names.js'
 import type { BuiltInEngineConfig, EngineConfig, Suite } from '../suite/types.js'
-import { ExecutionError } from '../system/errors.js'
 import { anthropicMessages } from './api/anthropic.js'
 import { apiEngine } from './api/engine.js'
 import { openaiChat } from './api/openai.js'
@@ -8,18 +7,14 @@ import { CLI_ENGINES } from './cli/engines.js'
 import { customEngine } from './custom/engine.js'
 import type { Engine } from './types.js'
 
-const BUILT_IN: Partial<Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) => Engine>> = {
+const BUILT_IN: Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) => Engine> = {
   ...CLI_ENGINES,
   openai_chat: (config) => apiEngine(config, openaiChat),
   anthropic_messages: (config) => apiEngine(config, anthropicMessages),
 }
 
 function createEngine(config: EngineConfig, suite: Suite): Engine {
-  if (config.kind === 'custom') return customEngine(config, suite)
-  const create = BUILT_IN[config.kind]
-  if (create) return create(config, suite)
-  const message = `the built-in engine ${config.kind} is not supported yet: use engine.custom or --engine-config`
-  throw new ExecutionError(message, { kind: 'permanent', at: config.at })
+  return config.kind === 'custom' ? customEngine(config, suite) : BUILT_IN[config.kind](config, suite)
 }
 
 /** The engines of one run of a suite: its agent's and its judges', each created once. */

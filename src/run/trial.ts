@@ -19,10 +19,11 @@ function setAside(folder: string, record: AttemptRecord): void {
 async function replayOrRun(context: SuiteContext, trial: Trial, retries: number): Promise<Findings> {
   const live = (): Promise<Findings> => new LiveAttempt(context, trial, retries).settle()
   if (retries > 0 || !(context.options.replay || context.replayIds?.has(trial.evalCase.id))) return live()
-  const { replayAttempt } = await import('./replay/replay.js')
+  const { isObvious, replayAttempt } = await import('./replay/replay.js')
   const replayed = await replayAttempt(context, trial)
   if (typeof replayed !== 'string') return replayed
   const findings = await live()
+  if (!context.options.replay && isObvious(replayed)) return findings
   // With no place, so that the cases with one reason share one warning.
   findings.warnings.push({ message: `the agent was called where a replay was not possible: ${replayed}` })
   return findings

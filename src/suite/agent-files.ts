@@ -28,7 +28,6 @@ export function agentFilesOf(context: LoadContext, engine: EngineConfig, watch: 
       ...set,
       exclude: ['**/.git', '**/node_modules', ...outputGlobs(set.root, context.outputs)],
       omit: context.suiteFiles,
-      watched: true,
     }))
   return [...watched, ...namedFiles(context, engine).map(setOfFile)]
 }

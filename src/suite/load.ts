@@ -176,6 +176,7 @@ async function loadBody(context: LoadContext, source: Value<SuiteYaml>): Promise
     variants: loadVariants(context, source, skills, engine),
     formats: options.format ?? report?.formats ?? ['json'],
     agentFiles: engine && agentFilesOf(context, engine, watch),
+    hasWatchGlobs: watch.length > 0,
   }
 }
 

@@ -209,6 +209,7 @@ export interface Suite extends SuiteIdentity {
   formats: ReportFormat[]
   /** Further files that the agent is made of: the `watch` globs, and what a command or its arguments name. */
   agentFiles: FileSet[]
+  hasWatchGlobs: boolean
   /** Where cases come from, including the globs that a new case file could match. */
   caseSources: FileSet[]
   cases: (Case | BrokenCase)[]

@@ -11,10 +11,8 @@ const errorsOf = (loaded: object): string =>
 /** A remote agent can change unseen, unless the suite says which files it is made of. */
 function mayReplay(suite: Suite | BrokenSuite, { replay }: Options): boolean {
   if (isBroken(suite) || replay === false) return false
-  const { engine, agentFiles } = suite
-  return (
-    engine.kind !== 'custom' || engine.transport.kind !== 'http' || agentFiles.some((set) => 'watched' in set)
-  )
+  const { engine, hasWatchGlobs } = suite
+  return engine.kind !== 'custom' || engine.transport.kind !== 'http' || hasWatchGlobs
 }
 
 export class WatchedSuite {

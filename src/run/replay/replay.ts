@@ -17,6 +17,11 @@ import type { StoredAttempt } from './recordings.js'
 import { restoreChanges } from './restore.js'
 
 const AGENT_EVIDENCE = `${OUTPUTS_FOLDER}/agent`
+const NO_RECORDING = 'there is no recording'
+const STALE = 'the agent or its input has changed since the recording'
+
+/** Whoever has just added a case or edited its prompt needs no telling why the agent was called. */
+export const isObvious = (reason: string): boolean => reason === NO_RECORDING || reason === STALE
 
 function hasMaskedFile(folder: string): boolean {
   return (fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : []).some((entry) => {
@@ -28,10 +33,9 @@ function hasMaskedFile(folder: string): boolean {
 /** Throws the reason when there is none. */
 async function usableRecording({ recordings, fingerprints, redactor }: SuiteContext, trial: Trial) {
   const recorded = recordings.newest(trial)
-  if (!recorded) throw new Error('there is no recording')
+  if (!recorded) throw new Error(NO_RECORDING)
   const { fingerprint, recorded_files: files, turns } = recorded.record
-  if (fingerprint !== (await fingerprints.of(trial.evalCase, trial.variant)))
-    throw new Error('the agent or its input has changed since the recording')
+  if (fingerprint !== (await fingerprints.of(trial.evalCase, trial.variant))) throw new Error(STALE)
   if (!files) throw new Error('the recorded attempt ended in an error')
   if ('not_kept' in files) throw new Error(files.not_kept)
   const text = JSON.stringify([turns, files])
