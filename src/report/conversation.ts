@@ -52,6 +52,13 @@ export function describeConversation(turns: Turn[]): string {
   return lines.join('\n')
 }
 
+/** A whole turn that still reads where line breaks are shown as spaces, as in Vitest's UI. */
+export function describeTurn(turn: Turn): string {
+  return speeches(turn)
+    .map(([speaker, text]) => (speaker ? `${speaker}: ${text}` : text))
+    .join('\n→ ')
+}
+
 /** A turn in one line. */
 export function describeStep(turn: Turn): string {
   const asked = brief(turn.messages.join(' / '), 60)

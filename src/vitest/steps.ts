@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { TestContext } from 'vitest'
-import { describeConversation, describeStep, excerpt } from '../report/conversation.js'
+import { describeStep, describeTurn, excerpt } from '../report/conversation.js'
 import type { AttemptRecord } from '../results/attempt-record.js'
 import type { Step } from '../run/context.js'
 import { count, oneLine } from '../system/text.js'
@@ -19,8 +19,7 @@ function stepLabel({ variant, trial, retries, turn }: Step): string {
 }
 
 export function annotateTurn({ annotate }: TestContext, step: Step, detailed: boolean): void {
-  const text = detailed ? describeConversation([step.turn]).replace(/^.{8}/gm, '') : describeStep(step.turn)
-  void annotate(text, stepLabel(step))
+  void annotate((detailed ? describeTurn : describeStep)(step.turn), stepLabel(step))
 }
 
 /** `folder` is the attempt's, whose files are masked already. */

@@ -63,9 +63,7 @@ async function expectCaseShown(url) {
   for (const shown of [
     'turn 1',
     'turn 2',
-    'Refund 920',
-    'get_order {"id":"4411"}',
-    '<b>Total</b> 920',
+    'user: Refund 920 → tool: get_order {"id":"4411"} → agent: <b>Total</b> 920',
     '✓ expect.must_not_contain',
     'receipt.txt',
   ]) {
