@@ -1,25 +1,48 @@
 import { isAbsolute, resolve } from 'node:path'
+import type { BuildEnvironment, EnvironmentOptions } from 'vite'
 import { defineConfig } from 'vitest/config'
 
-/** The MCP SDK goes into the mocked server's file, where it is a fraction of its installed size. */
-const BUNDLED = /^(@modelcontextprotocol\/|@opentelemetry\/|zod(\/|$))/
-
-export default defineConfig({
-  // Bundled because every worker imports the runtime, and Node pays for each file it loads.
-  build: {
-    ssr: true,
-    license: { fileName: 'BUNDLED-LICENSES.md' },
-    target: 'node20',
-    rolldownOptions: {
-      input: {
-        index: 'src/index.ts',
-        cli: 'src/cli/main.ts',
-        worker: 'src/vitest/worker.ts',
-        'process-host': 'src/system/process-host.ts',
-        'mcp-mock': 'src/engine/mcp/mock.ts',
+/** `inlined` names the packages that go into the bundle. */
+function bundle(name: string, input: Record<string, string>, inlined: string[]): EnvironmentOptions {
+  const isInlined = new RegExp(`^(${inlined.join('|')})(/|$)`)
+  return {
+    consumer: 'server',
+    resolve: { noExternal: isInlined },
+    build: {
+      ssr: true,
+      outDir: `dist/${name}`,
+      license: { fileName: 'LICENSES.md' },
+      target: 'node20',
+      rolldownOptions: {
+        input,
+        preserveEntrySignatures: 'allow-extension',
+        external: (id) => !id.startsWith('.') && !isAbsolute(id) && !isInlined.test(id),
+        output: { chunkFileNames: '[name].js', comments: { jsdoc: false } },
       },
-      external: (id) => !id.startsWith('.') && !isAbsolute(id) && !BUNDLED.test(id),
-      output: { chunkFileNames: 'chunks/[name].js' },
+    },
+  }
+}
+
+// One for each kind of process. Node pays for every file that it loads, and a worker starts for every suite.
+const BUNDLES = {
+  // Vitest's main process has loaded the glob libraries already.
+  main: bundle('main', { index: 'src/index.ts', cli: 'src/cli/main.ts' }, ['valibot', 'yaml']),
+  worker: bundle('worker', { index: 'src/vitest/worker.ts' }, ['valibot', 'tinyglobby', 'fdir', 'picomatch']),
+  host: bundle('host', { 'process-host': 'src/system/process-host.ts' }, ['tinyexec']),
+  // The MCP SDK is here a fraction of its installed size.
+  mock: bundle('mock', { index: 'src/engine/mcp/mock.ts' }, [
+    '@modelcontextprotocol',
+    '@opentelemetry',
+    'zod',
+  ]),
+}
+
+export default defineConfig(({ command }) => ({
+  environments: command === 'build' ? BUNDLES : {},
+  builder: {
+    async buildApp(builder) {
+      for (const name of Object.keys(BUNDLES))
+        await builder.build(builder.environments[name] as BuildEnvironment)
     },
   },
   resolve: {
@@ -27,7 +50,6 @@ export default defineConfig({
       '@modelcontextprotocol/server/_shims': resolve(import.meta.dirname, 'src/engine/mcp/sdk-shims.ts'),
     },
   },
-  ssr: { noExternal: BUNDLED },
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/build.ts',
@@ -35,4 +57,4 @@ export default defineConfig({
     hookTimeout: 120_000,
     maxWorkers: '100%',
   },
-})
+}))

@@ -4,26 +4,24 @@ import type { TranscriptEntry } from '../checks/recording.js'
 import { isObject } from '../system/json.js'
 import { callsOf, findUnreadCall, isCallType, readCall } from './tool-calls.js'
 
-const { nullish } = v
-
-const identifier = nullish(v.pipe(v.union([v.string(), v.number()]), v.transform(String)))
+const identifier = v.nullish(v.pipe(v.union([v.string(), v.number()]), v.transform(String)))
 const block = v.looseObject({ type: v.string() })
 
 /** Loose, because the keys that it does not name are searched for tool calls. */
 export const messageSchema = v.pipe(
   v.looseObject({
     role: v.picklist(['system', 'user', 'assistant', 'tool', 'error', 'tool_call', 'tool_result']),
-    content: nullish(v.union([v.string(), v.array(block)], 'must be text or a list of content blocks')),
-    turn: nullish(v.number()),
-    tool_call: nullish(v.looseObject({})),
-    tool_calls: nullish(v.array(v.looseObject({}))),
+    content: v.nullish(v.union([v.string(), v.array(block)], 'must be text or a list of content blocks')),
+    turn: v.nullish(v.number()),
+    tool_call: v.nullish(v.looseObject({})),
+    tool_calls: v.nullish(v.array(v.looseObject({}))),
     tool_call_id: identifier,
-    tool_result: nullish(
+    tool_result: v.nullish(
       v.object({
         call_id: identifier,
-        status: nullish(v.string()),
+        status: v.nullish(v.string()),
         content: v.optional(v.unknown()),
-        duration_ms: nullish(v.number()),
+        duration_ms: v.nullish(v.number()),
       }),
     ),
   }),

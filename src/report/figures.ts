@@ -4,7 +4,7 @@ import type { CaseRow } from '../results/case-result.js'
 import type { PairedTest } from '../results/statistics.js'
 import type { RunResults } from '../results/stored-run.js'
 import type { TrialStats } from '../results/trial-stats.js'
-import { count } from '../system/text.js'
+import { count, withCommas } from '../system/text.js'
 
 /** Only all is 100%, and only none is 0%. */
 export function percent(rate: number): string {
@@ -14,7 +14,7 @@ export function percent(rate: number): string {
 }
 
 export function whole(amount: number): string {
-  return Math.round(amount).toLocaleString('en-US')
+  return withCommas(Math.round(amount))
 }
 
 export function duration(seconds: number): string {

@@ -40,6 +40,8 @@ export async function discover(
     '**/.git',
     '**/.evalcase',
     ...written.map((path) => escapeGlob(relativePath(folder, path))),
+    // An agent's artifacts may include an eval file.
+    ...(outputs.some((path) => isWithin(path, folder)) ? ['**/iteration-[0-9]*'] : []),
   ]
   const isExcluded = setMatcher({ root: projectRoot, include: options.exclude ?? [], exclude: [] })
   const sets = [

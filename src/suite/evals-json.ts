@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import * as v from 'valibot'
+import { optional } from 'valibot'
 import { filledText, json, text, words, workspacePath } from '../checks/fields.js'
 import { messageOf } from '../system/errors.js'
 import { isObject } from '../system/json.js'
@@ -12,8 +13,6 @@ import { nearest } from './spelling.js'
 import { openYaml } from './yaml/document.js'
 import { readYaml } from './yaml/reader.js'
 import type { Value } from './yaml/value.js'
-
-const { optional } = v
 
 const entrySchema = v.object({
   id: optional(filledText),

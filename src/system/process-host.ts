@@ -17,6 +17,7 @@ const CUT_BYTES = 4096
 const treePrefix = process.argv[2] as string
 /** The commands not yet stopped, each with its process group for as long as that has members. */
 const groups = new Map<number, number | undefined>()
+const requests: Request[] = []
 const endings = new Set<Promise<void>>()
 let sweepTimer: NodeJS.Timeout | undefined
 let closing = false
@@ -151,7 +152,7 @@ async function shutDown(): Promise<void> {
   process.exit()
 }
 
-process.on('message', (request: Request) => {
+function obey(request: Request): void {
   if (closing) return
   if (request.type === 'stop') return void stop(request.id)
   try {
@@ -159,6 +160,18 @@ process.on('message', (request: Request) => {
   } catch (error) {
     refuse(request.id, error as Error)
   }
+}
+
+/** Starting a command blocks. One request a turn of the loop lets exits through, so the worker has work meanwhile. */
+function obeyNext(): void {
+  obey(requests.shift() as Request)
+  if (requests.length > 0) setImmediate(obeyNext)
+}
+
+// No stack is ever shown, and each probe of an empty process group throws.
+Error.stackTraceLimit = 0
+process.on('message', (request: Request) => {
+  if (requests.push(request) === 1) setImmediate(obeyNext)
 })
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, shutDown)
 if (!process.connected) void shutDown()

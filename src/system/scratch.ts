@@ -1,6 +1,6 @@
 // A run's private temporary folder, which holds its workspaces.
 import fs from 'node:fs'
-import { chmod, readdir, rm } from 'node:fs/promises'
+import { chmod, readdir, rm, rmdir } from 'node:fs/promises'
 import { hostname, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { errorCode } from './errors.js'
@@ -53,24 +53,27 @@ async function makeWritable(folder: string): Promise<void> {
   }
 }
 
-/** Most workspaces hold a few files, and blocking calls remove those several times faster. */
-function removeIfSmall(folder: string, budget: { entries: number }): boolean {
+/**
+ * Most workspaces hold a few files, and blocking calls remove those several times faster. Removing a folder may wait
+ * for the disk, so that call does not block.
+ */
+async function removeIfSmall(folder: string, budget: { entries: number }): Promise<boolean> {
   const entries = fs.readdirSync(folder, { withFileTypes: true })
   budget.entries -= entries.length
   if (budget.entries < 0) return false
   for (const entry of entries) {
     const path = join(folder, entry.name)
     if (!entry.isDirectory()) fs.unlinkSync(path)
-    else if (!removeIfSmall(path, budget)) return false
+    else if (!(await removeIfSmall(path, budget))) return false
   }
-  fs.rmdirSync(folder)
+  await rmdir(folder)
   return true
 }
 
 export async function removeTree(folder: string): Promise<void> {
   const options = { recursive: true, force: true, maxRetries: 2 }
   try {
-    if (fs.lstatSync(folder).isDirectory() && removeIfSmall(folder, { entries: 32 })) return
+    if (fs.lstatSync(folder).isDirectory() && (await removeIfSmall(folder, { entries: 32 }))) return
     await rm(folder, options)
   } catch (error) {
     // Tools such as Go leave read-only folders.

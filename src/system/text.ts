@@ -48,8 +48,13 @@ export function quote(text: string): string {
   return JSON.stringify(text)
 }
 
+/** Not `toLocaleString`, whose first call takes 20 ms. */
+export function withCommas(whole: number): string {
+  return String(whole).replace(/\B(?=(\d{3})+$)/g, ',')
+}
+
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`
+  return `${withCommas(amount)} ${noun}${amount === 1 ? '' : 's'}`
 }
 
 export function shortHash(text: string): string {

@@ -1,9 +1,12 @@
 // Joins a Vitest project: adds the eval files to its test files, and evalcase to the run's reporters.
 import { dirname, join } from 'node:path'
 import type { Vitest, VitestPluginContext } from 'vitest/node'
+import { DEFAULT_OUTPUT } from '../results/run-folder.js'
 import { SUITE_FILE } from '../suite/discovery.js'
 import type { Options } from '../suite/options.js'
 import { isWithin } from '../system/confine.js'
+import { escapeGlob } from '../system/globs.js'
+import { relativePath } from '../system/place.js'
 import { commandLine } from './command-line.js'
 import { EvalProject } from './eval-project.js'
 import { changeTestFiles, neverCache } from './internals.js'
@@ -46,6 +49,15 @@ function addEvalFiles(evals: EvalProject): void {
   })
 }
 
+/** Vitest would otherwise search and watch every stored attempt, and start slower after each run. */
+function hideResults(evals: EvalProject): void {
+  const { config, vitest } = evals.project
+  const { folder } = evals.output('')
+  const iterations = `${escapeGlob(relativePath(config.dir || config.root, folder) || '.')}/**/iteration-[0-9]*/**`
+  config.exclude = [...config.exclude, `**/${DEFAULT_OUTPUT}/**`, iterations]
+  if (vitest.config.watch) vitest.vite.watcher.unwatch(join(folder, '**', 'iteration-*', '**'))
+}
+
 const inheritors = new WeakSet<EvalProject>()
 
 /** Projects that only inherit the plugin from the root would each run the same evals, at the user's cost. */
@@ -79,9 +91,8 @@ export async function attach(
   if (inherited) inheritors.add(evals)
   session.projects.push(evals)
   addEvalFiles(evals)
+  hideResults(evals)
   // A module depends on its case files too, which Vitest's disk cache knows nothing of.
   neverCache(context, (id) => evals.modules.has(id))
-  if (vitest.config.watch)
-    vitest.vite.watcher.unwatch(join(evals.output('').folder, '**', 'iteration-*', '**'))
   return evals
 }

@@ -91,3 +91,8 @@ export function mergedBlobCount(vitest: Vitest): number {
 export function taskOf(module: TestModule): RunnerTestFile {
   return (module as unknown as { task: RunnerTestFile }).task
 }
+
+/** Vitest ends a test's id with its position in its suite. */
+export function positionOf({ id }: { id: string }): number {
+  return Number(id.slice(id.lastIndexOf('_') + 1))
+}

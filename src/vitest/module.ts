@@ -33,7 +33,7 @@ export function nameOfTest({ id, title }: CaseIdentity, masker: Masker): string 
   return oneLine(testName(id, masker.text(title)))
 }
 
-/** One literal `test()` a case, since `vitest list` may only parse the module. */
+/** One literal `test()` a case, since `vitest list` may only parse the module. Each is short: Vite parses and maps all of it. */
 function testsOf(
   { suite, cases, only }: EvalModule,
   planName: string,
@@ -41,20 +41,22 @@ function testsOf(
   lastLine: number,
 ): Code {
   const statements = new Map<number, string[]>()
+  let line = 1
   for (const evalCase of cases) {
-    const line = Math.min(evalCase.listedAt.line, lastLine)
+    // Never an earlier line, as a YAML alias could give: the worker knows a test by its position.
+    line = Math.min(Math.max(line, evalCase.listedAt.line), lastLine)
     const call = !only || only.has(evalCase.id) ? 'test' : 'test.skip'
-    const options = `{ timeout: 0, retry: 0, repeats: 0, tags: ${literal(evalCase.tags.map(tagName))} }`
+    const options = evalCase.tags.length > 0 ? ` { tags: ${literal(evalCase.tags.map(tagName))} },` : ''
     const onLine = statements.get(line) ?? []
-    onLine.push(
-      `${call}(${literal(nameOfTest(evalCase, masker))}, ${options}, (context) => evals.run(context, ${literal(evalCase.id)}))`,
-    )
+    onLine.push(`${call}(${literal(nameOfTest(evalCase, masker))},${options} run)`)
     statements.set(line, onLine)
   }
-  const head = `import { afterAll, beforeAll, describe, inject, test, vi } from 'vitest'
+  const head = `import * as vitest from 'vitest'
 import { SuiteTests } from ${JSON.stringify(WORKER_FILE)}
+const { afterAll, beforeAll, describe, inject, test, vi } = vitest
 const evals = new SuiteTests(vi)
-describe(${literal(oneLine(suite.name))}, { concurrent: true, shuffle: false }, () => {
+const run = (context) => evals.run(context)
+describe(${literal(oneLine(suite.name))}, { concurrent: true, shuffle: false, timeout: 0, retry: 0, repeats: 0 }, () => {
 beforeAll(() => evals.start(inject('${HANDOFF_KEY}'), ${literal(planName)}), 0)
 afterAll(() => evals.finish(), 0)
 `

@@ -4,6 +4,7 @@ import { countAttempts, isRunnable } from '../run/manifest.js'
 import { isBroken } from '../suite/types.js'
 import { count, oneLine } from '../system/text.js'
 import type { EvalModule } from './eval-module.js'
+import { positionOf } from './internals.js'
 
 const MOST_SHOWN = 8
 const QUIET_MS = 2000
@@ -34,8 +35,7 @@ export class Progress {
   constructor(private left: number) {}
 
   begin(test: TestCase, { suite, cases }: EvalModule): void {
-    // Vitest ends a test's id with its position in its suite.
-    const evalCase = cases[Number(test.id.slice(test.id.lastIndexOf('_') + 1))]
+    const evalCase = cases[positionOf(test)]
     if (!evalCase || isBroken(suite) || test.options.mode !== 'run') return
     const turns = isRunnable(evalCase) && suite.engine.stateful ? evalCase.turns.length : 1
     const simulated = isRunnable(evalCase) && evalCase.scenario && evalCase.form === 'prompt'

@@ -19,7 +19,15 @@ function stepLabel({ variant, trial, retries, turn }: Step): string {
 }
 
 export function annotateTurn({ annotate }: TestContext, step: Step, detailed: boolean): void {
-  void annotate((detailed ? describeTurn : describeStep)(step.turn), stepLabel(step))
+  const [text, label] = [(detailed ? describeTurn : describeStep)(step.turn), stepLabel(step)]
+  // Vitest would map a whole stack to look for the annotation's line, and it has none.
+  const { stackTraceLimit } = Error
+  Error.stackTraceLimit = 0
+  try {
+    void annotate(text, label)
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit
+  }
 }
 
 /** `folder` is the attempt's, whose files are masked already. */

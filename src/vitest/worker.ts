@@ -1,6 +1,6 @@
 // What a generated module calls, inside a Vitest worker.
 import { join } from 'node:path'
-import type { RunnerTestCase, TestContext, VitestUtils } from 'vitest'
+import type { RunnerTask, RunnerTestCase, TestContext, VitestUtils } from 'vitest'
 import { describeFailure, describeTrials, ERROR_LABEL, ERROR_NAMES } from '../report/failure.js'
 import { tokensOf } from '../results/benchmark.js'
 import { countStatus } from '../results/case-result.js'
@@ -40,6 +40,7 @@ function caseMeta({ result: { row, shown, trials }, baseline }: CaseOutcome, evi
 export class SuiteTests {
   #plan!: WorkerPlan
   #cases = new Map<string, Case | BrokenCase>()
+  #ids: Map<RunnerTask, string> | undefined
   #run: SuiteRun | undefined
   #file: RunnerTestCase['file'] | undefined
 
@@ -56,6 +57,12 @@ export class SuiteTests {
     this.vi.setConfig({ maxConcurrency: this.#plan.suite.parallelism })
   }
 
+  /** The module declares its tests in the order of the plan's list. */
+  #idOf(task: RunnerTestCase): string {
+    this.#ids ??= new Map(task.suite?.tasks.map((each, index) => [each, this.#plan.listed[index] as string]))
+    return this.#ids.get(task) as string
+  }
+
   /** Only a test can see which of its neighbours Vitest's own filters have left. */
   #begin({ suite, file }: RunnerTestCase): SuiteRun {
     const selected = this.#plan.listed.filter((_, index) => suite?.tasks[index]?.mode === 'run')
@@ -68,8 +75,9 @@ export class SuiteTests {
     return toError(errorParts(this.#plan.suite.projectRoot, { name: ERROR_NAMES.ERROR, message }))
   }
 
-  async run(context: TestContext, id: string): Promise<void> {
+  async run(context: TestContext): Promise<void> {
     const { task, signal: cancel } = context
+    const id = this.#idOf(task)
     const root = this.#plan.suite.projectRoot
     const onStep = (step: Step): void => {
       if (!cancel.aborted) annotateTurn(context, step, this.#plan.detailed)

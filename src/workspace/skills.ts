@@ -1,4 +1,4 @@
-import { accessSync, constants, copyFileSync, statSync } from 'node:fs'
+import { accessSync, constants, readFileSync, type Stats, statSync, writeFileSync } from 'node:fs'
 import { copyFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Skill } from '../suite/types.js'
@@ -7,13 +7,10 @@ import { asExecutionError, ExecutionError, errorCode } from '../system/errors.js
 import { findFiles } from '../system/globs.js'
 import { safeName } from '../system/names.js'
 
-/** Blocking calls copy a small skill faster. A large one would hold up the deadlines of other attempts. */
+/** A small skill is read once and written by blocking calls. A large one would hold up the deadlines of other attempts. */
 const SMALL = { files: 32, bytes: 1 << 20 }
 
-interface Listing {
-  paths: string[]
-  small: boolean
-}
+type Listing = { path: string; held?: { content: Buffer; mode: number } }[]
 
 const listings = new WeakMap<Skill, Promise<Listing>>()
 
@@ -42,8 +39,13 @@ async function list({ files, name }: Skill): Promise<Listing> {
     const message = `the skill ${name} has no files to install from ${files.root}: check its include and exclude`
     throw new ExecutionError(message, { kind: 'permanent' })
   }
-  const bytes = (): number => paths.reduce((sum, path) => sum + statSync(join(files.root, path)).size, 0)
-  return { paths, small: paths.length <= SMALL.files && bytes() <= SMALL.bytes }
+  const statOf = (path: string): Stats => statSync(join(files.root, path))
+  const bytes = (): number => paths.reduce((sum, path) => sum + statOf(path).size, 0)
+  if (paths.length > SMALL.files || bytes() > SMALL.bytes) return paths.map((path) => ({ path }))
+  return paths.map((path) => ({
+    path,
+    held: { content: readFileSync(join(files.root, path)), mode: statOf(path).mode },
+  }))
 }
 
 /** `skillDir` is the engine's folder for skills. Without one, the files go in the workspace root. */
@@ -58,12 +60,11 @@ export async function installSkills(
     const listing = listings.get(skill) ?? list(skill)
     listings.set(skill, listing)
     try {
-      const { paths, small } = await listing
-      for (const path of paths) {
+      for (const { path, held } of await listing) {
         signal.throwIfAborted()
-        const [from, to] = [join(skill.files.root, path), vacateInside(workspace, join(target, path)).target]
-        if (small) copyFileSync(from, to)
-        else await copyFile(from, to)
+        const to = vacateInside(workspace, join(target, path)).target
+        if (held) writeFileSync(to, held.content, { flag: 'wx', mode: held.mode })
+        else await copyFile(join(skill.files.root, path), to)
       }
     } catch (error) {
       throw asExecutionError(error, { at: skill.at })

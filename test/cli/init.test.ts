@@ -15,7 +15,7 @@ const contentsOf = (project) =>
 /** Runs the command that `init` printed, through a shell, as a user who pastes it would. */
 function runAdvice(project, { out }) {
   const [, command] = /^ {2}(?:npx )?evalcase (run .*)$/m.exec(out)
-  return project.start('sh', ['-c', `node "$0" ${command}`, `${REPOSITORY}/dist/cli.js`]).done
+  return project.start('sh', ['-c', `node "$0" ${command}`, `${REPOSITORY}/dist/main/cli.js`]).done
 }
 
 /** Holds a YAML file against the schema that its first line names, and returns that schema's path. */

@@ -20,7 +20,7 @@ function runOnSmallDisk(project, folder, { filled = false } = {}) {
     script,
     folder,
     'node',
-    `${REPOSITORY}/dist/cli.js`,
+    `${REPOSITORY}/dist/main/cli.js`,
     'run',
   ]).done
 }

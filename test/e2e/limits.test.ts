@@ -6,7 +6,7 @@ import { contains, suiteFiles } from '../support/suite.js'
 
 const MiB = 2 ** 20
 /** For each process: 3 GiB of memory, 1 GiB of it for JavaScript's heap, and a minute of CPU time. */
-const CAPS = [`--data=${3072 * MiB}`, '--cpu=60', 'node', `${REPOSITORY}/dist/cli.js`, 'run']
+const CAPS = [`--data=${3072 * MiB}`, '--cpu=60', 'node', `${REPOSITORY}/dist/main/cli.js`, 'run']
 
 async function runCapped(description) {
   const project = createProject(suiteFiles(description))

@@ -115,3 +115,29 @@ test('a mistake in an option is one line, with no stack of ours', async () => {
   expect(out).toContain('the evalcase option "trails" is not known. Did you mean "trials"?')
   expect(out).not.toMatch(/dist\//)
 })
+
+test('a case that is listed through a YAML alias gets its own verdict', async () => {
+  const project = projectWith(vitestConfig(), { a: contains('hi'), b: contains('bye') })
+  const listed = project.read('evals/eval.yaml').replace('- evals/cases/b.yaml', '- *second')
+  project.write({ 'evals/eval.yaml': `x-second: &second evals/cases/b.yaml\n${listed}` })
+  const { out } = await project.vitest(['run', '--reporter=verbose'])
+  expect(out).toMatch(/✓ .* > a\b/)
+  expect(out).toMatch(/× .* > b\b/)
+})
+
+test.each([undefined, '.', 'out [1]', '../out'])(
+  'the stored attempts in the output folder %j are not searched for tests or suites',
+  async (outputDir) => {
+    const logsReadFolders = `import fs from 'node:fs'
+import { syncBuiltinESMExports } from 'node:module'
+const { readdir } = fs
+fs.readdir = (folder, ...rest) => (console.log('read ' + folder), readdir(folder, ...rest))
+syncBuiltinESMExports()\n`
+    const project = projectWith(logsReadFolders + vitestConfig({ outputDir }))
+    project.write({ [`${outputDir ?? '.evalcase'}/old/iteration-1/attempt/made.test.js`]: UNIT_TEST })
+    const { out } = await project.vitest(['run'])
+    expect(out).toMatch(/Tests +2 passed/)
+    expect(out).toMatch(/^read .*evals\/cases/m)
+    expect(out).not.toMatch(/^read .*iteration-1\/attempt/m)
+  },
+)

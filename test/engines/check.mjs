@@ -63,7 +63,7 @@ async function run(name, evalFile, { kwargs, model, only } = PINNED[name]) {
   if (only) args.push('--include-case-name', only)
   const log = fs.openSync(join(home, 'output.log'), 'w')
   const options = { cwd: suite, env, stdio: ['ignore', log, log] }
-  await once(spawn(process.execPath, [join(REPOSITORY, 'dist/cli.js'), ...args], options), 'exit')
+  await once(spawn(process.execPath, [join(REPOSITORY, 'dist/main/cli.js'), ...args], options), 'exit')
   const read = (path) => fs.readFileSync(join(output, 'iteration-1', path), 'utf8')
   const rows = Object.fromEntries(
     JSON.parse(read('result.json')).case_results.map((row) => [row.case_id, row]),

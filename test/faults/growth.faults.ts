@@ -34,7 +34,7 @@ async function measure(size, result) {
     }),
     '../home/result.json': { exit_code: 0, final_message: 'fox', ...result },
   })
-  const args = ['-f', '%U %S %M', '-o', 'usage.txt', 'node', `${REPOSITORY}/dist/cli.js`, 'run']
+  const args = ['-f', '%U %S %M', '-o', 'usage.txt', 'node', `${REPOSITORY}/dist/main/cli.js`, 'run']
   const { code } = await project.start('/usr/bin/time', args, { env: { MY_TOKEN: 'made-up-0123456789' } })
     .done
   expect(code).toBe(0)

@@ -8,7 +8,7 @@ function undescribedKeys(schema) {
 }
 
 test.for(['eval', 'case'])(
-  '%s.schema.json is current (update it with vitest run -u test/schemas)',
+  '%s.schema.json is current (update it with npm test -- test/schemas -u)',
   async (name) => {
     const text = `${JSON.stringify(SCHEMAS[name], null, 2)}\n`
     await expect(text).toMatchFileSnapshot(`../../schemas/${name}.schema.json`)

@@ -143,7 +143,7 @@ class Project {
   }
 
   startEvalcase(args, options) {
-    return this.start(process.execPath, [join(PACKAGE, 'dist/cli.js'), ...args], options)
+    return this.start(process.execPath, [join(PACKAGE, 'dist/main/cli.js'), ...args], options)
   }
 
   /** Makes the project a Node project with the plugin, unless it has a config of its own, and starts Vitest. */

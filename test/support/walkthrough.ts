@@ -7,7 +7,7 @@ import { createProject, REPOSITORY } from './project.js'
 /** A project where `evalcase` is on the PATH, as after a global install. */
 export function readerProject(files) {
   const project = createProject(files)
-  const script = `#!/bin/sh\nexec node "${REPOSITORY}/dist/cli.js" "$@"\n`
+  const script = `#!/bin/sh\nexec node "${REPOSITORY}/dist/main/cli.js" "$@"\n`
   project.write({ '../bin/evalcase': script }, 0o755)
   return project
 }

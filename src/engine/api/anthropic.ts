@@ -2,19 +2,17 @@ import type { MessageCreateParamsNonStreaming, StopReason } from '@anthropic-ai/
 import * as v from 'valibot'
 import { cutOff, type Protocol, refused } from './protocol.js'
 
-const { nullish } = v
-
 /** The version that the SDK's types describe. */
 const API_VERSION = '2026-10-21'
 const DEFAULT_MAX_TOKENS = 8192
 
-const tokens = nullish(v.number())
+const tokens = v.nullish(v.number())
 
 const messageSchema = v.object({
-  content: v.array(v.object({ type: v.string(), text: nullish(v.string()) })),
-  stop_reason: nullish(v.string()),
-  stop_details: nullish(v.object({ explanation: nullish(v.string()) })),
-  usage: nullish(
+  content: v.array(v.object({ type: v.string(), text: v.nullish(v.string()) })),
+  stop_reason: v.nullish(v.string()),
+  stop_details: v.nullish(v.object({ explanation: v.nullish(v.string()) })),
+  usage: v.nullish(
     v.object({
       input_tokens: tokens,
       output_tokens: tokens,

@@ -5,16 +5,16 @@ import type {
 import * as v from 'valibot'
 import { cutOff, type Protocol, refused } from './protocol.js'
 
-const { nullish } = v
-
 const completionSchema = v.object({
   choices: v.tuple([
     v.object({
-      finish_reason: nullish(v.string()),
-      message: v.object({ content: nullish(v.string()), refusal: nullish(v.string()) }),
+      finish_reason: v.nullish(v.string()),
+      message: v.object({ content: v.nullish(v.string()), refusal: v.nullish(v.string()) }),
     }),
   ]),
-  usage: nullish(v.object({ prompt_tokens: nullish(v.number()), completion_tokens: nullish(v.number()) })),
+  usage: v.nullish(
+    v.object({ prompt_tokens: v.nullish(v.number()), completion_tokens: v.nullish(v.number()) }),
+  ),
 })
 
 const WANTS_TOOL = 'the model called a tool, and this engine has none'

@@ -1,6 +1,7 @@
 import type { CustomEngineConfig, Suite } from '../../suite/types.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { loadHttpClient } from '../../system/http.js'
+import { ensureProcessHost } from '../../system/processes.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
 import { sendOverHttp } from './http.js'
@@ -48,6 +49,7 @@ export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
     timeLimit: config.timeLimit,
     async ready(): Promise<void> {
       if (config.transport.kind === 'http') await loadHttpClient()
+      else ensureProcessHost()
       await service?.ready()
     },
     open: async (attempt) => openSession(config, attempt, service),

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { optional } from 'valibot'
 import {
   atLeast,
   between,
@@ -17,8 +18,6 @@ import { queryJson } from '../../system/jsonpath.js'
 import { checkEntries, expectSchema, judgeEntries } from './checks.js'
 import { seconds } from './engine.js'
 import { mcpSchema } from './mcp.js'
-
-const { optional } = v
 
 const gate = v.pipe(
   v.strictObject({ ...checkEntries(GATES), on_fail: optional(v.picklist(['fail', 'skip_remaining'])) }),

@@ -1,12 +1,11 @@
 import * as v from 'valibot'
+import { optional } from 'valibot'
 import { atLeast, between, type Field, filledText, holdsChecks, text, words } from '../../checks/fields.js'
 import type { Matcher } from '../../checks/matcher.js'
 import { EXPECTATIONS, RULES } from '../../checks/tables.js'
 import { mapValues } from '../../system/json.js'
 import { engineSchema, seconds } from './engine.js'
 import { skillSchema } from './skill.js'
-
-const { optional } = v
 
 export type ChecksYaml<Name extends string> = Partial<Record<Name, unknown>>
 

@@ -1,7 +1,6 @@
 import * as v from 'valibot'
+import { optional } from 'valibot'
 import { atLeast, filledText, flag, json, text, textMap, words, workspacePath } from '../../checks/fields.js'
-
-const { optional } = v
 
 /** For a limit that is one among several: 0 leaves it unset. */
 export const seconds = atLeast(0, v.number())

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { optional } from 'valibot'
 import { between, filledText, flag, json, text, textMap, words } from '../../checks/fields.js'
 import { MOST_PARALLELISM, REPORT_FORMATS } from '../options.js'
 import { artifactGlobs, caseSchema, constraintsSchema } from './case.js'
@@ -6,8 +7,6 @@ import { expectSchema, judgeEntries } from './checks.js'
 import { engineSchema, seconds } from './engine.js'
 import { mcpSchema } from './mcp.js'
 import { skillSchema } from './skill.js'
-
-const { optional } = v
 
 const environment = v.strictObject({
   type: optional(v.picklist(['none', 'docker', 'opensandbox'])),

@@ -9,7 +9,10 @@ import { createProject, REPOSITORY } from '../../support/project.js'
 async function connect(source) {
   const project = createProject({ 'notes/a.txt': 'héllo', '../outside.txt': 'not for the agent' })
   project.write({ '../mock.json': { name: 'demo', workspace: project.root, source } })
-  const child = spawn(process.execPath, [join(REPOSITORY, 'dist/mcp-mock.js'), project.path('../mock.json')])
+  const child = spawn(process.execPath, [
+    join(REPOSITORY, 'dist/mock/index.js'),
+    project.path('../mock.json'),
+  ])
   onTestFinished(() => void child.kill())
   const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
   const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
@@ -75,8 +78,8 @@ test('filesystem serves the workspace and nothing else', async () => {
 })
 
 test('the licences of what is bundled ship with it', () => {
-  const notices = fs.readFileSync(join(REPOSITORY, 'dist/BUNDLED-LICENSES.md'), 'utf8')
+  const notices = fs.readFileSync(join(REPOSITORY, 'dist/mock/LICENSES.md'), 'utf8')
 
   expect(notices).toMatch(/## @modelcontextprotocol\/server.*## zod/s)
-  expect(fs.readFileSync(join(REPOSITORY, 'dist/mcp-mock.js'), 'utf8')).not.toContain('import_ajv')
+  expect(fs.readFileSync(join(REPOSITORY, 'dist/mock/index.js'), 'utf8')).not.toContain('import_ajv')
 })
