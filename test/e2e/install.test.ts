@@ -85,7 +85,7 @@ function checkContents(project) {
   const folder = project.path('node_modules/evalcase')
   const files = listFiles(folder).map((file) => relative(folder, file))
   const needed =
-    /^(package\.json|README\.md|schemas\/.*\.json|dist\/(BUNDLED-LICENSES\.md|.*\.js|.*\.d\.ts)|node_modules\/.*)$/
+    /^(package\.json|README\.md|schemas\/.*\.json|dist\/(\w+\/LICENSES\.md|.*\.js|.*\.d\.ts)|node_modules\/.*)$/
   expect(files.filter((file) => !needed.test(file))).toEqual([])
   expect(files).toEqual(expect.arrayContaining(['schemas/eval.schema.json', 'schemas/case.schema.json']))
 }
