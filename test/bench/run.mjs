@@ -3,11 +3,18 @@ import fs from 'node:fs'
 import { cpus, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
+import { runOnLoopbackOnly } from '../support/isolated.mjs'
 import { measure, median } from './measure.mjs'
+import { installPeer, PEERS } from './peers.mjs'
 import { saveToVerdict } from './watch.mjs'
 import { evalProject, floorProject, startAgentServer, unitTestProject } from './work.mjs'
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: 'string' } } })
+const peers = positionals.filter((name) => name in PEERS)
+if (peers.length > 0 && !process.env.BENCH_ISOLATED) {
+  for (const name of peers) installPeer(name)
+  process.exit(runOnLoopbackOnly(import.meta.filename, process.argv.slice(2), { BENCH_ISOLATED: '1' }))
+}
 const url = await startAgentServer()
 const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'evalcase-bench-')))
 process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }))
@@ -28,7 +35,6 @@ const ROWS = {
   large: { title: '500 HTTP cases with 1 MiB replies', cases: 500, url: `${url}?bytes=${1 << 20}`, runs: 1 },
   idle: { title: 'One unit test and no suite', runs: 21 },
 }
-const PEERS = ['vitest-evals', 'promptfoo']
 const names = positionals.length > 0 ? positionals : [...Object.keys(ROWS), 'watch']
 
 /** The two take turns, so that a drift in the machine's speed falls on both. Sampling memory has a run of its own. */
@@ -52,13 +58,12 @@ async function runRow(name) {
     const seconds = await saveToVerdict(folder('ours'), 200, 7)
     return console.log(`| Save to verdict in watch mode, 200 cases | ${seconds.toFixed(2)} s | | | | |`)
   }
-  if (PEERS.includes(name)) {
-    const { peerProject } = await import('./peers.mjs')
+  if (name in PEERS) {
     for (const row of ['one', 'local', 'http']) {
       const work = { suites: 1, atOnce: 8, ...ROWS[row] }
       await compare(
         `${name}: ${work.title}`,
-        peerProject(name, folder(row), work),
+        PEERS[name].project(folder(row), work),
         floorProject(folder(`${row}-floor`), work),
         1,
       )
@@ -66,7 +71,9 @@ async function runRow(name) {
     return
   }
   if (!ROWS[name])
-    throw new Error(`no row ${name}. Rows: ${[...Object.keys(ROWS), 'watch', ...PEERS].join(', ')}`)
+    throw new Error(
+      `no row ${name}. Rows: ${[...Object.keys(ROWS), 'watch', ...Object.keys(PEERS)].join(', ')}`,
+    )
   const work = { suites: 1, atOnce: 8, runs: 3, ...ROWS[name] }
   const sides = work.cases
     ? [evalProject(folder('ours'), work), floorProject(folder('floor'), work)]
