@@ -1,14 +1,13 @@
 // Starts Vitest for `evalcase run`, also in a folder that is no Node project.
 import { existsSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
-import type { Plugin } from 'vitest/config'
 import type { Vitest } from 'vitest/node'
 import { mergeOptions, type Options } from '../suite/options.js'
 import { UsageError } from '../system/errors.js'
 import { createScratch, removeTree } from '../system/scratch.js'
 import { setCommandLine } from './command-line.js'
 import { evalcase } from './plugin.js'
+import { createPackageInstaller, htmlReporterLocator } from './ui-package.js'
 
 export interface RunCommand {
   /** Absolute. */
@@ -17,15 +16,6 @@ export interface RunCommand {
   config?: string
   /** Arguments of Vitest's own command line. */
   vitestArgs: string[]
-}
-
-const HTML_REPORTER = '@vitest/ui/reporter'
-
-/** Vitest looks for its html reporter in the project, which may have no `node_modules`. */
-const htmlReporterLocator: Plugin = {
-  name: 'evalcase:html-reporter',
-  enforce: 'pre',
-  resolveId: (id) => (id === HTML_REPORTER ? createRequire(import.meta.url).resolve(id) : undefined),
 }
 
 function ranNoCase(vitest: Vitest): boolean {
@@ -61,6 +51,7 @@ export async function startRun({ paths, flags, config, vitestArgs }: RunCommand)
         ? {}
         : { cacheDir: join(scratch, 'cache'), envDir: false, server: { fs: { allow: [attachmentsDir] } } }),
     },
+    { packageInstaller: await createPackageInstaller() },
   )
   if (vitest.shouldKeepServer()) return
   await removeTree(scratch)

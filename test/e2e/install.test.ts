@@ -64,6 +64,21 @@ async function checkCommand(project) {
   }
 }
 
+async function checkUiPackage(project) {
+  const runWith = (...args) =>
+    project.start(project.path('node_modules/.bin/evalcase'), ['run', 'starter', ...args]).done
+  for (const args of [['--ui'], ['--reporter', 'html']]) {
+    const { code, out } = await runWith(...args)
+    expect(code, out).toBe(1)
+    expect(out.trim().split('\n')).toEqual([
+      expect.stringContaining(`npm install @vitest/ui@${vitestVersion}`),
+    ])
+  }
+  await install(project.root, '--save-dev', `@vitest/ui@${vitestVersion}`)
+  const { code, out } = await runWith('--reporter', 'html')
+  expect(code, out).toBe(0)
+}
+
 async function checkTypes(project) {
   const config = (options) => `import { type CaseMeta, evalcase } from 'evalcase'
 import { defineConfig } from 'vitest/config'
@@ -116,6 +131,7 @@ test.for([
     checkContents(project)
     await checkOutcomes(project)
     await checkCommand(project)
+    await checkUiPackage(project)
     await checkTypes(project)
   },
 )
