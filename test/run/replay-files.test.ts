@@ -69,3 +69,12 @@ test("the cache does not give one attempt another's files", () => {
   expect(cache.load(slot('a'), older)).toBeUndefined()
   expect(cache.load(slot('a'), newer)).toEqual(adding(file('data', 'newer')))
 })
+
+test('a shorter recording replaces a longer one, whose digest then finds nothing', () => {
+  const cache = new RecordingCache(createProject().root)
+  const longer = cache.save(slot('a'), adding(file('data', 'x'.repeat(10_000))))
+  const shorter = cache.save(slot('a'), adding(file('data', 'y')))
+
+  expect(cache.load(slot('a'), shorter)).toEqual(adding(file('data', 'y')))
+  expect(cache.load(slot('a'), longer)).toBeUndefined()
+})

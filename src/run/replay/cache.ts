@@ -14,6 +14,18 @@ type Slot = Pick<Trial, 'variant' | 'trial'> & { evalCase: { id: string } }
 
 const sha256 = (data: Buffer | string): string => createHash('sha256').update(data).digest('hex')
 
+/** Emptying or removing the old file first would wait for the disk, longer than the rest of a fast attempt takes. */
+function overwrite(file: string, bytes: Buffer): void {
+  const { O_CREAT, O_NOFOLLOW, O_WRONLY } = fs.constants
+  const fd = fs.openSync(file, O_WRONLY | O_CREAT | O_NOFOLLOW, 0o600)
+  try {
+    fs.writeFileSync(fd, bytes)
+    fs.ftruncateSync(fd, bytes.length)
+  } finally {
+    fs.closeSync(fd)
+  }
+}
+
 /** Only the newest recording is replayed, so each case, variant and trial has one file, which the next replaces. */
 export class RecordingCache {
   readonly #folder: string
@@ -42,11 +54,8 @@ export class RecordingCache {
   save(slot: Slot, changes: Changes): string {
     if (!changes.whole && changes.removed.length + changes.entries.length === 0) return NO_CHANGES
     const bytes = serialize(changes)
-    const file = this.#file(slot)
     this.#create()
-    // ext4 flushes a file that is overwritten in place, which costs more than the rest of a fast attempt.
-    if (fs.existsSync(file)) fs.unlinkSync(file)
-    fs.writeFileSync(file, bytes, { mode: 0o600 })
+    overwrite(this.#file(slot), bytes)
     this.#unprunedBytes += bytes.length
     if (this.#unprunedBytes > this.mostBytes / 8) this.prune()
     return sha256(bytes)
