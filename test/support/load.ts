@@ -31,3 +31,13 @@ export function loadCase(text, { suite = '', files, ...settings } = {}) {
 export function loadEval(text, { files, ...settings } = {}) {
   return load({ 'SKILL.md': '', 'eval.yaml': text, 'a.yaml': CASE, ...files }, settings)
 }
+
+/** What `loader` says of each sample, as text for a snapshot. */
+export async function reports(loader, samples) {
+  const lines = []
+  for (const [name, text] of Object.entries(samples)) {
+    const { errors, warnings } = await loader(text)
+    lines.push(name, ...errors.map((each) => `  ${each}`), ...warnings.map((each) => `  warning ${each}`))
+  }
+  return `\n${lines.join('\n')}\n`
+}
