@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs'
-import { basename, dirname, resolve } from 'node:path'
+import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs'
+import { basename, dirname, extname, resolve } from 'node:path'
 import { comparisonMarkdown, comparisonText } from '../report/comparison-text.js'
 import { comparisonHtml } from '../report/html/comparison.js'
 import { ATTEMPT_FILE, toJsonFile } from '../results/attempt-record.js'
@@ -15,6 +15,12 @@ const FORMATS = new Map<string, (comparison: Comparison) => string>([
   ['json', toJsonFile],
   ['html', comparisonHtml],
   ['markdown', comparisonMarkdown],
+])
+
+const FORMAT_OF_EXTENSION = new Map([
+  ['.json', 'json'],
+  ['.html', 'html'],
+  ['.md', 'markdown'],
 ])
 
 type Values = Partial<Record<'format' | 'output' | 'maxTokenIncreasePercent' | 'baselineLabel', string>> & {
@@ -41,6 +47,8 @@ function labelled(runs: ResultFile[], given: (string | undefined)[]): LabelledRu
 
 function save(output: string, text: string, runs: ResultFile[]): void {
   const real = existsSync(output) ? realpathSync(output) : ''
+  if (real && statSync(real).isDirectory())
+    throw new UsageError(`--output ${output} is a folder, and must be a file`)
   const stored = [ATTEMPT_FILE, ...RUN_FILES.filter((name) => name.endsWith('.json'))]
   if (stored.includes(basename(real)) || runs.some(({ file }) => realpathSync(file) === real))
     throw new UsageError(`--output ${output} would overwrite the results of a run`)
@@ -53,7 +61,11 @@ export const compare: Command = {
   usage: 'reference.json later.json ... [options]',
   summary: 'Say what changed between stored runs, and whether it stands out from noise.',
   options: {
-    format: { kind: 'text', value: 'NAME', help: `${[...FORMATS.keys()].join(', ')} (text)` },
+    format: {
+      kind: 'text',
+      value: 'NAME',
+      help: `${[...FORMATS.keys()].join(', ')} (by the extension of --output, or text)`,
+    },
     output: { kind: 'text', value: 'FILE', help: 'write to this file in place of the terminal' },
     failOnRegression: { kind: 'flag', help: 'exit 1 when a case that passed now fails or breaks' },
     maxTokenIncreasePercent: {
@@ -66,8 +78,8 @@ export const compare: Command = {
   },
   async run({ positionals, values }) {
     const {
-      format = 'text',
       output,
+      format = FORMAT_OF_EXTENSION.get(extname(output ?? '')) ?? 'text',
       failOnRegression,
       maxTokenIncreasePercent: limit,
       baselineLabel,

@@ -1,10 +1,9 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { readFeedback, renderFeedback } from '../report/feedback.js'
 import { writeReports } from '../report/formats.js'
 import { readResultFile, resultsOf } from '../results/result-file.js'
 import { RESULT_FILE } from '../results/run-folder.js'
-import { openRun, readManifest } from '../results/stored-run.js'
 import { OPTIONS } from '../suite/options.js'
 import { UsageError } from '../system/errors.js'
 import { writeAtomically } from '../system/evidence.js'
@@ -41,9 +40,9 @@ export const report: Command = {
     const { outputDir: target = source, format: formats = notesFile === undefined ? ['html'] : [] } =
       flagsOf(args)
     const feedback = notesFile === undefined ? undefined : readFeedback(notesFile)
-    // A killed run has not yet written its rows, but its attempts are there.
-    const manifest = !run.header.complete && run.rows.length === 0 && readManifest(source)
-    const results = manifest ? openRun(source, manifest) : resultsOf(run)
+    const results = resultsOf(run)
+    if (existsSync(target) && !statSync(target).isDirectory())
+      throw new UsageError(`--output-dir ${target} is a file, and must be a folder`)
     mkdirSync(target, { recursive: true })
     const files = formats.includes('json') ? [copyResults(run.file, target)] : []
     files.push(...(await writeReports(source, formats, results, target)))

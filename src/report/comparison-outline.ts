@@ -43,12 +43,16 @@ export interface Outline {
   sections: Section[]
 }
 
-function runRow({ label, counts, complete, replayed, measures }: RunOverview): Cell[] {
-  const marks = `${replayed ? `, ${whole(replayed)} replayed` : ''}${complete ? '' : ', incomplete'}`
+function runRow({ label, counts, complete, mixed, replayed, measures }: RunOverview): Cell[] {
+  const marks = [
+    replayed && `${whole(replayed)} replayed`,
+    !complete && 'incomplete',
+    mixed && 'resumed after an edit',
+  ]
   const figures = measures
     ? [percent(measures.pass_rate), duration(measures.seconds), whole(measures.tokens)]
     : ['-', '-', '-']
-  return [{ raw: label }, describeCounts(counts) + marks, ...figures]
+  return [{ raw: label }, [describeCounts(counts), ...marks].filter(Boolean).join(', '), ...figures]
 }
 
 function measuresTable({ cases, before, after }: NonNullable<Contrast['shared']>): Table {
@@ -74,7 +78,7 @@ function measuresTable({ cases, before, after }: NonNullable<Contrast['shared']>
   }
 }
 
-function differenceRow({ what, path, before, after }: Difference): Cell[] {
+function differenceRow({ what, case_id, path = case_id, before, after }: Difference): Cell[] {
   if (what === 'engine settings') return [what, 'changed']
   if (path === undefined) return [what, { raw: `${before || '(none)'} → ${after || '(none)'}` }]
   if (before === null) return [`${what} added`, { raw: path }]
@@ -98,7 +102,10 @@ function changeTables(contrast: Contrast): Table[] {
 
 function notesOf(contrast: Contrast): string[] {
   const { left_out, skill_compared, differences, paired_test } = contrast
+  const edited = new Set(differences.flatMap(({ case_id }) => case_id ?? [])).size
   const notes = [
+    edited > 0 &&
+      `The task or the checks of ${count(edited, 'case')} differ, so a change there may not be the agent's doing.`,
     paired_test?.verdict === 'noise' &&
       paired_test.difference !== 0 &&
       'The change may still be real: more cases narrow the interval.',
@@ -108,7 +115,9 @@ function notesOf(contrast: Contrast): string[] {
       `The test leaves out ${count(left_out.replayed, 'replayed case')}: a replay is no new sample.`,
     CHANGE_KINDS.every((kind) => contrast[kind].length === 0) && 'No case changed its status.',
     !skill_compared && "The skill's files are not compared, since a run does not record them.",
-    skill_compared && differences.length === 0 && "The engine, the model and the skill's files are the same.",
+    skill_compared &&
+      differences.every(({ case_id }) => case_id !== undefined) &&
+      "The engine, the model and the skill's files are the same.",
   ]
   return notes.filter((note) => note !== false)
 }

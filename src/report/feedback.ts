@@ -10,7 +10,7 @@ import { count, shorten } from '../system/text.js'
 import { testName } from './failure.js'
 import { describeBaseline, describeCounts, describeState } from './figures.js'
 import { fenced, inline } from './markdown-text.js'
-import { pairs, tellingTrial } from './pairs.js'
+import { failingTrial, pairs } from './pairs.js'
 
 const LONGEST_TEXT = 6000
 const MOST_LISTED = 30
@@ -56,7 +56,7 @@ function expectationOf({ message }: Problem, { text }: Assertion): string {
 }
 
 function causesOf(result: CaseResult, note?: string): string[] {
-  const { error, assertions, status } = tellingTrial(result)
+  const { error, assertions, status } = failingTrial(result)
   const failed = status === 'FAIL' ? assertions : []
   const expected = failed.flatMap((each) => each.failures.map((failure) => expectationOf(failure, each)))
   const causes = [
@@ -69,7 +69,7 @@ function causesOf(result: CaseResult, note?: string): string[] {
 
 function describeCase(result: CaseResult, baseline?: CaseResult, note?: string): string {
   const { row } = result
-  const { turns, assertions, error, trial, prompt } = tellingTrial(result)
+  const { turns, assertions, error, trial, prompt } = failingTrial(result)
   const state = [
     describeState(row),
     row.trials && `trial ${trial} is shown`,

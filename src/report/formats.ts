@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RunResults } from '../results/stored-run.js'
 import type { ReportFormat } from '../suite/options.js'
@@ -21,6 +22,12 @@ const REPORTS: Record<Exclude<ReportFormat, 'json'>, Report> = {
   junit: { file: 'report.xml', load: async () => (await import('./junit.js')).renderJunit },
   html: { file: 'report.html', load: async () => (await import('./html/run.js')).renderHtml },
   markdown: { file: 'report.md', load: async () => (await import('./markdown.js')).renderMarkdown },
+}
+
+export function formatsIn(folder: string): ReportFormat[] {
+  return Object.entries(REPORTS).flatMap(([format, { file }]) =>
+    existsSync(join(folder, file)) ? [format as ReportFormat] : [],
+  )
 }
 
 /** Returns the files that it wrote. */

@@ -2,7 +2,7 @@
 import type { CaseResult } from '../results/case-result.js'
 import type { RunResults } from '../results/stored-run.js'
 import { oneLine, plain } from '../system/text.js'
-import { describeFailure, testName } from './failure.js'
+import { describeFailure, ERROR_NAMES, testName } from './failure.js'
 
 const ENTITIES: Record<string, string> = {
   '&': '&amp;',
@@ -44,12 +44,20 @@ function testCase(suite: string, result: CaseResult, baseline?: CaseResult): str
     : `${open}/>\n`
 }
 
+/** JUnit has no mark for a run that was cut short, and the cases that did end may all have passed. */
+function incompleteCase(suite: string): string {
+  const message = 'some cases have no verdict. evalcase run --resume finishes the run'
+  const error = `<error${attributes({ type: ERROR_NAMES.ERROR, message })}/>`
+  return `    <testcase${attributes({ classname: suite, name: 'the run is incomplete', time: 0 })}>\n      ${error}\n    </testcase>\n`
+}
+
 export function* renderJunit({ header, counts, cases }: RunResults): Generator<string> {
+  const errors = counts.ERROR + Number(!header.complete)
   const totals = attributes({
     name: header.skill_name,
-    tests: counts.PASS + counts.FAIL + counts.ERROR + counts.SKIP,
+    tests: counts.PASS + counts.FAIL + errors + counts.SKIP,
     failures: counts.FAIL,
-    errors: counts.ERROR,
+    errors,
     skipped: counts.SKIP,
     time: (Date.parse(header.end_time ?? header.start_time) - Date.parse(header.start_time)) / 1000,
   })
@@ -63,5 +71,6 @@ export function* renderJunit({ header, counts, cases }: RunResults): Generator<s
     waiting = isBaseline ? undefined : result
   }
   if (waiting) yield testCase(header.skill_name, waiting)
+  if (!header.complete) yield incompleteCase(header.skill_name)
   yield '  </testsuite>\n</testsuites>\n'
 }

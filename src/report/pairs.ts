@@ -24,8 +24,12 @@ export function* pairs({ cases }: RunResults): Generator<Pair> {
   if (pair) yield pair
 }
 
-/** The trial that shows what goes wrong. A flaky case that passes has its failure in another than the row's. */
-export function tellingTrial({ shown, trials }: CaseResult): AttemptRecord {
-  if (shown.status !== 'PASS') return shown
+/** A trial that failed, or else the row's. A case that passes or breaks can have its failure in another. */
+export function failingTrial({ shown, trials }: CaseResult): AttemptRecord {
   return trials.find(({ status, turns }) => status === 'FAIL' && turns.length > 0) ?? shown
+}
+
+/** The trial that shows why a case is red, or why it is flaky. */
+export function tellingTrial(result: CaseResult): AttemptRecord {
+  return result.shown.status === 'PASS' ? failingTrial(result) : result.shown
 }

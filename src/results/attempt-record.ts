@@ -12,6 +12,8 @@ import { summarizeAssertions } from './summary.js'
 
 export const FORMAT_VERSION = 1
 export const ATTEMPT_FILE = 'attempt.json'
+/** How much of a fingerprint result.json keeps. */
+export const SHORT_DIGEST = 12
 
 export type Status = VerdictStatus | 'SKIP'
 
@@ -48,6 +50,8 @@ export interface AttemptRecord {
   warnings: Problem[]
   /** Equal for two attempts when the agent was the same and was asked the same. */
   fingerprint?: string
+  /** Equal for two attempts that were asked the same, whatever the agent. */
+  task_fingerprint?: string
   /** Equal for two attempts that had the same checks. */
   checks_fingerprint?: string
   /** Absent when the agent gave nothing to grade, and in a replay. */

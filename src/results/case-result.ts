@@ -3,7 +3,7 @@ import type { Assertion } from '../checks/assertion.js'
 import { answeredTurns, finalReply, type Turn, totalUsage, type Usage } from '../checks/recording.js'
 import type { MemberResult } from '../judge/grade.js'
 import type { Variant } from '../suite/types.js'
-import { type AttemptRecord, isGraded, type Status } from './attempt-record.js'
+import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './attempt-record.js'
 import { attemptPath, type PlannedCase } from './run-folder.js'
 import { type AssertionSummary, sum, summarizeAssertions } from './summary.js'
 import { type TrialStats, trialStats } from './trial-stats.js'
@@ -46,6 +46,8 @@ export interface CaseRow extends Usage {
   } | null
   /** The folder of the attempt that the row shows, from the iteration's. */
   evidence?: string
+  task_digest?: string
+  checks_digest?: string
 }
 
 export interface CaseResult {
@@ -128,6 +130,8 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     replayed: trials.some(({ replayed }) => replayed) || undefined,
     grading: gradingOf(shown),
     evidence: attemptPath(planned, shown.variant, shown.trial),
+    task_digest: shown.task_fingerprint?.slice(0, SHORT_DIGEST),
+    checks_digest: shown.checks_fingerprint?.slice(0, SHORT_DIGEST),
   }
   return { row, shown, trials }
 }

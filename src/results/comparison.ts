@@ -31,8 +31,9 @@ export interface CaseChange {
 
 /** Null on the side where a file of the skill does not exist. */
 export interface Difference {
-  what: 'suite' | 'engine' | 'model' | 'engine settings' | 'skill file'
+  what: 'suite' | 'engine' | 'model' | 'engine settings' | 'skill file' | 'task of case' | 'checks of case'
   path?: string
+  case_id?: string
   before: string | null
   after: string | null
 }
@@ -42,6 +43,8 @@ export interface RunOverview {
   file: string
   start_time: string
   complete: boolean
+  /** It was resumed after an edit. */
+  mixed: boolean
   counts: Record<Status, number>
   replayed: number
   measures: Measures | null
@@ -70,7 +73,12 @@ export interface Comparison {
 
 type Pair = [before: CaseRow, after: CaseRow]
 
-function overviewOf({ label, file, header: { start_time, complete }, rows }: LabelledRun): RunOverview {
+function overviewOf({
+  label,
+  file,
+  header: { start_time, complete, mixed = false },
+  rows,
+}: LabelledRun): RunOverview {
   const own = [...rowsById(rows, 'with_skill').values()]
   const of = (status: Status): number => countStatus(own, status)
   return {
@@ -78,6 +86,7 @@ function overviewOf({ label, file, header: { start_time, complete }, rows }: Lab
     file,
     start_time,
     complete,
+    mixed,
     counts: { PASS: of('PASS'), FAIL: of('FAIL'), ERROR: of('ERROR'), SKIP: of('SKIP') },
     replayed: own.filter(({ replayed }) => replayed).length,
     measures: measure(own.map(trialsOf)),
@@ -121,6 +130,14 @@ function differencesOf({ header: before }: ResultFile, { header: after }: Result
   return all.filter((each) => each.before !== each.after)
 }
 
+function editsOf([before, after]: Pair): Difference[] {
+  const edit = (what: Difference['what'], key: 'task_digest' | 'checks_digest'): Difference[] => {
+    const [old, fresh] = [before[key], after[key]]
+    return old && fresh && old !== fresh ? [{ what, case_id: after.case_id, before: old, after: fresh }] : []
+  }
+  return [...edit('task of case', 'task_digest'), ...edit('checks of case', 'checks_digest')]
+}
+
 /** A replay in the newer run may be the older run's own recording, so only the newer run's live trials count. */
 function newDifferences(pairs: Pair[], referenceIsNewer: boolean): number[] {
   return pairs.flatMap(([before, after]) => {
@@ -146,6 +163,8 @@ function tokenGate(shared: Contrast['shared'], limit: number): { passed: boolean
 function obstacleTo(runs: LabelledRun[]): string | undefined {
   const unfinished = runs.find(({ header }) => !header.complete)
   if (unfinished) return `${unfinished.label} is incomplete, so some of its cases cannot be compared`
+  const mixed = runs.find(({ header }) => header.mixed)
+  if (mixed) return `${mixed.label} was resumed after an edit, so some of its verdicts are out of date`
   const [old, fresh] = runs.map(({ rows }) => new Set(rows.map(({ case_id }) => case_id))) as [
     Set<string>,
     Set<string>,
@@ -201,7 +220,7 @@ function contrastOf(reference: LabelledRun, candidate: LabelledRun, gates: Gates
     paired_test: pairedTest(differences),
     left_out: { no_verdict: pairs.length - graded.length, replayed: graded.length - differences.length },
     ...changes,
-    differences: differencesOf(reference, candidate),
+    differences: [...differencesOf(reference, candidate), ...pairs.flatMap(editsOf)],
     skill_compared: Boolean(reference.header.skill_files && candidate.header.skill_files),
   }
   return { ...contrast, gates: gatesOf(contrast, [reference, candidate], gates) }

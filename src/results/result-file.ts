@@ -10,9 +10,9 @@ import { Benchmark } from './benchmark.js'
 import type { CaseResult, CaseRow } from './case-result.js'
 import { readCheckedFile } from './checked-file.js'
 import { attemptDetailSchema, resultSchema } from './result-schema.js'
-import { RESULT_FILE } from './run-folder.js'
+import { iterationFolder, listIterations, RESULT_FILE } from './run-folder.js'
 import { trialsOf } from './samples.js'
-import type { RunResults } from './stored-run.js'
+import { openRun, type RunResults, readManifest } from './stored-run.js'
 import { trialStats } from './trial-stats.js'
 
 export interface ResultFile {
@@ -21,10 +21,28 @@ export interface ResultFile {
   rows: CaseRow[]
 }
 
+function locate(path: string): string {
+  if (!existsSync(path) || !statSync(path).isDirectory()) return path
+  const file = join(path, RESULT_FILE)
+  const newest = listIterations(path).at(-1)
+  if (newest === undefined || existsSync(file)) return file
+  throw new UsageError(`${path} holds a suite's runs: name one, such as ${iterationFolder(path, newest)}`)
+}
+
 /** `path` is a result.json, or the folder that has one. */
 export function readResultFile(path: string): ResultFile {
-  const file = existsSync(path) && statSync(path).isDirectory() ? join(path, RESULT_FILE) : path
+  const file = locate(path)
   const { case_results, ...header } = readCheckedFile(file, 'a result.json', resultSchema)
+  // A killed run has not yet written its rows, but its attempts are there.
+  const manifest = !header.complete && case_results.length === 0 && readManifest(dirname(file))
+  if (manifest) {
+    const run = openRun(dirname(file), manifest)
+    return {
+      file,
+      header: { ...header, ...run.header, complete: false },
+      rows: Array.from(run.cases(), ({ row }) => row),
+    }
+  }
   const seen = new Set<string>()
   for (const { case_id, configuration } of case_results) {
     const key = `${configuration} ${case_id}`

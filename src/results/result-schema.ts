@@ -74,6 +74,8 @@ const row = v.object({
     null,
   ),
   evidence: maybeText,
+  task_digest: maybeText,
+  checks_digest: maybeText,
 })
 
 export const resultSchema = v.object({
@@ -85,6 +87,8 @@ export const resultSchema = v.object({
   model_name: text,
   engine_digest: maybeText,
   skill_files: v.optional(v.record(v.string(), v.string())),
+  suite_cases: v.optional(v.number()),
+  mixed: flag,
   start_time: text,
   end_time: v.nullish(v.string(), null),
   complete: v.optional(v.boolean(), true),

@@ -40,8 +40,16 @@ export interface AgentIdentity {
   skill_files: Record<string, string>
 }
 
+/** How far a run stands for its suite. */
+export interface Coverage {
+  /** All the suite's cases, of which a run may be a selection. */
+  suite_cases?: number
+  /** The run was resumed after an edit, so its verdicts are not all of one agent and one suite. */
+  mixed?: boolean
+}
+
 /** It gains the agent's identity when the run ends. */
-export interface Manifest extends Partial<AgentIdentity> {
+export interface Manifest extends Partial<AgentIdentity>, Coverage {
   format_version: number
   skill_name: string
   /** From the project root. With `project`, it identifies the suite. */

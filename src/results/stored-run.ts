@@ -9,6 +9,7 @@ import { type CaseResult, foldTrials } from './case-result.js'
 import {
   type AgentIdentity,
   attemptPath,
+  type Coverage,
   MANIFEST_FILE,
   type Manifest,
   type PlannedCase,
@@ -18,7 +19,7 @@ import { readStored, SHAPES } from './stored-file.js'
 import { sum } from './summary.js'
 
 /** result.json without its `case_results`. */
-export interface ResultHeader extends Partial<AgentIdentity> {
+export interface ResultHeader extends Partial<AgentIdentity>, Coverage {
   format_version: number
   schema_version: 'v1alpha1'
   skill_name: string
@@ -44,27 +45,8 @@ export interface RunResults {
   cases(): Iterable<CaseResult>
 }
 
-function identityOf({
-  format_version,
-  skill_name,
-  eval_file,
-  engine_name,
-  model_name,
-  start_time,
-  engine_digest,
-  skill_files,
-}: Manifest) {
-  return {
-    format_version,
-    schema_version: 'v1alpha1' as const,
-    skill_name,
-    eval_file,
-    engine_name,
-    model_name,
-    start_time,
-    engine_digest,
-    skill_files,
-  }
+function identityOf({ format_version, project, formats, warnings, cases, ...identity }: Manifest) {
+  return { format_version, schema_version: 'v1alpha1' as const, ...identity }
 }
 
 function openingTotals({ warnings }: Manifest): Omit<ResultHeader, keyof ReturnType<typeof identityOf>> {

@@ -2,6 +2,7 @@
 import { basename, dirname, resolve } from 'node:path'
 import type { Variant } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
+import { count } from '../system/text.js'
 import { type ResultFile, readResultFile } from './result-file.js'
 import { iterationFolder, listIterations } from './run-folder.js'
 import { type Measures, measure, rowsById, type Trial, trialsOf } from './samples.js'
@@ -10,10 +11,12 @@ const MOST_ITERATIONS = 20
 
 /** Each case's trials. */
 type Samples = Record<Variant, Trial[][]>
-type Suite = Pick<ResultFile['header'], 'skill_name' | 'eval_file' | 'complete'>
+type Suite = Pick<ResultFile['header'], 'skill_name' | 'eval_file' | 'complete' | 'suite_cases'>
 
 export interface TrendPoint extends Record<Variant, Measures | null> {
   iteration: number
+  /** Such as "2 of 6 cases", when only some of the suite ran live. */
+  share?: string
 }
 
 export interface Trend {
@@ -27,31 +30,33 @@ export function iterationOf(folder: string): number | undefined {
   return number === undefined ? undefined : Number(number)
 }
 
-function readSamples(folder: string, suite: Suite): Samples | string {
+function pointOf(iteration: number, { complete, suite_cases }: Suite, samples: Samples): TrendPoint | string {
+  if (!complete) return 'incomplete'
+  const live = (cases: Trial[][]): Trial[][] =>
+    cases.map((trials) => trials.filter(({ replayed }) => !replayed))
+  const ran = live(samples.with_skill).filter((trials) => trials.length > 0).length
+  const all = suite_cases ?? samples.with_skill.length
+  const point = {
+    iteration,
+    share: ran < all ? `${ran} of ${count(all, 'case')}` : undefined,
+    with_skill: measure(live(samples.with_skill)),
+    without_skill: measure(live(samples.without_skill)),
+  }
+  if (point.with_skill || point.without_skill) return point
+  return measure(samples.with_skill) ? 'replayed' : 'without a verdict'
+}
+
+function readPoint(suiteFolder: string, iteration: number, suite: Suite): TrendPoint | string {
   try {
-    const { header, rows } = readResultFile(folder)
+    const { header, rows } = readResultFile(iterationFolder(suiteFolder, iteration))
     if (header.skill_name !== suite.skill_name || header.eval_file !== suite.eval_file)
       return 'of another suite'
     const of = (variant: Variant): Trial[][] => [...rowsById(rows, variant).values()].map(trialsOf)
-    return header.complete
-      ? { with_skill: of('with_skill'), without_skill: of('without_skill') }
-      : 'incomplete'
+    return pointOf(iteration, header, { with_skill: of('with_skill'), without_skill: of('without_skill') })
   } catch (error) {
     if (error instanceof UsageError) return 'unreadable'
     throw error
   }
-}
-
-function pointOf(iteration: number, samples: Samples): TrendPoint | string {
-  const live = (cases: Trial[][]): Measures | null =>
-    measure(cases.map((trials) => trials.filter(({ replayed }) => !replayed)))
-  const point = {
-    iteration,
-    with_skill: live(samples.with_skill),
-    without_skill: live(samples.without_skill),
-  }
-  if (point.with_skill || point.without_skill) return point
-  return measure(samples.with_skill) ? 'replayed' : 'without a verdict'
 }
 
 /** `own` has the samples of the iteration in `folder`, which is thus not read again. */
@@ -60,22 +65,20 @@ export function readTrend(folder: string, suite: Suite, own: Samples): Trend {
   if (current === undefined) return { points: [], notes: [] }
   const suiteFolder = dirname(resolve(folder))
   const points: TrendPoint[] = []
-  const [leftOut, sizes]: [string[], Set<number>] = [[], new Set()]
+  const leftOut: string[] = []
   for (const number of listIterations(suiteFolder)
     .filter((each) => each <= current)
     .slice(-MOST_ITERATIONS)) {
-    const here = suite.complete ? own : 'incomplete'
-    const samples = number === current ? here : readSamples(iterationFolder(suiteFolder, number), suite)
-    const point = typeof samples === 'string' ? samples : pointOf(number, samples)
+    const point = number === current ? pointOf(number, suite, own) : readPoint(suiteFolder, number, suite)
     if (typeof point === 'string') leftOut.push(`${number} (${point})`)
     else points.push(point)
-    if (typeof point !== 'string' && typeof samples !== 'string')
-      sizes.add(samples.with_skill.filter((trials) => trials.some(({ replayed }) => !replayed)).length)
   }
+  const partial = points.flatMap(({ iteration, share }) => (share ? `${iteration} (${share})` : []))
   const notes = [
     leftOut.length > 0 && points.length > 0 && `Iterations left out of the charts: ${leftOut.join(', ')}.`,
-    sizes.size > 1 &&
-      `The iterations ran from ${Math.min(...sizes)} to ${Math.max(...sizes)} cases live, so their points are not like for like. evalcase compare pairs the cases.`,
+    partial.length > 0 &&
+      points.length > 1 &&
+      `Hollow points, off the line, ran only some cases live: ${partial.join(', ')}. evalcase compare pairs the cases.`,
   ]
   return { points, notes: notes.filter((note) => note !== false) }
 }

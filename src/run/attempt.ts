@@ -34,6 +34,7 @@ export interface Findings {
   judgements?: Record<string, Judgement>
   warnings: Problem[]
   fingerprint?: string
+  taskFingerprint?: string
   checksFingerprint?: string
   recordedFiles?: RecordedFiles
   replayOf?: string
@@ -78,6 +79,7 @@ export abstract class AttemptRun {
     const { fingerprints } = this.context
     const { evalCase, variant } = this.trial
     this.findings.checksFingerprint = await fingerprints.ofChecks(evalCase)
+    this.findings.taskFingerprint = await fingerprints.ofTask(evalCase)
     this.findings.fingerprint = await fingerprints.of(evalCase, variant)
   }
 

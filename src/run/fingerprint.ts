@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto'
 import { createReadStream, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { SHORT_DIGEST } from '../results/attempt-record.js'
 import type { AgentIdentity } from '../results/run-folder.js'
 import { isCredentialName } from '../suite/credentials.js'
 import {
@@ -15,8 +16,6 @@ import { type FileSet, findFiles } from '../system/globs.js'
 import { isObject } from '../system/json.js'
 import type { Masker } from '../system/mask.js'
 import { relativePath } from '../system/place.js'
-
-const SHORT_DIGEST = 12
 
 /** Where a value is written changes nothing, and neither does which key pays for a call. */
 function essentials(key: string, value: unknown): unknown {
@@ -59,11 +58,17 @@ export class Fingerprints {
     private readonly masker: Masker,
   ) {}
 
+  /** The project's own path is left out, so that two checkouts of it agree. */
+  #describe(data: unknown): string {
+    const root = JSON.stringify(this.suite.projectRoot).slice(0, -1)
+    return JSON.stringify(data, essentials).replaceAll(`${root}"`, '"\0"').replaceAll(`${root}/`, '"\0/')
+  }
+
   /** Secrets are left out, so that a new key keeps a recording. */
   #digest(data: unknown, unmasked: unknown = []): string {
     return createHash('sha256')
-      .update(this.masker.text(JSON.stringify(data, essentials)))
-      .update(JSON.stringify(unmasked, essentials))
+      .update(this.masker.text(this.#describe(data)))
+      .update(this.#describe(unmasked))
       .digest('hex')
   }
 
@@ -106,25 +111,22 @@ export class Fingerprints {
     return this.#digest([await this.agent(), installed, setupSteps, declaredEnv])
   }
 
-  /** Gates are left out: a replay applies them again. */
-  async of(evalCase: Case, variant: Variant): Promise<string> {
+  async #digestTask(evalCase: Case): Promise<string> {
     const { id, form, turns, scenario, context, maxTurns, mcpServers } = evalCase
-    this.#shared ??= this.#ofSuite()
-    const contents = await Promise.all([this.#shared, this.#contentsOf(caseDependencies(evalCase))])
+    const contents = await this.#contentsOf(caseDependencies(evalCase))
     const asked = turns.map(({ text, simulated, captures }) => [text, simulated, captures])
     const simulator = scenario || turns.some(({ simulated }) => simulated) ? this.suite.simulator : undefined
-    return this.#digest([
-      id,
-      variant,
-      form,
-      asked,
-      scenario,
-      simulator,
-      context,
-      maxTurns,
-      mcpServers,
-      contents,
-    ])
+    return this.#digest([id, form, asked, scenario, simulator, context, maxTurns, mcpServers, contents])
+  }
+
+  /** What the case asks of any agent. Gates are left out: a replay applies them again. */
+  ofTask(evalCase: Case): Promise<string> {
+    return this.#once(`case ${evalCase.id}`, () => this.#digestTask(evalCase))
+  }
+
+  async of(evalCase: Case, variant: Variant): Promise<string> {
+    this.#shared ??= this.#ofSuite()
+    return this.#digest([variant, await Promise.all([this.#shared, this.ofTask(evalCase)])])
   }
 
   /** What grades the case. Of the case's own file only the checks count. */

@@ -42,6 +42,7 @@ export function planRun(
     engine_name: suite.engine.name,
     model_name: redactor.text(modelLabel(suite.engine.connection)),
     start_time: new Date().toISOString(),
+    suite_cases: cases.length,
     formats: suite.formats,
     warnings: suite.warnings.map((warning) => redactor.problem(warning)),
     cases: cases.filter(({ id }) => selected.has(id)),

@@ -40,6 +40,7 @@ export function recordOf(
     judge_results: verdict?.members?.map((member) => redactor.member(member)),
     warnings: findings.warnings.map((warning) => redactor.problem(warning)),
     fingerprint: findings.fingerprint,
+    task_fingerprint: findings.taskFingerprint,
     checks_fingerprint: findings.checksFingerprint,
     recorded_files: findings.recordedFiles,
     judgements:

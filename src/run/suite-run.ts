@@ -1,7 +1,7 @@
 // One run of one suite: its folder, its engines and its limit on attempts in flight.
 import { dirname, join } from 'node:path'
 import { Engines } from '../engine/engines.js'
-import { writeReports } from '../report/formats.js'
+import { formatsIn, writeReports } from '../report/formats.js'
 import { type AttemptRecord, storeAttempt } from '../results/attempt-record.js'
 import { type CaseResult, foldTrials } from '../results/case-result.js'
 import { attemptPath, createIteration, type Manifest, type PlannedCase } from '../results/run-folder.js'
@@ -142,6 +142,14 @@ export class SuiteRun {
     }
   }
 
+  /** A report that was made of the unfinished run would be left stale. */
+  #addFormats(): void {
+    const { manifest } = this
+    manifest.formats = [
+      ...new Set([...manifest.formats, ...this.#context.suite.formats, ...formatsIn(this.folder)]),
+    ]
+  }
+
   #outdatedWarnings(): Problem[] {
     if (this.#outdated.size === 0) return []
     const cases = `${count(this.#outdated.size, 'case')} (${[...this.#outdated].slice(0, 5).join(', ')})`
@@ -154,8 +162,9 @@ export class SuiteRun {
 
   /** A file that cannot be read has already made the cases ERROR, and must not also cost their results. */
   async #identifyAgent(): Promise<void> {
-    if (this.#outdated.size > 0) return
-    Object.assign(this.manifest, await this.#context.fingerprints.agent().catch(() => ({})))
+    const { manifest } = this
+    manifest.mixed = this.#outdated.size > 0 || undefined
+    if (!manifest.mixed) Object.assign(manifest, await this.#context.fingerprints.agent().catch(() => ({})))
   }
 
   async finish(): Promise<RunResults> {
@@ -163,7 +172,10 @@ export class SuiteRun {
       // Only cancelled attempts are still in flight, and one may be waiting for an engine to get ready.
       await Promise.all([this.#context.engines.close(), Promise.allSettled(this.#inFlight)])
       if (this.#resumed?.finished) return openRun(this.folder, this.manifest)
-      if (this.#resumed) this.#skipRemoved()
+      if (this.#resumed) {
+        this.#skipRemoved()
+        this.#addFormats()
+      }
       await this.#identifyAgent()
       const results = finishRun(this.folder, this.manifest, this.#outdatedWarnings())
       await writeReports(this.folder, this.manifest.formats, results)

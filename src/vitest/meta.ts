@@ -9,7 +9,7 @@ export interface CaseMeta {
   status: Status
   /** The status of the `without_skill` variant, which never fails the test. */
   baseline?: Status
-  trials: { passed: number; errors: number; total: number }
+  trials: { passed: number; errors: number; replayed: number; total: number }
   /** Whether a recording was graded again in place of calling the agent. */
   replayed: boolean
   /** The agent's, in the `with_skill` variant. */

@@ -76,6 +76,10 @@ function describeCounts(cases: CaseMeta[], tokens: number, judgeTokens: number):
   return `${parts.filter(Boolean).join(', ')}; ${count(tokens, 'token')}${judgeTokens ? ` and ${count(judgeTokens, 'judge token')}` : ''}`
 }
 
+function describeReplayed({ id, trials: { replayed, total } }: CaseMeta): string {
+  return replayed < total ? `${id} (${replayed} of ${total} trials)` : id
+}
+
 function suiteLines(suite: SuiteMeta, cases: CaseMeta[]): string[] {
   const { delta } = suite
   const flaky = cases.filter(({ trials: { passed, errors, total } }) => passed > 0 && passed + errors < total)
@@ -84,7 +88,7 @@ function suiteLines(suite: SuiteMeta, cases: CaseMeta[]): string[] {
     flaky.length > 0 &&
       `flaky: ${nameSome(flaky.map(({ id, trials }) => `${id} ${trials.passed}/${trials.total}`))}`,
     replayed.length > 0 &&
-      `replayed from recordings, with no agent call: ${nameSome(replayed.map(({ id }) => id))}`,
+      `replayed from recordings, with no agent call: ${nameSome(replayed.map(describeReplayed))}`,
     delta &&
       `against the baseline: share of checks passed ${delta.pass_rate}, time ${delta.time_seconds} s, tokens ${delta.tokens}`,
     suite.baseline,

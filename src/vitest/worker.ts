@@ -28,6 +28,7 @@ function caseMeta({ result: { row, shown, trials }, baseline }: CaseOutcome, evi
     trials: {
       passed: countStatus(trials, 'PASS'),
       errors: countStatus(trials, 'ERROR'),
+      replayed: trials.filter(({ replayed }) => replayed).length,
       total: trials.length,
     },
     replayed: Boolean(row.replayed),
@@ -91,7 +92,7 @@ export class SuiteTests {
       task.meta.evalcase = {
         id,
         status: 'ERROR',
-        trials: { passed: 0, errors: 1, total: 1 },
+        trials: { passed: 0, errors: 1, replayed: 0, total: 1 },
         replayed: false,
         tokens: 0,
         captures: {},

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { createProject } from '../support/project.js'
+import { createProject, runSuite } from '../support/project.js'
 import { resultFile } from '../support/results.js'
 import { contains, suiteFiles } from '../support/suite.js'
 import { parseXml } from '../support/xml.js'
@@ -92,6 +92,7 @@ test('a mistake gets one line, and no file is written or replaced', async () => 
     'a.json': resultFile({ a: 'P' }),
     'run/result.json': resultFile({ a: 'F' }),
     'bad.json': '{',
+    'runs/iteration-2/result.json': '',
   }
   const project = createProject(files)
   const mistakes = [
@@ -101,6 +102,9 @@ test('a mistake gets one line, and no file is written or replaced', async () => 
     ['compare a.json a.json --max-token-increase-percent ten', 'must be a number'],
     ['compare a.json run --output ./a.json', 'would overwrite'],
     ['compare a.json a.json --output run/result.json', 'would overwrite'],
+    ['compare a.json a.json --output run', 'is a folder'],
+    ['report a.json --output-dir bad.json', 'is a file'],
+    ['report runs', 'name one, such as runs/iteration-2'],
     ['report bad.json', 'bad.json is damaged'],
     ['report a.json --feedback a.json', 'is not a feedback.json: notes is missing'],
     ['report a.json --format json --output-dir run', 'holds another run'],
@@ -114,6 +118,9 @@ test('a mistake gets one line, and no file is written or replaced', async () => 
     'bad.json',
     'run',
     'run/result.json',
+    'runs',
+    'runs/iteration-2',
+    'runs/iteration-2/result.json',
   ])
   for (const name of ['a.json', 'run/result.json'])
     expect(project.read(name)).toBe(JSON.stringify(files[name]))
@@ -129,4 +136,43 @@ test('a replay is marked in every report, and is no new sample', async () => {
   expect((await project.evalcase(['compare', FIRST, SECOND])).out).toMatch(
     /nothing to test[\s\S]*1 replayed case/,
   )
+})
+
+test('compare names the cases that were edited, and none for being in another checkout', async () => {
+  const scripted = {
+    context: { repo_fixture: 'evals/shop' },
+    judge: { type: 'script', script_path: 'evals/judge.sh' },
+  }
+  const checkout = (cases) => {
+    const project = createProject(
+      suiteFiles({ cases: { ...cases, scripted }, files: { 'evals/shop/stock': '1' } }),
+    )
+    project.write({ 'evals/judge.sh': '#!/bin/sh\ntest -f stock\n' }, 0o755)
+    return project.run()
+  }
+  const before = await checkout({ loosened: contains('bye'), reworded: contains('bye') })
+  const after = await checkout({
+    loosened: contains('h'),
+    reworded: { input: { prompt: 'bye' }, ...contains('bye') },
+  })
+  const { out } = await after.project.evalcase(['compare', before.folder, after.folder])
+
+  expect(after.statuses).toEqual({ loosened: 'PASS', reworded: 'PASS', scripted: 'PASS' })
+  expect(out).toContain('The task or the checks of 2 cases differ')
+  expect(out.split('What differed\n')[1].trim().split(/\n */).slice(1)).toEqual([
+    'checks of case changed  loosened',
+    'task of case changed    reworded',
+  ])
+})
+
+test('feedback shows the failed trial of a case that also broke', async () => {
+  const { project, folder, statuses } = await runSuite({
+    agent: "return ['hi', { exit_code: 1 }, 'no'][nth - 1]",
+    cases: { shaky: { ...contains('hi'), constraints: { trials: 3, min_pass_rate: 0.6 } } },
+    files: { 'evals/notes.json': { notes: [] } },
+  })
+  await project.evalcase(['report', folder, '--feedback', 'evals/notes.json'])
+
+  expect(statuses).toEqual({ shaky: 'ERROR' })
+  expect(project.read(`${folder}/feedback.md`)).toMatch(/trial 3 is shown[\s\S]*should contain "hi"/)
 })

@@ -80,8 +80,9 @@ test('charts the live iterations, follows the colour scheme and fits a phone', a
   const { page, problems } = await openReport(files, 'iteration-3', { viewport: { width: 360, height: 700 } })
   expect(await page.locator('.charts svg').first().locator('title').allTextContents()).toEqual([
     'iteration 1, with the skill: 50%',
-    'iteration 3, with the skill: 100%',
+    'iteration 3, with the skill: 100% (1 of 2 cases)',
   ])
+  expect(await page.locator('polyline').last().getAttribute('points')).not.toContain(' ')
   expect(await page.locator('.case').last().innerText()).toContain('replayed')
   await page.locator('.case summary').first().click()
   await page.locator('.variant').waitFor()
@@ -131,8 +132,6 @@ test('a comparison keeps labels, ids and reasons as text', async () => {
     'compare',
     'a.json',
     'b.json',
-    '--format',
-    'html',
     '--output',
     'out/c.html',
     '--baseline-label',
@@ -142,4 +141,9 @@ test('a comparison keeps labels, ids and reasons as text', async () => {
   const regressed = page.getByRole('table', { name: 'Regressed (1)' }).getByRole('cell')
   expect(await regressed.allTextContents()).toEqual([MARKUP, 'PASS', 'ERROR', MARKUP])
   expect([await page.locator('img, script').count(), problems]).toEqual([0, []])
+  await page.setViewportSize({ width: 390, height: 700 })
+  const hidden = await page
+    .locator('.scroll')
+    .evaluateAll((cards) => cards.map((card) => card.scrollWidth - card.clientWidth))
+  expect(new Set(hidden)).toEqual(new Set([0]))
 })

@@ -64,7 +64,7 @@ test('any text gives well-formed XML, with one element for each case and outcome
       const counts = Object.fromEntries(
         ['PASS', 'FAIL', 'ERROR', 'SKIP'].map((status) => [status, having(status)]),
       )
-      const header = { skill_name, start_time: '2026-01-01T00:00:00Z', end_time: null }
+      const header = { skill_name, start_time: '2026-01-01T00:00:00Z', end_time: null, complete: true }
       const xml = [...renderJunit({ header, counts, cases: () => results })].join('')
       const { named } = parseXml(xml)
 

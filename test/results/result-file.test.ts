@@ -57,7 +57,7 @@ test('a trend has the live, whole iterations of its own suite, and names the oth
     'iteration-3/result.json': '{',
     'iteration-4/result.json': resultFile({ a: 'P' }, { complete: false }),
     'iteration-5/result.json': resultFile({ a: 'P' }, { skill_name: 'other' }),
-    'iteration-6/result.json': resultFile({ a: 'P' }),
+    'iteration-6/result.json': resultFile({ a: 'P' }, { suite_cases: 2 }),
     'iteration-7/result.json': resultFile({ a: 'F' }),
   })
   const { header, rows } = readResultFile(project.path('iteration-6'))
@@ -71,6 +71,6 @@ test('a trend has the live, whole iterations of its own suite, and names the oth
   ])
   expect(notes).toEqual([
     'Iterations left out of the charts: 2 (replayed), 3 (unreadable), 4 (incomplete), 5 (of another suite).',
-    expect.stringContaining('from 1 to 2 cases'),
+    expect.stringContaining('ran only some cases live: 6 (1 of 2 cases)'),
   ])
 })

@@ -4,6 +4,7 @@ import { writerOf } from '../../src/run/writer-lock.js'
 import { createProject, listFiles, waitFor } from '../support/project.js'
 import { serve } from '../support/server.js'
 import { contains, STATEFUL, suiteFiles, turns } from '../support/suite.js'
+import { parseXml } from '../support/xml.js'
 
 const contentsOf = (folder) => listFiles(folder).map((file) => [file, fs.readFileSync(file, 'utf8')])
 
@@ -68,6 +69,37 @@ test('--resume leaves a live run alone, refuses another model, and keeps the pla
   expect(resumed.statuses).toEqual({ wrong: 'FAIL', stuck: 'PASS', last: 'SKIP' })
   expect(resumed.rows.stuck.trials).toHaveLength(2)
   expect(resumed.out).toContain('the verdicts of 1 case (wrong) are from before the edit')
+  const gated = await project.evalcase(['compare', folder, folder, '--fail-on-regression'])
+  expect(gated.code).toBe(1)
+  expect(gated.out).toContain('was resumed after an edit')
+})
+
+test("a killed run's reports say that it is incomplete, and --resume writes them again with those that it is asked for", async () => {
+  const { project, folder, kill } = await hangingRun()
+  await kill('SIGKILL')
+  const junit = (name) => parseXml(project.read(`${folder}/report.xml`)).named(name)
+  await project.evalcase(['report', folder, '--format', 'junit'])
+  expect(junit('testcase').map(({ attributes }) => attributes.name)).toEqual([
+    expect.stringContaining('wrong'),
+    'the run is incomplete',
+  ])
+  expect(junit('testsuite')[0].attributes).toMatchObject({ tests: '2', failures: '1', errors: '1' })
+  expect((await project.evalcase(['compare', folder, folder])).out).toContain(
+    '0 passed, 1 failed, 0 errors, incomplete',
+  )
+
+  const resumed = await project.run(['--resume', '--format', 'markdown'])
+  expect([junit('testcase').length, junit('error').length]).toEqual([3, 0])
+  expect(resumed.read('report.md')).toContain('2 passed, 1 failed')
+})
+
+test('--resume writes a result.json that was moved away, with no call', async () => {
+  const project = createProject(suiteFiles({ cases: { good: contains('hi') } }))
+  const first = await project.run()
+  fs.rmSync(`${first.folder}/result.json`)
+  const resumed = await project.run(['--resume'])
+
+  expect([resumed.folder, resumed.rows, resumed.calls.length]).toEqual([first.folder, first.rows, 1])
 })
 
 test('--resume with nothing to resume starts a first run, and reports a finished one without touching it', async () => {

@@ -142,6 +142,7 @@ test('each variant and trial has its own recording, and a further trial runs liv
     expect(again.read(`a/${path}/outputs/response.md`)).toBe(first.read(`a/${path}/outputs/response.md`))
   expect(again.json('a/with_skill/trial-3/attempt.json').replayed).toBeUndefined()
   expect(calls).toBe(6)
+  expect(again.out).toContain('with no agent call: a (2 of 3 trials)')
   expect(fs.existsSync(project.path('.evalcase/demo/.replay'))).toBe(false)
 })
 

@@ -46,15 +46,19 @@ function lineChart(points: TrendPoint[], [key, title, format]: (typeof CHARTS)[n
     variant,
     dots: points.flatMap((point, index) => {
       const value = point[variant]?.[key]
-      return value === undefined
-        ? []
-        : { x: x(index), y: y(value), says: `iteration ${point.iteration}, ${name}: ${format(value)}` }
+      if (value === undefined) return []
+      const says = `iteration ${point.iteration}, ${name}: ${format(value)}${point.share ? ` (${point.share})` : ''}`
+      return { x: x(index), y: y(value), says, isPartial: Boolean(point.share) }
     }),
   }))
   const lines = series.map(
     ({ variant, dots }) =>
-      html`<g class="series ${variant}"><polyline points="${dots.map((dot) => `${dot.x},${dot.y}`).join(' ')}"/>${dots.map(
-        (dot) => html`<circle cx="${dot.x}" cy="${dot.y}" r="4"><title>${dot.says}</title></circle>`,
+      html`<g class="series ${variant}"><polyline points="${dots
+        .filter((dot) => !dot.isPartial)
+        .map((dot) => `${dot.x},${dot.y}`)
+        .join(' ')}"/>${dots.map(
+        (dot) =>
+          html`<circle${dot.isPartial && html` class="partial"`} cx="${dot.x}" cy="${dot.y}" r="4"><title>${dot.says}</title></circle>`,
       )}</g>`,
   )
   const spoken = series.flatMap(({ dots }) => dots.map(({ says }) => says)).join('; ')

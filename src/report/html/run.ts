@@ -55,6 +55,7 @@ function tiles({ header, counts }: RunResults, samples: Trial[][], views: CaseVi
   )
   const tile = (name: string, value: string, detail: string, extra?: Markup): Markup =>
     html`<div class="card"><dt>${name}</dt><dd><strong>${value}</strong>${extra}<span class="muted">${detail}</span></dd></div>`
+  const baseline = views.some((view) => view.baseline) ? ' with the baseline' : ''
   const judged = header.judge_tokens > 0 ? `, and ${whole(header.judge_tokens)} for judges` : ''
   return html`<dl class="tiles">${[
     tile(
@@ -76,7 +77,7 @@ function tiles({ header, counts }: RunResults, samples: Trial[][], views: CaseVi
     tile(
       'Tokens per attempt',
       measures ? whole(measures.tokens) : '-',
-      `${whole(header.total_tokens)} in all${judged}`,
+      `${whole(header.total_tokens)} in all${baseline}${judged}`,
     ),
   ]}</dl>`
 }
