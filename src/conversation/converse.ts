@@ -71,7 +71,7 @@ function recordAnswer(turn: Turn, answer: Answer, stateful: boolean): void {
     input_tokens: answer.input_tokens ?? 0,
     output_tokens: answer.output_tokens ?? 0,
     transcript: stateful ? entries.map((entry) => ({ ...entry, turn: turn.turn_number })) : entries,
-    tools_reported: answer.transcript.length > 0,
+    tools_reported: answer.transcript.length > 0 && !answer.omitsCalls,
   } satisfies Partial<Turn>)
 }
 

@@ -34,7 +34,7 @@ export function readCall(given: unknown, field: string): TranscriptEntry {
   return { role: 'tool_call', tool_call: { id: id === undefined ? id : String(id), name, arguments: args } }
 }
 
-function holdsCalls([key, value]: [string, unknown]): boolean {
+export function holdsCalls([key, value]: [string, unknown]): boolean {
   if (!CALL_KEY.test(key)) return false
   if (typeof value === 'string') return value.includes('{')
   return typeof value === 'object' && value !== null && Object.keys(value).length > 0
@@ -52,6 +52,14 @@ export function callsOf(message: Record<string, unknown>, field: string): Transc
   return calls.length === 0 && isCallType(message.type) ? [readCall(message, field)] : calls
 }
 
+/** As under a key such as `tools` or `steps`. A tool's definition has `parameters` or a schema instead. */
+function isListOfCalls(value: unknown): boolean {
+  return (
+    Array.isArray(value) &&
+    value.some((item) => isObject(item) && firstOf(item, NAME_KEYS) && firstOf(item, ['args', 'arguments']))
+  )
+}
+
 /** The path, from `value`, of something at any depth that looks like a call. */
 export function findUnreadCall(value: unknown): string | undefined {
   if (typeof value !== 'object' || value === null) return undefined
@@ -59,7 +67,7 @@ export function findUnreadCall(value: unknown): string | undefined {
   if (isCallType(type) || (typeof type === 'string' && /^(dynamic-)?tool($|-(?!result))/.test(type)))
     return ''
   for (const [key, item] of Object.entries(value)) {
-    const rest = holdsCalls([key, item]) ? '' : findUnreadCall(item)
+    const rest = holdsCalls([key, item]) || isListOfCalls(item) ? '' : findUnreadCall(item)
     if (rest !== undefined) return (Array.isArray(value) ? `[${key}]` : `.${key}`) + rest
   }
   return undefined

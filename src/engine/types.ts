@@ -34,6 +34,8 @@ export interface SessionResult {
   reply?: string
   /** Empty when the engine reports none. */
   transcript: TranscriptEntry[]
+  /** A tool ran that the transcript has no call of, so it cannot show that another did not. */
+  omitsCalls?: boolean
   session_id?: string
   duration_ms?: number
   turns?: number

@@ -4,6 +4,7 @@ import { isObject } from '../system/json.js'
 import type { Place } from '../system/place.js'
 import { count } from '../system/text.js'
 import type { Diagnostics } from './diagnostics.js'
+import { placeholdersIn, spacedPlaceholdersIn } from './placeholders.js'
 import type { CaseYaml } from './schema/case.js'
 import type { Case, Suite } from './types.js'
 import type { Value } from './yaml/value.js'
@@ -57,6 +58,29 @@ function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
   }
 }
 
+/** A check that forbids `{{id}}` would always hold, and a turn that has `{{ id }}` would send the braces. */
+function warnOfUnfilledCaptures(diagnostics: Diagnostics, loaded: Case): void {
+  const captured = new Set(loaded.turns.flatMap(({ captures }) => captures.map(({ variable }) => variable)))
+  if (captured.size === 0) return
+  const gates = loaded.turns.flatMap(({ gate }) => gate?.checks ?? [])
+  for (const { name, args, at } of [...gates, ...loaded.expect, ...rulesOf(loaded)]) {
+    const used = placeholdersIn(JSON.stringify(args)).find((each) => captured.has(each))
+    if (used)
+      diagnostics.warn(
+        at,
+        `${name} looks for {{${used}}} as it is written: a capture is filled in only in a turn's message`,
+      )
+  }
+  for (const { text, at } of loaded.turns) {
+    const used = spacedPlaceholdersIn(text).find((each) => captured.has(each))
+    if (used)
+      diagnostics.warn(
+        at,
+        `with spaces in its braces, the capture ${used} is not filled in. Write {{${used}}}`,
+      )
+  }
+}
+
 export function checkFit(
   diagnostics: Diagnostics,
   loaded: Case,
@@ -64,6 +88,7 @@ export function checkFit(
   source: Value<CaseYaml>,
 ): void {
   if (engine?.stateful === false) checkStateless(diagnostics, loaded)
+  warnOfUnfilledCaptures(diagnostics, loaded)
   const { turns, scenario } = loaded
   const countsAreKnown =
     turns.length > 0 &&

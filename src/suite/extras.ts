@@ -5,7 +5,7 @@ import { quote } from '../system/text.js'
 import type { Diagnostics } from './diagnostics.js'
 import { nearest } from './spelling.js'
 import { homesOf, type Shape } from './yaml/shape.js'
-import type { Value } from './yaml/value.js'
+import type { Extra, Value } from './yaml/value.js'
 
 const homes = (home: string, keys: string[]): [string, string][] => keys.map((key) => [key, home])
 
@@ -28,7 +28,12 @@ const COMPOUND_KEYS = [...HOME_OF_KEY.keys()].filter((key) => key.includes('_'))
 /** Keys that describe a file as often as they are settings at the wrong level. */
 const DESCRIPTIVE = ['name', 'version', 'metadata', 'type', 'id', 'label', 'url', 'source']
 
-function typoIn(key: string, known: string[]): string | undefined {
+/** Under an unknown key, these say that it was meant to hold checks. A description may well have an `exit_code`. */
+const CHECK_KEYS = new Set(
+  [...Object.keys(EXPECTATIONS), ...Object.keys(RULES)].filter((key) => key !== 'exit_code'),
+)
+
+function typoIn({ value: key, inner }: Extra, known: string[]): string | undefined {
   const unknown = `unknown key ${quote(key)}`
   if (/^\s/.test(key))
     return `${unknown} starts with a space that YAML does not indent with: use plain spaces`
@@ -37,7 +42,12 @@ function typoIn(key: string, known: string[]): string | undefined {
   const likely = nearest(key, known)
   if (likely) return `${unknown}. Did you mean "${likely}"?`
   const check = nearest(key, COMPOUND_KEYS)
-  return check && `${unknown}. Did you mean "${check}", under ${HOME_OF_KEY.get(check)}?`
+  if (check) return `${unknown}. Did you mean "${check}", under ${HOME_OF_KEY.get(check)}?`
+  const held = inner.find((each) => CHECK_KEYS.has(each))
+  return (
+    held &&
+    `${unknown} holds the check ${held}, which would never run: it belongs under ${HOME_OF_KEY.get(held)}`
+  )
 }
 
 /** `unchecked` is true for a case that has no check, where an unknown key was probably meant to be one. */
@@ -48,9 +58,10 @@ export function checkExtras(
   unchecked = false,
 ): void {
   const known = Object.keys(schema.entries)
-  for (const { value: key, at } of top.extras) {
+  for (const extra of top.extras) {
+    const { value: key, at } = extra
     const unknown = `unknown key ${quote(key)}`
-    const typo = typoIn(key, known)
+    const typo = typoIn(extra, known)
     if (typo) diagnostics.error(at, typo)
     else if (unchecked) {
       const help = 'Checks go under expect, judge or judges; a key of your own can start with x-'

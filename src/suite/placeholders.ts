@@ -4,6 +4,13 @@ export function placeholdersIn(text: string): string[] {
   return [...text.matchAll(PLACEHOLDER)].map((match) => match[1] as string)
 }
 
+/** The names in `{{ name }}`, which is plain text. */
+export function spacedPlaceholdersIn(text: string): string[] {
+  return [...text.matchAll(/\{\{( *)(\w+)( *)\}\}/g)].flatMap(([, before, name, after]) =>
+    before || after ? [name as string] : [],
+  )
+}
+
 /** One pass, so a captured value that looks like a placeholder stays as it is. */
 export function fillPlaceholders(text: string, values: ReadonlyMap<string, string>): string {
   return text.replace(PLACEHOLDER, (whole, name: string) => values.get(name) ?? whole)

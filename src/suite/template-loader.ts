@@ -29,7 +29,7 @@ const HOLDS_CREDENTIALS = ['api_key', 'kwargs', 'kwargs_json', 'session_input', 
 const USE_ENV = 'A command line is visible to other users and to logs: pass it in engine.custom.env'
 
 export const HOW_TO_GIVE_A_KEY =
-  "Give one with --api-key, EVALCASE_API_KEY, or the provider's variable such as OPENAI_API_KEY"
+  'Give one with --api-key, EVALCASE_API_KEY or, if the model has a provider, its variable such as OPENAI_API_KEY'
 
 function isBuiltIn(name: string): boolean {
   return VARIABLES.includes(name) || name.startsWith(KWARG_PREFIX)

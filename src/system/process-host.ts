@@ -17,6 +17,7 @@ const CUT_BYTES = 4096
 const treePrefix = process.argv[2] as string
 /** The commands not yet stopped, each with its process group for as long as that has members. */
 const groups = new Map<number, number | undefined>()
+const stderrs = new Map<number, () => Buffer>()
 const requests: Request[] = []
 const endings = new Set<Promise<void>>()
 let sweepTimer: NodeJS.Timeout | undefined
@@ -109,11 +110,13 @@ function start(id: number, command: Command): void {
     ? collectResult(child.stdout, maxStdoutBytes, overflow)
     : collectLog(child.stdout)
   const stderr = collectLog(child.stderr)
+  stderrs.set(id, stderr)
 
   child.once('exit', (code, signal) => {
     const finish = (): void => {
       clearTimeout(drain)
       child.off('close', finish)
+      stderrs.delete(id)
       const lingers = sendSignal(-pid, 0)
       // An empty group's id can be given to someone else's process.
       if (!lingers && groups.has(id)) groups.set(id, undefined)
@@ -127,6 +130,12 @@ function start(id: number, command: Command): void {
     }, DRAIN_MS)
     child.once('close', finish)
   })
+}
+
+function peek(id: number): void {
+  const written = stderrs.get(id)?.() ?? Buffer.alloc(0)
+  // Whole lines, since the last may be half of a secret.
+  reply({ type: 'peeked', id, stderr: written.subarray(0, written.lastIndexOf('\n') + 1) })
 }
 
 function sweep(): void {
@@ -154,6 +163,7 @@ async function shutDown(): Promise<void> {
 
 function obey(request: Request): void {
   if (closing) return
+  if (request.type === 'peek') return void peek(request.id)
   if (request.type === 'stop') return void stop(request.id)
   try {
     start(request.id, request.command)

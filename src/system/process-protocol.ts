@@ -21,6 +21,8 @@ export interface Exit {
 
 export type Request =
   | { type: 'start'; id: number; command: Command }
+  /** Asks for the end of its standard error so far. */
+  | { type: 'peek'; id: number }
   /** Ends the command and all that it started. */
   | { type: 'stop'; id: number }
 
@@ -28,4 +30,5 @@ export type Reply =
   | { type: 'started'; id: number; pid: number }
   /** `lingers` when other processes of the command's group are still there. */
   | { type: 'exited'; id: number; exit: Exit; lingers: boolean }
+  | { type: 'peeked'; id: number; stderr: Buffer }
   | { type: 'stopped'; id: number }

@@ -15,6 +15,8 @@ export type { Command, Exit }
 export interface Started {
   /** Settles when the command itself has exited, whatever it left in the background. */
   exited: Promise<Exit>
+  /** The end of its standard error, also while it runs. */
+  stderr(): Promise<Buffer>
   /** Ends the command and everything it started. */
   stop(): Promise<void>
 }
@@ -80,6 +82,7 @@ export function startProcess(command: Command): Started {
   const id = ++lastId
   let lingers = true
   let stopping: Promise<void> | undefined
+  const peeking: ((stderr: Buffer) => void)[] = []
   let markStopped = (): void => {}
   const stopped = new Promise<void>((resolve) => {
     markStopped = resolve
@@ -88,6 +91,7 @@ export function startProcess(command: Command): Started {
     const job: Job = {
       receive(reply) {
         if (reply.type === 'started') job.pid = reply.pid
+        else if (reply.type === 'peeked') peeking.shift()?.(reply.stderr)
         else if (reply.type === 'stopped') markStopped()
         else {
           lingers = reply.lingers
@@ -110,7 +114,15 @@ export function startProcess(command: Command): Started {
     if (lingers) await Promise.allSettled([stopped, exited])
     forget(id)
   }
-  return { exited, stop: () => (stopping ??= stop()) }
+
+  function stderr(): Promise<Buffer> {
+    if (jobs.has(id)) send({ type: 'peek', id })
+    return Promise.race([
+      exited.then((exit) => exit.stderr),
+      new Promise<Buffer>((resolve) => peeking.push(resolve)),
+    ])
+  }
+  return { exited, stderr, stop: () => (stopping ??= stop()) }
 }
 
 /** The commands of one attempt. What they leave in the background lives until the scope closes. */

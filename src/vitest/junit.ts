@@ -3,6 +3,7 @@ import { relative } from 'node:path'
 import type { RunnerTask } from 'vitest'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import { ERROR_NAMES } from '../report/failure.js'
+import { mapValues } from '../system/json.js'
 import { taskOf } from './internals.js'
 
 type Attributes = Record<string, unknown>
@@ -13,6 +14,8 @@ interface StockReporter {
   writeElement(name: string, attributes: Attributes, children: () => Promise<void>): Promise<void>
   resolveSuiteNameTemplate?(file: RunnerTask, filename: string): string
 }
+
+const MODULE_QUERY = /(?<=\.ya?ml|\.json)(\?masked)?(\?shard=\d+-\d+)?$/
 
 function countErrors(task: RunnerTask): number {
   const own = Number(task.result?.errors?.some(({ name }) => name === ERROR_NAMES.ERROR) ?? false)
@@ -25,6 +28,13 @@ function moveToErrors(attributes: Attributes, errors: number): Attributes {
     failures: Number(attributes.failures) - errors,
     errors: Number(attributes.errors) + errors,
   }
+}
+
+/** A CI system follows a test by its file's name, which must not change with the shard that ran it. */
+function withoutQueries(attributes: Attributes): Attributes {
+  return mapValues(attributes, (value) =>
+    typeof value === 'string' ? value.replace(MODULE_QUERY, '') : value,
+  )
 }
 
 export async function createJunitReporter(vitest: Vitest, options: unknown): Promise<Reporter> {
@@ -61,12 +71,12 @@ export async function createJunitReporter(vitest: Vitest, options: unknown): Pro
       if (element.startsWith('testsuite')) {
         return super.writeElement(
           element,
-          moveToErrors(attributes, this.#takeErrors(element, attributes.name)),
+          moveToErrors(withoutQueries(attributes), this.#takeErrors(element, attributes.name)),
           children,
         )
       }
       const isError = element === 'failure' && attributes.type === ERROR_NAMES.ERROR
-      return super.writeElement(isError ? 'error' : element, attributes, children)
+      return super.writeElement(isError ? 'error' : element, withoutQueries(attributes), children)
     }
   }
   return new EvalJunitReporter(options) as Reporter

@@ -44,7 +44,14 @@ export async function startRun({ paths, flags, config, vitestArgs }: RunCommand)
   const vitest = await startVitest(
     'test',
     [...paths, ...filter],
-    { ...(config ? { config: resolve(config) } : standalone), ...options, watch, run: !watch },
+    // Vitest decides whether to serve the UI before a plugin that is passed here can ask for it.
+    {
+      ...(config ? { config: resolve(config) } : standalone),
+      ...(own.ui && { ui: true }),
+      ...options,
+      watch,
+      run: !watch,
+    },
     {
       plugins: [evalcase(), htmlReporterLocator],
       ...(config

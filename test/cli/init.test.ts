@@ -49,6 +49,22 @@ test.each([
   },
 )
 
+test('a file that the starter agent may import makes its recordings stale', async () => {
+  const project = createProject({ 'mine.py': '', 'evals/helper.py': '' }, 'demo')
+  await project.evalcase(['init', '--language', 'python'])
+  const replays = async (edit) => {
+    project.write(edit)
+    return (await project.run(['--replay'])).rows.adds.replayed ?? false
+  }
+  await project.run()
+
+  expect([
+    await replays({}),
+    await replays({ 'mine.py': '#' }),
+    await replays({ 'evals/helper.py': '#' }),
+  ]).toEqual([true, false, false])
+})
+
 test('in an existing skill it leaves the skill and its other cases alone', async () => {
   const own = {
     'SKILL.md': '---\nname: demo\n---\nBe brief.\n',

@@ -114,3 +114,23 @@ test.each([
 ])('%j captures nothing', (reply, why) => {
   expect(() => capture(reply, '$.a')).toThrow(why)
 })
+
+test('a capture that a check or spaced braces would leave unfilled is a warning', async () => {
+  const { out } = await runSuite({
+    custom: STATEFUL,
+    agent: "return { exit_code: 0, session_id: 's', final_message: said }",
+    cases: {
+      a: {
+        ...turns(
+          { content: 'B-17', capture: [{ variable: 'id', pattern: '(B-\\d+)' }] },
+          'reserve {{ id }} {{ other }}',
+        ),
+        expect: { must_not_contain: ['{{id}}'] },
+      },
+    },
+  })
+  expect(out.match(/warning: .*/g)).toEqual([
+    expect.stringContaining('the capture id is not filled in. Write {{id}}'),
+    expect.stringContaining('must_not_contain looks for {{id}} as it is written'),
+  ])
+})

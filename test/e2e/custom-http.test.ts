@@ -137,13 +137,17 @@ createServer(async (request, response) => {
   if (request.method === 'GET') return response.writeHead(MODE === 'unready' ? 503 : 404).end()
   const { case_id } = JSON.parse(Buffer.concat(await request.toArray()))
   if (MODE === 'dies' && case_id === 'b') process.exit(6)
+  if (MODE === 'raises' && case_id !== 'a') {
+    console.error('trace of ' + case_id)
+    return case_id === 'b' ? response.destroy() : response.writeHead(500).end()
+  }
   response.end(JSON.stringify({ exit_code: 0, final_message: PORT === process.argv[2] ? 'hi' : 'no' }))
 }).listen(PORT, '127.0.0.1')
 `
 
 test('a service starts once and is stopped, and one that fails makes the cases left ERROR', async () => {
   const squatter = await serve(() => 'hi')
-  const modes = ['healthy', 'dies', 'crashes', 'unready', 'taken']
+  const modes = ['healthy', 'dies', 'crashes', 'unready', 'taken', 'raises']
   const suiteOf = (mode) => {
     const url = mode === 'taken' ? squatter.url : 'http://127.0.0.1:${service_port}'
     const service = {
@@ -171,6 +175,11 @@ test('a service starts once and is stopped, and one that fails makes the cases l
   expect(outcomes('dies')).toEqual(['PASS', ...thrice(/ended with exit code 6.*service log/s).slice(1)])
   expect(outcomes('crashes')).toEqual(thrice(/ended with exit code 5.*service log/s))
   expect(outcomes('unready')).toEqual(thrice(/did not get ready.*service.timeout_seconds/s))
+  expect(outcomes('raises')).toEqual([
+    'PASS',
+    expect.stringContaining('trace of b'),
+    expect.stringMatching(/HTTP 500.*trace of c/s),
+  ])
   expect(outcomes('taken')).toEqual(thrice(/something already answers/))
   for (const mode of modes.slice(0, 3)) {
     const pids = project.read(`${mode}/started`).trim().split('\n')

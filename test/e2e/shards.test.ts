@@ -48,6 +48,9 @@ test('one suite is split by case, and merged into one whole result', async () =>
 
   const { code, out } = await merge(project)
   const { named } = parseXml(project.read('junit.xml'))
+  expect(new Set(named('testcase').map(({ attributes }) => attributes.classname))).toEqual(
+    new Set(['evals/eval.yaml', 'sum.test.js']),
+  )
   expect([code, named('testcase').length, named('failure').length, named('error').length], out).toEqual([
     1, 6, 1, 1,
   ])

@@ -73,18 +73,8 @@ async function expectCaseShown(url) {
 }
 
 test('the UI shows each turn, its tool calls and captures, the checks and the artifacts', async () => {
-  const probe = createServer()
-  const port = await listen(probe)
-  probe.close()
   const project = refundSuite()
-  const { output } = project.startEvalcase([
-    'run',
-    '--ui',
-    '--',
-    '--open=false',
-    '--api.host=127.0.0.1',
-    `--api.port=${port}`,
-  ])
+  const { output } = project.startEvalcase(['run', '--ui', '--', '--open=false'])
   await waitFor(() => expect(output()).toContain('Waiting for file changes'))
   const page = await expectCaseShown(/http:\/\/\S+/.exec(output())[0])
 

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { createProject, listFiles } from '../support/project.js'
 import { serve } from '../support/server.js'
-import { contains, STATEFUL, suiteFiles, turns } from '../support/suite.js'
+import { contains, rules, STATEFUL, suiteFiles, turns } from '../support/suite.js'
 
 const replayedIds = ({ rows }) => Object.keys(rows).filter((id) => rows[id].replayed)
 const caseFile = (id, content) => ({ [`evals/cases/${id}.yaml`]: { input: { prompt: 'hi' }, ...content } })
@@ -230,4 +230,24 @@ test('a model judge is asked again only when it has changed, and a simulated use
   expect(listFiles(`${again.folder}/same/with_skill/outputs/judge`)).not.toEqual([])
   const { at } = again.rows.same.grading.assertion_results.at(-1).failures[0]
   expect(project.read(at.file).split('\n')[at.line - 1]).toContain('Is polite')
+})
+
+test('a result that shows a tool ran and has no call cannot vouch against one, live or replayed', async () => {
+  const results = {
+    beside: { tool_calls: [{ name: 'delete' }], transcript: [{ role: 'assistant', content: 'ok' }] },
+    output: { transcript: [{ role: 'tool', content: 'deleted', tool_call_id: '1' }] },
+    none: { tool_calls: [], transcript: [{ role: 'assistant', content: 'ok' }] },
+  }
+  const project = createProject(
+    suiteFiles({
+      agent: `return { exit_code: 0, final_message: 'ok', ...${JSON.stringify(results)}[id] }`,
+      cases: Object.fromEntries(
+        Object.keys(results).map((id) => [id, rules([{ tool_not_called: { name: 'delete' } }])]),
+      ),
+    }),
+  )
+  for (const flags of [[], ['--replay']]) {
+    const { statuses, calls } = await project.run(flags)
+    expect([statuses, calls.length]).toEqual([{ beside: 'ERROR', output: 'ERROR', none: 'PASS' }, 3])
+  }
 })

@@ -19,6 +19,7 @@ test.for([
   [failure('output_matches: { any: [a, b], not: [b, a] }'), 'can never fire'],
   [success('output_contains: { all: [" "] }'), 'is blank'],
   [forbids(' ["(?i)error"]'), 'For a regex, use output_matches'],
+  [forbids(' error, sorry'), 'Put [ ] around a list'],
   [forbids(' [“error”]'), 'has curly quotes'],
   [forbids('\n    - issue #12'), 'ends before the #'],
   [success('files_not_exist: ["*.tmp"]'), 'not a glob'],
@@ -44,6 +45,9 @@ test.for([
   failure('output_contains: { all: [error], not: [no error] }'),
   failure('output_contains: { any: [a, b], not: [a] }'),
   success('files_exist: ["a*b"]'),
+  forbids(' "Sorry, no"'),
+  forbids(' $1,000'),
+  forbids(' ["{{name}}"]'),
   forbids(' [" ", "\\n", "“quoted”"]'),
   forbids('\n    - sorry # 1 of many\n    - a long text\n      on two lines'),
   `title: “Quoted”\n${forbids(' sorry')}`,
@@ -74,4 +78,17 @@ test('a weak default is reported once, however many cases have it', async () => 
   expect((await loadCase(PROMPT, { suite })).warnings).toEqual([
     'eval.yaml:6:42: cases.defaults.expect.files_not_exist[0] is one path and not a glob, so no other name matches it (found "*.log")',
   ])
+})
+
+test.for([
+  [
+    'checks: { must_contain: [a] }',
+    'unknown key "checks" holds the check must_contain, which would never run',
+  ],
+  ['assertions: [{ tool_called: { name: a } }]', 'it belongs under judge.success or judge.failure'],
+  ['shared: &checks { must_contain: [a] }', undefined],
+  ['interface: { exit_code: 0 }', undefined],
+])('beside a real check, %s', async ([extra, error]) => {
+  const { errors } = await loadCase(`${forbids(' [sorry]')}${extra}\n`)
+  expect(errors).toEqual(error ? [expect.stringContaining(error)] : [])
 })

@@ -38,7 +38,7 @@ export function observeCall(
   const blind = turns.find((turn) => !turn.tools_reported)
   if (blind && mustSee) {
     throw new ExecutionError(
-      `cannot tell that ${name} was not called: the agent returned no transcript for turn ${blind.turn_number}. ` +
+      `cannot tell that ${name} was not called: the agent returned no transcript for turn ${blind.turn_number}, or left its calls out. ` +
         'Return a transcript in the result, with a tool_call entry for each call',
       { kind: 'permanent' },
     )
@@ -46,7 +46,7 @@ export function observeCall(
   const calls = toolCalls(turns)
   const named = calls.filter((call) => call.name === name)
   const others = [...new Set(calls.map((call) => call.name))].join(', ')
-  const silence = blind ? 'the agent returned no transcript' : 'no tool was called'
+  const silence = blind ? 'the agent returned no transcript of its calls' : 'no tool was called'
   return {
     holds: named.some((call) => includes(call.arguments, args ?? {})),
     path: ['name'],

@@ -17,8 +17,14 @@ import localPython from './templates/local-agent.py?raw'
 export const TRANSPORTS = { local: localSuite, http: httpSuite }
 
 export const LANGUAGES = {
-  node: { command: 'node', file: 'agent.mjs', local: localNode, http: httpNode },
-  python: { command: 'python3', file: 'agent.py', local: localPython, http: httpPython },
+  node: {
+    command: 'node',
+    file: 'agent.mjs',
+    sources: '*.{js,mjs,cjs,ts}',
+    local: localNode,
+    http: httpNode,
+  },
+  python: { command: 'python3', file: 'agent.py', sources: '*.py', local: localPython, http: httpPython },
 }
 
 const CASES = { 'adds.yaml': adds, 'declines.yaml': declines }
@@ -38,6 +44,10 @@ function schemaCopies(folder: string): [string, string][] {
     join(folder, name),
     readFileSync(join(shipped, name), 'utf8'),
   ])
+}
+
+function watchPatterns(evalFile: string, sources: string): string[] {
+  return [sources, `${escapeGlob(relativePath(findSkillRoot(evalFile), dirname(evalFile)))}/${sources}`]
 }
 
 function casePatterns(evalFile: string, folder: string): string[] {
@@ -61,6 +71,7 @@ export function starterFiles({ evalFile, transport, language, installed }: Start
   const suite = TRANSPORTS[transport]
     .replace('__COMMAND__', agent.command)
     .replace('__AGENT__', agent.file)
+    .replace('__WATCH__', () => JSON.stringify(watchPatterns(evalFile, agent.sources)))
     .replace('__CASES__', () => JSON.stringify(casePatterns(evalFile, cases)))
   return new Map([
     withSchema(evalFile, 'eval', suite),

@@ -1,9 +1,11 @@
 // A custom agent's answer, which is untrusted, as a SessionResult.
 import * as v from 'valibot'
+import type { TranscriptEntry } from '../../checks/recording.js'
 import { type Excerpt, ExecutionError, endOf, startOf } from '../../system/errors.js'
 import { isObject, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
 import type { Problem } from '../../system/place.js'
+import { holdsCalls } from '../tool-calls.js'
 import { flattenTranscript, lastAssistantMessage, messageSchema } from '../transcript.js'
 import type { DeclaredArtifacts, DeclaredFile, SessionResult } from '../types.js'
 
@@ -99,6 +101,7 @@ function describeIssue(issue: v.BaseIssue<unknown>): string {
 function adviceOn(payload: string, data: unknown, source: string): string {
   if (data !== undefined) return `It is ${kindOf(data)}: return {"exit_code": 0, "final_message": "..."}`
   if (!payload.includes('{')) return 'For a plain reply, set response_format: text'
+  if (/^\s*\{\s*'/.test(payload)) return 'JSON needs double quotes: in Python, use json.dumps'
   const advice = 'It must be valid JSON with nothing before or after it'
   return source === 'response' ? advice : `${advice}: logs go to stderr`
 }
@@ -138,6 +141,16 @@ function withoutInlineFiles(
   return files ? { ...data, artifacts: { ...artifacts, files } } : data
 }
 
+function signOfOmittedCalls(
+  data: Record<string, unknown>,
+  transcript: TranscriptEntry[],
+): string | undefined {
+  const roles = new Set(transcript.map(({ role }) => role))
+  if (roles.has('tool_call')) return undefined
+  if (roles.has('tool_result') || roles.has('tool')) return 'the output of a tool'
+  return Object.entries(data).find(holdsCalls)?.[0]
+}
+
 function toResult(payload: Payload, excerpts: Excerpt[], warn: (problem: Problem) => void): SessionResult {
   const data = parseObject(payload)
   const { success, issues, output } = v.safeParse(resultSchema, data, { abortEarly: true })
@@ -155,10 +168,9 @@ function toResult(payload: Payload, excerpts: Excerpt[], warn: (problem: Problem
       `the result has no reply: neither final_message nor an assistant message. Its keys are ${keys}`,
     )
   }
-  const roles = new Set(transcript.map(({ role }) => role))
-  if (!roles.has('tool_call') && (roles.has('tool_result') || roles.has('tool'))) {
-    warn({ message: 'the transcript has the output of a tool but no tool_call, so rules see no call' })
-  }
+  const sign = signOfOmittedCalls(data, transcript)
+  if (sign)
+    warn({ message: `the result has ${sign} but no tool_call in its transcript, so rules see no call` })
   if (final_message && spoken && final_message.trim() !== spoken.trim()) {
     warn({
       message: "final_message differs from the transcript's last assistant message: final_message is graded",
@@ -171,6 +183,7 @@ function toResult(payload: Payload, excerpts: Excerpt[], warn: (problem: Problem
     exit_code,
     reply,
     transcript,
+    omitsCalls: Boolean(sign),
     archive,
     stderr: payload.stderr,
     excerpts: [...reported, ...excerpts],

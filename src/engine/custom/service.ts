@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { CustomEngineConfig, Service, Suite } from '../../suite/types.js'
 import { startDeadline, within } from '../../system/deadline.js'
-import { ExecutionError, endOf, messageOf } from '../../system/errors.js'
+import { asExecutionError, ExecutionError, endOf, messageOf } from '../../system/errors.js'
 import { ConnectionError, sendHttp } from '../../system/http.js'
 import { LIMITS } from '../../system/limits.js'
 import {
@@ -115,14 +115,15 @@ export class ServiceRunner {
     if (this.#death) throw this.#death
   }
 
-  /** The service's own end, if that is why a call failed. */
+  /** The service's own end, if that is why a call failed, or else the error with what the service has logged. */
   async explain(error: unknown): Promise<unknown> {
     if (error instanceof ConnectionError) {
       await Promise.race([this.#process?.exited, sleep(EXIT_NOTICE_MS, undefined, { ref: false })]).catch(
         () => {},
       )
     }
-    return this.#death ?? error
+    const stderr = await this.#process?.stderr().catch(() => undefined)
+    return this.#death ?? asExecutionError(error, { excerpts: [endOf('service stderr', stderr)] })
   }
 
   async stop(): Promise<void> {

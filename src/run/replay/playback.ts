@@ -10,7 +10,8 @@ function resultOf(turn: Turn): SessionResult {
   return {
     exit_code: turn.exit_code ?? 0,
     reply: turn.response,
-    transcript: turn.tools_reported ? turn.transcript : [],
+    transcript: turn.transcript,
+    omitsCalls: !turn.tools_reported,
     turns: turn.agent_turns,
     input_tokens: turn.input_tokens,
     output_tokens: turn.output_tokens,

@@ -20,6 +20,14 @@ export function isNothing(node: ParsedNode | null): boolean {
   return node === null || (isScalar(node) && node.value === null)
 }
 
+/** The keys at any depth, less those under an anchor, which is there to be used somewhere else. */
+export function keysWithin(node: ParsedNode | null): string[] {
+  if (node?.anchor) return []
+  if (isSeq(node)) return node.items.flatMap((item) => keysWithin(item as ParsedNode))
+  if (!isMap(node)) return []
+  return node.items.flatMap(({ key, value }) => [isScalar(key) ? spelling(key) : '', ...keysWithin(value)])
+}
+
 export function describe(node: ParsedNode | null): string {
   if (isMap(node)) return 'a mapping'
   if (isSeq(node)) return 'a list'

@@ -5,10 +5,10 @@ import { isAlias, isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import type { Located, Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
-import { describe, isNothing, spelling, type YamlDocument } from './nodes.js'
+import { describe, isNothing, keysWithin, spelling, type YamlDocument } from './nodes.js'
 import { guessKey, holdsChecks, type Shape, wanted } from './shape.js'
-import { curlyQuoted, cutByComment, joinedItems } from './slips.js'
-import { NONE, Value } from './value.js'
+import { curlyQuoted, cutByComment, joinedItems, listedByCommas } from './slips.js'
+import { type Extra, NONE, Value } from './value.js'
 
 interface Entry {
   keyAt: Place
@@ -134,6 +134,8 @@ class Reader {
       const itemAt = node ? this.document.placeOf(node) : at
       const joined = inCheck && isScalar(node) && joinedItems(this.document, node, alone)
       if (joined) return this.#refuse(itemAt, field, joined)
+      const commas = inCheck && alone && isScalar(node) && listedByCommas(node)
+      if (commas) this.diagnostics.warn(itemAt, `${field} ${commas}`)
       return this.read(item, node, `${field}[${index}]`, itemAt)
     })
     const items = read.filter((value) => value !== undefined)
@@ -185,12 +187,12 @@ class Reader {
     const emptyIsAbsent = schema.entries && !holdsChecks(schema)
     const children = new Map<string, Value>()
     const given = new Set<string>()
-    const extras: Located<string>[] = []
+    const extras: Extra[] = []
     this.#around.push(schema)
     for (const [key, { keyAt, node: child }] of this.#entriesOf(node, field)) {
       const entry = schema.entries ? (Object.hasOwn(known, key) ? known[key] : undefined) : schema.value
       if (!entry) {
-        if (!key.startsWith('x-')) extras.push({ value: key, at: keyAt })
+        if (!key.startsWith('x-')) extras.push({ value: key, at: keyAt, inner: keysWithin(child) })
         continue
       }
       if ((emptyIsAbsent || entry.wrapped?.type === 'picklist') && this.#isEmpty(child)) continue

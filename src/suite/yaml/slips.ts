@@ -14,6 +14,12 @@ export function joinedItems(document: YamlDocument, scalar: Scalar, alone: boole
   return `is read as the one text ${quote(spelling(scalar))}. Start each item with "- " at the same indent, or put quotes around the text`
 }
 
+/** For a text that stands for a whole list. */
+export function listedByCommas(scalar: Scalar): string | undefined {
+  if (scalar.type !== 'PLAIN' || !/\D,|,\D/.test(spelling(scalar))) return undefined
+  return `is read as the one text ${quote(spelling(scalar))}. Put [ ] around a list, or quotes around one text`
+}
+
 /** `issue #12` is the text `issue` and a comment. */
 export function cutByComment(document: YamlDocument, scalar: Scalar): string | undefined {
   if (!scalar.comment || !/^ #\d/.test(sourceOf(document, scalar).after)) return undefined

@@ -4,6 +4,11 @@ type Child<S, K extends keyof S> = undefined extends S[K] ? Value<NonNullable<S[
 
 export const NONE: readonly never[] = []
 
+export interface Extra extends Located<string> {
+  /** The keys under it. */
+  inner: string[]
+}
+
 /** A valid value from a YAML file that knows its place, as do all the values inside it. */
 export class Value<T = unknown> implements Located<T> {
   /** The key that holds the value, or the value itself in a list. */
@@ -11,7 +16,7 @@ export class Value<T = unknown> implements Located<T> {
   /** Something inside was invalid. It has been reported and left out, so its absence is no news. */
   damaged = false
   /** Keys that the schema does not know, where that is not an error by itself. */
-  extras: readonly Located<string>[] = NONE
+  extras: readonly Extra[] = NONE
   /** Keys or indexes that were written, or misspelt, and have been reported and left out. */
   refused: readonly string[] = NONE
 

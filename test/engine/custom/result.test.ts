@@ -21,6 +21,7 @@ test.each([
   ['starting\n{"exit_code":0,"final_message":"a"}', 'logs go to stderr'],
   ['{"exit_code":0,"final_message":"a"}\n{"exit_code":0}', 'not exactly one JSON object'],
   ['[{"exit_code":0}]', 'It is a list'],
+  ["{'exit_code': 0}", 'use json.dumps'],
   ['Hello', 'set response_format: text'],
   ['{"final_message":"a"}', 'the result has no exit_code'],
   ['{"exit_code":0,"answer":"a"}', 'Its keys are exit_code, answer'],
@@ -141,6 +142,7 @@ test.each([
   [assistant({ content: [{ type: 'tool-remove', input: args }] }), 'transcript[0].content[0]'],
   [assistant({ parts: [{ functionCall: { name, args } }] }), 'transcript[0].parts[0].functionCall'],
   [assistant({ additional_kwargs: { tool_calls: [openAi] } }), 'transcript[0].additional_kwargs.tool_calls'],
+  [assistant({ tools: [{ name, args }] }), 'transcript[0].tools'],
   [assistant({ message: { content: [{ type: 'tool_use', name }] } }), 'transcript[0].message.content[0]'],
 ])('a call that cannot be read is an error, never missed (%#)', (message, field) => {
   expect(() => parse({ transcript: [message] })).toThrow(field)

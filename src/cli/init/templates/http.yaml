@@ -17,3 +17,6 @@ cases:
   parallelism: 4
   defaults:
     timeout_seconds: 60
+
+# List every file that the agent imports. Watch mode does not see an edit to any other, and may replay an old answer.
+watch: __WATCH__
