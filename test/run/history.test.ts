@@ -144,6 +144,7 @@ test("--failed goes by each case's last result, in whichever run that was", asyn
   const none = await project.run(['--failed'])
 
   expect(failed.statuses).toEqual({ wrong: 'PASS', broken: 'PASS' })
+  expect(failed.result.suite_cases).toBe(4)
   expect([none.code, none.folder]).toEqual([0, failed.folder])
   expect(none.out).toContain('--failed selects 0 of 4 cases')
 })
