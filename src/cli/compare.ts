@@ -4,7 +4,7 @@ import { comparisonMarkdown, comparisonText } from '../report/comparison-text.js
 import { comparisonHtml } from '../report/html/comparison.js'
 import { ATTEMPT_FILE, toJsonFile } from '../results/attempt-record.js'
 import { type Comparison, compareRuns, type LabelledRun } from '../results/comparison.js'
-import { type ResultFile, readResultFile } from '../results/result-file.js'
+import { type ResultFile, readRun } from '../results/result-file.js'
 import { RESULT_FILE, RUN_FILES } from '../results/run-folder.js'
 import { UsageError } from '../system/errors.js'
 import { oneLine, quote } from '../system/text.js'
@@ -96,7 +96,7 @@ export const compare: Command = {
       failOnRegression,
       maxTokenIncreasePercent: limit === undefined ? undefined : percentOf(limit),
     }
-    const runs = labelled(positionals.map(readResultFile), [baselineLabel, ...candidateLabel])
+    const runs = labelled(positionals.map(readRun), [baselineLabel, ...candidateLabel])
     const comparison = compareRuns(runs[0] as LabelledRun, runs.slice(1), gates)
     if (output === undefined) process.stdout.write(render(comparison))
     else save(output, render(comparison), runs)

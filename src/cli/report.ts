@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync } from 'nod
 import { dirname, join } from 'node:path'
 import { readFeedback, renderFeedback } from '../report/feedback.js'
 import { writeReports } from '../report/formats.js'
-import { readResultFile, resultsOf } from '../results/result-file.js'
+import { readRun, resultsOf } from '../results/result-file.js'
 import { RESULT_FILE } from '../results/run-folder.js'
 import { OPTIONS } from '../suite/options.js'
 import { UsageError } from '../system/errors.js'
@@ -35,7 +35,7 @@ export const report: Command = {
     if (path === undefined || others.length > 0)
       throw new UsageError("report takes one result.json, or its iteration's folder")
     const notesFile = args.values.feedback as string | undefined
-    const run = readResultFile(path)
+    const run = readRun(path)
     const source = dirname(run.file)
     const { outputDir: target = source, format: formats = notesFile === undefined ? ['html'] : [] } =
       flagsOf(args)

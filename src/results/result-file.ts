@@ -33,16 +33,6 @@ function locate(path: string): string {
 export function readResultFile(path: string): ResultFile {
   const file = locate(path)
   const { case_results, ...header } = readCheckedFile(file, 'a result.json', resultSchema)
-  // A killed run has not yet written its rows, but its attempts are there.
-  const manifest = !header.complete && case_results.length === 0 && readManifest(dirname(file))
-  if (manifest) {
-    const run = openRun(dirname(file), manifest)
-    return {
-      file,
-      header: { ...header, ...run.header, complete: false },
-      rows: Array.from(run.cases(), ({ row }) => row),
-    }
-  }
   const seen = new Set<string>()
   for (const { case_id, configuration } of case_results) {
     const key = `${configuration} ${case_id}`
@@ -52,6 +42,20 @@ export function readResultFile(path: string): ResultFile {
   }
   const rows = case_results.map((row) => ({ ...row, trial_stats: row.trials && trialStats(row.trials) }))
   return { file, header, rows }
+}
+
+/** Like `readResultFile`, but a killed run, which has not yet written its rows, gets them from its attempts. */
+export function readRun(path: string): ResultFile {
+  const stored = readResultFile(path)
+  const { file, header, rows } = stored
+  const manifest = !header.complete && rows.length === 0 && readManifest(dirname(file))
+  if (!manifest) return stored
+  const run = openRun(dirname(file), manifest)
+  return {
+    file,
+    header: { ...header, ...run.header, complete: false },
+    rows: Array.from(run.cases(), ({ row }) => row),
+  }
 }
 
 function turnsOf(row: CaseRow): Turn[] {

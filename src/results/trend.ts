@@ -34,12 +34,13 @@ function pointOf(iteration: number, { complete, suite_cases }: Suite, samples: S
   if (!complete) return 'incomplete'
   const live = (cases: Trial[][]): Trial[][] =>
     cases.map((trials) => trials.filter(({ replayed }) => !replayed))
-  const ran = live(samples.with_skill).filter((trials) => trials.length > 0).length
+  const own = live(samples.with_skill)
+  const ran = own.filter((trials) => trials.length > 0).length
   const all = suite_cases ?? samples.with_skill.length
   const point = {
     iteration,
     share: ran < all ? `${ran} of ${count(all, 'case')}` : undefined,
-    with_skill: measure(live(samples.with_skill)),
+    with_skill: measure(own),
     without_skill: measure(live(samples.without_skill)),
   }
   if (point.with_skill || point.without_skill) return point
