@@ -62,7 +62,7 @@ export function countStatus(items: { status: Status }[], status: Status): number
 }
 
 /** An error is no evidence against the agent, so a case fails only if it would even had every error been a pass. */
-export function statusOfTrials(trials: { status: Status }[], minPassRate: number): Status {
+function statusOfTrials(trials: { status: Status }[], minPassRate: number): Status {
   if (countStatus(trials, 'SKIP') > 0) return 'SKIP'
   const reaches = (passes: number): boolean => passes / trials.length >= minPassRate
   const passes = countStatus(trials, 'PASS')

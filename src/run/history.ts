@@ -31,7 +31,7 @@ export interface Narrowing {
 
 type History = Pick<RunPlan, 'suite' | 'project' | 'output' | 'options'>
 
-export function orUnreadable<T>(read: () => T): T | StoredFileError {
+function orUnreadable<T>(read: () => T): T | StoredFileError {
   try {
     return read()
   } catch (error) {

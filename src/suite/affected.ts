@@ -15,11 +15,11 @@ import { type BrokenSuite, isBroken, type Suite } from './types.js'
 export type Touch = 'agent' | 'definition'
 
 /** The files that are read to load the whole suite. */
-export function definitionFiles({ file }: Suite | BrokenSuite, options: Options): string[] {
+function definitionFiles({ file }: Suite | BrokenSuite, options: Options): string[] {
   return [file, options.engineConfig, options.judgeEngineConfig].filter((path) => path !== undefined)
 }
 
-export function dotEnvFiles({ projectRoot, skillRoot }: Suite | BrokenSuite): string[] {
+function dotEnvFiles({ projectRoot, skillRoot }: Suite | BrokenSuite): string[] {
   return [join(projectRoot, '.env'), join(skillRoot, '.env')]
 }
 

@@ -9,7 +9,7 @@ import type { CaseYaml } from './schema/case.js'
 import type { Case, Suite } from './types.js'
 import type { Value } from './yaml/value.js'
 
-export function rulesOf({ judges }: Case): Check[] {
+function rulesOf({ judges }: Case): Check[] {
   return judges.flatMap((judge) => (judge.type === 'rule_based' ? [...judge.success, ...judge.failure] : []))
 }
 

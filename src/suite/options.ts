@@ -131,7 +131,7 @@ export function flagOf(name: string): string {
   return name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)
 }
 
-export function variableOf(name: string): string {
+function variableOf(name: string): string {
   return `EVALCASE_${flagOf(name).replaceAll('-', '_').toUpperCase()}`
 }
 
