@@ -27,7 +27,12 @@ function bundle(name: string, input: Record<string, string>, inlined: string[]):
 const BUNDLES = {
   // Vitest's main process has loaded the glob libraries already.
   main: bundle('main', { index: 'src/index.ts', cli: 'src/cli/main.ts' }, ['valibot', 'yaml']),
-  worker: bundle('worker', { index: 'src/vitest/worker.ts' }, ['valibot', 'tinyglobby', 'fdir', 'picomatch']),
+  worker: bundle('worker', { index: 'src/vitest/worker/index.ts' }, [
+    'valibot',
+    'tinyglobby',
+    'fdir',
+    'picomatch',
+  ]),
   host: bundle('host', { 'process-host': 'src/system/process-host.ts' }, ['tinyexec']),
   // The MCP SDK is here a fraction of its installed size.
   mock: bundle('mock', { index: 'src/engine/mcp/mock.ts' }, [

@@ -1,4 +1,4 @@
+export type { Options } from './options/options.js'
 export type { Status } from './results/attempt-record.js'
-export type { Options } from './suite/options.js'
+export { evalcase, evalcase as default } from './vitest/main/plugin.js'
 export type { CaseMeta, SuiteMeta } from './vitest/meta.js'
-export { evalcase, evalcase as default } from './vitest/plugin.js'

@@ -1,10 +1,10 @@
 // What the commands share: how they declare their options, and how arguments and help come from that.
 import { existsSync, realpathSync } from 'node:fs'
 import { parseArgs } from 'node:util'
+import { flagOf, OPTIONS, type OptionSpec, type Options, parseOptions } from '../options/options.js'
 import { withAbsolutePaths } from '../run/request.js'
-import { flagOf, OPTIONS, type OptionSpec, type Options, parseOptions } from '../suite/options.js'
-import { nearest } from '../suite/spelling.js'
 import { UsageError } from '../system/errors.js'
+import { nearest } from '../system/spelling.js'
 
 export interface Arguments {
   positionals: string[]

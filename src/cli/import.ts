@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, statSync, writeFileSync } from 'no
 import { dirname, join, resolve } from 'node:path'
 import { stringify } from 'yaml'
 import { Diagnostics } from '../suite/diagnostics.js'
-import { DEFAULT_ENGINE, type EvalEntry, readEvalsJson } from '../suite/evals-json.js'
+import { DEFAULT_ENGINE, type EvalEntry, readEvalsJson } from '../suite/evals-json/entries.js'
 import { findSkillRoot } from '../suite/paths.js'
 import { UsageError } from '../system/errors.js'
 import { NameClaims } from '../system/names.js'

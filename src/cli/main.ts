@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module'
-import { nearest } from '../suite/spelling.js'
 import { messageOf, UsageError } from '../system/errors.js'
+import { nearest } from '../system/spelling.js'
 import { printable } from '../system/text.js'
 import { type Command, helpOf, parseArguments } from './command.js'
 

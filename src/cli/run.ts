@@ -1,5 +1,5 @@
-import { OPTIONS } from '../suite/options.js'
-import { startRun } from '../vitest/start.js'
+import { OPTIONS } from '../options/options.js'
+import { startRun } from '../vitest/main/standalone/start.js'
 import { type Command, existingPaths, flagsOf } from './command.js'
 
 export const run: Command = {

@@ -1,8 +1,9 @@
 // Loading suites for the commands that start nothing.
+
+import { mergeOptions } from '../options/options.js'
 import { Redactor } from '../run/redact.js'
 import { loadRequest } from '../run/request.js'
-import { Catalog, type Selection } from '../suite/catalog.js'
-import { mergeOptions } from '../suite/options.js'
+import { Catalog, type Selection } from '../suite/select/catalog.js'
 import { isBroken, type SuiteIdentity } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { formatProblem, type Problem } from '../system/place.js'

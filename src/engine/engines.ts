@@ -1,4 +1,4 @@
-import type { BuiltInName } from '../suite/engine-names.js'
+import type { BuiltInName } from '../suite/agent/names.js'
 import type { BuiltInEngineConfig, EngineConfig, Suite } from '../suite/types.js'
 import { anthropicMessages } from './api/anthropic.js'
 import { apiEngine } from './api/engine.js'

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import type { ReportFormat } from '../options/options.js'
 import type { RunResults } from '../results/stored-run.js'
-import type { ReportFormat } from '../suite/options.js'
 import { writeAtomically } from '../system/evidence.js'
 
 export interface ReportFolders {

@@ -1,7 +1,7 @@
 // Where a run's results go, and the manifest that says what the run set out to do.
 import fs from 'node:fs'
 import { join, posix } from 'node:path'
-import type { ReportFormat } from '../suite/options.js'
+import type { ReportFormat } from '../options/options.js'
 import type { Variant } from '../suite/types.js'
 import { errorCode } from '../system/errors.js'
 import { safeName } from '../system/names.js'

@@ -1,7 +1,7 @@
 import type { Turn } from '../checks/recording.js'
 import type { Engines } from '../engine/engines.js'
+import type { Options } from '../options/options.js'
 import type { OutputLocation } from '../results/run-folder.js'
-import type { Options } from '../suite/options.js'
 import type { Case, Suite, Variant } from '../suite/types.js'
 import type { Fingerprints } from './fingerprint.js'
 import type { Redactor } from './redact.js'

@@ -4,14 +4,14 @@ import { createReadStream, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { SHORT_DIGEST } from '../results/attempt-record.js'
 import type { AgentIdentity } from '../results/run-folder.js'
-import { isCredentialName } from '../suite/credentials.js'
 import {
   caseDependencies,
   type Dependencies,
   gradingDependencies,
   suiteDependencies,
-} from '../suite/dependencies.js'
+} from '../suite/depends/dependencies.js'
 import type { Case, EngineConfig, ModelJudge, Suite, Variant } from '../suite/types.js'
+import { isCredentialName } from '../system/credentials.js'
 import { type FileSet, findFiles } from '../system/globs.js'
 import { isObject } from '../system/json.js'
 import type { Masker } from '../system/mask.js'

@@ -1,5 +1,6 @@
 // What a suite's earlier runs say about which cases to run now.
 import { modelLabel } from '../engine/custom/variables.js'
+import type { Options } from '../options/options.js'
 import {
   findSuiteFolder,
   iterationFolder,
@@ -9,7 +10,6 @@ import {
 } from '../results/run-folder.js'
 import { StoredFileError } from '../results/stored-file.js'
 import { openRun, readCase, readManifest, readResultHeader } from '../results/stored-run.js'
-import type { Options } from '../suite/options.js'
 import type { Suite } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { displayPath } from '../system/place.js'

@@ -1,8 +1,8 @@
 // From options as the user gave them to what loading and running need.
 import { resolve } from 'node:path'
+import type { Options } from '../options/options.js'
 import { DEFAULT_OUTPUT, type OutputLocation } from '../results/run-folder.js'
 import type { LoadRequest } from '../suite/context.js'
-import type { Options } from '../suite/options.js'
 
 const PATH_OPTIONS = ['outputDir', 'engineConfig', 'judgeEngineConfig'] as const
 

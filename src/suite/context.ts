@@ -1,5 +1,5 @@
+import type { Options } from '../options/options.js'
 import type { Diagnostics } from './diagnostics.js'
-import type { Options } from './options.js'
 
 /** What a suite is loaded for. Paths in the options are absolute. */
 export interface LoadRequest {

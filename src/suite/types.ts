@@ -1,15 +1,15 @@
 // A suite as it will run: plain data, with every default and override applied.
 import type { Check } from '../checks/matcher.js'
 import type { ExpectationName, GateName, RuleName } from '../checks/tables.js'
+import type { ReportFormat } from '../options/options.js'
 import type { TimeLimit } from '../system/deadline.js'
 import type { FileSet } from '../system/globs.js'
 import type { Located, Place, Problem } from '../system/place.js'
-import type { BuiltInName } from './engine-names.js'
-import type { ReportFormat } from './options.js'
+import type { BuiltInName } from './agent/names.js'
+import type { Simulator } from './agent/simulator.js'
 import type { JudgeContextYaml } from './schema/checks.js'
 import type { LoadedMcpServer } from './schema/mcp.js'
-import type { Simulator } from './simulator.js'
-import type { BodyTemplate, Template, Upload } from './template.js'
+import type { BodyTemplate, Template, Upload } from './template/parse.js'
 
 export type Variant = 'with_skill' | 'without_skill'
 

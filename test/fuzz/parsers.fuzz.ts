@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { parseResult } from '../../src/engine/custom/result.js'
 import { describeConversation } from '../../src/report/conversation.js'
 import { Redactor } from '../../src/run/redact.js'
-import { parseTemplate, renderKnown } from '../../src/suite/template.js'
+import { parseTemplate, renderKnown } from '../../src/suite/template/parse.js'
 import { ExecutionError } from '../../src/system/errors.js'
 
 const seed = Number(process.env.FUZZ_SEED ?? Date.now())

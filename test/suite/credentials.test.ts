@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { findKeyShapes, isCredentialName } from '../../src/suite/credentials.js'
+import { findKeyShapes, isCredentialName } from '../../src/system/credentials.js'
 import { http, loadCustom, local } from '../support/custom-engine.js'
 
 const SHAPED = `sk-${'a'.repeat(16)}`

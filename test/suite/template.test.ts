@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Renderer } from '../../src/engine/custom/variables.js'
-import { parseTemplate } from '../../src/suite/template.js'
+import { parseTemplate } from '../../src/suite/template/parse.js'
 import { http, loadCustom, local } from '../support/custom-engine.js'
 
 async function renderArg(arg, { values, kwargs, ...request } = {}) {

@@ -1,5 +1,5 @@
 // A model behind a plain HTTP API. It has no tools and no memory, so each call carries the talk so far.
-import { providerVariable } from '../../suite/providers.js'
+import { providerVariable } from '../../suite/agent/providers.js'
 import type { BuiltInEngineConfig } from '../../suite/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
 import { type HttpResponse, isSuccess, loadHttpClient, sendHttp, statusError } from '../../system/http.js'

@@ -1,7 +1,7 @@
 // What the CLI engines do once for a suite: find the program, check its settings, and stop after a bad key.
 import { tmpdir } from 'node:os'
 import { resolve } from 'node:path'
-import { builtIn } from '../../suite/engine-names.js'
+import { builtIn } from '../../suite/agent/names.js'
 import type { BuiltInEngineConfig, Connection, Suite } from '../../suite/types.js'
 import { startDeadline, within } from '../../system/deadline.js'
 import { ExecutionError, endOf } from '../../system/errors.js'

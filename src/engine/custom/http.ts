@@ -1,5 +1,5 @@
 // The http transport: one POST a call.
-import type { Upload } from '../../suite/template.js'
+import type { Upload } from '../../suite/template/parse.js'
 import type { HttpTransport } from '../../suite/types.js'
 import { confine, findInside, readInside, statInside } from '../../system/confine.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'

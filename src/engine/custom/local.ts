@@ -1,7 +1,7 @@
 // The local transport: one process a call.
 import { existsSync } from 'node:fs'
 import { isAbsolute, join, resolve } from 'node:path'
-import type { Template } from '../../suite/template.js'
+import type { Template } from '../../suite/template/parse.js'
 import type { CustomEngineConfig, LocalTransport } from '../../suite/types.js'
 import {
   confine,

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
 import { between, filledText, flag, json, text, textMap, words } from '../../checks/fields.js'
-import { MOST_PARALLELISM, REPORT_FORMATS } from '../options.js'
+import { MOST_PARALLELISM, REPORT_FORMATS } from '../../options/options.js'
 import { artifactGlobs, caseSchema, constraintsSchema } from './case.js'
 import { expectSchema, judgeEntries } from './checks.js'
 import { engineSchema, seconds } from './engine.js'

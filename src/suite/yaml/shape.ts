@@ -1,6 +1,6 @@
 // What a valibot schema says about the YAML that it takes.
 import type * as v from 'valibot'
-import { nearest } from '../spelling.js'
+import { nearest } from '../../system/spelling.js'
 
 export interface Shape extends v.GenericSchema {
   wrapped: Shape

@@ -1,0 +1,101 @@
+// An engine block, with the options that override it.
+import { existsSync } from 'node:fs'
+import type { Options } from '../../options/options.js'
+import { nearest } from '../../system/spelling.js'
+import type { LoadContext } from '../context.js'
+import { type EngineYaml, engineFileSchema } from '../schema/engine.js'
+import { loadTemplate } from '../template/load.js'
+import { renderKnown } from '../template/parse.js'
+import type { Connection, EngineConfig } from '../types.js'
+import { openYaml } from '../yaml/document.js'
+import { readYaml } from '../yaml/reader.js'
+import type { Value } from '../yaml/value.js'
+import { resolveConnection, splitModel } from './connection.js'
+import { loadCustomEngine } from './custom/load.js'
+import { BUILT_IN_ENGINES, builtIn, builtInNamed } from './names.js'
+
+export type EngineOverrides = Pick<Options, 'engine' | 'provider' | 'model' | 'engineKwarg'>
+
+/** The `engine` block of a file that an option names. */
+export function readEngineFile(
+  { diagnostics }: LoadContext,
+  file: string,
+  flag: string,
+): Value<EngineYaml> | undefined {
+  if (!existsSync(file)) return void diagnostics.error(undefined, `${flag}: there is no file ${file}`)
+  const document = openYaml(file, diagnostics)
+  return document && readYaml(engineFileSchema, { document }, diagnostics)?.get('engine')
+}
+
+function writtenConnection(context: LoadContext, engine: Value<EngineYaml>, forced: Connection): Connection {
+  const read = (key: 'provider' | 'name' | 'base_url'): string | undefined => {
+    const source = engine.get('model')?.get(key)
+    return (
+      source &&
+      renderKnown(loadTemplate(context, source, { variables: [], kwargs: [], hasKey: false }, 'private'))
+    )
+  }
+  return {
+    // A provider that is replaced is only compared, so a variable in it need not be set.
+    provider: forced.provider ? engine.value.model?.provider : read('provider'),
+    model: forced.model ?? read('name'),
+    baseUrl: read('base_url'),
+  }
+}
+
+function forcedConnection({ provider, model }: EngineOverrides): Connection {
+  return provider || !model ? { provider, model } : splitModel(model)
+}
+
+function splitKwarg(pair: string): [string, string] {
+  const equals = pair.indexOf('=')
+  return [pair.slice(0, equals), pair.slice(equals + 1)]
+}
+
+function refuseUnknown(
+  { diagnostics }: LoadContext,
+  engine: Value<EngineYaml>,
+  name: string | undefined,
+): undefined {
+  if (engine.damaged) return undefined
+  const builtIns = Object.keys(BUILT_IN_ENGINES)
+  if (!name)
+    return void diagnostics.error(
+      engine.keyAt,
+      `${engine.field} needs name: your agent's, or ${builtIns.join(', ')}`,
+    )
+  const at = engine.get('name')?.at ?? engine.keyAt
+  diagnostics.error(at, `unsupported agent "${name}": missing engine.custom`)
+  const likely = nearest(name, builtIns)
+  if (likely) diagnostics.error(at, `did you mean the built-in engine ${likely}?`)
+}
+
+export function loadEngine(
+  context: LoadContext,
+  engine: Value<EngineYaml>,
+  overrides: EngineOverrides = {},
+): EngineConfig | undefined {
+  for (const legacy of [engine.get('entry'), engine.get('model')?.get('params')]) {
+    if (legacy) context.diagnostics.warn(legacy.keyAt, `${legacy.field} is no longer used, and is ignored`)
+  }
+  const name = overrides.engine ?? engine.value.name
+  const kind = name ? builtInNamed(name) : undefined
+  const at = engine.get('name')?.at ?? engine.keyAt
+  const forced = forcedConnection(overrides)
+  const written = writtenConnection(context, engine, forced)
+  const custom = engine.get('custom')
+  const usesKey = Boolean(kind) || JSON.stringify(custom?.value ?? '').includes('${api_key')
+  const vendor = kind && builtIn(kind).vendor
+  const connection = resolveConnection(context, { written, forced, vendor, usesKey, at })
+  const kwargOverrides = Object.fromEntries((overrides.engineKwarg ?? []).map(splitKwarg))
+  if (!name || !(kind || custom)) return refuseUnknown(context, engine, name)
+
+  // A version and kwargs mean something only to the engine that they were written for.
+  const replaced = kind && engine.value.name && kind !== builtInNamed(engine.value.name)
+  const base = { name, version: replaced ? undefined : engine.value.version, connection, at }
+  const kwargs = { ...(replaced ? {} : engine.value.kwargs), ...kwargOverrides }
+  if (kind) return { ...base, kind, stateful: true, kwargs }
+  const parts =
+    custom && loadCustomEngine(context, custom, { hasKey: Boolean(connection.apiKey), kwargOverrides })
+  return parts && { ...base, ...parts }
+}

@@ -1,0 +1,103 @@
+// Whether a case's parts fit each other and the suite's engine.
+import type { Check } from '../../checks/matcher.js'
+import { isObject } from '../../system/json.js'
+import type { Place } from '../../system/place.js'
+import { placeholdersIn, spacedPlaceholdersIn } from '../../system/placeholders.js'
+import { count } from '../../system/text.js'
+import type { Diagnostics } from '../diagnostics.js'
+import type { CaseYaml } from '../schema/case.js'
+import type { Case, Suite } from '../types.js'
+import type { Value } from '../yaml/value.js'
+
+function rulesOf({ judges }: Case): Check[] {
+  return judges.flatMap((judge) => (judge.type === 'rule_based' ? [...judge.success, ...judge.failure] : []))
+}
+
+export function hasChecks(loaded: Case): boolean {
+  return (
+    loaded.expect.length + rulesOf(loaded).length > 0 ||
+    loaded.judges.some(({ type }) => type !== 'rule_based') ||
+    loaded.turns.some(({ gate }) => gate?.onFail === 'fail')
+  )
+}
+
+function turnOf({ args }: Check): number | undefined {
+  return isObject(args) ? (args.turn as number | undefined) : undefined
+}
+
+function checkStateless(diagnostics: Diagnostics, loaded: Case): void {
+  const refuse = (what: string, at: Place | undefined): void => {
+    const why = 'in batch mode all messages go in one call'
+    if (at) diagnostics.error(at, `${what} needs conversation_mode: stateful in engine.custom, since ${why}`)
+  }
+  for (const { gate, captures, simulated, at } of loaded.turns) {
+    refuse('post_condition', gate?.checks[0]?.at)
+    refuse('capture', captures[0]?.at)
+    refuse('respond', simulated ? at : undefined)
+  }
+  refuse('user_simulator', loaded.scenario?.at)
+  for (const rule of rulesOf(loaded)) refuse(rule.name, turnOf(rule) ? rule.at : undefined)
+}
+
+function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
+  const { turns, maxTurns, form, scenario } = loaded
+  const excess = turns[maxTurns]
+  if (excess)
+    diagnostics.error(
+      excess.at,
+      `the case has ${count(turns.length, 'turn')}, and max_turns allows ${maxTurns}`,
+    )
+  const most = form === 'prompt' && scenario ? maxTurns : turns.length
+  for (const rule of rulesOf(loaded)) {
+    const turn = turnOf(rule) ?? 0
+    if (turn > most)
+      diagnostics.error(
+        rule.places.turn,
+        `${rule.name} looks at turn ${turn}, and the case has ${count(most, 'turn')}`,
+      )
+  }
+}
+
+/** A check that forbids `{{id}}` would always hold, and a turn that has `{{ id }}` would send the braces. */
+function warnOfUnfilledCaptures(diagnostics: Diagnostics, loaded: Case): void {
+  const captured = new Set(loaded.turns.flatMap(({ captures }) => captures.map(({ variable }) => variable)))
+  if (captured.size === 0) return
+  const gates = loaded.turns.flatMap(({ gate }) => gate?.checks ?? [])
+  for (const { name, args, at } of [...gates, ...loaded.expect, ...rulesOf(loaded)]) {
+    const used = placeholdersIn(JSON.stringify(args)).find((each) => captured.has(each))
+    if (used)
+      diagnostics.warn(
+        at,
+        `${name} looks for {{${used}}} as it is written: a capture is filled in only in a turn's message`,
+      )
+  }
+  for (const { text, at } of loaded.turns) {
+    const used = spacedPlaceholdersIn(text).find((each) => captured.has(each))
+    if (used)
+      diagnostics.warn(
+        at,
+        `with spaces in its braces, the capture ${used} is not filled in. Write {{${used}}}`,
+      )
+  }
+}
+
+export function checkFit(
+  diagnostics: Diagnostics,
+  loaded: Case,
+  { engine, simulator, broken }: Partial<Pick<Suite, 'engine' | 'simulator'>> & { broken: boolean },
+  source: Value<CaseYaml>,
+): void {
+  if (engine?.stateful === false) checkStateless(diagnostics, loaded)
+  warnOfUnfilledCaptures(diagnostics, loaded)
+  const { turns, scenario } = loaded
+  const countsAreKnown =
+    turns.length > 0 &&
+    !source.get('input')?.get('turns')?.refused.length &&
+    !source.get('constraints')?.refused.includes('max_turns')
+  if (countsAreKnown) checkTurnCounts(diagnostics, loaded)
+  const respond = turns.find(({ simulated }) => simulated)
+  if (respond && source.lacks('user_simulator'))
+    diagnostics.error(respond.at, 'respond needs user_simulator.scenario in the case')
+  if (scenario && !simulator && !broken)
+    diagnostics.error(scenario.at, 'a scenario needs a user_simulator block in the eval file')
+}

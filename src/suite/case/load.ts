@@ -1,0 +1,160 @@
+// One case, from its YAML and the suite's defaults.
+import { staysInside } from '../../checks/fields.js'
+import type { Check } from '../../checks/matcher.js'
+import type { ExpectationName } from '../../checks/tables.js'
+import type { Place, Problem } from '../../system/place.js'
+import { quote } from '../../system/text.js'
+import { loadMcpServers } from '../agent/mcp.js'
+import { builtIn } from '../agent/names.js'
+import type { LoadContext } from '../context.js'
+import { Diagnostics } from '../diagnostics.js'
+import { loadCaseJudges, type SuiteJudges } from '../grading/judges.js'
+import { loadExpect } from '../grading/load.js'
+import type { JudgeEngines } from '../grading/model-judge.js'
+import { checkExtras } from '../lint/unknown-keys.js'
+import { requirePath } from '../paths.js'
+import { type CaseYaml, type ContextYaml, caseSchema } from '../schema/case.js'
+import type { McpYaml } from '../schema/mcp.js'
+import type { SuiteYaml } from '../schema/suite.js'
+import { defaultTimeLimit, loadTimeLimit } from '../time-limit.js'
+import type { BrokenCase, Case, CaseContext, CaseIdentity, EngineConfig, McpServer, Suite } from '../types.js'
+import { openYaml, startOfFile } from '../yaml/document.js'
+import { readYaml, type Unread } from '../yaml/reader.js'
+import type { Value } from '../yaml/value.js'
+import { checkFit, hasChecks } from './fit.js'
+import { loadInput } from './turns.js'
+
+/** What a case takes from its suite. */
+export interface CaseDefaults extends Partial<Pick<Suite, 'engine' | 'simulator'>> {
+  source?: Value<NonNullable<NonNullable<SuiteYaml['cases']>['defaults']>>
+  expect: Check<ExpectationName>[]
+  judges: SuiteJudges
+  judgeEngines: JudgeEngines
+  mcpServers: McpServer[]
+  /** The eval file has errors, so what a case seems to lack may be among what was left out. */
+  broken: boolean
+}
+
+export interface CaseSource {
+  /** A file's path, or a mapping in the eval file. */
+  origin: string | Unread
+  defaultId: string
+  listedAt: Place
+}
+
+/** Only an agent CLI starts MCP servers. */
+export function loadServersFor(
+  context: LoadContext,
+  engine: EngineConfig | undefined,
+  mcp: Value<McpYaml> | undefined,
+  level: 'suite' | 'case',
+): McpServer[] {
+  const started = engine !== undefined && engine.kind !== 'custom' && Boolean(builtIn(engine.kind).skillDir)
+  const servers = loadMcpServers(context, mcp, level, started)
+  if (servers[0] && engine && !started) {
+    const kind = engine.kind === 'custom' ? 'a custom engine' : `the engine ${engine.name}`
+    context.diagnostics.warn(servers[0].at, `${kind} is not given MCP servers, so they are ignored`)
+  }
+  return servers
+}
+
+function loadContext(context: LoadContext, source: Value<ContextYaml> | undefined): CaseContext {
+  const fixture = source?.get('repo_fixture')
+  const git = source?.get('git')
+  const diff = git?.get('apply_diff')
+  const files = (source?.get('files')?.entries() ?? []).map(([path, { value, keyAt }]) => {
+    if (!path || !staysInside(path)) {
+      context.diagnostics.error(
+        keyAt,
+        `context.files: ${quote(path)} must be a relative path that stays inside the workspace`,
+      )
+    }
+    return { path, content: value, at: keyAt }
+  })
+  return {
+    fixture: fixture && requirePath(context, fixture, 'folder'),
+    files,
+    copies: source
+      ?.get('copy_files')
+      ?.items()
+      .map((path) => ({ path: path.value, source: requirePath(context, path, 'file').value, at: path.at })),
+    git: git && {
+      init: git.value.init ?? false,
+      checkout: git.get('checkout')?.located(),
+      diff: diff && requirePath(context, diff, 'file'),
+      remotes: git.value.remotes ?? [],
+      at: git.keyAt,
+    },
+  }
+}
+
+function loadBody(
+  context: LoadContext,
+  source: Value<CaseYaml>,
+  defaults: CaseDefaults,
+): Omit<Case, keyof CaseIdentity> {
+  const { skip, constraints: own, collect_artifacts: artifactGlobs = [] } = source.value
+  const shared = defaults.source?.value
+  const mcpServers = loadServersFor(context, defaults.engine, source.get('mcp'), 'case')
+  return {
+    skip: skip === true ? 'skip: true' : skip || undefined,
+    ...loadInput(context, source),
+    scenario: source.get('user_simulator')?.get('scenario').located(),
+    context: loadContext(context, source.get('context')),
+    timeLimit:
+      loadTimeLimit(source.get('constraints')?.get('timeout_seconds')) ??
+      loadTimeLimit(defaults.source?.get('timeout_seconds')) ??
+      defaultTimeLimit(300, 'cases.defaults.timeout_seconds'),
+    maxTurns: own?.max_turns || shared?.max_turns || 10,
+    trials: context.options.trials ?? own?.trials ?? shared?.trials ?? 1,
+    minPassRate: own?.min_pass_rate ?? shared?.min_pass_rate ?? 1,
+    expect: loadExpect(context, source.get('expect'), defaults.expect),
+    judges: loadCaseJudges(context, defaults.judgeEngines, source, defaults.judges),
+    artifactGlobs: [...(shared?.collect_artifacts ?? []), ...artifactGlobs],
+    mcpServers: [
+      ...new Map([...defaults.mcpServers, ...mcpServers].map((server) => [server.name, server])).values(),
+    ],
+  }
+}
+
+function readCase(origin: CaseSource['origin'], diagnostics: Diagnostics): Value<CaseYaml> | undefined {
+  if (typeof origin !== 'string') return readYaml(caseSchema, origin, diagnostics)
+  const document = openYaml(origin, diagnostics)
+  return document && readYaml(caseSchema, { document }, diagnostics)
+}
+
+/** A case's errors stay with the case. Its warnings are the suite's. */
+export function loadCase(
+  suiteContext: LoadContext,
+  { origin, defaultId, listedAt }: CaseSource,
+  defaults: CaseDefaults,
+): { loaded: Case | BrokenCase; warnings: Problem[] } {
+  const diagnostics = new Diagnostics(suiteContext.options.strict)
+  const source = readCase(origin, diagnostics)
+  const { id, title = '', tag, tags = [] } = source?.value ?? {}
+  const identity: CaseIdentity = {
+    id: id?.trim() ? id : defaultId,
+    title,
+    tags: [...new Set(tag ? [tag, ...tags] : tags)],
+    at: source?.at ?? (typeof origin === 'string' ? startOfFile(origin) : listedAt),
+    listedAt,
+  }
+  const loaded =
+    source && Object.assign(loadBody({ ...suiteContext, diagnostics }, source, defaults), identity)
+  if (source && loaded) {
+    checkFit(diagnostics, loaded, defaults, source)
+    const unchecked = !defaults.broken && diagnostics.errors.length === 0 && !hasChecks(loaded)
+    checkExtras(diagnostics, source, caseSchema, unchecked)
+    if (unchecked && diagnostics.errors.length === 0 && !loaded.skip) {
+      diagnostics.warn(
+        loaded.at,
+        `the case ${loaded.id} asserts nothing: it passes whenever the agent answers`,
+      )
+    }
+  }
+  const { errors, warnings } = diagnostics
+  return {
+    loaded: loaded && errors.length === 0 ? loaded : { ...identity, errors: Diagnostics.ordered(errors) },
+    warnings,
+  }
+}

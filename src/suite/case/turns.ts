@@ -1,0 +1,95 @@
+// A case's input: its prompt or its turns.
+import { GATES } from '../../checks/tables.js'
+import { placeholdersIn } from '../../system/placeholders.js'
+import { goRegex } from '../../system/regex.js'
+import type { LoadContext } from '../context.js'
+import { loadChecks } from '../grading/load.js'
+import { isMistyped } from '../lint/unknown-keys.js'
+import type { CaptureYaml, CaseYaml, TurnYaml } from '../schema/case.js'
+import { loadTimeLimit } from '../time-limit.js'
+import type { Capture, Case, TurnSpec } from '../types.js'
+import type { Value } from '../yaml/value.js'
+
+function loadCapture({ diagnostics }: LoadContext, capture: Value<CaptureYaml>): Capture[] {
+  const { variable } = capture.value
+  const pattern = capture.get('pattern')
+  const jsonpath = capture.get('jsonpath')
+  if (jsonpath && !pattern) return [{ variable, from: { jsonpath: jsonpath.value }, at: jsonpath.at }]
+  if (!pattern || jsonpath) {
+    if (pattern || capture.lacks('pattern', 'jsonpath'))
+      diagnostics.error(capture.at, `${capture.field} needs exactly one of pattern and jsonpath`)
+    return []
+  }
+  const regex = goRegex(pattern.value)
+  const named: number | undefined = regex.namedGroups().value
+  if (named === undefined && regex.groupCount() !== 1) {
+    const message = `has ${regex.groupCount()} groups: it needs exactly one, or one named value, as in (?P<value>\\d+)`
+    diagnostics.error(pattern.at, `${pattern.field} ${message}`)
+  }
+  return [{ variable, from: { pattern: pattern.value, group: named ?? 1 }, at: pattern.at }]
+}
+
+function loadTurn(context: LoadContext, turn: Value<TurnYaml>): TurnSpec {
+  const { content, respond } = turn.value
+  if ((content && respond) || turn.lacks('content', 'respond')) {
+    context.diagnostics.error(turn.at, `${turn.field} needs exactly one of content and respond`)
+  }
+  const gate = turn.get('post_condition')
+  return {
+    text: content ?? respond ?? '',
+    simulated: respond !== undefined,
+    gate: gate && { checks: loadChecks(context, GATES, gate), onFail: gate.value.on_fail ?? 'fail' },
+    captures: (turn.get('capture')?.items() ?? []).flatMap((capture) => loadCapture(context, capture)),
+    timeLimit: loadTimeLimit(turn.get('timeout_seconds')),
+    at: (turn.get('content') ?? turn.get('respond') ?? turn).at,
+  }
+}
+
+function checkPlaceholders({ diagnostics }: LoadContext, turns: Value<TurnYaml>[]): void {
+  const captured = new Set<string>()
+  for (const turn of turns) {
+    const text = turn.get('content') ?? turn.get('respond')
+    for (const name of placeholdersIn(text?.value ?? '').filter((used) => !captured.has(used))) {
+      const known = [...captured].join(', ') || 'none'
+      diagnostics.error(
+        text?.at,
+        `{{${name}}} is not captured by an earlier turn (captured so far: ${known})`,
+      )
+    }
+    // What a damaged turn captures is not known.
+    if (turn.refused.includes('capture') || turn.get('capture')?.damaged) return
+    for (const { variable } of turn.value.capture ?? []) captured.add(variable)
+  }
+}
+
+/** Checks that are indented too far become part of the message above them. */
+function warnOfSwallowedChecks(
+  { diagnostics }: LoadContext,
+  source: Value<CaseYaml>,
+  last?: Value<string>,
+): void {
+  const key = /^[ \t]*(expect|judges?):[ \t]*$/m.exec(last?.value ?? '')?.[1]
+  if (last && key && source.lacks('expect', 'judge', 'judges'))
+    diagnostics.warn(
+      last.at,
+      `${last.field} has the line "${key}:" in it. If that is a check, indent it less`,
+    )
+}
+
+export function loadInput(context: LoadContext, source: Value<CaseYaml>): Pick<Case, 'form' | 'turns'> {
+  const input = source.get('input')
+  const prompt = input?.get('prompt')
+  const turns = input?.get('turns')?.items() ?? []
+  const explained = input ? input.damaged : !source.lacks('input') || isMistyped(source, 'input')
+  if (prompt ? turns.length > 0 : turns.length === 0 && !explained) {
+    context.diagnostics.error(
+      input?.keyAt ?? source.at,
+      'a case needs exactly one of input.prompt and input.turns',
+    )
+  }
+  warnOfSwallowedChecks(context, source, prompt ?? turns.at(-1)?.get('content'))
+  if (prompt)
+    return { form: 'prompt', turns: [{ text: prompt.value, simulated: false, captures: [], at: prompt.at }] }
+  if (!input?.get('turns')?.refused.length) checkPlaceholders(context, turns)
+  return { form: 'turns', turns: turns.map((turn) => loadTurn(context, turn)) }
+}

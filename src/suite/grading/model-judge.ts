@@ -1,0 +1,116 @@
+// An agent_judge: its engine, its criteria and what it is shown.
+
+import { type EngineOverrides, loadEngine } from '../agent/load.js'
+import type { LoadContext } from '../context.js'
+import { isEvalsJson } from '../evals-json/entries.js'
+import { requirePath } from '../paths.js'
+import type { JudgeContextYaml, JudgeYaml } from '../schema/checks.js'
+import type { EngineYaml } from '../schema/engine.js'
+import { loadSkills } from '../skills.js'
+import type { EngineConfig, ModelJudge } from '../types.js'
+import { Value } from '../yaml/value.js'
+
+export interface JudgeEngines {
+  /** The engine of `--judge-engine-config`. */
+  override?: EngineConfig
+  /** The engine block as the suite has it, whatever options replace it with for the agent. */
+  suite?: Value<EngineYaml>
+  /** Engines already loaded, so that cases which share a block share an engine. */
+  loaded: Map<string, EngineConfig>
+}
+
+function loadShared(
+  context: LoadContext,
+  { loaded }: JudgeEngines,
+  block: Value<EngineYaml>,
+  overrides: EngineOverrides,
+): EngineConfig | undefined {
+  const key = JSON.stringify([block.value, overrides])
+  const errorsBefore = context.diagnostics.errors.length
+  const engine = loaded.get(key) ?? loadEngine(context, block, overrides)
+  if (engine && context.diagnostics.errors.length === errorsBefore) loaded.set(key, engine)
+  return engine
+}
+
+/** The suite's own engine, as options change it. Those that come with `--engine-config` are for that file's. */
+function suiteEngine(
+  context: LoadContext,
+  engines: JudgeEngines,
+  { at, field }: Value,
+  model: string | undefined,
+): EngineConfig | undefined {
+  const { options, diagnostics } = context
+  const flags: EngineOverrides = options.engineConfig ? {} : options
+  const block = engines.suite ?? (flags.engine ? new Value({}, at, 'engine') : undefined)
+  if (!block)
+    return void diagnostics.error(at, `${field} needs an engine: the suite has none, so give judge.engine`)
+  const engine = loadShared(context, engines, block, {
+    engine: flags.engine,
+    engineKwarg: flags.engineKwarg,
+    provider: model?.includes('/') ? undefined : flags.provider,
+    model: model ?? flags.model,
+  })
+  if (engine?.kind === 'custom' && !options.engineConfig)
+    diagnostics.warn(at, `${engine.name} will judge its own answers: give the judge an engine of its own`)
+  return engine
+}
+
+function judgeEngine(
+  context: LoadContext,
+  engines: JudgeEngines,
+  judge: Value<JudgeYaml>,
+  settings: Value<JudgeYaml>[],
+): EngineConfig | undefined {
+  if (engines.override) return engines.override
+  const level = settings.find(({ value }) => value.engine || value.model)
+  const block = settings.map((each) => each.get('engine')).find(Boolean)
+  if (block)
+    return loadShared(context, engines, block, {
+      model: level?.value.engine?.model?.name ? undefined : level?.value.model,
+    })
+  const model = level?.get('model')
+  if (model || isEvalsJson(context.evalFile))
+    return suiteEngine(context, engines, model ?? judge, model?.value)
+  const message = 'a judge of type agent_judge needs model (provider/name) or engine'
+  return void (judge.damaged || context.diagnostics.error(judge.keyAt, message))
+}
+
+function judgeContext(context: LoadContext, settings: Value<JudgeYaml>[]): JudgeContextYaml {
+  const levels = settings.flatMap((level) => level.get('context') ?? [])
+  const attachments = (
+    levels
+      .map((level) => level.get('attachments'))
+      .find(Boolean)
+      ?.items() ?? []
+  ).map((attachment) => ({
+    ...attachment.value,
+    path: requirePath(context, attachment.get('path'), 'file').value,
+  }))
+  const farthestFirst = levels.map(({ value }) => value).reverse()
+  const limits = Object.assign({}, ...farthestFirst.map((level) => level.limits))
+  return Object.assign({}, ...farthestFirst, { limits, attachments })
+}
+
+export function loadModelJudge(
+  context: LoadContext,
+  engines: JudgeEngines,
+  judge: Value<JudgeYaml>,
+  settings: Value<JudgeYaml>[],
+): Omit<ModelJudge, 'type' | 'at'> | undefined {
+  const threshold = settings.map((level) => level.get('pass_threshold')).find(Boolean)
+  if (threshold?.value === 0)
+    context.diagnostics.error(
+      threshold.at,
+      `${threshold.field} must be above 0, or the judge could never fail`,
+    )
+  const skills = judge.get('skills')
+  const parts = {
+    criteria: (judge.get('criteria')?.items() ?? []).map((criterion) => criterion.located()),
+    passThreshold: threshold?.value ?? 0.7,
+    skills: skills ? loadSkills(context, skills) : [],
+    context: judgeContext(context, settings),
+    answersInFile: settings.map(({ value }) => value.output?.mode).find(Boolean) === 'file',
+  }
+  const engine = judgeEngine(context, engines, judge, settings)
+  return engine && { ...parts, engine }
+}

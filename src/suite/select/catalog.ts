@@ -1,0 +1,178 @@
+// A project's suites, and which of their cases a list of paths and names selects.
+import { existsSync, statSync } from 'node:fs'
+import { dirname, isAbsolute, resolve } from 'node:path'
+import { isWithin } from '../../system/confine.js'
+import { messageOf } from '../../system/errors.js'
+import { nameMatcher } from '../../system/globs.js'
+import { relativePath } from '../../system/place.js'
+import { count } from '../../system/text.js'
+import type { LoadRequest } from '../context.js'
+import { type BrokenSuite, type CaseIdentity, isBroken, type Suite } from '../types.js'
+import { type Discovered, discover, evalFilesAbove, isEvalFileName, SUITE_FILE } from './discovery.js'
+
+export interface Selection {
+  suite: Suite | BrokenSuite
+  /** The paths or parts of paths that narrow it to some case files. Undefined for the whole suite. */
+  caseFilters?: string[]
+}
+
+const TEST_FILE = /\.(test|spec)\b|\.[cm]?[jt]sx?$/
+
+function fixturesOf({ cases }: Suite | BrokenSuite): string[] {
+  return [...new Set(cases.flatMap((each) => (isBroken(each) ? [] : (each.context.fixture?.value ?? []))))]
+}
+
+export class Catalog {
+  /** What the user should know about files that were passed over. */
+  readonly notices = new Set<string>()
+  readonly #loaded = new Map<string, Promise<Suite | BrokenSuite | undefined>>()
+  readonly #asked = new Set<string>()
+  #discovered: Promise<Discovered> | undefined
+
+  constructor(readonly request: LoadRequest) {}
+
+  /** Forgets what was read of these files, and where the eval files are if one of them may have come or gone. */
+  refresh(files: string[]): void {
+    for (const file of files) this.#loaded.delete(file)
+    if (files.some((file) => SUITE_FILE.test(file))) this.#discovered = undefined
+  }
+
+  /** Whether runs write this file. An output folder that holds the project is ours only in its iterations. */
+  isOutput(file: string): boolean {
+    const { outputs, projectRoot } = this.request
+    const folders = relativePath(projectRoot, file).split('/')
+    const isStored = folders.some((name) => /^iteration-\d+$/.test(name))
+    return (
+      folders.includes('.evalcase') ||
+      outputs.some((path) => isWithin(path, file) && (isStored || !isWithin(path, projectRoot)))
+    )
+  }
+
+  /** Undefined for another tool's file. */
+  load(file: string): Promise<Suite | BrokenSuite | undefined> {
+    const loading = this.#loaded.get(file) ?? this.#read(file)
+    this.#loaded.set(file, loading)
+    return loading
+  }
+
+  async #read(file: string): Promise<Suite | BrokenSuite | undefined> {
+    const { projectRoot } = this.request
+    // Imported here so that a project with no suite never pays for the YAML parser.
+    const { loadSuite } = await import('../load.js')
+    return loadSuite(file, this.request, { found: !this.#asked.has(file) }).catch((error: unknown) => ({
+      name: relativePath(projectRoot, file),
+      file,
+      skillRoot: dirname(file),
+      projectRoot,
+      warnings: [],
+      secrets: [],
+      cases: [],
+      errors: [{ message: messageOf(error) }],
+    }))
+  }
+
+  async #discover(folder?: string): Promise<Discovered> {
+    this.#discovered ??= discover(this.request)
+    const discovered = await (folder ? discover(this.request, folder) : this.#discovered)
+    for (const file of discovered.included) this.#asked.add(file)
+    return discovered
+  }
+
+  #noteLeftOut({ leftOut }: Discovered): void {
+    if (leftOut.length === 0) return
+    const example = relativePath(this.request.projectRoot, leftOut[0] as string)
+    this.notices.add(
+      `${count(leftOut.length, 'eval file')} under dot-folders left out, such as ${example}: name one to run it`,
+    )
+  }
+
+  async #loadFound(files: string[]): Promise<(Suite | BrokenSuite)[]> {
+    const suites: (Suite | BrokenSuite)[] = []
+    for (const file of files) {
+      const suite = await this.load(file)
+      if (suite) suites.push(suite)
+      else
+        this.notices.add(
+          `${relativePath(this.request.projectRoot, file)} is skipped: it has no schema_version, engine or cases`,
+        )
+    }
+    const fixtures = suites.flatMap((owner) =>
+      fixturesOf(owner).filter((folder) => !isWithin(folder, owner.file)),
+    )
+    return suites.filter(
+      ({ file }) => this.#asked.has(file) || !fixtures.some((folder) => isWithin(folder, file)),
+    )
+  }
+
+  #matchesCase({ at }: CaseIdentity, filter: string): boolean {
+    return isAbsolute(filter) ? isWithin(filter, at.file) : this.#matchesPath(at.file, filter)
+  }
+
+  #matchesPath(file: string, filter: string): boolean {
+    return relativePath(this.request.projectRoot, file).toLowerCase().includes(filter.toLowerCase())
+  }
+
+  async #selectCases(filter: string, candidates: string[]): Promise<Selection[]> {
+    const suites = await this.#loadFound([...new Set(candidates)])
+    return suites
+      .filter(({ cases }) => cases.some((each) => this.#matchesCase(each, filter)))
+      .map((suite) => ({ suite, caseFilters: [filter] }))
+  }
+
+  async #selectWhole(files: string[]): Promise<Selection[]> {
+    return (await this.#loadFound(files)).map((suite) => ({ suite }))
+  }
+
+  async #selectNamed(file: string): Promise<Selection[]> {
+    if (!this.#asked.has(file)) this.#loaded.delete(file)
+    this.#asked.add(file)
+    return this.#selectWhole([file])
+  }
+
+  async #selectOne(filter: string): Promise<Selection[]> {
+    const path =
+      [resolve(filter), resolve(this.request.projectRoot, filter)].find(existsSync) ?? resolve(filter)
+    const stats = statSync(path, { throwIfNoEntry: false })
+    if (stats?.isFile() && isEvalFileName(path)) return this.#selectNamed(path)
+    if (!stats?.isDirectory() && TEST_FILE.test(filter)) return []
+    const { files } = await this.#discover()
+    if (!stats) {
+      const whole = files.filter((file) => this.#matchesPath(file, filter))
+      return whole.length > 0 ? this.#selectWhole(whole) : this.#selectCases(filter, files)
+    }
+    const inFolder = stats.isDirectory() ? await this.#discover(path) : undefined
+    if (inFolder) this.#noteLeftOut(inFolder)
+    if (inFolder?.files.length) return this.#selectWhole(inFolder.files)
+    const cases = await this.#selectCases(path, [...files, ...evalFilesAbove(path)])
+    return cases.length === 0 && !inFolder && /\.ya?ml$/.test(path) ? this.#selectNamed(path) : cases
+  }
+
+  /** A filter is an eval file, a case file, a folder of either, or, as in Vitest, a part of such a path. */
+  async select(filters: string[]): Promise<Selection[]> {
+    if (filters.length === 0) {
+      const discovered = await this.#discover()
+      this.#noteLeftOut(discovered)
+      return this.#selectWhole(discovered.files)
+    }
+    const selections = new Map<string, Selection>()
+    for (const filter of filters) {
+      for (const { suite, caseFilters } of await this.#selectOne(filter)) {
+        const earlier = selections.has(suite.file) ? selections.get(suite.file)?.caseFilters : []
+        selections.set(suite.file, {
+          suite,
+          caseFilters: earlier && caseFilters && [...earlier, ...caseFilters],
+        })
+      }
+    }
+    return [...selections.values()]
+  }
+
+  /** The cases that a selection's paths and the name options leave. */
+  casesOf({ suite, caseFilters }: Selection): Suite['cases'] {
+    const { includeCaseName = [], excludeCaseName = [] } = this.request.options
+    const [included, excluded] = [nameMatcher(includeCaseName), nameMatcher(excludeCaseName)]
+    return suite.cases
+      .filter(({ id }) => (includeCaseName.length === 0 || included(id)) && !excluded(id))
+      .filter((each) => caseFilters?.some((filter) => this.#matchesCase(each, filter)) ?? true)
+  }
+}

@@ -1,0 +1,98 @@
+// Joins a Vitest project: adds the eval files to its test files, and evalcase to the run's reporters.
+import { dirname, join } from 'node:path'
+import type { Vitest, VitestPluginContext } from 'vitest/node'
+import type { Options } from '../../options/options.js'
+import { DEFAULT_OUTPUT } from '../../results/run-folder.js'
+import { SUITE_FILE } from '../../suite/select/discovery.js'
+import { isWithin } from '../../system/confine.js'
+import { escapeGlob } from '../../system/globs.js'
+import { relativePath } from '../../system/place.js'
+import { EvalProject } from './eval-project.js'
+import { changeTestFiles, neverCache } from './internals.js'
+import { Session } from './session.js'
+import { commandLine } from './standalone/command-line.js'
+
+const SESSION = Symbol.for('evalcase.session')
+
+async function startSession(vitest: Vitest): Promise<Session> {
+  const session = new Session(vitest)
+  const { reporters, watch } = vitest.config
+  for (const [index, entry] of reporters.entries()) {
+    if (Array.isArray(entry) && entry[0] === 'junit') {
+      reporters[index] = await (await import('./reporting/junit.js')).createJunitReporter(vitest, entry[1])
+    }
+  }
+  // First, so that an error has its frame before any other reporter prints it.
+  reporters.unshift(session)
+  reporters.push(session.closer)
+  if (watch) session.watcher = new (await import('./watch/watcher.js')).Watcher(vitest, session)
+  return session
+}
+
+/** Kept on the config, which Vitest makes anew when it restarts. */
+function sessionOf(vitest: Vitest): Promise<Session> {
+  const config = vitest.config as Vitest['config'] & { [SESSION]?: Promise<Session> }
+  if (!config[SESSION]) Object.defineProperty(config, SESSION, { value: startSession(vitest) })
+  return config[SESSION] as Promise<Session>
+}
+
+function addEvalFiles(evals: EvalProject): void {
+  changeTestFiles(evals.project, async (filters, found) => {
+    const modules = await evals.find(filters)
+    // Tests among an agent's artifacts or a suite's fixtures are data.
+    const fixtures = modules.map(({ suite }) => join(dirname(suite.file), 'fixtures'))
+    const isOrdinary = (file: string): boolean =>
+      !SUITE_FILE.test(file) &&
+      !evals.catalog.isOutput(file) &&
+      !fixtures.some((folder) => isWithin(folder, file))
+    return [...(commandLine() ? [] : (await found).filter(isOrdinary)), ...modules.map(({ id }) => id)]
+  })
+}
+
+/** Vitest would otherwise search and watch every stored attempt, and start slower after each run. */
+function hideResults(evals: EvalProject): void {
+  const { config, vitest } = evals.project
+  const { folder } = evals.output('')
+  const iterations = `${escapeGlob(relativePath(config.dir || config.root, folder) || '.')}/**/iteration-[0-9]*/**`
+  config.exclude = [...config.exclude, `**/${DEFAULT_OUTPUT}/**`, iterations]
+  if (vitest.config.watch) vitest.vite.watcher.unwatch(join(folder, '**', 'iteration-*', '**'))
+}
+
+const inheritors = new WeakSet<EvalProject>()
+
+/** Projects that only inherit the plugin from the root would each run the same evals, at the user's cost. */
+function repeats(session: Session, evals: EvalProject): boolean {
+  const { root, env } = evals.project.config
+  return session.projects.some(
+    (other) =>
+      inheritors.has(other) &&
+      other.project.config.root === root &&
+      JSON.stringify(other.project.config.env) === JSON.stringify(env),
+  )
+}
+
+/** Undefined when the project's evals are taken care of already, or cannot run in it. */
+export async function attach(
+  context: VitestPluginContext,
+  options: Options,
+  inherited: boolean,
+): Promise<EvalProject | undefined> {
+  const { project, vitest } = context
+  const session = await sessionOf(vitest)
+  if (session.projects.some((each) => each.project === project)) return undefined
+  if (project.config.browser.enabled) {
+    session.terminal.say([
+      `evals cannot run in the browser project "${project.name}": put the plugin in a Node project`,
+    ])
+    return undefined
+  }
+  const evals = new EvalProject(project, options)
+  if (inherited && repeats(session, evals)) return undefined
+  if (inherited) inheritors.add(evals)
+  session.projects.push(evals)
+  addEvalFiles(evals)
+  hideResults(evals)
+  // A module depends on its case files too, which Vitest's disk cache knows nothing of.
+  neverCache(context, (id) => evals.modules.has(id))
+  return evals
+}

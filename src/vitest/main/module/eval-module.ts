@@ -1,0 +1,21 @@
+import type { BrokenSuite, Suite } from '../../../suite/types.js'
+
+/** An eval file, or one shard's part of it, as a test module. */
+export interface EvalModule {
+  id: string
+  suite: Suite | BrokenSuite
+  /** The cases that become tests. */
+  cases: Suite['cases']
+  /** In watch mode, the ones that a change touched. The others are listed, and skipped. */
+  only?: ReadonlySet<string>
+  /** Those of them that may be graded from their recordings. */
+  replayIds?: ReadonlySet<string>
+  /** The cases that all shards together run. */
+  whole?: string[]
+  /** Why a suite that loads cannot run. */
+  obstacle?: string
+}
+
+export function runningCases({ cases, only }: EvalModule): Suite['cases'] {
+  return only ? cases.filter(({ id }) => only.has(id)) : cases
+}

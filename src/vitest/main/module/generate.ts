@@ -1,0 +1,94 @@
+// The test module that stands for an eval file.
+import MagicString, { type SourceMap } from 'magic-string'
+import { testName } from '../../../report/failure.js'
+import { maskSource } from '../../../run/redact.js'
+import type { CaseIdentity } from '../../../suite/types.js'
+import { Masker } from '../../../system/mask.js'
+import { oneLine } from '../../../system/text.js'
+import { HANDOFF_KEY } from '../run/handoff.js'
+import type { EvalModule } from './eval-module.js'
+import { refusalOf } from './refusal.js'
+import { tagName } from './tags.js'
+import { WORKER_FILE } from './worker-file.js'
+
+export interface GeneratedModule {
+  code: string
+  map: SourceMap
+  moduleType: 'js'
+}
+
+interface Code {
+  head: string
+  /** By the line of the eval file that they come from. */
+  statements: Map<number, string[]>
+  tail: string
+}
+
+/** Vite and Vitest search a module's text for such things as `import.meta.env`, so a user's text must spell none. */
+function literal(value: unknown): string {
+  return JSON.stringify(value).replace(/[.#@(]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)
+}
+
+export function nameOfTest({ id, title }: CaseIdentity, masker: Masker): string {
+  return oneLine(testName(id, masker.text(title)))
+}
+
+/** One literal `test()` a case, since `vitest list` may only parse the module. Each is short: Vite parses and maps all of it. */
+function testsOf(
+  { suite, cases, only }: EvalModule,
+  planName: string,
+  masker: Masker,
+  lastLine: number,
+): Code {
+  const statements = new Map<number, string[]>()
+  let line = 1
+  for (const evalCase of cases) {
+    // Never an earlier line, as a YAML alias could give: the worker knows a test by its position.
+    line = Math.min(Math.max(line, evalCase.listedAt.line), lastLine)
+    const call = !only || only.has(evalCase.id) ? 'test' : 'test.skip'
+    const options = evalCase.tags.length > 0 ? ` { tags: ${literal(evalCase.tags.map(tagName))} },` : ''
+    const onLine = statements.get(line) ?? []
+    onLine.push(`${call}(${literal(nameOfTest(evalCase, masker))},${options} run)`)
+    statements.set(line, onLine)
+  }
+  const head = `import * as vitest from 'vitest'
+import { SuiteTests } from ${JSON.stringify(WORKER_FILE)}
+const { afterAll, beforeAll, describe, inject, test, vi } = vitest
+const evals = new SuiteTests(vi)
+const run = (context) => evals.run(context)
+describe(${literal(oneLine(suite.name))}, { concurrent: true, shuffle: false, timeout: 0, retry: 0, repeats: 0 }, () => {
+beforeAll(() => evals.start(inject('${HANDOFF_KEY}'), ${literal(planName)}), 0)
+afterAll(() => evals.finish(), 0)
+`
+  return { head, statements, tail: '})\n' }
+}
+
+/** Each statement takes the place of its line of the eval file, which gives the source map. */
+function weave(source: string, file: string, { head, statements, tail }: Code): GeneratedModule {
+  const text = new MagicString(source || '\n')
+  let start = 0
+  for (const [index, line] of text.original.split(/(?<=\n)/).entries()) {
+    const code = statements.get(index + 1)?.join('\n')
+    if (code) text.overwrite(start, start + line.length, `${code}\n`)
+    else text.remove(start, start + line.length)
+    start += line.length
+  }
+  text.prepend(head).append(tail)
+  return {
+    code: text.toString(),
+    map: text.generateMap({ source: file, includeContent: true }),
+    moduleType: 'js',
+  }
+}
+
+export function generateModule(module: EvalModule, planName: string, source: string): GeneratedModule {
+  const { suite } = module
+  const masker = new Masker(suite.secrets)
+  const masked = maskSource(source.replace(/\r\n?/g, '\n'), masker)
+  const refusal = refusalOf(module)
+  if (!refusal)
+    return weave(masked, suite.file, testsOf(module, planName, masker, masked.trimEnd().split('\n').length))
+  // Thrown by the module and not by a test, which a name filter could skip.
+  const statement = `throw Object.assign(new Error(), ${literal(refusal)})`
+  return weave(masked, suite.file, { head: '', statements: new Map([[1, [statement]]]), tail: '' })
+}

@@ -1,0 +1,27 @@
+import { ERROR_LABEL, ERROR_NAMES } from '../../../report/failure.js'
+import { Redactor } from '../../../run/redact.js'
+import { isBroken } from '../../../suite/types.js'
+import type { Problem } from '../../../system/place.js'
+import { printable } from '../../../system/text.js'
+import { type ErrorParts, errorParts } from '../../test-error.js'
+import type { EvalModule } from './eval-module.js'
+
+function problemOf({ suite, obstacle }: EvalModule): Problem | undefined {
+  if (isBroken(suite)) return new Redactor(suite).loadErrors('the suite', suite.errors)
+  if (obstacle) return { message: obstacle }
+  if (!suite.sandbox) return undefined
+  const help =
+    'To run the suite on this machine, with no sandbox, pass --environment none or set EVALCASE_ENVIRONMENT=none'
+  return {
+    at: suite.sandbox.at,
+    message: `environment.type: ${suite.sandbox.value} is not supported. ${help}`,
+  }
+}
+
+/** The error of a suite that cannot run at all. */
+export function refusalOf(module: EvalModule): ErrorParts | undefined {
+  const problem = problemOf(module)
+  if (!problem) return undefined
+  const message = printable(`${ERROR_LABEL} ${problem.message}\n`)
+  return errorParts(module.suite.projectRoot, { name: ERROR_NAMES.ERROR, message, at: problem.at })
+}

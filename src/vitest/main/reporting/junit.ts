@@ -1,0 +1,83 @@
+// Vitest's JUnit reporter writes every red test as a <failure>. This one writes an ERROR as an <error>.
+import { relative } from 'node:path'
+import type { RunnerTask } from 'vitest'
+import type { Reporter, TestModule, Vitest } from 'vitest/node'
+import { ERROR_NAMES } from '../../../report/failure.js'
+import { mapValues } from '../../../system/json.js'
+import { taskOf } from '../internals.js'
+
+type Attributes = Record<string, unknown>
+
+/** The stock reporter as far as it is used here. The last two methods are not among its public types. */
+interface StockReporter {
+  onTestRunEnd(modules: readonly TestModule[], ...rest: unknown[]): Promise<void>
+  writeElement(name: string, attributes: Attributes, children: () => Promise<void>): Promise<void>
+  resolveSuiteNameTemplate?(file: RunnerTask, filename: string): string
+}
+
+const MODULE_QUERY = /(?<=\.ya?ml|\.json)(\?masked)?(\?shard=\d+-\d+)?$/
+
+function countErrors(task: RunnerTask): number {
+  const own = Number(task.result?.errors?.some(({ name }) => name === ERROR_NAMES.ERROR) ?? false)
+  return 'tasks' in task ? task.tasks.reduce((sum, child) => sum + countErrors(child), own) : own
+}
+
+function moveToErrors(attributes: Attributes, errors: number): Attributes {
+  return {
+    ...attributes,
+    failures: Number(attributes.failures) - errors,
+    errors: Number(attributes.errors) + errors,
+  }
+}
+
+/** A CI system follows a test by its file's name, which must not change with the shard that ran it. */
+function withoutQueries(attributes: Attributes): Attributes {
+  return mapValues(attributes, (value) =>
+    typeof value === 'string' ? value.replace(MODULE_QUERY, '') : value,
+  )
+}
+
+export async function createJunitReporter(vitest: Vitest, options: unknown): Promise<Reporter> {
+  const { JUnitReporter } = await import('vitest/node')
+  const Stock = JUnitReporter as unknown as new (options: unknown) => StockReporter
+
+  class EvalJunitReporter extends Stock {
+    /** In the order of the modules, which Vitest keeps among suites of one name. */
+    #suites: { name: string; errors: number }[] = []
+
+    override onTestRunEnd(modules: readonly TestModule[], ...rest: unknown[]): Promise<void> {
+      this.#suites = modules.map((module) => {
+        const task = taskOf(module)
+        const filename = relative(vitest.config.root, module.moduleId).replaceAll('\\', '/')
+        return {
+          name: this.resolveSuiteNameTemplate?.(task, filename) ?? filename,
+          errors: countErrors(task),
+        }
+      })
+      return super.onTestRunEnd(modules, ...rest)
+    }
+
+    #takeErrors(element: string, name: unknown): number {
+      if (element === 'testsuites') return this.#suites.reduce((sum, { errors }) => sum + errors, 0)
+      const index = this.#suites.findIndex((suite) => suite.name === name)
+      return index === -1 ? 0 : (this.#suites.splice(index, 1)[0]?.errors ?? 0)
+    }
+
+    override writeElement(
+      element: string,
+      attributes: Attributes,
+      children: () => Promise<void>,
+    ): Promise<void> {
+      if (element.startsWith('testsuite')) {
+        return super.writeElement(
+          element,
+          moveToErrors(withoutQueries(attributes), this.#takeErrors(element, attributes.name)),
+          children,
+        )
+      }
+      const isError = element === 'failure' && attributes.type === ERROR_NAMES.ERROR
+      return super.writeElement(isError ? 'error' : element, withoutQueries(attributes), children)
+    }
+  }
+  return new EvalJunitReporter(options) as Reporter
+}

@@ -1,0 +1,23 @@
+import { describeBaseline } from '../../../report/figures.js'
+import type { RunResults } from '../../../results/stored-run.js'
+import { displayPath } from '../../../system/place.js'
+import type { SuiteMeta } from '../../meta.js'
+
+/** The first `printed` warnings were shown at the start of the run. */
+export function suiteMeta(
+  root: string,
+  folder: string,
+  { header, summary }: RunResults,
+  printed: number,
+): SuiteMeta {
+  return {
+    name: header.skill_name,
+    results: displayPath(root, folder),
+    tokens: header.total_tokens,
+    judgeTokens: header.judge_tokens,
+    seconds: (Date.parse(header.end_time ?? header.start_time) - Date.parse(header.start_time)) / 1000,
+    delta: summary.delta ?? undefined,
+    baseline: describeBaseline({ summary }),
+    warnings: header.warnings.slice(printed),
+  }
+}

@@ -1,0 +1,97 @@
+// What the projects of one Vitest process share. It is a reporter, since only reporters hear of a run's start and end.
+// It stays small: all that a run with evals needs is imported when there is one.
+import type { TestAnnotation } from 'vitest'
+import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
+import type { EvalProject } from './eval-project.js'
+import { takeOverSelection } from './internals.js'
+import { Terminal } from './reporting/terminal.js'
+import type { ActiveRun } from './run/active-run.js'
+import type { Entry } from './select/narrow.js'
+import type { Watcher } from './watch/watcher.js'
+
+export class Session implements Reporter {
+  readonly projects: EvalProject[] = []
+  readonly terminal: Terminal
+  /** A reporter for the end of the list, so that the summary is the last thing printed. */
+  readonly closer: Reporter = { onTestRunEnd: () => this.#printClosingLines() }
+  watcher: Watcher | undefined
+  readonly #said = new Set<string>()
+  #closingLines: Promise<string[]> | undefined
+  #run: ActiveRun | undefined
+
+  constructor(private readonly vitest: Vitest) {
+    this.terminal = new Terminal(vitest)
+    vitest.onClose(() => this.#run?.close())
+    takeOverSelection(
+      vitest,
+      (specification) => this.#entries([specification]).length > 0,
+      async (ours) =>
+        ours.length > 0 ? (await import('./select/narrow.js')).narrow(vitest, this.#entries(ours)) : [],
+    )
+  }
+
+  #entries(specifications: readonly TestSpecification[]): Entry[] {
+    return specifications.flatMap((specification) => {
+      const evals = this.projects.find(({ project }) => project === specification.project)
+      const module = evals?.modules.get(specification.moduleId)
+      return evals && module ? [{ evals, module, specification }] : []
+    })
+  }
+
+  #notices(): string[] {
+    const notices = this.projects.flatMap(({ catalog }) => [...catalog.notices])
+    const found = this.projects.some(({ modules }) => modules.size > 0)
+    if (!found && this.projects.some(({ namesSelectNothing }) => namesSelectNothing)) {
+      process.exitCode = 1
+      notices.push('the case name filters select no case')
+    } else if (
+      !found &&
+      !this.vitest.config.mergeReports &&
+      this.projects.every(({ filters }) => filters.length === 0)
+    ) {
+      notices.push('no eval file found: looked for eval.yaml and *.eval.yaml')
+    }
+    return notices.filter((notice) => !this.#said.has(notice) && this.#said.add(notice))
+  }
+
+  async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
+    // In watch mode a rerun is announced while the run before it may still be going.
+    await this.vitest.waitForTestRunEnd()
+    await this.watcher?.prepareRun(this.#entries(specifications))
+    const entries = this.#entries(specifications)
+    this.terminal.say(this.#notices())
+    if (entries.length === 0 && !this.vitest.config.mergeReports) return
+    const { ActiveRun } = await import('./run/active-run.js')
+    this.#run = new ActiveRun(this.vitest, this.terminal, entries)
+  }
+
+  onTestCaseReady(test: TestCase): void {
+    this.#run?.beginCase(test)
+  }
+
+  onTestCaseAnnotate(test: TestCase, { type }: TestAnnotation): void {
+    this.#run?.progress.step(test, type)
+  }
+
+  onTestCaseResult(test: TestCase): void {
+    this.#run?.endCase(test)
+    this.watcher?.remember(test)
+  }
+
+  onTestSuiteResult(suite: TestSuite): void {
+    this.#run?.endSuite(suite)
+  }
+
+  onTestModuleEnd(module: TestModule): void {
+    this.#run?.endSuite(module)
+  }
+
+  onTestRunEnd(modules: readonly TestModule[]): void {
+    this.#closingLines = this.#run?.end(modules, this.projects)
+    this.#run = undefined
+  }
+
+  async #printClosingLines(): Promise<void> {
+    this.terminal.say([...((await this.#closingLines) ?? []), ...(this.watcher?.endRun() ?? [])])
+  }
+}

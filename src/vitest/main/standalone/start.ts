@@ -1,0 +1,73 @@
+// Starts Vitest for `evalcase run`, also in a folder that is no Node project.
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Vitest } from 'vitest/node'
+import { mergeOptions, type Options } from '../../../options/options.js'
+import { UsageError } from '../../../system/errors.js'
+import { createScratch, removeTree } from '../../../system/scratch.js'
+import { evalcase } from '../plugin.js'
+import { setCommandLine } from './command-line.js'
+import { createPackageInstaller, htmlReporterLocator } from './ui-package.js'
+
+export interface RunCommand {
+  /** Absolute. */
+  paths: string[]
+  flags: Options
+  config?: string
+  /** Arguments of Vitest's own command line. */
+  vitestArgs: string[]
+}
+
+function ranNoCase(vitest: Vitest): boolean {
+  return vitest.state
+    .getTestModules()
+    .every((module) => [...module.children.allTests()].every((test) => !test.meta().evalcase))
+}
+
+export async function startRun({ paths, flags, config, vitestArgs }: RunCommand): Promise<void> {
+  if (config && !existsSync(config)) throw new UsageError(`--config: there is no file ${config}`)
+  setCommandLine({ flags, namesOneEvalFile: (file) => paths.length === 1 && paths[0] === file })
+  const own = mergeOptions({}, process.env, flags)
+  const { parseCLI, startVitest } = await import('vitest/node')
+  const { options, filter } = parseCLI(['vitest', ...vitestArgs])
+  const watch = Boolean(options.watch ?? own.watch ?? options.ui ?? own.ui)
+  const scratch = createScratch()
+  const attachmentsDir = join(scratch, 'attachments')
+  // Without these, Vitest would write node_modules and attachments into the user's folder.
+  const standalone = {
+    config: false as const,
+    include: [],
+    cache: false as const,
+    fsModuleCache: false,
+    attachmentsDir,
+  }
+  const vitest = await startVitest(
+    'test',
+    [...paths, ...filter],
+    // Vitest decides whether to serve the UI before a plugin that is passed here can ask for it.
+    {
+      ...(config ? { config: resolve(config) } : standalone),
+      ...(own.ui && { ui: true }),
+      ...options,
+      watch,
+      run: !watch,
+    },
+    {
+      plugins: [evalcase(), htmlReporterLocator],
+      ...(config
+        ? {}
+        : { cacheDir: join(scratch, 'cache'), envDir: false, server: { fs: { allow: [attachmentsDir] } } }),
+    },
+    { packageInstaller: await createPackageInstaller() },
+  )
+  if (vitest.shouldKeepServer()) return
+  await removeTree(scratch)
+  const { passWithNoTests, changed, shard } = vitest.config
+  const mayBeEmpty =
+    shard || changed || options.changed || (passWithNoTests && vitest.state.getTestModules().length === 0)
+  if (!process.exitCode && !mayBeEmpty && ranNoCase(vitest)) {
+    vitest.logger.error('evalcase: the filters select no case')
+    process.exitCode = 1
+  }
+  await vitest.exit()
+}
