@@ -1,4 +1,4 @@
-import type { Capture } from '../suite/types.js'
+import type { Capture } from '../suite/case/types.js'
 import { ExecutionError } from '../system/errors.js'
 import { type Json, nestsDeeperThan, parseJsonOrUndefined } from '../system/json.js'
 import { queryJson } from '../system/jsonpath.js'

@@ -1,5 +1,6 @@
 import type { BuiltInName } from '../suite/agent/names.js'
-import type { BuiltInEngineConfig, EngineConfig, Suite } from '../suite/types.js'
+import type { BuiltInEngineConfig, EngineConfig } from '../suite/agent/types.js'
+import type { Suite } from '../suite/types.js'
 import { anthropicMessages } from './api/anthropic.js'
 import { apiEngine } from './api/engine.js'
 import { openaiChat } from './api/openai.js'

@@ -1,7 +1,9 @@
 // From a recording to a verdict: `expect` first, then the judges.
 import { type Assertion, assertion, skippedAssertion } from '../checks/assertion.js'
 import type { Engines } from '../engine/engines.js'
-import type { Case, Judge, Suite } from '../suite/types.js'
+import type { Case } from '../suite/case/types.js'
+import type { Judge } from '../suite/grading/types.js'
+import type { Suite } from '../suite/types.js'
 import { asExecutionError, type ExecutionError } from '../system/errors.js'
 import { checkExpect } from './expect.js'
 import { changesOf } from './model/changes.js'

@@ -1,7 +1,7 @@
 import { type Assertion, assertion, findFailures, skippedAssertion } from '../checks/assertion.js'
 import type { Check } from '../checks/matcher.js'
 import { RULES, type RuleName } from '../checks/tables.js'
-import type { RuleJudge } from '../suite/types.js'
+import type { RuleJudge } from '../suite/grading/types.js'
 import type { JudgeKind } from './types.js'
 
 function textOf({ name, args }: Check, forbidden: boolean): string {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { finalExitCode, finalReply, wholeTranscript } from '../checks/recording.js'
-import type { ScriptJudge } from '../suite/types.js'
+import type { ScriptJudge } from '../suite/grading/types.js'
 import { confine } from '../system/confine.js'
 import { startDeadline, within } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'

@@ -1,7 +1,9 @@
 import type { Assertion } from '../checks/assertion.js'
 import type { Recording, Usage } from '../checks/recording.js'
 import type { Engines } from '../engine/engines.js'
-import type { Case, Judge, Suite } from '../suite/types.js'
+import type { Case } from '../suite/case/types.js'
+import type { Judge } from '../suite/grading/types.js'
+import type { Suite } from '../suite/types.js'
 import type { Evidence } from '../system/evidence.js'
 import type { Attempt } from '../workspace/attempt.js'
 

@@ -4,13 +4,16 @@ import { createReadStream, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { SHORT_DIGEST } from '../results/attempt-record.js'
 import type { AgentIdentity } from '../results/run-folder.js'
+import type { EngineConfig } from '../suite/agent/types.js'
+import type { Case } from '../suite/case/types.js'
 import {
   caseDependencies,
   type Dependencies,
   gradingDependencies,
   suiteDependencies,
 } from '../suite/depends/dependencies.js'
-import type { Case, EngineConfig, ModelJudge, Suite, Variant } from '../suite/types.js'
+import type { ModelJudge } from '../suite/grading/types.js'
+import type { Suite, Variant } from '../suite/types.js'
 import { isCredentialName } from '../system/credentials.js'
 import { type FileSet, findFiles } from '../system/globs.js'
 import { isObject } from '../system/json.js'

@@ -1,7 +1,8 @@
 // What is stored of an attempt, or of a case that made none.
 import { totalUsage } from '../checks/recording.js'
 import { type AttemptRecord, FORMAT_VERSION } from '../results/attempt-record.js'
-import { type BrokenCase, type Case, isBroken } from '../suite/types.js'
+import type { BrokenCase, Case } from '../suite/case/types.js'
+import { isBroken } from '../suite/types.js'
 import { mapValues } from '../system/json.js'
 import { type Findings, noFindings } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'

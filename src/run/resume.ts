@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AttemptRecord } from '../results/attempt-record.js'
-import type { Case } from '../suite/types.js'
+import type { Case } from '../suite/case/types.js'
 import type { Fingerprints } from './fingerprint.js'
 
 /** Moves what a killed attempt left into `interrupted-N`, out of the way of the one that replaces it. */

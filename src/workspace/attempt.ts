@@ -1,4 +1,5 @@
-import type { McpServer, Suite, Variant } from '../suite/types.js'
+import type { McpServer } from '../suite/agent/types.js'
+import type { Suite, Variant } from '../suite/types.js'
 import type { Masker } from '../system/mask.js'
 import type { Problem } from '../system/place.js'
 import type { ProcessScope } from '../system/processes.js'

@@ -1,6 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import type { CaseContext } from '../suite/types.js'
+import type { CaseContext } from '../suite/case/types.js'
 import { readInside, statInside } from '../system/confine.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
 import { LIMITS } from '../system/limits.js'

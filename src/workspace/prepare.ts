@@ -1,6 +1,6 @@
 // Fills an empty workspace, in the order that suites rely on.
 import { copyFile } from 'node:fs/promises'
-import type { CaseContext } from '../suite/types.js'
+import type { CaseContext } from '../suite/case/types.js'
 import { vacateInside, writeInside } from '../system/confine.js'
 import { asExecutionError } from '../system/errors.js'
 import type { Place } from '../system/place.js'

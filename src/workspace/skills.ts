@@ -1,7 +1,7 @@
 import { accessSync, constants, readFileSync, type Stats, statSync, writeFileSync } from 'node:fs'
 import { copyFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Skill } from '../suite/types.js'
+import type { Skill } from '../suite/skills/types.js'
 import { vacateInside } from '../system/confine.js'
 import { asExecutionError, ExecutionError, errorCode } from '../system/errors.js'
 import { findFiles } from '../system/globs.js'

@@ -1,6 +1,6 @@
 // A model behind a plain HTTP API. It has no tools and no memory, so each call carries the talk so far.
 import { providerVariable } from '../../suite/agent/providers.js'
-import type { BuiltInEngineConfig } from '../../suite/types.js'
+import type { BuiltInEngineConfig } from '../../suite/agent/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
 import { type HttpResponse, isSuccess, loadHttpClient, sendHttp, statusError } from '../../system/http.js'
 import { isObject, mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Skill } from '../../suite/types.js'
+import type { Skill } from '../../suite/skills/types.js'
 import { ExecutionError } from '../../system/errors.js'
 import { setMatcher } from '../../system/globs.js'
 import { decode } from '../../system/text.js'

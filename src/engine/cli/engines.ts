@@ -1,6 +1,7 @@
 // The engines that drive an agent's CLI. Their code is loaded on first use, since every worker pays for its imports.
 import { type BuiltInName, builtIn } from '../../suite/agent/names.js'
-import type { BuiltInEngineConfig, Suite } from '../../suite/types.js'
+import type { BuiltInEngineConfig } from '../../suite/agent/types.js'
+import type { Suite } from '../../suite/types.js'
 import type { Engine } from '../types.js'
 import type { CliDriver } from './driver.js'
 import type { Cli } from './types.js'

@@ -1,5 +1,5 @@
 import type { TranscriptEntry } from '../../checks/recording.js'
-import type { Connection } from '../../suite/types.js'
+import type { Connection } from '../../suite/agent/types.js'
 import { ExecutionError } from '../../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
 import { mcpToolName, type Server } from '../mcp/servers.js'

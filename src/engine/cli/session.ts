@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TranscriptEntry, Usage } from '../../checks/recording.js'
-import type { BuiltInEngineConfig, Connection } from '../../suite/types.js'
+import type { BuiltInEngineConfig, Connection } from '../../suite/agent/types.js'
 import { asExecutionError, ExecutionError, endOf } from '../../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'

@@ -1,6 +1,6 @@
 // What the driver needs to know about an agent's CLI.
 import type { TranscriptEntry, Usage } from '../../checks/recording.js'
-import type { Connection } from '../../suite/types.js'
+import type { Connection } from '../../suite/agent/types.js'
 import type { Server } from '../mcp/servers.js'
 
 export type Kwargs = Record<string, string | undefined>

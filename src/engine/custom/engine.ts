@@ -1,4 +1,5 @@
-import type { CustomEngineConfig, Suite } from '../../suite/types.js'
+import type { CustomEngineConfig } from '../../suite/agent/types.js'
+import type { Suite } from '../../suite/types.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { loadHttpClient } from '../../system/http.js'
 import { ensureProcessHost } from '../../system/processes.js'

@@ -1,6 +1,7 @@
 // The http transport: one POST a call.
+
+import type { HttpTransport } from '../../suite/agent/custom/types.js'
 import type { Upload } from '../../suite/template/parse.js'
-import type { HttpTransport } from '../../suite/types.js'
 import { confine, findInside, readInside, statInside } from '../../system/confine.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { isSuccess, type Multipart, sendHttp, statusError } from '../../system/http.js'

@@ -1,8 +1,9 @@
 // The local transport: one process a call.
 import { existsSync } from 'node:fs'
 import { isAbsolute, join, resolve } from 'node:path'
+import type { LocalTransport } from '../../suite/agent/custom/types.js'
+import type { CustomEngineConfig } from '../../suite/agent/types.js'
 import type { Template } from '../../suite/template/parse.js'
-import type { CustomEngineConfig, LocalTransport } from '../../suite/types.js'
 import {
   confine,
   placeInside,

@@ -1,12 +1,13 @@
 // The values of the built-in template variables, and rendering with them.
 import { dirname } from 'node:path'
+import type { Connection, CustomEngineConfig } from '../../suite/agent/types.js'
 import {
   type BodyTemplate,
   KWARG_PREFIX,
   STRUCTURED_VARIABLES,
   type Template,
 } from '../../suite/template/parse.js'
-import type { Connection, CustomEngineConfig, Suite } from '../../suite/types.js'
+import type { Suite } from '../../suite/types.js'
 import { ExecutionError } from '../../system/errors.js'
 import { type Json, type JsonObject, mapValues } from '../../system/json.js'
 import { SHORTEST_SECRET } from '../../system/mask.js'

@@ -8,7 +8,7 @@ import {
   type TranscriptEntry,
   type Turn,
 } from '../../checks/recording.js'
-import type { ModelJudge } from '../../suite/types.js'
+import type { ModelJudge } from '../../suite/grading/types.js'
 import { readInside } from '../../system/confine.js'
 import { ExecutionError } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'

@@ -1,6 +1,6 @@
 // The prompt of a model judge.
 import { FENCE_RULE, fenced } from '../../conversation/fence.js'
-import type { ModelJudge } from '../../suite/types.js'
+import type { ModelJudge } from '../../suite/grading/types.js'
 import { count, decode } from '../../system/text.js'
 import { criterionId } from './answer.js'
 import { asText, type Material } from './material.js'

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { answeredTurns, type Turn } from '../../checks/recording.js'
 import { type Conversation, converse, type Talk } from '../../conversation/converse.js'
 import type { Engine, SessionResult } from '../../engine/types.js'
-import type { Case, TurnSpec } from '../../suite/types.js'
+import type { Case, TurnSpec } from '../../suite/case/types.js'
 
 function resultOf(turn: Turn): SessionResult {
   return {

@@ -5,10 +5,10 @@ import { join } from 'node:path'
 import * as v from 'valibot'
 import type { Place } from '../../system/place.js'
 import { addSecrets, type LoadContext } from '../context.js'
-import type { Connection } from '../types.js'
 import { openYaml } from '../yaml/document.js'
 import { readYaml } from '../yaml/reader.js'
 import { providerVariable } from './providers.js'
+import type { Connection } from './types.js'
 
 const account = v.optional(v.object({ api_key: v.optional(v.string()), base_url: v.optional(v.string()) }))
 const credentialsSchema = v.object({

@@ -6,13 +6,13 @@ import type { LoadContext } from '../context.js'
 import { type EngineYaml, engineFileSchema } from '../schema/engine.js'
 import { loadTemplate } from '../template/load.js'
 import { renderKnown } from '../template/parse.js'
-import type { Connection, EngineConfig } from '../types.js'
 import { openYaml } from '../yaml/document.js'
 import { readYaml } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import { resolveConnection, splitModel } from './connection.js'
 import { loadCustomEngine } from './custom/load.js'
 import { BUILT_IN_ENGINES, builtIn, builtInNamed } from './names.js'
+import type { Connection, EngineConfig } from './types.js'
 
 export type EngineOverrides = Pick<Options, 'engine' | 'provider' | 'model' | 'engineKwarg'>
 

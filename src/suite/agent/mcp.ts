@@ -16,10 +16,10 @@ import {
   realServerSchema,
 } from '../schema/mcp.js'
 import { parseTemplate, type Reference } from '../template/parse.js'
-import type { McpServer } from '../types.js'
 import { openYaml } from '../yaml/document.js'
 import { readYaml } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
+import type { McpServer } from './types.js'
 
 const OFF_THE_COMMAND_LINE =
   'A command line is visible to other users and to logs: name the variable in required_env'

@@ -1,16 +1,9 @@
-import type { TimeLimit } from '../../system/deadline.js'
 import type { LoadContext } from '../context.js'
 import type { UserSimulatorYaml } from '../schema/suite.js'
 import { loadTimeLimit } from '../time-limit.js'
-import type { BuiltInEngineConfig } from '../types.js'
 import type { Value } from '../yaml/value.js'
 import { resolveConnection, splitModel } from './connection.js'
-
-export interface Simulator {
-  engine: BuiltInEngineConfig
-  /** For one message. */
-  timeLimit?: TimeLimit
-}
+import type { Simulator } from './types.js'
 
 export function loadSimulator(
   context: LoadContext,

@@ -6,8 +6,9 @@ import { placeholdersIn, spacedPlaceholdersIn } from '../../system/placeholders.
 import { count } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
 import type { CaseYaml } from '../schema/case.js'
-import type { Case, Suite } from '../types.js'
+import type { Suite } from '../types.js'
 import type { Value } from '../yaml/value.js'
+import type { Case } from './types.js'
 
 function rulesOf({ judges }: Case): Check[] {
   return judges.flatMap((judge) => (judge.type === 'rule_based' ? [...judge.success, ...judge.failure] : []))

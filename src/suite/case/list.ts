@@ -8,11 +8,11 @@ import { count, quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
 import { basesOf, findPath, requirePath } from '../paths.js'
 import { isEvalFileName } from '../select/discovery.js'
-import { outputGlobs } from '../skills.js'
-import type { CaseIdentity } from '../types.js'
+import { outputGlobs } from '../skills/load.js'
 import { Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import type { CaseSource } from './load.js'
+import type { CaseIdentity } from './types.js'
 
 export interface CaseList {
   sources: CaseSource[]

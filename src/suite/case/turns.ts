@@ -7,8 +7,8 @@ import { loadChecks } from '../grading/load.js'
 import { isMistyped } from '../lint/unknown-keys.js'
 import type { CaptureYaml, CaseYaml, TurnYaml } from '../schema/case.js'
 import { loadTimeLimit } from '../time-limit.js'
-import type { Capture, Case, TurnSpec } from '../types.js'
 import type { Value } from '../yaml/value.js'
+import type { Capture, Case, TurnSpec } from './types.js'
 
 function loadCapture({ diagnostics }: LoadContext, capture: Value<CaptureYaml>): Capture[] {
   const { variable } = capture.value

@@ -3,10 +3,10 @@ import { existsSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { type FileSet, setAround, setOfFile } from '../../system/globs.js'
+import type { EngineConfig } from '../agent/types.js'
 import type { LoadContext } from '../context.js'
-import { outputGlobs } from '../skills.js'
+import { outputGlobs } from '../skills/load.js'
 import { renderKnown } from '../template/parse.js'
-import type { EngineConfig } from '../types.js'
 
 /** The files of the project or the skill that a command or its arguments name, as in `--config=agent.toml` too. */
 function namedFiles({ skillRoot, projectRoot, evalFile }: LoadContext, engine: EngineConfig): string[] {

@@ -1,6 +1,7 @@
 // The one definition of what a case depends on, for fingerprints, watch mode and --changed.
 import type { FileSet } from '../../system/globs.js'
-import { type BrokenCase, type Case, isBroken, type Suite } from '../types.js'
+import type { BrokenCase, Case } from '../case/types.js'
+import { isBroken, type Suite } from '../types.js'
 
 /** What running or editing an agent leaves beside it. */
 const BY_PRODUCTS = [

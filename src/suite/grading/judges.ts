@@ -4,10 +4,10 @@ import type { LoadContext } from '../context.js'
 import { requirePath } from '../paths.js'
 import type { JudgeYaml } from '../schema/checks.js'
 import { defaultTimeLimit, loadTimeLimit } from '../time-limit.js'
-import type { Judge, RuleJudge } from '../types.js'
 import type { Value } from '../yaml/value.js'
 import { loadChecks } from './load.js'
 import { type JudgeEngines, loadModelJudge } from './model-judge.js'
+import type { Judge, RuleJudge } from './types.js'
 
 export type JudgeHolder = Value<{ judge?: JudgeYaml; judges?: JudgeYaml[] }>
 

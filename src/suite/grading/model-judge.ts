@@ -1,14 +1,15 @@
 // An agent_judge: its engine, its criteria and what it is shown.
 
 import { type EngineOverrides, loadEngine } from '../agent/load.js'
+import type { EngineConfig } from '../agent/types.js'
 import type { LoadContext } from '../context.js'
 import { isEvalsJson } from '../evals-json/entries.js'
 import { requirePath } from '../paths.js'
 import type { JudgeContextYaml, JudgeYaml } from '../schema/checks.js'
 import type { EngineYaml } from '../schema/engine.js'
-import { loadSkills } from '../skills.js'
-import type { EngineConfig, ModelJudge } from '../types.js'
+import { loadSkills } from '../skills/load.js'
 import { Value } from '../yaml/value.js'
+import type { ModelJudge } from './types.js'
 
 export interface JudgeEngines {
   /** The engine of `--judge-engine-config`. */

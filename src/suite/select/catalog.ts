@@ -6,8 +6,9 @@ import { messageOf } from '../../system/errors.js'
 import { nameMatcher } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
 import { count } from '../../system/text.js'
+import type { CaseIdentity } from '../case/types.js'
 import type { LoadRequest } from '../context.js'
-import { type BrokenSuite, type CaseIdentity, isBroken, type Suite } from '../types.js'
+import { type BrokenSuite, isBroken, type Suite } from '../types.js'
 import { type Discovered, discover, evalFilesAbove, isEvalFileName, SUITE_FILE } from './discovery.js'
 
 export interface Selection {

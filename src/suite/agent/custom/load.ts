@@ -23,14 +23,9 @@ import {
   VARIABLES,
 } from '../../template/parse.js'
 import { defaultTimeLimit, loadTimeLimit } from '../../time-limit.js'
-import type {
-  CommandTemplate,
-  CustomEngineConfig,
-  HttpTransport,
-  LocalTransport,
-  Service,
-} from '../../types.js'
 import { Value } from '../../yaml/value.js'
+import type { CustomEngineConfig } from '../types.js'
+import type { CommandTemplate, HttpTransport, LocalTransport, Service } from './types.js'
 
 type CustomParts = Omit<CustomEngineConfig, 'name' | 'version' | 'connection' | 'at'>
 

@@ -2,7 +2,7 @@
 import MagicString, { type SourceMap } from 'magic-string'
 import { testName } from '../../../report/failure.js'
 import { maskSource } from '../../../run/redact.js'
-import type { CaseIdentity } from '../../../suite/types.js'
+import type { CaseIdentity } from '../../../suite/case/types.js'
 import { Masker } from '../../../system/mask.js'
 import { oneLine } from '../../../system/text.js'
 import { HANDOFF_KEY } from '../run/handoff.js'

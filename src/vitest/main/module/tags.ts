@@ -1,5 +1,5 @@
 import type { TestProject } from 'vitest/node'
-import type { CaseIdentity } from '../../../suite/types.js'
+import type { CaseIdentity } from '../../../suite/case/types.js'
 
 /** A case's tag as Vitest can take it: without the spaces and operators of its filter expressions. */
 export function tagName(tag: string): string {

@@ -1,14 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { isWithin } from '../system/confine.js'
-import { escapeGlob } from '../system/globs.js'
-import { type Place, relativePath } from '../system/place.js'
-import type { LoadContext } from './context.js'
-import { hasSkill, requirePath, skillName } from './paths.js'
-import type { SkillYaml } from './schema/skill.js'
+import { isWithin } from '../../system/confine.js'
+import { escapeGlob } from '../../system/globs.js'
+import { type Place, relativePath } from '../../system/place.js'
+import type { LoadContext } from '../context.js'
+import { hasSkill, requirePath, skillName } from '../paths.js'
+import type { SkillYaml } from '../schema/skill.js'
+import { startOfFile } from '../yaml/document.js'
+import type { Value } from '../yaml/value.js'
 import type { Skill } from './types.js'
-import { startOfFile } from './yaml/document.js'
-import type { Value } from './yaml/value.js'
 
 const ONLY_WHEN_NAMED = ['.git', 'node_modules', '.env']
 

@@ -1,0 +1,39 @@
+import type { TimeLimit } from '../../system/deadline.js'
+import type { Place } from '../../system/place.js'
+import type { LoadedMcpServer } from '../schema/mcp.js'
+import type { CustomAgent } from './custom/types.js'
+import type { BuiltInName } from './names.js'
+
+export interface Connection {
+  provider?: string
+  model?: string
+  baseUrl?: string
+  apiKey?: string
+}
+
+interface EngineBase {
+  name: string
+  version?: string
+  connection: Connection
+  stateful: boolean
+  at: Place
+}
+
+export type CustomEngineConfig = EngineBase & CustomAgent
+
+export interface BuiltInEngineConfig extends EngineBase {
+  kind: BuiltInName
+  kwargs: Record<string, string>
+}
+
+export type EngineConfig = CustomEngineConfig | BuiltInEngineConfig
+
+export interface McpServer extends LoadedMcpServer {
+  at: Place
+}
+
+export interface Simulator {
+  engine: BuiltInEngineConfig
+  /** For one message. */
+  timeLimit?: TimeLimit
+}

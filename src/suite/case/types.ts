@@ -1,0 +1,68 @@
+import type { Check } from '../../checks/matcher.js'
+import type { ExpectationName, GateName } from '../../checks/tables.js'
+import type { TimeLimit } from '../../system/deadline.js'
+import type { Located, Place, Problem } from '../../system/place.js'
+import type { McpServer } from '../agent/types.js'
+import type { Judge } from '../grading/types.js'
+
+export interface Capture {
+  variable: string
+  from: { pattern: string; group: number } | { jsonpath: string }
+  at: Place
+}
+
+export interface TurnSpec {
+  /** The message or, when `simulated`, the instruction from which the simulated user writes it. */
+  text: string
+  simulated: boolean
+  gate?: { checks: Check<GateName>[]; onFail: 'fail' | 'skip_remaining' }
+  captures: Capture[]
+  timeLimit?: TimeLimit
+  at: Place
+}
+
+export interface CaseContext {
+  fixture?: Located<string>
+  files: { path: string; content: string; at: Place }[]
+  /** Files of the skill root, copied to the same path in the workspace. */
+  copies?: { path: string; source: string; at: Place }[]
+  git?: {
+    init: boolean
+    checkout?: Located<string>
+    diff?: Located<string>
+    remotes: { name: string; url: string }[]
+    at: Place
+  }
+}
+
+export interface CaseIdentity {
+  id: string
+  title: string
+  tags: string[]
+  /** The start of the case: in its own file, or in the eval file when it is inline. */
+  at: Place
+  /** The entry of `cases.files` that brought it in. */
+  listedAt: Place
+}
+
+export interface Case extends CaseIdentity {
+  skip?: string
+  /** A `prompt` is one turn, in which `{{name}}` is plain text. */
+  form: 'prompt' | 'turns'
+  turns: TurnSpec[]
+  scenario?: Located<string>
+  context: CaseContext
+  timeLimit: TimeLimit
+  maxTurns: number
+  trials: number
+  minPassRate: number
+  /** The defaults first. A kind can occur twice. */
+  expect: Check<ExpectationName>[]
+  judges: Judge[]
+  artifactGlobs: string[]
+  mcpServers: McpServer[]
+}
+
+export interface BrokenCase extends CaseIdentity {
+  errors: Problem[]
+}

@@ -1,0 +1,21 @@
+export const ENGINE_KEYS = {
+  engine: 'The agent to evaluate.',
+  'judge.engine': 'An engine that only the model judge uses.',
+  'engine.name':
+    'claude_code, codex, qodercli, qwen_code, opencode, openai_chat, anthropic_messages, or any name with custom.',
+  'engine.version': 'The version of a built-in CLI.',
+  'engine.model': 'The model that the agent uses.',
+  'engine.kwargs': 'Switches for a built-in engine.',
+  'engine.entry': 'No longer used: ignored with a warning.',
+  'model.params': 'No longer used: ignored with a warning.',
+  provider: 'The provider. Its key is read from <PROVIDER>_API_KEY.',
+  'model.name': "The model's name.",
+  base_url: "The address of the provider's API.",
+  mcp: 'MCP servers for a built-in engine.',
+  servers: "The servers. A case's own replace the suite's by name.",
+  'servers.name': 'Its tools appear as mcp__<name>__<tool>.',
+  'servers.mode': 'real connects to a server; mocked answers from config_ref.',
+  'servers.transport': 'How a real server is reached.',
+  endpoint: 'The address of an http server.',
+  config_ref: 'A YAML file with the settings or the mocked answers, from the skill root.',
+}
