@@ -18,10 +18,10 @@ function sentence({ claim: [subject, predicate], negated, seen }: Observation, f
 }
 
 /** What a check finds wrong: what does not hold or, for a forbidden check, all of it when all of it holds. */
-export function findFailures(matcher: Matcher, check: Check, subject: Subject): Problem[] {
+export async function findFailures(matcher: Matcher, check: Check, subject: Subject): Promise<Problem[]> {
   let observations: Observation[]
   try {
-    observations = matcher.observe(check.args, subject)
+    observations = await matcher.observe(check.args, subject)
   } catch (error) {
     throw asExecutionError(error, { at: check.at })
   }

@@ -25,13 +25,10 @@ export interface Observation {
 export interface Matcher<Args = unknown> {
   schema: Field<Args>
   /** Throws only when there can be no verdict. */
-  observe(args: Args, subject: Subject): Observation[]
+  observe(args: Args, subject: Subject): Observation[] | Promise<Observation[]>
 }
 
-export function defineMatcher<Args>(
-  schema: Field<Args>,
-  observe: (args: Args, subject: Subject) => Observation[],
-): Matcher<Args> {
+export function defineMatcher<Args>(schema: Field<Args>, observe: Matcher<Args>['observe']): Matcher<Args> {
   return { schema, observe }
 }
 

@@ -25,6 +25,8 @@ export interface TranscriptEntry {
 export interface Usage {
   input_tokens: number
   output_tokens: number
+  /** In dollars. Absent when it is not known. */
+  cost_usd?: number
 }
 
 /** One call to the agent. In batch mode a case has a single one, which carries all its messages. */
@@ -69,9 +71,19 @@ export function toolCalls(turns: Turn[]): ToolCall[] {
   return turns.flatMap((turn) => turn.transcript.flatMap((entry) => entry.tool_call ?? []))
 }
 
+/** Unknown when any part that used tokens has no cost, since a sum of the rest would understate it. */
+function totalCost(parts: Usage[]): Pick<Usage, 'cost_usd'> {
+  const counted = parts.filter(
+    (part) => part.cost_usd !== undefined || part.input_tokens + part.output_tokens > 0,
+  )
+  if (counted.length === 0 || counted.some((part) => part.cost_usd === undefined)) return {}
+  return { cost_usd: counted.reduce((sum, part) => sum + Number(part.cost_usd), 0) }
+}
+
 export function totalUsage(parts: Usage[]): Usage {
   return {
     input_tokens: parts.reduce((sum, part) => sum + part.input_tokens, 0),
     output_tokens: parts.reduce((sum, part) => sum + part.output_tokens, 0),
+    ...totalCost(parts),
   }
 }

@@ -38,8 +38,8 @@ export async function ask(question: Question): Promise<string> {
       cancel,
       evidence,
     })
-    const { reply = '', input_tokens = 0, output_tokens = 0 } = answer
-    question.spend({ input_tokens, output_tokens })
+    const { reply = '', input_tokens = 0, output_tokens = 0, cost_usd } = answer
+    question.spend({ input_tokens, output_tokens, cost_usd })
     evidence.write(ANSWER_FILE, reply)
     if (answer.fault) throw answer.fault
     if (answer.exit_code !== 0) throw exitError('its engine', answer)

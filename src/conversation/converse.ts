@@ -1,5 +1,5 @@
 // A case's talk with its agent, turn by turn.
-import { type Assertion, assertion, findFailures } from '../checks/assertion.js'
+import type { Assertion } from '../checks/assertion.js'
 import {
   type Recording,
   type TranscriptEntry,
@@ -7,7 +7,6 @@ import {
   totalUsage,
   type Usage,
 } from '../checks/recording.js'
-import { GATES } from '../checks/tables.js'
 import { type Answer, CALL_FILES, callEngine, exitError } from '../engine/call.js'
 import type { Engines } from '../engine/engines.js'
 import type { Engine, Session } from '../engine/types.js'
@@ -19,6 +18,7 @@ import type { Place } from '../system/place.js'
 import { fillPlaceholders } from '../system/placeholders.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { captureFrom } from './capture.js'
+import { checkGate } from './gate.js'
 import { isOpenEnded, SimulatedUser } from './simulator.js'
 
 export interface Conversation {
@@ -70,17 +70,10 @@ function recordAnswer(turn: Turn, answer: Answer, stateful: boolean): void {
     agent_turns: answer.turns,
     input_tokens: answer.input_tokens ?? 0,
     output_tokens: answer.output_tokens ?? 0,
+    cost_usd: answer.cost_usd,
     transcript: stateful ? entries.map((entry) => ({ ...entry, turn: turn.turn_number })) : entries,
     tools_reported: answer.transcript.length > 0 && !answer.omitsCalls,
   } satisfies Partial<Turn>)
-}
-
-function checkGate({ gate }: TurnSpec, turn: Turn, workspace: string): Assertion {
-  const subject = { recording: { turns: [turn] }, workspace, forbidden: false }
-  const failures = (gate?.checks ?? [])
-    .flatMap((check) => findFailures(GATES[check.name], check, subject))
-    .map(({ message, at }) => ({ message: message.replace('the reply', `turn ${turn.turn_number}`), at }))
-  return assertion(`turn ${turn.turn_number} post_condition`, failures)
 }
 
 class Talker {
@@ -120,8 +113,8 @@ class Talker {
       attempt.warn({ message: `the reply to turn ${turn.turn_number} is empty`, at: specs[0]?.at })
   }
 
-  #follow(turn: Turn, spec: TurnSpec): void {
-    const gate = checkGate(spec, turn, this.conversation.attempt.workspace)
+  async #follow(turn: Turn, spec: TurnSpec): Promise<void> {
+    const gate = await checkGate(spec.gate?.checks ?? [], turn, this.conversation.attempt)
     if (!gate.passed) {
       Object.assign(turn, { status: 'failed', reason: gate.evidence } satisfies Partial<Turn>)
       if (spec.gate?.onFail === 'fail') this.talk.failedGate = gate
@@ -154,7 +147,7 @@ class Talker {
       try {
         if (last.simulated) turn.messages = [await this.#user.respond(texts[0])]
         await this.#call(turn, specs)
-        this.#follow(turn, last)
+        await this.#follow(turn, last)
       } catch (error) {
         const { message } = this.#endWith(error, specs[0]?.at)
         Object.assign(turn, { status: 'error', reason: message } satisfies Partial<Turn>)

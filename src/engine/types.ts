@@ -41,6 +41,7 @@ export interface SessionResult {
   turns?: number
   input_tokens?: number
   output_tokens?: number
+  cost_usd?: number
   artifacts?: DeclaredArtifacts
   /** Why the reply cannot be used. It is returned and not thrown, since its tokens were spent. */
   fault?: ExecutionError

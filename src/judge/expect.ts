@@ -3,11 +3,16 @@ import { EXPECTATIONS, type ExpectationName } from '../checks/tables.js'
 import type { Grading } from './types.js'
 
 /** One assertion for each kind that the case or its defaults use. */
-export function checkExpect({ evalCase, recording, attempt }: Grading): Assertion[] {
+export async function checkExpect({ evalCase, recording, attempt }: Grading): Promise<Assertion[]> {
   const subject = { recording, workspace: attempt.workspace, forbidden: false }
-  return (Object.keys(EXPECTATIONS) as ExpectationName[]).flatMap((kind) => {
+  const assertions: Assertion[] = []
+  for (const kind of Object.keys(EXPECTATIONS) as ExpectationName[]) {
     const checks = evalCase.expect.filter(({ name }) => name === kind)
-    const failures = checks.flatMap((check) => findFailures(EXPECTATIONS[kind], check, subject))
-    return checks.length > 0 ? [assertion(`expect.${kind}`, failures)] : []
-  })
+    if (checks.length === 0) continue
+    const failures = await Promise.all(
+      checks.map((check) => findFailures(EXPECTATIONS[kind], check, subject)),
+    )
+    assertions.push(assertion(`expect.${kind}`, failures.flat()))
+  }
+  return assertions
 }

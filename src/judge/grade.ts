@@ -89,7 +89,7 @@ async function runList(judges: Judge[], grading: Grading, retrying: Retrying): P
 
 export async function grade(grading: Grading, retrying: Retrying): Promise<Verdict> {
   const { judges } = grading.evalCase
-  const expected = checkExpect(grading)
+  const expected = await checkExpect(grading)
   if (expected.some(({ passed }) => !passed)) {
     const texts = judges.flatMap((judge) =>
       judge.id ? memberText(judge) : kindOf(judge).assertionTexts(judge),

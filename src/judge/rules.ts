@@ -14,21 +14,22 @@ export const ruleJudge: JudgeKind<RuleJudge> = {
     ...success.map((rule) => textOf(rule, false)),
   ],
 
-  run({ failure, success }, { recording, attempt: { workspace } }) {
-    const evaluate = (rule: Check<RuleName>, forbidden: boolean): Assertion => {
-      const failures = findFailures(RULES[rule.name], rule, { recording, workspace, forbidden })
+  async run({ failure, success }, { recording, attempt: { workspace } }) {
+    const evaluate = async (rule: Check<RuleName>, forbidden: boolean): Promise<Assertion> => {
+      const failures = await findFailures(RULES[rule.name], rule, { recording, workspace, forbidden })
       return assertion(
         textOf(rule, forbidden),
         failures,
         forbidden ? 'the rule did not fire' : 'the rule holds',
       )
     }
-    const ofFailure = failure.map((rule) => evaluate(rule, true))
-    const fired = ofFailure.some(({ passed }) => !passed)
-    const ofSuccess = success.map((rule) =>
-      fired ? skippedAssertion(textOf(rule, false), 'a failure rule fired') : evaluate(rule, false),
-    )
-    const assertions = [...ofFailure, ...ofSuccess]
+    const assertions: Assertion[] = []
+    for (const rule of failure) assertions.push(await evaluate(rule, true))
+    const fired = assertions.some(({ passed }) => !passed)
+    for (const rule of success)
+      assertions.push(
+        fired ? skippedAssertion(textOf(rule, false), 'a failure rule fired') : await evaluate(rule, false),
+      )
     return { passed: assertions.every(({ passed }) => passed), assertions }
   },
 }

@@ -57,7 +57,7 @@ export const scriptJudge: JudgeKind<ScriptJudge> = {
         startDeadline(judge.timeLimit),
         grading.cancel,
         async (signal) => {
-          const exit = await grading.attempt.processes.run(command, signal)
+          const exit = await grading.attempt.environment.run(command, signal)
           const streams = [exit.stdout, exit.stderr].map((bytes) => decode(bytes).trim())
           return { code: exitCodeOf(command, exit, signal), output: streams.filter(Boolean).join('\n') }
         },

@@ -3,9 +3,9 @@ import { existsSync, mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { hostEnvironment } from '../environment/host.js'
 import { ExecutionError, messageOf } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
-import { ProcessScope } from '../system/processes.js'
 import { createKeptWorkspace, isDiskFull, removeTree } from '../system/scratch.js'
 import type { Attempt } from '../workspace/attempt.js'
 import type { SuiteContext, Trial } from './context.js'
@@ -34,7 +34,7 @@ export async function withWorkspace<T>(
     return folder
   }
   const workspace = options.noDelete ? createKeptWorkspace() : makeFolder('workspace-')
-  const processes = new ProcessScope()
+  const environment = hostEnvironment()
   try {
     const result = await work({
       suite,
@@ -44,7 +44,7 @@ export async function withWorkspace<T>(
       mcpServers: evalCase.mcpServers,
       workspace,
       env: { ...envs[variant], PWD: workspace },
-      processes,
+      environment,
       masker: redactor.masker,
       privateFolder: () => makeFolder('private-'),
       warn,
@@ -54,7 +54,7 @@ export async function withWorkspace<T>(
       throw new ExecutionError(`the disk is full (no space left in ${tmpdir()})`)
     return result
   } finally {
-    await processes.close()
+    await environment.close()
     for (const folder of temporary) {
       await removeTree(folder).catch((error: unknown) =>
         warn({ message: `${folder} was not removed: ${messageOf(error)}` }),

@@ -1,8 +1,8 @@
+import type { Environment } from '../environment/types.js'
 import type { McpServer } from '../suite/agent/types.js'
 import type { Suite, Variant } from '../suite/types.js'
 import type { Masker } from '../system/mask.js'
 import type { Problem } from '../system/place.js'
-import type { ProcessScope } from '../system/processes.js'
 
 /** What the stages of one attempt work with. */
 export interface Attempt {
@@ -15,7 +15,7 @@ export interface Attempt {
   workspace: string
   /** What every command of the attempt starts with. */
   env: Record<string, string>
-  processes: ProcessScope
+  environment: Environment
   masker: Masker
   /** A new folder outside the workspace, removed when the attempt ends. */
   privateFolder(): string

@@ -19,7 +19,7 @@ export async function runStep(
 ): Promise<Exit> {
   const command = { cwd: attempt.workspace, env: attempt.env, ...step }
   try {
-    const exit = await attempt.processes.run(command, signal)
+    const exit = await attempt.environment.run(command, signal)
     const code = exitCodeOf(command, exit, signal)
     if (code === 0) return exit
     throw new ExecutionError(`exit code ${code}`, {

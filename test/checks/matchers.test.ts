@@ -64,11 +64,11 @@ test.for([
   ['file_contains: [{ path: b, content: x }]', 'b should contain "x" (there is no such file)'],
   ['file_contains: [{ path: out, content: x }]', 'out should contain "x" (it is not a regular file)'],
 ])('expect %s', async ([check, ...failures]) => {
-  expect(complaints(checkExpect(await grading(`expect: { ${check} }`)))).toEqual(failures)
+  expect(complaints(await checkExpect(await grading(`expect: { ${check} }`)))).toEqual(failures)
 })
 
 test('every kind of expect is evaluated, as one assertion that points at each failed item', async () => {
-  const assertions = checkExpect(
+  const assertions = await checkExpect(
     await grading('expect:\n  exit_code: 0\n  must_contain:\n    - x\n    - Needs\n    - y'),
   )
   expect(assertions).toMatchObject([
@@ -80,7 +80,7 @@ test('every kind of expect is evaluated, as one assertion that points at each fa
 test('a checked file that links out of the workspace gives no verdict', async () => {
   const subject = await grading('expect: { files_exist: [link] }')
   symlinkSync(import.meta.filename, `${subject.attempt.workspace}/link`)
-  expect(() => checkExpect(subject)).toThrow(/workspace/)
+  await expect(checkExpect(subject)).rejects.toThrow(/workspace/)
 })
 
 test.for([

@@ -14,8 +14,8 @@ export const filesExist = defineMatcher(filledList(workspacePath), (paths, { wor
   })),
 )
 
-export const filesNotExist = defineMatcher(filesExist.schema, (paths, subject) =>
-  filesExist.observe(paths, subject).map(negate),
+export const filesNotExist = defineMatcher(filesExist.schema, async (paths, subject) =>
+  (await filesExist.observe(paths, subject)).map(negate),
 )
 
 export const fileContains = defineMatcher(

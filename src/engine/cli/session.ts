@@ -115,7 +115,7 @@ export class CliSession implements Session {
 
   async #run(prompt: string, signal: AbortSignal) {
     const command = this.#command(prompt)
-    const exit = await this.attempt.processes.run(command, signal)
+    const exit = await this.attempt.environment.run(command, signal)
     const [stdout, stderr] = [decode(exit.stdout), decode(exit.stderr)]
     try {
       const code = exitCodeOf(command, exit, signal)

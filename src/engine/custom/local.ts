@@ -79,7 +79,7 @@ export async function sendLocal(
   else placeInside(workspace, output_file)
   writeInside(workspace, input_file, JSON.stringify(render.values.session_input))
 
-  const exit = await attempt.processes.run(command, signal)
+  const exit = await attempt.environment.run(command, signal)
   let written = ''
   try {
     if (readsFile) written = readOutputFile(workspace, output_file)

@@ -15,6 +15,7 @@ function resultOf(turn: Turn): SessionResult {
     turns: turn.agent_turns,
     input_tokens: turn.input_tokens,
     output_tokens: turn.output_tokens,
+    cost_usd: turn.cost_usd,
     archive: {},
     excerpts: [],
   }

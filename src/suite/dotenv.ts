@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
-import { decode } from '../../system/text.js'
+import { decode } from '../system/text.js'
 
 /** Node 20 takes a line of spaces or an indented comment for the start of the next name, and a last comment for one. */
 function variableName(parsed: string): string | undefined {
