@@ -1,7 +1,8 @@
 // What the commands share: how they declare their options, and how arguments and help come from that.
 import { existsSync, realpathSync } from 'node:fs'
 import { parseArgs } from 'node:util'
-import { flagOf, OPTIONS, type OptionSpec, type Options, parseOptions } from '../options/options.js'
+import { OPTIONS, type OptionSpec, type Options } from '../options/options.js'
+import { flagOf, parseOptions } from '../options/parse.js'
 import { withAbsolutePaths } from '../run/request.js'
 import { UsageError } from '../system/errors.js'
 import { nearest } from '../system/spelling.js'
@@ -18,44 +19,62 @@ export interface Command {
   usage: string
   summary: string
   options: Record<string, OptionSpec>
+  /** Flags of skill-up's that this command lacks, each with what to do instead. */
+  refused?: Record<string, string>
   /** Sets `process.exitCode` for a failure, and throws a `UsageError` for a mistake. */
   run(args: Arguments): Promise<void>
 }
 
-export function parseArguments({ options }: Command, argv: string[]): Arguments {
+function unknownOption({ options, refused = {} }: Command, typed: string): UsageError {
+  if (Object.hasOwn(refused, typed)) return new UsageError(`${typed} is not supported: ${refused[typed]}`)
+  const likely = nearest(typed.replace(/^-+/, ''), Object.keys(options).map(flagOf))
+  return new UsageError(`unknown option ${typed}. ${likely ? `Did you mean --${likely}?` : 'See --help'}`)
+}
+
+export function parseArguments(command: Command, argv: string[]): Arguments {
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length
-  const names = new Map(Object.keys(options).map((name) => [flagOf(name), name]))
-  const config = Object.fromEntries(
-    Object.entries(options).map(([name, { kind }]) => [
-      flagOf(name),
-      { type: kind === 'flag' ? ('boolean' as const) : ('string' as const), multiple: kind === 'list' },
-    ]),
+  const byFlag = new Map(
+    Object.entries(command.options).flatMap(([name, spec]) =>
+      [flagOf(name), spec.alias ?? []].flat().map((flag) => [flag, { name, ...spec }] as const),
+    ),
   )
-  const { tokens, values, positionals } = parseArgs({
+  const takesValue = ({ kind }: OptionSpec): boolean => kind !== 'flag' && kind !== 'flagOrText'
+  const { tokens } = parseArgs({
     args: argv.slice(0, end),
-    options: config,
+    options: Object.fromEntries(
+      [...byFlag].map(([flag, spec]) => [flag, { type: takesValue(spec) ? 'string' : 'boolean' }] as const),
+    ),
     strict: false,
     tokens: true,
   })
-  for (const token of tokens) {
+  const parsed: Arguments = { positionals: [], values: {}, rest: argv.slice(end + 1) }
+  for (const [index, token] of tokens.entries()) {
+    if (token.kind === 'positional') {
+      // `--changed main` names a ref, as in Vitest, and `--changed skills/` a path.
+      const before = tokens[index - 1]
+      const option = before?.kind === 'option' && !before.value ? byFlag.get(before.name) : undefined
+      if (option?.kind === 'flagOrText' && !existsSync(token.value)) parsed.values[option.name] = token.value
+      else parsed.positionals.push(token.value)
+    }
     if (token.kind !== 'option') continue
-    const likely = nearest(token.name, [...names.keys()])
-    if (!names.has(token.name))
-      throw new UsageError(
-        `unknown option ${token.rawName}${likely ? `. Did you mean --${likely}?` : '. See --help'}`,
-      )
+    const option = byFlag.get(token.name)
+    if (!option) throw unknownOption(command, token.rawName)
     const lacksValue = token.value === undefined || (!token.inlineValue && token.value.startsWith('--'))
-    if (config[token.name]?.type === 'string' && lacksValue)
-      throw new UsageError(`${token.rawName} needs a value`)
+    if (takesValue(option) && lacksValue) throw new UsageError(`${token.rawName} needs a value`)
+    const earlier = (parsed.values[option.name] ?? []) as string[]
+    parsed.values[option.name] =
+      option.kind === 'list' ? [...earlier, token.value as string] : (token.value ?? true)
   }
-  const named = Object.entries(values).map(([flag, value]) => [names.get(flag), value])
-  return { positionals, values: Object.fromEntries(named), rest: argv.slice(end + 1) }
+  return parsed
 }
 
 export function helpOf(name: string, { usage, summary, options }: Command): string {
   const rows = Object.entries(options).map(
-    ([option, { value = '', help, kind }]) =>
-      [`--${flagOf(option)} ${value}`, `${help}${kind === 'list' ? ' (repeatable)' : ''}`] as const,
+    ([option, { value = '', help, kind, alias }]) =>
+      [
+        `${alias ? `${alias.length > 1 ? '--' : '-'}${alias}, ` : ''}--${flagOf(option)} ${value}`,
+        `${help}${kind === 'list' ? ' (repeatable)' : ''}`,
+      ] as const,
   )
   const width = Math.max(...rows.map(([flag]) => flag.length)) + 2
   return [

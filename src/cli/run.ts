@@ -1,18 +1,26 @@
+import { existsSync, realpathSync } from 'node:fs'
 import { OPTIONS } from '../options/options.js'
 import { startRun } from '../vitest/main/standalone/start.js'
-import { type Command, existingPaths, flagsOf } from './command.js'
+import { type Command, flagsOf } from './command.js'
 
 export const run: Command = {
-  usage: '[eval files, case files, folders] [options] [-- Vitest arguments]',
+  usage: '[paths, or parts of them] [options] [-- Vitest arguments]',
   summary: 'Run suites with Vitest. With no path, all under the current folder.',
   options: {
     ...OPTIONS,
+    verbose: { kind: 'flag', help: 'show each case and its turns, as --reporter verbose does', alias: 'v' },
     config: { kind: 'text', value: 'FILE', help: 'a Vitest config to use; none is read otherwise' },
+  },
+  refused: {
+    '--workspace':
+      'each attempt gets a new workspace. context.repo_fixture fills it, --no-delete keeps it, and --output-dir says where results go',
+    '--event-log':
+      'each attempt.json is written as its attempt ends, and --reporter takes a Vitest reporter of your own for live events',
   },
   run: (args) =>
     startRun({
-      paths: existingPaths(args),
-      flags: flagsOf(args),
+      filters: args.positionals.map((filter) => (existsSync(filter) ? realpathSync(filter) : filter)),
+      flags: { ...(args.values.verbose && { reporter: ['verbose'] }), ...flagsOf(args) },
       config: args.values.config as string | undefined,
       vitestArgs: args.rest,
     }),

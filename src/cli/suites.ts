@@ -1,6 +1,6 @@
 // Loading suites for the commands that start nothing.
 
-import { mergeOptions } from '../options/options.js'
+import { mergeOptions } from '../options/parse.js'
 import { Redactor } from '../run/redact.js'
 import { loadRequest } from '../run/request.js'
 import { Catalog, type Selection } from '../suite/select/catalog.js'

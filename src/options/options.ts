@@ -1,10 +1,11 @@
 // The options of a run, which are the same as flags, as variables and as arguments to the plugin.
-import { UsageError } from '../system/errors.js'
-import { nearest } from '../system/spelling.js'
 
 export const REPORT_FORMATS = ['json', 'junit', 'html', 'markdown'] as const
 export const MOST_PARALLELISM = 256
 
+export const ENVIRONMENT_TYPES = ['none', 'sandbox', 'docker', 'opensandbox'] as const
+
+export type EnvironmentType = (typeof ENVIRONMENT_TYPES)[number]
 export type ReportFormat = (typeof REPORT_FORMATS)[number]
 
 export interface Options {
@@ -44,8 +45,24 @@ export interface Options {
   iteration?: number
   /** Keep each attempt's workspace. */
   noDelete?: boolean
-  /** Run a suite that asks for a sandbox on this machine instead. */
-  environment?: 'none'
+  /** Replaces every suite's `environment.type`. */
+  environment?: EnvironmentType
+  /** Variables that commands get inside an isolated environment. */
+  passEnv?: string[]
+  /** The most attempts in flight over all suites. */
+  concurrency?: number
+  /** A git ref. The baseline gets the skill as it is there. */
+  against?: string
+  /** Fail when the skill does worse than its baseline by more than noise. */
+  failOnDecline?: boolean
+  /** Replaces `gate.min_pass_rate`. */
+  minPassRate?: number
+  /** Start no attempt once the run has used more tokens than this. */
+  maxTotalTokens?: number
+  /** Start no attempt once the run has cost more dollars than this. */
+  maxCost?: number
+  /** Print what would run, and start nothing. */
+  dryRun?: boolean
   /** Treat warnings found at load as errors. */
   strict?: boolean
   /** Also run each `evals/evals.json`, Anthropic's format, that has no eval.yaml beside it. */
@@ -56,6 +73,10 @@ export interface Options {
   failed?: boolean
   /** Finish the newest incomplete run, in its own folder. */
   resume?: boolean
+  /** Vitest's `--changed`: true for uncommitted changes, or a git ref. */
+  changed?: boolean | string
+  /** Vitest's `--testNamePattern`. */
+  testNamePattern?: string
   /** Vitest's `--watch`. */
   watch?: boolean
   /** Vitest's `--ui`. */
@@ -67,12 +88,15 @@ export interface Options {
 }
 
 export interface OptionSpec {
-  kind: 'text' | 'list' | 'flag' | 'count'
+  /** A `flag` takes no value, and a `flagOrText` may. An `amount` is a number above 0. */
+  kind: 'text' | 'list' | 'flag' | 'flagOrText' | 'count' | 'amount'
   /** What stands for the value in the help. */
   value?: string
   help: string
   allowed?: readonly string[]
   most?: number
+  /** Another flag for it, without dashes. */
+  alias?: string
 }
 
 export const OPTIONS: Record<keyof Options, OptionSpec> = {
@@ -90,7 +114,7 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   engine: { kind: 'text', value: 'NAME', help: 'replace engine.name' },
   provider: { kind: 'text', value: 'NAME', help: 'replace engine.model.provider' },
   model: { kind: 'text', value: 'NAME', help: 'replace the model, as name or provider/name' },
-  engineKwarg: { kind: 'list', value: 'KEY=VALUE', help: 'set a kwarg of the engine' },
+  engineKwarg: { kind: 'list', value: 'KEY=VALUE', help: 'set a kwarg of the engine', alias: 'ek' },
   engineConfig: { kind: 'text', value: 'FILE', help: "replace the suite's engine with this file's" },
   judgeEngineConfig: {
     kind: 'text',
@@ -110,98 +134,42 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   noDelete: { kind: 'flag', help: 'keep the workspaces' },
   environment: {
     kind: 'text',
-    value: 'none',
-    help: 'run a docker or opensandbox suite on this machine',
-    allowed: ['none'],
+    value: 'TYPE',
+    help: `replace environment.type: ${ENVIRONMENT_TYPES.join(', ')}`,
+    allowed: ENVIRONMENT_TYPES,
+    alias: 'runtime',
   },
+  passEnv: { kind: 'list', value: 'NAME', help: 'let a variable into an isolated environment' },
+  concurrency: {
+    kind: 'count',
+    value: 'N',
+    help: 'the most attempts in flight over all suites',
+    most: MOST_PARALLELISM,
+  },
+  against: { kind: 'text', value: 'REF', help: 'give the baseline the skill as it is at this git ref' },
+  failOnDecline: { kind: 'flag', help: 'let only a real fall from the baseline fail the run' },
+  minPassRate: { kind: 'amount', value: 'RATE', help: 'replace gate.min_pass_rate', most: 1 },
+  maxTotalTokens: { kind: 'count', value: 'N', help: 'start no attempt once the run has used more tokens' },
+  maxCost: { kind: 'amount', value: 'DOLLARS', help: 'start no attempt once the run has cost more' },
+  dryRun: { kind: 'flag', help: 'print what would run, and start nothing' },
   strict: { kind: 'flag', help: 'treat warnings found at load as errors' },
   auto: { kind: 'flag', help: 'also run evals/evals.json files' },
   replay: { kind: 'flag', help: 'grade recordings again without calling the agent' },
   failed: { kind: 'flag', help: 'run only the cases that last failed or broke' },
   resume: { kind: 'flag', help: 'finish the newest incomplete run' },
+  changed: {
+    kind: 'flagOrText',
+    value: '[REF]',
+    help: 'run only what changes since the last commit, or REF, touch',
+  },
+  testNamePattern: {
+    kind: 'text',
+    value: 'REGEX',
+    help: 'run only the tests whose name matches',
+    alias: 't',
+  },
   watch: { kind: 'flag', help: 'run again what a change touches' },
   ui: { kind: 'flag', help: "serve Vitest's UI" },
   shard: { kind: 'text', value: 'I/N', help: 'run one of N parts' },
   reporter: { kind: 'list', value: 'NAME', help: 'a Vitest reporter' },
-}
-
-export const OPTION_NAMES = Object.keys(OPTIONS) as (keyof Options)[]
-
-export function flagOf(name: string): string {
-  return name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)
-}
-
-function variableOf(name: string): string {
-  return `EVALCASE_${flagOf(name).replaceAll('-', '_').toUpperCase()}`
-}
-
-function convert({ kind, allowed, most = Infinity }: OptionSpec, given: unknown, source: string): unknown {
-  const refuse = (wanted: string): never => {
-    throw new UsageError(`${source} must be ${wanted}, but is ${JSON.stringify(given)}`)
-  }
-  if (kind === 'flag') {
-    return (
-      /^(1|true|yes|on)$/i.test(String(given)) ||
-      (!/^(0|false|no|off)$/i.test(String(given)) && refuse('true or false'))
-    )
-  }
-  if (kind === 'count') {
-    const number = /^\d+$/.test(String(given)) ? Number(given) : 0
-    return number >= 1 && number <= most ? number : refuse(`a whole number from 1 to ${most}`)
-  }
-  const texts = kind === 'list' ? [given].flat() : [given]
-  if (texts.some((item) => typeof item !== 'string')) refuse(kind === 'list' ? 'a list of texts' : 'text')
-  const items = allowed ? texts.flatMap((item) => String(item).split(',')) : texts
-  if (allowed && items.some((item) => !allowed.includes(String(item)))) refuse(allowed.join(' or '))
-  return kind === 'list' ? items : given
-}
-
-/** Checks options from one source. `sourceOf` says how that source spells a name, for messages. */
-export function parseOptions(given: Record<string, unknown>, sourceOf: (name: string) => string): Options {
-  const options: Record<string, unknown> = {}
-  for (const [name, value] of Object.entries(given)) {
-    if (value === undefined || value === '') continue
-    if (!Object.hasOwn(OPTIONS, name)) {
-      const likely = nearest(name, OPTION_NAMES)
-      const help = likely ? `Did you mean "${likely}"?` : `Allowed: ${OPTION_NAMES.join(', ')}`
-      throw new UsageError(`${sourceOf(name)} is not known. ${help}`)
-    }
-    options[name] = convert(OPTIONS[name as keyof Options], value, sourceOf(name))
-  }
-  const { iteration, ...rest } = options as Options
-  if (rest.engineKwarg?.some((pair) => !/^[^=]+=/.test(pair))) {
-    throw new UsageError(`${sourceOf('engineKwarg')} must be written as key=value`)
-  }
-  const [index = 0, count = 0] =
-    /^(\d+)\/(\d+)$/
-      .exec(rest.shard ?? '1/1')
-      ?.slice(1)
-      .map(Number) ?? []
-  if (index < 1 || index > count) {
-    throw new UsageError(`${sourceOf('shard')} must be a part and a count, such as 1/3, but is ${rest.shard}`)
-  }
-  return iteration ? { trials: iteration, ...rest } : rest
-}
-
-/** A variable's items are split at commas, except inside a glob's braces. */
-function splitList(text: string): string[] {
-  return (text.match(/(?:\{[^}]*\}|[^,])+/g) ?? []).map((item) => item.trim())
-}
-
-function optionsFromVariables(env: Record<string, string | undefined>): Options {
-  const given = OPTION_NAMES.map((name) => {
-    const value = env[variableOf(name)]
-    return [name, value && OPTIONS[name].kind === 'list' ? splitList(value) : value]
-  })
-  return parseOptions(Object.fromEntries(given), variableOf)
-}
-
-/** A flag beats a variable, which beats the config. */
-export function mergeOptions(
-  config: object,
-  env: Record<string, string | undefined>,
-  flags: Options,
-): Options {
-  const configured = parseOptions({ ...config }, (name) => `the evalcase option "${name}"`)
-  return { ...configured, ...optionsFromVariables(env), ...flags }
 }

@@ -3,7 +3,9 @@ import type { Engines } from '../engine/engines.js'
 import type { Options } from '../options/options.js'
 import type { OutputLocation } from '../results/run-folder.js'
 import type { Case } from '../suite/case/types.js'
+import type { Skill } from '../suite/skills/types.js'
 import type { Suite, Variant } from '../suite/types.js'
+import type { InWorker } from '../system/jobs.js'
 import type { Fingerprints } from './fingerprint.js'
 import type { Redactor } from './redact.js'
 import type { RecordingCache } from './replay/cache.js'
@@ -31,6 +33,8 @@ export interface SuiteContext extends RunPlan {
   recordings: Recordings
   /** The suite's environment for each variant. */
   envs: Record<Variant, Record<string, string>>
+  /** The baseline has none, or with `--against` those of a git ref. */
+  skills: Record<Variant, Skill[]>
 }
 
 /** A turn that has just ended, masked. */
@@ -49,5 +53,6 @@ export interface Trial {
   /** Where its evidence goes. */
   folder: string
   cancel: AbortSignal
+  inWorker: InWorker
   onStep(step: Step): void
 }

@@ -30,7 +30,7 @@ export interface CaseOutcome {
   baseline?: CaseResult
 }
 
-type Hooks = Pick<Trial, 'cancel' | 'onStep'>
+type Hooks = Pick<Trial, 'cancel' | 'onStep' | 'inWorker'>
 type Position = Pick<Trial, 'variant' | 'trial' | 'folder'>
 
 function createContext(plan: RunPlan, redactor: Redactor, folder: string): SuiteContext {
@@ -42,6 +42,7 @@ function createContext(plan: RunPlan, redactor: Redactor, folder: string): Suite
   return {
     ...plan,
     redactor,
+    skills: { with_skill: suite.skills, without_skill: [] },
     engines: new Engines(suite),
     fingerprints: new Fingerprints(suite, redactor.masker),
     cache: new RecordingCache(dirname(folder)),

@@ -21,8 +21,8 @@ async function checkRunFolder(scratch: string): Promise<void> {
 }
 
 export async function withWorkspace<T>(
-  { suite, options, scratch, envs, redactor }: SuiteContext,
-  { evalCase, variant }: Trial,
+  { suite, options, scratch, envs, skills, redactor }: SuiteContext,
+  { evalCase, variant, inWorker }: Trial,
   warn: (problem: Problem) => void,
   work: (attempt: Attempt) => Promise<T>,
 ): Promise<T> {
@@ -40,6 +40,8 @@ export async function withWorkspace<T>(
       suite,
       caseId: evalCase.id,
       variant,
+      skills: skills[variant],
+      inWorker,
       maxTurns: evalCase.maxTurns,
       mcpServers: evalCase.mcpServers,
       workspace,

@@ -1,6 +1,8 @@
 import type { Environment } from '../environment/types.js'
 import type { McpServer } from '../suite/agent/types.js'
+import type { Skill } from '../suite/skills/types.js'
 import type { Suite, Variant } from '../suite/types.js'
+import type { InWorker } from '../system/jobs.js'
 import type { Masker } from '../system/mask.js'
 import type { Problem } from '../system/place.js'
 
@@ -9,6 +11,8 @@ export interface Attempt {
   suite: Suite
   caseId: string
   variant: Variant
+  /** The skills of this variant. */
+  skills: Skill[]
   maxTurns: number
   mcpServers: McpServer[]
   /** A real path. */
@@ -16,6 +20,7 @@ export interface Attempt {
   /** What every command of the attempt starts with. */
   env: Record<string, string>
   environment: Environment
+  inWorker: InWorker
   masker: Masker
   /** A new folder outside the workspace, removed when the attempt ends. */
   privateFolder(): string

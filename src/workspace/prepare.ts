@@ -24,7 +24,7 @@ export async function prepareWorkspace(
   skillDir: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const { suite, workspace, variant } = attempt
+  const { suite, workspace, skills } = attempt
   for (const [index, { value, at }] of suite.setupSteps.entries()) {
     await runStep(
       attempt,
@@ -32,7 +32,7 @@ export async function prepareWorkspace(
       signal,
     )
   }
-  if (variant === 'with_skill') await installSkills(workspace, suite.skills, skillDir, signal)
+  await installSkills(workspace, skills, skillDir, signal)
   if (fixture) await blaming(fixture.at, () => copyFixture(workspace, fixture.value, signal))
   for (const { path, source, at } of copies)
     await blaming(at, () => copyFile(source, vacateInside(workspace, path).target))

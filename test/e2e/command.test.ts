@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { flagOf, OPTION_NAMES } from '../../src/options/options.js'
+import { OPTION_NAMES } from '../../src/options/options.js'
+import { flagOf } from '../../src/options/parse.js'
 import { createProject, REPOSITORY } from '../support/project.js'
 import { contains, suiteFiles } from '../support/suite.js'
 

@@ -1,7 +1,8 @@
 // The evals of one Vitest project: its options, and the modules that its filters select.
 import { resolve } from 'node:path'
 import type { TestProject } from 'vitest/node'
-import { mergeOptions, type Options } from '../../options/options.js'
+import type { Options } from '../../options/options.js'
+import { mergeOptions } from '../../options/parse.js'
 import type { OutputLocation } from '../../results/run-folder.js'
 import { loadRequest, outputLocation } from '../../run/request.js'
 import { Catalog } from '../../suite/select/catalog.js'

@@ -1,5 +1,6 @@
 import type { Plugin, ViteUserConfig } from 'vitest/config'
-import { mergeOptions, type Options } from '../../options/options.js'
+import type { Options } from '../../options/options.js'
+import { mergeOptions } from '../../options/parse.js'
 import { UsageError } from '../../system/errors.js'
 import { attach } from './attach.js'
 import type { EvalProject } from './eval-project.js'
@@ -22,8 +23,11 @@ function withoutStack(error: unknown): never {
   throw error
 }
 
-function applyVitestOptions(config: ViteUserConfig, { watch, ui, shard, reporter }: Options): void {
-  const given = Object.entries({ watch, ui, shard, reporters: reporter }).filter(
+function applyVitestOptions(
+  config: ViteUserConfig,
+  { watch, ui, shard, reporter, changed, testNamePattern }: Options,
+): void {
+  const given = Object.entries({ watch, ui, shard, changed, testNamePattern, reporters: reporter }).filter(
     ([, value]) => value !== undefined,
   )
   config.test = { ...config.test, ...Object.fromEntries(given) }

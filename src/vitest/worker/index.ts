@@ -15,6 +15,7 @@ import { type HandoffKey, readPlan, type WorkerPlan } from '../main/run/handoff.
 import { suiteMeta } from '../main/run/suite-meta.js'
 import type { CaseMeta } from '../meta.js'
 import { errorParts, toError } from '../test-error.js'
+import { runJob } from './jobs.js'
 import { annotateTurn, annotateVerdict } from './steps.js'
 
 // A forked worker can outlive a killed Vitest, and would go on calling the agent. Vitest disables `process.exit`.
@@ -86,7 +87,11 @@ export class SuiteTests {
     let outcome: CaseOutcome
     try {
       this.#run ??= this.#begin(task)
-      outcome = await this.#run.runCase(this.#cases.get(id) as Case | BrokenCase, { cancel, onStep })
+      outcome = await this.#run.runCase(this.#cases.get(id) as Case | BrokenCase, {
+        cancel,
+        onStep,
+        inWorker: runJob,
+      })
     } catch (error) {
       cancel.throwIfAborted()
       task.meta.evalcase = {

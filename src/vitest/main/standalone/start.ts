@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Vitest } from 'vitest/node'
-import { mergeOptions, type Options } from '../../../options/options.js'
+import type { Options } from '../../../options/options.js'
+import { mergeOptions } from '../../../options/parse.js'
 import { UsageError } from '../../../system/errors.js'
 import { createScratch, removeTree } from '../../../system/scratch.js'
 import { evalcase } from '../plugin.js'
@@ -10,8 +11,8 @@ import { setCommandLine } from './command-line.js'
 import { createPackageInstaller, htmlReporterLocator } from './ui-package.js'
 
 export interface RunCommand {
-  /** Absolute. */
-  paths: string[]
+  /** Absolute paths, and parts of paths. */
+  filters: string[]
   flags: Options
   config?: string
   /** Arguments of Vitest's own command line. */
@@ -24,9 +25,9 @@ function ranNoCase(vitest: Vitest): boolean {
     .every((module) => [...module.children.allTests()].every((test) => !test.meta().evalcase))
 }
 
-export async function startRun({ paths, flags, config, vitestArgs }: RunCommand): Promise<void> {
+export async function startRun({ filters, flags, config, vitestArgs }: RunCommand): Promise<void> {
   if (config && !existsSync(config)) throw new UsageError(`--config: there is no file ${config}`)
-  setCommandLine({ flags, namesOneEvalFile: (file) => paths.length === 1 && paths[0] === file })
+  setCommandLine({ flags, namesOneEvalFile: (file) => filters.length === 1 && filters[0] === file })
   const own = mergeOptions({}, process.env, flags)
   const { parseCLI, startVitest } = await import('vitest/node')
   const { options, filter } = parseCLI(['vitest', ...vitestArgs])
@@ -43,7 +44,7 @@ export async function startRun({ paths, flags, config, vitestArgs }: RunCommand)
   }
   const vitest = await startVitest(
     'test',
-    [...paths, ...filter],
+    [...filters, ...filter],
     // Vitest decides whether to serve the UI before a plugin that is passed here can ask for it.
     {
       ...(config ? { config: resolve(config) } : standalone),
