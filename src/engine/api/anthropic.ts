@@ -1,6 +1,7 @@
-import type { MessageCreateParamsNonStreaming, StopReason } from '@anthropic-ai/sdk/resources/messages'
+import type { MessageCreateParamsNonStreaming } from '@anthropic-ai/sdk/resources/messages'
 import * as v from 'valibot'
-import { cutOff, type Protocol, refused } from './protocol.js'
+import { refusedToAnswer, whyUnfinished } from '../finish.js'
+import type { Protocol } from './protocol.js'
 
 /** The version that the SDK's types describe. */
 const API_VERSION = '2026-10-21'
@@ -22,16 +23,6 @@ const messageSchema = v.object({
   ),
 })
 
-const FAULTS: Record<Exclude<StopReason, 'refusal'>, string | undefined> = {
-  end_turn: undefined,
-  stop_sequence: undefined,
-  max_tokens: cutOff('stop_reason max_tokens', 'max_tokens'),
-  model_context_window_exceeded: "the answer was cut off: the model's context window is full",
-  pause_turn: 'the model paused before its answer was whole',
-  tool_use: 'the model called a tool, and this engine has none',
-  schema_enforcement_failed: 'the answer does not fit the schema that was asked for',
-}
-
 export const anthropicMessages: Protocol = {
   vendor: 'anthropic',
   defaultBaseUrl: 'https://api.anthropic.com',
@@ -49,15 +40,18 @@ export const anthropicMessages: Protocol = {
   read(answer) {
     if (!v.is(messageSchema, answer)) return undefined
     const { content, stop_reason: reason, stop_details: details, usage } = answer
-    const cached = (usage?.cache_creation_input_tokens ?? 0) + (usage?.cache_read_input_tokens ?? 0)
+    const cache_read_tokens = usage?.cache_read_input_tokens ?? 0
+    const cache_write_tokens = usage?.cache_creation_input_tokens ?? 0
     return {
       text: content.map(({ type, text }) => (type === 'text' ? (text ?? '') : '')).join(''),
       fault:
         reason === 'refusal'
-          ? refused(details?.explanation)
-          : new Map(Object.entries(FAULTS)).get(reason ?? 'end_turn'),
-      input_tokens: (usage?.input_tokens ?? 0) + cached,
+          ? refusedToAnswer(details?.explanation)
+          : whyUnfinished(reason, 'engine.kwargs.max_tokens'),
+      input_tokens: usage ? (usage.input_tokens ?? 0) + cache_read_tokens + cache_write_tokens : undefined,
       output_tokens: usage?.output_tokens ?? undefined,
+      cache_read_tokens,
+      cache_write_tokens,
     }
   },
 }

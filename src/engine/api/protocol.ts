@@ -1,4 +1,6 @@
 // What differs between the model APIs.
+import { isObject } from '../../system/json.js'
+
 export interface ChatMessage {
   role: 'user' | 'assistant'
   content: string
@@ -8,8 +10,11 @@ export interface Completion {
   text: string
   /** Why the text is not a whole answer. */
   fault?: string
+  /** Includes the cached tokens. */
   input_tokens?: number
   output_tokens?: number
+  cache_read_tokens?: number
+  cache_write_tokens?: number
 }
 
 export interface Protocol {
@@ -23,8 +28,10 @@ export interface Protocol {
   read(answer: unknown): Completion | undefined
 }
 
-export const cutOff = (reason: string, kwarg: string): string =>
-  `the answer was cut off (${reason}): raise engine.kwargs.${kwarg}`
-
-export const refused = (why: string | null | undefined): string =>
-  `the model refused to answer${why ? `: ${why}` : ''}`
+/** The message of the `error` in a body, a choice or an event. Gateways send one with HTTP 200 too. */
+export function reportedError(holder: unknown): string | undefined {
+  const error = isObject(holder) ? holder.error : undefined
+  if (!error || (isObject(error) && Object.keys(error).length === 0)) return undefined
+  const message = isObject(error) && error.message ? error.message : error
+  return typeof message === 'string' ? message : JSON.stringify(message)
+}
