@@ -4,6 +4,8 @@ import { join } from 'node:path'
 import { isMap } from 'yaml'
 import { secretsOf } from '../system/credentials.js'
 import { messageOf } from '../system/errors.js'
+import type { Located } from '../system/place.js'
+import { oneLine } from '../system/text.js'
 import { NOT_UTF8 } from '../system/utf8.js'
 import { homeOf } from './agent/connection.js'
 import { loadEngine, readEngineFile } from './agent/load.js'
@@ -138,6 +140,11 @@ async function loadCases(
   return { cases, caseSources: sets }
 }
 
+function loadAgainst({ options }: LoadContext, source: Value<SuiteYaml>): Located<string> | undefined {
+  if (options.against) return { value: options.against, at: source.at }
+  return options.baseline === false ? undefined : source.get('benchmark')?.get('against')?.located()
+}
+
 function loadVariants(
   context: LoadContext,
   source: Value<SuiteYaml>,
@@ -145,7 +152,7 @@ function loadVariants(
   engine?: EngineConfig,
 ): Variant[] {
   const enabled = source.get('benchmark')?.get('enabled')
-  if (!(context.options.baseline ?? enabled?.value)) return ['with_skill']
+  if (!loadAgainst(context, source) && !(context.options.baseline ?? enabled?.value)) return ['with_skill']
   const warn = (why: string): void =>
     context.diagnostics.warn(enabled?.at ?? source.at, `the baseline compares nothing: ${why}`)
   if (skills.length === 0) warn('the suite has no skill')
@@ -157,7 +164,7 @@ function loadVariants(
   return ['with_skill', 'without_skill']
 }
 
-async function loadBody(context: LoadContext, source: Value<SuiteYaml>): Promise<Partial<SuiteBody>> {
+async function loadSuiteBody(context: LoadContext, source: Value<SuiteYaml>): Promise<Partial<SuiteBody>> {
   const { options } = context
   const { cases, report, watch = [] } = source.value
   checkExtras(context.diagnostics, source, suiteSchema)
@@ -167,15 +174,18 @@ async function loadBody(context: LoadContext, source: Value<SuiteYaml>): Promise
   const skills = listed ? loadSkills(context, listed) : rootSkill(context)
   warnOfEncodings(context, skills)
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
+  const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate
   return {
     ...loadEnvironment(context, source.get('environment')),
     ...(await loadCases(context, source, defaults)),
     skills,
     engine,
     simulator,
-    parallelism: options.parallelism ?? cases?.parallelism ?? 1,
+    parallelism: options.parallelism ?? cases?.parallelism ?? options.concurrency ?? 1,
     retry: { maxRetries, on: retryOn.length > 0 ? retryOn : ['timeout', 'error'] },
     variants: loadVariants(context, source, skills, engine),
+    against: loadAgainst(context, source),
+    gate: minPassRate === undefined ? undefined : { minPassRate },
     formats: options.format ?? report?.formats ?? ['json'],
     agentFiles: engine && agentFilesOf(context, engine, watch),
     hasWatchGlobs: watch.length > 0,
@@ -193,9 +203,9 @@ export async function loadSuite(
   const document = openEvalFile(context)
   if (found && belongsToAnotherTool(file, document)) return undefined
   const source = document && readYaml(suiteSchema, { document }, diagnostics)
-  const body = source ? await loadBody(context, source) : {}
+  const body = source ? await loadSuiteBody(context, source) : {}
   const identity: SuiteIdentity = {
-    name: skillName(skillRoot),
+    name: oneLine(source?.value.name ?? '') || skillName(skillRoot),
     file,
     skillRoot,
     projectRoot,

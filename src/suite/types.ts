@@ -15,7 +15,10 @@ export interface RetryPolicy {
 }
 
 export interface SuiteIdentity {
+  /** For a cell of a matrix it ends in ` [label]`. */
   name: string
+  /** The cell of the eval file's `matrix` that this suite is. */
+  label?: string
   file: string
   skillRoot: string
   projectRoot: string
@@ -37,6 +40,9 @@ export interface Suite extends SuiteIdentity {
   parallelism: number
   retry: RetryPolicy
   variants: Variant[]
+  /** The git ref whose skill the baseline gets, in place of none. */
+  against?: Located<string>
+  gate?: { minPassRate: number }
   formats: ReportFormat[]
   /** Further files that the agent is made of: the `watch` globs, and what a command or its arguments name. */
   agentFiles: FileSet[]
@@ -50,6 +56,10 @@ export interface BrokenSuite extends SuiteIdentity {
   errors: Problem[]
   /** The cases that loaded far enough to be named. */
   cases: (Case | BrokenCase)[]
+}
+
+export function variantsOf({ variants }: Pick<Suite, 'variants'>, { trigger }: Case): Variant[] {
+  return trigger ? ['with_skill'] : variants
 }
 
 export function isBroken<T extends object>(loaded: T): loaded is Extract<T, { errors: Problem[] }> {

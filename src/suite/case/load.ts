@@ -90,16 +90,21 @@ function loadContext(context: LoadContext, source: Value<ContextYaml> | undefine
   }
 }
 
-function loadBody(
+function loadCaseBody(
   context: LoadContext,
   source: Value<CaseYaml>,
   defaults: CaseDefaults,
 ): Omit<Case, keyof CaseIdentity> {
   const { skip, constraints: own, collect_artifacts: artifactGlobs = [] } = source.value
+  const { known_failure: knownFailure, required = false, vars = {}, input } = source.value
   const shared = defaults.source?.value
   const mcpServers = loadServersFor(context, defaults.engine, source.get('mcp'), 'case')
   return {
     skip: skip === true ? 'skip: true' : skip || undefined,
+    knownFailure: knownFailure === true ? 'known_failure: true' : knownFailure || undefined,
+    required,
+    vars,
+    history: input?.history ?? [],
     ...loadInput(context, source),
     scenario: source.get('user_simulator')?.get('scenario').located(),
     context: loadContext(context, source.get('context')),
@@ -142,7 +147,7 @@ export function loadCase(
     listedAt,
   }
   const loaded =
-    source && Object.assign(loadBody({ ...suiteContext, diagnostics }, source, defaults), identity)
+    source && Object.assign(loadCaseBody({ ...suiteContext, diagnostics }, source, defaults), identity)
   if (source && loaded) {
     checkFit(diagnostics, loaded, defaults, source)
     const unchecked = !defaults.broken && diagnostics.errors.length === 0 && !hasChecks(loaded)

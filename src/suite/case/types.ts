@@ -1,6 +1,7 @@
 import type { Check } from '../../checks/matcher.js'
 import type { ExpectationName, GateName } from '../../checks/tables.js'
 import type { TimeLimit } from '../../system/deadline.js'
+import type { JsonObject } from '../../system/json.js'
 import type { Located, Place, Problem } from '../../system/place.js'
 import type { McpServer } from '../agent/types.js'
 import type { Judge } from '../grading/types.js'
@@ -35,6 +36,17 @@ export interface CaseContext {
   }
 }
 
+export interface HistoryMessage {
+  role: 'user' | 'assistant'
+  content: string
+}
+
+/** The row of a dataset that a case was made from. It holds the answers, so the agent never gets it. */
+export interface Row {
+  values: JsonObject
+  at: Place
+}
+
 export interface CaseIdentity {
   id: string
   title: string
@@ -43,10 +55,20 @@ export interface CaseIdentity {
   at: Place
   /** The entry of `cases.files` that brought it in. */
   listedAt: Place
+  row?: Row
 }
 
 export interface Case extends CaseIdentity {
   skip?: string
+  /** Why the case is expected to fail. */
+  knownFailure?: string
+  /** It must pass whatever the suite's gate allows. */
+  required: boolean
+  /** Set for a case made from `triggers`, which has no baseline. */
+  trigger?: 'should' | 'should_not'
+  vars: JsonObject
+  /** Messages that come before the first turn. */
+  history: HistoryMessage[]
   /** A `prompt` is one turn, in which `{{name}}` is plain text. */
   form: 'prompt' | 'turns'
   turns: TurnSpec[]

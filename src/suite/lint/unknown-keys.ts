@@ -4,7 +4,7 @@ import { EXPECTATIONS, GATES, RULES } from '../../checks/tables.js'
 import { nearest } from '../../system/spelling.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
-import { homesOf, type Shape } from '../yaml/shape.js'
+import { homesOf, type Shape, wanted } from '../yaml/shape.js'
 import type { Extra, Value } from '../yaml/value.js'
 
 const homes = (home: string, keys: string[]): [string, string][] => keys.map((key) => [key, home])
@@ -57,13 +57,20 @@ export function checkExtras(
   schema: v.GenericSchema & { entries: object },
   unchecked = false,
 ): void {
-  const known = Object.keys(schema.entries)
+  const { entries } = schema as Shape
+  const known = Object.keys(entries)
+  const later = known.filter((key) => entries[key]?.isMeant)
+  const original = known.filter((key) => !later.includes(key))
   for (const extra of top.extras) {
     const { value: key, at } = extra
     const unknown = `unknown key ${quote(key)}`
-    const typo = typoIn(extra, known)
+    const typo = typoIn(extra, original)
+    const likely = nearest(key, later)
     if (typo) diagnostics.error(at, typo)
-    else if (unchecked) {
+    else if (likely === key) {
+      const shape = wanted((entries[key] as Shape).wrapped)
+      diagnostics.warn(at, `${key} is ignored, since it is not ${shape}. Start a note's key with x-`)
+    } else if (unchecked) {
       const help = 'Checks go under expect, judge or judges; a key of your own can start with x-'
       diagnostics.error(
         at,
@@ -71,7 +78,8 @@ export function checkExtras(
       )
     } else {
       const [home] = DESCRIPTIVE.includes(key) ? [] : homesOf(key, schema as Shape)
-      const advice = home ? `Move it under ${home.join('.')}, or start` : 'Start'
+      const move = home ? `Move it under ${home.join('.')}, or start` : 'Start'
+      const advice = likely ? `Did you mean "${likely}"? If not, start` : move
       diagnostics.warn(at, `${unknown} is ignored. ${advice} it with x- to keep it without this warning`)
     }
   }

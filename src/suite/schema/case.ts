@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
+import { isMap, isScalar } from 'yaml'
 import {
   atLeast,
   between,
@@ -7,6 +8,7 @@ import {
   filledText,
   flag,
   holdsChecks,
+  json,
   regex,
   text,
   textMap,
@@ -15,8 +17,10 @@ import {
 } from '../../checks/fields.js'
 import { GATES } from '../../checks/tables.js'
 import { queryJson } from '../../system/jsonpath.js'
+import { isFlag } from '../yaml/nodes.js'
 import { checkEntries, expectSchema, judgeEntries } from './checks.js'
 import { seconds } from './engine.js'
+import { laterKey } from './later-key.js'
 import { mcpSchema } from './mcp.js'
 
 const gate = v.pipe(
@@ -46,9 +50,15 @@ export const turnSchema = v.strictObject({
   timeout_seconds: optional(seconds),
 })
 
-export const inputSchema = v.strictObject({ prompt: optional(words), turns: optional(v.array(turnSchema)) })
+const message = v.strictObject({ role: v.picklist(['user', 'assistant']), content: words })
 
-const gitWord = v.pipe(filledText, v.regex(/^[^-]/, 'must not start with -'))
+const inputSchema = v.strictObject({
+  prompt: optional(words),
+  turns: optional(v.array(turnSchema)),
+  history: optional(v.array(message)),
+})
+
+export const gitWord = v.pipe(filledText, v.regex(/^[^-]/, 'must not start with -'))
 
 const context = v.strictObject({
   repo_fixture: optional(filledText),
@@ -82,6 +92,9 @@ export const caseSchema = v.object({
   tag: optional(text),
   tags: optional(v.array(filledText)),
   skip: optional(v.union([flag, text])),
+  known_failure: laterKey(v.union([flag, words]), isScalar),
+  required: laterKey(flag, isFlag),
+  vars: laterKey(v.record(text, json), isMap),
   input: optional(inputSchema),
   context: optional(context),
   constraints: optional(constraintsSchema),

@@ -1,10 +1,12 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
+import { isMap, isScalar } from 'yaml'
 import { between, filledText, flag, json, text, textMap, words } from '../../checks/fields.js'
 import { MOST_PARALLELISM, REPORT_FORMATS } from '../../options/options.js'
-import { artifactGlobs, caseSchema, constraintsSchema } from './case.js'
+import { artifactGlobs, caseSchema, constraintsSchema, gitWord } from './case.js'
 import { expectSchema, judgeEntries } from './checks.js'
 import { engineSchema, seconds } from './engine.js'
+import { laterKey } from './later-key.js'
 import { mcpSchema } from './mcp.js'
 import { skillSchema } from './skill.js'
 
@@ -51,8 +53,11 @@ const userSimulator = v.strictObject({
   timeout_seconds: optional(seconds),
 })
 
+const gate = v.strictObject({ min_pass_rate: between(0, 1, v.number()) })
+
 export const suiteSchema = v.object({
   schema_version: optional(v.picklist(['v1alpha1'])),
+  name: laterKey(words, isScalar),
   environment: optional(environment),
   skills: optional(v.array(skillSchema)),
   engine: optional(engineSchema),
@@ -60,7 +65,8 @@ export const suiteSchema = v.object({
   cases: optional(cases),
   ...judgeEntries,
   user_simulator: optional(userSimulator),
-  benchmark: optional(v.strictObject({ enabled: optional(flag) })),
+  benchmark: optional(v.strictObject({ enabled: optional(flag), against: optional(gitWord) })),
+  gate: laterKey(gate, (node) => isMap(node) && node.has('min_pass_rate')),
   report: optional(
     v.strictObject({
       formats: optional(v.array(v.picklist(REPORT_FORMATS))),

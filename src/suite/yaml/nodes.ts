@@ -16,6 +16,18 @@ export function spelling(scalar: Scalar): string {
   return typeof scalar.value === 'string' ? scalar.value : (scalar.source ?? '')
 }
 
+const FLAGS = new Map(
+  Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }),
+)
+
+export function flagOf(node: unknown): boolean | undefined {
+  return isScalar(node) ? FLAGS.get(spelling(node).toLowerCase()) : undefined
+}
+
+export function isFlag(node: unknown): boolean {
+  return flagOf(node) !== undefined
+}
+
 export function isNothing(node: ParsedNode | null): boolean {
   return node === null || (isScalar(node) && node.value === null)
 }

@@ -5,7 +5,7 @@ import { isAlias, isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import type { Located, Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
-import { describe, isNothing, keysWithin, spelling, type YamlDocument } from './nodes.js'
+import { describe, flagOf, isFlag, isNothing, keysWithin, spelling, type YamlDocument } from './nodes.js'
 import { guessKey, holdsChecks, type Shape, wanted } from './shape.js'
 import { curlyQuoted, cutByComment, joinedItems, listedByCommas } from './slips.js'
 import { type Extra, NONE, Value } from './value.js'
@@ -23,14 +23,6 @@ export class Unread {
   ) {}
 }
 
-const BOOLEANS: Record<string, boolean> = {
-  true: true,
-  yes: true,
-  on: true,
-  false: false,
-  no: false,
-  off: false,
-}
 const ANY_LIST = v.array(v.any()) as unknown as Shape
 const ANY_MAPPING = v.record(v.string(), v.any()) as unknown as Shape
 
@@ -91,17 +83,16 @@ class Reader {
         if (Number.isFinite(scalar)) return leaf(scalar)
         break
       case 'boolean':
-        if (text && Object.hasOwn(BOOLEANS, text.toLowerCase())) return leaf(BOOLEANS[text.toLowerCase()])
+        if (isFlag(node)) return leaf(flagOf(node))
         break
       case 'any':
         if (text === undefined) return this.#readShape(isMap(node) ? ANY_MAPPING : ANY_LIST, node, field, at)
         return leaf(typeof scalar === 'number' && !Number.isFinite(scalar) ? text : scalar)
       case 'union': {
         const options = schema.options as Shape[]
-        const isFlag = text !== undefined && Object.hasOwn(BOOLEANS, text.toLowerCase())
         const types = isMap(node)
           ? ['lazy']
-          : isFlag
+          : isFlag(node)
             ? ['boolean', 'string']
             : text === undefined
               ? []
@@ -196,6 +187,10 @@ class Reader {
         continue
       }
       if ((emptyIsAbsent || entry.wrapped?.type === 'picklist') && this.#isEmpty(child)) continue
+      if (entry.isMeant && !entry.isMeant(this.#resolve(child) as ParsedNode)) {
+        extras.push({ value: key, at: keyAt, inner: keysWithin(child) })
+        continue
+      }
       given.add(key)
       const value = this.read(entry.wrapped ?? entry, child, field ? `${field}.${key}` : key, keyAt)
       if (value) children.set(key, Object.assign(value, { keyAt }))

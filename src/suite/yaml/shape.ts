@@ -1,8 +1,9 @@
 // What a valibot schema says about the YAML that it takes.
 import type * as v from 'valibot'
 import { nearest } from '../../system/spelling.js'
+import type { LaterKey } from '../schema/later-key.js'
 
-export interface Shape extends v.GenericSchema {
+export interface Shape extends v.GenericSchema, Partial<LaterKey> {
   wrapped: Shape
   item: Shape
   value: Shape
