@@ -2,13 +2,14 @@
 import type { TranscriptEntry } from '../checks/recording.js'
 import type { TimeLimit } from '../system/deadline.js'
 import type { Excerpt, ExecutionError } from '../system/errors.js'
+import type { JsonObject } from '../system/json.js'
 import type { Attempt } from '../workspace/attempt.js'
 
 /** Whom a session plays: the agent under test, a judge or the simulated user. */
 export type Role = 'agent' | 'judge' | 'user'
 
 export interface Message {
-  role: 'user'
+  role: 'user' | 'assistant'
   content: string
 }
 
@@ -32,6 +33,8 @@ export interface SessionResult {
   exit_code: number
   /** Absent only when the agent failed before it had one. */
   reply?: string
+  /** The engine stated no reply, so `reply` is the transcript's last assistant message. */
+  replyIsInferred?: boolean
   /** Empty when the engine reports none. */
   transcript: TranscriptEntry[]
   /** A tool ran that the transcript has no call of, so it cannot show that another did not. */
@@ -54,7 +57,14 @@ export interface SessionResult {
 }
 
 export interface Call {
+  /** The user's new messages: one, or in batch mode all of the case's. */
   messages: Message[]
+  /** The talk before them: the case's `input.history`, then the earlier turns. */
+  history?: Message[]
+  /** The case's `vars`. */
+  vars?: JsonObject
+  /** Whether the transcript so far settles the case. An engine that sees it grow may then return early. */
+  stopWhen?(entries: TranscriptEntry[]): boolean
   /** Aborts on a timeout or a cancel. Throw its reason then, with whatever output had arrived as excerpts. */
   signal: AbortSignal
   /** The whole seconds that the call has, when there is a limit. */
@@ -73,6 +83,8 @@ export interface Engine {
   stateful: boolean
   /** A judge that does not gets its material inline. */
   seesWorkspace: boolean
+  /** It can learn neither the workspace's path nor its files, so it needs none. */
+  ignoresWorkspace?: boolean
   /** The limit of one call. */
   timeLimit?: TimeLimit
   /** Awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */

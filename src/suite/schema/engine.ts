@@ -36,11 +36,14 @@ const custom = v.strictObject({
   service: optional(service),
 })
 
+const dollars = atLeast(0, v.number())
+
 const model = v.strictObject({
   provider: optional(text),
   name: optional(text),
   base_url: optional(text),
   params: optional(json),
+  price: optional(v.strictObject({ input: dollars, output: dollars })),
 })
 
 export const engineSchema = v.strictObject({
