@@ -1,6 +1,7 @@
 // Numbers and statistics, in the words that every report shares.
 import type { Status } from '../results/attempt-record.js'
 import type { CaseRow } from '../results/case-result.js'
+import type { ExactTest, Tally } from '../results/compare/types.js'
 import type { PairedTest } from '../results/statistics.js'
 import type { RunResults } from '../results/stored-run.js'
 import type { TrialStats } from '../results/trial-stats.js'
@@ -20,6 +21,12 @@ export function whole(amount: number): string {
 export function duration(seconds: number): string {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`
   return seconds < 120 ? `${seconds.toFixed(1)} s` : `${(seconds / 60).toFixed(1)} min`
+}
+
+export function dollars(cost: number | undefined): string {
+  if (cost === undefined) return 'unknown'
+  if (cost >= 0.1 || cost === 0) return `$${cost.toFixed(2)}`
+  return cost < 0.000001 ? '<$0.000001' : `$${Number(cost.toPrecision(2))}`
 }
 
 /** A share as a signed number of hundredths. */
@@ -66,6 +73,19 @@ export function describeTrialStats({
     : `${rate}, pass@${k} ${percent(any)}, pass^${k} ${percent(all)}`
 }
 
+export function describeTally({ passes, trials }: Tally): string {
+  return `${passes}/${trials}`
+}
+
+/** "without the skill", or "at main" for a run with `--against main`. A ref is the user's text. */
+export function baselineName({ against }: { against?: string }): string {
+  return against === undefined ? 'without the skill' : `at ${against}`
+}
+
+export function describeChance(p: number): string {
+  return p < 0.001 ? 'p < 0.001' : `p = ${p.toFixed(3)}`
+}
+
 const VERDICTS: Record<PairedTest['verdict'], string> = {
   better: 'an improvement that stands out from noise',
   worse: 'a decline that stands out from noise',
@@ -73,9 +93,16 @@ const VERDICTS: Record<PairedTest['verdict'], string> = {
 }
 
 export function describeTest({ cases, difference, interval, p_value, verdict }: PairedTest): string {
-  const chance = p_value < 0.001 ? 'p < 0.001' : `p = ${p_value.toFixed(3)}`
+  const chance = describeChance(p_value)
   const range = `95% interval ${interval.map(hundredths).join(' to ')}`
   return `${hundredths(difference)} points over ${count(cases, 'case')}, ${VERDICTS[verdict]} (${range}, ${chance})`
+}
+
+/** Follows "changed by". */
+export function describeExactTest({ cases, difference, interval, p, stands_out }: ExactTest): string {
+  const verdict = VERDICTS[stands_out ? (difference > 0 ? 'better' : 'worse') : 'noise']
+  const range = `95% interval ${interval.map(hundredths).join(' to ')}`
+  return `${hundredths(difference)} points over ${count(cases, 'case')}, ${verdict} (${range}, ${describeChance(p)})`
 }
 
 /** The skill against its baseline in one sentence, or undefined for a run with no baseline. Reads no attempt. */

@@ -7,7 +7,7 @@ import type { MemberResult, VerdictStatus } from '../judge/grade.js'
 import type { Judgement } from '../judge/types.js'
 import type { Variant } from '../suite/types.js'
 import { writeAtomically } from '../system/evidence.js'
-import type { Problem } from '../system/place.js'
+import type { Place, Problem } from '../system/place.js'
 import { summarizeAssertions } from './summary.js'
 
 export const FORMAT_VERSION = 1
@@ -25,6 +25,8 @@ export interface AttemptRecord {
   format_version: number
   case_id: string
   title: string
+  /** The dataset's row that the case was made from. */
+  row_at?: Place
   variant: Variant
   /** Counts from 1. */
   trial: number

@@ -4,7 +4,7 @@ import { answeredTurns, finalReply, type Turn, totalUsage, type Usage } from '..
 import type { MemberResult } from '../judge/grade.js'
 import type { Variant } from '../suite/types.js'
 import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './attempt-record.js'
-import { attemptPath, type PlannedCase } from './run-folder.js'
+import { attemptPath, type CaseMarks, type PlannedCase } from './run-folder.js'
 import { type AssertionSummary, sum, summarizeAssertions } from './summary.js'
 import { type TrialStats, trialStats } from './trial-stats.js'
 
@@ -15,7 +15,7 @@ export interface TrialResult extends Usage {
   replayed?: boolean
 }
 
-export interface CaseRow extends Usage {
+export interface CaseRow extends Usage, CaseMarks {
   case_id: string
   title: string
   configuration: Variant
@@ -48,6 +48,24 @@ export interface CaseRow extends Usage {
   evidence?: string
   task_digest?: string
   checks_digest?: string
+}
+
+/** A row without the texts that can be large, so that a whole run's fit in memory. */
+export type CaseOutcome = Omit<
+  CaseRow,
+  'prompt' | 'response' | 'error' | 'judge_results' | 'turn_results' | 'grading'
+>
+
+export function outcomeOf({
+  prompt,
+  response,
+  error,
+  judge_results,
+  turn_results,
+  grading,
+  ...outcome
+}: CaseRow): CaseOutcome {
+  return outcome
 }
 
 export interface CaseResult {
@@ -114,6 +132,10 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     title: shown.title,
     configuration: shown.variant,
     status,
+    known_failure: planned.known_failure,
+    required: planned.required,
+    trigger: planned.trigger,
+    broken: planned.broken,
     duration_ms: sum(trials.map(agentMilliseconds)),
     turns: shown.turn_by_turn
       ? answered.length

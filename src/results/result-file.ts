@@ -7,7 +7,7 @@ import { UsageError } from '../system/errors.js'
 import { quote } from '../system/text.js'
 import { ATTEMPT_FILE, type AttemptRecord, FORMAT_VERSION, isGraded } from './attempt-record.js'
 import { Benchmark } from './benchmark.js'
-import type { CaseResult, CaseRow } from './case-result.js'
+import { type CaseResult, type CaseRow, outcomeOf } from './case-result.js'
 import { readCheckedFile } from './checked-file.js'
 import { attemptDetailSchema, resultSchema } from './result-schema.js'
 import { iterationFolder, listIterations, RESULT_FILE } from './run-folder.js'
@@ -139,6 +139,7 @@ export function resultsOf(run: ResultFile): RunResults {
   return {
     header: { ...run.header, schema_version: 'v1alpha1' },
     counts,
+    outcomes: rows.map(outcomeOf),
     summary: benchmark.summary(),
     cases,
   }

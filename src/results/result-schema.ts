@@ -11,7 +11,7 @@ const list = <T extends v.GenericSchema>(item: T) => v.nullish(v.array(item), []
 const status = v.picklist(['PASS', 'FAIL', 'ERROR', 'SKIP'])
 const variant = v.picklist(['with_skill', 'without_skill'])
 const turnStatus = v.picklist(['completed', 'failed', 'skipped', 'error'])
-const usage = { input_tokens: amount, output_tokens: amount }
+const usage = { input_tokens: amount, output_tokens: amount, cost_usd: v.optional(v.number()) }
 
 const problem = v.object({
   message: v.string(),
@@ -24,6 +24,7 @@ const assertion = v.pipe(
     text,
     passed: v.boolean(),
     skipped: flag,
+    score: v.optional(v.number()),
     evidence: text,
     failures: v.optional(v.array(problem)),
   }),
@@ -38,6 +39,10 @@ const row = v.object({
   title: text,
   configuration: v.nullish(variant, 'with_skill'),
   status,
+  known_failure: maybeText,
+  required: flag,
+  trigger: v.optional(v.picklist(['should', 'should_not'])),
+  broken: flag,
   duration_ms: amount,
   turns: amount,
   ...usage,
@@ -89,6 +94,12 @@ export const resultSchema = v.object({
   skill_files: v.optional(v.record(v.string(), v.string())),
   suite_cases: v.optional(v.number()),
   mixed: flag,
+  label: maybeText,
+  labels: v.optional(v.array(v.string())),
+  run_id: maybeText,
+  against: maybeText,
+  gate: v.optional(v.object({ min_pass_rate: v.number() })),
+  cost_usd: v.optional(v.number()),
   start_time: text,
   end_time: v.nullish(v.string(), null),
   complete: v.optional(v.boolean(), true),

@@ -24,7 +24,30 @@ export const RUN_FILES = [
   'feedback.md',
 ]
 
-export interface PlannedCase {
+/** What a gate and the summary of triggers need to know of a case. Its row repeats them. */
+export interface CaseMarks {
+  /** The reason. */
+  known_failure?: string
+  required?: boolean
+  trigger?: 'should' | 'should_not'
+  /** The case could not load. */
+  broken?: boolean
+}
+
+/** What sets a run apart from a plain run of one suite. result.json repeats them. */
+export interface RunMarks {
+  /** Of a matrix cell. */
+  label?: string
+  /** All the labels of its matrix, in order. */
+  labels?: string[]
+  /** The same for all the suites that ran together. */
+  run_id?: string
+  /** The git ref whose skill the baseline had. */
+  against?: string
+  gate?: { min_pass_rate: number }
+}
+
+export interface PlannedCase extends CaseMarks {
   id: string
   folder: string
   /** A skipped or broken case has one record, whatever the suite's variants and trials. */
@@ -49,7 +72,7 @@ export interface Coverage {
 }
 
 /** It gains the agent's identity when the run ends. */
-export interface Manifest extends Partial<AgentIdentity>, Coverage {
+export interface Manifest extends Partial<AgentIdentity>, Coverage, RunMarks {
   format_version: number
   skill_name: string
   /** From the project root. With `project`, it identifies the suite. */
@@ -69,9 +92,11 @@ export interface OutputLocation {
   direct: boolean
   /** The default folder is ours, so it may tell git to ignore it. */
   isDefault: boolean
+  /** Another suite of the project has this suite's name, whether or not it runs. */
+  nameIsShared?: boolean
 }
 
-export type SuiteKey = Pick<Manifest, 'skill_name' | 'eval_file' | 'project'>
+export type SuiteKey = Pick<Manifest, 'skill_name' | 'eval_file' | 'project' | 'label'>
 
 /** False when something of that name is already there. */
 function createNew(create: () => unknown): boolean {
@@ -79,32 +104,40 @@ function createNew(create: () => unknown): boolean {
     create()
     return true
   } catch (error) {
-    if (['EEXIST', 'ENOTEMPTY'].includes(errorCode(error) ?? '')) return false
+    if (errorCode(error) === 'EEXIST') return false
     throw error
   }
 }
 
-const ownerMark = ({ eval_file, project }: SuiteKey): string => shortHash(`${project}\0${eval_file}`)
+/** Equal for the runs of one suite, whatever its name. */
+export function suiteId({ project, eval_file, label }: Omit<SuiteKey, 'skill_name'>): string {
+  return shortHash([project, eval_file, ...(label === undefined ? [] : [label])].join('\0'))
+}
 
-/** The folder that holds a suite's iterations, or would. The plain name goes to the first suite that asks for it. */
-export function findSuiteFolder({ folder, direct }: OutputLocation, suite: SuiteKey): string {
+/**
+ * The folder that holds a suite's iterations, or would. A suite keeps the folder that it has. Suites that share a
+ * name each add their id to it, so that none gets the plain name by running first.
+ */
+export function findSuiteFolder({ folder, direct, nameIsShared }: OutputLocation, suite: SuiteKey): string {
   if (direct) return folder
   const plain = join(folder, safeName(suite.skill_name))
-  const hashed = `${plain}-${ownerMark(suite)}`
-  const owners = fs.existsSync(plain)
-    ? fs.readdirSync(plain).filter((name) => name.startsWith('.suite-'))
-    : []
-  return fs.existsSync(hashed) || owners.some((name) => name !== `.suite-${ownerMark(suite)}`)
-    ? hashed
-    : plain
+  const hashed = `${plain}-${suiteId(suite)}`
+  if (fs.existsSync(hashed)) return hashed
+  const names = fs.existsSync(plain) ? fs.readdirSync(plain) : []
+  const owners = names.filter((name) => name.startsWith('.suite-'))
+  if (owners.length === 0) return nameIsShared ? hashed : plain
+  return owners.every((name) => name === `.suite-${suiteId(suite)}`) ? plain : hashed
+}
+
+export function createOutputFolder({ folder, isDefault }: OutputLocation): void {
+  fs.mkdirSync(folder, { recursive: true })
+  if (isDefault) createNew(() => fs.writeFileSync(join(folder, '.gitignore'), '*\n', { flag: 'wx' }))
 }
 
 function claimSuiteFolder(output: OutputLocation, suite: SuiteKey): string {
-  fs.mkdirSync(output.folder, { recursive: true })
-  if (output.isDefault)
-    createNew(() => fs.writeFileSync(join(output.folder, '.gitignore'), '*\n', { flag: 'wx' }))
+  createOutputFolder(output)
   if (output.direct) return output.folder
-  const mark = `.suite-${ownerMark(suite)}`
+  const mark = `.suite-${suiteId(suite)}`
   const folder = findSuiteFolder(output, suite)
   if (fs.existsSync(folder)) {
     fs.writeFileSync(join(folder, mark), `${suite.eval_file}\n`)
@@ -114,9 +147,15 @@ function claimSuiteFolder(output: OutputLocation, suite: SuiteKey): string {
   const draft = fs.mkdtempSync(join(output.folder, '.claim-'))
   fs.writeFileSync(join(draft, mark), `${suite.eval_file}\n`)
   fs.chmodSync(draft, fs.statSync(output.folder).mode)
-  if (createNew(() => fs.renameSync(draft, folder))) return folder
-  fs.rmSync(draft, { recursive: true })
-  return claimSuiteFolder(output, suite)
+  try {
+    fs.renameSync(draft, folder)
+    return folder
+  } catch (error) {
+    fs.rmSync(draft, { recursive: true })
+    // Systems differ in the code for a lost race: ENOTEMPTY, EEXIST, or EPERM on Windows.
+    if (!fs.existsSync(folder)) throw error
+    return claimSuiteFolder(output, suite)
+  }
 }
 
 /** The numbers of the iterations in a suite's folder, oldest first. */

@@ -1,18 +1,21 @@
 // Rows as samples of an agent: one a case, however many trials it had.
+import { totalUsage } from '../checks/recording.js'
 import type { Variant } from '../suite/types.js'
 import { isGraded } from './attempt-record.js'
 import { tokensOf } from './benchmark.js'
-import type { CaseRow, TrialResult } from './case-result.js'
+import type { CaseOutcome, TrialResult } from './case-result.js'
 import { mean } from './summary.js'
 import { passRateOf } from './trial-stats.js'
 
 export type Trial = Omit<TrialResult, 'pass_rate'>
 
-/** Time and tokens are those of one attempt. */
+/** Time, tokens and cost are those of one attempt. */
 export interface Measures {
   pass_rate: number
   seconds: number
   tokens: number
+  /** Absent when it is not known. */
+  cost_usd?: number
 }
 
 export function trialsOf({
@@ -21,16 +24,17 @@ export function trialsOf({
   duration_ms,
   input_tokens,
   output_tokens,
+  cost_usd,
   replayed,
-}: CaseRow): Trial[] {
-  return trials ?? [{ status, duration_ms, input_tokens, output_tokens, replayed }]
+}: CaseOutcome): Trial[] {
+  return trials ?? [{ status, duration_ms, input_tokens, output_tokens, cost_usd, replayed }]
 }
 
-export function liveTrialsOf(row: CaseRow): Trial[] {
+export function liveTrialsOf(row: CaseOutcome): Trial[] {
   return trialsOf(row).filter(({ replayed }) => !replayed)
 }
 
-export function rowsById(rows: CaseRow[], variant: Variant): Map<string, CaseRow> {
+export function rowsById<Row extends CaseOutcome>(rows: Row[], variant: Variant): Map<string, Row> {
   return new Map(rows.filter((row) => row.configuration === variant).map((row) => [row.case_id, row]))
 }
 
@@ -44,5 +48,7 @@ export function measure(cases: Trial[][]): Measures | null {
     pass_rate: mean(graded.map((trials) => Number(passRateOf(trials)))),
     seconds: average((trial) => trial.duration_ms / 1000),
     tokens: average(tokensOf),
+    cost_usd:
+      totalUsage(graded.flat()).cost_usd === undefined ? undefined : average((trial) => trial.cost_usd ?? 0),
   }
 }

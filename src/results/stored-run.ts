@@ -1,11 +1,12 @@
 // A run as its folder holds it: begun with a manifest, and finished by a fold over its attempts.
 import { join } from 'node:path'
+import { totalUsage } from '../checks/recording.js'
 import type { Variant } from '../suite/types.js'
 import { writeAtomically } from '../system/evidence.js'
 import type { Problem } from '../system/place.js'
 import { ATTEMPT_FILE, type AttemptRecord, type Status, toJsonFile } from './attempt-record.js'
 import { Benchmark, type RunSummary, tokensOf } from './benchmark.js'
-import { type CaseResult, foldTrials } from './case-result.js'
+import { type CaseOutcome, type CaseResult, foldTrials, outcomeOf } from './case-result.js'
 import {
   type AgentIdentity,
   attemptPath,
@@ -14,12 +15,13 @@ import {
   type Manifest,
   type PlannedCase,
   RESULT_FILE,
+  type RunMarks,
 } from './run-folder.js'
 import { readStored, SHAPES } from './stored-file.js'
 import { sum } from './summary.js'
 
 /** result.json without its `case_results`. */
-export interface ResultHeader extends Partial<AgentIdentity>, Coverage {
+export interface ResultHeader extends Partial<AgentIdentity>, Coverage, RunMarks {
   format_version: number
   schema_version: 'v1alpha1'
   skill_name: string
@@ -33,6 +35,8 @@ export interface ResultHeader extends Partial<AgentIdentity>, Coverage {
   judge_tokens: number
   /** The agent's, the judges' and the simulated user's. */
   overall_tokens: number
+  /** The agent's, in dollars. Absent when it is not known. */
+  cost_usd?: number
   warnings: Problem[]
 }
 
@@ -42,6 +46,8 @@ export interface RunResults {
   /** Of the `with_skill` rows. */
   counts: Record<Status, number>
   summary: RunSummary
+  /** Every row, of both variants, without its texts. */
+  outcomes: CaseOutcome[]
   cases(): Iterable<CaseResult>
 }
 
@@ -100,6 +106,7 @@ class RunFold {
   readonly #counts = { PASS: 0, FAIL: 0, ERROR: 0, SKIP: 0 }
   readonly #tokens = { agent: 0, judges: 0, simulator: 0 }
   readonly #warnings = new Map<string, Problem>()
+  readonly #outcomes: CaseOutcome[] = []
   rows = 0
 
   constructor(
@@ -116,6 +123,7 @@ class RunFold {
   add(result: CaseResult): void {
     const { row, trials } = result
     this.rows++
+    this.#outcomes.push(outcomeOf(row))
     this.benchmark.add(result)
     if (row.configuration === 'with_skill') this.#counts[row.status]++
     this.#tokens.agent += tokensOf(row)
@@ -133,6 +141,7 @@ class RunFold {
       total_tokens: this.#tokens.agent,
       judge_tokens: this.#tokens.judges,
       overall_tokens: sum(Object.values(this.#tokens)),
+      cost_usd: totalUsage(this.#outcomes).cost_usd,
       warnings: [...this.#warnings.values()],
     }
   }
@@ -142,6 +151,7 @@ class RunFold {
     return {
       header: { ...identityOf(manifest), ...this.totals(end_time) },
       counts: this.#counts,
+      outcomes: this.#outcomes,
       summary: this.benchmark.summary(),
       cases: () => readCases(folder, manifest),
     }

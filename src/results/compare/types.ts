@@ -1,0 +1,156 @@
+// What `compare` finds. Without its functions, a `Comparison` is the JSON that it writes.
+import type { Status } from '../attempt-record.js'
+import type { CaseResult, CaseRow } from '../case-result.js'
+import type { SuiteKey } from '../run-folder.js'
+import type { Measures } from '../samples.js'
+import type { Interval, PairedTest } from '../statistics.js'
+
+export const CHANGE_KINDS = ['regressed', 'fixed', 'changed', 'added', 'removed'] as const
+export type ChangeKind = (typeof CHANGE_KINDS)[number]
+
+/** Whether the pass rate changed on these cases. */
+export interface ExactTest {
+  p: number
+  stands_out: boolean
+  cases: number
+  /** From -1 to 1. */
+  difference: number
+  interval: Interval
+  /** About how many trials a case would settle a difference of this size. Null when it stands out or is 0. */
+  trials_to_settle: number | null
+}
+
+/** Of the trials that reached a verdict. */
+export interface Tally {
+  passes: number
+  trials: number
+}
+
+export interface Gates {
+  failOnRegression?: boolean
+  failOnDecline?: boolean
+  maxTokenIncreasePercent?: number
+}
+
+export interface GateResult {
+  gate: string
+  passed: boolean
+  detail: string
+}
+
+export type CaseState = Pick<CaseRow, 'status' | 'trial_stats' | 'replayed' | 'known_failure'>
+
+export interface CaseChange {
+  case_id: string
+  title: string
+  before: CaseState | null
+  after: CaseState | null
+  /** The later run's error, or its failed checks. */
+  reason?: string
+}
+
+/** A case whose pass rate differs between the runs, whatever its status. */
+export interface Move {
+  case_id: string
+  title: string
+  before: Tally
+  after: Tally
+  /** Its fall stands out by itself, after the correction for the number of cases. */
+  declined: boolean
+}
+
+/** A check that held in another share of the trials, or failed in another way. Null where a run lacks the check. */
+export interface CheckChange {
+  text: string
+  before: Tally | null
+  after: Tally | null
+  /** The distinct messages of its failures in each run. */
+  failures: { before: string[]; after: string[] }
+}
+
+/** Null on the side where a file of the skill does not exist. */
+export interface Difference {
+  what:
+    | 'suite'
+    | 'eval file'
+    | 'engine'
+    | 'model'
+    | 'engine settings'
+    | 'skill file'
+    | 'task of case'
+    | 'checks of case'
+  path?: string
+  case_id?: string
+  before: string | null
+  after: string | null
+}
+
+/** One argument of `compare`: a suite's run, or all the suites of an output folder. */
+export interface RunOverview {
+  label: string
+  file: string
+  start_time: string
+  complete: boolean
+  /** It was resumed after an edit. */
+  mixed: boolean
+  counts: Record<Status, number>
+  replayed: number
+  measures: Measures | null
+}
+
+/** A case in both runs, with every trial's attempt. */
+export interface CaseEvidence {
+  before?: CaseResult
+  after?: CaseResult
+  checks: CheckChange[]
+}
+
+/** One suite in a later run against the same suite in the reference. */
+export interface Contrast extends Record<ChangeKind, CaseChange[]> {
+  reference: string
+  candidate: string
+  /** As the later run has it. */
+  suite: SuiteKey
+  /** The two iterations, from which a row's `evidence` leads. */
+  folders: { before: string; after: string }
+  /** Over the cases that have a verdict in both runs. */
+  shared: { cases: number; before: Measures; after: Measures } | null
+  exact_test: ExactTest | null
+  paired_test: PairedTest | null
+  /** The largest fall first. */
+  moved: Move[]
+  /** Cases of both runs that the exact test could not use. */
+  left_out: { no_verdict: number; replayed: number }
+  differences: Difference[]
+  /** False when a run does not record its skill's files. */
+  skill_compared: boolean
+  /** Empty in a comparison of several suites, whose gates are in its `Overall`. */
+  gates: GateResult[]
+  /** Reads the case's attempts from both runs. */
+  evidenceOf(caseId: string): CaseEvidence
+  /** The two texts behind a difference, with '' for a file that is not there. Undefined when one was not kept. */
+  textsOf(difference: Difference): { before: string; after: string } | undefined
+}
+
+/** All the suites of a later run against those of the reference. */
+export interface Overall {
+  reference: string
+  candidate: string
+  /** Over the cases of all suites together. */
+  exact_test: ExactTest | null
+  added: SuiteKey[]
+  removed: SuiteKey[]
+  /** Suites whose results are missing or damaged. `run` is the label of the side. */
+  problems: { suite: SuiteKey; run: string; problem: string }[]
+  gates: GateResult[]
+}
+
+export interface Comparison {
+  format_version: number
+  runs: RunOverview[]
+  /** For each later run, one for each suite that it shares with the reference. */
+  comparisons: Contrast[]
+  /** One for each later run. Only when output folders are compared. */
+  overall?: Overall[]
+  passed: boolean
+}
