@@ -1,10 +1,23 @@
 // The seam between an attempt and the place where its commands run.
-import type { Command, Exit } from '../system/processes.js'
+import type { Command, Connected, Exit } from '../system/processes.js'
 
-/** One attempt's. Matchers and replay read the local workspace, which an environment elsewhere mirrors. */
+/**
+ * One attempt's. A command names this machine's paths, and the environment makes them valid where it runs. Matchers
+ * and replay read the local workspace, which an environment elsewhere mirrors before and after each command.
+ */
 export interface Environment {
+  /** Whether commands are kept from this machine's files and network. */
+  isolated: boolean
+  /** The workspace as commands see it. */
+  workspace: string
   /** Runs a command to its end. An abort stops it, and the output up to then is still returned. */
   run(command: Command, signal: AbortSignal): Promise<Exit>
+  /** Starts a command to talk to. `signal` covers the start only: the caller stops it, or `close` does. */
+  connect(command: Command, signal: AbortSignal): Promise<Connected>
+  /** The local files to the environment. */
+  push(signal: AbortSignal): Promise<void>
+  /** And back, which a connected command needs after each turn. Both do nothing on this machine. */
+  pull(signal: AbortSignal): Promise<void>
   /** Ends all that its commands left running. */
   close(): Promise<void>
 }

@@ -34,7 +34,7 @@ export async function withWorkspace<T>(
     return folder
   }
   const workspace = options.noDelete ? createKeptWorkspace() : makeFolder('workspace-')
-  const environment = hostEnvironment()
+  const environment = hostEnvironment(workspace)
   try {
     const result = await work({
       suite,

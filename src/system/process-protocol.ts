@@ -1,4 +1,4 @@
-// What a worker and its process host say to each other.
+// What a run and its process host say to each other.
 export interface Command {
   command: string
   args: string[]
@@ -20,14 +20,21 @@ export interface Exit {
 }
 
 export type Request =
-  | { type: 'start'; id: number; command: Command }
+  /** With `streams`, standard input stays open and standard output is sent as it comes. */
+  | { type: 'start'; id: number; command: Command; streams: boolean }
+  /** No data closes its standard input. */
+  | { type: 'input'; id: number; data?: Uint8Array }
   /** Asks for the end of its standard error so far. */
   | { type: 'peek'; id: number }
   /** Ends the command and all that it started. */
   | { type: 'stop'; id: number }
+  /** Ends what these commands, which have exited, left outside their process groups. */
+  | { type: 'release'; ids: number[] }
 
 export type Reply =
-  | { type: 'started'; id: number; pid: number }
+  /** Sent only for a command that lasts, so that it can be ended if the host dies. */
+  | { type: 'running'; id: number; pid: number }
+  | { type: 'output'; id: number; data: Buffer }
   /** `lingers` when other processes of the command's group are still there. */
   | { type: 'exited'; id: number; exit: Exit; lingers: boolean }
   | { type: 'peeked'; id: number; stderr: Buffer }

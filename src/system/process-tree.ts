@@ -1,4 +1,5 @@
 // Ending everything that a command started.
+import { spawnSync } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 
@@ -44,25 +45,52 @@ function readEntry(pid: string): Entry[] {
   return [{ pid: Number(pid), parent: Number(parent), group: Number(group), session: Number(session), tree }]
 }
 
+/** Reads what `ps -axwwE -o pid=,ppid=,pgid=,command=` prints on macOS, where variables follow the arguments. */
+export function parseProcessList(text: string): Entry[] {
+  const mark = new RegExp(` ${TREE_VARIABLE}=(\\S+)`)
+  return [...text.matchAll(/^ *(\d+) +(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, group, rest]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    session: Number(group),
+    tree: mark.exec(rest ?? '')?.[1] ?? '',
+  }))
+}
+
+function listProcesses(): Entry[] {
+  if (process.platform === 'linux')
+    return readdirSync('/proc')
+      .filter((name) => /^\d+$/.test(name))
+      .flatMap(readEntry)
+  if (process.platform !== 'darwin') return []
+  const args = ['-axwwE', '-o', 'pid=,ppid=,pgid=,command=']
+  return parseProcessList(
+    spawnSync('/bin/ps', args, { encoding: 'latin1', maxBuffer: Infinity }).stdout ?? '',
+  )
+}
+
 /** Commands to end: the groups that still have members, and a test for the value of `TREE_VARIABLE`. */
 export interface Trees {
   groups: number[]
   isMarked(tree: string): boolean
 }
 
-/** Those outside the groups that carry the mark, share a command's session or descend from one that does. Linux only. */
-function findEscaped({ groups, isMarked }: Trees): number[] {
-  if (process.platform !== 'linux') return []
-  const all = readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap(readEntry)
+/** Those outside the groups that carry the mark, share a command's session or descend from one that does. */
+export function findEscaped({ groups, isMarked }: Trees, all = listProcesses()): number[] {
   const members = new Set(all.filter(({ session, tree }) => groups.includes(session) || isMarked(tree)))
   for (const { pid } of members) for (const entry of all) if (entry.parent === pid) members.add(entry)
   return [...members].filter(({ group }) => !groups.includes(group)).map(({ pid }) => pid)
 }
 
+/** Windows has no process groups, and a signal would end a `.cmd` shim but not the program behind it. */
+function killOnWindows(pid: number): void {
+  const taskkill = `${process.env.SystemRoot ?? 'C:\\Windows'}\\System32\\taskkill.exe`
+  spawnSync(taskkill, ['/pid', String(pid), '/t', '/f'], { windowsHide: true })
+}
+
 /** SIGTERM, then SIGKILL for what is left a second later, and for what was started in that second. */
 export async function terminate(trees: Trees): Promise<void> {
+  if (process.platform === 'win32') return trees.groups.forEach(killOnWindows)
   // Found before any signal, while parents still lead to their children.
   const ids = [...trees.groups.map((group) => -group), ...findEscaped(trees)]
   let left = ids.filter((id) => sendSignal(id, 'SIGTERM'))

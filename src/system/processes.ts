@@ -1,15 +1,16 @@
 // The one place that starts processes. They run under the process host, which ends them whatever happens here.
-import { type ChildProcess, fork } from 'node:child_process'
-import { randomUUID } from 'node:crypto'
-import { accessSync, constants, existsSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { delimiter, resolve } from 'node:path'
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { PassThrough, type Readable, Writable } from 'node:stream'
 import { asExecutionError, type Excerpt, ExecutionError, endOf, startOf } from './errors.js'
 import { formatBytes, LIMITS, overLimit } from './limits.js'
-import type { Command, Exit, Reply, Request } from './process-protocol.js'
-import { terminate } from './process-tree.js'
+import { addJob, forget, hasJob, type Job, release, send } from './process-link.js'
+import { isPath } from './process-lookup.js'
+import type { Command, Exit } from './process-protocol.js'
 import { quote } from './text.js'
 
+export { ensureProcessHost } from './process-link.js'
+export { canStart, isExecutable } from './process-lookup.js'
 export type { Command, Exit }
 
 export interface Started {
@@ -21,65 +22,14 @@ export interface Started {
   stop(): Promise<void>
 }
 
-interface Job {
-  pid?: number
-  receive(reply: Reply): void
-  lose(error: Error): void
+/** A command to talk to. Its output comes only through `stdout`, which ends when it exits. */
+export interface Connected extends Started {
+  stdin: Writable
+  stdout: Readable
 }
 
-const jobs = new Map<number, Job>()
-let host: ChildProcess | undefined
-let lastId = 0
-
-function onHostLost(lost: ChildProcess, treePrefix: string, cause: string): void {
-  if (host !== lost) return
-  host = undefined
-  const orphans = [...jobs.values()]
-  jobs.clear()
-  const groups = orphans.flatMap(({ pid }) => pid ?? [])
-  void terminate({ groups, isMarked: (tree) => tree.startsWith(treePrefix) }).then(() => {
-    for (const job of orphans)
-      job.lose(new ExecutionError(`the process that supervises commands ended (${cause})`))
-  })
-}
-
-/** Starts the host if it is not running. Calling it early hides the host's start-up time. */
-export function ensureProcessHost(): ChildProcess {
-  if (host) return host
-  const treePrefix = `${randomUUID()}/`
-  const started = fork(createRequire(import.meta.url).resolve('#process-host'), [treePrefix], {
-    detached: true,
-    env: {},
-    execArgv: [],
-    serialization: 'advanced',
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  })
-  started.on('message', (reply: Reply) => jobs.get(reply.id)?.receive(reply))
-  started.on('error', (error) => onHostLost(started, treePrefix, error.message))
-  started.on('exit', (code, signal) => onHostLost(started, treePrefix, signal ?? `exit code ${code}`))
-  started.unref()
-  started.channel?.unref()
-  host = started
-  return started
-}
-
-function send(request: Request): void {
-  const target = ensureProcessHost()
-  // The channel alone would let this process end between the host's death and the news of it.
-  target.ref()
-  target.channel?.ref()
-  target.send(request)
-}
-
-function forget(id: number): void {
-  jobs.delete(id)
-  if (jobs.size > 0) return
-  host?.unref()
-  host?.channel?.unref()
-}
-
-export function startProcess(command: Command): Started {
-  const id = ++lastId
+function start(command: Command, onOutput?: (data: Buffer) => void): Started & { id: number } {
+  let id = 0
   let lingers = true
   let stopping: Promise<void> | undefined
   const peeking: ((stderr: Buffer) => void)[] = []
@@ -90,7 +40,8 @@ export function startProcess(command: Command): Started {
   const exited = new Promise<Exit>((resolve, reject) => {
     const job: Job = {
       receive(reply) {
-        if (reply.type === 'started') job.pid = reply.pid
+        if (reply.type === 'running') job.pid = reply.pid
+        else if (reply.type === 'output') onOutput?.(reply.data)
         else if (reply.type === 'peeked') peeking.shift()?.(reply.stderr)
         else if (reply.type === 'stopped') markStopped()
         else {
@@ -104,25 +55,47 @@ export function startProcess(command: Command): Started {
         reject(error)
       },
     }
-    jobs.set(id, job)
+    id = addJob(job)
   })
-  send({ type: 'start', id, command })
+  send({ type: 'start', id, command, streams: Boolean(onOutput) })
 
   async function stop(): Promise<void> {
-    if (!jobs.has(id)) return
+    if (!hasJob(id)) return
+    if (!lingers) return release(id)
     send({ type: 'stop', id })
-    if (lingers) await Promise.allSettled([stopped, exited])
+    await Promise.allSettled([stopped, exited])
     forget(id)
   }
 
   function stderr(): Promise<Buffer> {
-    if (jobs.has(id)) send({ type: 'peek', id })
+    if (hasJob(id)) send({ type: 'peek', id })
     return Promise.race([
       exited.then((exit) => exit.stderr),
       new Promise<Buffer>((resolve) => peeking.push(resolve)),
     ])
   }
-  return { exited, stderr, stop: () => (stopping ??= stop()) }
+  return { id, exited, stderr, stop: () => (stopping ??= stop()) }
+}
+
+export function startProcess(command: Command): Started {
+  return start(command)
+}
+
+function connectProcess(command: Command): Connected {
+  const stdout = new PassThrough()
+  const { id, ...started } = start(command, (data) => stdout.write(data))
+  const feed = (data: Uint8Array | undefined, done: () => void): void => {
+    if (hasJob(id)) send({ type: 'input', id, data })
+    done()
+  }
+  const stdin = new Writable({
+    write: (data: Buffer, _encoding, done) => feed(data, done),
+    final: (done) => feed(undefined, done),
+  })
+  const finish = (): void => void stdout.end()
+  started.exited.then(finish, finish)
+  if (command.stdin !== undefined) stdin.end(command.stdin)
+  return { ...started, stdin, stdout }
 }
 
 /** The commands of one attempt. What they leave in the background lives until the scope closes. */
@@ -142,6 +115,13 @@ export class ProcessScope {
     }
   }
 
+  /** Standard input stays open, unless the command brings its whole text. */
+  connect(command: Command): Connected {
+    const connected = connectProcess(command)
+    this.#started.push(connected)
+    return connected
+  }
+
   async close(): Promise<void> {
     await Promise.all(this.#started.splice(0).map((started) => started.stop()))
   }
@@ -153,7 +133,7 @@ export function describeStartError(
 ): string {
   const notFound = (): string => {
     if (!existsSync(cwd)) return `its working folder ${cwd} does not exist`
-    if (command.includes('/') && existsSync(resolve(cwd, command))) {
+    if (isPath(command) && existsSync(resolve(cwd, command))) {
       return 'the interpreter on its #! line was not found (Windows line ends also cause this)'
     }
     return /\s/.test(command) ? 'not found. A command is one word: put the rest in args' : 'not found'
@@ -178,20 +158,4 @@ export function exitCodeOf(command: Command, exit: Exit, signal: AbortSignal): n
     ? overLimit(`the output of ${quote(command.command)}`, command.maxStdoutBytes ?? 0)
     : `${quote(command.command)} was killed by ${exit.signal}`
   throw new ExecutionError(cause, { excerpts })
-}
-
-export function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK)
-    return true
-  } catch {
-    return false
-  }
-}
-
-/** Whether a command is a path to an executable, or the name of one on the environment's PATH. */
-export function canStart(command: string, env: Record<string, string>): boolean {
-  if (process.platform === 'win32') return true
-  const folders = command.includes('/') ? [''] : (env.PATH ?? '/usr/bin:/bin').split(delimiter)
-  return folders.some((folder) => isExecutable(resolve(folder, command)))
 }

@@ -2,17 +2,17 @@
 
 import { secretsOf } from '../../system/credentials.js'
 import { addSecrets, type LoadContext } from '../context.js'
-import type { EnvironmentYaml } from '../schema/suite.js'
+import type { EnvironmentYaml } from '../schema/environment.js'
 import { VARIANT_VARIABLE } from '../template/parse.js'
-import type { Suite } from '../types.js'
 import type { Value } from '../yaml/value.js'
+import type { SuiteEnvironment } from './types.js'
 
 const ISOLATION_KEYS = ['image', 'network_policy', 'allowed_egress', 'sandbox_template'] as const
 
 export function loadEnvironment(
   context: LoadContext,
   environment: Value<EnvironmentYaml> | undefined,
-): Pick<Suite, 'env' | 'declaredEnv' | 'sandbox' | 'setupSteps'> {
+): SuiteEnvironment {
   const { diagnostics, options } = context
   const own = environment?.value.env ?? {}
   const reserved = environment?.get('env')?.get(VARIANT_VARIABLE)
