@@ -1,5 +1,6 @@
 // The seam between evalcase and anything that answers: an agent, a model judge or a simulated user.
 import type { TranscriptEntry } from '../checks/recording.js'
+import type { Connection } from '../suite/agent/types.js'
 import type { TimeLimit } from '../system/deadline.js'
 import type { Excerpt, ExecutionError } from '../system/errors.js'
 import type { JsonObject } from '../system/json.js'
@@ -44,7 +45,12 @@ export interface SessionResult {
   turns?: number
   input_tokens?: number
   output_tokens?: number
+  /** Of `input_tokens`, those read from and written to the provider's cache, which have other prices. */
+  cache_read_tokens?: number
+  cache_write_tokens?: number
   cost_usd?: number
+  /** The model that answered, where the engine says. */
+  model?: string
   artifacts?: DeclaredArtifacts
   /** Why the reply cannot be used. It is returned and not thrown, since its tokens were spent. */
   fault?: ExecutionError
@@ -85,6 +91,8 @@ export interface Engine {
   seesWorkspace: boolean
   /** It can learn neither the workspace's path nor its files, so it needs none. */
   ignoresWorkspace?: boolean
+  /** Whose prices apply. Set by `Engines`. */
+  connection?: Connection
   /** The limit of one call. */
   timeLimit?: TimeLimit
   /** Awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */

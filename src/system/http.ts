@@ -1,6 +1,7 @@
 // The one place that sends HTTP.
 import type { Dispatcher } from 'undici'
 import { asExecutionError, ExecutionError, errorCode, messageOf, startOf } from './errors.js'
+import { decodeBody, decompressed } from './http-body.js'
 import { overLimit } from './limits.js'
 import { quote } from './text.js'
 
@@ -15,7 +16,10 @@ export interface HttpRequest {
   headers?: Record<string, string>
   body?: string | Multipart
   signal: AbortSignal
+  /** Of the body once it is decompressed. */
   maxBytes: number
+  /** Where the proxy variables are read: the suite's environment. Default: this process's. */
+  env?: NodeJS.ProcessEnv
   /** Follow 307 and 308 within the origin. No other redirect is followed: it would lose the body or leak a key. */
   followRedirects?: boolean
   /** Filled as the body arrives, for a caller that wants what came before a failure. */
@@ -25,13 +29,15 @@ export interface HttpRequest {
 export interface HttpResponse {
   status: number
   headers: Record<string, string | string[] | undefined>
+  /** Decompressed. `decodeBody` makes text of it. */
   body: Buffer
 }
 
 interface Client {
   undici: typeof import('undici')
   direct: Dispatcher
-  proxied: Dispatcher
+  /** By their proxy settings, which each suite's `.env` may change. */
+  proxied: Map<string, Dispatcher>
 }
 
 /** No answer came, or only part of one. */
@@ -42,38 +48,42 @@ const MOST_REDIRECTS = 10
 const TIMING = { connectTimeout: 0, headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 1000 }
 let client: Promise<Client> | undefined
 
-/** As curl and Go read it: an empty variable is unset, and `host:port` means http. */
-function proxyFrom(variable: string): string {
-  const given = process.env[variable.toLowerCase()] || process.env[variable] || ''
-  const url = !given || given.includes('://') ? given : `http://${given}`
-  if (!url || URL.canParse(url)) return url
-  throw new ExecutionError(`${variable} is not the URL of a proxy`, { kind: 'permanent' })
-}
-
-function createProxyAgent(undici: Client['undici']): Dispatcher {
-  return new undici.EnvHttpProxyAgent({
-    httpProxy: proxyFrom('HTTP_PROXY'),
-    httpsProxy: proxyFrom('HTTPS_PROXY'),
-    proxyTunnel: false,
-    // undici passes no options to its connection to a plain proxy, which would give up after 300 s.
-    factory: (origin, options) => new undici.Pool(origin, { ...options, ...TIMING }),
-  })
-}
-
 /** Imports undici on first use, which takes long enough to matter to a suite that sends nothing. */
 export function loadHttpClient(): Promise<Client> {
-  client ??= import('undici').then((undici) => {
-    let proxied: Dispatcher | undefined
-    return {
-      undici,
-      direct: new undici.Agent(TIMING),
-      get proxied() {
-        proxied ??= createProxyAgent(undici)
-        return proxied
-      },
-    }
-  })
+  client ??= import('undici').then((undici) => ({
+    undici,
+    direct: new undici.Agent(TIMING),
+    proxied: new Map(),
+  }))
   return client
+}
+
+/** As curl and Go read them: an empty variable is unset, and `host:port` means http. */
+function proxiesOf(env: NodeJS.ProcessEnv): { httpProxy: string; httpsProxy: string; noProxy: string } {
+  const read = (variable: string): string => env[variable.toLowerCase()] || env[variable] || ''
+  const proxy = (variable: string): string => {
+    const given = read(variable)
+    const url = !given || given.includes('://') ? given : `http://${given}`
+    if (!url || URL.canParse(url)) return url
+    throw new ExecutionError(`${variable} is not the URL of a proxy`, { kind: 'permanent' })
+  }
+  return { httpProxy: proxy('HTTP_PROXY'), httpsProxy: proxy('HTTPS_PROXY'), noProxy: read('NO_PROXY') }
+}
+
+function dispatcherFor({ undici, direct, proxied }: Client, url: URL, env = process.env): Dispatcher {
+  if (isLoopback(url)) return direct
+  const proxies = proxiesOf(env)
+  const key = JSON.stringify(proxies)
+  const dispatcher =
+    proxied.get(key) ??
+    new undici.EnvHttpProxyAgent({
+      ...proxies,
+      proxyTunnel: false,
+      // undici passes no options to its connection to a plain proxy, which would give up after 300 s.
+      factory: (origin, options) => new undici.Pool(origin, { ...options, ...TIMING }),
+    })
+  proxied.set(key, dispatcher)
+  return dispatcher
 }
 
 function isLoopback({ hostname }: URL): boolean {
@@ -128,7 +138,7 @@ function unlessAborted<T>(pending: Promise<T>, signal: AbortSignal): Promise<T> 
 async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Promise<HttpResponse> {
   const http = await loadHttpClient()
   request.signal.throwIfAborted()
-  const sending = (isLoopback(url) ? http.direct : http.proxied).request({
+  const sending = dispatcherFor(http, url, request.env).request({
     origin: url.origin,
     path: url.pathname + url.search,
     method: request.method,
@@ -143,7 +153,7 @@ async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Pro
     body.on('error', () => {}).destroy()
     throw new ExecutionError(overLimit('the response', request.maxBytes))
   }
-  for await (const chunk of body) {
+  for await (const chunk of decompressed(body, headers['content-encoding'])) {
     size += chunk.length
     if (size > request.maxBytes) {
       received.length = Math.min(received.length, 1)
@@ -194,13 +204,14 @@ function retryAfterSeconds(header: unknown): number | undefined {
 }
 
 /** The error for a status that is not a success. */
-export function statusError(who: string, { status, headers, body }: HttpResponse): ExecutionError {
+export function statusError(who: string, response: HttpResponse): ExecutionError {
+  const { status, headers } = response
   const rule = `only 307 and 308 within the origin are, at most ${MOST_REDIRECTS} times`
   const redirect = headers.location
     ? `, a redirect to ${headers.location} that is not followed (${rule})`
     : ''
   return new ExecutionError(`${who} answered HTTP ${status}${redirect}`, {
-    excerpts: [startOf('response', body)],
+    excerpts: [startOf('response', decodeBody(response).text)],
     retryAfterSeconds: retryAfterSeconds(headers['retry-after']),
   })
 }

@@ -1,7 +1,4 @@
 export const CUSTOM_KEYS = {
-  'model.price': "The model's price, for an engine that reports no cost. Default: from a price table.",
-  'price.input': 'Dollars for a million input tokens.',
-  'price.output': 'Dollars for a million output tokens.',
   custom: 'How to call your own agent.',
   'custom.transport': 'local starts a command; http sends a POST.',
   conversation_mode: 'batch (default): one call with all messages. stateful: one call a turn.',
