@@ -1,7 +1,8 @@
 // From a check in a suite to its result.
 import { asExecutionError } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
-import type { Check, Matcher, Observation, Subject } from './matcher.js'
+import type { LoadedCheck, Matcher, Observation } from './matcher.js'
+import type { Conversed } from './subject.js'
 
 export interface Assertion {
   text: string
@@ -18,7 +19,11 @@ function sentence({ claim: [subject, predicate], negated, seen }: Observation, f
 }
 
 /** What a check finds wrong: what does not hold or, for a forbidden check, all of it when all of it holds. */
-export async function findFailures(matcher: Matcher, check: Check, subject: Subject): Promise<Problem[]> {
+export async function findFailures<Seen extends Conversed>(
+  matcher: Matcher<unknown, Seen>,
+  check: LoadedCheck,
+  subject: Seen,
+): Promise<Problem[]> {
   let observations: Observation[]
   try {
     observations = await matcher.observe(check.args, subject)

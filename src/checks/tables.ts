@@ -2,6 +2,7 @@
 import type { Matcher } from './matcher.js'
 import * as files from './matchers/files.js'
 import * as reply from './matchers/reply.js'
+import { skillNotUsed, skillUsed } from './matchers/skill-used.js'
 import * as tools from './matchers/tools.js'
 import * as turns from './matchers/turns.js'
 
@@ -17,7 +18,7 @@ export const EXPECTATIONS = {
   file_contains: files.fileContains,
 } satisfies Record<string, Matcher>
 
-/** The matchers of a `rule_based` judge. One whose arguments have a `turn` needs a stateful engine. */
+/** The matchers of `expect.rules` and of a `rule_based` judge. One whose arguments have a `turn` needs a stateful engine. */
 export const RULES = {
   output_contains: reply.outputContains,
   output_matches: reply.outputMatches,
@@ -30,6 +31,8 @@ export const RULES = {
   turn_response_not_contains: turns.turnResponseNotContains,
   tool_called_in_turn: turns.toolCalledInTurn,
   tool_not_called_in_turn: turns.toolNotCalledInTurn,
+  skill_used: skillUsed,
+  skill_not_used: skillNotUsed,
 } satisfies Record<string, Matcher>
 
 /** The lists of a turn's `post_condition`. */
@@ -39,6 +42,11 @@ export const GATES = {
   must_not_contain: reply.mustNotContain,
 } satisfies Record<string, Matcher>
 
-export type ExpectationName = keyof typeof EXPECTATIONS
+/** A name means the same in each table that has it. */
+export const MATCHERS: Record<CheckName, Matcher> = { ...EXPECTATIONS, ...RULES, ...GATES }
+
+export type CheckName = ExpectationName | GateName
+/** A kind of `expect`, or a matcher in its `rules`. */
+export type ExpectationName = keyof typeof EXPECTATIONS | RuleName
 export type RuleName = keyof typeof RULES
 export type GateName = keyof typeof GATES

@@ -5,8 +5,12 @@ import { GATES, type GateName } from '../checks/tables.js'
 import type { Attempt } from '../workspace/attempt.js'
 
 /** A turn's `post_condition`. */
-export async function checkGate(checks: Check<GateName>[], turn: Turn, attempt: Attempt): Promise<Assertion> {
-  const subject = { recording: { turns: [turn] }, workspace: attempt.workspace, forbidden: false }
+export async function checkGate(
+  checks: Check<GateName>[],
+  turn: Turn,
+  _captures: ReadonlyMap<string, string> | Attempt,
+): Promise<Assertion> {
+  const subject = { recording: { turns: [turn] }, forbidden: false }
   const found = await Promise.all(checks.map((check) => findFailures(GATES[check.name], check, subject)))
   const failures = found
     .flat()

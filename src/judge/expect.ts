@@ -1,18 +1,27 @@
 import { type Assertion, assertion, findFailures } from '../checks/assertion.js'
-import { EXPECTATIONS, type ExpectationName } from '../checks/tables.js'
+import { ruleText } from '../checks/needs.js'
+import { EXPECTATIONS, MATCHERS } from '../checks/tables.js'
+import { subjectOf } from './subject.js'
 import type { Grading } from './types.js'
 
-/** One assertion for each kind that the case or its defaults use. */
-export async function checkExpect({ evalCase, recording, attempt }: Grading): Promise<Assertion[]> {
-  const subject = { recording, workspace: attempt.workspace, forbidden: false }
+/** One assertion for each kind that the case or its defaults use, then one for each of `rules`. */
+export async function checkExpect(grading: Grading): Promise<Assertion[]> {
+  const { expect } = grading.evalCase
+  const groups = [
+    ...Object.keys(EXPECTATIONS).map((kind) => ({
+      text: `expect.${kind}`,
+      checks: expect.filter(({ name, isRule }) => name === kind && !isRule),
+    })),
+    ...expect.flatMap((rule) =>
+      rule.isRule ? { text: `expect.rules: ${ruleText(rule)}`, checks: [rule] } : [],
+    ),
+  ]
   const assertions: Assertion[] = []
-  for (const kind of Object.keys(EXPECTATIONS) as ExpectationName[]) {
-    const checks = evalCase.expect.filter(({ name }) => name === kind)
-    if (checks.length === 0) continue
+  for (const { text, checks } of groups.filter(({ checks }) => checks.length > 0)) {
     const failures = await Promise.all(
-      checks.map((check) => findFailures(EXPECTATIONS[kind], check, subject)),
+      checks.map((check) => findFailures(MATCHERS[check.name], check, subjectOf(grading, check, false))),
     )
-    assertions.push(assertion(`expect.${kind}`, failures.flat()))
+    assertions.push(assertion(text, failures.flat()))
   }
   return assertions
 }

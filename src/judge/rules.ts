@@ -1,11 +1,13 @@
 import { type Assertion, assertion, findFailures, skippedAssertion } from '../checks/assertion.js'
 import type { Check } from '../checks/matcher.js'
+import { ruleText } from '../checks/needs.js'
 import { RULES, type RuleName } from '../checks/tables.js'
 import type { RuleJudge } from '../suite/grading/types.js'
+import { subjectOf } from './subject.js'
 import type { JudgeKind } from './types.js'
 
-function textOf({ name, args }: Check, forbidden: boolean): string {
-  return `${forbidden ? 'failure: ' : ''}${name} ${JSON.stringify(args)}`
+function textOf(rule: Check<RuleName>, forbidden: boolean): string {
+  return `${forbidden ? 'failure: ' : ''}${ruleText(rule)}`
 }
 
 export const ruleJudge: JudgeKind<RuleJudge> = {
@@ -14,9 +16,9 @@ export const ruleJudge: JudgeKind<RuleJudge> = {
     ...success.map((rule) => textOf(rule, false)),
   ],
 
-  async run({ failure, success }, { recording, attempt: { workspace } }) {
+  async run({ failure, success }, grading) {
     const evaluate = async (rule: Check<RuleName>, forbidden: boolean): Promise<Assertion> => {
-      const failures = await findFailures(RULES[rule.name], rule, { recording, workspace, forbidden })
+      const failures = await findFailures(RULES[rule.name], rule, subjectOf(grading, rule, forbidden))
       return assertion(
         textOf(rule, forbidden),
         failures,

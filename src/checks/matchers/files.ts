@@ -6,16 +6,21 @@ import { filledList, filledText, workspacePath } from '../fields.js'
 import { defineMatcher, negate, type Observation } from '../matcher.js'
 import { substring } from '../search.js'
 
-export const filesExist = defineMatcher(filledList(workspacePath), (paths, { workspace }) =>
-  paths.map((path, index) => ({
-    holds: statInside(workspace, path) !== undefined,
-    path: [index],
-    claim: [path, 'exist'],
-  })),
+export const filesExist = defineMatcher(
+  filledList(workspacePath),
+  (paths, { workspace }) =>
+    paths.map((path, index) => ({
+      holds: statInside(workspace, path) !== undefined,
+      path: [index],
+      claim: [path, 'exist'],
+    })),
+  { workspace: 'files' },
 )
 
-export const filesNotExist = defineMatcher(filesExist.schema, async (paths, subject) =>
-  (await filesExist.observe(paths, subject)).map(negate),
+export const filesNotExist = defineMatcher(
+  filesExist.schema,
+  async (paths, subject) => (await filesExist.observe(paths, subject)).map(negate),
+  filesExist.needs,
 )
 
 export const fileContains = defineMatcher(
@@ -34,4 +39,5 @@ export const fileContains = defineMatcher(
       )
       return { holds: found, path: [index, 'content'], claim, seen }
     }),
+  { workspace: 'files' },
 )

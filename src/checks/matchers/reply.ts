@@ -3,7 +3,7 @@ import { basename } from 'node:path'
 import * as v from 'valibot'
 import { decode, quote } from '../../system/text.js'
 import { type Field, filledList, filledText, integer, needingOneOf, regex } from '../fields.js'
-import { defineMatcher, type Matcher, type Subject } from '../matcher.js'
+import { defineMatcher, type Matcher } from '../matcher.js'
 import { finalExitCode, finalReply } from '../recording.js'
 import {
   allOf,
@@ -15,11 +15,12 @@ import {
   searchLists,
   substring,
 } from '../search.js'
+import type { Conversed } from '../subject.js'
 
 type Lists = { all?: string[]; any?: string[]; not?: string[] }
 
 const needles = filledList(filledText)
-const reply = ({ recording }: Subject): Haystack => ({ name: 'the reply', text: finalReply(recording) })
+const reply = ({ recording }: Conversed): Haystack => ({ name: 'the reply', text: finalReply(recording) })
 
 function outputMatcher(search: Search, needle: Field<string>): Matcher<Lists> {
   const list = v.optional(filledList(needle))
@@ -32,11 +33,13 @@ function outputMatcher(search: Search, needle: Field<string>): Matcher<Lists> {
 export const outputContains = outputMatcher(substring, filledText)
 export const outputMatches = outputMatcher(pattern, regex)
 
-export const mustContain = defineMatcher(needles, (list, subject) => allOf(substring, reply(subject), list))
-export const mustContainAny = defineMatcher(needles, (list, subject) =>
+export const mustContain = defineMatcher(needles, (list, subject: Conversed) =>
+  allOf(substring, reply(subject), list),
+)
+export const mustContainAny = defineMatcher(needles, (list, subject: Conversed) =>
   anyOf(substring, reply(subject), list),
 )
-export const mustNotContain = defineMatcher(needles, (list, subject) =>
+export const mustNotContain = defineMatcher(needles, (list, subject: Conversed) =>
   noneOf(substring, reply(subject), list),
 )
 
@@ -63,7 +66,11 @@ function firstDifference(expected: string[], actual: string[]): string | undefin
 }
 
 /** The loader has made the path absolute. */
-export const goldenFile = defineMatcher(filledText, (file, subject) => {
-  const seen = firstDifference(linesOf(decode(readFileSync(file))), linesOf(reply(subject).text))
-  return [{ holds: !seen, path: [], claim: ['the reply', `equal ${basename(file)}`], seen }]
-})
+export const goldenFile = defineMatcher(
+  filledText,
+  (file, subject) => {
+    const seen = firstDifference(linesOf(decode(readFileSync(file))), linesOf(reply(subject).text))
+    return [{ holds: !seen, path: [], claim: ['the reply', `equal ${basename(file)}`], seen }]
+  },
+  { file: { kind: 'golden' } },
+)

@@ -1,8 +1,9 @@
 import * as v from 'valibot'
 import { atLeast, type Field, filledList, filledText, needingOneOf } from '../fields.js'
-import { defineMatcher, type Matcher, negate, type Observation, type Subject, under } from '../matcher.js'
+import { defineMatcher, type Matcher, negate, type Observation, under } from '../matcher.js'
 import type { Turn } from '../recording.js'
 import { type Haystack, noneOf, searchLists, substring } from '../search.js'
+import type { Subject } from '../subject.js'
 import { observeCall, toolName, toolWithArgs } from './tools.js'
 
 const turn = atLeast(1)

@@ -5,11 +5,11 @@ import { join, posix, relative, resolve } from 'node:path'
 import { defaultFiles } from '../../engine/custom/local.js'
 import { Renderer } from '../../engine/custom/variables.js'
 import type { Case } from '../../suite/case/types.js'
+import { modesOf } from '../../suite/grading/modes.js'
 import { LIMITS } from '../../system/limits.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { runStep } from '../../workspace/commands.js'
-import { modesOf } from './modes.js'
 
 export interface Changes {
   diff: string

@@ -8,6 +8,7 @@ import {
   type TranscriptEntry,
   type Turn,
 } from '../../checks/recording.js'
+import { type Modes, modesOf } from '../../suite/grading/modes.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { readInside } from '../../system/confine.js'
 import { ExecutionError } from '../../system/errors.js'
@@ -15,7 +16,6 @@ import { LIMITS } from '../../system/limits.js'
 import { count, decode, quote } from '../../system/text.js'
 import type { Grading } from '../types.js'
 import { type Changes, changesOf } from './changes.js'
-import { type Modes, modesOf } from './modes.js'
 
 export interface Material {
   title: string

@@ -1,6 +1,15 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
-import { atLeast, between, type Field, filledText, holdsChecks, text, words } from '../../checks/fields.js'
+import {
+  atLeast,
+  between,
+  type Field,
+  filledList,
+  filledText,
+  holdsChecks,
+  text,
+  words,
+} from '../../checks/fields.js'
 import type { Matcher } from '../../checks/matcher.js'
 import { EXPECTATIONS, RULES } from '../../checks/tables.js'
 import { mapValues } from '../../system/json.js'
@@ -15,8 +24,6 @@ export function checkEntries<Name extends string>(
   return mapValues<Matcher, unknown>(table, ({ schema }) => optional(schema)) as never
 }
 
-export const expectSchema = v.pipe(v.strictObject(checkEntries(EXPECTATIONS)), v.metadata(holdsChecks))
-
 export const ruleSchema = v.pipe(
   v.strictObject(checkEntries(RULES)),
   v.metadata(holdsChecks),
@@ -24,6 +31,11 @@ export const ruleSchema = v.pipe(
     (matchers) => Object.keys(matchers).length > 0,
     `is empty: give it one of ${Object.keys(RULES).join(', ')}`,
   ),
+)
+
+export const expectSchema = v.pipe(
+  v.strictObject({ ...checkEntries(EXPECTATIONS), rules: optional(filledList(ruleSchema)) }),
+  v.metadata(holdsChecks),
 )
 
 const material = optional(v.picklist(['include', 'truncate', 'file_ref', 'omit']))
@@ -62,5 +74,6 @@ export const judgeSchema = v.strictObject({
 
 export const judgeEntries = { judge: optional(judgeSchema), judges: optional(v.array(judgeSchema)) }
 
+export type ExpectYaml = v.InferOutput<typeof expectSchema>
 export type JudgeYaml = v.InferOutput<typeof judgeSchema>
 export type JudgeContextYaml = v.InferOutput<typeof judgeContext>

@@ -1,5 +1,7 @@
 export const CHECKS_KEYS = {
   expect: 'Checks that run first. If one fails, the judge is skipped.',
+  'expect.rules':
+    'Matchers that must all hold. Those of cases.defaults guard every case, whatever its judge.',
   must_contain: 'The reply contains every one of these. Case-sensitive.',
   must_contain_any: 'The reply contains at least one of these.',
   must_not_contain: 'The reply contains none of these.',
@@ -35,6 +37,8 @@ export const CHECKS_KEYS = {
   contains_all: 'Every one of these.',
   contains_any: 'At least one of these.',
   not_contains: 'None of these.',
+  skill_used: "The agent used the skill of this name, or with true, one of the suite's.",
+  skill_not_used: "The agent did not use the skill of this name, or with true, any of the suite's.",
   script_path: 'The judge script, from the skill root. Exit code 0 passes.',
   'judge.timeout_seconds': "The judge's time limit. Default: 30 for a script, the case's for a model.",
   criteria: 'What the model judge decides, one statement each.',

@@ -1,4 +1,4 @@
-import type { JudgeContextYaml } from '../../suite/schema/checks.js'
+import type { JudgeContextYaml } from '../schema/checks.js'
 
 export type Modes = Required<
   Pick<JudgeContextYaml, 'final_message' | 'transcript' | 'workspace_diff' | 'generated_files'>

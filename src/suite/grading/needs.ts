@@ -1,0 +1,46 @@
+// What grading a case needs, for those who provide it, watch it or hide it.
+import type { LoadedCheck } from '../../checks/matcher.js'
+import { type CheckFile, fileOf } from '../../checks/needs.js'
+import { type CheckName, MATCHERS } from '../../checks/tables.js'
+import { modesOf } from './modes.js'
+import type { Judge } from './types.js'
+
+interface Graded {
+  expect: LoadedCheck<CheckName>[]
+  judges: Judge[]
+}
+
+/** The checks of `expect`, its rules among them, and of each rule_based judge. */
+export function checksOf({ expect, judges }: Graded): LoadedCheck<CheckName>[] {
+  const rules = judges.flatMap((judge) =>
+    judge.type === 'rule_based' ? [...judge.success, ...judge.failure] : [],
+  )
+  return [...expect, ...rules]
+}
+
+/** The golden files, schema files and modules that the checks name, by absolute path. */
+export function checkFilesOf(graded: Graded): CheckFile[] {
+  return checksOf(graded).flatMap((check) => fileOf(check) ?? [])
+}
+
+export function showsChanges(judge: Judge): boolean {
+  if (judge.type !== 'agent_judge') return false
+  const modes = modesOf(judge.context)
+  return modes.workspace_diff !== 'omit' || modes.generated_files !== 'omit'
+}
+
+/** Whether a matcher or a script looks at the workspace. A model judge does only if its engine sees one. */
+export function gradesWorkspace(graded: Graded): boolean {
+  return (
+    graded.judges.some(({ type }) => type === 'script') ||
+    checksOf(graded).some(({ name }) => MATCHERS[name].needs.workspace)
+  )
+}
+
+/** Whether grading asks which files the agent changed. A script is told them too. */
+export function gradesChanges(graded: Graded): boolean {
+  return (
+    graded.judges.some((judge) => judge.type === 'script' || showsChanges(judge)) ||
+    checksOf(graded).some(({ name }) => MATCHERS[name].needs.workspace === 'changes')
+  )
+}
