@@ -4,7 +4,9 @@ import { asExecutionError, ExecutionError } from '../system/errors.js'
 import type { Evidence } from '../system/evidence.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { archiveArtifacts } from './artifacts.js'
-import type { Engine, Message, Session, SessionResult } from './types.js'
+import { costOf } from './cost.js'
+import { withoutReasoning } from './transcript.js'
+import type { Call, Engine, Session, SessionResult } from './types.js'
 
 const RESULT_FILE = 'session-result.json'
 const STDERR_FILE = 'stderr.txt'
@@ -13,11 +15,10 @@ const TIMEOUT_EXIT_CODE = 124
 /** The names that a call's evidence folder must reserve. */
 export const CALL_FILES = [RESULT_FILE, STDERR_FILE]
 
-export interface EngineCall {
+export interface EngineCall extends Pick<Call, 'messages' | 'history' | 'vars' | 'stopWhen'> {
   attempt: Attempt
   engine: Engine
   session: Session
-  messages: Message[]
   /** What the call may take, before the engine's own limit. */
   deadline: Deadline
   /** What archiving its artifacts may take. */
@@ -45,12 +46,12 @@ function archiveFailure(error: ExecutionError, evidence: Evidence, duration_ms: 
 }
 
 export async function callEngine(call: EngineCall): Promise<Answer> {
-  const { attempt, session, messages, cancel, evidence } = call
+  const { attempt, session, messages, history, vars, stopWhen, cancel, evidence } = call
   const deadline = tighten(call.deadline, call.engine.timeLimit)
   const startedAt = performance.now()
   const elapsed = (): number => Math.round(performance.now() - startedAt)
   const result = await within(deadline, cancel, (signal) =>
-    session.send({ messages, signal, timeoutSeconds: secondsLeft(deadline) }),
+    session.send({ messages, history, vars, stopWhen, signal, timeoutSeconds: secondsLeft(deadline) }),
   ).catch((thrown: unknown) => {
     const error = asExecutionError(thrown)
     if (!cancel.aborted) archiveFailure(error, evidence, elapsed())
@@ -65,7 +66,8 @@ export async function callEngine(call: EngineCall): Promise<Answer> {
         archiveArtifacts(attempt, artifacts, evidence, signal),
       )
     : []
-  return { ...result, duration_ms, stored }
+  const cost_usd = await costOf(result, call.engine.connection)
+  return { ...withoutReasoning(result), duration_ms, cost_usd, stored }
 }
 
 export function exitError(who: string, { exit_code, excerpts }: SessionResult): ExecutionError {

@@ -25,7 +25,10 @@ export class Engines {
   constructor(private readonly suite: Suite) {}
 
   get(config: EngineConfig): Engine {
-    const engine = this.#created.get(config) ?? createEngine(config, this.suite)
+    const engine = this.#created.get(config) ?? {
+      ...createEngine(config, this.suite),
+      connection: config.connection,
+    }
     this.#created.set(config, engine)
     return engine
   }

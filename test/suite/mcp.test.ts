@@ -69,6 +69,9 @@ test.for([
     'tool_responses: { a: 1 }\ntools: { a: { input_schema: { type: string } } }',
     /server.yaml:2:.*must be object/,
   ],
+  [MOCKED, 'name: s', /server.yaml:1:1.*needs tool_responses/],
+  [MOCKED, 'tool_responses: { a: 1 }\ntools: { a: { response: 2 } }', /server.yaml:2:10.*two answers/],
+  [REAL, 'command: x\nenv: { A B: c }', /server.yaml:2:.*not the name of a variable/],
   [REAL, 'command: x\nrequired_env: [NOT_SET]', /server.yaml:2:16.*needs the variable NOT_SET/],
   [REAL, 'endpoint: ${NOT_SET}', /server.yaml:1:11.*needs the variable NOT_SET/],
   [REAL, 'endpoint: localhost:80', /server.yaml:1:11.*must be an http or https URL/],
@@ -79,4 +82,22 @@ test.for([
   ['name: a.b, mode: real, command: x', '', /eval.yaml:5:.*may have only letters/],
 ])('%s with %j is refused at its place', async ([entry, config, message]) => {
   expect((await loadServer(entry, config)).errors).toEqual([expect.stringMatching(message)])
+})
+
+test("skill-up's spellings: a tool's own response, env, streamable_http and a variable in an endpoint", async () => {
+  const source = async (...given) => (await loadServer(...given)).first.mcpServers[0].source
+  const env = { HOST: '127.0.0.1:1', PASS: 'from-the-env' }
+  const withEnv = await loadServer(REAL, 'command: x\nenv: { PORT: 80, DB_PASSWORD: "${PASS}" }', { env })
+
+  expect(await source(MOCKED, 'tools: { a: { description: d, response: { default: { id: 1 } } } }')).toEqual({
+    kind: 'mocked',
+    tools: [{ name: 'a', description: 'd', response: { id: 1 } }],
+  })
+  expect(withEnv.first.mcpServers[0].source.env).toEqual({ PORT: '80', DB_PASSWORD: 'from-the-env' })
+  expect(withEnv.suite.secrets).toContain('from-the-env')
+  expect(
+    await source('name: s, mode: real, transport: streamable_http, endpoint: "http://${HOST}/mcp"', '', {
+      env,
+    }),
+  ).toMatchObject({ kind: 'http', url: 'http://127.0.0.1:1/mcp' })
 })

@@ -79,7 +79,8 @@ test('the model and the address: a flag, a variable, the YAML, the file', async 
 })
 
 test.each([
-  [{ model: 'acme/m' }, { provider: 'acme', model: 'm' }],
+  [{ model: 'openai/m' }, { provider: 'openai', model: 'm' }],
+  [{ model: 'some-org/m' }, { provider: undefined, model: 'some-org/m' }],
   [
     { provider: 'router', model: 'acme/m' },
     { provider: 'router', model: 'acme/m' },
@@ -152,4 +153,45 @@ test("a provider's key that goes to another's base_url is warned of", async () =
   const engine = { name: 'openai_chat', model: { provider: 'acme', name: 'm', base_url: 'acme-url' } }
   const { said } = await load({ engine, judge: { model: 'other/j' }, env: { OTHER_API_KEY: 'own' } })
   expect(said).toContain('the key of other goes to the base_url that was written for acme')
+})
+
+test.each([
+  ['a variable', { env: { ACME_BASE_URL: 'url' } }],
+  ['the credentials file', { files: STORED }],
+  ['the suite', { engine: { ...CLAUDE, model: { provider: 'acme' } } }],
+  ['OpenCode', { engine: { name: 'opencode' } }],
+])('--model names a provider that %s knows', async (_, given) => {
+  const { engine } = await load({ engine: CLAUDE, options: { model: 'acme/m' }, ...given })
+  expect(engine.connection).toMatchObject({ provider: 'acme', model: 'm' })
+})
+
+test("a stored provider has an address for each engine's protocol", async () => {
+  const acme = {
+    api_key: 'stored',
+    openai: { base_url: 'chat-url' },
+    anthropic: { base_url: 'messages-url' },
+  }
+  const files = { '../home/.skill-up/credentials.yaml': { providers: { acme } } }
+  const of = async (name) => (await load({ engine: { name, model: { provider: 'acme' } }, files })).engine
+
+  expect((await of('codex')).connection).toMatchObject({ apiKey: 'stored', baseUrl: 'chat-url' })
+  expect((await of('claude_code')).connection).toMatchObject({ apiKey: 'stored', baseUrl: 'messages-url' })
+})
+
+test.each([
+  ['latest', true],
+  ['^2.1.0', true],
+  ['2.x', true],
+  ['v2.1.0-beta.1', false],
+])('engine.version %s is warned of: %s', async (version, warned) => {
+  const { said } = await load({ engine: { name: 'codex', version } })
+  expect(said.includes('is not one exact version')).toBe(warned)
+})
+
+test('a price is dropped with the model that it was written for', async () => {
+  const price = { input: 1, output: 2 }
+  const engine = { name: 'openai_chat', model: { name: 'small', price } }
+
+  expect((await load({ engine })).engine.connection.price).toEqual(price)
+  expect((await load({ engine, options: { model: 'large' } })).engine.connection.price).toBeUndefined()
 })

@@ -1,33 +1,22 @@
 // Which model, at which address, with which key.
-import { existsSync } from 'node:fs'
-import { homedir } from 'node:os'
-import { join } from 'node:path'
-import * as v from 'valibot'
 import type { Place } from '../../system/place.js'
 import { addSecrets, type LoadContext } from '../context.js'
-import { openYaml } from '../yaml/document.js'
-import { readYaml } from '../yaml/reader.js'
+import { storedAccount } from './accounts.js'
+import type { KeyHolder } from './providers.js'
 import { providerVariable } from './providers.js'
 import type { Connection } from './types.js'
 
-const account = v.optional(v.object({ api_key: v.optional(v.string()), base_url: v.optional(v.string()) }))
-const credentialsSchema = v.object({
-  providers: v.optional(v.record(v.string(), account.wrapped)),
-  openai: account,
-  anthropic: account,
-})
+export { homeOf } from './accounts.js'
 
-export function homeOf({ env }: LoadContext): string {
-  return env.HOME || homedir()
-}
+const VENDORS = ['anthropic', 'openai', 'qoder']
 
-function storedAccount(context: LoadContext, provider: string): v.InferOutput<typeof account> {
-  const file = join(homeOf(context), '.skill-up', 'credentials.yaml')
-  if (!existsSync(file)) return undefined
-  const document = openYaml(file, context.diagnostics)
-  const stored = document && readYaml(credentialsSchema, { document }, context.diagnostics)?.value
-  const vendorBlock = provider === 'openai' || provider === 'anthropic' ? stored?.[provider] : undefined
-  return { ...vendorBlock, ...stored?.providers?.[provider] }
+/** A vendor of a built-in engine, or a provider that a variable or the credentials file sets up. */
+export function isKnownProvider(context: LoadContext, provider: string): boolean {
+  return (
+    VENDORS.includes(provider.toLowerCase()) ||
+    ['API_KEY', 'BASE_URL', 'MODEL'].some((suffix) => context.env[providerVariable(provider, suffix)]) ||
+    Boolean(storedAccount(context, provider, 'openai'))
+  )
 }
 
 /** `provider/name`, or a name alone. */
@@ -46,11 +35,6 @@ export interface ConnectionRequest {
   /** False for a custom engine whose templates never ask for the key. */
   usesKey?: boolean
   at: Place
-}
-
-interface KeyHolder {
-  provider?: string
-  usesKey: boolean
 }
 
 /** The first connection that a suite resolves is its agent's. */
@@ -86,7 +70,8 @@ export function resolveConnection(context: LoadContext, request: ConnectionReque
   const owner = provider ?? vendor
   const variable = (suffix: string): string | undefined =>
     (owner && env[providerVariable(owner, suffix)]) || undefined
-  const stored = owner ? storedAccount(context, owner) : undefined
+  const protocol = (vendor ?? provider) === 'anthropic' ? 'anthropic' : 'openai'
+  const stored = owner ? storedAccount(context, owner, protocol) : undefined
 
   const model = forced.model || variable('MODEL') || written.model || undefined
   if (owner && !forced.model && model !== (written.model || undefined)) {
@@ -96,7 +81,8 @@ export function resolveConnection(context: LoadContext, request: ConnectionReque
       message: `${providerVariable(owner, 'MODEL')} sets the model to ${model}${replaced}`,
     })
   }
-  const own = variable('API_KEY') || stored?.api_key || undefined
+  const token = vendor === 'anthropic' ? variable('AUTH_TOKEN') : undefined
+  const own = variable('API_KEY') || token || stored?.api_key || undefined
   const apiKey = chooseKey(context, { provider: owner, usesKey }, own, at)
   addSecrets(context, [apiKey])
   const baseUrl = variable('BASE_URL') || written.baseUrl || stored?.base_url || undefined
@@ -105,5 +91,10 @@ export function resolveConnection(context: LoadContext, request: ConnectionReque
     const message = `the key of ${provider} goes to the base_url that was written for ${written.provider}: set ${providerVariable(owner as string, 'BASE_URL')} to send it elsewhere`
     diagnostics.warnings.push({ at, message })
   }
-  return { provider, model, apiKey, baseUrl }
+  // A price is that of the model that it was written for.
+  const price = !written.model || written.model === model ? written.price : undefined
+  const keyIsToken = (token && apiKey === token) || undefined
+  const isUsers = [context.options.engineConfig, context.options.judgeEngineConfig].includes(at.file)
+  const baseUrlIsWritten = (written.baseUrl && !variable('BASE_URL') && !isUsers) || undefined
+  return { provider, model, apiKey, keyIsToken, baseUrl, baseUrlIsWritten, price }
 }

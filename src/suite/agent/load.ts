@@ -9,10 +9,11 @@ import { renderKnown } from '../template/parse.js'
 import { openYaml } from '../yaml/document.js'
 import { readYaml } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
-import { resolveConnection, splitModel } from './connection.js'
+import { isKnownProvider, resolveConnection, splitModel } from './connection.js'
 import { loadCustomEngine } from './custom/load.js'
-import { BUILT_IN_ENGINES, builtIn, builtInNamed } from './names.js'
+import { BUILT_IN_ENGINES, type BuiltInName, builtIn, builtInNamed } from './names.js'
 import type { Connection, EngineConfig } from './types.js'
+import { exactVersion } from './version.js'
 
 export type EngineOverrides = Pick<Options, 'engine' | 'provider' | 'model' | 'engineKwarg'>
 
@@ -36,15 +37,27 @@ function writtenConnection(context: LoadContext, engine: Value<EngineYaml>, forc
     )
   }
   return {
-    // A provider that is replaced is only compared, so a variable in it need not be set.
+    // A value that is replaced is only compared, so a variable in it need not be set.
     provider: forced.provider ? engine.value.model?.provider : read('provider'),
-    model: forced.model ?? read('name'),
+    model: forced.model ? engine.value.model?.name : read('name'),
     baseUrl: read('base_url'),
+    price: engine.value.model?.price,
   }
 }
 
-function forcedConnection({ provider, model }: EngineOverrides): Connection {
-  return provider || !model ? { provider, model } : splitModel(model)
+/** Many models are named `org/name`, so `--model` names a provider only when that is a known one. */
+function forcedConnection(
+  context: LoadContext,
+  { model: written }: EngineYaml,
+  kind: BuiltInName | undefined,
+  { provider, model }: EngineOverrides,
+): Connection {
+  if (provider || !model) return { provider, model }
+  const split = splitModel(model)
+  const isFlag = model === context.options.model
+  const cliKnowsProviders = kind === 'opencode' && !written?.base_url
+  if (!split.provider || !isFlag || cliKnowsProviders || split.provider === written?.provider) return split
+  return isKnownProvider(context, split.provider) ? split : { model }
 }
 
 function splitKwarg(pair: string): [string, string] {
@@ -81,7 +94,7 @@ export function loadEngine(
   const name = overrides.engine ?? engine.value.name
   const kind = name ? builtInNamed(name) : undefined
   const at = engine.get('name')?.at ?? engine.keyAt
-  const forced = forcedConnection(overrides)
+  const forced = forcedConnection(context, engine.value, kind, overrides)
   const written = writtenConnection(context, engine, forced)
   const custom = engine.get('custom')
   const usesKey = Boolean(kind) || JSON.stringify(custom?.value ?? '').includes('${api_key')
@@ -94,8 +107,17 @@ export function loadEngine(
   const replaced = kind && engine.value.name && kind !== builtInNamed(engine.value.name)
   const base = { name, version: replaced ? undefined : engine.value.version, connection, at }
   const kwargs = { ...(replaced ? {} : engine.value.kwargs), ...kwargOverrides }
+  if (kind && builtIn(kind).cli && base.version && !exactVersion(base.version)) {
+    const message = `engine.version is ${base.version}, which is not one exact version, so the CLI's is not checked`
+    context.diagnostics.warn(engine.get('version')?.at ?? at, message)
+  }
   if (kind) return { ...base, kind, stateful: true, kwargs }
   const parts =
     custom && loadCustomEngine(context, custom, { hasKey: Boolean(connection.apiKey), kwargOverrides })
   return parts && { ...base, ...parts }
+}
+
+/** The engine under test. */
+export function loadAgent(context: LoadContext, engine: Value<EngineYaml>): EngineConfig | undefined {
+  return loadEngine(context, engine, context.options)
 }

@@ -1,25 +1,89 @@
+export interface CliFacts {
+  command: string
+  npmPackage: string
+  /** Where it finds skills in a workspace. */
+  skillDir: string
+  /** Where it also finds them, from the user's home. */
+  homeSkillDirs: string[]
+  /** The variables that it takes a key or a login from by itself. */
+  keyVariables?: string[]
+}
+
 interface BuiltIn {
   aliases: string[]
   /** The provider whose key and address apply when the suite names none. */
   vendor?: string
-  /** Where the CLI finds skills, in a workspace and in the user's home. */
-  skillDir?: string
+  cli?: CliFacts
 }
 
+export const SHARED_SKILL_DIR = '.agents/skills'
+
 export const BUILT_IN_ENGINES = {
-  claude_code: { aliases: ['claude-code'], vendor: 'anthropic', skillDir: '.claude/skills' },
-  codex: { aliases: [], vendor: 'openai', skillDir: '.codex/skills' },
-  qodercli: { aliases: ['qoder', 'qoder-cli'], vendor: 'qoder', skillDir: '.qoder/skills' },
-  qwen_code: { aliases: ['qwen-code', 'qwen'], vendor: 'openai', skillDir: '.qwen/skills' },
-  opencode: { aliases: [], skillDir: '.opencode/skills' },
+  claude_code: {
+    aliases: ['claude-code'],
+    vendor: 'anthropic',
+    cli: {
+      command: 'claude',
+      npmPackage: '@anthropic-ai/claude-code',
+      skillDir: '.claude/skills',
+      homeSkillDirs: ['.claude/skills'],
+      keyVariables: ['CLAUDE_CODE_OAUTH_TOKEN'],
+    },
+  },
+  codex: {
+    aliases: [],
+    vendor: 'openai',
+    cli: {
+      command: 'codex',
+      npmPackage: '@openai/codex',
+      skillDir: '.codex/skills',
+      homeSkillDirs: ['.codex/skills', SHARED_SKILL_DIR],
+      keyVariables: ['CODEX_API_KEY'],
+    },
+  },
+  qodercli: {
+    aliases: ['qoder', 'qoder-cli'],
+    vendor: 'qoder',
+    cli: {
+      command: 'qodercli',
+      npmPackage: '@qoder-ai/qodercli',
+      skillDir: '.qoder/skills',
+      homeSkillDirs: ['.qoder/skills', SHARED_SKILL_DIR],
+      keyVariables: ['QODER_PERSONAL_ACCESS_TOKEN', 'QODERCN_PERSONAL_ACCESS_TOKEN'],
+    },
+  },
+  qwen_code: {
+    aliases: ['qwen-code', 'qwen'],
+    vendor: 'openai',
+    cli: {
+      command: 'qwen',
+      npmPackage: '@qwen-code/qwen-code',
+      skillDir: '.qwen/skills',
+      homeSkillDirs: ['.qwen/skills', SHARED_SKILL_DIR],
+    },
+  },
+  opencode: {
+    aliases: [],
+    cli: {
+      command: 'opencode',
+      npmPackage: 'opencode-ai',
+      skillDir: '.opencode/skills',
+      homeSkillDirs: [
+        ...['.config/opencode', '.opencode'].flatMap((folder) => [`${folder}/skills`, `${folder}/skill`]),
+        '.claude/skills',
+        SHARED_SKILL_DIR,
+      ],
+    },
+  },
   openai_chat: { aliases: [], vendor: 'openai' },
   anthropic_messages: { aliases: [], vendor: 'anthropic' },
 } satisfies Record<string, BuiltIn>
 
 export type BuiltInName = keyof typeof BUILT_IN_ENGINES
 
-export function builtIn(name: BuiltInName): BuiltIn {
-  return BUILT_IN_ENGINES[name]
+export function builtIn(name: BuiltInName): BuiltIn & { skillDir?: string } {
+  const engine: BuiltIn = BUILT_IN_ENGINES[name]
+  return { ...engine, skillDir: engine.cli?.skillDir }
 }
 
 export function builtInNamed(name: string): BuiltInName | undefined {

@@ -8,7 +8,13 @@ export interface Connection {
   provider?: string
   model?: string
   baseUrl?: string
+  /** The suite chose the address, and not its user: by a variable, the credentials file or an option. */
+  baseUrlIsWritten?: boolean
   apiKey?: string
+  /** The key is from `ANTHROPIC_AUTH_TOKEN`, which is sent as a bearer token. */
+  keyIsToken?: boolean
+  /** In dollars for a million tokens. */
+  price?: { input: number; output: number }
 }
 
 interface EngineBase {

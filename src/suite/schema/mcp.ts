@@ -3,7 +3,7 @@ import { filledText, json, text, textMap } from '../../checks/fields.js'
 import type { Json, JsonObject } from '../../system/json.js'
 
 const address = {
-  transport: v.optional(v.picklist(['stdio', 'http'])),
+  transport: v.optional(v.picklist(['stdio', 'http', 'streamable_http'])),
   command: v.optional(filledText),
   args: v.optional(v.array(text)),
   endpoint: v.optional(filledText),
@@ -25,17 +25,22 @@ export const realServerSchema = v.strictObject({
   ...labels,
   ...address,
   headers: v.optional(textMap),
+  env: v.optional(textMap),
   required_env: v.optional(v.array(filledText)),
 })
 
 export const mockedServerSchema = v.strictObject({
   ...labels,
   transport: v.optional(v.picklist(['stdio'])),
-  tool_responses: v.record(text, json),
+  tool_responses: v.optional(v.record(text, json)),
   tools: v.optional(
     v.record(
       text,
-      v.strictObject({ description: v.optional(text), input_schema: v.optional(v.record(text, json)) }),
+      v.strictObject({
+        description: v.optional(text),
+        input_schema: v.optional(v.record(text, json)),
+        response: v.optional(json),
+      }),
     ),
   ),
 })
@@ -52,7 +57,7 @@ export interface MockedTool {
 }
 
 export type RealSource =
-  | { kind: 'stdio'; command: string; args: string[]; requiredEnv: string[] }
+  | { kind: 'stdio'; command: string; args: string[]; requiredEnv: string[]; env?: Record<string, string> }
   | { kind: 'http'; url: string; headers: Record<string, string> }
 
 export type MockedSource = { kind: 'mocked'; tools: MockedTool[] } | { kind: 'filesystem' }

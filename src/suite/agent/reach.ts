@@ -1,0 +1,52 @@
+// What an engine reaches beyond its workspace: its program, a model's API, its key, skills in the user's home, MCP servers.
+import { resolve } from 'node:path'
+import { builtIn, type CliFacts, SHARED_SKILL_DIR } from './names.js'
+import { DEFAULT_BASE_URLS } from './providers.js'
+import type { EngineConfig } from './types.js'
+import { exactVersion } from './version.js'
+
+function cliOf(engine: EngineConfig): CliFacts | undefined {
+  return engine.kind === 'custom' ? undefined : builtIn(engine.kind).cli
+}
+
+export interface Program {
+  command: string
+  /** What `npm install` takes to get it, where that is known. */
+  npmPackage?: string
+}
+
+/** The CLI that a built-in engine starts. */
+export function programOf(engine: EngineConfig, skillRoot: string): Program | undefined {
+  const cli = cliOf(engine)
+  if (!cli || engine.kind === 'custom') return undefined
+  const { command: named, edition } = engine.kwargs
+  if (named && named !== cli.command)
+    return { command: named.includes('/') ? resolve(skillRoot, named) : named }
+  if (engine.kind === 'qodercli' && edition?.toLowerCase() === 'cn') return { command: 'qodercn' }
+  const version = exactVersion(engine.version)
+  return { command: cli.command, npmPackage: version ? `${cli.npmPackage}@${version}` : cli.npmPackage }
+}
+
+/** The URLs of the model API that the engine's commands call, as far as the suite or the vendor says. */
+export function modelEndpoints(engine: EngineConfig): string[] {
+  if (engine.kind !== 'custom' && !cliOf(engine)) return []
+  const { baseUrl, provider } = engine.connection
+  const vendor = engine.kind === 'custom' ? undefined : builtIn(engine.kind).vendor
+  const url = baseUrl ?? DEFAULT_BASE_URLS.get((vendor ?? provider ?? '').toLowerCase())
+  return url && URL.canParse(url) ? [url] : []
+}
+
+/** The variables that hold the engine's own key, besides the one that it is handed. */
+export function ownVariables(engine: EngineConfig): string[] {
+  return cliOf(engine)?.keyVariables ?? []
+}
+
+/** The folders, from the user's home, in which the engine finds skills that the suite did not install. */
+export function homeSkillDirs(engine: EngineConfig): string[] {
+  const isAcp = engine.kind === 'custom' && (engine.transport.kind as string) === 'acp'
+  return isAcp ? [SHARED_SKILL_DIR] : (cliOf(engine)?.homeSkillDirs ?? [])
+}
+
+export function takesMcpServers(engine: EngineConfig): boolean {
+  return engine.kind === 'custom' ? (engine.transport.kind as string) === 'acp' : Boolean(cliOf(engine))
+}
