@@ -1,22 +1,24 @@
-// benchmark.json: the skill against its baseline.
-import type { Usage } from '../checks/recording.js'
+// What benchmark.json says: the skill against its baseline.
 import type { Variant } from '../suite/types.js'
 import { type Expectation, expectationsOf, isGraded } from './attempt-record.js'
-import { agentMilliseconds, type CaseResult } from './case-result.js'
-import type { Manifest } from './run-folder.js'
+import { agentMilliseconds, type CaseOutcome, type CaseResult } from './case-result.js'
+import { type ExactTest, exactTest } from './exact/exact-test.js'
+import { liveTrialsOf, rowsById, stratumOf, trialsOf } from './samples.js'
 import { type PairedTest, pairedTest } from './statistics.js'
-import { type AssertionSummary, mean, summarizeAssertions } from './summary.js'
+import { type AssertionSummary, mean, summarizeAssertions, tokensOf } from './summary.js'
 import { passRateOf } from './trial-stats.js'
+
+export { tokensOf }
 
 const MEASURES = ['pass_rate', 'time_seconds', 'tokens'] as const
 type Measure = (typeof MEASURES)[number]
 
-interface BenchmarkRun {
+export interface BenchmarkRun {
   eval_name: string
   case_id: string
   configuration: Variant
   run_number: number
-  result: AssertionSummary & Record<Measure | 'errors', number>
+  result: AssertionSummary & Record<Measure | 'errors', number> & { cost_usd?: number }
   expectations: Expectation[] | null
 }
 
@@ -27,20 +29,36 @@ interface Spread {
   max: number
 }
 
+/** The two tests are there only with a baseline. They are about the share of a case's trials that pass. */
 export interface RunSummary {
   with_skill: Record<Measure, Spread> | null
   without_skill: Record<Measure, Spread> | null
   delta: Record<Measure, string> | null
   /** The cases left out because of an ERROR in either variant. */
   errors: number
-  /** With the skill less without it, in the share of a case's trials that pass. Only with a baseline. */
+  exact_test?: ExactTest | null
   paired_test?: (PairedTest & { replayed: number }) | null
 }
 
-type CaseMeans = Record<Measure, number> & { trialPassRate: number; replayed: boolean }
-
-export function tokensOf({ input_tokens, output_tokens }: Usage): number {
-  return input_tokens + output_tokens
+export function benchmarkRuns({
+  row: { case_id, title, configuration, status },
+  trials,
+}: CaseResult): BenchmarkRun[] {
+  if (status === 'SKIP') return []
+  return trials.map((trial) => ({
+    eval_name: title || case_id,
+    case_id,
+    configuration,
+    run_number: trial.trial,
+    result: {
+      ...summarizeAssertions(isGraded(trial) ? trial : { assertions: [], status: trial.status }),
+      time_seconds: agentMilliseconds(trial) / 1000,
+      tokens: tokensOf(trial.usage),
+      cost_usd: trial.usage.cost_usd,
+      errors: Number(!isGraded(trial)),
+    },
+    expectations: isGraded(trial) ? expectationsOf(trial) : null,
+  }))
 }
 
 function spread(values: number[]): Spread {
@@ -62,76 +80,56 @@ function signed(value: number, digits: number): string {
   return `${rounded < 0 ? '-' : '+'}${Math.abs(rounded).toFixed(digits)}`
 }
 
-/** Takes one case at a time, and keeps none of its conversation. */
-export class Benchmark {
-  readonly #runs: BenchmarkRun[] = []
-  readonly #means = new Map<string, Partial<Record<Variant, CaseMeans>>>()
-  readonly #broken = new Set<string>()
-  #hasBaseline = false
-
-  add({ row: { case_id, title, configuration, status, replayed = false }, trials }: CaseResult): void {
-    if (status === 'SKIP') return
-    const runs = trials.map(
-      (trial): BenchmarkRun => ({
-        eval_name: title || case_id,
-        case_id,
-        configuration,
-        run_number: trial.trial,
-        result: {
-          ...summarizeAssertions(isGraded(trial) ? trial : { assertions: [], status: trial.status }),
-          time_seconds: agentMilliseconds(trial) / 1000,
-          tokens: tokensOf(trial.usage),
-          errors: Number(!isGraded(trial)),
-        },
-        expectations: isGraded(trial) ? expectationsOf(trial) : null,
-      }),
-    )
-    this.#runs.push(...runs)
-    this.#hasBaseline ||= configuration === 'without_skill'
-    if (status === 'ERROR') this.#broken.add(case_id)
-    const graded = runs.filter(({ result }) => result.errors === 0)
-    const means: CaseMeans = {
-      ...byMeasure((measure) => mean(graded.map(({ result }) => result[measure]))),
-      trialPassRate: passRateOf(trials) ?? 0,
-      replayed,
-    }
-    this.#means.set(case_id, { ...this.#means.get(case_id), [configuration]: means })
+function meansOf(row: CaseOutcome): Record<Measure, number> {
+  const graded = (row.trials ?? [row]).filter(isGraded)
+  return {
+    pass_rate: mean(graded.map((trial) => trial.pass_rate)),
+    time_seconds: mean(graded.map((trial) => trial.duration_ms / 1000)),
+    tokens: mean(graded.map(tokensOf)),
   }
+}
 
-  summary(): RunSummary {
-    const paired = [...this.#means]
-      .filter(
-        ([id, variants]) =>
-          !this.#broken.has(id) && variants.with_skill && (variants.without_skill || !this.#hasBaseline),
-      )
-      .map(([, variants]) => variants)
-    const summarize = (variant: Variant): RunSummary[Variant] => {
-      const cases = paired.flatMap((variants) => variants[variant] ?? [])
-      return cases.length > 0 ? byMeasure((measure) => spread(cases.map((each) => each[measure]))) : null
-    }
-    const [skill, baseline] = [summarize('with_skill'), summarize('without_skill')]
-    const delta =
-      skill &&
+function spreadsOf(rows: CaseOutcome[]): RunSummary[Variant] {
+  const means = rows.map(meansOf)
+  return means.length > 0 ? byMeasure((measure) => spread(means.map((each) => each[measure]))) : null
+}
+
+/** The cases that ran in both variants. */
+export function baselinePairs(outcomes: CaseOutcome[]): [baseline: CaseOutcome, own: CaseOutcome][] {
+  const baselines = rowsById(outcomes, 'without_skill')
+  return [...rowsById(outcomes, 'with_skill')].flatMap(([id, own]) => {
+    const baseline = baselines.get(id)
+    return baseline ? [[baseline, own]] : []
+  })
+}
+
+export function summarizeRun(outcomes: CaseOutcome[]): RunSummary {
+  const ran = outcomes.filter(({ status }) => status !== 'SKIP')
+  const errors = new Set(ran.filter(({ status }) => status === 'ERROR').map(({ case_id }) => case_id)).size
+  if (ran.every(({ configuration }) => configuration === 'with_skill'))
+    return { with_skill: spreadsOf(ran.filter(isGraded)), without_skill: null, delta: null, errors }
+
+  const pairs = baselinePairs(ran)
+  const graded = pairs.filter((pair) => pair.every(isGraded))
+  const [baseline, own] = [spreadsOf(graded.map(([row]) => row)), spreadsOf(graded.map(([, row]) => row))]
+  const rateOf = (row: CaseOutcome): number => Number(passRateOf(trialsOf(row)))
+  const paired = pairedTest(graded.map(([before, after]) => rateOf(after) - rateOf(before)))
+  return {
+    with_skill: own,
+    without_skill: baseline,
+    delta:
+      own &&
       baseline &&
       byMeasure((measure) =>
-        signed(skill[measure].mean - baseline[measure].mean, measure === 'pass_rate' ? 2 : 1),
-      )
-    const summary = { with_skill: skill, without_skill: baseline, delta, errors: this.#broken.size }
-    if (!this.#hasBaseline) return summary
-    const pairs = paired as Record<Variant, CaseMeans>[]
-    const test = pairedTest(
-      pairs.map((pair) => pair.with_skill.trialPassRate - pair.without_skill.trialPassRate),
-    )
-    const replayed = pairs.filter((pair) => pair.with_skill.replayed || pair.without_skill.replayed).length
-    return { ...summary, paired_test: test && { ...test, replayed } }
-  }
-
-  file({ format_version, skill_name, start_time }: Manifest): object {
-    return {
-      format_version,
-      metadata: { skill_name, timestamp: start_time },
-      runs: this.#runs,
-      run_summary: this.summary(),
-    }
+        signed(own[measure].mean - baseline[measure].mean, measure === 'pass_rate' ? 2 : 1),
+      ),
+    errors,
+    exact_test: exactTest(
+      pairs.flatMap(([before, after]) => stratumOf(liveTrialsOf(before), liveTrialsOf(after)) ?? []),
+    ),
+    paired_test: paired && {
+      ...paired,
+      replayed: graded.filter((pair) => pair.some((row) => row.replayed)).length,
+    },
   }
 }

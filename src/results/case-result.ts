@@ -1,71 +1,30 @@
 // The trials of one case and variant, folded into a row of result.json.
-import type { Assertion } from '../checks/assertion.js'
-import { answeredTurns, finalReply, type Turn, totalUsage, type Usage } from '../checks/recording.js'
-import type { MemberResult } from '../judge/grade.js'
-import type { Variant } from '../suite/types.js'
+import type { InferOutput } from 'valibot'
+import { answeredTurns, finalReply, type Turn, totalUsage } from '../checks/recording.js'
 import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './attempt-record.js'
-import { attemptPath, type CaseMarks, type PlannedCase } from './run-folder.js'
-import { type AssertionSummary, sum, summarizeAssertions } from './summary.js'
+import { attemptPath, type PlannedCase } from './run-folder.js'
+import type { rowSchema } from './schema/result.js'
+import { sum, summarizeAssertions } from './summary.js'
 import { type TrialStats, trialStats } from './trial-stats.js'
 
-export interface TrialResult extends Usage {
-  status: Status
-  duration_ms: number
-  pass_rate: number
-  replayed?: boolean
-}
+/** The two added keys are written for other readers, and are not read back. */
+export type CaseRow = InferOutput<typeof rowSchema> &
+  Pick<AttemptRecord, 'judge_results'> & { trial_stats?: TrialStats }
 
-export interface CaseRow extends Usage, CaseMarks {
-  case_id: string
-  title: string
-  configuration: Variant
-  status: Status
-  duration_ms: number
-  turns: number
-  prompt: string
-  response: string
-  error?: string
-  skip_reason?: string
-  judge_results?: MemberResult[]
-  turn_results?: {
-    turn_number: number
-    content: string
-    response: string
-    status: Turn['status']
-    reason?: string
-  }[]
-  trials?: TrialResult[]
-  trial_stats?: TrialStats
-  replayed?: boolean
-  grading: {
-    status: Status
-    turns_executed: number
-    turns_total: number
-    assertion_results: Assertion[]
-    summary: AssertionSummary
-  } | null
-  /** The folder of the attempt that the row shows, from the iteration's. */
-  evidence?: string
-  task_digest?: string
-  checks_digest?: string
-}
+export type TrialResult = NonNullable<CaseRow['trials']>[number]
 
-/** A row without the texts that can be large, so that a whole run's fit in memory. */
-export type CaseOutcome = Omit<
-  CaseRow,
-  'prompt' | 'response' | 'error' | 'judge_results' | 'turn_results' | 'grading'
->
+type Texts = 'prompt' | 'response' | 'error' | 'judge_results' | 'turn_results' | 'grading'
 
-export function outcomeOf({
-  prompt,
-  response,
-  error,
-  judge_results,
-  turn_results,
-  grading,
-  ...outcome
-}: CaseRow): CaseOutcome {
-  return outcome
+/** A row without the texts that can be large. `pass_rate` is its shown trial's share of passed assertions. */
+export type CaseOutcome = Omit<CaseRow, Texts> & { pass_rate: number }
+
+export function outcomeOf(row: CaseRow): CaseOutcome {
+  const { prompt, response, error, judge_results, turn_results, grading, ...outcome } = row
+  const { pass_rate } = summarizeAssertions({
+    assertions: grading?.assertion_results ?? [],
+    status: row.status,
+  })
+  return { ...outcome, pass_rate }
 }
 
 export interface CaseResult {
@@ -77,6 +36,12 @@ export interface CaseResult {
 
 export function countStatus(items: { status: Status }[], status: Status): number {
   return items.filter((item) => item.status === status).length
+}
+
+export function countStatuses(items: { status: Status }[]): Record<Status, number> {
+  const counts = { PASS: 0, FAIL: 0, ERROR: 0, SKIP: 0 }
+  for (const { status } of items) counts[status]++
+  return counts
 }
 
 /** An error is no evidence against the agent, so a case fails only if it would even had every error been a pass. */
@@ -136,6 +101,7 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     required: planned.required,
     trigger: planned.trigger,
     broken: planned.broken,
+    tags: planned.tags,
     duration_ms: sum(trials.map(agentMilliseconds)),
     turns: shown.turn_by_turn
       ? answered.length

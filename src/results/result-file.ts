@@ -1,47 +1,68 @@
 // A run as its result.json tells it, whether evalcase or skill-up wrote the file.
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, posix } from 'node:path'
-import type { InferOutput } from 'valibot'
 import { type Turn, totalUsage } from '../checks/recording.js'
-import { UsageError } from '../system/errors.js'
 import { quote } from '../system/text.js'
-import { ATTEMPT_FILE, type AttemptRecord, FORMAT_VERSION, isGraded } from './attempt-record.js'
-import { Benchmark } from './benchmark.js'
+import { type AttemptRecord, FORMAT_VERSION, isGraded } from './attempt-record.js'
 import { type CaseResult, type CaseRow, outcomeOf } from './case-result.js'
+import { totalsOfCase } from './case-totals.js'
 import { readCheckedFile } from './checked-file.js'
-import { attemptDetailSchema, resultSchema } from './result-schema.js'
-import { iterationFolder, listIterations, RESULT_FILE } from './run-folder.js'
+import { type Manifest, RESULT_FILE } from './run-folder.js'
 import { trialsOf } from './samples.js'
-import { openRun, type RunResults, readManifest } from './stored-run.js'
+import { resultSchema, rowSchema } from './schema/result.js'
+import { orDamage, StoredFileError } from './stored-file.js'
+import {
+  headerOf,
+  type ResultHeader,
+  type RunResults,
+  readAttempt,
+  readCase,
+  readManifest,
+  runResults,
+} from './stored-run.js'
 import { trialStats } from './trial-stats.js'
 
 export interface ResultFile {
   file: string
-  header: Omit<InferOutput<typeof resultSchema>, 'case_results'>
+  header: ResultHeader
   rows: CaseRow[]
-}
-
-function locate(path: string): string {
-  if (!existsSync(path) || !statSync(path).isDirectory()) return path
-  const file = join(path, RESULT_FILE)
-  const newest = listIterations(path).at(-1)
-  if (newest === undefined || existsSync(file)) return file
-  throw new UsageError(`${path} holds a suite's runs: name one, such as ${iterationFolder(path, newest)}`)
 }
 
 /** `path` is a result.json, or the folder that has one. */
 export function readResultFile(path: string): ResultFile {
-  const file = locate(path)
-  const { case_results, ...header } = readCheckedFile(file, 'a result.json', resultSchema)
+  const file = existsSync(path) && statSync(path).isDirectory() ? join(path, RESULT_FILE) : path
+  const { case_results, ...header } = readCheckedFile(file, 'a result.json', resultSchema(rowSchema))
   const seen = new Set<string>()
   for (const { case_id, configuration } of case_results) {
     const key = `${configuration} ${case_id}`
     if (seen.has(key))
-      throw new UsageError(`${file} is damaged: it has two ${configuration} rows for ${quote(case_id)}`)
+      throw new StoredFileError(`${file} is damaged: it has two ${configuration} rows for ${quote(case_id)}`)
     seen.add(key)
   }
   const rows = case_results.map((row) => ({ ...row, trial_stats: row.trials && trialStats(row.trials) }))
   return { file, header, rows }
+}
+
+/** An incomplete run, from those of its attempts that can be read. */
+export function salvageRun(folder: string, manifest: Manifest): ResultFile {
+  const cases = manifest.cases.flatMap((planned) =>
+    planned.variants.flatMap((variant) => {
+      const result = orDamage(() => readCase(folder, planned, variant))
+      return result && !(result instanceof StoredFileError)
+        ? [{ row: result.row, totals: totalsOfCase(result) }]
+        : []
+    }),
+  )
+  const header = headerOf(
+    manifest,
+    cases.map(({ totals }) => totals),
+    { end_time: null, warnings: [] },
+  )
+  return {
+    file: join(folder, RESULT_FILE),
+    header: { ...header, complete: false },
+    rows: cases.map(({ row }) => row),
+  }
 }
 
 /** Like `readResultFile`, but a killed run, which has not yet written its rows, gets them from its attempts. */
@@ -49,13 +70,7 @@ export function readRun(path: string): ResultFile {
   const stored = readResultFile(path)
   const { file, header, rows } = stored
   const manifest = !header.complete && rows.length === 0 && readManifest(dirname(file))
-  if (!manifest) return stored
-  const run = openRun(dirname(file), manifest)
-  return {
-    file,
-    header: { ...header, ...run.header, complete: false },
-    rows: Array.from(run.cases(), ({ row }) => row),
-  }
+  return manifest ? { ...salvageRun(dirname(file), manifest), file } : stored
 }
 
 function turnsOf(row: CaseRow): Turn[] {
@@ -80,8 +95,28 @@ export function trialFolder({ evidence }: CaseRow, trial: number): string | unde
   return posix.join(evidence.replace(/\/trial-\d+$/, ''), trial > 1 ? `trial-${trial}` : '')
 }
 
-/** Each trial has its conversation from its attempt.json. Without that file, only the row's own trial has one. */
-function caseOf(row: CaseRow, { file, header }: ResultFile): CaseResult {
+function storedAttempt(
+  { file }: ResultFile,
+  row: CaseRow,
+  trial: number,
+): AttemptRecord | StoredFileError | undefined {
+  const folder = trialFolder(row, trial)
+  return folder ? orDamage(() => readAttempt(join(dirname(file), folder))) : undefined
+}
+
+/** The first attempt.json of the run that is there but cannot be read. */
+export function findDamagedAttempt(run: ResultFile): StoredFileError | undefined {
+  for (const row of run.rows) {
+    for (const index of trialsOf(row).keys()) {
+      const stored = storedAttempt(run, row, index + 1)
+      if (stored instanceof StoredFileError) return stored
+    }
+  }
+  return undefined
+}
+
+/** Each trial is its attempt.json. Where that cannot be read, only the row's own trial has a conversation. */
+export function caseOf(row: CaseRow, run: ResultFile): CaseResult {
   const outcomes = trialsOf(row)
   const shownAt = Math.max(
     0,
@@ -89,8 +124,8 @@ function caseOf(row: CaseRow, { file, header }: ResultFile): CaseResult {
   )
   const trials = outcomes.map((outcome, index): AttemptRecord => {
     const isShown = index === shownAt
-    const folder = trialFolder(row, index + 1)
-    const stored = folder && join(dirname(file), folder, ATTEMPT_FILE)
+    const stored = storedAttempt(run, row, index + 1)
+    if (stored && !(stored instanceof StoredFileError)) return stored
     const message = row.error ?? 'no cause was recorded'
     return {
       format_version: FORMAT_VERSION,
@@ -102,7 +137,7 @@ function caseOf(row: CaseRow, { file, header }: ResultFile): CaseResult {
       status: outcome.status,
       skip_reason: row.skip_reason,
       error: isShown && row.status === 'ERROR' ? { message } : undefined,
-      start_time: header.start_time,
+      start_time: run.header.start_time,
       wall_ms: outcome.duration_ms,
       prompt: row.prompt,
       turn_by_turn: row.turn_results !== undefined,
@@ -113,9 +148,6 @@ function caseOf(row: CaseRow, { file, header }: ResultFile): CaseResult {
       assertions: isShown && isGraded(row) ? (row.grading?.assertion_results ?? []) : [],
       warnings: [],
       replayed: outcome.replayed,
-      ...(stored && existsSync(stored)
-        ? readCheckedFile(stored, 'an attempt.json', attemptDetailSchema)
-        : {}),
     }
   })
   return { row, shown: trials[shownAt] as AttemptRecord, trials }
@@ -130,17 +162,5 @@ export function resultsOf(run: ResultFile): RunResults {
   function* cases(): Generator<CaseResult> {
     for (const row of rows) yield caseOf(row, run)
   }
-  const benchmark = new Benchmark()
-  const counts = { PASS: 0, FAIL: 0, ERROR: 0, SKIP: 0 }
-  for (const result of cases()) {
-    benchmark.add(result)
-    if (result.row.configuration === 'with_skill') counts[result.row.status]++
-  }
-  return {
-    header: { ...run.header, schema_version: 'v1alpha1' },
-    counts,
-    outcomes: rows.map(outcomeOf),
-    summary: benchmark.summary(),
-    cases,
-  }
+  return runResults(run.header, rows.map(outcomeOf), cases)
 }

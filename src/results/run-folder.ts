@@ -1,12 +1,12 @@
 // Where a run's results go, and the manifest that says what the run set out to do.
 import fs from 'node:fs'
 import { join, posix } from 'node:path'
-import type { ReportFormat } from '../options/options.js'
+import type { InferOutput } from 'valibot'
 import type { Variant } from '../suite/types.js'
 import { errorCode } from '../system/errors.js'
 import { safeName } from '../system/names.js'
-import type { Problem } from '../system/place.js'
 import { shortHash } from '../system/text.js'
+import type { manifestSchema } from './schema/manifest.js'
 
 export const DEFAULT_OUTPUT = '.evalcase'
 export const MANIFEST_FILE = 'run.json'
@@ -24,67 +24,10 @@ export const RUN_FILES = [
   'feedback.md',
 ]
 
-/** What a gate and the summary of triggers need to know of a case. Its row repeats them. */
-export interface CaseMarks {
-  /** The reason. */
-  known_failure?: string
-  required?: boolean
-  trigger?: 'should' | 'should_not'
-  /** The case could not load. */
-  broken?: boolean
-}
-
-/** What sets a run apart from a plain run of one suite. result.json repeats them. */
-export interface RunMarks {
-  /** Of a matrix cell. */
-  label?: string
-  /** All the labels of its matrix, in order. */
-  labels?: string[]
-  /** The same for all the suites that ran together. */
-  run_id?: string
-  /** The git ref whose skill the baseline had. */
-  against?: string
-  gate?: { min_pass_rate: number }
-}
-
-export interface PlannedCase extends CaseMarks {
-  id: string
-  folder: string
-  /** A skipped or broken case has one record, whatever the suite's variants and trials. */
-  variants: Variant[]
-  trials: number
-  min_pass_rate: number
-}
-
+export type Manifest = InferOutput<typeof manifestSchema>
+export type PlannedCase = Manifest['cases'][number]
 /** What tells the agent of one run from that of another. */
-export interface AgentIdentity {
-  engine_digest: string
-  /** A digest of each file that the agent is made of, by its path from the skill root. */
-  skill_files: Record<string, string>
-}
-
-/** How far a run stands for its suite. */
-export interface Coverage {
-  /** All the suite's cases, of which a run may be a selection. */
-  suite_cases?: number
-  /** The run was resumed after an edit, so its verdicts are not all of one agent and one suite. */
-  mixed?: boolean
-}
-
-/** It gains the agent's identity when the run ends. */
-export interface Manifest extends Partial<AgentIdentity>, Coverage, RunMarks {
-  format_version: number
-  skill_name: string
-  /** From the project root. With `project`, it identifies the suite. */
-  eval_file: string
-  project: string
-  engine_name: string
-  model_name: string
-  start_time: string
-  formats: ReportFormat[]
-  warnings: Problem[]
-  cases: PlannedCase[]
-}
+export type AgentIdentity = Required<Pick<Manifest, 'engine_digest' | 'skill_files'>>
 
 export interface OutputLocation {
   folder: string

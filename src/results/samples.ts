@@ -2,12 +2,14 @@
 import { totalUsage } from '../checks/recording.js'
 import type { Variant } from '../suite/types.js'
 import { isGraded } from './attempt-record.js'
-import { tokensOf } from './benchmark.js'
-import type { CaseOutcome, TrialResult } from './case-result.js'
-import { mean } from './summary.js'
+import { type CaseRow, countStatus, type TrialResult } from './case-result.js'
+import type { Stratum, Tally } from './exact/tails.js'
+import { mean, tokensOf } from './summary.js'
 import { passRateOf } from './trial-stats.js'
 
 export type Trial = Omit<TrialResult, 'pass_rate'>
+
+type Sampled = Trial & Pick<CaseRow, 'trials'>
 
 /** Time, tokens and cost are those of one attempt. */
 export interface Measures {
@@ -26,15 +28,28 @@ export function trialsOf({
   output_tokens,
   cost_usd,
   replayed,
-}: CaseOutcome): Trial[] {
+}: Sampled): Trial[] {
   return trials ?? [{ status, duration_ms, input_tokens, output_tokens, cost_usd, replayed }]
 }
 
-export function liveTrialsOf(row: CaseOutcome): Trial[] {
+export function liveTrialsOf(row: Sampled): Trial[] {
   return trialsOf(row).filter(({ replayed }) => !replayed)
 }
 
-export function rowsById<Row extends CaseOutcome>(rows: Row[], variant: Variant): Map<string, Row> {
+export function tallyOf(trials: Pick<Trial, 'status'>[]): Tally {
+  return { passes: countStatus(trials, 'PASS'), trials: trials.filter(isGraded).length }
+}
+
+/** Undefined when a side has no trial with a verdict. */
+export function stratumOf(earlier: Trial[], later: Trial[]): Stratum | undefined {
+  const [before, after] = [tallyOf(earlier), tallyOf(later)]
+  return before.trials > 0 && after.trials > 0 ? { before, after } : undefined
+}
+
+export function rowsById<Row extends Pick<CaseRow, 'case_id' | 'configuration'>>(
+  rows: Row[],
+  variant: Variant,
+): Map<string, Row> {
   return new Map(rows.filter((row) => row.configuration === variant).map((row) => [row.case_id, row]))
 }
 

@@ -1,9 +1,9 @@
 // The estimators that reports use. docs/comparing.md explains the choices.
 import { mean, sum } from './summary.js'
 
-const ALPHA = 0.05
+export const ALPHA = 0.05
 /** The normal quantile for a two-sided interval at that level. */
-const Z = 1.959963984540054
+export const Z = 1.959963984540054
 
 export type Interval = [low: number, high: number]
 

@@ -8,59 +8,14 @@ import { FORMAT_VERSION } from './attempt-record.js'
 
 export class StoredFileError extends UsageError {}
 
-const VARIANT = v.picklist(['with_skill', 'without_skill'])
-const USAGE = { input_tokens: v.number(), output_tokens: v.number() }
-const PROBLEMS = v.array(v.object({ message: v.string() }))
-const COUNT = v.pipe(v.number(), v.integer(), v.minValue(1))
-
-/** What the folds and the reports rely on. */
-export const SHAPES = {
-  attempt: v.object({
-    case_id: v.string(),
-    title: v.string(),
-    variant: VARIANT,
-    trial: COUNT,
-    status: v.picklist(['PASS', 'FAIL', 'ERROR', 'SKIP']),
-    wall_ms: v.number(),
-    prompt: v.string(),
-    turns: v.array(
-      v.object({
-        messages: v.array(v.string()),
-        response: v.optional(v.string()),
-        duration_ms: v.number(),
-        captures: v.object({}),
-        transcript: v.array(v.object({ role: v.string() })),
-        ...USAGE,
-      }),
-    ),
-    usage: v.object(USAGE),
-    judge_usage: v.object(USAGE),
-    artifacts: v.array(v.string()),
-    assertions: v.array(
-      v.object({ text: v.string(), passed: v.boolean(), evidence: v.string(), failures: PROBLEMS }),
-    ),
-    warnings: PROBLEMS,
-  }),
-  manifest: v.object({
-    skill_name: v.string(),
-    eval_file: v.string(),
-    project: v.string(),
-    engine_name: v.string(),
-    model_name: v.string(),
-    start_time: v.string(),
-    formats: v.array(v.string()),
-    warnings: PROBLEMS,
-    cases: v.array(
-      v.object({
-        id: v.string(),
-        folder: v.pipe(v.string(), v.regex(/^(?!\.\.?$)[^/\\]+$/)),
-        variants: v.pipe(v.array(VARIANT), v.nonEmpty()),
-        trials: COUNT,
-        min_pass_rate: v.number(),
-      }),
-    ),
-  }),
-  result: v.object({ complete: v.boolean(), case_results: v.array(v.unknown()) }),
+/** What `read` gives, or why it could not. */
+export function orDamage<T>(read: () => T): T | StoredFileError {
+  try {
+    return read()
+  } catch (error) {
+    if (error instanceof StoredFileError) return error
+    throw error
+  }
 }
 
 /** Undefined when there is no such file. One with no `format_version` passes, since skill-up's have none. */
@@ -82,12 +37,13 @@ export function readVersioned(file: string): unknown {
   return data
 }
 
-export function readStored<T>(file: string, shape: v.GenericSchema): T | undefined {
+/** One of evalcase's own files, exactly as it is stored. */
+export function readStored<T>(file: string, schema: v.GenericSchema<T, unknown>): T | undefined {
   const data = readVersioned(file)
   if (data === undefined) return undefined
   if (!isObject(data) || typeof data.format_version !== 'number')
     throw new StoredFileError(`${file} is damaged: it has no format_version`)
-  const [issue] = v.safeParse(shape, data, { abortEarly: true }).issues ?? []
+  const [issue] = v.safeParse(schema, data, { abortEarly: true }).issues ?? []
   if (issue) throw new StoredFileError(`${file} is damaged: ${v.getDotPath(issue)} is missing or not valid`)
   return data as T
 }

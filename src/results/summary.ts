@@ -1,4 +1,5 @@
 import type { Assertion } from '../checks/assertion.js'
+import type { Usage } from '../checks/recording.js'
 
 export interface AssertionSummary {
   passed: number
@@ -23,6 +24,10 @@ export function summarizeAssertions({
     total,
     pass_rate: total > 0 ? passed / total : Number(status === 'PASS'),
   }
+}
+
+export function tokensOf({ input_tokens, output_tokens }: Usage): number {
+  return input_tokens + output_tokens
 }
 
 export function sum(values: number[]): number {

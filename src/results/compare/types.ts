@@ -1,30 +1,16 @@
 // What `compare` finds. Without its functions, a `Comparison` is the JSON that it writes.
 import type { Status } from '../attempt-record.js'
 import type { CaseResult, CaseRow } from '../case-result.js'
+import type { ExactTest } from '../exact/exact-test.js'
+import type { Tally } from '../exact/tails.js'
 import type { SuiteKey } from '../run-folder.js'
 import type { Measures } from '../samples.js'
-import type { Interval, PairedTest } from '../statistics.js'
+import type { PairedTest } from '../statistics.js'
 
 export const CHANGE_KINDS = ['regressed', 'fixed', 'changed', 'added', 'removed'] as const
 export type ChangeKind = (typeof CHANGE_KINDS)[number]
 
-/** Whether the pass rate changed on these cases. */
-export interface ExactTest {
-  p: number
-  stands_out: boolean
-  cases: number
-  /** From -1 to 1. */
-  difference: number
-  interval: Interval
-  /** About how many trials a case would settle a difference of this size. Null when it stands out or is 0. */
-  trials_to_settle: number | null
-}
-
-/** Of the trials that reached a verdict. */
-export interface Tally {
-  passes: number
-  trials: number
-}
+export type { ExactTest, Tally }
 
 export interface Gates {
   failOnRegression?: boolean
