@@ -1,4 +1,5 @@
 import type { Options } from '../options/options.js'
+import type { KeyHolder } from './agent/providers.js'
 import type { Diagnostics } from './diagnostics.js'
 
 /** What a suite is loaded for. Paths in the options are absolute. */
@@ -17,7 +18,9 @@ export interface LoadContext extends LoadRequest {
   skillRoot: string
   diagnostics: Diagnostics
   secrets: Set<string>
-  /** The eval file and its case files, which an agent must not see. It is complete when loading ends. */
+  /** The agent, once it is loaded: it decides who is sent a key that names no provider. */
+  agent?: KeyHolder
+  /** The eval file, its case files and their data, which an agent must not see. It is complete when loading ends. */
   suiteFiles: Set<string>
 }
 

@@ -17,6 +17,13 @@ export class Diagnostics {
     else this.warnings.push({ message, at })
   }
 
+  /** What `load` returns, or undefined if it reported an error. */
+  unlessFaulty<T>(load: () => T): T | undefined {
+    const before = this.errors.length
+    const loaded = load()
+    return this.errors.length === before ? loaded : undefined
+  }
+
   /** Each problem once, in the order of its file. */
   static ordered(problems: Problem[]): Problem[] {
     const files = [...new Set(problems.map(({ at }) => at?.file))]

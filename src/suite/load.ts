@@ -7,9 +7,9 @@ import { messageOf } from '../system/errors.js'
 import type { Located } from '../system/place.js'
 import { oneLine } from '../system/text.js'
 import { NOT_UTF8 } from '../system/utf8.js'
-import { homeOf } from './agent/connection.js'
-import { loadEngine, readEngineFile } from './agent/load.js'
-import { builtIn } from './agent/names.js'
+import { homeOf } from './agent/accounts.js'
+import { loadAgent, loadEngine, readEngineFile } from './agent/load.js'
+import { homeSkillDirs } from './agent/reach.js'
 import { loadSimulator } from './agent/simulator.js'
 import type { EngineConfig } from './agent/types.js'
 import { checkUniqueIds, listCases } from './case/list.js'
@@ -24,7 +24,7 @@ import { loadExpect } from './grading/load.js'
 import type { JudgeEngines } from './grading/model-judge.js'
 import { loadEnvironment } from './isolation/load.js'
 import { isMisencoded } from './lint/encodings.js'
-import { checkExtras, isMistyped } from './lint/unknown-keys.js'
+import { refuseTypos, reportExtras } from './lint/unknown-keys.js'
 import { findSkillRoot, skillName } from './paths.js'
 import { type SuiteYaml, suiteSchema } from './schema/suite.js'
 import { loadSkills, rootSkill } from './skills/load.js'
@@ -85,9 +85,9 @@ function loadAgentEngine(context: LoadContext, source: Value<SuiteYaml>): Engine
   const block = options.engineConfig
     ? readEngineFile(context, options.engineConfig, '--engine-config')
     : (source.get('engine') ?? named)
-  if (!block && !options.engineConfig && source.lacks('engine') && !isMistyped(source, 'engine'))
+  if (!block && !options.engineConfig && source.lacks('engine'))
     diagnostics.error(source.at, 'the suite needs engine: the agent to evaluate')
-  return block && loadEngine(context, block, options)
+  return block && loadAgent(context, block)
 }
 
 function loadCaseDefaults(context: LoadContext, source: Value<SuiteYaml>): CaseDefaults {
@@ -121,10 +121,7 @@ async function loadCases(
 ): Promise<Pick<Suite, 'cases' | 'caseSources'>> {
   const block = source.get('cases')
   const entries = block?.get('files')
-  const explained = block
-    ? block.refused.includes('files') || entries?.damaged
-    : !source.lacks('cases') || isMistyped(source, 'cases')
-  if (!entries?.value.length && !explained) {
+  if (!entries?.value.length && (block ? !block.isFaulty('files') : source.lacks('cases'))) {
     context.diagnostics.error(
       (entries ?? block ?? source).keyAt,
       'the suite needs cases.files: a list of case files, globs or cases',
@@ -156,10 +153,11 @@ function loadVariants(
   const warn = (why: string): void =>
     context.diagnostics.warn(enabled?.at ?? source.at, `the baseline compares nothing: ${why}`)
   if (skills.length === 0) warn('the suite has no skill')
-  const skillDir = engine && engine.kind !== 'custom' && builtIn(engine.kind).skillDir
-  for (const { name } of skills) {
-    const installed = skillDir && join(homeOf(context), skillDir, name)
-    if (installed && existsSync(installed)) warn(`${engine.name} also finds the skill in ${installed}`)
+  const { type = 'none', agent_home: home } = (source.value.environment ?? {}) as Record<string, unknown>
+  const seesHome = (context.options.environment ?? type) === 'none' && home !== 'temporary'
+  for (const folder of engine && seesHome ? homeSkillDirs(engine) : []) {
+    const installed = skills.map(({ name }) => join(homeOf(context), folder, name)).filter(existsSync)
+    for (const path of installed) warn(`${engine?.name} also finds the skill in ${path}`)
   }
   return ['with_skill', 'without_skill']
 }
@@ -167,7 +165,8 @@ function loadVariants(
 async function loadSuiteBody(context: LoadContext, source: Value<SuiteYaml>): Promise<Partial<SuiteBody>> {
   const { options } = context
   const { cases, report, watch = [] } = source.value
-  checkExtras(context.diagnostics, source, suiteSchema)
+  refuseTypos(context.diagnostics, source, suiteSchema)
+  reportExtras(context.diagnostics, source, suiteSchema)
   const defaults = loadCaseDefaults(context, source)
   const { engine, simulator } = defaults
   const listed = source.get('skills')

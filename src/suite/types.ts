@@ -5,6 +5,7 @@ import type { FileSet } from '../system/globs.js'
 import type { Located, Problem } from '../system/place.js'
 import type { EngineConfig, Simulator } from './agent/types.js'
 import type { BrokenCase, Case } from './case/types.js'
+import type { SuiteEnvironment } from './isolation/types.js'
 import type { Skill } from './skills/types.js'
 
 export type Variant = 'with_skill' | 'without_skill'
@@ -26,14 +27,7 @@ export interface SuiteIdentity {
   secrets: string[]
 }
 
-export interface Suite extends SuiteIdentity {
-  /** The user's environment with `.env` and `environment.env`: what steps, agents and scripts start from. */
-  env: Record<string, string>
-  /** `environment.env` alone. */
-  declaredEnv: Record<string, string>
-  /** The sandbox that the suite asks for, unless the user chose to run without it. */
-  sandbox?: Located<string>
-  setupSteps: Located<string>[]
+export interface Suite extends SuiteIdentity, SuiteEnvironment {
   skills: Skill[]
   engine: EngineConfig
   simulator?: Simulator

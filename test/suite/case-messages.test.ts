@@ -1,5 +1,7 @@
 // Whole messages, each with its place. A fault is reported once, and does not hide or cause another.
 import { expect, test } from 'vitest'
+import { caseSchema } from '../../src/suite/schema/case.js'
+import { expectSchema, judgeSchema, ruleSchema } from '../../src/suite/schema/checks.js'
 import { CASE, loadCase, PROMPT, reports } from '../support/load.js'
 
 const judge = (text) => `${PROMPT}judge: ${text}\n`
@@ -52,7 +54,7 @@ test('text that is not YAML', async () => {
     nothing but a comment
       a.yaml:1:1: the file is empty
     a list
-      a.yaml:1:1: the file must be a mapping of id, title, description, tag, tags, skip, input, context, constraints, expect, judge, judges, collect_artifacts, mcp, user_simulator, but is a list
+      a.yaml:1:1: the file must be a mapping of id, title…, but is a list
     a duplicate key, and more
       a.yaml:3:1: duplicate key "expect": it is also on line 2
       a.yaml:3:22: expect.exit_code must be a number, but is "x"
@@ -131,17 +133,17 @@ test('unknown keys', async () => {
     a misspelt check at the top
       a.yaml:3:1: unknown key "must_not_contains". Did you mean "must_not_contain", under expect?
     a case with no check
-      a.yaml:2:1: unknown key "assertions" in a case that checks nothing. Checks go under expect, judge or judges; a key of your own can start with x-. Allowed here: id, title, description, tag, tags, skip, input, context, constraints, expect, judge, judges, collect_artifacts, mcp, user_simulator
+      a.yaml:2:1: unknown key "assertions" in a case that checks nothing. Checks go under expect, judge or judges; a key of your own can start with x-. Allowed here: id, title…
     indented with no-break spaces
       a.yaml:3:1: unknown key "  must_not_contain" starts with a space that YAML does not indent with: use plain spaces
     a deep typo
-      a.yaml:2:55: unknown key "nmae" in judge.success[0].tool_called. Did you mean "name"? Allowed here: name, args
+      a.yaml:2:55: unknown key "nmae" in judge.success[0].tool_called. Did you mean "name"? Allowed here: name, args…
     part of a name
-      a.yaml:2:11: unknown key "contains" in expect. Did you mean "must_contain"? Allowed here: must_contain, must_contain_any, must_not_contain, exit_code, files_exist, files_not_exist, golden_file, file_contains
+      a.yaml:2:11: unknown key "contains" in expect. Did you mean "must_contain"? Allowed here: must_contain, must_contain_any…
     indented too little
-      a.yaml:2:39: unknown key "output_contains" in judge. It belongs under success or failure. Allowed here: id, type, success, failure, script_path, timeout_seconds, criteria, model, engine, pass_threshold, skills, context, output
+      a.yaml:2:39: unknown key "output_contains" in judge. It belongs under success or failure. Allowed here: id, type…
     indented too far
-      a.yaml:3:3: unknown key "expect" in input. It belongs one level up: indent it less. Allowed here: prompt, turns
+      a.yaml:3:3: unknown key "expect" in input. It belongs one level up: indent it less. Allowed here: prompt, turns…
     "
   `)
 })
@@ -168,7 +170,7 @@ test('empty checks', async () => {
     a comment for an item
       a.yaml:4:7: expect.must_not_contain[0] is empty
     rules
-      a.yaml:2:38: judge.success[0] is empty: give it one of output_contains, output_matches, exit_code, files_exist, files_not_exist, tool_called, tool_not_called, turn_response_contains, turn_response_not_contains, tool_called_in_turn, tool_not_called_in_turn
+      a.yaml:2:38: judge.success[0] is empty: give it one of output_contains, output_matches…
       a.yaml:2:61: judge.success[1].output_contains checks nothing: give it one of the keys all, any, not
       a.yaml:2:92: judge.success[2].output_matches.not is an empty list: give it an item, or remove it
       a.yaml:2:102: judge.success[3].tool_called needs name: text
@@ -263,4 +265,16 @@ test('judges', async () => {
       a.yaml:2:1: judges is an empty list: give it a judge, or remove it
     "
   `)
+})
+
+test('a message lists every key that is allowed', async () => {
+  const allowed = async (text) =>
+    (await loadCase(text)).errors[0].split(/Allowed here: |one of |mapping of /)[1]
+  const keysOf = (schema) => Object.keys(schema.entries).join(', ')
+
+  expect(await allowed(`${PROMPT}assertions: [a]`)).toBe(keysOf(caseSchema))
+  expect(await allowed('- hi')).toBe(`${keysOf(caseSchema)}, but is a list`)
+  expect(await allowed(`${PROMPT}expect: { contains: a }`)).toBe(keysOf(expectSchema))
+  expect(await allowed(judge('{ what: 1 }'))).toBe(keysOf(judgeSchema))
+  expect(await allowed(rule('{}'))).toBe(keysOf(ruleSchema))
 })

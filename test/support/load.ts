@@ -32,12 +32,15 @@ export function loadEval(text, { files, ...settings } = {}) {
   return load({ 'SKILL.md': '', 'eval.yaml': text, 'a.yaml': CASE, ...files }, settings)
 }
 
-/** What `loader` says of each sample, as text for a snapshot. */
+/** What `loader` says of each sample, as text for a snapshot. Long lists of keys grow, so they are cut. */
 export async function reports(loader, samples) {
   const lines = []
   for (const [name, text] of Object.entries(samples)) {
     const { errors, warnings } = await loader(text)
     lines.push(name, ...errors.map((each) => `  ${each}`), ...warnings.map((each) => `  warning ${each}`))
   }
-  return `\n${lines.join('\n')}\n`
+  return `\n${lines.join('\n')}\n`.replace(
+    /(Allowed here:|a mapping of|give it one of) (\w+, \w+)(, (?!but )\w+)*/g,
+    '$1 $2…',
+  )
 }

@@ -1,28 +1,25 @@
 // Whether a case's parts fit each other and the suite's engine.
-import type { Check } from '../../checks/matcher.js'
+import type { LoadedCheck } from '../../checks/matcher.js'
 import { isObject } from '../../system/json.js'
 import type { Place } from '../../system/place.js'
 import { placeholdersIn, spacedPlaceholdersIn } from '../../system/placeholders.js'
 import { count } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
+import { checksOf } from '../grading/needs.js'
 import type { CaseYaml } from '../schema/case.js'
 import type { Suite } from '../types.js'
 import type { Value } from '../yaml/value.js'
 import type { Case } from './types.js'
 
-function rulesOf({ judges }: Case): Check[] {
-  return judges.flatMap((judge) => (judge.type === 'rule_based' ? [...judge.success, ...judge.failure] : []))
-}
-
 export function hasChecks(loaded: Case): boolean {
   return (
-    loaded.expect.length + rulesOf(loaded).length > 0 ||
+    checksOf(loaded).length > 0 ||
     loaded.judges.some(({ type }) => type !== 'rule_based') ||
     loaded.turns.some(({ gate }) => gate?.onFail === 'fail')
   )
 }
 
-function turnOf({ args }: Check): number | undefined {
+function turnOf({ args }: LoadedCheck): number | undefined {
   return isObject(args) ? (args.turn as number | undefined) : undefined
 }
 
@@ -37,7 +34,7 @@ function checkStateless(diagnostics: Diagnostics, loaded: Case): void {
     refuse('respond', simulated ? at : undefined)
   }
   refuse('user_simulator', loaded.scenario?.at)
-  for (const rule of rulesOf(loaded)) refuse(rule.name, turnOf(rule) ? rule.at : undefined)
+  for (const rule of checksOf(loaded)) refuse(rule.name, turnOf(rule) ? rule.at : undefined)
 }
 
 function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
@@ -49,7 +46,7 @@ function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
       `the case has ${count(turns.length, 'turn')}, and max_turns allows ${maxTurns}`,
     )
   const most = form === 'prompt' && scenario ? maxTurns : turns.length
-  for (const rule of rulesOf(loaded)) {
+  for (const rule of checksOf(loaded)) {
     const turn = turnOf(rule) ?? 0
     if (turn > most)
       diagnostics.error(
@@ -59,21 +56,27 @@ function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
   }
 }
 
-/** A check that forbids `{{id}}` would always hold, and a turn that has `{{ id }}` would send the braces. */
+/** Braces that will stay in the text: a check that forbids them would always hold, and a turn would send them. */
 function warnOfUnfilledCaptures(diagnostics: Diagnostics, loaded: Case): void {
-  const captured = new Set(loaded.turns.flatMap(({ captures }) => captures.map(({ variable }) => variable)))
-  if (captured.size === 0) return
-  const gates = loaded.turns.flatMap(({ gate }) => gate?.checks ?? [])
-  for (const { name, args, at } of [...gates, ...loaded.expect, ...rulesOf(loaded)]) {
-    const used = placeholdersIn(JSON.stringify(args)).find((each) => captured.has(each))
-    if (used)
-      diagnostics.warn(
-        at,
-        `${name} looks for {{${used}}} as it is written: a capture is filled in only in a turn's message`,
+  const captured = loaded.turns.map(({ captures }) => captures.map(({ variable }) => variable))
+  const names = captured.flat()
+  if (names.length === 0) return
+  for (const [index, { gate }] of loaded.turns.entries()) {
+    const earlier = captured.slice(0, index).flat()
+    for (const { name, args, at } of gate?.checks ?? []) {
+      const used = placeholdersIn(JSON.stringify(args)).find(
+        (each) => names.includes(each) && !earlier.includes(each),
       )
+      if (used)
+        diagnostics.warn(at, `${name} looks for {{${used}}} as it is written: no earlier turn captures it`)
+    }
   }
-  for (const { text, at } of loaded.turns) {
-    const used = spacedPlaceholdersIn(text).find((each) => captured.has(each))
+  const checks = [...loaded.turns.flatMap(({ gate }) => gate?.checks ?? []), ...checksOf(loaded)]
+  for (const { text, at } of [
+    ...loaded.turns,
+    ...checks.map(({ args, at }) => ({ text: JSON.stringify(args), at })),
+  ]) {
+    const used = spacedPlaceholdersIn(text).find((each) => names.includes(each))
     if (used)
       diagnostics.warn(
         at,
@@ -93,8 +96,8 @@ export function checkFit(
   const { turns, scenario } = loaded
   const countsAreKnown =
     turns.length > 0 &&
-    !source.get('input')?.get('turns')?.refused.length &&
-    !source.get('constraints')?.refused.includes('max_turns')
+    !source.get('input')?.get('turns')?.hasGaps &&
+    !source.get('constraints')?.isFaulty('max_turns')
   if (countsAreKnown) checkTurnCounts(diagnostics, loaded)
   const respond = turns.find(({ simulated }) => simulated)
   if (respond && source.lacks('user_simulator'))

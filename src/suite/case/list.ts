@@ -1,6 +1,6 @@
 // cases.files
 import { realpathSync } from 'node:fs'
-import { basename, extname, join } from 'node:path'
+import { basename, extname, join, resolve } from 'node:path'
 import { type FileSet, findFiles, isGlob, setAround } from '../../system/globs.js'
 import { LIMITS } from '../../system/limits.js'
 import { displayPath, formatPlace, relativePlace } from '../../system/place.js'
@@ -44,10 +44,9 @@ async function filesOf(context: LoadContext, entry: Value<string>, sets: FileSet
     sets.push(...candidates)
     return expandGlob(context, entry, candidates)
   }
-  const errorsBefore = context.diagnostics.errors.length
-  const { value: file } = requirePath(context, entry, 'file')
-  context.suiteFiles.add(file)
-  return context.diagnostics.errors.length === errorsBefore ? [file] : []
+  const file = context.diagnostics.unlessFaulty(() => requirePath(context, entry, 'file').value)
+  if (!file) context.suiteFiles.add(resolve(context.skillRoot, entry.value))
+  return file ? [file] : []
 }
 
 export async function listCases(context: LoadContext, entries: Value<unknown[]>): Promise<CaseList> {

@@ -1,18 +1,18 @@
 // One case, from its YAML and the suite's defaults.
 import { staysInside } from '../../checks/fields.js'
-import type { Check } from '../../checks/matcher.js'
+import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName } from '../../checks/tables.js'
 import type { Place, Problem } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import { loadMcpServers } from '../agent/mcp.js'
-import { builtIn } from '../agent/names.js'
+import { takesMcpServers } from '../agent/reach.js'
 import type { EngineConfig, McpServer } from '../agent/types.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
 import { loadCaseJudges, type SuiteJudges } from '../grading/judges.js'
 import { loadExpect } from '../grading/load.js'
 import type { JudgeEngines } from '../grading/model-judge.js'
-import { checkExtras } from '../lint/unknown-keys.js'
+import { refuseTypos, reportExtras } from '../lint/unknown-keys.js'
 import { requirePath } from '../paths.js'
 import { type CaseYaml, type ContextYaml, caseSchema } from '../schema/case.js'
 import type { McpYaml } from '../schema/mcp.js'
@@ -29,7 +29,7 @@ import type { BrokenCase, Case, CaseContext, CaseIdentity } from './types.js'
 /** What a case takes from its suite. */
 export interface CaseDefaults extends Partial<Pick<Suite, 'engine' | 'simulator'>> {
   source?: Value<NonNullable<NonNullable<SuiteYaml['cases']>['defaults']>>
-  expect: Check<ExpectationName>[]
+  expect: LoadedCheck<ExpectationName>[]
   judges: SuiteJudges
   judgeEngines: JudgeEngines
   mcpServers: McpServer[]
@@ -44,14 +44,13 @@ export interface CaseSource {
   listedAt: Place
 }
 
-/** Only an agent CLI starts MCP servers. */
 export function loadServersFor(
   context: LoadContext,
   engine: EngineConfig | undefined,
   mcp: Value<McpYaml> | undefined,
   level: 'suite' | 'case',
 ): McpServer[] {
-  const started = engine !== undefined && engine.kind !== 'custom' && Boolean(builtIn(engine.kind).skillDir)
+  const started = engine !== undefined && takesMcpServers(engine)
   const servers = loadMcpServers(context, mcp, level, started)
   if (servers[0] && engine && !started) {
     const kind = engine.kind === 'custom' ? 'a custom engine' : `the engine ${engine.name}`
@@ -138,6 +137,7 @@ export function loadCase(
 ): { loaded: Case | BrokenCase; warnings: Problem[] } {
   const diagnostics = new Diagnostics(suiteContext.options.strict)
   const source = readCase(origin, diagnostics)
+  if (source) refuseTypos(diagnostics, source, caseSchema)
   const { id, title = '', tag, tags = [] } = source?.value ?? {}
   const identity: CaseIdentity = {
     id: id?.trim() ? id : defaultId,
@@ -151,7 +151,7 @@ export function loadCase(
   if (source && loaded) {
     checkFit(diagnostics, loaded, defaults, source)
     const unchecked = !defaults.broken && diagnostics.errors.length === 0 && !hasChecks(loaded)
-    checkExtras(diagnostics, source, caseSchema, unchecked)
+    reportExtras(diagnostics, source, caseSchema, unchecked)
     if (unchecked && diagnostics.errors.length === 0 && !loaded.skip) {
       diagnostics.warn(
         loaded.at,

@@ -4,7 +4,6 @@ import { placeholdersIn } from '../../system/placeholders.js'
 import { goRegex } from '../../system/regex.js'
 import type { LoadContext } from '../context.js'
 import { loadChecks } from '../grading/load.js'
-import { isMistyped } from '../lint/unknown-keys.js'
 import type { CaptureYaml, CaseYaml, TurnYaml } from '../schema/case.js'
 import { loadTimeLimit } from '../time-limit.js'
 import type { Value } from '../yaml/value.js'
@@ -57,7 +56,7 @@ function checkPlaceholders({ diagnostics }: LoadContext, turns: Value<TurnYaml>[
       )
     }
     // What a damaged turn captures is not known.
-    if (turn.refused.includes('capture') || turn.get('capture')?.damaged) return
+    if (turn.isFaulty('capture')) return
     for (const { variable } of turn.value.capture ?? []) captured.add(variable)
   }
 }
@@ -80,8 +79,7 @@ export function loadInput(context: LoadContext, source: Value<CaseYaml>): Pick<C
   const input = source.get('input')
   const prompt = input?.get('prompt')
   const turns = input?.get('turns')?.items() ?? []
-  const explained = input ? input.damaged : !source.lacks('input') || isMistyped(source, 'input')
-  if (prompt ? turns.length > 0 : turns.length === 0 && !explained) {
+  if (prompt ? turns.length > 0 : turns.length === 0 && !source.isFaulty('input')) {
     context.diagnostics.error(
       input?.keyAt ?? source.at,
       'a case needs exactly one of input.prompt and input.turns',
@@ -90,6 +88,6 @@ export function loadInput(context: LoadContext, source: Value<CaseYaml>): Pick<C
   warnOfSwallowedChecks(context, source, prompt ?? turns.at(-1)?.get('content'))
   if (prompt)
     return { form: 'prompt', turns: [{ text: prompt.value, simulated: false, captures: [], at: prompt.at }] }
-  if (!input?.get('turns')?.refused.length) checkPlaceholders(context, turns)
+  if (!input?.get('turns')?.hasGaps) checkPlaceholders(context, turns)
   return { form: 'turns', turns: turns.map((turn) => loadTurn(context, turn)) }
 }

@@ -1,4 +1,4 @@
-import type { Check } from '../../checks/matcher.js'
+import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName, GateName } from '../../checks/tables.js'
 import type { TimeLimit } from '../../system/deadline.js'
 import type { JsonObject } from '../../system/json.js'
@@ -16,7 +16,7 @@ export interface TurnSpec {
   /** The message or, when `simulated`, the instruction from which the simulated user writes it. */
   text: string
   simulated: boolean
-  gate?: { checks: Check<GateName>[]; onFail: 'fail' | 'skip_remaining' }
+  gate?: { checks: LoadedCheck<GateName>[]; onFail: 'fail' | 'skip_remaining' }
   captures: Capture[]
   timeLimit?: TimeLimit
   at: Place
@@ -79,7 +79,7 @@ export interface Case extends CaseIdentity {
   trials: number
   minPassRate: number
   /** The defaults first. A kind can occur twice. */
-  expect: Check<ExpectationName>[]
+  expect: LoadedCheck<ExpectationName>[]
   judges: Judge[]
   artifactGlobs: string[]
   mcpServers: McpServer[]

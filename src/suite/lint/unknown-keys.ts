@@ -22,13 +22,13 @@ const HOME_OF_KEY = new Map([
   ...homes('a case', ['input']),
 ])
 
-/** Their near misses count too. Those of the plain words would catch harmless keys: `note`, `context`. */
+/** A near miss of these is an error too. Short words are left out, since `note` is a near miss of `not`. */
 const COMPOUND_KEYS = [...HOME_OF_KEY.keys()].filter((key) => key.includes('_'))
 
-/** Keys that describe a file as often as they are settings at the wrong level. */
+/** These also exist deeper down, but at the top they are usually notes, so no move is suggested. */
 const DESCRIPTIVE = ['name', 'version', 'metadata', 'type', 'id', 'label', 'url', 'source']
 
-/** Under an unknown key, these say that it was meant to hold checks. A description may well have an `exit_code`. */
+/** An unknown key with one of these under it was meant to hold checks. `exit_code` is too common in notes. */
 const CHECK_KEYS = new Set(
   [...Object.keys(EXPECTATIONS), ...Object.keys(RULES)].filter((key) => key !== 'exit_code'),
 )
@@ -50,42 +50,54 @@ function typoIn({ value: key, inner }: Extra, known: string[]): string | undefin
   )
 }
 
-/** `unchecked` is true for a case that has no check, where an unknown key was probably meant to be one. */
-export function checkExtras(
-  diagnostics: Diagnostics,
-  top: Value,
-  schema: v.GenericSchema & { entries: object },
-  unchecked = false,
-): void {
+function keysOf(schema: v.GenericSchema): { original: string[]; later: string[] } {
   const { entries } = schema as Shape
-  const known = Object.keys(entries)
-  const later = known.filter((key) => entries[key]?.isMeant)
-  const original = known.filter((key) => !later.includes(key))
-  for (const extra of top.extras) {
-    const { value: key, at } = extra
-    const unknown = `unknown key ${quote(key)}`
-    const typo = typoIn(extra, original)
-    const likely = nearest(key, later)
-    if (typo) diagnostics.error(at, typo)
-    else if (likely === key) {
-      const shape = wanted((entries[key] as Shape).wrapped)
-      diagnostics.warn(at, `${key} is ignored, since it is not ${shape}. Start a note's key with x-`)
-    } else if (unchecked) {
-      const help = 'Checks go under expect, judge or judges; a key of your own can start with x-'
-      diagnostics.error(
-        at,
-        `${unknown} in a case that checks nothing. ${help}. Allowed here: ${known.join(', ')}`,
-      )
-    } else {
-      const [home] = DESCRIPTIVE.includes(key) ? [] : homesOf(key, schema as Shape)
-      const move = home ? `Move it under ${home.join('.')}, or start` : 'Start'
-      const advice = likely ? `Did you mean "${likely}"? If not, start` : move
-      diagnostics.warn(at, `${unknown} is ignored. ${advice} it with x- to keep it without this warning`)
-    }
+  const keys = Object.keys(entries)
+  return {
+    original: keys.filter((key) => !entries[key]?.isMeant),
+    later: keys.filter((key) => entries[key]?.isMeant),
   }
 }
 
-/** Whether `key` is missing because of an extra that is reported as an error: a typo of it, or one of its own keys. */
-export function isMistyped(top: Value, key: string): boolean {
-  return top.extras.some(({ value }) => nearest(value, [key]) || HOME_OF_KEY.get(value) === key)
+/** Reports the unknown keys that are plainly mistakes. The key that one was meant to be is then not missing. */
+export function refuseTypos(diagnostics: Diagnostics, top: Value, schema: v.GenericSchema): void {
+  if (top.extras.length === 0) return
+  const { original } = keysOf(schema)
+  top.extras = top.extras.filter((extra) => {
+    const typo = typoIn(extra, original)
+    if (!typo) return true
+    diagnostics.error(extra.at, typo)
+    top.markReported(HOME_OF_KEY.get(extra.value) ?? nearest(extra.value, original) ?? extra.value)
+    return false
+  })
+}
+
+function whyIgnored(key: string, schema: Shape): string {
+  const likely = nearest(key, keysOf(schema).later)
+  const keep = 'it with x- to keep it without this warning'
+  if (likely === key)
+    return `${key} is ignored, since it is not ${wanted((schema.entries[key] as Shape).wrapped)}. Start ${keep}`
+  const [home] = DESCRIPTIVE.includes(key) ? [] : homesOf(key, schema)
+  const ignored = `unknown key ${quote(key)} is ignored`
+  if (likely) return `${ignored}. Did you mean "${likely}"? If not, start ${keep}`
+  return `${ignored}. ${home ? `Move it under ${home.join('.')}, or start` : 'Start'} ${keep}`
+}
+
+/** The keys that `refuseTypos` left. In a case that has no check (`unchecked`), one was probably meant as a check. */
+export function reportExtras(
+  diagnostics: Diagnostics,
+  top: Value,
+  schema: v.GenericSchema,
+  unchecked = false,
+): void {
+  const known = Object.keys((schema as Shape).entries)
+  const help = 'Checks go under expect, judge or judges; a key of your own can start with x-'
+  for (const { value: key, at } of top.extras) {
+    if (unchecked && !known.includes(key))
+      diagnostics.error(
+        at,
+        `unknown key ${quote(key)} in a case that checks nothing. ${help}. Allowed here: ${known.join(', ')}`,
+      )
+    else diagnostics.warn(at, whyIgnored(key, schema as Shape))
+  }
 }

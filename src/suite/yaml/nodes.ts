@@ -32,6 +32,10 @@ export function isNothing(node: ParsedNode | null): boolean {
   return node === null || (isScalar(node) && node.value === null)
 }
 
+export function isEmpty(node: ParsedNode | null): boolean {
+  return isNothing(node) || (isMap(node) && node.items.length === 0)
+}
+
 /** The keys at any depth, less those under an anchor, which is there to be used somewhere else. */
 export function keysWithin(node: ParsedNode | null): string[] {
   if (node?.anchor) return []

@@ -1,19 +1,24 @@
 // Reads YAML nodes by a valibot schema. The schema guides the reading because `007` is text in one field and a
 // number in another, and because one bad value must not hide the problems of the values beside it.
 import * as v from 'valibot'
-import { isAlias, isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
+import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import type { Located, Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
-import { describe, flagOf, isFlag, isNothing, keysWithin, spelling, type YamlDocument } from './nodes.js'
-import { guessKey, holdsChecks, type Shape, wanted } from './shape.js'
-import { curlyQuoted, cutByComment, joinedItems, listedByCommas } from './slips.js'
-import { type Extra, NONE, Value } from './value.js'
-
-interface Entry {
-  keyAt: Place
-  node: ParsedNode | null
-}
+import { entriesOf, resolved } from './entries.js'
+import {
+  describe,
+  flagOf,
+  isEmpty,
+  isFlag,
+  isNothing,
+  keysWithin,
+  spelling,
+  type YamlDocument,
+} from './nodes.js'
+import { guessKey, holdsChecks, optionFor, requiredKeys, type Shape, wanted } from './shape.js'
+import { joinedItems, listedByCommas, slipIn } from './slips.js'
+import { type Extra, Value } from './value.js'
 
 /** A mapping left unread by a `v.lazy` schema, so that its problems can be kept apart from its file's. */
 export class Unread {
@@ -42,16 +47,12 @@ class Reader {
     private readonly diagnostics: Diagnostics,
   ) {}
 
-  #resolve(node: ParsedNode | null): ParsedNode | null {
-    return isAlias(node) ? (this.document.targets.get(node) ?? null) : node
-  }
-
   #refuse(at: Place, field: string, complaint: string): undefined {
     return void this.diagnostics.error(at, `${field || 'the file'} ${complaint}`)
   }
 
   read(schema: Shape, source: ParsedNode | null, field: string, keyAt: Place): Value | undefined {
-    const node = this.#resolve(source)
+    const node = resolved(this.document, source)
     const at = node && !isNothing(node) ? this.document.placeOf(node) : keyAt
     const value = this.#readShape(schema, node, field, at)
     if (!value || value.damaged || !schema.pipe) return value
@@ -63,7 +64,7 @@ class Reader {
 
   #warnOfSlips(node: ParsedNode | null, field: string, at: Place): void {
     if (!isScalar(node)) return
-    const slip = cutByComment(this.document, node) ?? (this.#around.some(holdsChecks) && curlyQuoted(node))
+    const slip = slipIn(this.document, node, this.#around.some(holdsChecks))
     if (slip) this.diagnostics.warn(at, `${field} ${slip}`)
   }
 
@@ -88,17 +89,13 @@ class Reader {
       case 'any':
         if (text === undefined) return this.#readShape(isMap(node) ? ANY_MAPPING : ANY_LIST, node, field, at)
         return leaf(typeof scalar === 'number' && !Number.isFinite(scalar) ? text : scalar)
+      case 'literal':
+        if (schema.literal === (flagOf(node) ?? scalar)) return leaf(schema.literal)
+        break
+      case 'lazy':
+        return leaf(new Unread(this.document, node as ParsedNode))
       case 'union': {
-        const options = schema.options as Shape[]
-        const types = isMap(node)
-          ? ['lazy']
-          : isFlag(node)
-            ? ['boolean', 'string']
-            : text === undefined
-              ? []
-              : ['string']
-        const option = options.find(({ type }) => types.includes(type))
-        if (option?.type === 'lazy') return leaf(new Unread(this.document, node as ParsedNode))
+        const option = optionFor(schema, node)
         if (option) return this.read(option, node, field, at)
         break
       }
@@ -137,85 +134,50 @@ class Reader {
       field,
       children,
     )
-    list.damaged = read.some((value) => !value || value.damaged)
-    if (list.damaged) list.refused = read.flatMap((value, index) => (value ? [] : [String(index)]))
+    if (items.length < read.length) list.markReported()
     return list
   }
 
-  /** A mapping's own entries, then those that `<<` brings in. */
-  #entriesOf(node: ParsedNode | null, field: string): Map<string, Entry> {
-    const entries = new Map<string, Entry>()
-    let merged: (ParsedNode | null)[] = []
-    for (const pair of isMap(node) ? node.items : []) {
-      const key = this.#resolve(pair.key)
-      const keyAt = this.document.placeOf(pair.key)
-      if (!isScalar(key))
-        this.#refuse(keyAt, field, `has ${describe(key)} as a key. Text that starts with {{ needs quotes`)
-      else if (key.value !== '<<' || key.type !== 'PLAIN')
-        entries.set(spelling(key), { keyAt, node: pair.value })
-      else merged = merged.concat(isSeq(pair.value) ? (pair.value.items as ParsedNode[]) : [pair.value])
-    }
-    for (const source of merged) {
-      const mapping = this.#resolve(source)
-      if (!isMap(mapping)) {
-        const at = this.document.placeOf(source ?? (node as ParsedNode))
-        this.#refuse(at, field, `can merge only a mapping with <<, not ${describe(mapping)}`)
-      }
-      for (const [key, entry] of this.#entriesOf(mapping, field))
-        if (!entries.has(key)) entries.set(key, entry)
-    }
-    return entries
-  }
-
-  #isEmpty(source: ParsedNode | null): boolean {
-    const node = this.#resolve(source)
-    return isNothing(node) || (isMap(node) && node.items.length === 0)
-  }
-
   #readMapping(schema: Shape, node: ParsedNode | null, field: string, at: Place): Value | undefined {
-    const errorsBefore = this.diagnostics.errors.length
     const known = schema.entries ?? {}
     const emptyIsAbsent = schema.entries && !holdsChecks(schema)
     const children = new Map<string, Value>()
-    const given = new Set<string>()
+    const reported: string[] = []
     const extras: Extra[] = []
+    let hasBadEntry = false
+    const entries = entriesOf(this.document, node, (culprit, complaint) => {
+      hasBadEntry = true
+      this.#refuse(this.document.placeOf(culprit), field, complaint)
+    })
     this.#around.push(schema)
-    for (const [key, { keyAt, node: child }] of this.#entriesOf(node, field)) {
+    for (const [key, { key: keyNode, node: written }] of entries) {
+      const keyAt = this.document.placeOf(keyNode)
+      const child = resolved(this.document, written)
       const entry = schema.entries ? (Object.hasOwn(known, key) ? known[key] : undefined) : schema.value
-      if (!entry) {
-        if (!key.startsWith('x-')) extras.push({ value: key, at: keyAt, inner: keysWithin(child) })
+      if (entry && (emptyIsAbsent || entry.wrapped?.type === 'picklist') && isEmpty(child)) continue
+      if (!entry || entry.isMeant?.(child as ParsedNode) === false) {
+        if (!key.startsWith('x-')) extras.push({ value: key, at: keyAt, inner: keysWithin(written) })
         continue
       }
-      if ((emptyIsAbsent || entry.wrapped?.type === 'picklist') && this.#isEmpty(child)) continue
-      if (entry.isMeant && !entry.isMeant(this.#resolve(child) as ParsedNode)) {
-        extras.push({ value: key, at: keyAt, inner: keysWithin(child) })
-        continue
-      }
-      given.add(key)
       const value = this.read(entry.wrapped ?? entry, child, field ? `${field}.${key}` : key, keyAt)
       if (value) children.set(key, Object.assign(value, { keyAt }))
+      else reported.push(key)
     }
     this.#around.pop()
     for (const extra of schema.type === 'strict_object' ? extras : []) {
-      for (const key of this.#refuseKey(extra, schema, field)) given.add(key)
+      hasBadEntry = true
+      reported.push(...this.#refuseKey(extra, schema, field))
     }
-    const missing = Object.keys(known).filter((key) => known[key]?.type !== 'optional' && !children.has(key))
-    for (const key of missing.filter((name) => !given.has(name))) {
+    const missing = requiredKeys(schema).filter((key) => !children.has(key))
+    for (const key of missing.filter((name) => !reported.includes(name))) {
       this.#refuse(at, field, `needs ${key}: ${wanted(known[key] as Shape)}`)
     }
     if (missing.length > 0) return undefined
-    const mapping = new Value(
-      Object.fromEntries([...children].map(([key, { value }]) => [key, value])),
-      at,
-      field,
-      children,
-    )
-    const damaged = this.diagnostics.errors.length > errorsBefore
-    return Object.assign(mapping, {
-      extras,
-      damaged,
-      refused: damaged ? [...given].filter((key) => !children.has(key)) : NONE,
-    })
+    const plain = Object.fromEntries([...children].map(([key, { value }]) => [key, value]))
+    const mapping = new Value(plain, at, field, children)
+    if (extras.length > 0) mapping.extras = extras
+    if (hasBadEntry || reported.length > 0) mapping.markReported(...reported)
+    return mapping
   }
 
   /** Returns the keys that may have been meant. */

@@ -1,7 +1,9 @@
 // What a valibot schema says about the YAML that it takes.
 import type * as v from 'valibot'
+import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import { nearest } from '../../system/spelling.js'
 import type { LaterKey } from '../schema/later-key.js'
+import { flagOf, isFlag, spelling } from './nodes.js'
 
 export interface Shape extends v.GenericSchema, Partial<LaterKey> {
   wrapped: Shape
@@ -9,6 +11,7 @@ export interface Shape extends v.GenericSchema, Partial<LaterKey> {
   value: Shape
   entries: Record<string, Shape>
   options: unknown[]
+  literal: unknown
   pipe?: { type: string; metadata?: { holdsChecks?: boolean } }[]
 }
 
@@ -17,15 +20,42 @@ const WANTED: Record<string, string> = {
   number: 'a number',
   boolean: 'true or false',
   array: 'a list',
+  any: 'one value',
 }
 
 export function wanted(schema: Shape): string {
   if (schema.type === 'picklist') return schema.options.join(' or ')
+  if (schema.type === 'literal') return String(schema.literal)
   if (schema.type === 'union') return (schema.options as Shape[]).map(wanted).join(', or ')
   return (
     WANTED[schema.type] ??
     (schema.entries ? `a mapping of ${Object.keys(schema.entries).join(', ')}` : 'a mapping')
   )
+}
+
+/** The types of schema that can take a node, the most exact first. */
+function typesFor(node: ParsedNode | null): string[] {
+  if (isMap(node)) return ['strict_object', 'object', 'record', 'lazy']
+  if (isSeq(node)) return ['array']
+  const isNumber = isScalar(node) && Number.isFinite(node.value)
+  return ['literal', 'picklist', isFlag(node) ? 'boolean' : '', isNumber ? 'number' : '', 'any', 'string']
+}
+
+/** The option of a union that a node is meant for, by the node's kind. There, `any` stands for any scalar. */
+export function optionFor(union: Shape, node: ParsedNode | null): Shape | undefined {
+  const takes = (option: Shape, type: string): boolean => {
+    if (option.type === 'union') return (option.options as Shape[]).some((inner) => takes(inner, type))
+    if (option.type !== type) return false
+    if (type === 'literal') return isScalar(node) && option.literal === (flagOf(node) ?? node.value)
+    return type !== 'picklist' || (isScalar(node) && option.options.includes(spelling(node)))
+  }
+  return typesFor(node)
+    .map((type) => (union.options as Shape[]).find((option) => takes(option, type)))
+    .find(Boolean)
+}
+
+export function requiredKeys({ entries = {} }: Shape): string[] {
+  return Object.keys(entries).filter((key) => entries[key]?.type !== 'optional')
 }
 
 export function holdsChecks(schema: Shape): boolean {

@@ -2,23 +2,25 @@ import type { Located, Place } from '../../system/place.js'
 
 type Child<S, K extends keyof S> = undefined extends S[K] ? Value<NonNullable<S[K]>> | undefined : Value<S[K]>
 
-export const NONE: readonly never[] = []
+const NONE: readonly never[] = []
 
 export interface Extra extends Located<string> {
   /** The keys under it. */
   inner: string[]
 }
 
-/** A valid value from a YAML file that knows its place, as do all the values inside it. */
+/**
+ * A valid value from a YAML file that knows its place, as do all the values inside it.
+ *
+ * The reader reports an invalid value and leaves it out. A loader must not then report it as missing, so it asks
+ * `lacks` for what was never written, and `isFaulty` or `damaged` before it judges what may be incomplete.
+ */
 export class Value<T = unknown> implements Located<T> {
   /** The key that holds the value, or the value itself in a list. */
   keyAt: Place
-  /** Something inside was invalid. It has been reported and left out, so its absence is no news. */
-  damaged = false
   /** Keys that the schema does not know, where that is not an error by itself. */
   extras: readonly Extra[] = NONE
-  /** Keys or indexes that were written, or misspelt, and have been reported and left out. */
-  refused: readonly string[] = NONE
+  #reported: readonly string[] | undefined
 
   constructor(
     readonly value: T,
@@ -36,7 +38,33 @@ export class Value<T = unknown> implements Located<T> {
 
   /** Whether none of the keys was written, rightly or wrongly. */
   lacks<S>(this: Value<S>, ...keys: (keyof S & string)[]): boolean {
-    return keys.every((key) => !this.children?.has(key) && !this.refused.includes(key))
+    return keys.every((key) => !this.children?.has(key) && !this.#reported?.includes(key))
+  }
+
+  /** Records that an entry or an item was reported and left out, with the keys that it had or was meant to have. */
+  markReported(...keys: string[]): void {
+    this.#reported = [...(this.#reported ?? []), ...keys]
+  }
+
+  /** Whether one of its own entries or items was left out. */
+  get hasGaps(): boolean {
+    return this.#reported !== undefined
+  }
+
+  /** Whether something was left out at any depth. */
+  get damaged(): boolean {
+    if (this.hasGaps) return true
+    for (const child of this.children?.values() ?? []) if (child.damaged) return true
+    return false
+  }
+
+  /** Whether the key's value, or something inside it, was left out. */
+  isFaulty<S>(this: Value<S>, key: keyof S & string): boolean {
+    return this.children?.get(key)?.damaged ?? !this.lacks(key)
+  }
+
+  get refused(): readonly string[] {
+    return this.#reported ?? NONE
   }
 
   items<Item>(this: Value<Item[]>): Value<Item>[] {
