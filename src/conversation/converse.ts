@@ -1,47 +1,21 @@
 // A case's talk with its agent, turn by turn.
-import type { Assertion } from '../checks/assertion.js'
-import {
-  type Recording,
-  type TranscriptEntry,
-  type Turn,
-  totalUsage,
-  type Usage,
-} from '../checks/recording.js'
+import { type TranscriptEntry, type Turn, totalUsage } from '../checks/recording.js'
+import { installedSkill, usesSkill } from '../checks/skill-use.js'
 import { type Answer, CALL_FILES, callEngine, exitError } from '../engine/call.js'
-import type { Engines } from '../engine/engines.js'
-import type { Engine, Session } from '../engine/types.js'
+import { lastAssistantMessage } from '../engine/transcript.js'
+import type { Call, Message, Session } from '../engine/types.js'
 import type { Case, TurnSpec } from '../suite/case/types.js'
-import { type Deadline, tighten } from '../system/deadline.js'
+import { tighten } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
-import type { Evidence } from '../system/evidence.js'
 import type { Place } from '../system/place.js'
 import { fillPlaceholders } from '../system/placeholders.js'
-import type { Attempt } from '../workspace/attempt.js'
+import { addedBy } from './added.js'
 import { captureFrom } from './capture.js'
 import { checkGate } from './gate.js'
 import { isOpenEnded, SimulatedUser } from './simulator.js'
+import type { Conversation, Talk } from './types.js'
 
-export interface Conversation {
-  attempt: Attempt
-  evalCase: Case
-  engine: Engine
-  /** For the simulated user. */
-  engines: Engines
-  deadline: Deadline
-  cancel: AbortSignal
-  /** The attempt's `outputs/agent`. */
-  evidence: Evidence
-  onTurn(turn: Turn): void
-}
-
-export interface Talk extends Recording {
-  artifacts: string[]
-  /** What the simulated user's model used. */
-  simulatorUsage?: Usage
-  /** The `post_condition` that failed the case. */
-  failedGate?: Assertion
-  error?: ExecutionError
-}
+export type { Conversation, Talk }
 
 /** A non-zero exit code is an error unless the case itself asks for it. */
 function expectsExitCode({ expect, judges }: Case, code: number): boolean {
@@ -56,13 +30,23 @@ function unsentTurn(turn_number: number, messages: string[]): Turn {
   return { turn_number, status: 'skipped', messages, ...nothing, tools_reported: false }
 }
 
-function recordAnswer(turn: Turn, answer: Answer, stateful: boolean): void {
-  const response = answer.reply ?? ''
+/** A case that only asks for the skill to be used has its answer once it is. */
+function stopRule({ attempt, evalCase, engine }: Conversation): Call['stopWhen'] {
+  if (evalCase.trigger !== 'should') return undefined
+  const skills = attempt.skills.map((skill) => installedSkill(skill, engine.skillDir))
+  return (entries) =>
+    entries.some(({ tool_call }) => tool_call && skills.some((skill) => usesSkill(tool_call, skill)))
+}
+
+function recordAnswer(turn: Turn, answer: Answer, added: TranscriptEntry[], stateful: boolean): void {
+  const repeats = added.length < answer.transcript.length
+  const response = (repeats && answer.replyIsInferred ? lastAssistantMessage(added) : answer.reply) ?? ''
+  const tools_reported = answer.transcript.length > 0 && !answer.omitsCalls
   const built: TranscriptEntry[] = [
     ...turn.messages.map((content): TranscriptEntry => ({ role: 'user', content })),
     { role: 'assistant', content: response },
   ]
-  const entries = answer.transcript.length > 0 ? answer.transcript : built
+  const entries = added.length > 0 ? added : built
   Object.assign(turn, {
     response,
     exit_code: answer.exit_code,
@@ -72,7 +56,7 @@ function recordAnswer(turn: Turn, answer: Answer, stateful: boolean): void {
     output_tokens: answer.output_tokens ?? 0,
     cost_usd: answer.cost_usd,
     transcript: stateful ? entries.map((entry) => ({ ...entry, turn: turn.turn_number })) : entries,
-    tools_reported: answer.transcript.length > 0 && !answer.omitsCalls,
+    tools_reported,
   } satisfies Partial<Turn>)
 }
 
@@ -80,12 +64,17 @@ class Talker {
   readonly talk: Talk = { turns: [], artifacts: [] }
   readonly #captured = new Map<string, string>()
   readonly #user: SimulatedUser
+  /** What has been said so far, and what the engine has reported of it. */
+  readonly #said: Message[]
+  #reported: TranscriptEntry[]
 
   constructor(
     private readonly conversation: Conversation,
     private readonly session: Session,
   ) {
     const { talk } = this
+    this.#said = [...conversation.evalCase.history]
+    this.#reported = [...this.#said]
     this.#user = new SimulatedUser(conversation, talk, (usage) => {
       talk.simulatorUsage = totalUsage(talk.simulatorUsage ? [talk.simulatorUsage, usage] : [usage])
     })
@@ -95,26 +84,34 @@ class Talker {
     const { attempt, evalCase, engine, deadline, cancel } = this.conversation
     const run = this.conversation.evidence.subfolder('run', CALL_FILES)
     const perTurn = engine.stateful && (evalCase.form === 'turns' || evalCase.scenario)
+    const stopWhen = stopRule(this.conversation)
+    const messages = turn.messages.map((content): Message => ({ role: 'user', content }))
     const answer = await callEngine({
       attempt,
       engine,
       session: this.session,
-      messages: turn.messages.map((content) => ({ role: 'user', content })),
+      messages,
+      history: [...this.#said],
+      vars: evalCase.vars,
+      stopWhen,
       deadline: specs.length === 1 ? tighten(deadline, specs[0]?.timeLimit) : deadline,
       outerDeadline: deadline,
       cancel,
       evidence: perTurn ? run.subfolder(`turn-${turn.turn_number}`, CALL_FILES) : run,
     })
-    recordAnswer(turn, answer, engine.stateful)
+    const added = addedBy(answer.transcript, { reported: this.#reported, said: this.#said, messages })
+    recordAnswer(turn, answer, added, engine.stateful)
+    this.#reported = this.#reported.concat(added)
+    this.#said.push(...messages, { role: 'assistant', content: turn.response ?? '' })
     this.talk.artifacts = this.talk.artifacts.concat(answer.stored)
     if (answer.fault) throw answer.fault
     if (!expectsExitCode(evalCase, answer.exit_code)) throw exitError('the agent', answer)
-    if (!turn.response?.trim())
+    if (!turn.response?.trim() && !stopWhen?.(added))
       attempt.warn({ message: `the reply to turn ${turn.turn_number} is empty`, at: specs[0]?.at })
   }
 
   async #follow(turn: Turn, spec: TurnSpec): Promise<void> {
-    const gate = await checkGate(spec.gate?.checks ?? [], turn, this.conversation.attempt)
+    const gate = await checkGate(spec.gate?.checks ?? [], turn, this.#captured)
     if (!gate.passed) {
       Object.assign(turn, { status: 'failed', reason: gate.evidence } satisfies Partial<Turn>)
       if (spec.gate?.onFail === 'fail') this.talk.failedGate = gate

@@ -7,8 +7,8 @@ import type { Suite } from '../suite/types.js'
 import { tighten } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
 import { ask } from './ask.js'
-import type { Conversation } from './converse.js'
 import { FENCE_RULE, fenced } from './fence.js'
+import type { Conversation } from './types.js'
 
 const END = '[END]'
 
@@ -68,9 +68,8 @@ export class SimulatedUser {
       if (!message.trim()) throw new ExecutionError('its answer is empty')
       return message.trim()
     } catch (error) {
-      const failure = asExecutionError(error, { at: engine.at })
-      failure.message = `the simulated user wrote no message: ${failure.message}`
-      throw failure
+      const cause = asExecutionError(error, { at: engine.at })
+      throw new ExecutionError(`the simulated user wrote no message: ${cause.message}`, cause)
     }
   }
 

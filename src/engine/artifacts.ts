@@ -1,6 +1,7 @@
 // Archives the artifacts that a result declares.
 import { win32 } from 'node:path'
 import { unescape as decodeUrl } from 'node:querystring'
+import { localPath } from '../environment/paths.js'
 import { startDeadline, within } from '../system/deadline.js'
 import { ExecutionError, messageOf } from '../system/errors.js'
 import type { Evidence } from '../system/evidence.js'
@@ -17,7 +18,7 @@ async function download(attempt: Attempt, url: string, cancel: AbortSignal): Pro
   if ([url, decodeUrl(url)].some((text) => attempt.masker.finds(text)))
     throw new ExecutionError('its URL holds a secret')
   const response = await within(startDeadline(DOWNLOAD_LIMIT), cancel, (signal) =>
-    sendHttp({ method: 'GET', url, signal, maxBytes: LIMITS.downloadBytes }),
+    sendHttp({ method: 'GET', url, signal, maxBytes: LIMITS.downloadBytes, env: attempt.suite.env }),
   )
   if (isSuccess(response)) return response.body
   throw new ExecutionError(
@@ -33,7 +34,7 @@ async function archiveDeclared(
 ): Promise<string | undefined> {
   // Masked first, since a secret may have a slash in it.
   const name = win32.basename(attempt.masker.text(file.name))
-  if (file.path) return archiveFile(attempt, file.path, into, name, signal)
+  if (file.path) return archiveFile(attempt, localPath(attempt, file.path), into, name, signal)
   if (!file.url)
     return into.add(
       name,

@@ -1,10 +1,10 @@
 // The shapes in which agents report a conversation, made into the one flat shape.
 import * as v from 'valibot'
 import type { TranscriptEntry } from '../checks/recording.js'
-import { ExecutionError } from '../system/errors.js'
 import { isObject } from '../system/json.js'
 import { callsOf, findUnreadCall, isCallType, readCall } from './tool-calls.js'
-import type { SessionResult } from './types.js'
+
+export { withoutReasoning } from './reasoning.js'
 
 const identifier = v.nullish(v.pipe(v.union([v.string(), v.number()]), v.transform(String)))
 const block = v.looseObject({ type: v.string() })
@@ -46,21 +46,34 @@ export function contentText(content: unknown): string | undefined {
   return texts.every((text) => typeof text === 'string') ? texts.join('\n') : JSON.stringify(content)
 }
 
-function blockResult(each: Block): TranscriptEntry {
-  const call_id = contentText(each.tool_use_id ?? each.toolCallId ?? each.call_id)
-  const content = contentText(each.content ?? each.output ?? each.result)
-  return {
-    role: 'tool_result',
-    tool_result: { call_id, status: each.is_error ? 'error' : 'success', content },
-  }
+/** The AI SDK wraps a tool's output as `{type, value}`, and says in the type that the tool threw. */
+const WRAPPED_OUTPUT = /^((error-)?(text|json)|content)$/
+
+/** Whether a result, or the output in it, says in any library's way that the tool failed. */
+function saysFailed(holder: unknown): boolean {
+  if (!isObject(holder)) return false
+  const kinds = /^(error-(text|json)|execution-denied|tool[_-]error|\w+_tool_result_error)$/
+  return holder.is_error === true || holder.isError === true || kinds.test(String(holder.type))
 }
 
-function fromBlocks(role: TranscriptEntry['role'], blocks: Block[], field: string): TranscriptEntry[] {
+export function resultEntry(call_id: unknown, output: unknown, failed = false): TranscriptEntry {
+  const isWrapped = isObject(output) && 'value' in output && WRAPPED_OUTPUT.test(String(output.type))
+  const content = output instanceof Error ? output.message : contentText(isWrapped ? output.value : output)
+  const status = failed || saysFailed(output) ? 'error' : 'success'
+  return { role: 'tool_result', tool_result: { call_id: contentText(call_id), status, content } }
+}
+
+function blockResult(each: Block): TranscriptEntry {
+  const output = each.content ?? each.output ?? each.result ?? each.error
+  return resultEntry(each.tool_use_id ?? each.toolCallId ?? each.call_id, output, saysFailed(each))
+}
+
+export function fromBlocks(role: TranscriptEntry['role'], blocks: Block[], field: string): TranscriptEntry[] {
   const entries: TranscriptEntry[] = []
   for (const [index, each] of blocks.entries()) {
     const last = entries.at(-1)
     if (isCallType(each.type)) entries.push(readCall(each, `${field}[${index}]`))
-    else if (/(tool[_-]?result|call_output)$/i.test(each.type)) entries.push(blockResult(each))
+    else if (/(tool[_-]?(result|error)|call_output)$/i.test(each.type)) entries.push(blockResult(each))
     else if (typeof each.text !== 'string' || /reasoning|thinking/.test(each.type))
       refuseUnread(each, `${field}[${index}]`)
     else if (last?.role === role) last.content += `\n${each.text}`
@@ -90,7 +103,7 @@ function entriesOf(message: ReportedMessage, field: string): TranscriptEntry[] {
   if (answersCall) {
     const result = {
       call_id: tool_result?.call_id ?? tool_call_id ?? undefined,
-      status: tool_result?.status ?? undefined,
+      status: tool_result?.status ?? (rest.status === 'error' || saysFailed(rest) ? 'error' : undefined),
       content: contentText(tool_result?.content ?? content),
       duration_ms: tool_result?.duration_ms ?? undefined,
     }
@@ -123,43 +136,4 @@ export function flattenTranscript(messages: ReportedMessage[]): TranscriptEntry[
 export function lastAssistantMessage(transcript: TranscriptEntry[]): string | undefined {
   const spoken = transcript.filter(({ role }) => role === 'assistant')
   return (spoken.findLast(({ content }) => content) ?? spoken.at(-1))?.content
-}
-
-/** The marks with which models open their reasoning, each with the mark that closes it. */
-const REASONING_MARKS = [
-  ...['think', 'thinking', 'thought', 'reasoning', 'seed:think'].map((tag) => [`<${tag}>`, `</${tag}>`]),
-  ['[THINK]', '[/THINK]'],
-  ['◁think▷', '◁/think▷'],
-] as [string, string][]
-
-/** Where the reasoning that starts a text ends: 0 when there is none. */
-function endOfReasoning(text: string): number {
-  const start = text.trimStart()
-  const close = REASONING_MARKS.find(([open]) => start.startsWith(open))?.[1]
-  if (close) return text.includes(close) ? text.indexOf(close) + close.length : text.length
-  // Some chat templates put the opening mark in the prompt, so that only the closing one arrives.
-  const lone = /^<\/think>\r?$/m.exec(text)
-  return lone && !/<think>|```/.test(text.slice(0, lone.index)) ? lone.index + lone[0].length : 0
-}
-
-function afterReasoning(text: string): string {
-  let rest = text
-  for (let end = endOfReasoning(rest); end > 0; end = endOfReasoning(rest)) rest = rest.slice(end).trimStart()
-  return rest
-}
-
-/** A model's reasoning is neither its reply nor its verdict. It stays only in the result's archive. */
-export function withoutReasoning(result: SessionResult): SessionResult {
-  const reply = result.reply && afterReasoning(result.reply)
-  const transcript = result.transcript.map((entry) =>
-    entry.role === 'assistant' && entry.content
-      ? { ...entry, content: afterReasoning(entry.content) }
-      : entry,
-  )
-  const { excerpts } = result
-  const unanswered =
-    result.reply && !reply && result.exit_code === 0
-      ? new ExecutionError('the reply is all reasoning, and no answer follows it', { excerpts })
-      : undefined
-  return { ...result, reply, transcript, fault: result.fault ?? unanswered }
 }

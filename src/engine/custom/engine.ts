@@ -1,25 +1,44 @@
+import { ignoresWorkspace, needsSessionId } from '../../suite/agent/custom/abilities.js'
+import type { HttpTransport, LocalTransport } from '../../suite/agent/custom/types.js'
 import type { CustomEngineConfig } from '../../suite/agent/types.js'
 import type { Suite } from '../../suite/types.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { loadHttpClient } from '../../system/http.js'
 import { ensureProcessHost } from '../../system/processes.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import { openModuleSession } from '../module/session.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
+import { readPayload } from './formats/read.js'
 import { sendOverHttp } from './http.js'
-import { defaultFiles, sendLocal } from './local.js'
-import { type Payload, parseResult } from './result.js'
+import { sendLocal } from './local.js'
+import type { Payload } from './payload.js'
 import { ServiceRunner } from './service.js'
-import { callValues, Renderer, suiteValues } from './variables.js'
+import { callValues, Renderer, sessionValues, suiteValues } from './variables.js'
 
-function openSession(config: CustomEngineConfig, attempt: Attempt, service?: ServiceRunner): Session {
-  const { transport, responseFormat } = config
-  const base = { ...suiteValues(config, attempt.suite, service?.port), ...defaultFiles(attempt.workspace) }
+/** A command or an endpoint: each call is a request filled in from templates, and a payload that answers it. */
+function openSession(
+  config: CustomEngineConfig,
+  transport: LocalTransport | HttpTransport,
+  attempt: Attempt,
+  service?: ServiceRunner,
+): Session {
+  const workspace =
+    transport.kind === 'local'
+      ? attempt.environment.workspace
+      : ignoresWorkspace(config)
+        ? ''
+        : attempt.workspace
+  const base = sessionValues(suiteValues(config, attempt.suite, service?.port), workspace)
+  const paths = transport.kind === 'http' ? transport.response : undefined
   let previous: { sessionId?: string } | undefined
 
   function transmit(call: Call): Promise<Payload> {
-    const render = new Renderer(config, callValues(base, attempt, call, previous?.sessionId))
+    const render = new Renderer(
+      config,
+      callValues(base, attempt, call, { ...previous, batch: !config.stateful }),
+    )
     if (transport.kind === 'local') return sendLocal(config, transport, attempt, render, call.signal)
-    return sendOverHttp(transport, attempt.workspace, render, call.signal).catch(async (error: unknown) => {
+    return sendOverHttp(transport, attempt, render, call.signal).catch(async (error: unknown) => {
       throw asExecutionError(service && !call.signal.aborted ? await service.explain(error) : error, {
         at: transport.url.at,
       })
@@ -28,13 +47,15 @@ function openSession(config: CustomEngineConfig, attempt: Attempt, service?: Ser
 
   return {
     async send(call): Promise<SessionResult> {
-      if (previous && !previous.sessionId) {
+      if (previous && !previous.sessionId && needsSessionId(config)) {
+        const advice = paths ? '. Name it with http.response.session_id, or send ${history}' : ''
         throw new ExecutionError(
-          'the result of the turn before has no session_id, which a stateful agent must return for the talk to go on',
+          `the result of the turn before has no session_id, which a stateful agent must return for the talk to go on${advice}`,
         )
       }
-      const result = parseResult(await transmit(call), responseFormat, attempt.warn)
-      if (config.stateful) previous = { sessionId: result.session_id }
+      const result = readPayload(config, await transmit(call), call.messages, attempt.warn)
+      // An endpoint that was not written for evalcase may give its id only once.
+      if (config.stateful) previous = { sessionId: result.session_id || (paths && previous?.sessionId) }
       return result
     },
     close: async () => {},
@@ -42,18 +63,23 @@ function openSession(config: CustomEngineConfig, attempt: Attempt, service?: Ser
 }
 
 export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
+  const { transport } = config
   const service = config.service && new ServiceRunner(config.service, config, suite)
   return {
     skillDir: '',
     stateful: config.stateful,
-    seesWorkspace: config.transport.kind === 'local',
+    seesWorkspace: transport.kind === 'local',
+    ignoresWorkspace: ignoresWorkspace(config),
     timeLimit: config.timeLimit,
     async ready(): Promise<void> {
-      if (config.transport.kind === 'http') await loadHttpClient()
-      else ensureProcessHost()
+      if (transport.kind === 'http') await loadHttpClient()
+      if (transport.kind === 'local') ensureProcessHost()
       await service?.ready()
     },
-    open: async (attempt) => openSession(config, attempt, service),
+    open: async (attempt) =>
+      transport.kind === 'module'
+        ? openModuleSession(config, transport, attempt, suiteValues(config, suite, service?.port))
+        : openSession(config, transport, attempt, service),
     close: async () => service?.stop(),
   }
 }

@@ -5,10 +5,11 @@ import type { Upload } from '../../suite/template/parse.js'
 import { confine, findInside, readInside, statInside } from '../../system/confine.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { isSuccess, type Multipart, sendHttp, statusError } from '../../system/http.js'
+import { decodeBody } from '../../system/http-body.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
 import { relativePath } from '../../system/place.js'
-import { decode } from '../../system/text.js'
-import type { Payload } from './result.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import type { Payload } from './payload.js'
 import type { Renderer } from './variables.js'
 
 async function findUploads(
@@ -25,9 +26,8 @@ async function findUploads(
     }
     return found
   } catch (error) {
-    const failure = asExecutionError(error, { at: path.at })
-    failure.message = `http.files: ${failure.message}`
-    throw failure
+    const cause = asExecutionError(error, { at: path.at })
+    throw new ExecutionError(`http.files: ${cause.message}`, cause)
   }
 }
 
@@ -54,7 +54,7 @@ async function readUploads(
 
 export async function sendOverHttp(
   http: HttpTransport,
-  workspace: string,
+  attempt: Attempt,
   render: Renderer,
   signal: AbortSignal,
 ): Promise<Payload> {
@@ -66,12 +66,13 @@ export async function sendOverHttp(
     headers: render.entries(http.headers),
     body:
       http.files.length > 0
-        ? { fields: { payload }, files: await readUploads(workspace, http.files, render) }
+        ? { fields: { payload }, files: await readUploads(attempt.workspace, http.files, render) }
         : payload,
     signal,
     maxBytes: LIMITS.resultBytes,
+    env: attempt.suite.env,
     followRedirects: true,
   })
   if (!isSuccess(response)) throw statusError('the agent', response)
-  return { text: decode(response.body), source: 'response', processExitCode: 0 }
+  return { ...decodeBody(response), headers: response.headers, source: 'response', processExitCode: 0 }
 }

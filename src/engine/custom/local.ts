@@ -1,6 +1,7 @@
 // The local transport: one process a call.
 import { existsSync } from 'node:fs'
-import { isAbsolute, join, resolve } from 'node:path'
+import { isAbsolute, resolve } from 'node:path'
+import { localPath } from '../../environment/paths.js'
 import type { LocalTransport } from '../../suite/agent/custom/types.js'
 import type { CustomEngineConfig } from '../../suite/agent/types.js'
 import type { Template } from '../../suite/template/parse.js'
@@ -13,44 +14,44 @@ import {
   writeInside,
 } from '../../system/confine.js'
 import { asExecutionError, ExecutionError, endOf, messageOf, startOf } from '../../system/errors.js'
+import { type Decoded, decodeText } from '../../system/http-body.js'
 import { LIMITS } from '../../system/limits.js'
+import { isPath } from '../../system/process-lookup.js'
 import { type Command, exitCodeOf } from '../../system/processes.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import type { Payload } from './result.js'
-import type { Renderer } from './variables.js'
+import type { Payload } from './payload.js'
+import { defaultFiles, type Renderer } from './variables.js'
 
-export function defaultFiles(workspace: string): { input_file: string; output_file: string } {
-  return {
-    input_file: join(workspace, 'inputs', 'messages.json'),
-    output_file: join(workspace, 'outputs', 'session-result.json'),
-  }
-}
+export { defaultFiles }
 
 /** A relative command that is not in the working folder is the skill's, so that it also runs without the skill. */
 function locateCommand(command: string, cwd: string, skillRoot: string): string {
-  if (isAbsolute(command) || !command.includes('/') || existsSync(resolve(cwd, command))) return command
+  if (isAbsolute(command) || !isPath(command) || existsSync(resolve(cwd, command))) return command
   return resolve(skillRoot, command)
 }
 
+/** A path of the local workspace, which is where evalcase itself reads and writes. */
 function renderPath(
-  { workspace }: Attempt,
+  attempt: Attempt,
   render: Renderer,
   template: Template | undefined,
   fallback: string,
 ): string {
   if (!template) return fallback
+  const path = localPath(attempt, render.visible(template)) || fallback
   try {
-    return confine(workspace, render.visible(template) || fallback)
+    return confine(attempt.workspace, path)
   } catch (error) {
-    const failure = asExecutionError(error, { at: template.at })
-    if (!failure.message.startsWith(template.field)) failure.message = `${template.field}: ${failure.message}`
-    throw failure
+    const cause = asExecutionError(error, { at: template.at })
+    throw new ExecutionError(`${template.field}: ${cause.message}`, cause)
   }
 }
 
-function readOutputFile(workspace: string, file: string): string {
-  return statInside(workspace, file) ? decode(readInside(workspace, file, LIMITS.resultFileBytes)) : ''
+function readOutputFile(workspace: string, file: string): Decoded {
+  return statInside(workspace, file)
+    ? decodeText(readInside(workspace, file, LIMITS.resultFileBytes))
+    : { text: '' }
 }
 
 export async function sendLocal(
@@ -80,7 +81,7 @@ export async function sendLocal(
   writeInside(workspace, input_file, JSON.stringify(render.values.session_input))
 
   const exit = await attempt.environment.run(command, signal)
-  let written = ''
+  let written: Decoded = { text: '' }
   try {
     if (readsFile) written = readOutputFile(workspace, output_file)
   } catch (error) {
@@ -90,15 +91,15 @@ export async function sendLocal(
   }
   try {
     const processExitCode = exitCodeOf(command, exit, signal)
-    const payload = written.trim()
-      ? { text: written, source: 'output file' }
-      : { text: decode(exit.stdout), source: 'stdout' }
+    const payload = written.text.trim()
+      ? { ...written, source: 'output file' }
+      : { ...decodeText(exit.stdout), source: 'stdout' }
     if (readsFile && !payload.text.trim()) payload.source = 'output file or on stdout'
     return { ...payload, processExitCode, stderr: decode(exit.stderr) }
   } catch (error) {
     throw asExecutionError(error, {
       at: exit.startError && local.command.at,
-      excerpts: [startOf('output file', written)],
+      excerpts: [startOf('output file', written.text)],
     })
   }
 }

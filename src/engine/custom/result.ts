@@ -1,22 +1,14 @@
 // A custom agent's answer, which is untrusted, as a SessionResult.
 import * as v from 'valibot'
 import type { TranscriptEntry } from '../../checks/recording.js'
-import { type Excerpt, ExecutionError, endOf, startOf } from '../../system/errors.js'
+import { ExecutionError, endOf } from '../../system/errors.js'
 import { isObject, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
 import type { Problem } from '../../system/place.js'
 import { holdsCalls } from '../tool-calls.js'
 import { flattenTranscript, lastAssistantMessage, messageSchema } from '../transcript.js'
 import type { DeclaredArtifacts, DeclaredFile, SessionResult } from '../types.js'
-
-/** What a transport brought back. */
-export interface Payload {
-  text: string
-  /** Where it came from, for messages: `stdout`, `output file` or `response`. */
-  source: string
-  processExitCode: number
-  stderr?: string
-}
+import { excerptsOf, type Payload } from './payload.js'
 
 const SOURCES = ['path', 'url', 'content', 'content_base64'] as const
 
@@ -68,6 +60,7 @@ const resultSchema = v.object({
   turns: amount,
   input_tokens: amount,
   output_tokens: amount,
+  cost_usd: amount,
   transcript: absentIfNull(v.array(messageSchema)),
   artifacts: absentIfNull(
     v.pipe(
@@ -82,9 +75,12 @@ const resultSchema = v.object({
   ),
 })
 
-function kindOf(value: unknown): string {
+export function kindOf(value: unknown): string {
   if (value === null || Array.isArray(value)) return value ? 'a list' : 'null'
-  return { string: 'text', object: 'an object' }[typeof value as string] ?? `a ${typeof value}`
+  return (
+    { undefined: 'nothing', string: 'text', object: 'an object' }[typeof value as string] ??
+    `a ${typeof value}`
+  )
 }
 
 function describeIssue(issue: v.BaseIssue<unknown>): string {
@@ -151,11 +147,11 @@ function signOfOmittedCalls(
   return Object.entries(data).find(holdsCalls)?.[0]
 }
 
-function toResult(payload: Payload, excerpts: Excerpt[], warn: (problem: Problem) => void): SessionResult {
+function toResult(payload: Payload, warn: (problem: Problem) => void): SessionResult {
   const data = parseObject(payload)
   const { success, issues, output } = v.safeParse(resultSchema, data, { abortEarly: true })
   if (!success) throw new Error(describeIssue(issues[0]))
-  const { final_message, stderr, engine: _engine, model: _model, ...fields } = output
+  const { final_message, stderr, engine: _engine, ...fields } = output
   if (fields.artifacts) checkInlineSizes(fields.artifacts)
 
   const transcript = flattenTranscript(output.transcript ?? [])
@@ -182,38 +178,21 @@ function toResult(payload: Payload, excerpts: Excerpt[], warn: (problem: Problem
     ...fields,
     exit_code,
     reply,
+    replyIsInferred: !final_message,
     transcript,
     omitsCalls: Boolean(sign),
     archive,
     stderr: payload.stderr,
-    excerpts: [...reported, ...excerpts],
+    excerpts: [...reported, ...excerptsOf(payload)],
   }
 }
 
-export function parseResult(
-  payload: Payload,
-  format: 'session_result' | 'text',
-  warn: (problem: Problem) => void,
-): SessionResult {
-  const { processExitCode: exit_code, stderr } = payload
-  const excerpts = [endOf('stderr', stderr), startOf(payload.source, payload.text)]
-  if (format === 'text') {
-    const reply = payload.text.trim()
-    if (reply || exit_code !== 0)
-      return {
-        exit_code,
-        reply,
-        transcript: [],
-        archive: { exit_code, final_message: reply },
-        stderr,
-        excerpts,
-      }
-    throw new ExecutionError(`the result is empty: there is nothing in the ${payload.source}`, { excerpts })
-  }
+export function readSessionResult(payload: Payload, warn: (problem: Problem) => void): SessionResult {
+  const { processExitCode } = payload
   try {
-    return toResult(payload, excerpts, warn)
+    return toResult(payload, warn)
   } catch (error) {
-    const crash = exit_code === 0 ? '' : `the agent failed with exit code ${exit_code}, and `
-    throw new ExecutionError(crash + (error as Error).message, { excerpts })
+    const crash = processExitCode === 0 ? '' : `the agent failed with exit code ${processExitCode}, and `
+    throw new ExecutionError(crash + (error as Error).message, { excerpts: excerptsOf(payload) })
   }
 }

@@ -1,11 +1,13 @@
 // The values of the built-in template variables, and rendering with them.
-import { dirname } from 'node:path'
+import { randomUUID } from 'node:crypto'
+import { dirname, join } from 'node:path'
 import type { Connection, CustomEngineConfig } from '../../suite/agent/types.js'
 import {
   type BodyTemplate,
   KWARG_PREFIX,
   STRUCTURED_VARIABLES,
   type Template,
+  VAR_PREFIX,
 } from '../../suite/template/parse.js'
 import type { Suite } from '../../suite/types.js'
 import { ExecutionError } from '../../system/errors.js'
@@ -17,10 +19,18 @@ import type { Call } from '../types.js'
 export type Values = Record<string, Json | undefined>
 
 /** The variables that hold a case's or an agent's own text, which must not change the structure of a URL. */
-const FREE_TEXT = /^(prompt|case_id|session_id|(messages|session_input|kwargs)(_json)?)$/
+const FREE_TEXT =
+  /^(prompt|case_id|session_id|vars\..*|(messages|session_input|kwargs|history|ui_messages|vars)(_json)?)$/
 
 function encodeForUrl(name: string, text: string): string {
   return FREE_TEXT.test(name) ? encodeURIComponent(text.toWellFormed()).replaceAll('%2F', '/') : text
+}
+
+export function defaultFiles(workspace: string): { input_file: string; output_file: string } {
+  return {
+    input_file: join(workspace, 'inputs', 'messages.json'),
+    output_file: join(workspace, 'outputs', 'session-result.json'),
+  }
 }
 
 export function modelLabel({ provider, model }: Connection): string {
@@ -40,19 +50,27 @@ export function suiteValues({ connection }: CustomEngineConfig, suite: Suite, se
   }
 }
 
+/** What stays the same over the calls of one session. `workspace` is the path that the agent is to know. */
+export function sessionValues(suite: Values, workspace: string): Values {
+  return { ...suite, workspace, ...defaultFiles(workspace), conversation_id: randomUUID() }
+}
+
+/** A stateful agent has the earlier messages already. A batch agent gets them in `messages`. */
 export function callValues(
   base: Values,
   attempt: Attempt,
-  { messages, timeoutSeconds }: Call,
-  sessionId?: string,
+  call: Call,
+  { sessionId, batch }: { sessionId?: string; batch?: boolean } = {},
 ): Values {
+  const { messages, vars = {}, timeoutSeconds } = call
+  const history = [...(call.history ?? []), ...messages].map(({ role, content }) => ({ role, content }))
   const input = {
     case_id: attempt.caseId,
     variant: attempt.variant,
-    workspace: attempt.workspace,
+    workspace: base.workspace,
     model: base.model,
     session_id: sessionId,
-    messages: messages.map(({ role, content }) => ({ role, content })),
+    messages: batch ? history : history.slice(-messages.length),
     max_turns: attempt.maxTurns,
     timeout_seconds: timeoutSeconds,
   }
@@ -62,6 +80,13 @@ export function callValues(
     timeout_seconds: timeoutSeconds ?? 0,
     prompt: messages.length === 1 ? messages[0]?.content : '',
     session_input: Object.fromEntries(Object.entries(input).filter(([, value]) => value)) as JsonObject,
+    history,
+    ui_messages: history.map(({ role, content }, index) => ({
+      id: `${base.conversation_id}-${index + 1}`,
+      role,
+      parts: [{ type: 'text', text: content }],
+    })),
+    vars,
   }
 }
 
@@ -81,6 +106,11 @@ export class Renderer {
     if (name.startsWith(KWARG_PREFIX)) {
       const key = name.slice(KWARG_PREFIX.length)
       return Object.hasOwn(kwargs, key) ? this.text(kwargs[key] as Template) : undefined
+    }
+    if (name.startsWith(VAR_PREFIX)) {
+      const vars = (this.values.vars ?? {}) as JsonObject
+      const key = name.slice(VAR_PREFIX.length)
+      return Object.hasOwn(vars, key) ? vars[key] : undefined
     }
     return name.endsWith('_json')
       ? JSON.stringify(this.#value(name.slice(0, -'_json'.length)))
@@ -124,8 +154,10 @@ export class Renderer {
     if ('literal' in template) return template.literal
     if ('list' in template) return template.list.map((item) => this.#body(item))
     if ('mapping' in template) return mapValues(template.mapping, (item) => this.#body(item))
-    const whole = STRUCTURED_VARIABLES.find((name) => name === soleVariable(template.text))
-    return whole ? (this.#value(whole) ?? null) : this.text(template.text)
+    const name = soleVariable(template.text) ?? ''
+    const keepsType = name.startsWith(VAR_PREFIX) || STRUCTURED_VARIABLES.some((each) => each === name)
+    const whole = keepsType ? this.#value(name) : undefined
+    return whole === undefined || whole === '' ? this.text(template.text) : whole
   }
 
   /** A request body as JSON text. One that is only a `_json` variable is that already. */

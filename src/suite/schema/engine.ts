@@ -1,6 +1,17 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
-import { atLeast, filledText, flag, json, text, textMap, words, workspacePath } from '../../checks/fields.js'
+import {
+  atLeast,
+  compiling,
+  filledText,
+  flag,
+  json,
+  text,
+  textMap,
+  words,
+  workspacePath,
+} from '../../checks/fields.js'
+import { queryJson } from '../../system/jsonpath.js'
 
 /** For a limit that is one among several: 0 leaves it unset. */
 export const seconds = atLeast(0, v.number())
@@ -14,25 +25,40 @@ const local = v.strictObject({
   output_file: optional(text),
 })
 
+const jsonPath = compiling('a JSONPath', (path) => queryJson(null, path))
+
+const response = v.strictObject({
+  reply: jsonPath,
+  session_id: optional(v.union([jsonPath, v.strictObject({ header: words })])),
+  tool_calls: optional(jsonPath),
+  input_tokens: optional(jsonPath),
+  output_tokens: optional(jsonPath),
+  error: optional(jsonPath),
+})
+
 const http = v.strictObject({
   url: words,
   method: optional(v.pipe(text, v.regex(/^[Pp][Oo][Ss][Tt]$/, 'can only be POST'))),
   headers: optional(textMap),
   request_body: optional(json),
   files: optional(v.array(v.strictObject({ path: workspacePath, required: optional(flag) }))),
+  response: optional(response),
 })
+
+const module = v.strictObject({ path: words, export: optional(words) })
 
 const service = v.strictObject({ ...command, ready_url: words, timeout_seconds: optional(seconds) })
 
 const custom = v.strictObject({
-  transport: v.picklist(['local', 'http']),
+  transport: v.picklist(['local', 'http', 'module']),
   conversation_mode: optional(v.picklist(['batch', 'stateful'])),
-  response_format: optional(v.picklist(['session_result', 'text'])),
+  response_format: optional(v.picklist(['session_result', 'text', 'openai_chat', 'ai_sdk'])),
   timeout_seconds: optional(seconds),
   env: optional(textMap),
   kwargs: optional(textMap),
   local: optional(local),
   http: optional(http),
+  module: optional(module),
   service: optional(service),
 })
 
@@ -62,4 +88,5 @@ export type EngineYaml = v.InferOutput<typeof engineSchema>
 export type CustomYaml = v.InferOutput<typeof custom>
 export type LocalYaml = v.InferOutput<typeof local>
 export type HttpYaml = v.InferOutput<typeof http>
+export type ModuleYaml = v.InferOutput<typeof module>
 export type ServiceYaml = v.InferOutput<typeof service>

@@ -13,6 +13,7 @@ import {
   type Reference,
   renderKnown,
   type Template,
+  VAR_PREFIX,
   VARIABLES,
 } from './parse.js'
 
@@ -33,14 +34,14 @@ export const HOW_TO_GIVE_A_KEY =
   'Give one with --api-key, EVALCASE_API_KEY or, if the model has a provider, its variable such as OPENAI_API_KEY'
 
 function isBuiltIn(name: string): boolean {
-  return VARIABLES.includes(name) || name.startsWith(KWARG_PREFIX)
+  return VARIABLES.includes(name) || name.startsWith(KWARG_PREFIX) || name.startsWith(VAR_PREFIX)
 }
 
 function exposureFault({ name }: Reference, exposure: Exposure): string | undefined {
   if (exposure === 'url' && name === 'api_key')
     return 'must not use ${api_key}: URLs are logged. Send it in http.headers'
   if (exposure !== 'visible') return undefined
-  const named = !VARIABLES.includes(name) && isCredentialName(name)
+  const named = !VARIABLES.includes(name) && !name.startsWith(VAR_PREFIX) && isCredentialName(name)
   if (!named && !HOLDS_CREDENTIALS.includes(name)) return undefined
   const instead = name.startsWith('session_input') ? ', or use ${input_file}' : ''
   return `must not use \${${name}}, which can hold a credential. ${USE_ENV}${instead}`
@@ -55,7 +56,7 @@ function builtInFault({ name, fallback, whenUnset }: Reference, scope: Scope): s
   if (name === 'api_key' && whenUnset !== undefined && !scope.hasKey) {
     return `needs \${api_key}: ${whenUnset || 'there is none'}. ${HOW_TO_GIVE_A_KEY}`
   }
-  if (scope.variables.includes(name)) return undefined
+  if (scope.variables.includes(name.startsWith(VAR_PREFIX) ? 'vars' : name)) return undefined
   const allowed = scope.variables.length ? `, and ${scope.variables.join(', ')}` : ''
   const why = name === 'service_port' ? 'needs engine.custom.service' : 'has no value there'
   return `uses \${${name}}, which ${why}. Allowed: environment variables${allowed}`

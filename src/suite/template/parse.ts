@@ -28,12 +28,13 @@ export interface Upload {
   required: boolean
 }
 
-export const SCALAR_VARIABLES = [
+const SCALAR_VARIABLES = [
   'workspace',
   'input_file',
   'output_file',
   'prompt',
   'session_id',
+  'conversation_id',
   'model',
   'model_provider',
   'model_name',
@@ -48,7 +49,14 @@ export const SCALAR_VARIABLES = [
 ] as const
 
 /** Each is JSON structure as a whole value of `request_body`, and has a twin ending in `_json` that never is. */
-export const STRUCTURED_VARIABLES = ['messages', 'session_input', 'kwargs'] as const
+export const STRUCTURED_VARIABLES = [
+  'messages',
+  'session_input',
+  'kwargs',
+  'history',
+  'ui_messages',
+  'vars',
+] as const
 
 export const VARIABLES: readonly string[] = [
   ...SCALAR_VARIABLES,
@@ -56,12 +64,14 @@ export const VARIABLES: readonly string[] = [
 ]
 
 export const KWARG_PREFIX = 'kwargs.'
+export const VAR_PREFIX = 'vars.'
 
 /** The environment variable that has the value of `${variant}`. */
 export const VARIANT_VARIABLE = 'SKILL_UP_VARIANT'
 
 function parseReference(body: string): Reference {
-  const [, name, operator, rest = ''] = /^(kwargs\.[^:?]+|[A-Za-z_]\w*)(?:(:-|:?\?)(.*))?$/s.exec(body) ?? []
+  const [, name, operator, rest = ''] =
+    /^((?:kwargs|vars)\.[^:?]+|[A-Za-z_]\w*)(?:(:-|:?\?)(.*))?$/s.exec(body) ?? []
   if (!name || body.includes('${')) {
     throw new SyntaxError(
       `\${${body}} is not a template. Allowed: \${NAME}, \${NAME:-default}, \${NAME?message}, or $\${ for a literal \${`,
@@ -85,6 +95,13 @@ export function parseTemplate(source: string): Template['parts'] {
 
 export function referencesOf({ parts }: Template): Reference[] {
   return parts.filter((part) => typeof part !== 'string')
+}
+
+export function templatesIn(body: BodyTemplate): Template[] {
+  if ('literal' in body) return []
+  return 'text' in body
+    ? [body.text]
+    : ('list' in body ? body.list : Object.values(body.mapping)).flatMap(templatesIn)
 }
 
 export function usesVariable(template: Template, name: string): boolean {

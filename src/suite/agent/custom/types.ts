@@ -1,4 +1,5 @@
 import type { TimeLimit } from '../../../system/deadline.js'
+import type { Place } from '../../../system/place.js'
 import type { BodyTemplate, Template, Upload } from '../../template/parse.js'
 
 export interface CommandTemplate {
@@ -14,13 +15,37 @@ export interface LocalTransport extends CommandTemplate {
   readsOutputFile: boolean
 }
 
+/** JSONPaths into an endpoint's own answer, or into each event of its stream. */
+export interface ResponsePaths {
+  reply: string
+  session_id?: string | { header: string }
+  tool_calls?: string
+  input_tokens?: string
+  output_tokens?: string
+  error?: string
+  at: Place
+}
+
 export interface HttpTransport {
   kind: 'http'
   url: Template
   headers: Record<string, Template>
   body: BodyTemplate
   files: Upload[]
+  response?: ResponsePaths
 }
+
+export interface ModuleTransport {
+  kind: 'module'
+  /** Absolute. */
+  path: string
+  export: string
+  at: Place
+}
+
+export type Transport = LocalTransport | HttpTransport | ModuleTransport
+
+export type ResponseFormat = 'session_result' | 'text' | 'openai_chat' | 'ai_sdk'
 
 export interface Service extends CommandTemplate {
   readyUrl: Template
@@ -31,8 +56,8 @@ export interface Service extends CommandTemplate {
 export interface CustomAgent {
   kind: 'custom'
   stateful: boolean
-  transport: LocalTransport | HttpTransport
-  responseFormat: 'session_result' | 'text'
+  transport: Transport
+  responseFormat: ResponseFormat
   timeLimit?: TimeLimit
   env: Record<string, Template>
   kwargs: Record<string, Template>

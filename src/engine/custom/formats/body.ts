@@ -1,0 +1,92 @@
+// A body as JSON: one value, or the events of a stream.
+import { createParser } from 'eventsource-parser'
+import { mediaTypeOf } from '../../../system/http-body.js'
+import { type Json, nestsDeeperThan, parseJsonOrUndefined } from '../../../system/json.js'
+import { LIMITS } from '../../../system/limits.js'
+import { quote, shorten } from '../../../system/text.js'
+import type { Payload } from '../payload.js'
+
+export interface Body {
+  streamed: boolean
+  /** The one value of a whole body, or the data of each event. */
+  values: Json[]
+  /** Why the stream is not whole. */
+  fault?: string
+}
+
+const BROKE_OFF = 'the stream broke off in the middle of an event'
+
+function parse(text: string): Json | undefined {
+  if (!nestsDeeperThan(text, LIMITS.resultDepth)) return parseJsonOrUndefined(text)
+  throw new Error(`the response is nested over the limit of ${LIMITS.resultDepth} levels`)
+}
+
+/** By the declared type or, since many servers stream without declaring one, by the first line. */
+export function streamKindOf({ text, headers = {} }: Payload): 'an event stream' | 'NDJSON' | undefined {
+  const type = mediaTypeOf(headers)?.subtype ?? ''
+  if (type === 'event-stream') return 'an event stream'
+  if (/ndjson|jsonl|json-lines/.test(type)) return 'NDJSON'
+  if (/^\s*(event:.*\r?\n)?data: ?[{"]/.test(text)) return 'an event stream'
+  return /^\{.*\}\r?\n\s*\{/.test(text) ? 'NDJSON' : undefined
+}
+
+function readEvents(text: string): Body {
+  const body: Body = { streamed: true, values: [] }
+  let isLast = false
+  const parser = createParser({
+    onEvent({ event, data }) {
+      if (data.trim() === '[DONE]') return
+      // Other data is a piece of text, in which a space or a leading zero matters.
+      const value = /^\s*[{["]/.test(data) ? parse(data) : undefined
+      if (event === 'error') body.fault ??= `the stream reported an error: ${shorten(data, 2000)}`
+      else if (value !== undefined) body.values.push(value)
+      else if (isLast) body.fault ??= BROKE_OFF
+      else if (/^\s*\{["']/.test(data))
+        body.fault ??= `an event of the stream is not JSON: ${quote(shorten(data, 200))}`
+      else body.values.push(data)
+    },
+  })
+  parser.feed(text)
+  // An event with no blank line after it counts only if it is whole JSON.
+  isLast = true
+  parser.feed('\n\n')
+  return body
+}
+
+function readLines(text: string): Body {
+  const lines = text.split('\n').filter((line) => line.trim())
+  const values: Json[] = []
+  for (const [index, line] of lines.entries()) {
+    const value = parse(line)
+    if (value !== undefined) values.push(value)
+    else {
+      const fault = index === lines.length - 1 ? BROKE_OFF : `line ${index + 1} of the stream is not JSON`
+      return { streamed: true, values, fault }
+    }
+  }
+  return { streamed: true, values }
+}
+
+export function readBody(payload: Payload): Body {
+  const { text } = payload
+  const kind = streamKindOf(payload)
+  if (kind) return kind === 'NDJSON' ? readLines(text) : readEvents(text)
+  const value = parse(text)
+  if (value !== undefined) return { streamed: false, values: [value] }
+  throw new Error(
+    text.trim()
+      ? 'the response is neither JSON nor a stream of it. For a plain reply, set response_format: text'
+      : 'the result is empty: there is nothing in the response',
+  )
+}
+
+/** For a message about a body that lacks what was expected. */
+export function describeKeys({ streamed, values }: Body): string {
+  const keys = new Set(
+    values.flatMap((value) =>
+      typeof value === 'object' && !Array.isArray(value) ? Object.keys(value ?? {}) : [],
+    ),
+  )
+  const holder = streamed ? 'Its events have' : 'It has'
+  return keys.size > 0 ? `${holder} the keys ${shorten([...keys].join(', '), 300)}` : `${holder} no keys`
+}

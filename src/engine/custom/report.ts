@@ -1,0 +1,43 @@
+// An answer in another's format, once it has been read.
+import type { TranscriptEntry } from '../../checks/recording.js'
+import { type Excerpt, ExecutionError } from '../../system/errors.js'
+import { awaitsTool, whyUnfinished } from '../finish.js'
+import type { Message, SessionResult } from '../types.js'
+
+type Figures = 'input_tokens' | 'output_tokens' | 'cache_read_tokens' | 'cache_write_tokens' | 'turns'
+
+/** Plain data, so that it can come from a worker. */
+export interface Report extends Pick<SessionResult, Figures | 'session_id' | 'model'> {
+  reply: string
+  /** What the agent did in this turn. Absent when the format cannot show a tool call. */
+  entries?: TranscriptEntry[]
+  /** Why the answer is not whole. What had come is kept with it. */
+  fault?: string
+}
+
+/** An agent may end its turn with a tool call, which rules can then check. A bare model may not. */
+export function whyAgentUnfinished(reason: unknown): string | undefined {
+  return typeof reason !== 'string' || awaitsTool(reason) ? undefined : whyUnfinished(reason)
+}
+
+function transcriptOf(entries: TranscriptEntry[], reply: string, messages: Message[]): TranscriptEntry[] {
+  const asked = entries.some(({ role }) => role === 'user') ? [] : messages
+  const endsWithReply =
+    entries.at(-1)?.role === 'assistant' ||
+    entries.some(({ role, content }) => role === 'assistant' && content === reply)
+  return [...asked, ...entries, ...(endsWithReply ? [] : [{ role: 'assistant' as const, content: reply }])]
+}
+
+export function resultOf(report: Report, messages: Message[], excerpts: Excerpt[] = []): SessionResult {
+  const { reply, entries, fault, ...rest } = report
+  const transcript = entries ? transcriptOf(entries, reply, messages) : []
+  return {
+    ...rest,
+    exit_code: 0,
+    reply,
+    transcript,
+    fault: fault ? new ExecutionError(fault, { excerpts }) : undefined,
+    archive: { exit_code: 0, final_message: reply, ...rest, ...(entries && { transcript }) },
+    excerpts,
+  }
+}

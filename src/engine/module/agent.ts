@@ -1,0 +1,51 @@
+// What a module agent gets and gives. These types are public, so they import nothing.
+
+export interface AgentInput<Vars = Record<string, unknown>, State = Record<string, unknown>> {
+  /** This turn's message. */
+  prompt: string
+  /** The whole talk so far, which ends with `prompt`. */
+  messages: ({ role: 'user'; content: string } | { role: 'assistant'; content: string })[]
+  /** The case's `vars`. */
+  vars: Vars
+  /** The engine's `kwargs`. */
+  kwargs: Record<string, string>
+  /** Empty at the start of each attempt, and kept over its turns. */
+  state: Partial<State>
+  /** Aborts at the time limit, and when the run is cancelled. */
+  signal: AbortSignal
+  /** New for each attempt and the same over its turns, so that it can name a thread. */
+  conversation_id: string
+  case_id: string
+  variant: 'with_skill' | 'without_skill'
+  /** The attempt's temporary folder. It is not the working directory. */
+  workspace: string
+  model?: string
+  /** The one that the turn before returned. */
+  session_id?: string
+  max_turns: number
+  timeout_seconds?: number
+}
+
+/** A SessionResult. */
+export interface AgentResult {
+  final_message?: string
+  exit_code?: number
+  transcript?: readonly unknown[]
+  session_id?: string
+  input_tokens?: number
+  output_tokens?: number
+  cost_usd?: number
+  turns?: number
+  duration_ms?: number
+  artifacts?: object
+}
+
+/** Of the AI SDK's `generateText` and `streamText`, `run` of `@openai/agents`, and LangGraph's `invoke`. */
+type LibraryResult = { steps: unknown } | { newItems: unknown } | { messages: readonly unknown[] }
+
+type Returned = string | AgentResult | LibraryResult
+
+/** The function that `transport: module` calls once a turn. */
+export type Agent<Vars = Record<string, unknown>, State = Record<string, unknown>> = (
+  input: AgentInput<Vars, State>,
+) => Returned | PromiseLike<Returned>

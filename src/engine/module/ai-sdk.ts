@@ -1,0 +1,89 @@
+// What the AI SDK's generateText and streamText return.
+import type { TranscriptEntry } from '../../checks/recording.js'
+import { isObject } from '../../system/json.js'
+import { reportedError } from '../api/protocol.js'
+import { type Report, whyAgentUnfinished } from '../custom/report.js'
+import { fromBlocks } from '../transcript.js'
+
+interface Step {
+  content: { type: string }[]
+  finishReason?: string
+  response?: { modelId?: string }
+}
+
+interface Generation {
+  steps: Step[]
+  totalUsage?: unknown
+}
+
+interface Streaming {
+  fullStream: AsyncIterable<{ type: string; error?: unknown; text?: string }>
+  steps: PromiseLike<Step[]>
+  totalUsage: PromiseLike<unknown>
+}
+
+export function aiSdkUsage(
+  usage: unknown,
+): Pick<Report, `${'input' | 'output' | 'cache_read' | 'cache_write'}_tokens`> {
+  const count = (holder: unknown, key: string): number | undefined => {
+    const value = isObject(holder) ? holder[key] : undefined
+    return typeof value === 'number' && value >= 0 ? value : undefined
+  }
+  const details = isObject(usage) ? usage.inputTokenDetails : undefined
+  return {
+    input_tokens: count(usage, 'inputTokens'),
+    output_tokens: count(usage, 'outputTokens'),
+    cache_read_tokens: count(details, 'cacheReadTokens'),
+    cache_write_tokens: count(details, 'cacheWriteTokens'),
+  }
+}
+
+export function isGeneration(value: unknown): value is Generation {
+  if (!isObject(value) || !Array.isArray(value.steps) || value.steps.length === 0) return false
+  return value.steps.every((step) => isObject(step) && Array.isArray(step.content))
+}
+
+/** Without reading `fullStream`, since each read of it splits the stream. */
+export function isStreaming(value: unknown): value is Streaming {
+  return isObject(value) && 'fullStream' in value && 'steps' in value
+}
+
+function entriesOf({ content }: Step, index: number): TranscriptEntry[] {
+  // A request for approval holds a second copy of its call.
+  const parts = content.filter(({ type }) => !type.startsWith('tool-approval'))
+  return fromBlocks('assistant', parts, `steps[${index}].content`)
+}
+
+/** The reply is the last step's text, as the result's own `text` is. */
+export function readGeneration({ steps, totalUsage }: Generation): Report {
+  const last = steps.at(-1)
+  const texts = last?.content.flatMap((part) => (part.type === 'text' && 'text' in part ? [part.text] : []))
+  return {
+    reply: texts?.join('') ?? '',
+    entries: steps.flatMap(entriesOf),
+    turns: steps.length,
+    model: last?.response?.modelId,
+    fault: whyAgentUnfinished(last?.finishReason),
+    ...aiSdkUsage(totalUsage),
+  }
+}
+
+/** The SDK puts a stream's errors among its parts, and throws none of them. */
+export async function readStreaming(result: Streaming): Promise<Report> {
+  let text = ''
+  let stop: { type: string; error?: unknown } | undefined
+  for await (const part of result.fullStream) {
+    if (part.type === 'text-delta') text += part.text
+    if (part.type === 'error' || part.type === 'abort') stop ??= part
+  }
+  const whole = await Promise.all([result.steps, result.totalUsage]).then(
+    ([steps, totalUsage]) => readGeneration({ steps, totalUsage }),
+    (error: unknown) => {
+      if (!stop) throw error
+    },
+  )
+  if (whole && !stop) return whole
+  const fault =
+    stop?.type === 'abort' ? 'the stream was aborted' : `the stream reported an error: ${reportedError(stop)}`
+  return { ...whole, reply: text, fault }
+}

@@ -1,0 +1,98 @@
+// Runs in the suite's worker: calls the user's function, and makes plain data of what it returns.
+import { inspect } from 'node:util'
+import type { JobTools } from '../../system/jobs.js'
+import { isObject } from '../../system/json.js'
+import { describeThrown, type Thrown } from '../../system/stack.js'
+import type { Report } from '../custom/report.js'
+import type { AgentInput } from './agent.js'
+import { isGeneration, isStreaming, readGeneration, readStreaming } from './ai-sdk.js'
+import { isGraphState, readGraphState } from './langgraph.js'
+import { isRunResult, readRunResult } from './openai-agents.js'
+
+interface TurnRequest {
+  path: string
+  export: string
+  /** `declared` is set whatever the worker has, and `defaults` only where it has nothing. */
+  env: { declared: Record<string, string>; defaults: Record<string, string> }
+  input: Omit<AgentInput, 'state' | 'signal'>
+}
+
+export type AgentRequest = TurnRequest | { ended: string }
+
+export type AgentOutcome =
+  { report: Report } | { sessionResultJson: string } | { thrown: Thrown } | { misfit: string }
+
+/** By conversation id. It holds the user's own objects, so it cannot travel with each request. */
+const conversations = new Map<string, { state: AgentInput['state']; seenMessages: Set<string> }>()
+
+let appliedEnv: { key: string; replaced: NodeJS.ProcessEnv } | undefined
+
+/** A worker that is not isolated runs one suite after another, and none may see another's `.env`. */
+function applyEnv(env: TurnRequest['env']): void {
+  const key = JSON.stringify(env)
+  if (appliedEnv?.key === key) return
+  for (const [name, value] of Object.entries(appliedEnv?.replaced ?? {})) {
+    if (value === undefined) delete process.env[name]
+    else process.env[name] = value
+  }
+  const missing = Object.entries(env.defaults).filter(([name]) => !process.env[name])
+  const values = { ...Object.fromEntries(missing), ...env.declared }
+  appliedEnv = {
+    key,
+    replaced: Object.fromEntries(Object.keys(values).map((name) => [name, process.env[name]])),
+  }
+  Object.assign(process.env, values)
+}
+
+async function readReturned(
+  value: unknown,
+  prompt: string,
+  seenMessages: Set<string>,
+): Promise<AgentOutcome> {
+  if (typeof value === 'string') return { report: { reply: value } }
+  if (isStreaming(value)) return { report: await readStreaming(value) }
+  if (isRunResult(value)) return { report: await readRunResult(value) }
+  if (isObject(value) && ['final_message', 'transcript', 'exit_code'].some((key) => key in value))
+    return { sessionResultJson: JSON.stringify({ ...value, exit_code: value.exit_code ?? 0 }) }
+  if (isGeneration(value)) return { report: readGeneration(value) }
+  if (isGraphState(value)) return { report: readGraphState(value, prompt, seenMessages) }
+  const found = isObject(value)
+    ? `an object with the keys ${Object.keys(value).join(', ') || '(none)'}`
+    : Array.isArray(value)
+      ? 'a list'
+      : inspect(value)
+  return {
+    misfit: `returned ${found}. Return text, {final_message, transcript}, or the result of the AI SDK, @openai/agents or LangGraph`,
+  }
+}
+
+export async function runAgent(
+  request: AgentRequest,
+  { load, signal }: JobTools,
+): Promise<AgentOutcome | undefined> {
+  if ('ended' in request) return void conversations.delete(request.ended)
+  const { input } = request
+  const conversation = conversations.get(input.conversation_id) ?? {
+    state: {},
+    seenMessages: new Set<string>(),
+  }
+  conversations.set(input.conversation_id, conversation)
+  applyEnv(request.env)
+  try {
+    const exports = await load(request.path)
+    const agent = exports[request.export]
+    if (typeof agent !== 'function') {
+      const functions = Object.keys(exports).filter((name) => typeof exports[name] === 'function')
+      const advice =
+        functions.length > 0
+          ? `Set module.export to one of: ${functions.join(', ')}`
+          : 'It exports no function'
+      return { misfit: `has no function as its export ${request.export}. ${advice}` }
+    }
+    signal.throwIfAborted()
+    const returned: unknown = await agent({ ...input, state: conversation.state, signal })
+    return await readReturned(returned, input.prompt, conversation.seenMessages)
+  } catch (error) {
+    return { thrown: describeThrown(error) }
+  }
+}

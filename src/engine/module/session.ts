@@ -1,0 +1,79 @@
+// The module transport: one call of the user's function a turn, made in the suite's worker.
+import type { ModuleTransport } from '../../suite/agent/custom/types.js'
+import type { CustomEngineConfig } from '../../suite/agent/types.js'
+import { ExecutionError, startOf } from '../../system/errors.js'
+import type { JsonObject } from '../../system/json.js'
+import { LIMITS, overLimit } from '../../system/limits.js'
+import { displayPath } from '../../system/place.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import { resultOf } from '../custom/report.js'
+import { readSessionResult } from '../custom/result.js'
+import { callValues, Renderer, sessionValues, type Values } from '../custom/variables.js'
+import type { Message, Session, SessionResult } from '../types.js'
+import type { AgentInput } from './agent.js'
+import type { AgentOutcome, runAgent } from './job.js'
+
+function resultFrom(
+  outcome: AgentOutcome,
+  { path, at }: ModuleTransport,
+  attempt: Attempt,
+  messages: Message[],
+): SessionResult {
+  if ('thrown' in outcome) {
+    const { message, stack } = outcome.thrown
+    throw new ExecutionError(`the agent threw ${message}`, {
+      at: outcome.thrown.at ?? at,
+      excerpts: [startOf('stack', stack)],
+    })
+  }
+  if ('misfit' in outcome)
+    throw new ExecutionError(`${displayPath(attempt.suite.projectRoot, path)} ${outcome.misfit}`, { at })
+  const text = 'report' in outcome ? outcome.report.reply : outcome.sessionResultJson
+  if (Buffer.byteLength(text) > LIMITS.resultBytes)
+    throw new ExecutionError(overLimit('the result', LIMITS.resultBytes), { at })
+  if ('report' in outcome) return resultOf(outcome.report, messages)
+  return readSessionResult({ text, source: 'result', processExitCode: 0 }, attempt.warn)
+}
+
+export function openModuleSession(
+  config: CustomEngineConfig,
+  module: ModuleTransport,
+  attempt: Attempt,
+  suiteValues: Values,
+): Session {
+  const { suite } = attempt
+  const base = sessionValues(suiteValues, attempt.workspace)
+  const conversation_id = String(base.conversation_id)
+  const env = {
+    declared: { ...suite.declaredEnv, ...new Renderer(config, suiteValues).entries(config.env) },
+    // What `.env` adds. The worker inherits the rest.
+    defaults: Object.fromEntries(
+      Object.entries(suite.env).filter(([name, value]) => process.env[name] !== value),
+    ),
+  }
+  let sessionId: string | undefined
+  return {
+    async send(call) {
+      const values = callValues(base, attempt, call, { sessionId })
+      const input = {
+        ...(values.session_input as JsonObject),
+        prompt: values.prompt,
+        messages: values.history,
+        vars: values.vars,
+        kwargs: new Renderer(config, values).entries(config.kwargs),
+        conversation_id,
+      } as unknown as Omit<AgentInput, 'state' | 'signal'>
+      const request = { path: module.path, export: module.export, env, input }
+      const outcome = await attempt.inWorker<typeof runAgent>('agent', request, call.signal)
+      const result = resultFrom(outcome as AgentOutcome, module, attempt, call.messages)
+      sessionId = result.session_id
+      return result
+    },
+    async close() {
+      // Not awaited: a function that never yields keeps its worker from answering, and one that is gone holds nothing.
+      attempt
+        .inWorker<typeof runAgent>('agent', { ended: conversation_id }, new AbortController().signal)
+        .catch(() => {})
+    },
+  }
+}

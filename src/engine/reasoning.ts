@@ -1,0 +1,42 @@
+// A model's reasoning, where it arrives as part of the text.
+import { ExecutionError } from '../system/errors.js'
+import type { SessionResult } from './types.js'
+
+/** The marks with which models open their reasoning, each with the mark that closes it. */
+const REASONING_MARKS = [
+  ...['think', 'thinking', 'thought', 'reasoning', 'seed:think'].map((tag) => [`<${tag}>`, `</${tag}>`]),
+  ['[THINK]', '[/THINK]'],
+  ['◁think▷', '◁/think▷'],
+] as [string, string][]
+
+/** Where the reasoning that starts a text ends: 0 when there is none. */
+function endOfReasoning(text: string): number {
+  const start = text.trimStart()
+  const close = REASONING_MARKS.find(([open]) => start.startsWith(open))?.[1]
+  if (close) return text.includes(close) ? text.indexOf(close) + close.length : text.length
+  // Some chat templates put the opening mark in the prompt, so that only the closing one arrives.
+  const lone = /^<\/think>\r?$/m.exec(text)
+  return lone && !/<think>|```/.test(text.slice(0, lone.index)) ? lone.index + lone[0].length : 0
+}
+
+export function afterReasoning(text: string): string {
+  let rest = text
+  for (let end = endOfReasoning(rest); end > 0; end = endOfReasoning(rest)) rest = rest.slice(end).trimStart()
+  return rest
+}
+
+/** A model's reasoning is neither its reply nor its verdict. It stays only in the result's archive. */
+export function withoutReasoning(result: SessionResult): SessionResult {
+  const reply = result.reply && afterReasoning(result.reply)
+  const transcript = result.transcript.map((entry) =>
+    entry.role === 'assistant' && entry.content
+      ? { ...entry, content: afterReasoning(entry.content) }
+      : entry,
+  )
+  const { excerpts } = result
+  const unanswered =
+    result.reply && !reply && result.exit_code === 0
+      ? new ExecutionError('the reply is all reasoning, and no answer follows it', { excerpts })
+      : undefined
+  return { ...result, reply, transcript, fault: result.fault ?? unanswered }
+}

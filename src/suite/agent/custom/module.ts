@@ -1,0 +1,23 @@
+// engine.custom.module
+import { dirname } from 'node:path'
+import type { LoadContext } from '../../context.js'
+import { requirePath } from '../../paths.js'
+import type { ModuleYaml } from '../../schema/engine.js'
+import { loadTemplate } from '../../template/load.js'
+import { renderKnown } from '../../template/parse.js'
+import { Value } from '../../yaml/value.js'
+import type { ModuleTransport } from './types.js'
+
+/** The file is not imported here, since loading a suite runs none of its code. */
+export function loadModule(context: LoadContext, module: Value<ModuleYaml>): ModuleTransport {
+  const source = module.get('path')
+  const known = { skill_dir: context.skillRoot, eval_dir: dirname(context.evalFile) }
+  const scope = { variables: Object.keys(known), kwargs: [], hasKey: false }
+  const path = renderKnown(loadTemplate(context, source, scope, 'private'), known)
+  return {
+    kind: 'module',
+    path: path ? requirePath(context, new Value(path, source.at, source.field), 'file').value : '',
+    export: module.value.export ?? 'default',
+    at: source.at,
+  }
+}
