@@ -21,3 +21,12 @@ export interface Environment {
   /** Ends all that its commands left running. */
   close(): Promise<void>
 }
+
+/** An attempt's folders on this machine, by their real paths. */
+export interface Folders {
+  readonly workspace: string
+  /** The others that its commands may read. The list grows as the attempt goes on. */
+  shared: readonly string[]
+  /** A new folder, which commands see only as the environment decides. */
+  makeHidden(): string
+}

@@ -34,6 +34,18 @@ function statOf(path: string): fs.Stats | undefined {
   }
 }
 
+/** Whether neither the workspace nor a step from it to `path` is a link. It takes fewer calls than a realpath. */
+function isPlain(workspace: string, path: string): boolean {
+  const steps = path === workspace ? [] : relative(workspace, path).split(sep)
+  let current = workspace
+  for (const step of ['', ...steps]) {
+    current = join(current, step)
+    const stats = statOf(current)
+    if (!stats || stats.isSymbolicLink()) return !stats && step !== ''
+  }
+  return true
+}
+
 /**
  * The real location of `path`, which must be inside `workspace` (itself a real path).
  * Call it at each use: an agent can plant a link at any time.
@@ -44,6 +56,7 @@ export function confine(workspace: string, path: string): string {
   if (path.includes('\0'))
     throw new ExecutionError(`${quote(path)} has a NUL character, which no path can have`)
   const written = resolve(workspace, path)
+  if (isWithin(workspace, written) && isPlain(workspace, written)) return written
   const target = realTarget(written)
   if (isWithin(workspace, target)) return target
   const link =
@@ -67,7 +80,7 @@ function notRegular(workspace: string, path: string): ExecutionError {
   return new ExecutionError(`${label(workspace, path)} is not a regular file`)
 }
 
-/** Opens without blocking, so that a pipe or a device in place of the file cannot hang the worker. */
+/** Opens without blocking, so that a pipe or a device in place of the file cannot hang the run. */
 function openRegular(workspace: string, path: string): { fd: number; size: number } {
   const target = confine(workspace, path)
   if (statOf(target)?.isFile() === false) throw notRegular(workspace, path)
@@ -94,17 +107,28 @@ export function readInside(workspace: string, path: string, maxBytes: number): B
   }
 }
 
-/** Confines `path` and creates the folder that will hold it. */
-export function placeInside(workspace: string, path: string): string {
-  const target = confine(workspace, path)
+function makeFolder(workspace: string, folder: string, path: string): void {
   try {
-    if (dirname(target) !== workspace) fs.mkdirSync(dirname(target), { recursive: true })
+    if (folder !== workspace) fs.mkdirSync(folder, { recursive: true })
   } catch (error) {
     if (!['EEXIST', 'ENOTDIR'].includes(errorCode(error) ?? '')) throw error
     throw new ExecutionError(
       `${label(workspace, path)} cannot be created: a file is in the place of its folder`,
     )
   }
+}
+
+/** Confines `path` and creates it as a folder. */
+export function folderInside(workspace: string, path: string): string {
+  const target = confine(workspace, path)
+  makeFolder(workspace, target, path)
+  return target
+}
+
+/** Confines `path` and creates the folder that will hold it. */
+export function placeInside(workspace: string, path: string): string {
+  const target = confine(workspace, path)
+  if (target !== workspace) makeFolder(workspace, dirname(target), path)
   return target
 }
 

@@ -5,24 +5,34 @@ import type { Suite, Variant } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'
 import type { Masker } from '../system/mask.js'
 import type { Problem } from '../system/place.js'
+import type { SkillInstaller } from './skills.js'
 
 /** What the stages of one attempt work with. */
 export interface Attempt {
   suite: Suite
   caseId: string
   variant: Variant
-  /** The skills of this variant. */
-  skills: Skill[]
   maxTurns: number
   mcpServers: McpServer[]
-  /** A real path. */
-  workspace: string
+  /** What this variant's workspace gets. */
+  skills: Skill[]
+  installer: SkillInstaller
+  /** A real path. The folder is made when this is first read, so an attempt that needs none costs none. */
+  readonly workspace: string
+  hasWorkspace(): boolean
+  /** Calls `work` when the workspace is made, or at once if it is there. */
+  whenFilled(work: () => void): void
+  /** The paths in the workspace that evalcase made to call the agent. They are no evidence and no change of the agent's. */
+  ownPaths: Set<string>
   /** What every command of the attempt starts with. */
-  env: Record<string, string>
-  environment: Environment
-  inWorker: InWorker
+  readonly env: Record<string, string>
+  readonly environment: Environment
   masker: Masker
-  /** A new folder outside the workspace, removed when the attempt ends. */
+  /** A new folder outside the workspace that commands can read, removed when the attempt ends. */
   privateFolder(): string
+  /** The same, for what commands have no business with. An isolated one cannot see it. */
+  hiddenFolder(): string
+  /** Calls a user's module in the suite's worker. */
+  inWorker: InWorker
   warn(problem: Problem): void
 }

@@ -3,7 +3,7 @@ import type { Place } from '../system/place.js'
 import { type Command, type Exit, exitCodeOf } from '../system/processes.js'
 import type { Attempt } from './attempt.js'
 
-export interface Step extends Partial<Command> {
+interface SetUpCommand extends Partial<Command> {
   command: string
   args: string[]
   /** What a message calls it. */
@@ -14,7 +14,7 @@ export interface Step extends Partial<Command> {
 /** Runs a command in the workspace, and throws unless it succeeds. */
 export async function runStep(
   attempt: Attempt,
-  { name, at, ...step }: Step,
+  { name, at, ...step }: SetUpCommand,
   signal: AbortSignal,
 ): Promise<Exit> {
   const command = { cwd: attempt.workspace, env: attempt.env, ...step }
@@ -26,8 +26,7 @@ export async function runStep(
       excerpts: [endOf('stderr', exit.stderr), endOf('stdout', exit.stdout)],
     })
   } catch (error) {
-    const failure = asExecutionError(error, { at })
-    failure.message = `${name} failed: ${failure.message}`
-    throw failure
+    const { message, ...details } = asExecutionError(error, { at })
+    throw new ExecutionError(`${name} failed: ${message}`, details)
   }
 }

@@ -1,15 +1,20 @@
 import { constants, lstatSync, realpathSync } from 'node:fs'
-import { copyFile, mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises'
+import { copyFile, mkdir, readdir, readlink, rm, stat, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { confine, isWithin, vacateInside } from '../system/confine.js'
-import { ExecutionError } from '../system/errors.js'
+import { ExecutionError, errorCode } from '../system/errors.js'
 import { quote } from '../system/text.js'
 
 /**
  * Copies a folder over the workspace. Files keep their modes and links their text. Folders are writable whatever
- * they were, since a read-only checkout says nothing about what an agent may do.
+ * they were, since a read-only checkout says nothing about what an agent may do. Gives the path of each `.git`.
  */
-export async function copyFixture(workspace: string, fixture: string, signal: AbortSignal): Promise<void> {
+export async function copyFixture(
+  workspace: string,
+  fixture: string,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const repositories: string[] = []
   if (isWithin(realpathSync.native(fixture), workspace)) {
     throw new ExecutionError(`repo_fixture ${fixture} holds the workspace itself`, { kind: 'permanent' })
   }
@@ -19,6 +24,7 @@ export async function copyFixture(workspace: string, fixture: string, signal: Ab
       signal.throwIfAborted()
       const path = join(folder, entry.name)
       const from = join(fixture, path)
+      if (entry.name === '.git') repositories.push(path)
       if (entry.isFile()) await copyFile(from, vacateInside(workspace, path).target, constants.COPYFILE_EXCL)
       else if (entry.isDirectory()) await copySubfolder(path)
       else if (entry.isSymbolicLink())
@@ -38,6 +44,7 @@ export async function copyFixture(workspace: string, fixture: string, signal: Ab
   }
 
   await copyFolder('')
+  return repositories
 }
 
 function clash(path: string, own: string, found: string): ExecutionError {
@@ -48,5 +55,11 @@ function clash(path: string, own: string, found: string): ExecutionError {
 async function copyLink(from: string, to: string, path: string): Promise<void> {
   if (lstatSync(to, { throwIfNoEntry: false })?.isDirectory()) throw clash(path, 'link', 'folder')
   await rm(to, { force: true })
-  await symlink(await readlink(from), to)
+  // Windows has to be told the kind of a link, whose target may not be copied yet.
+  const kind = (await stat(from).catch(() => undefined))?.isDirectory() ? 'dir' : 'file'
+  await symlink(await readlink(from), to, kind).catch((error: unknown) => {
+    if (errorCode(error) !== 'EPERM' || process.platform !== 'win32') throw error
+    const message = `repo_fixture: ${quote(path)} is a symbolic link, which Windows makes only in Developer Mode`
+    throw new ExecutionError(message, { kind: 'permanent' })
+  })
 }

@@ -1,5 +1,5 @@
 import { readFile, writeFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import type { CaseContext } from '../suite/case/types.js'
 import { readInside, statInside } from '../system/confine.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
@@ -7,6 +7,7 @@ import { LIMITS } from '../system/limits.js'
 import type { Located, Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
 import { runStep } from './commands.js'
+import { checkOwnRepository } from './repository.js'
 
 /** Git sets these for its hooks. Left in, they would point a run from a hook at the user's own repository. */
 const REPOSITORY_VARIABLE =
@@ -16,21 +17,30 @@ export function withoutRepository(env: Record<string, string>): Record<string, s
   return Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)))
 }
 
+/** Fixed, so that a replay prepares the commit that the agent's recorded ones have as their parent. */
+const BASELINE_AUTHOR = Object.fromEntries(
+  ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+    [`GIT_${role}_NAME`, 'evalcase'],
+    [`GIT_${role}_EMAIL`, 'evalcase@localhost'],
+    [`GIT_${role}_DATE`, '2000-01-01T00:00:00Z'],
+  ]),
+)
+
 async function git(attempt: Attempt, args: string[], at: Place, signal: AbortSignal): Promise<string> {
-  const env = { ...attempt.env, GIT_CEILING_DIRECTORIES: dirname(attempt.workspace) }
-  const { stdout } = await runStep(attempt, { name: `git ${args[0]}`, command: 'git', args, env, at }, signal)
+  const { stdout } = await runStep(attempt, { name: `git ${args[0]}`, command: 'git', args, at }, signal)
   return stdout.toString()
 }
 
-/** The `.git` of a worktree or a submodule is a file that names the user's own repository, which git would change. */
-function checkOwnRepository(workspace: string): void {
-  if (!statInside(workspace, '.git')?.isFile()) return
-  const named = readInside(workspace, '.git', 65_536).toString().replace('gitdir:', '').trim()
-  try {
-    statInside(workspace, named)
-  } catch {
-    const message = `.git is a file that points at a repository outside the workspace (${named}): use a fixture that is not a worktree or a submodule`
-    throw new ExecutionError(message, { kind: 'permanent' })
+/** Commits all that the agent starts with, since criteria speak of what changed against HEAD. */
+export async function commitBaseline(attempt: Attempt, at: Place, signal: AbortSignal): Promise<void> {
+  const env = { ...attempt.env, ...BASELINE_AUTHOR }
+  const settings = ['core.hooksPath=/dev/null', 'commit.gpgSign=false', 'gc.auto=0', 'maintenance.auto=false']
+  for (const step of [
+    ['add', '--all'],
+    ['commit', '--quiet', '--allow-empty', '--message=Baseline'],
+  ]) {
+    const args = [...settings.flatMap((setting) => ['-c', setting]), ...step]
+    await runStep(attempt, { name: `git ${step[0]}`, command: 'git', args, env, at }, signal)
   }
 }
 
@@ -39,7 +49,7 @@ export async function setUpRepository(
   { init, remotes, checkout, at }: NonNullable<CaseContext['git']>,
   signal: AbortSignal,
 ): Promise<void> {
-  checkOwnRepository(attempt.workspace)
+  checkOwnRepository(attempt.workspace, '.git', { evenIfMissing: true })
   const identity = [
     ['config', 'user.name', 'evalcase'],
     ['config', 'user.email', 'evalcase@localhost'],
@@ -87,12 +97,13 @@ export async function applyDiff(
       failure ??= error
     }
   }
-  const error = asExecutionError(failure)
-  const unfit = /^error: (.+): patch does not apply$/m.exec(error.excerpts[0]?.text ?? '')?.[1]
-  if (unfit && !saved.includes('\r\n') && hasCrlf(attempt.workspace, unfit)) {
-    error.message += `. ${unfit} has CRLF line ends and the patch has LF`
-  }
-  throw error
+  const { message, ...details } = asExecutionError(failure)
+  const unfit = /^error: (.+): patch does not apply$/m.exec(details.excerpts[0]?.text ?? '')?.[1]
+  const differs = unfit && !saved.includes('\r\n') && hasCrlf(attempt.workspace, unfit)
+  throw new ExecutionError(
+    differs ? `${message}. ${unfit} has CRLF line ends and the patch has LF` : message,
+    details,
+  )
 }
 
 function hasCrlf(workspace: string, path: string): boolean {

@@ -1,14 +1,17 @@
 // Fills an empty workspace, in the order that suites rely on.
 import { copyFile } from 'node:fs/promises'
-import type { CaseContext } from '../suite/case/types.js'
-import { vacateInside, writeInside } from '../system/confine.js'
+import { basename } from 'node:path'
+import { shellCommand } from '../environment/programs.js'
+import type { Case, CaseContext } from '../suite/case/types.js'
+import { statInside, vacateInside, writeInside } from '../system/confine.js'
 import { asExecutionError } from '../system/errors.js'
 import type { Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
 import { runStep } from './commands.js'
 import { copyFixture } from './fixture.js'
-import { applyDiff, setUpRepository } from './git.js'
-import { installSkills } from './skills.js'
+import { applyDiff, commitBaseline, setUpRepository } from './git.js'
+import { checkOwnRepository } from './repository.js'
+import { copySkillFiles, copySkillFilesSync } from './skills.js'
 
 async function blaming(at: Place, work: () => unknown): Promise<void> {
   try {
@@ -18,25 +21,46 @@ async function blaming(at: Place, work: () => unknown): Promise<void> {
   }
 }
 
-export async function prepareWorkspace(
-  attempt: Attempt,
-  { fixture, copies = [], files, git }: CaseContext,
-  skillDir: string,
-  signal: AbortSignal,
-): Promise<void> {
-  const { suite, workspace, skills } = attempt
-  for (const [index, { value, at }] of suite.setupSteps.entries()) {
-    await runStep(
-      attempt,
-      { name: `setup step ${index + 1}`, command: 'sh', args: ['-c', value], at },
-      signal,
-    )
+async function fill(attempt: Attempt, { context, judges, at }: Case, signal: AbortSignal): Promise<void> {
+  const { workspace } = attempt
+  const { fixture, copies = [], files, git } = context
+  if (fixture) {
+    await blaming(fixture.at, async () => {
+      for (const path of await copyFixture(workspace, fixture.value, signal))
+        checkOwnRepository(workspace, path)
+    })
   }
-  await installSkills(workspace, skills, skillDir, signal)
-  if (fixture) await blaming(fixture.at, () => copyFixture(workspace, fixture.value, signal))
   for (const { path, source, at } of copies)
     await blaming(at, () => copyFile(source, vacateInside(workspace, path).target))
   if (git) await blaming(git.at, () => setUpRepository(attempt, git, signal))
   for (const { path, content, at } of files) await blaming(at, () => writeInside(workspace, path, content))
   if (git?.diff) await applyDiff(attempt, git.diff, signal)
+  if (judges.some(({ type }) => type === 'agent_judge') && statInside(workspace, '.git'))
+    await commitBaseline(attempt, git?.at ?? at, signal)
+}
+
+function hasContent({ fixture, copies = [], files, git }: CaseContext): boolean {
+  return Boolean(fixture || git) || copies.length + files.length > 0
+}
+
+/** For an engine that ignores it, a workspace with nothing but skills is left to be made by whatever first looks. */
+export async function prepareWorkspace(
+  attempt: Attempt,
+  given: Case | CaseContext,
+  engine: string | { skillDir: string; ignoresWorkspace?: boolean },
+  signal: AbortSignal,
+): Promise<void> {
+  const evalCase = 'context' in given ? given : ({ context: given, judges: [] } as unknown as Case)
+  const { skillDir, ignoresWorkspace = false } = typeof engine === 'string' ? { skillDir: engine } : engine
+  const { suite, installer, skills } = attempt
+  const skillFiles = await installer.filesOf(skills, skillDir)
+  if (ignoresWorkspace && suite.setupSteps.length === 0 && !hasContent(evalCase.context))
+    return attempt.whenFilled(() => copySkillFilesSync(attempt.workspace, skillFiles))
+
+  for (const [index, { value, at }] of suite.setupSteps.entries())
+    await runStep(attempt, { name: `setup step ${index + 1}`, ...shellCommand(suite, value), at }, signal)
+  await copySkillFiles(attempt.workspace, skillFiles, signal)
+  for (const { to, at } of skillFiles.filter(({ to }) => basename(to) === '.git'))
+    await blaming(at, () => checkOwnRepository(attempt.workspace, to))
+  await fill(attempt, evalCase, signal)
 }

@@ -1,18 +1,22 @@
-import { accessSync, constants, readFileSync, type Stats, statSync, writeFileSync } from 'node:fs'
-import { copyFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { accessSync, constants, copyFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Skill } from '../suite/skills/types.js'
-import { vacateInside } from '../system/confine.js'
+import { folderInside, vacateInside } from '../system/confine.js'
 import { asExecutionError, ExecutionError, errorCode } from '../system/errors.js'
 import { findFiles } from '../system/globs.js'
 import { safeName } from '../system/names.js'
+import type { Place } from '../system/place.js'
 
-/** A small skill is read once and written by blocking calls. A large one would hold up the deadlines of other attempts. */
-const SMALL = { files: 32, bytes: 1 << 20 }
+/** Copying blocks, which costs a third as much for small files. Other attempts get a turn this often. */
+const TURN_MS = 10
 
-type Listing = { path: string; held?: { content: Buffer; mode: number } }[]
-
-const listings = new WeakMap<Skill, Promise<Listing>>()
+/** One file of a skill. `to` is a path in the workspace. */
+export interface SkillFile {
+  from: string
+  to: string
+  at: Place
+}
 
 function isForbidden(folder: string): boolean {
   try {
@@ -23,7 +27,7 @@ function isForbidden(folder: string): boolean {
   }
 }
 
-async function list({ files, name }: Skill): Promise<Listing> {
+async function list({ files, name }: Skill): Promise<string[]> {
   // The walk passes over a folder that it cannot read, which would install part of the skill.
   const unreadable: string[] = []
   const enters = (folder: string): boolean => {
@@ -39,35 +43,71 @@ async function list({ files, name }: Skill): Promise<Listing> {
     const message = `the skill ${name} has no files to install from ${files.root}: check its include and exclude`
     throw new ExecutionError(message, { kind: 'permanent' })
   }
-  const statOf = (path: string): Stats => statSync(join(files.root, path))
-  const bytes = (): number => paths.reduce((sum, path) => sum + statOf(path).size, 0)
-  if (paths.length > SMALL.files || bytes() > SMALL.bytes) return paths.map((path) => ({ path }))
-  return paths.map((path) => ({
-    path,
-    held: { content: readFileSync(join(files.root, path)), mode: statOf(path).mode },
-  }))
+  return paths
 }
 
-/** `skillDir` is the engine's folder for skills. Without one, the files go in the workspace root. */
-export async function installSkills(
-  workspace: string,
-  skills: Skill[],
-  skillDir: string,
-  signal: AbortSignal,
-): Promise<void> {
-  for (const skill of skills) {
-    const target = skill.target ?? (skillDir && join(skillDir, safeName(skill.name)))
-    const listing = listings.get(skill) ?? list(skill)
-    listings.set(skill, listing)
+/** Copies a file a step. Each folder is confined once, and a file is never written through what is in its place. */
+function* copying(workspace: string, files: SkillFile[]): Generator<void> {
+  const folders = new Map<string, string>()
+  const copy = ({ from, to }: SkillFile): void => {
+    const folder = folders.get(dirname(to)) ?? folderInside(workspace, dirname(to))
+    folders.set(dirname(to), folder)
     try {
-      for (const { path, held } of await listing) {
-        signal.throwIfAborted()
-        const to = vacateInside(workspace, join(target, path)).target
-        if (held) writeFileSync(to, held.content, { flag: 'wx', mode: held.mode })
-        else await copyFile(join(skill.files.root, path), to)
-      }
+      copyFileSync(from, join(folder, basename(to)), constants.COPYFILE_EXCL)
     } catch (error) {
-      throw asExecutionError(error, { at: skill.at })
+      if (errorCode(error) !== 'EEXIST') throw error
+      copyFileSync(from, vacateInside(workspace, to).target, constants.COPYFILE_EXCL)
     }
   }
+  for (const file of files) {
+    try {
+      yield copy(file)
+    } catch (error) {
+      throw asExecutionError(error, { at: file.at })
+    }
+  }
+}
+
+export function copySkillFilesSync(workspace: string, files: SkillFile[]): void {
+  Array.from(copying(workspace, files))
+}
+
+export async function copySkillFiles(
+  workspace: string,
+  files: SkillFile[],
+  signal: AbortSignal,
+): Promise<void> {
+  let since = performance.now()
+  for (const _ of copying(workspace, files)) {
+    if (performance.now() - since < TURN_MS) continue
+    await nextTurn()
+    signal.throwIfAborted()
+    since = performance.now()
+  }
+}
+
+/** One run of a suite has one, so that each skill's folder is walked once. */
+export class SkillInstaller {
+  readonly #listings = new Map<Skill, Promise<string[]>>()
+
+  /** `skillDir` is the engine's folder for skills. Without one, the files go in the workspace root. */
+  async filesOf(skills: Skill[], skillDir: string): Promise<SkillFile[]> {
+    const lists = skills.map(async (skill) => {
+      const { at, files, name } = skill
+      const target = skill.target ?? (skillDir && join(skillDir, safeName(name)))
+      const listing = this.#listings.get(skill) ?? list(skill)
+      this.#listings.set(skill, listing)
+      const paths = await listing.catch((error: unknown) => Promise.reject(asExecutionError(error, { at })))
+      return paths.map((path) => ({ from: join(files.root, path), to: join(target, path), at }))
+    })
+    return (await Promise.all(lists)).flat()
+  }
+
+  async install(workspace: string, skills: Skill[], skillDir: string, signal: AbortSignal): Promise<void> {
+    await copySkillFiles(workspace, await this.filesOf(skills, skillDir), signal)
+  }
+}
+
+export function installSkills(workspace: string, skills: Skill[], skillDir: string, signal: AbortSignal) {
+  return new SkillInstaller().install(workspace, skills, skillDir, signal)
 }
