@@ -1,4 +1,7 @@
 // What counts as a credential, by its name or by its shape.
+import { unescape as percentDecoded } from 'node:querystring'
+import { SHORTEST_SECRET } from './mask.js'
+
 const CREDENTIAL_WORDS = new Set(
   'KEY APIKEY ACCESSKEY TOKEN SECRET PASSWORD PASSWD CREDENTIAL CREDENTIALS AUTHORIZATION'.split(' '),
 )
@@ -13,20 +16,54 @@ const KEY_SHAPES = [
 ]
 const KEY_SHAPE = new RegExp(`\\b(?:${KEY_SHAPES.map(({ source }) => source).join('|')})`, 'g')
 
+/** Endings that also count when glued to another word or numbered, as in `PGPASSWORD` and `API_KEY2`. */
+const SECRET_WORD =
+  /(?:PASSWORD|PASSWD|PASSPHRASE|TOKEN|SECRET|(?:^|API|ACCESS|AUTH|SECRET|PRIVATE|LICENSE|MASTER)KEY)\d*$/
+/** These name a secret only as the last of several words: `DB_PASS`, but not `PASS_RATE` or `PWD`. */
+const SECRET_LAST_WORD = /^(?:PASS|PWD|PW|PAT)\d*$/
+
+const URL_USER = /:\/\/([^\s/:@]*):([^\s/]+)@/g
+/** A parameter of a URL or of a connection string. */
+const PARAMETER = /[?&;]\s*([\w.-]+)=([^\s&;]+)/g
+
+const wordsOf = (name: string): string[] =>
+  name.split(/[_.-]|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/).map((word) => word.toUpperCase())
+
+/** A suite is refused for putting such a variable in a command line or a URL, so this rule must not grow. */
 export function isCredentialName(name: string): boolean {
-  return name
-    .split(/[_.-]|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/)
-    .some((word) => CREDENTIAL_WORDS.has(word.toUpperCase()))
+  return wordsOf(name).some((word) => CREDENTIAL_WORDS.has(word))
+}
+
+/** Whether a value of this name is masked. A wrong guess costs little here, so it is wider. */
+export function isSecretName(name: string): boolean {
+  const words = wordsOf(name)
+  return (
+    words.some((word) => CREDENTIAL_WORDS.has(word) || SECRET_WORD.test(word)) ||
+    (words.length > 1 && SECRET_LAST_WORD.test(words.at(-1) as string))
+  )
 }
 
 export function findKeyShapes(text: string): string[] {
   return text.match(KEY_SHAPE) ?? []
 }
 
+function embeddedSecrets(value: string): string[] {
+  // In `postgres:postgres@` the password is an ordinary word, which must stay readable elsewhere.
+  const passwords = [...value.matchAll(URL_USER)].map(([, user, password = '']) =>
+    password === user || password === 'password' || password.length < SHORTEST_SECRET
+      ? `${user}:${password}`
+      : password,
+  )
+  const parameters = [...value.matchAll(PARAMETER)].flatMap(([, name = '', given = '']) =>
+    isSecretName(name) || /^pwd$/i.test(name) ? [given] : [],
+  )
+  return [...passwords, ...parameters].flatMap((secret) => [secret, percentDecoded(secret)])
+}
+
 /** The secrets in one named value. The token after a scheme such as `Bearer` is also a secret by itself. */
 export function secretsIn(name: string, value: string): string[] {
-  const named = isCredentialName(name) ? [value, value.trim().replace(/^(Bearer|Basic|Token)\s+/i, '')] : []
-  return [...named, ...findKeyShapes(value)]
+  const named = isSecretName(name) ? [value, value.trim().replace(/^(Bearer|Basic|Token)\s+/i, '')] : []
+  return [...named, ...findKeyShapes(value), ...embeddedSecrets(value)]
 }
 
 export function secretsOf(variables: Record<string, string>): string[] {

@@ -48,6 +48,15 @@ export function setMatcher({ root, include, exclude, omit }: FileSet): (file: st
   return (file) => !omit?.has(file) && matches(relativePath(root, file))
 }
 
+/** Matches paths from a root. `docs` stands for all that is in the folder, but `docs/*` only for the files directly in it. */
+export function pathMatcher(patterns: string[]): (path: string) => boolean {
+  if (patterns.length === 0) return () => false
+  return picomatch(
+    withContents(patterns, (pattern) => !basename(pattern).includes('*')),
+    { dot: true },
+  )
+}
+
 export interface Walk {
   /** Without it, linked folders are not entered. */
   followLinks?: boolean

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { maskSource } from '../../src/run/redact.js'
+import { isCredentialName, secretsOf } from '../../src/system/credentials.js'
 import { Masker, REDACTED } from '../../src/system/mask.js'
 import { oneLine } from '../../src/system/text.js'
 
@@ -125,4 +126,48 @@ note: sk-${'x'.repeat(20)}`
 Authorization: Bearer ${REDACTED}
 note: ${REDACTED}`,
   )
+})
+
+test('a secret is found whichever of its characters an encoder escapes', () => {
+  const key = 'madeUp/K7+bPx=Rfi!'
+  const hex = (char) => char.charCodeAt(0).toString(16)
+  const ways = [
+    (char) => char,
+    (char) => `%${hex(char)}`,
+    (char) => `%${hex(char).toUpperCase()}`,
+    (char) => `\\u00${hex(char).toUpperCase()}`,
+    (char) => `\\\\u00${hex(char)}`,
+    (char) => `&#x${hex(char)};`,
+    (char) => `&#${char.charCodeAt(0)};`,
+  ]
+  const masker = new Masker([key])
+  fc.assert(
+    fc.property(fc.array(unitOf(...ways), { minLength: key.length, maxLength: key.length }), (chosen) => {
+      const written = [...key].map((char, at) => chosen[at](char)).join('')
+      const [text, masked] = [written, REDACTED].map((middle) => `a%20b=${middle}%26${middle} é`)
+      expect([masker.text(text), masker.bytes(Buffer.from(text)).toString()]).toEqual([masked, masked])
+    }),
+    SEEDED,
+  )
+})
+
+test('more names and parts of values are masked than a suite is refused for', () => {
+  const names = ['PGPASSWORD', 'DB_PASS', 'OPENAI_API_KEY2', 'NGROK_AUTHTOKEN', 'MYSQL_PWD', 'GITHUB_PAT']
+  const ordinary = ['PWD', 'OLDPWD', 'MIN_PASS_RATE', 'MAX_TOKENS', 'MONKEY', 'COMPASS', 'TOKENIZER']
+  const masker = new Masker(
+    secretsOf({
+      ...Object.fromEntries([...names, ...ordinary].map((name) => [name, `<value of ${name}>`])),
+      DATABASE_URL: 'postgres://app:made%40Up-1234@db.invalid/app?sslpassword=madeUp-5678',
+      LOCAL_URL: 'postgres://postgres:postgres@localhost/app',
+      CONNECTION: 'Server=db.invalid;Password=madeUp-9012;',
+    }),
+  )
+
+  expect([...names, ...ordinary].filter((name) => masker.finds(`<value of ${name}>`))).toEqual(names)
+  expect(names.filter(isCredentialName)).toEqual([])
+  expect(masker.text('made@Up-1234 madeUp-5678 madeUp-9012 postgres db.invalid').split(' ')).toEqual([
+    ...Array(3).fill(REDACTED),
+    'postgres',
+    'db.invalid',
+  ])
 })
