@@ -5,7 +5,7 @@ import type { Evidence } from '../system/evidence.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { archiveArtifacts } from './artifacts.js'
 import { costOf } from './cost.js'
-import { withoutReasoning } from './transcript.js'
+import { withoutReasoning } from './reasoning.js'
 import type { Call, Engine, Session, SessionResult } from './types.js'
 
 const RESULT_FILE = 'session-result.json'

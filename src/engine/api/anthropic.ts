@@ -25,9 +25,11 @@ const messageSchema = v.object({
 
 export const anthropicMessages: Protocol = {
   vendor: 'anthropic',
-  defaultBaseUrl: 'https://api.anthropic.com',
   url: (baseUrl) => `${baseUrl.replace(/\/v1$/, '')}/v1/messages`,
-  headers: (apiKey) => ({ 'anthropic-version': API_VERSION, ...(apiKey && { 'x-api-key': apiKey }) }),
+  headers: ({ apiKey, keyIsToken }) => ({
+    'anthropic-version': API_VERSION,
+    ...(apiKey && (keyIsToken ? { authorization: `Bearer ${apiKey}` } : { 'x-api-key': apiKey })),
+  }),
 
   body: (model, system, messages): MessageCreateParamsNonStreaming => ({
     model,

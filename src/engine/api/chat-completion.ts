@@ -2,7 +2,8 @@
 import * as v from 'valibot'
 import { isObject } from '../../system/json.js'
 import { refusedToAnswer } from '../finish.js'
-import { type Completion, reportedError } from './protocol.js'
+import type { Spend } from '../spend.js'
+import { reportedError } from './protocol.js'
 
 const count = v.nullish(v.number())
 
@@ -28,7 +29,7 @@ const completionSchema = v.object({
   usage: v.optional(v.unknown()),
 })
 
-export interface ChatCompletion extends Omit<Completion, 'text'> {
+export interface ChatCompletion extends Spend {
   /** Absent when the message has no content. */
   text?: string
   /** A refusal, or an error that the answer reports. `finishReason` is left for the caller to judge. */
@@ -50,7 +51,7 @@ export function chatText(content: unknown): string | undefined {
 }
 
 /** Some servers count reasoning only in the total. It is paid for as output. */
-export function chatUsage(usage: unknown): Omit<Completion, 'text' | 'fault'> {
+export function chatUsage(usage: unknown): Spend {
   if (!v.is(usageSchema, usage)) return {}
   const { prompt_tokens: input, completion_tokens: output, total_tokens: total } = usage
   const rest = typeof total === 'number' && typeof input === 'number' ? total - input : 0

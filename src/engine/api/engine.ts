@@ -1,19 +1,20 @@
 // A model behind a plain HTTP API. It has no tools and no memory, so each call carries the talk so far.
-import { providerVariable } from '../../suite/agent/providers.js'
+import { DEFAULT_BASE_URLS, providerVariable } from '../../suite/agent/providers.js'
 import type { BuiltInEngineConfig } from '../../suite/agent/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
-import { type HttpResponse, isSuccess, loadHttpClient, sendHttp, statusError } from '../../system/http.js'
+import { loadHttpClient } from '../../system/http.js'
+import { decodeBody } from '../../system/http-body.js'
 import { isObject, mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
-import { decode } from '../../system/text.js'
+import type { Attempt } from '../../workspace/attempt.js'
 import { AuthenticationGuard } from '../authentication.js'
 import type { Engine, Session, SessionResult } from '../types.js'
-import type { ChatMessage, Protocol } from './protocol.js'
+import { type Protocol, reportedError } from './protocol.js'
+import { ApiRequests } from './requests.js'
 import { skillTexts } from './skill-text.js'
 
-/** The statuses below 500 that the makers' SDKs try again. */
-const PASSING_STATUSES = [408, 409, 429]
 const OWN_FIELDS = ['model', 'messages', 'stream']
+const DEFAULT_RETRIES = 2
 
 /** Throws unless there is a model, and an address that the key is meant for. */
 function endpointOf(
@@ -25,6 +26,8 @@ function endpointOf(
   const variable = (suffix: string): string => providerVariable(provider, suffix)
   const own = OWN_FIELDS.find((field) => Object.hasOwn(kwargs, field))
   if (own) throw refusal(`sets ${own} itself: remove it from engine.kwargs`)
+  if (!/^\d+$/.test(kwargs.max_retries ?? '0'))
+    throw refusal('needs a whole number in engine.kwargs.max_retries')
   if (!model) throw refusal(`needs a model: set engine.model.name or ${variable('MODEL')}`)
   if (!baseUrl && provider !== protocol.vendor)
     throw refusal(
@@ -32,26 +35,21 @@ function endpointOf(
     )
   if (!baseUrl && !apiKey)
     throw refusal(`needs a key in ${variable('API_KEY')}, or a local server in ${variable('BASE_URL')}`)
-  const [base = '', query] = (baseUrl ?? protocol.defaultBaseUrl).trim().split('?')
+  const [base = '', query] = (baseUrl ?? String(DEFAULT_BASE_URLS.get(provider))).trim().split('?')
   return { url: protocol.url(base.replace(/\/+$/, '')) + (query ? `?${query}` : ''), model }
 }
 
-function apiError(name: string, response: HttpResponse): ExecutionError {
-  const { status, headers } = response
-  const error = statusError(name, response)
-  const milliseconds = Number.parseFloat(String(headers['retry-after-ms']))
-  if (milliseconds >= 0) error.retryAfterSeconds = milliseconds / 1000
-  if (status < 500 && !PASSING_STATUSES.includes(status)) error.kind = 'permanent'
-  return error
-}
-
-function resultOf(name: string, protocol: Protocol, { body }: HttpResponse): SessionResult {
-  const text = decode(body)
+function resultOf(name: string, protocol: Protocol, text: string): SessionResult {
   const answer = nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text)
   const completion = protocol.read(answer)
   const excerpts = [startOf('response', text)]
-  if (!completion || !isObject(answer))
-    throw new ExecutionError(`${name} got an answer that is not of its API: check the base URL`, { excerpts })
+  if (!completion || !isObject(answer)) {
+    const error = reportedError(answer)
+    const what = error
+      ? `answered with an error: ${error}`
+      : 'got an answer that is not of its API: check the base URL'
+    throw new ExecutionError(`${name} ${what}`, { excerpts })
+  }
   const { text: reply, fault, ...usage } = completion
   return {
     exit_code: 0,
@@ -67,30 +65,34 @@ function resultOf(name: string, protocol: Protocol, { body }: HttpResponse): Ses
 
 export function apiEngine(config: BuiltInEngineConfig, protocol: Protocol): Engine {
   const { name, connection, at } = config
-  const extraFields = mapValues(config.kwargs, (value) => parseJsonOrUndefined(value) ?? value)
+  const { max_retries = DEFAULT_RETRIES, ...fields } = config.kwargs
+  const extraFields = mapValues(fields, (value) => parseJsonOrUndefined(value) ?? value)
   const logins = new AuthenticationGuard(name)
+  const requests = new ApiRequests(name, Number(max_retries), logins)
 
-  function openSession(system: string | undefined): Session {
+  function openSession({ suite, warn }: Attempt, system: string | undefined): Session {
     const { url, model } = endpointOf(config, protocol)
-    const history: ChatMessage[] = []
     return {
-      async send({ messages, signal }) {
-        logins.check()
-        history.push(...messages)
-        const response = await sendHttp({
-          method: 'POST',
+      async send({ history = [], messages, signal, timeoutSeconds }) {
+        const request = {
+          method: 'POST' as const,
           url,
-          headers: protocol.headers(connection.apiKey),
-          body: JSON.stringify({ ...protocol.body(model, system, history), ...extraFields }),
+          headers: protocol.headers(connection),
+          body: JSON.stringify({
+            ...protocol.body(model, system, [...history, ...messages]),
+            ...extraFields,
+          }),
+          env: suite.env,
           signal,
           maxBytes: LIMITS.resultBytes,
           followRedirects: true,
+        }
+        const response = await requests.send(request, timeoutSeconds).catch((error: unknown) => {
+          throw asExecutionError(error, { at })
         })
-        logins.note(response.status === 401 || response.status === 403)
-        if (!isSuccess(response)) throw asExecutionError(apiError(name, response), { at })
-        const result = resultOf(name, protocol, response)
-        history.push({ role: 'assistant', content: result.reply ?? '' })
-        return result
+        const { text, flaw } = decodeBody(response)
+        if (flaw) warn({ message: `the response ${flaw}`, at })
+        return { ...resultOf(name, protocol, text), duration_ms: response.duration_ms }
       },
       close: async () => {},
     }
@@ -100,15 +102,17 @@ export function apiEngine(config: BuiltInEngineConfig, protocol: Protocol): Engi
     skillDir: '',
     stateful: true,
     seesWorkspace: false,
+    ignoresWorkspace: true,
     async ready() {
       endpointOf(config, protocol)
       logins.check()
       await loadHttpClient()
     },
-    async open({ suite, variant, mcpServers: [server], warn }, role = 'agent') {
-      if (role !== 'agent') return openSession(undefined)
-      if (server) warn({ message: `${name} has no tools, so MCP servers are ignored`, at: server.at })
-      return openSession(variant === 'with_skill' ? skillTexts(suite.skills) : undefined)
+    async open(attempt, role = 'agent') {
+      if (role !== 'agent') return openSession(attempt, undefined)
+      const [server] = attempt.mcpServers
+      if (server) attempt.warn({ message: `${name} has no tools, so MCP servers are ignored`, at: server.at })
+      return openSession(attempt, skillTexts(attempt.skills))
     },
     close: async () => {},
   }

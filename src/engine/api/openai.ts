@@ -5,9 +5,8 @@ import type { Protocol } from './protocol.js'
 
 export const openaiChat: Protocol = {
   vendor: 'openai',
-  defaultBaseUrl: 'https://api.openai.com/v1',
   url: (baseUrl) => `${baseUrl}/chat/completions`,
-  headers: (apiKey) => ({ ...(apiKey && { authorization: `Bearer ${apiKey}` }) }),
+  headers: ({ apiKey }) => ({ ...(apiKey && { authorization: `Bearer ${apiKey}` }) }),
 
   body: (model, system, messages): ChatCompletionCreateParamsNonStreaming => ({
     model,

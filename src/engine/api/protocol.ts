@@ -1,29 +1,21 @@
 // What differs between the model APIs.
+import type { Connection } from '../../suite/agent/types.js'
 import { isObject } from '../../system/json.js'
+import type { Spend } from '../spend.js'
+import type { Message } from '../types.js'
 
-export interface ChatMessage {
-  role: 'user' | 'assistant'
-  content: string
-}
-
-export interface Completion {
+export interface Completion extends Spend {
   text: string
   /** Why the text is not a whole answer. */
   fault?: string
-  /** Includes the cached tokens. */
-  input_tokens?: number
-  output_tokens?: number
-  cache_read_tokens?: number
-  cache_write_tokens?: number
 }
 
 export interface Protocol {
-  /** The provider that `defaultBaseUrl` belongs to. */
+  /** The provider whose API it is. */
   vendor: string
-  defaultBaseUrl: string
   url(baseUrl: string): string
-  headers(apiKey: string | undefined): Record<string, string>
-  body(model: string, system: string | undefined, messages: ChatMessage[]): object
+  headers(connection: Connection): Record<string, string>
+  body(model: string, system: string | undefined, messages: Message[]): object
   /** Undefined when the answer does not have this API's shape. */
   read(answer: unknown): Completion | undefined
 }

@@ -1,8 +1,10 @@
+import { join } from 'node:path'
 import type { TranscriptEntry } from '../../checks/recording.js'
+import { mapValues } from '../../system/json.js'
+import { toolCall, toolResult } from '../entries.js'
 import { mcpToolName, type Server } from '../mcp/servers.js'
-import { sum, toolCall, toolResult } from './entries.js'
-import { ON_OR_OFF, option } from './launch.js'
-import type { Cli, Launch } from './types.js'
+import { byName, ON_OR_OFF, option } from './launch.js'
+import type { Cli, Launch, Setup } from './types.js'
 
 interface Item {
   id: string
@@ -27,7 +29,12 @@ interface Event {
   item?: Item
   message?: string
   error?: { message?: string }
-  usage?: { input_tokens?: number; output_tokens?: number }
+  usage?: {
+    input_tokens?: number
+    output_tokens?: number
+    cached_input_tokens?: number
+    cache_write_input_tokens?: number
+  }
 }
 
 type Setting = string | boolean | Setting[] | { [key: string]: Setting }
@@ -41,15 +48,33 @@ function toml(value: Setting): string {
 
 /** Settings are on the command line, so they only name the variables that hold secrets. Those go in `env`. */
 function serverSetting(server: Server, env: Launch['env']): Setting {
+  const hide = (values: Record<string, string>): Record<string, string> =>
+    mapValues(values, (value) => {
+      const variable = `EVALCASE_MCP_SECRET_${Object.keys(env).length}`
+      env[variable] = value
+      return variable
+    })
   const always = { required: true, default_tools_approval_mode: 'approve' }
-  if (server.kind === 'stdio')
-    return { ...always, command: server.command, args: server.args, env_vars: server.requiredEnv }
-  const headers = Object.entries(server.headers).map(([header, value]) => {
-    const variable = `EVALCASE_MCP_SECRET_${Object.keys(env).length}`
-    env[variable] = value
-    return [header, variable]
-  })
-  return { ...always, url: server.url, env_http_headers: Object.fromEntries(headers) }
+  if (server.kind === 'http') return { ...always, url: server.url, env_http_headers: hide(server.headers) }
+  const { command, args } = server
+  const hidden = hide(server.env)
+  const exports = Object.entries(hidden).map(([name, variable]) => `export ${name}="$${variable}"; `)
+  if (exports.length === 0) return { ...always, command, args }
+  // Codex hands a variable on only under its own name, which may mean something to Codex or to another server.
+  const renaming = ['-c', `${exports.join('')}exec "$@"`, 'sh', command, ...args]
+  return { ...always, command: 'sh', args: renaming, env_vars: Object.values(hidden) }
+}
+
+function serverArgs({ servers, userServers, warn }: Setup, env: Launch['env']): string[] {
+  const own = byName(servers, (server) => serverSetting(server, env))
+  const taken = userServers.find((name) => Object.hasOwn(own, name))
+  if (taken) {
+    // Codex would merge the two, and might reach the user's real server in place of the suite's mock.
+    warn(`codex runs without your config.toml, which also has an MCP server named ${taken}`)
+    return ['--ignore-user-config', '-c', `mcp_servers=${toml(own)}`]
+  }
+  const all = { ...Object.fromEntries(userServers.map((name) => [name, { enabled: false }])), ...own }
+  return Object.keys(all).length > 0 ? ['-c', `mcp_servers=${toml(all)}`] : []
 }
 
 function callOf(item: Item): [name: string, args: unknown, output?: unknown] | undefined {
@@ -76,31 +101,40 @@ function entriesOf({ type, item }: Event & { item: Item }, turn: number): Transc
 }
 
 export const cli: Cli<Event> = {
-  program: () => ({ command: 'codex', install: 'npm install -g @openai/codex' }),
-  kwargs: { bypass_sandbox: ON_OR_OFF, skill_descriptions: ON_OR_OFF },
-  cumulativeUsage: true,
+  kwargs: { bypass_sandbox: ON_OR_OFF, skill_descriptions: ON_OR_OFF, wire_api: ['responses', 'chat'] },
   keepsSessionId: true,
 
-  launch({ connection: { apiKey, baseUrl, model }, kwargs, servers }) {
+  serverListing: {
+    settings: ({ CODEX_HOME, HOME = '' }) => [join(CODEX_HOME || join(HOME, '.codex'), 'config.toml')],
+    args: ['mcp', 'list', '--json', '-c', 'features.plugins=false'],
+    read: (printed) => (Array.isArray(printed) ? printed.map(({ name }) => name) : undefined),
+  },
+
+  launch(setup) {
+    const { connection, kwargs, isolated } = setup
+    const { apiKey, baseUrl, model } = connection
     const env: Launch['env'] = { CODEX_API_KEY: apiKey }
     const settings: Record<string, Setting> = {
       'analytics.enabled': false,
       check_for_update_on_startup: false,
+      // Both bring MCP servers that the suite did not name.
+      'features.apps': false,
+      'features.plugins': false,
     }
     if (baseUrl) {
-      const provider = { name: 'evalcase', base_url: baseUrl, wire_api: 'responses' }
+      const provider = { name: 'evalcase', base_url: baseUrl, wire_api: kwargs.wire_api ?? 'responses' }
       settings.model_provider = 'evalcase'
       settings['model_providers.evalcase'] = apiKey ? { ...provider, env_key: 'CODEX_API_KEY' } : provider
     }
-    for (const server of servers) settings[`mcp_servers.${server.name}`] = serverSetting(server, env)
     const args = [
       ...['exec', '--json', '--skip-git-repo-check'],
-      ...(kwargs.bypass_sandbox === 'true'
+      ...(isolated || kwargs.bypass_sandbox === 'true'
         ? ['--dangerously-bypass-approvals-and-sandbox']
         : ['--sandbox', 'workspace-write']),
       ...(kwargs.skill_descriptions === 'true' ? ['--disable', 'omit_skill_descriptions'] : []),
       ...option('-m', model),
       ...Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${toml(value)}`]),
+      ...serverArgs(setup, env),
     ]
     return { args: (resume) => [...args, ...option('resume', resume), '-'], env }
   },
@@ -116,6 +150,7 @@ export const cli: Cli<Event> = {
     return {
       sessionId: last('thread.started')?.thread_id,
       entries,
+      omitsCalls: events.some(({ item }) => item?.type === 'collab_tool_call'),
       reply: completed && (entries.findLast(({ role }) => role === 'assistant')?.content ?? ''),
       // An `error` event in a turn that completed was a retry.
       error: failed
@@ -123,10 +158,17 @@ export const cli: Cli<Event> = {
         : completed
           ? undefined
           : last('error')?.message,
-      usage: {
-        input_tokens: sum(completed?.usage?.input_tokens),
-        output_tokens: sum(completed?.usage?.output_tokens),
+      totals: {
+        input_tokens: completed?.usage?.input_tokens,
+        output_tokens: completed?.usage?.output_tokens,
+        cache_read_tokens: completed?.usage?.cached_input_tokens,
+        cache_write_tokens: completed?.usage?.cache_write_input_tokens,
       },
     }
   },
+
+  advise: (failure) =>
+    /wire_api|\b404\b.*\/responses/.test(failure)
+      ? 'Codex needs the Responses API. For a server that has only Chat Completions, use qwen_code or opencode, or Codex 0.80.0 with engine.kwargs.wire_api: chat'
+      : undefined,
 }

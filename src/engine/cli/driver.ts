@@ -1,39 +1,43 @@
 // What the CLI engines do once for a suite: find the program, check its settings, and stop after a bad key.
-import { tmpdir } from 'node:os'
-import { resolve } from 'node:path'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { mayStart } from '../../environment/programs.js'
 import { builtIn } from '../../suite/agent/names.js'
+import { type Program, programOf } from '../../suite/agent/reach.js'
 import type { BuiltInEngineConfig, Connection } from '../../suite/agent/types.js'
+import { exactVersion } from '../../suite/agent/version.js'
 import type { Suite } from '../../suite/types.js'
-import { startDeadline, within } from '../../system/deadline.js'
-import { ExecutionError, endOf } from '../../system/errors.js'
-import { canStart, exitCodeOf, ProcessScope } from '../../system/processes.js'
-import { decode, quote } from '../../system/text.js'
+import { asExecutionError, ExecutionError } from '../../system/errors.js'
+import { quote } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { AuthenticationGuard } from '../authentication.js'
+import { prepareServers } from '../mcp/servers.js'
 import type { Session } from '../types.js'
+import { checkVersion, listUserServers } from './questions.js'
 import { CliSession, type Driver } from './session.js'
 import type { Cli, Kwargs } from './types.js'
 
-const VERSION_LIMIT = { seconds: 60, key: 'the limit of the version check' }
-
 export class CliDriver implements Driver {
   readonly command: string
-  readonly kwargs: Kwargs = {}
-  readonly connection: Connection
   readonly logins: AuthenticationGuard
+  readonly #npmPackage: string | undefined
+  readonly #kwargs: Kwargs = {}
+  readonly #connection: Connection
   readonly #warnings: string[] = []
-  #checked: Promise<void> | undefined
+  #userServers: Promise<string[]> | undefined
+  #refused: ExecutionError | undefined
 
   constructor(
     readonly cli: Cli,
     readonly config: BuiltInEngineConfig,
     private readonly suite: Suite,
   ) {
+    const { command, npmPackage } = programOf(config, suite.skillRoot) as Program
+    this.command = command
+    this.#npmPackage = npmPackage
     this.logins = new AuthenticationGuard(config.kind)
     this.#readKwargs()
-    const named = this.kwargs.command || cli.program(this.kwargs).command
-    this.command = named.includes('/') ? resolve(suite.skillRoot, named) : named
-    this.connection = this.#ownConnection()
+    this.#connection = this.#ownConnection()
   }
 
   #refusal(message: string): ExecutionError {
@@ -49,7 +53,7 @@ export class CliDriver implements Driver {
         this.#warnings.push(`engine.kwargs.${key} is ignored: ${this.config.kind} takes ${names}`)
       } else if (allowed && !allowed.includes(value.toLowerCase())) {
         throw this.#refusal(`engine.kwargs.${key} must be ${allowed.join(' or ')}, but is ${quote(value)}`)
-      } else this.kwargs[key] = allowed ? value.toLowerCase() : value
+      } else this.#kwargs[key] = allowed ? value.toLowerCase() : value
     }
   }
 
@@ -65,42 +69,51 @@ export class CliDriver implements Driver {
     return { ...connection, apiKey: undefined }
   }
 
-  async #checkVersion(wanted: string): Promise<void> {
-    const command = { command: this.command, args: ['--version'], cwd: tmpdir(), env: this.suite.env }
-    const processes = new ProcessScope()
-    const exit = await within(startDeadline(VERSION_LIMIT), new AbortController().signal, async (signal) => {
-      const ended = await processes.run(command, signal)
-      exitCodeOf(command, ended, signal)
-      return ended
-    }).finally(() => processes.close())
-    const found = /\d+\.\d+[\w.+-]*/.exec(decode(exit.stdout))?.[0]
-    if (found === wanted.replace(/^v/, '')) return
-    const installed = found ? `is version ${found}` : 'did not print its version'
-    const error = this.#refusal(
-      `engine.version is ${wanted}, but ${this.command} ${installed}: install that version, or change engine.version`,
-    )
-    throw Object.assign(error, { excerpts: [endOf('stderr', exit.stderr)] })
-  }
-
-  async #check(): Promise<void> {
-    const { command, config, kwargs } = this
-    if (!canStart(command, this.suite.env)) {
-      const where = command.includes('/') ? 'is not an executable file' : 'is not on PATH'
-      throw this.#refusal(
-        `the engine ${config.kind} needs ${command}, which ${where}. Install it with ${this.cli.program(kwargs).install}`,
-      )
-    }
-    if (config.version) await this.#checkVersion(config.version)
-  }
-
-  async ready(): Promise<void> {
-    this.#checked ??= this.#check()
-    await this.#checked
+  ready(): void {
+    const { command, config } = this
+    if (this.#refused) throw this.#refused
     this.logins.check()
+    // A set-up step may still install it.
+    if (mayStart(this.suite, command) || this.suite.setupSteps.length > 0) return
+    const where = command.includes('/') ? 'is not an executable file' : 'is not on PATH'
+    const install = this.#npmPackage ? `. Install it with npm install -g ${this.#npmPackage}` : ''
+    throw this.#refusal(`the engine ${config.kind} needs ${command}, which ${where}${install}`)
   }
 
-  open(attempt: Attempt): Session {
-    for (const message of this.#warnings) attempt.warn({ message, at: this.config.at })
-    return new CliSession(this, attempt)
+  /** Asked in the first attempt's environment. Another asks again only if that one broke down. */
+  async #inspect(attempt: Attempt): Promise<string[]> {
+    try {
+      const wanted = exactVersion(this.config.version)
+      if (wanted) await checkVersion(this, attempt, wanted)
+      return await listUserServers(this, attempt)
+    } catch (thrown) {
+      const error = asExecutionError(thrown, { at: this.config.at })
+      if (error.kind === 'permanent') this.#refused = error
+      else this.#userServers = undefined
+      throw error
+    }
+  }
+
+  async open(attempt: Attempt): Promise<Session> {
+    const warn = (message: string): void => attempt.warn({ message, at: this.config.at })
+    for (const message of this.#warnings) warn(message)
+    this.#userServers ??= this.#inspect(attempt)
+    const userServers = await this.#userServers
+    const servers = prepareServers(attempt)
+    const launch = this.cli.launch({
+      connection: this.#connection,
+      kwargs: this.#kwargs,
+      servers,
+      userServers,
+      isolated: attempt.environment.isolated,
+      env: attempt.env,
+      warn,
+      privateFile(name, data) {
+        const file = join(attempt.privateFolder(), name)
+        writeFileSync(file, JSON.stringify(data), { mode: 0o600 })
+        return file
+      },
+    })
+    return new CliSession(this, attempt, launch, servers)
   }
 }

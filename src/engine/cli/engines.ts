@@ -1,4 +1,4 @@
-// The engines that drive an agent's CLI. Their code is loaded on first use, since every worker pays for its imports.
+// The engines that drive an agent's CLI. Their code is loaded on first use.
 import { type BuiltInName, builtIn } from '../../suite/agent/names.js'
 import type { BuiltInEngineConfig } from '../../suite/agent/types.js'
 import type { Suite } from '../../suite/types.js'
@@ -18,7 +18,7 @@ function cliEngine(load: () => Promise<{ cli: Cli }>): CreateEngine {
       return loading
     }
     return {
-      skillDir: builtIn(config.kind).skillDir ?? '',
+      skillDir: builtIn(config.kind).cli?.skillDir ?? '',
       stateful: true,
       seesWorkspace: true,
       ready: async () => (await driver()).ready(),

@@ -12,17 +12,15 @@ export function byName<T>(servers: Server[], describe: (server: Server) => T): R
   return Object.fromEntries(servers.map((server) => [server.name, describe(server)]))
 }
 
-export function pickEnv(env: Record<string, string>, names: string[]): Record<string, string | undefined> {
-  return Object.fromEntries(names.map((name) => [name, env[name]]))
-}
-
-/** Claude Code's MCP file, which Qoder also reads. A file, since headers and variables hold secrets. */
-export function strictMcpConfig({ servers, env, privateFile }: Setup): string[] {
-  if (servers.length === 0) return []
+/**
+ * Claude Code's MCP file, which Qoder also reads. A file, since headers and variables hold secrets.
+ * With no server in it, it still keeps the user's own out.
+ */
+export function strictMcpConfig({ servers, privateFile }: Setup): string[] {
   const mcpServers = byName(servers, (server) =>
     server.kind === 'http'
       ? { type: 'http', url: server.url, headers: server.headers }
-      : { command: server.command, args: server.args, env: pickEnv(env, server.requiredEnv) },
+      : { command: server.command, args: server.args, env: server.env },
   )
   return ['--strict-mcp-config', '--mcp-config', privateFile('mcp.json', { mcpServers })]
 }

@@ -1,9 +1,11 @@
+import { join } from 'node:path'
 import type { TranscriptEntry } from '../../checks/recording.js'
 import type { Connection } from '../../suite/agent/types.js'
 import { ExecutionError } from '../../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
-import { mcpToolName, type Server } from '../mcp/servers.js'
-import { sum, toolCall, toolResult } from './entries.js'
+import { sum, toolCall, toolResult } from '../entries.js'
+import { fromPrefixedName, type Server } from '../mcp/servers.js'
+import type { Spend } from '../spend.js'
 import { byName, option } from './launch.js'
 import type { Cli } from './types.js'
 
@@ -12,6 +14,8 @@ interface Event {
   sessionID?: string
   part?: {
     text?: string
+    reason?: string
+    cost?: number
     tool?: string
     callID?: string
     state?: { status?: string; input?: unknown; output?: unknown; error?: string }
@@ -26,6 +30,7 @@ interface Event {
 }
 
 const KEY_VARIABLE = 'EVALCASE_OPENCODE_API_KEY'
+const NO_UPDATES = { OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_LSP_DOWNLOAD: '1' }
 
 /** A base URL gets a provider of our own, since OpenCode knows neither its models nor its protocol. */
 function providerConfig({ provider, model, baseUrl, apiKey }: Connection): { id?: string; config?: object } {
@@ -40,20 +45,12 @@ function providerConfig({ provider, model, baseUrl, apiKey }: Connection): { id?
   return { id: 'evalcase', config: { npm, options: { baseURL, ...key }, models: { [model]: {} } } }
 }
 
-/** OpenCode calls an MCP tool `server_tool`. */
-function toolName(name: string, servers: Server[]): string {
-  const [owner] = servers
-    .filter((server) => name.startsWith(`${server.name}_`))
-    .sort((a, b) => b.name.length - a.name.length)
-  return owner ? mcpToolName(owner.name, name.slice(owner.name.length + 1)) : name
-}
-
 function entriesOf({ type, part = {} }: Event, servers: Server[]): TranscriptEntry[] {
   if (type === 'text') return [{ role: 'assistant', content: part.text ?? '' }]
   if (type !== 'tool_use') return []
   const { callID = '', tool = '', state = {} } = part
   return [
-    toolCall(callID, toolName(tool, servers), state.input),
+    toolCall(callID, fromPrefixedName(tool, servers), state.input),
     toolResult(callID, state.status === 'error', state.error ?? state.output),
   ]
 }
@@ -64,24 +61,55 @@ function errorOf({ error }: Event): string {
   )
 }
 
+function spendOf(steps: NonNullable<Event['part']>[]): Spend {
+  if (steps.length === 0) return {}
+  const counts = steps.map(({ tokens }) => tokens ?? {})
+  const read = sum(counts.map(({ cache }) => cache?.read))
+  const written = sum(counts.map(({ cache }) => cache?.write))
+  return {
+    input_tokens: sum(counts.map(({ input }) => input)) + read + written,
+    output_tokens: sum(counts.flatMap(({ output, reasoning }) => [output, reasoning])),
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+    // It says 0 for a model that it has no price of.
+    cost_usd: sum(steps.map(({ cost }) => cost)) || undefined,
+  }
+}
+
 export const cli: Cli<Event> = {
-  program: () => ({ command: 'opencode', install: 'npm install -g opencode-ai' }),
   kwargs: {},
   keepsSessionId: true,
 
-  launch({ connection, servers, env }) {
+  serverListing: {
+    settings: ({ XDG_CONFIG_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, HOME = '' }) => [
+      join(XDG_CONFIG_HOME || join(HOME, '.config'), 'opencode'),
+      join(HOME, '.opencode'),
+      OPENCODE_CONFIG,
+      OPENCODE_CONFIG_DIR,
+    ],
+    args: ['debug', 'config', '--pure'],
+    env: { ...NO_UPDATES, OPENCODE_DISABLE_MODELS_FETCH: '1' },
+    read: (printed) => (isObject(printed) ? Object.keys(printed.mcp ?? {}) : undefined),
+  },
+
+  launch({ connection, servers, userServers, env }) {
     const { id, config } = providerConfig(connection)
     const model = connection.model && (id ? `${id}/${connection.model}` : connection.model)
-    const mcp = byName(servers, (server) =>
+    const own = byName(servers, (server) =>
       server.kind === 'http'
-        ? { type: 'remote', url: server.url, headers: server.headers, oauth: false }
-        : { type: 'local', command: [server.command, ...server.args] },
+        ? { type: 'remote', enabled: true, url: server.url, headers: server.headers, oauth: false }
+        : {
+            type: 'local',
+            enabled: true,
+            command: [server.command, ...server.args],
+            environment: server.env,
+          },
     )
     const inherited = parseJsonOrUndefined(env.OPENCODE_CONFIG_CONTENT ?? '')
     const content = {
       ...(isObject(inherited) && inherited),
       ...(id && config && { provider: { [id]: config } }),
-      ...(servers.length > 0 && { mcp }),
+      mcp: { ...Object.fromEntries(userServers.map((name) => [name, { enabled: false }])), ...own },
       share: 'disabled',
     }
     // Without a title it asks the model for one.
@@ -93,8 +121,7 @@ export const cli: Cli<Event> = {
       env: {
         [KEY_VARIABLE]: connection.apiKey,
         OPENCODE_CONFIG_CONTENT: JSON.stringify(content),
-        OPENCODE_DISABLE_AUTOUPDATE: '1',
-        OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+        ...NO_UPDATES,
         // The user's own login may need the list of models and the plugins that sign in.
         ...(connection.baseUrl && {
           OPENCODE_DISABLE_MODELS_FETCH: '1',
@@ -105,20 +132,19 @@ export const cli: Cli<Event> = {
   },
 
   read(events, { servers, stderr }) {
-    const steps = events.filter(({ type }) => type === 'step_finish').map(({ part }) => part?.tokens ?? {})
+    const steps = events.filter(({ type }) => type === 'step_finish').map(({ part }) => part ?? {})
     const lastStep = events.slice(events.findLastIndex(({ type }) => type === 'step_start') + 1)
     const said = lastStep.filter(({ type }) => type === 'text').map(({ part }) => part?.text)
     const failure = events.find(({ type }) => type === 'error')
     return {
       sessionId: events.find(({ sessionID }) => sessionID)?.sessionID,
       entries: events.flatMap((event) => entriesOf(event, servers)),
+      omitsCalls: events.some(({ part }) => part?.tool === 'task'),
+      finishReason: steps.at(-1)?.reason,
       reply: lastStep.some(({ type }) => type === 'step_finish') ? said.join('\n') : undefined,
       error: failure && errorOf(failure),
       lostServers: [...stderr.matchAll(/"server unavailable".* key=([\w-]+)/g)].map(([, name = '']) => name),
-      usage: {
-        input_tokens: sum(...steps.flatMap(({ input, cache }) => [input, cache?.read, cache?.write])),
-        output_tokens: sum(...steps.flatMap(({ output, reasoning }) => [output, reasoning])),
-      },
+      usage: spendOf(steps),
       steps: steps.length,
     }
   },

@@ -1,12 +1,8 @@
 import { option, strictMcpConfig } from './launch.js'
-import { INPUT_WITH_CACHE, readStreamJson, type StreamJsonEvent } from './stream-json.js'
+import { readStreamJson, type StreamJsonEvent } from './stream-json.js'
 import type { Cli } from './types.js'
 
 export const cli: Cli<StreamJsonEvent> = {
-  program: ({ edition }) =>
-    edition === 'cn'
-      ? { command: 'qodercn', install: "the installer of Qoder's China edition" }
-      : { command: 'qodercli', install: 'npm install -g @qoder-ai/qodercli' },
   kwargs: { edition: ['global', 'cn'] },
 
   launch(setup) {
@@ -20,8 +16,10 @@ export const cli: Cli<StreamJsonEvent> = {
     return {
       args: (resume) => [...args, ...option('-r', resume)],
       env: { [token]: connection.apiKey, QODER_EXPOSE_TOKEN_USAGE: 'true' },
+      // Set when evalcase itself runs under Qoder's SDK. It makes the CLI refuse a plain prompt.
+      unset: ['QODER_AGENT_SDK_ENTRYPOINT'],
     }
   },
 
-  read: (events) => readStreamJson(events, INPUT_WITH_CACHE),
+  read: (events) => readStreamJson(events),
 }

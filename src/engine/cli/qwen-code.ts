@@ -1,4 +1,5 @@
-import { byName, option, pickEnv } from './launch.js'
+import { unwrapped } from '../entries.js'
+import { byName, option } from './launch.js'
 import { readStreamJson, type StreamJsonEvent } from './stream-json.js'
 import type { Cli, Setup } from './types.js'
 
@@ -9,20 +10,20 @@ const SETTINGS = {
   memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
 }
 
-function mcpConfig({ servers, env, privateFile }: Setup): string[] {
-  if (servers.length === 0) return []
+function mcpConfig({ servers, privateFile }: Setup): string[] {
+  // No server can have this name, and an empty list would allow the user's own.
+  if (servers.length === 0) return ['--allowed-mcp-server-names=(none)']
   const mcpServers = byName(servers, (server) =>
     server.kind === 'http'
       ? { httpUrl: server.url, headers: server.headers }
-      : { command: server.command, args: server.args, env: pickEnv(env, server.requiredEnv) },
+      : { command: server.command, args: server.args, env: server.env },
   )
-  return ['--mcp-config', privateFile('mcp.json', { mcpServers })]
+  const allowed = servers.map(({ name }) => `--allowed-mcp-server-names=${name}`)
+  return [...allowed, '--mcp-config', privateFile('mcp.json', { mcpServers })]
 }
 
 export const cli: Cli<StreamJsonEvent> = {
-  program: () => ({ command: 'qwen', install: 'npm install -g @qwen-code/qwen-code' }),
   kwargs: {},
-  cumulativeUsage: true,
   keepsSessionId: true,
 
   launch(setup) {
@@ -47,10 +48,17 @@ export const cli: Cli<StreamJsonEvent> = {
   },
 
   read(events) {
-    const stream = readStreamJson(events, ['input_tokens'])
+    const { entries, usage, ...stream } = readStreamJson(events, { inputHasCache: true })
+    const tools = events.find(({ subtype }) => subtype === 'init')?.tools
     // 0.15 reports an API error as a success, at the end of whatever the model had said by then.
     const reported = /\[API Error: .*\](\n.*)?$/s.exec(stream.reply?.trim() ?? '')
     const ends = reported && (reported.index === 0 || !reported[1])
-    return { ...stream, error: stream.error ?? (ends ? reported[0] : undefined) }
+    return {
+      ...stream,
+      entries: entries.map((entry) => unwrapped(entry, tools)),
+      error: stream.error ?? (ends ? reported[0] : undefined),
+      // Its result counts the whole session.
+      ...(stream.reply === undefined ? { usage } : { totals: usage }),
+    }
   },
 }

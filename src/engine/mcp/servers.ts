@@ -1,15 +1,20 @@
-// An attempt's MCP servers, as things that a CLI can start or connect to.
-import { writeFileSync } from 'node:fs'
+// An attempt's MCP servers, as things that an agent can start or connect to.
+import { copyFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
+import { mayStart } from '../../environment/programs.js'
 import type { McpServer } from '../../suite/agent/types.js'
 import type { MockedSource, RealSource } from '../../suite/schema/mcp.js'
 import { ExecutionError } from '../../system/errors.js'
-import { canStart } from '../../system/processes.js'
 import { quote } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 
-export type Server = RealSource & { name: string }
+/** `env` is what the server needs besides what the agent lets it inherit. It may hold secrets. */
+type Address =
+  | Extract<RealSource, { kind: 'http' }>
+  | { kind: 'stdio'; command: string; args: string[]; env: Record<string, string> }
+
+export type Server = Address & { name: string }
 
 /** The file that the mocked server is started with. */
 export interface MockSpec {
@@ -18,17 +23,33 @@ export interface MockSpec {
   source: MockedSource
 }
 
-function prepare(attempt: Attempt, { name, source, at }: McpServer): RealSource {
-  if (source.kind === 'http') return source
-  if (source.kind === 'stdio') {
-    if (source.command.includes('/') || canStart(source.command, attempt.env)) return source
-    const message = `the MCP server ${name} cannot start: ${quote(source.command)} is not on PATH`
-    throw new ExecutionError(message, { kind: 'permanent', at })
-  }
-  const file = join(attempt.privateFolder(), 'mock.json')
+function prepareMock(attempt: Attempt, name: string, source: MockedSource): Address {
+  const folder = attempt.privateFolder()
+  const file = join(folder, 'mock.json')
   writeFileSync(file, JSON.stringify({ name, workspace: attempt.workspace, source } satisfies MockSpec))
-  const script = createRequire(import.meta.url).resolve('#mcp-mock')
-  return { kind: 'stdio', command: process.execPath, args: [script, file], requiredEnv: [] }
+  const installed = createRequire(import.meta.url).resolve('#mcp-mock')
+  // An isolated environment has the attempt's folders, and not this package.
+  const script = attempt.environment.isolated ? join(folder, 'mock.mjs') : installed
+  if (script !== installed) copyFileSync(installed, script)
+  return { kind: 'stdio', command: process.execPath, args: [script, file], env: {} }
+}
+
+function prepare(attempt: Attempt, { name, source, at }: McpServer): Address {
+  if (source.kind === 'http') return source
+  if (source.kind !== 'stdio') return prepareMock(attempt, name, source)
+  const { command, args, requiredEnv } = source
+  const refuse = (why: string): never => {
+    throw new ExecutionError(`the MCP server ${name} cannot start: ${why}`, { kind: 'permanent', at })
+  }
+  const required = requiredEnv.map((variable) => [
+    variable,
+    attempt.env[variable] ??
+      refuse(`${variable} does not reach this environment. Give --pass-env ${variable}`),
+  ])
+  const env = { ...Object.fromEntries(required), ...source.env }
+  if (!command.includes('/') && !mayStart(attempt.suite, command, { ...attempt.env, ...env }))
+    refuse(`${quote(command)} is not on PATH`)
+  return { kind: 'stdio', command, args, env }
 }
 
 export function prepareServers(attempt: Attempt): Server[] {
@@ -37,4 +58,12 @@ export function prepareServers(attempt: Attempt): Server[] {
 
 export function mcpToolName(server: string, tool: string): string {
   return `mcp__${server}__${tool}`
+}
+
+/** The common name of a tool that an agent calls `server_tool`. Any other name is kept. */
+export function fromPrefixedName(name: string, servers: Server[]): string {
+  const [owner] = servers
+    .filter((server) => name.startsWith(`${server.name}_`))
+    .sort((a, b) => b.name.length - a.name.length)
+  return owner ? mcpToolName(owner.name, name.slice(owner.name.length + 1)) : name
 }
