@@ -35,12 +35,13 @@ function prepareMock(attempt: Attempt, name: string, source: MockedSource): Addr
 }
 
 function prepare(attempt: Attempt, { name, source, at }: McpServer): Address {
-  if (source.kind === 'http') return source
-  if (source.kind !== 'stdio') return prepareMock(attempt, name, source)
-  const { command, args, requiredEnv } = source
   const refuse = (why: string): never => {
     throw new ExecutionError(`the MCP server ${name} cannot start: ${why}`, { kind: 'permanent', at })
   }
+  if (source.kind === 'http')
+    return URL.canParse(source.url) ? source : refuse('its endpoint is not a valid URL')
+  if (source.kind !== 'stdio') return prepareMock(attempt, name, source)
+  const { command, args, requiredEnv } = source
   const required = requiredEnv.map((variable) => [
     variable,
     attempt.env[variable] ??

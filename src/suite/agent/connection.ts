@@ -6,8 +6,6 @@ import type { KeyHolder } from './providers.js'
 import { providerVariable } from './providers.js'
 import type { Connection } from './types.js'
 
-export { homeOf } from './accounts.js'
-
 const VENDORS = ['anthropic', 'openai', 'qoder']
 
 /** A vendor of a built-in engine, or a provider that a variable or the credentials file sets up. */
@@ -37,9 +35,6 @@ export interface ConnectionRequest {
   at: Place
 }
 
-/** The first connection that a suite resolves is its agent's. */
-const agents = new WeakMap<LoadContext['secrets'], KeyHolder>()
-
 /**
  * `--api-key` and EVALCASE_API_KEY name no provider. When the agent takes that key, it is the agent's provider's,
  * and a judge or a simulated user at another provider is not sent it.
@@ -51,10 +46,9 @@ function chooseKey(
   at: Place,
 ): string | undefined {
   const given = context.options.apiKey || context.env.EVALCASE_API_KEY
-  const agent = agents.get(context.secrets) ?? holder
-  agents.set(context.secrets, agent)
+  const { agent } = context
   const { provider } = holder
-  if (!given || !agent.usesKey || !provider || provider === agent.provider) return given || own
+  if (!given || !agent?.usesKey || !provider || provider === agent.provider) return given || own
   if (own || !agent.provider) return own || given
   if (holder.usesKey) {
     const message = `the given API key is for ${agent.provider}, and is not sent to ${provider}: set ${providerVariable(provider, 'API_KEY')} if it needs a key`

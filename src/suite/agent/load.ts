@@ -83,6 +83,10 @@ function refuseUnknown(
   if (likely) diagnostics.error(at, `did you mean the built-in engine ${likely}?`)
 }
 
+function takesKey(kind: BuiltInName | undefined, { custom }: EngineYaml): boolean {
+  return Boolean(kind) || JSON.stringify(custom ?? '').includes('${api_key')
+}
+
 export function loadEngine(
   context: LoadContext,
   engine: Value<EngineYaml>,
@@ -97,7 +101,7 @@ export function loadEngine(
   const forced = forcedConnection(context, engine.value, kind, overrides)
   const written = writtenConnection(context, engine, forced)
   const custom = engine.get('custom')
-  const usesKey = Boolean(kind) || JSON.stringify(custom?.value ?? '').includes('${api_key')
+  const usesKey = takesKey(kind, engine.value)
   const vendor = kind && builtIn(kind).vendor
   const connection = resolveConnection(context, { written, forced, vendor, usesKey, at })
   const kwargOverrides = Object.fromEntries((overrides.engineKwarg ?? []).map(splitKwarg))
@@ -117,7 +121,11 @@ export function loadEngine(
   return parts && { ...base, ...parts }
 }
 
-/** The engine under test. */
+/** The engine under test. It becomes the context's `agent`, whose provider a key that names none belongs to. */
 export function loadAgent(context: LoadContext, engine: Value<EngineYaml>): EngineConfig | undefined {
-  return loadEngine(context, engine, context.options)
+  const agent = loadEngine({ ...context, agent: undefined }, engine, context.options)
+  const kind = agent?.kind === 'custom' ? undefined : agent?.kind
+  const provider = agent?.connection.provider ?? (kind && builtIn(kind).vendor)
+  context.agent = agent && { provider, usesKey: takesKey(kind, engine.value) }
+  return agent
 }

@@ -87,8 +87,11 @@ export class RealServerLoader {
 
   #http(endpoint: Value<string>): RealSource {
     const url = this.#text(endpoint, 'endpoint')
-    if (url && this.started && !(/^https?:\/\//i.test(url) && URL.canParse(url)))
-      this.#refuse(endpoint, 'must be an http or https URL')
+    if (url && this.started) {
+      if (!/^https?:\/\//i.test(url)) this.#refuse(endpoint, 'must be an http or https URL')
+      else if (!URL.canParse(url))
+        this.context.diagnostics.warn(endpoint.at, `${endpoint.field} is not a valid URL`)
+    }
     const env = this.config?.get('env')
     if (env) this.context.diagnostics.warn(env.keyAt, 'env is not sent to an http server: use headers')
     return { kind: 'http', url, headers: this.#entries('headers') }
