@@ -58,8 +58,9 @@ function saysFailed(holder: unknown): boolean {
 
 export function resultEntry(call_id: unknown, output: unknown, failed = false): TranscriptEntry {
   const isWrapped = isObject(output) && 'value' in output && WRAPPED_OUTPUT.test(String(output.type))
-  const content = output instanceof Error ? output.message : contentText(isWrapped ? output.value : output)
-  const status = failed || saysFailed(output) ? 'error' : 'success'
+  const value = isWrapped ? output.value : output
+  const content = value instanceof Error ? value.message : contentText(value)
+  const status = failed || saysFailed(output) || saysFailed(value) ? 'error' : 'success'
   return { role: 'tool_result', tool_result: { call_id: contentText(call_id), status, content } }
 }
 

@@ -18,9 +18,8 @@ export interface Thrown {
 const OWN_FOLDER = dirname(dirname(fileURLToPath(import.meta.url)))
 
 function placeOf(frame: string): Place | undefined {
-  const [, named, bare, line, column] =
-    /^\s+at (?:[^(]* \((.+)|(?:async )?(.+)):(\d+):(\d+)\)?$/.exec(frame) ?? []
-  const location = named ?? bare ?? ''
+  const [, location = '', line, column] =
+    /^\s+at (?:[^(]* \((?=.*\)$)|async )?(.+):(\d+):(\d+)\)?$/.exec(frame) ?? []
   const file = location.startsWith('file://') ? fileURLToPath(location) : location
   const isUsers = isAbsolute(file) && !/[\\/]node_modules[\\/]/.test(file) && !isWithin(OWN_FOLDER, file)
   return isUsers ? { file, line: Number(line), column: Number(column) } : undefined

@@ -8,6 +8,7 @@ import { ensureProcessHost } from '../../system/processes.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { openModuleSession } from '../module/session.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
+import { openAcpSession } from './acp.js'
 import { readPayload } from './formats/read.js'
 import { sendOverHttp } from './http.js'
 import { sendLocal } from './local.js'
@@ -66,9 +67,9 @@ export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
   const { transport } = config
   const service = config.service && new ServiceRunner(config.service, config, suite)
   return {
-    skillDir: '',
+    skillDir: transport.kind === 'acp' ? transport.skillsFolder : '',
     stateful: config.stateful,
-    seesWorkspace: transport.kind === 'local',
+    seesWorkspace: transport.kind === 'local' || transport.kind === 'acp',
     ignoresWorkspace: ignoresWorkspace(config),
     timeLimit: config.timeLimit,
     async ready(): Promise<void> {
@@ -76,10 +77,12 @@ export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
       if (transport.kind === 'local') ensureProcessHost()
       await service?.ready()
     },
-    open: async (attempt) =>
-      transport.kind === 'module'
-        ? openModuleSession(config, transport, attempt, suiteValues(config, suite, service?.port))
-        : openSession(config, transport, attempt, service),
+    async open(attempt) {
+      const values = suiteValues(config, suite, service?.port)
+      if (transport.kind === 'module') return openModuleSession(config, transport, attempt, values)
+      if (transport.kind === 'acp') return openAcpSession(config, transport, attempt, values)
+      return openSession(config, transport, attempt, service)
+    },
     close: async () => service?.stop(),
   }
 }

@@ -1,6 +1,6 @@
 // The local transport: one process a call.
 import { existsSync } from 'node:fs'
-import { isAbsolute, resolve } from 'node:path'
+import { dirname, isAbsolute, resolve } from 'node:path'
 import { localPath } from '../../environment/paths.js'
 import type { LocalTransport } from '../../suite/agent/custom/types.js'
 import type { CustomEngineConfig } from '../../suite/agent/types.js'
@@ -26,7 +26,7 @@ import { defaultFiles, type Renderer } from './variables.js'
 export { defaultFiles }
 
 /** A relative command that is not in the working folder is the skill's, so that it also runs without the skill. */
-function locateCommand(command: string, cwd: string, skillRoot: string): string {
+export function locateCommand(command: string, cwd: string, skillRoot: string): string {
   if (isAbsolute(command) || !isPath(command) || existsSync(resolve(cwd, command))) return command
   return resolve(skillRoot, command)
 }
@@ -78,6 +78,7 @@ export async function sendLocal(
   const readsFile = local.readsOutputFile && config.responseFormat !== 'text'
   if (readsFile) vacateInside(workspace, output_file)
   else placeInside(workspace, output_file)
+  attempt.ownPaths.add(input_file).add(readsFile ? output_file : dirname(output_file))
   writeInside(workspace, input_file, JSON.stringify(render.values.session_input))
 
   const exit = await attempt.environment.run(command, signal)

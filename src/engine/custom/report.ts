@@ -6,7 +6,6 @@ import type { Message, SessionResult } from '../types.js'
 
 type Figures = 'input_tokens' | 'output_tokens' | 'cache_read_tokens' | 'cache_write_tokens' | 'turns'
 
-/** Plain data, so that it can come from a worker. */
 export interface Report extends Pick<SessionResult, Figures | 'session_id' | 'model'> {
   reply: string
   /** What the agent did in this turn. Absent when the format cannot show a tool call. */

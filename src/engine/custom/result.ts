@@ -5,6 +5,7 @@ import { ExecutionError, endOf } from '../../system/errors.js'
 import { isObject, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
 import type { Problem } from '../../system/place.js'
+import { afterReasoning } from '../reasoning.js'
 import { holdsCalls } from '../tool-calls.js'
 import { flattenTranscript, lastAssistantMessage, messageSchema } from '../transcript.js'
 import type { DeclaredArtifacts, DeclaredFile, SessionResult } from '../types.js'
@@ -75,12 +76,9 @@ const resultSchema = v.object({
   ),
 })
 
-export function kindOf(value: unknown): string {
+function kindOf(value: unknown): string {
   if (value === null || Array.isArray(value)) return value ? 'a list' : 'null'
-  return (
-    { undefined: 'nothing', string: 'text', object: 'an object' }[typeof value as string] ??
-    `a ${typeof value}`
-  )
+  return { string: 'text', object: 'an object' }[typeof value as string] ?? `a ${typeof value}`
 }
 
 function describeIssue(issue: v.BaseIssue<unknown>): string {
@@ -167,7 +165,7 @@ function toResult(payload: Payload, warn: (problem: Problem) => void): SessionRe
   const sign = signOfOmittedCalls(data, transcript)
   if (sign)
     warn({ message: `the result has ${sign} but no tool_call in its transcript, so rules see no call` })
-  if (final_message && spoken && final_message.trim() !== spoken.trim()) {
+  if (final_message && spoken && afterReasoning(final_message).trim() !== afterReasoning(spoken).trim()) {
     warn({
       message: "final_message differs from the transcript's last assistant message: final_message is graded",
     })

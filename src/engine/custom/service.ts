@@ -32,10 +32,10 @@ async function freePort(): Promise<number> {
 }
 
 /** Why the service is not ready, or nothing when it is. */
-async function probe(url: string, cancel: AbortSignal): Promise<string | undefined> {
+async function probe(url: string, { env }: Suite, cancel: AbortSignal): Promise<string | undefined> {
   try {
     const { status } = await within(startDeadline(PROBE_LIMIT), cancel, (signal) =>
-      sendHttp({ method: 'GET', url, signal, maxBytes: LIMITS.resultBytes }),
+      sendHttp({ method: 'GET', url, env, signal, maxBytes: LIMITS.resultBytes }),
     )
     return status < 500 ? undefined : `HTTP ${status}`
   } catch (error) {
@@ -84,7 +84,7 @@ export class ServiceRunner {
     this.port = await freePort()
     const render = new Renderer(config, suiteValues(config, suite, this.port))
     const url = render.visible(service.readyUrl)
-    let unready = await probe(url, this.#closing.signal)
+    let unready = await probe(url, suite, this.#closing.signal)
     if (!unready) {
       throw this.#error(
         `something already answers at ${url}, and would be evaluated in place of the service. Stop it, or use \${service_port}`,
@@ -101,7 +101,7 @@ export class ServiceRunner {
       await within(startDeadline(service.timeLimit), this.#closing.signal, async (signal) => {
         while (!this.#death && unready) {
           await sleep(POLL_MS)
-          unready = await probe(url, signal)
+          unready = await probe(url, suite, signal)
         }
       })
     } catch (error) {

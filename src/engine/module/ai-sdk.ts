@@ -49,8 +49,7 @@ export function isStreaming(value: unknown): value is Streaming {
 }
 
 function entriesOf({ content }: Step, index: number): TranscriptEntry[] {
-  // A request for approval holds a second copy of its call.
-  const parts = content.filter(({ type }) => !type.startsWith('tool-approval'))
+  const parts = content.filter(({ type }) => /^(text|tool-(call|result|error))$/.test(type))
   return fromBlocks('assistant', parts, `steps[${index}].content`)
 }
 

@@ -17,10 +17,11 @@ interface TurnRequest {
   input: Omit<AgentInput, 'state' | 'signal'>
 }
 
-export type AgentRequest = TurnRequest | { ended: string }
+type AgentRequest = TurnRequest | { ended: string }
 
+/** Results cross as JSON, so that checks see a tool's arguments as they are stored. */
 export type AgentOutcome =
-  { report: Report } | { sessionResultJson: string } | { thrown: Thrown } | { misfit: string }
+  { reportJson: string } | { sessionResultJson: string } | { thrown: Thrown } | { misfit: string }
 
 /** By conversation id. It holds the user's own objects, so it cannot travel with each request. */
 const conversations = new Map<string, { state: AgentInput['state']; seenMessages: Set<string> }>()
@@ -49,13 +50,17 @@ async function readReturned(
   prompt: string,
   seenMessages: Set<string>,
 ): Promise<AgentOutcome> {
-  if (typeof value === 'string') return { report: { reply: value } }
-  if (isStreaming(value)) return { report: await readStreaming(value) }
-  if (isRunResult(value)) return { report: await readRunResult(value) }
-  if (isObject(value) && ['final_message', 'transcript', 'exit_code'].some((key) => key in value))
+  const reported = (report: Report): AgentOutcome => ({ reportJson: JSON.stringify(report) })
+  if (typeof value === 'string') return reported({ reply: value })
+  if (isStreaming(value)) return reported(await readStreaming(value))
+  if (isRunResult(value)) return reported(await readRunResult(value))
+  if (
+    isObject(value) &&
+    ('final_message' in value || 'exit_code' in value || Array.isArray(value.transcript))
+  )
     return { sessionResultJson: JSON.stringify({ ...value, exit_code: value.exit_code ?? 0 }) }
-  if (isGeneration(value)) return { report: readGeneration(value) }
-  if (isGraphState(value)) return { report: readGraphState(value, prompt, seenMessages) }
+  if (isGeneration(value)) return reported(readGeneration(value))
+  if (isGraphState(value)) return reported(readGraphState(value, prompt, seenMessages))
   const found = isObject(value)
     ? `an object with the keys ${Object.keys(value).join(', ') || '(none)'}`
     : Array.isArray(value)

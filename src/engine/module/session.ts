@@ -28,10 +28,10 @@ function resultFrom(
   }
   if ('misfit' in outcome)
     throw new ExecutionError(`${displayPath(attempt.suite.projectRoot, path)} ${outcome.misfit}`, { at })
-  const text = 'report' in outcome ? outcome.report.reply : outcome.sessionResultJson
+  const text = 'reportJson' in outcome ? outcome.reportJson : outcome.sessionResultJson
   if (Buffer.byteLength(text) > LIMITS.resultBytes)
     throw new ExecutionError(overLimit('the result', LIMITS.resultBytes), { at })
-  if ('report' in outcome) return resultOf(outcome.report, messages)
+  if ('reportJson' in outcome) return resultOf(JSON.parse(text), messages)
   return readSessionResult({ text, source: 'result', processExitCode: 0 }, attempt.warn)
 }
 

@@ -12,6 +12,7 @@ import {
   workspacePath,
 } from '../../checks/fields.js'
 import { queryJson } from '../../system/jsonpath.js'
+import { acpSchema } from '../agent/acp-schema.js'
 
 /** For a limit that is one among several: 0 leaves it unset. */
 export const seconds = atLeast(0, v.number())
@@ -50,7 +51,7 @@ const module = v.strictObject({ path: words, export: optional(words) })
 const service = v.strictObject({ ...command, ready_url: words, timeout_seconds: optional(seconds) })
 
 const custom = v.strictObject({
-  transport: v.picklist(['local', 'http', 'module']),
+  transport: v.picklist(['local', 'http', 'module', 'acp']),
   conversation_mode: optional(v.picklist(['batch', 'stateful'])),
   response_format: optional(v.picklist(['session_result', 'text', 'openai_chat', 'ai_sdk'])),
   timeout_seconds: optional(seconds),
@@ -59,6 +60,7 @@ const custom = v.strictObject({
   local: optional(local),
   http: optional(http),
   module: optional(module),
+  acp: optional(acpSchema),
   service: optional(service),
 })
 

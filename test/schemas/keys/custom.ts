@@ -1,6 +1,7 @@
 export const CUSTOM_KEYS = {
   custom: 'How to call your own agent.',
-  'custom.transport': 'module calls a function; http sends a POST; local starts a command.',
+  'custom.transport':
+    'module calls a function; http sends a POST; local starts a command; acp starts one that speaks the Agent Client Protocol.',
   conversation_mode: 'batch (default): one call with all messages. stateful: one call a turn.',
   response_format:
     'session_result (default): a JSON result. text: the output is the reply. openai_chat: a Chat Completions answer. ai_sdk: a UI message stream.',

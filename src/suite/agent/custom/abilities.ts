@@ -42,8 +42,9 @@ export function ignoresWorkspace(agent: CustomAgent): boolean {
 }
 
 function takesHistory(engine: EngineConfig): boolean {
-  // The built-in engines with a folder for skills are CLIs, which keep their own talk.
-  if (engine.kind !== 'custom') return builtIn(engine.kind).skillDir === undefined
+  // A CLI and an ACP agent keep their own talk.
+  if (engine.kind !== 'custom') return builtIn(engine.kind).cli === undefined
+  if (engine.transport.kind === 'acp') return false
   if (engine.transport.kind === 'module' || sends(engine, 'history', 'ui_messages')) return true
   if (engine.stateful) return false
   const readsInputFile =
@@ -59,13 +60,22 @@ export function checkEngineTakes(
   historyAt = evalCase.at,
 ): void {
   if (evalCase.history.length > 0 && !takesHistory(engine)) {
-    const remedy = engine.kind === 'custom' ? 'Send it as ${history}, or use input.turns' : 'Use input.turns'
+    const remedy =
+      engine.kind === 'custom' && engine.transport.kind !== 'acp'
+        ? 'Send it as ${history}, or use input.turns'
+        : 'Use input.turns'
     diagnostics.error(
       historyAt,
       `input.history cannot be given to ${engine.name}, which takes no earlier messages. ${remedy}`,
     )
   }
   if (engine.kind !== 'custom') return
+  const second = evalCase.turns[1]
+  if (second && !engine.stateful && sends(engine, 'prompt') && !takesHistory(engine)) {
+    const message =
+      'the agent gets no message: in batch mode ${prompt} is empty for a case with several turns'
+    diagnostics.warn(second.at, `${message}. Set conversation_mode: stateful, or send \${messages}`)
+  }
   for (const template of sentTemplates(engine)) {
     for (const { name, fallback } of referencesOf(template)) {
       const isMissing =

@@ -11,11 +11,10 @@ import { loadEntries } from './command.js'
 import type { CustomAgent, HttpTransport, ResponseFormat } from './types.js'
 
 export function loadUrl(context: LoadContext, source: Value<string>, scope: Scope): Template {
-  const errorsBefore = context.diagnostics.errors.length
-  const template = loadTemplate(context, source, scope, 'url')
+  const template = context.diagnostics.unlessFaulty(() => loadTemplate(context, source, scope, 'url'))
+  if (!template) return { parts: [], field: source.field, at: source.at }
   const known = renderKnown(template, { service_port: '1' })
-  const invalid = known !== undefined && !(/^https?:\/\//i.test(known) && URL.canParse(known))
-  if (invalid && context.diagnostics.errors.length === errorsBefore) {
+  if (known !== undefined && !(/^https?:\/\//i.test(known) && URL.canParse(known))) {
     context.diagnostics.error(
       source.at,
       `${source.field} must be an http:// or https:// URL, but is ${quote(known)}`,

@@ -6,6 +6,7 @@ import { loadNamedTemplate, type Scope } from '../../template/load.js'
 import { referencesOf, type Template, VARIABLES } from '../../template/parse.js'
 import { defaultTimeLimit, loadTimeLimit } from '../../time-limit.js'
 import { Value } from '../../yaml/value.js'
+import { loadAcp } from '../acp.js'
 import { needsSessionId } from './abilities.js'
 import { loadCommand, loadEntries } from './command.js'
 import { loadHttp, loadUrl } from './http.js'
@@ -30,6 +31,7 @@ const TRANSPORTS: Record<Transport['kind'], TransportRules> = {
   local: { needs: 'a command', ownProtocol: false, load: loadLocal },
   http: { needs: 'a url', ownProtocol: false, load: loadHttp },
   module: { needs: 'a path', ownProtocol: true, load: loadModule },
+  acp: { needs: 'a command', ownProtocol: true, load: loadAcp },
 }
 
 /** A service starts before any case, so the variables of a call have no value for it. */

@@ -1,6 +1,7 @@
 import type { TimeLimit } from '../../../system/deadline.js'
 import type { Place } from '../../../system/place.js'
 import type { BodyTemplate, Template, Upload } from '../../template/parse.js'
+import type { AcpTransport } from '../acp-schema.js'
 
 export interface CommandTemplate {
   command: Template
@@ -43,7 +44,7 @@ export interface ModuleTransport {
   at: Place
 }
 
-export type Transport = LocalTransport | HttpTransport | ModuleTransport
+export type Transport = LocalTransport | HttpTransport | ModuleTransport | AcpTransport
 
 export type ResponseFormat = 'session_result' | 'text' | 'openai_chat' | 'ai_sdk'
 
