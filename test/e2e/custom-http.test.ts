@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { createProject, isRunning, runSuite } from '../support/project.js'
 import { serve } from '../support/server.js'
-import { contains, suiteFiles } from '../support/suite.js'
+import { contains, rules, STATEFUL, suiteFiles, turns } from '../support/suite.js'
 
 const casesNamed = (ids, content = contains('hi')) => Object.fromEntries(ids.map((id) => [id, content]))
 
@@ -185,4 +185,43 @@ test('a service starts once and is stopped, and one that fails makes the cases l
     const pids = project.read(`${mode}/started`).trim().split('\n')
     expect(pids.map(isRunning)).toEqual([false])
   }
+})
+
+test("an endpoint's own JSON holds a conversation, through the proxy that .env names", async () => {
+  const proxy = await serve(({ body: { question, thread }, response }) => {
+    if (question !== 'cut')
+      return {
+        answer: `${question} in ${thread || 'new'}`,
+        thread: thread ? null : 't',
+        actions: [{ name: question }],
+      }
+    response.writeHead(200, { 'content-type': 'text/event-stream' })
+    response.write('data: {"answer":"the first half"}\n\n', () => response.socket.end())
+  })
+  const http = {
+    request_body: { question: '${prompt}', thread: '${session_id}', customer: '${vars.customer:-guest}' },
+    response: { reply: '$.answer', session_id: '$.thread', tool_calls: '$.actions' },
+  }
+  const { statuses, rows } = await runSuite({
+    url: 'http://agent.invalid/chat',
+    custom: { ...STATEFUL, http },
+    files: { '.env': `HTTP_PROXY=${proxy.url}\n` },
+    cases: {
+      talk: {
+        vars: { customer: 7 },
+        ...turns('a', 'b', 'c'),
+        ...contains('c in t'),
+        ...rules([{ tool_not_called_in_turn: { turn: 2, name: 'a' } }]),
+      },
+      cut: { input: { prompt: 'cut' }, ...contains('half') },
+    },
+  })
+
+  expect(statuses).toEqual({ talk: 'PASS', cut: 'ERROR' })
+  expect(rows.cut.error).toContain('the first half')
+  expect(proxy.requests.find(({ body }) => body.question === 'b').body).toEqual({
+    question: 'b',
+    thread: 't',
+    customer: 7,
+  })
 })

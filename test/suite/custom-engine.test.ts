@@ -68,3 +68,67 @@ test('--engine-kwarg replaces a kwarg and is plain text', async () => {
   const { engine, renderer } = await loadCustom(local({}, { kwargs: { mode: 'slow' } }), { options })
   expect(renderer().entries(engine.kwargs)).toEqual({ mode: '${HOME}=1', added: '2' })
 })
+
+test('an argument that names a file which the workspace lacks gets a warning', async () => {
+  const files = { 'skill/evals/run.sh': '', 'skill/scripts/own.sh': '' }
+  const args = ['evals/run.sh', 'scripts/own.sh', '${skill_dir}/evals/run.sh', 'cd . && sh run.sh', 'evals']
+  const { warnings } = await loadCustom(local({ args }), { files })
+  expect(warnings).toEqual([
+    expect.stringMatching(/args\[0\] names evals\/run.sh, .* Write \$\{skill_dir\}\/evals\/run.sh$/),
+    expect.stringMatching(/args\[3\] names run.sh, .* Write \$\{skill_dir\}\/evals\/run.sh$/),
+  ])
+})
+
+test.each([
+  [{ transport: 'module' }, 'transport: module needs engine.custom.module with a path'],
+  [{ transport: 'module', module: { path: 'gone.ts' } }, 'there is no file gone.ts'],
+  [{ transport: 'module', module: { path: 'SKILL.md' }, env: { A: '${case_id}' } }, 'has no value there'],
+  [http({ response: { reply: 'answer' } }), 'reply is not a JSONPath'],
+  [http({ response: { reply: '$.a' } }, { response_format: 'text' }), 'keep one'],
+  [local({}, { response_format: 'ai_sdk' }), 'needs transport: http'],
+])('%j is refused', async (custom, error) => {
+  expect((await loadCustom(custom)).errors).toEqual([expect.stringContaining(error)])
+})
+
+test('a kwarg may have the name of a variable that skill-up lacks', async () => {
+  expect((await loadCustom(local({}, { kwargs: { history: 'off', vars: 'a' } }))).errors).toEqual([])
+})
+
+const STATEFUL = { conversation_mode: 'stateful' }
+
+test.each([
+  [local({}), true],
+  [local({ args: ['${prompt}'] }), false],
+  [local({}, STATEFUL), false],
+  [local({}, { ...STATEFUL, env: { TALK: '${history}' } }), true],
+  [http({}), true],
+  [http({}, STATEFUL), false],
+  [http({ request_body: { q: '${prompt}' } }), false],
+  [http({ request_body: { q: '${kwargs.talk}' } }, { kwargs: { talk: '${history}' } }), true],
+  [http({}, { ...STATEFUL, response_format: 'ai_sdk' }), true],
+])('whether %j takes input.history: %s', async (custom, takes) => {
+  const input = { history: [{ role: 'assistant', content: 'Hello.' }], prompt: 'hi' }
+  const { suite } = await loadCustom(custom, { evalCase: { input } })
+  expect(suite.cases[0].errors?.[0].message).toEqual(
+    takes ? undefined : expect.stringContaining('takes no earlier messages'),
+  )
+})
+
+test('a case must have the vars that the engine sends with no default', async () => {
+  const request_body = { a: '${vars.a}', b: '${vars.b:-none}', c: 'is ${vars.c}' }
+  const { suite, engine, renderer } = await loadCustom(http({ request_body }), {
+    evalCase: { vars: { a: 1 } },
+  })
+  expect(suite.cases[0].errors.map(({ message }) => message)).toEqual([
+    expect.stringContaining('the case has no vars.c'),
+  ])
+  expect(renderer({ vars: { a: [1], c: false } }).json(engine.transport.body)).toBe(
+    '{"a":[1],"b":"none","c":"is false"}',
+  )
+})
+
+test('several turns for a batch engine that sends only the prompt get a warning', async () => {
+  const evalCase = { input: { turns: [{ content: 'a' }, { content: 'b' }] } }
+  const { warnings } = await loadCustom(http({ request_body: { q: '${prompt}' } }), { evalCase })
+  expect(warnings).toEqual([expect.stringContaining('the agent gets no message')])
+})

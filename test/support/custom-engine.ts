@@ -12,8 +12,10 @@ export const http = (block, rest) => ({
 })
 
 /** Loads a suite with this `engine.custom`. The skill is the folder `skill` of the project that `files` fill. */
-export async function loadCustom(custom, { env, options = {}, files, model } = {}) {
-  const cases = { files: [{ id: 'one', input: { prompt: 'hi' }, expect: { must_contain: ['hi'] } }] }
+export async function loadCustom(custom, { env, options = {}, files, model, evalCase } = {}) {
+  const cases = {
+    files: [{ id: 'one', input: { prompt: 'hi' }, expect: { must_contain: ['hi'] }, ...evalCase }],
+  }
   const root = temporaryFolder({
     'skill/SKILL.md': 'Be helpful.',
     'skill/evals/eval.yaml': stringify({ engine: { name: 'mine', model, custom }, cases }),

@@ -1,7 +1,9 @@
 import { once } from 'node:events'
 import { createServer } from 'node:net'
+import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test } from 'vitest'
 import { sendHttp } from '../../src/system/http.js'
+import { decodeBody } from '../../src/system/http-body.js'
 import { serve } from '../support/server.js'
 
 const post = (request) =>
@@ -49,4 +51,47 @@ test('an abort ends a call that is still connecting', async () => {
   await expect(
     post({ url: `https://127.0.0.1:${silent.address().port}`, signal: controller.signal }),
   ).rejects.toThrow('out of time')
+})
+
+async function answered(headers, bytes) {
+  const { url } = await serve(({ response }) => void response.writeHead(200, headers).end(bytes))
+  return decodeBody(await post({ url }))
+}
+
+test.each([
+  [{ 'content-encoding': 'gzip' }, gzipSync('désolé')],
+  [{ 'content-encoding': 'deflate' }, deflateSync('désolé')],
+  [{ 'content-encoding': 'GZIP, br' }, brotliCompressSync(gzipSync('désolé'))],
+  [{ 'content-encoding': 'identity' }, '\ufeffdésolé'],
+  [{ 'content-type': 'text/plain; charset=iso-8859-1' }, Buffer.from('désolé', 'latin1')],
+  [{ 'content-type': 'application/json; Charset="UTF-16LE"' }, Buffer.from('désolé', 'utf16le')],
+])('a body with %j is read as it declares', async (headers, bytes) => {
+  expect(await answered(headers, bytes)).toEqual({ text: 'désolé' })
+})
+
+test.each([
+  [{}, Buffer.from('désolé', 'latin1'), 'has bytes that are not UTF-8 text'],
+  [{}, Buffer.from('sorry', 'utf16le'), 'has NUL characters'],
+  [{ 'content-type': 'text/plain; charset=klingon' }, 'a', 'declares the unknown charset klingon'],
+])('text that does not decode says so', async (headers, bytes, flaw) => {
+  expect((await answered(headers, bytes)).flaw).toContain(flaw)
+})
+
+test.each([
+  ['gzip', gzipSync('a'.repeat(1001)), 'is over the limit'],
+  ['gzip', gzipSync('a whole sentence').subarray(0, 20), 'unexpected end of file'],
+  ['gzip', 'plain', 'incorrect header check'],
+  ['compress', 'a', 'Content-Encoding: compress, which cannot be decoded'],
+])('a %s body that is too large or cannot be unpacked is an error', async (coding, bytes, cause) => {
+  await expect(answered({ 'content-encoding': coding }, bytes)).rejects.toThrow(cause)
+})
+
+test('each request goes through the proxy of its own environment', async () => {
+  const [first, second] = [await serve(() => 'first'), await serve(() => 'second')]
+  await post({ url: 'http://agent.invalid/a', env: { HTTP_PROXY: first.url } })
+  await post({ url: 'http://agent.invalid/b', env: { http_proxy: second.url.replace('http://', '') } })
+  expect([first, second].map(({ requests }) => requests.map(({ url }) => url))).toEqual([
+    ['http://agent.invalid/a'],
+    ['http://agent.invalid/b'],
+  ])
 })

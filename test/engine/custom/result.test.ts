@@ -1,13 +1,14 @@
 import { expect, test } from 'vitest'
-import { parseResult } from '../../../src/engine/custom/result.js'
+import { readPayload } from '../../../src/engine/custom/formats/read.js'
 
 function parse(data, { format = 'session_result', ...payload } = {}) {
   const warnings = []
   const text =
     typeof data === 'string' ? data : JSON.stringify({ exit_code: 0, final_message: 'ok', ...data })
-  const result = parseResult(
+  const result = readPayload(
+    { transport: { kind: 'local' }, responseFormat: format },
     { text, source: 'stdout', processExitCode: 0, ...payload },
-    format,
+    [],
     ({ message }) => warnings.push(message),
   )
   return { ...result, warnings }
@@ -173,4 +174,29 @@ test('the output of a tool with no call is a warning', () => {
   expect(parse({ transcript: [{ role: 'tool', content: 'x' }] }).warnings).toEqual([
     expect.stringContaining('no tool_call'),
   ])
+})
+
+test.each([
+  [{ type: 'tool-result', output: { type: 'error-text', value: 'down' } }, 'error', 'down'],
+  [{ type: 'tool-result', output: { type: 'error-json', value: { code: 5 } } }, 'error', '{"code":5}'],
+  [{ type: 'tool-result', output: { type: 'execution-denied' } }, 'error', '{"type":"execution-denied"}'],
+  [{ type: 'tool-result', result: 'down', isError: true }, 'error', 'down'],
+  [{ type: 'tool-error', error: 'down' }, 'error', 'down'],
+  [{ type: 'tool_result', content: 'down', is_error: true }, 'error', 'down'],
+  [{ type: 'tool-result', output: { type: 'text', value: 'up' } }, 'success', 'up'],
+])('the block %j has the status %s', (block, status, content) => {
+  const { transcript } = parse({ transcript: [{ role: 'tool', content: [{ ...block, toolCallId: 'c' }] }] })
+  expect(transcript).toEqual([{ role: 'tool_result', tool_result: { call_id: 'c', status, content } }])
+})
+
+test('a tool message that says it failed is an error', () => {
+  const { transcript } = parse({
+    transcript: [{ role: 'tool', tool_call_id: 'c', status: 'error', content: 'x' }],
+  })
+  expect(transcript[0].tool_result.status).toBe('error')
+})
+
+test('a result may state its cost', () => {
+  expect(parse({ cost_usd: 0.25 }).cost_usd).toBe(0.25)
+  expect(() => parse({ cost_usd: -1 })).toThrow('cost_usd in the result must not be negative')
 })

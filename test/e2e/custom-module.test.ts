@@ -1,0 +1,99 @@
+import { expect, test } from 'vitest'
+import { createProject } from '../support/project.js'
+import { contains, rules, suiteFiles, turns } from '../support/suite.js'
+
+const AGENT = `import { writeFileSync } from 'node:fs'
+import { explode } from './deep/explode'
+const atImport: string | undefined = process.env.GREETING
+export const respond = async ({ case_id, prompt, messages, state, vars, kwargs, signal, workspace, session_id }) => {
+  state.seen = (state.seen ?? new Set()).add(prompt)
+  if (case_id === 'throws') explode()
+  if (case_id === 'hangs') await new Promise(() => signal.addEventListener('abort', () => writeFileSync(process.env.NOTE, 'aborted')))
+  if (case_id === 'nothing') return undefined
+  if (case_id === 'odd') return { text: 'hi' }
+  if (case_id === 'writes') writeFileSync(workspace + '/made.txt', 'x')
+  if (case_id === 'result') {
+    const transcript = [{ role: 'tool_call', tool_call: { name: 'look', arguments: { after: session_id ?? 'none' } } }]
+    return { final_message: '<think>hm</think>done', transcript, session_id: 's', cost_usd: 0.5 }
+  }
+  const talk = messages.map(({ role }) => role[0]).join('')
+  return [atImport, vars.who, kwargs.mode, talk, [...state.seen].join('+')].join('|')
+}
+`
+
+test('a module is called once a turn, and each way that it can go wrong is an ERROR with its cause', async () => {
+  const history = [{ role: 'assistant', content: 'Welcome.' }]
+  const project = createProject()
+  project.write(
+    suiteFiles({
+      custom: {
+        transport: 'module',
+        local: undefined,
+        module: { path: 'src/agent.ts', export: 'respond' },
+        kwargs: { mode: 'for-${case_id}' },
+        env: { NOTE: '${skill_dir}/note.txt' },
+      },
+      files: {
+        '.env': 'GREETING=hello\n',
+        'src/agent.ts': AGENT,
+        'src/deep/explode.ts':
+          'type Never = never\n\nexport function explode(): Never {\n  throw new RangeError("it broke")\n}\n',
+      },
+      cases: {
+        talk: {
+          vars: { who: 'c9' },
+          trials: 2,
+          ...turns({ content: 'a', capture: [{ variable: 'word', pattern: '^(\\w+)' }] }, '{{word}}'),
+          ...contains('hello|c9|for-talk|uau|a+hello'),
+        },
+        history: { input: { history, prompt: 'b' }, ...contains('|au|b') },
+        writes: { expect: { files_exist: ['made.txt'] } },
+        result: {
+          ...turns('a', 'b'),
+          ...rules([{ tool_called_in_turn: { turn: 2, name: 'look', args: { after: 's' } } }]),
+        },
+        blind: rules(undefined, [{ tool_called: { name: 'look' } }]),
+        throws: contains('hi'),
+        nothing: contains('hi'),
+        odd: contains('hi'),
+        hangs: { ...contains('hi'), constraints: { timeout_seconds: 2 } },
+      },
+    }),
+  )
+
+  const { rows, statuses, out, json } = await project.run()
+
+  const errors = Object.fromEntries(['blind', 'throws', 'nothing', 'odd', 'hangs'].map((id) => [id, 'ERROR']))
+  expect(statuses, out).toEqual({ talk: 'PASS', history: 'PASS', writes: 'PASS', result: 'PASS', ...errors })
+  expect(json('result/with_skill/attempt.json').turns[1]).toMatchObject({ response: 'done', cost_usd: 0.5 })
+  expect(rows.throws.error).toMatch(/the agent threw RangeError: it broke.*explode\.ts:4:9.*agent\.ts:6:/s)
+  expect(out).toMatch(/4\| +throw new RangeError\("it broke"\)/)
+  expect(rows.nothing.error).toContain('src/agent.ts returned undefined')
+  expect(rows.odd.error).toContain('returned an object with the keys text')
+  expect(rows.hangs.error).toContain('timed out after 2 s')
+  expect(project.read('note.txt')).toBe('aborted')
+})
+
+test('a module that lacks the export or does not compile says so, and validate imports nothing', async () => {
+  const suite = (name, source) =>
+    suiteFiles({
+      name,
+      folder: name,
+      custom: { transport: 'module', local: undefined, module: { path: 'agent.ts' } },
+      files: { 'agent.ts': source },
+      cases: { one: contains('hi') },
+    })
+  const project = createProject({
+    ...suite('named', 'export const respond = () => "hi"\n'),
+    ...suite('broken', 'export default (\n'),
+  })
+
+  expect((await project.evalcase(['validate', '--strict'])).code).toBe(0)
+  await project.run()
+
+  expect(project.results('.evalcase/named').rows.one.error).toContain('Set module.export to one of: respond')
+  expect(project.results('.evalcase/broken').rows.one).toMatchObject({
+    status: 'ERROR',
+    error: expect.stringContaining('agent.ts'),
+  })
+})
