@@ -2,8 +2,11 @@
 import { copyFileSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { stringify } from 'yaml'
+import { filesToCopy } from '../suite/case/context.js'
 import { Diagnostics } from '../suite/diagnostics.js'
-import { DEFAULT_ENGINE, type EvalEntry, readEvalsJson } from '../suite/evals-json/entries.js'
+import type { EvalEntry } from '../suite/evals-json/case.js'
+import { skillsKey, writtenFiles } from '../suite/evals-json/document.js'
+import { DEFAULT_ENGINE, type Evals, readEvalsJson } from '../suite/evals-json/entries.js'
 import { findSkillRoot } from '../suite/paths.js'
 import { UsageError } from '../system/errors.js'
 import { NameClaims } from '../system/names.js'
@@ -14,7 +17,7 @@ import { type Command, existingPaths } from './command.js'
 /** The files to write, by their absolute paths: text, or a file to copy. */
 type Plan = Map<string, string | { source: string }>
 
-const yaml = (data: object): string => stringify(data, { lineWidth: 0 })
+const yaml = (data: object): string => stringify(data, { lineWidth: 0, aliasDuplicateObjects: false })
 const shown = (path: string): string => printable(displayPath(process.cwd(), path))
 
 function findEvalsJson(path: string): string {
@@ -24,43 +27,47 @@ function findEvalsJson(path: string): string {
   return found
 }
 
-function planSuite(file: string, folder: string, entries: EvalEntry[], diagnostics: Diagnostics): Plan {
+/** Copies the entry's files into a fixture. Returns whether it has any. */
+function planFixture(plan: Plan, { files }: EvalEntry, fixture: string, diagnostics: Diagnostics): boolean {
+  const copies = files.flatMap((file) => {
+    if (!('source' in file)) return []
+    if (existsSync(file.source)) return filesToCopy(file)
+    diagnostics.error(file.at, `there is no file ${file.path} (tried ${file.source})`)
+    return []
+  })
+  for (const { path, source } of copies) plan.set(join(fixture, path), { source })
+  return copies.length > 0
+}
+
+function planSuite(evals: Evals, folder: string, diagnostics: Diagnostics): Plan {
   const evalFile = join(folder, 'eval.yaml')
-  const [sourceRoot, skillRoot] = [findSkillRoot(file), findSkillRoot(evalFile)]
+  const skillRoot = findSkillRoot(evalFile)
   const plan: Plan = new Map()
   const names = new NameClaims()
   const ids = new Set<string>()
-  const caseFiles = entries.map(({ id, title, description, prompt, files, criteria, at }) => {
+  const caseFiles = evals.entries.map((entry) => {
+    const { id, at } = entry
+    const { expect, judge, ...request } = entry.yaml
     if (ids.has(id)) diagnostics.error(at, `two entries become the case ${quote(id)}: give each its own id`)
     ids.add(id)
-    if (criteria.length === 0) diagnostics.warn(at, `${id} has no expectations, so it asserts nothing`)
+    if (!expect && !judge) diagnostics.warn(at, `${id} has no expectations, so it asserts nothing`)
     const name = names.claim(id)
-    const fixture = join(folder, 'fixtures', name)
-    for (const { value: path, at: fileAt } of files) {
-      const tried = [...new Set([resolve(sourceRoot, path), resolve(dirname(file), path)])]
-      const source = tried.find((each) => existsSync(each) && statSync(each).isFile())
-      if (source) plan.set(join(fixture, path), { source })
-      else diagnostics.error(fileAt, `there is no file ${path} (tried ${tried.join(' and ')})`)
-    }
+    const folderOfFiles = join(folder, 'fixtures', name)
+    const fixture = planFixture(plan, entry, folderOfFiles, diagnostics)
+      ? relativePath(skillRoot, folderOfFiles)
+      : undefined
+    const files = writtenFiles(entry)
     const caseFile = join(folder, 'cases', `${name}.yaml`)
-    const content = {
-      id,
-      title,
-      description,
-      input: { prompt: prompt.value },
-      context: files[0] && { repo_fixture: relativePath(skillRoot, fixture) },
-      judge: criteria[0] && { type: 'agent_judge', criteria: criteria.map(({ value }) => value) },
-    }
-    plan.set(caseFile, yaml(content))
+    plan.set(
+      caseFile,
+      yaml({ ...request, context: (fixture ?? files) && { repo_fixture: fixture, files }, expect, judge }),
+    )
     return relativePath(skillRoot, caseFile)
   })
   const suite = {
     schema_version: 'v1alpha1',
     environment: { type: 'none' },
-    skills:
-      sourceRoot !== skillRoot && existsSync(join(sourceRoot, 'SKILL.md'))
-        ? [{ source: 'local_path', path: relativePath(skillRoot, sourceRoot) }]
-        : undefined,
+    skills: skillsKey(evals, skillRoot),
     engine: { name: DEFAULT_ENGINE },
     judge: { engine: { name: DEFAULT_ENGINE } },
     cases: { files: caseFiles },
@@ -101,11 +108,13 @@ export const importEvals: Command = {
     const file = findEvalsJson(path)
     const folder = resolve(String(args.values.output ?? dirname(file)))
     const diagnostics = new Diagnostics()
-    const entries = readEvalsJson(file, diagnostics) ?? []
-    const plan = planSuite(file, folder, entries, diagnostics)
+    const evals = readEvalsJson(file, diagnostics) ?? { entries: [], skills: [] }
+    const { entries } = evals
+    const plan = planSuite(evals, folder, diagnostics)
     print('warning', diagnostics.warnings)
     print('error', diagnostics.errors)
     if (diagnostics.errors.length > 0) throw new UsageError(`${shown(file)} was not imported`)
+    if (entries.length === 0) return console.log(`there is nothing to import in ${shown(file)}`)
     write(plan, args.values.force === true)
     console.log(`✓ imported ${count(entries.length, 'case')} into ${shown(join(folder, 'eval.yaml'))}`)
   },

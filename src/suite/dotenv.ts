@@ -12,7 +12,7 @@ function variableName(parsed: string): string | undefined {
 export function readDotEnv(folder: string): Record<string, string> {
   const file = join(folder, '.env')
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {}
-  const parsed = Object.entries(parseEnv(decode(readFileSync(file))))
+  const parsed = Object.entries(parseEnv(decode(readFileSync(file)).replace(/\r\n?/g, '\n')))
   return Object.fromEntries(
     parsed.map(([name, value]) => [variableName(name), value]).filter(([name]) => name),
   )

@@ -9,7 +9,7 @@ import { oneLine } from '../system/text.js'
 import { NOT_UTF8 } from '../system/utf8.js'
 import { homeOf } from './agent/accounts.js'
 import { loadAgent, loadEngine, readEngineFile } from './agent/load.js'
-import { homeSkillDirs } from './agent/reach.js'
+import { homeSkillDirs, takesMcpServers } from './agent/reach.js'
 import { loadSimulator } from './agent/simulator.js'
 import type { EngineConfig } from './agent/types.js'
 import { checkUniqueIds, listCases } from './case/list.js'
@@ -19,6 +19,7 @@ import { agentFilesOf } from './depends/agent-files.js'
 import { Diagnostics } from './diagnostics.js'
 import { fillEnvironment, readDotEnv } from './dotenv.js'
 import { openEvalFile } from './evals-json/document.js'
+import { isEvalsJson } from './evals-json/entries.js'
 import { loadSuiteJudges } from './grading/judges.js'
 import { loadExpect } from './grading/load.js'
 import type { JudgeEngines } from './grading/model-judge.js'
@@ -27,7 +28,7 @@ import { isMisencoded } from './lint/encodings.js'
 import { refuseTypos, reportExtras } from './lint/unknown-keys.js'
 import { findSkillRoot, skillName } from './paths.js'
 import { type SuiteYaml, suiteSchema } from './schema/suite.js'
-import { loadSkills, rootSkill } from './skills/load.js'
+import { loadSkills, rootSkill, warnOfSharedFolders } from './skills/load.js'
 import type { Skill } from './skills/types.js'
 import type { BrokenSuite, Suite, SuiteIdentity, Variant } from './types.js'
 import { readYamlText, startOfFile, type YamlDocument } from './yaml/document.js'
@@ -121,7 +122,8 @@ async function loadCases(
 ): Promise<Pick<Suite, 'cases' | 'caseSources'>> {
   const block = source.get('cases')
   const entries = block?.get('files')
-  if (!entries?.value.length && (block ? !block.isFaulty('files') : source.lacks('cases'))) {
+  const isMissing = !entries?.value.length && (block ? !block.isFaulty('files') : source.lacks('cases'))
+  if (isMissing && !isEvalsJson(context.evalFile)) {
     context.diagnostics.error(
       (entries ?? block ?? source).keyAt,
       'the suite needs cases.files: a list of case files, globs or cases',
@@ -172,6 +174,7 @@ async function loadSuiteBody(context: LoadContext, source: Value<SuiteYaml>): Pr
   const listed = source.get('skills')
   const skills = listed ? loadSkills(context, listed) : rootSkill(context)
   warnOfEncodings(context, skills)
+  if (engine) warnOfSharedFolders(context, skills, engine.kind !== 'custom' || takesMcpServers(engine))
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
   const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate
   return {

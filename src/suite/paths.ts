@@ -14,14 +14,29 @@ export function hasSkill(folder: string): boolean {
   return existsSync(join(folder, 'SKILL.md'))
 }
 
+/** The folder and those above it, as far as the root of its repository. */
+function ancestorsOf(folder: string, most = MOST_PARENTS): string[] {
+  const isTop = most === 0 || dirname(folder) === folder || existsSync(join(folder, '.git'))
+  return isTop ? [folder] : [folder, ...ancestorsOf(dirname(folder), most - 1)]
+}
+
+export function repositoryOf(folder: string): string | undefined {
+  return ancestorsOf(folder).find((each) => existsSync(join(each, '.git')))
+}
+
+/** A package.json in evals/ only lists what the checks need. */
+function isPackage(folder: string): boolean {
+  return basename(folder) !== 'evals' && existsSync(join(folder, 'package.json'))
+}
+
+/** Never leaves the project: its git repository or, outside of one, its package. */
 export function findSkillRoot(evalFile: string): string {
-  let folder = dirname(evalFile)
-  for (let parents = 0; parents <= MOST_PARENTS; parents++) {
-    if (hasSkill(folder)) return folder
-    if (existsSync(join(folder, '.git'))) break
-    folder = dirname(folder)
-  }
-  return dirname(dirname(evalFile))
+  const folder = dirname(evalFile)
+  const ancestors = ancestorsOf(folder)
+  const repository = repositoryOf(folder)
+  const top = repository ?? ancestors.find(isPackage)
+  const skill = ancestors.slice(0, top ? ancestors.indexOf(top) + 1 : undefined).find(hasSkill)
+  return skill ?? (folder === repository || isPackage(folder) ? folder : dirname(folder))
 }
 
 /** The `name` in the frontmatter of the folder's SKILL.md, else the folder's own name. */

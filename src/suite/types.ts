@@ -41,6 +41,8 @@ export interface Suite extends SuiteIdentity, SuiteEnvironment {
   /** Further files that the agent is made of: the `watch` globs, and what a command or its arguments name. */
   agentFiles: FileSet[]
   hasWatchGlobs: boolean
+  /** What the module agent and the `check` functions import. Only a run finds that out, through Vite. */
+  imports?: { tracedAt: number; byEntry: ReadonlyMap<string, string[]> }
   /** Where cases come from, including the globs that a new case file could match. */
   caseSources: FileSet[]
   cases: (Case | BrokenCase)[]

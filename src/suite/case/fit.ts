@@ -4,6 +4,7 @@ import { isObject } from '../../system/json.js'
 import type { Place } from '../../system/place.js'
 import { placeholdersIn, spacedPlaceholdersIn } from '../../system/placeholders.js'
 import { count } from '../../system/text.js'
+import { checkEngineTakes } from '../agent/custom/abilities.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { checksOf } from '../grading/needs.js'
 import type { CaseYaml } from '../schema/case.js'
@@ -92,6 +93,7 @@ export function checkFit(
   source: Value<CaseYaml>,
 ): void {
   if (engine?.stateful === false) checkStateless(diagnostics, loaded)
+  if (engine) checkEngineTakes(diagnostics, engine, loaded, source.get('input')?.get('history')?.keyAt)
   warnOfUnfilledCaptures(diagnostics, loaded)
   const { turns, scenario } = loaded
   const countsAreKnown =

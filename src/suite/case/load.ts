@@ -1,5 +1,4 @@
 // One case, from its YAML and the suite's defaults.
-import { staysInside } from '../../checks/fields.js'
 import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName } from '../../checks/tables.js'
 import type { Place, Problem } from '../../system/place.js'
@@ -13,8 +12,7 @@ import { loadCaseJudges, type SuiteJudges } from '../grading/judges.js'
 import { loadExpect } from '../grading/load.js'
 import type { JudgeEngines } from '../grading/model-judge.js'
 import { refuseTypos, reportExtras } from '../lint/unknown-keys.js'
-import { requirePath } from '../paths.js'
-import { type CaseYaml, type ContextYaml, caseSchema } from '../schema/case.js'
+import { type CaseYaml, caseSchema } from '../schema/case.js'
 import type { McpYaml } from '../schema/mcp.js'
 import type { SuiteYaml } from '../schema/suite.js'
 import { defaultTimeLimit, loadTimeLimit } from '../time-limit.js'
@@ -22,9 +20,10 @@ import type { Suite } from '../types.js'
 import { openYaml, startOfFile } from '../yaml/document.js'
 import { readYaml, type Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
+import { loadCaseContext } from './context.js'
 import { checkFit, hasChecks } from './fit.js'
 import { loadInput } from './turns.js'
-import type { BrokenCase, Case, CaseContext, CaseIdentity } from './types.js'
+import type { BrokenCase, Case, CaseIdentity } from './types.js'
 
 /** What a case takes from its suite. */
 export interface CaseDefaults extends Partial<Pick<Suite, 'engine' | 'simulator'>> {
@@ -59,34 +58,21 @@ export function loadServersFor(
   return servers
 }
 
-function loadContext(context: LoadContext, source: Value<ContextYaml> | undefined): CaseContext {
-  const fixture = source?.get('repo_fixture')
-  const git = source?.get('git')
-  const diff = git?.get('apply_diff')
-  const files = (source?.get('files')?.entries() ?? []).map(([path, { value, keyAt }]) => {
-    if (!path || !staysInside(path)) {
-      context.diagnostics.error(
-        keyAt,
-        `context.files: ${quote(path)} must be a relative path that stays inside the workspace`,
-      )
-    }
-    return { path, content: value, at: keyAt }
-  })
-  return {
-    fixture: fixture && requirePath(context, fixture, 'folder'),
-    files,
-    copies: source
-      ?.get('copy_files')
-      ?.items()
-      .map((path) => ({ path: path.value, source: requirePath(context, path, 'file').value, at: path.at })),
-    git: git && {
-      init: git.value.init ?? false,
-      checkout: git.get('checkout')?.located(),
-      diff: diff && requirePath(context, diff, 'file'),
-      remotes: git.value.remotes ?? [],
-      at: git.keyAt,
-    },
-  }
+/** Words for no, which would otherwise be taken for a reason. */
+const NO = /^\s*(0|n|f|none|null|nil|never|nope|否|不)?\s*$/i
+
+/** The reason that `skip` or `known_failure` gives. */
+function reasonOf(
+  { diagnostics }: LoadContext,
+  given: Value<boolean | string> | undefined,
+): string | undefined {
+  if (!given?.value) return undefined
+  if (given.value === true) return `${given.field}: true`
+  if (!NO.test(given.value)) return given.value
+  return void diagnostics.warn(
+    given.at,
+    `${given.field}: ${quote(given.value)} is read as false. Write false, true or a reason`,
+  )
 }
 
 function loadCaseBody(
@@ -94,19 +80,19 @@ function loadCaseBody(
   source: Value<CaseYaml>,
   defaults: CaseDefaults,
 ): Omit<Case, keyof CaseIdentity> {
-  const { skip, constraints: own, collect_artifacts: artifactGlobs = [] } = source.value
-  const { known_failure: knownFailure, required = false, vars = {}, input } = source.value
+  const { constraints: own, collect_artifacts: artifactGlobs = [] } = source.value
+  const { required = false, vars = {}, input } = source.value
   const shared = defaults.source?.value
   const mcpServers = loadServersFor(context, defaults.engine, source.get('mcp'), 'case')
   return {
-    skip: skip === true ? 'skip: true' : skip || undefined,
-    knownFailure: knownFailure === true ? 'known_failure: true' : knownFailure || undefined,
+    skip: reasonOf(context, source.get('skip')),
+    knownFailure: reasonOf(context, source.get('known_failure')),
     required,
     vars,
     history: input?.history ?? [],
     ...loadInput(context, source),
     scenario: source.get('user_simulator')?.get('scenario').located(),
-    context: loadContext(context, source.get('context')),
+    context: loadCaseContext(context, source.get('context')),
     timeLimit:
       loadTimeLimit(source.get('constraints')?.get('timeout_seconds')) ??
       loadTimeLimit(defaults.source?.get('timeout_seconds')) ??

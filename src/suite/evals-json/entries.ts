@@ -1,105 +1,132 @@
-// Anthropic's evals.json, read into cases of our own format.
-import { readFileSync } from 'node:fs'
-import { basename } from 'node:path'
-import * as v from 'valibot'
-import { optional } from 'valibot'
-import { filledText, json, text, words, workspacePath } from '../../checks/fields.js'
-import { messageOf } from '../../system/errors.js'
-import { isObject } from '../../system/json.js'
-import type { Located, Place } from '../../system/place.js'
-import { nearest } from '../../system/spelling.js'
-import { decode, oneLine, quote } from '../../system/text.js'
+// Anthropic's evals.json and its dialects, read into cases of our own format.
+import { basename, dirname, join } from 'node:path'
+import { json } from '../../checks/fields.js'
 import type { Diagnostics } from '../diagnostics.js'
-import { openYaml } from '../yaml/document.js'
+import { findSkillRoot, repositoryOf, skillName } from '../paths.js'
+import { startOfFile } from '../yaml/document.js'
+import { openJson } from '../yaml/json.js'
 import { readYaml } from '../yaml/reader.js'
-import type { Value } from '../yaml/value.js'
-
-const entrySchema = v.object({
-  id: optional(filledText),
-  name: optional(text),
-  prompt: words,
-  expected_output: optional(text),
-  files: optional(v.array(workspacePath)),
-  expectations: optional(v.array(json)),
-  assertions: optional(v.array(json)),
-})
-
-const fileSchema = v.object({ evals: v.array(entrySchema) })
+import { type EntryContext, type EvalEntry, readEntry } from './case.js'
+import { criteriaOf } from './criteria.js'
+import {
+  type Data,
+  fieldsOf,
+  firstText,
+  isBlank,
+  itemsOf,
+  NAMES,
+  named,
+  snakeCase,
+  textOf,
+} from './fields.js'
+import { NearbySkills } from './skills.js'
 
 export const DEFAULT_ENGINE = 'claude_code'
 
-export interface EvalEntry {
-  id: string
-  title?: string
-  description?: string
-  prompt: Located<string>
-  files: Located<string>[]
-  criteria: Located<string>[]
-  at: Place
+const LISTS = ['evals', 'cases', 'test_cases', 'tests', 'evaluations', 'eval_cases', 'scenarios']
+
+export interface Evals {
+  entries: EvalEntry[]
+  /** The folders of the skills to install, the one under test first. */
+  skills: string[]
 }
 
 export function isEvalsJson(file: string): boolean {
   return basename(file) === 'evals.json'
 }
 
-/** An expectation is text, or an object that has its text in `text` or `description`. */
-function criterionOf({ value, at, field }: Value, diagnostics: Diagnostics): Located<string>[] {
-  const written = isObject(value) ? (value.text ?? value.description) : value
-  if (typeof written === 'string' && written.trim()) return [{ value: written, at }]
-  diagnostics.error(at, `${field} must be a sentence that a judge can check`)
-  return []
+function isEntry(data: Data): boolean {
+  return named(data, [...NAMES.prompt, ...NAMES.turns]).length > 0
 }
 
-function readEntry(
-  entry: Value<v.InferOutput<typeof entrySchema>>,
-  index: number,
-  diagnostics: Diagnostics,
-): EvalEntry {
-  for (const { value: key, at } of entry.extras) {
-    const likely = nearest(key, Object.keys(entrySchema.entries))
-    const unknown = `unknown key ${quote(key)} in ${entry.field}`
-    if (likely) diagnostics.error(at, `${unknown}. Did you mean "${likely}"?`)
-    else diagnostics.warn(at, `${unknown} is ignored`)
-  }
-  const listed = [entry.get('expectations'), entry.get('assertions')].flatMap((list) => list?.items() ?? [])
-  const criteria = listed.flatMap((item) => criterionOf(item, diagnostics))
-  const expected = entry.get('expected_output')
-  if (listed.length === 0 && expected?.value.trim())
-    criteria.push({ value: `The result fits this description: ${expected.value}`, at: expected.at })
-  return {
-    id: `case-${entry.value.id ?? index + 1}`,
-    title: entry.value.name,
-    description: expected?.value,
-    prompt: entry.get('prompt').located(),
-    files: (entry.get('files')?.items() ?? []).map((file) => file.located()),
-    criteria,
-    at: entry.at,
-  }
+/** Each list of entries, by the prefix of its cases' ids. A file may have a second one, such as `trigger_evals`. */
+function listsOf(top: Data): [prefix: string, entries: Data[]][] {
+  if (Array.isArray(top.value)) return [['case', itemsOf(top)]]
+  const known = named(top, LISTS).filter(({ value }) => Array.isArray(value))
+  const others = fieldsOf(top)
+    .map(([, value]) => value)
+    .filter((list) => !known.includes(list) && Array.isArray(list.value) && itemsOf(list).some(isEntry))
+  if (known.length === 0 && isEntry(top)) return [['case', [top]]]
+  return [...known, ...others].map((list, index) => [index === 0 ? 'case' : list.field, itemsOf(list)])
 }
 
-/** YAML would read a missing comma or a comment as part of a value, and so lose the key after it. */
-function isJson(file: string, diagnostics: Diagnostics): boolean {
-  const source = decode(readFileSync(file))
-  try {
-    JSON.parse(source)
-    return true
-  } catch (error) {
-    const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0)
-    const lines = source.slice(0, offset).split('\n')
-    const at = { file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 }
-    diagnostics.error(at, `not valid JSON: ${oneLine(messageOf(error))}`)
-    return false
+/** Keys at the top that hold checks for every entry, such as `common_assertions`. */
+function sharedChecks(top: Data, entries: Data[]): Data[] {
+  return fieldsOf(top)
+    .filter(([key]) => /(^|_)(assertions|expectations)$/.test(snakeCase(key)) && !entries.includes(top))
+    .map(([, value]) => value)
+}
+
+/** Keys at the top that hold requests in a form that is not read. */
+function warnOfUnread(top: Data, entries: Data[], diagnostics: Diagnostics): void {
+  for (const [key, value] of entries.includes(top) ? [] : fieldsOf(top)) {
+    const isRead = itemsOf(value).some((item) => entries.includes(item))
+    if (
+      /trigger|evals|cases|tests/i.test(key) &&
+      typeof value.value === 'object' &&
+      !isBlank(value) &&
+      !isRead
+    )
+      diagnostics.warn(value.keyAt, `${key} is not a list of entries with a prompt, so it does not run`)
   }
 }
 
-/** JSON is YAML, and that parser knows the place of each value. */
-export function readEvalsJson(file: string, diagnostics: Diagnostics): EvalEntry[] | undefined {
-  const document = openYaml(file, diagnostics)
-  const evals =
-    document && isJson(file, diagnostics) && readYaml(fileSchema, { document }, diagnostics)?.get('evals')
-  if (!evals) return undefined
-  if (evals.value.length === 0 && !evals.damaged)
-    diagnostics.error(evals.keyAt, 'evals is empty: add an entry')
-  const entries = evals.items().map((entry, index) => readEntry(entry, index, diagnostics))
-  return entries.length > 0 ? entries : undefined
+export function readEvalsJson(file: string, diagnostics: Diagnostics): Evals | undefined {
+  const document = openJson(file, diagnostics)
+  const top = document && readYaml(json, { document }, diagnostics)
+  if (!top) return undefined
+  const lists = listsOf(top)
+  const all = lists.flatMap(([, entries]) => entries)
+  if (lists.length === 0) {
+    const found =
+      fieldsOf(top)
+        .map(([key]) => key)
+        .join(', ') || 'none'
+    return void diagnostics.error(
+      top.at,
+      `the file needs evals: a list of entries with a prompt (its keys: ${found})`,
+    )
+  }
+  if (all.length === 0) diagnostics.warn(top.at, 'the file has no entries, so nothing runs')
+  warnOfUnread(top, all, diagnostics)
+
+  const nearby = new NearbySkills(file)
+  const name =
+    firstText(top, ['skill_name', 'skill']) ?? all.map((entry) => firstText(entry, NAMES.skill)).find(Boolean)
+  const main = nearby.main(name && textOf(name))
+  if (!main && all.length > 0) {
+    const where = name
+      ? `no skill ${textOf(name)} was found, beside evals/ or in skills/`
+      : 'there is no SKILL.md beside evals/'
+    diagnostics.warn(name?.at ?? startOfFile(file), `${where}, so the agent runs with no skill`)
+  }
+  const skills = new Set(main ? [main] : [])
+  const folder = dirname(file)
+  const bases = [
+    findSkillRoot(file),
+    folder,
+    main,
+    join(folder, 'files'),
+    join(folder, 'fixtures'),
+    repositoryOf(folder),
+  ]
+  const aliases = [firstText(top, ['skill_name', 'skill'])?.value, main && basename(main)]
+  const found = new Map<string, string | undefined>()
+  const context: EntryContext = {
+    diagnostics,
+    bases: bases.filter((base) => base !== undefined),
+    shared: sharedChecks(top, all).flatMap((list) => criteriaOf(list, diagnostics)),
+    warned: new Set(),
+    main: main ? skillName(main) : true,
+    install(wanted) {
+      if (!found.has(wanted)) found.set(wanted, aliases.includes(wanted) ? main : nearby.named(wanted))
+      const skill = found.get(wanted)
+      if (skill) skills.add(skill)
+      return skill ? skillName(skill) : main ? undefined : wanted
+    },
+  }
+  const entries = lists.flatMap(([prefix, list]) =>
+    list.flatMap((entry, index) => readEntry(context, entry, prefix, index + 1) ?? []),
+  )
+  return { entries, skills: [...skills] }
 }

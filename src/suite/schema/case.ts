@@ -60,10 +60,12 @@ const inputSchema = v.strictObject({
 
 export const gitWord = v.pipe(filledText, v.regex(/^[^-]/, 'must not start with -'))
 
+const copy = v.union([workspacePath, v.strictObject({ from: filledText, to: workspacePath })])
+
 const context = v.strictObject({
   repo_fixture: optional(filledText),
   files: optional(textMap),
-  copy_files: optional(v.array(workspacePath)),
+  copy_files: optional(v.array(copy)),
   git: optional(
     v.strictObject({
       init: optional(flag),
@@ -92,7 +94,7 @@ export const caseSchema = v.object({
   tag: optional(text),
   tags: optional(v.array(filledText)),
   skip: optional(v.union([flag, text])),
-  known_failure: laterKey(v.union([flag, words]), isScalar),
+  known_failure: laterKey(v.union([flag, text]), isScalar),
   required: laterKey(flag, isFlag),
   vars: laterKey(v.record(text, json), isMap),
   input: optional(inputSchema),
@@ -108,4 +110,5 @@ export const caseSchema = v.object({
 export type CaseYaml = v.InferOutput<typeof caseSchema>
 export type TurnYaml = v.InferOutput<typeof turnSchema>
 export type CaptureYaml = v.InferOutput<typeof capture>
+export type CopyYaml = v.InferOutput<typeof copy>
 export type ContextYaml = v.InferOutput<typeof context>

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, posix } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob } from '../../system/globs.js'
 import { type Place, relativePath } from '../../system/place.js'
@@ -10,7 +10,8 @@ import { startOfFile } from '../yaml/document.js'
 import type { Value } from '../yaml/value.js'
 import type { Skill } from './types.js'
 
-const ONLY_WHEN_NAMED = ['.git', 'node_modules', '.env']
+/** Installed only when `include` names them. An evals.json has the criteria in it, also after it is imported. */
+const ONLY_WHEN_NAMED = ['.git', 'node_modules', '.env', 'evals.json']
 
 /** Globs, from `root`, of the run's own output that lies inside it. */
 export function outputGlobs(root: string, outputs: string[]): string[] {
@@ -22,7 +23,7 @@ export function outputGlobs(root: string, outputs: string[]): string[] {
 }
 
 function skillAt(context: LoadContext, path: string, written: Partial<SkillYaml>, at: Place): Skill {
-  // The suite's own files are known by their paths from the skill root, and a link to it must hide them too.
+  // Through a link, the suite's own files would have other paths and would not be left out.
   const isRoot = existsSync(path) && realpathSync(path) === realpathSync(context.skillRoot)
   const root = isRoot ? context.skillRoot : path
   const { include = [], exclude = [], target } = written
@@ -30,10 +31,20 @@ function skillAt(context: LoadContext, path: string, written: Partial<SkillYaml>
   const unnamed = ONLY_WHEN_NAMED.filter((name) => !named.includes(name)).map((name) => `**/${name}`)
   const evalDir = relativePath(root, dirname(context.evalFile))
   const ownEvals = /^[^.].*\/evals$/.test(evalDir) ? [escapeGlob(evalDir)] : []
+  const otherSuites = evalDir.startsWith('..')
+    ? []
+    : [posix.join(escapeGlob(evalDir), '{eval,*.eval}.{yaml,yml}')]
   const files = {
     root,
     include: include.length > 0 ? include : ['**'],
-    exclude: [...exclude, 'evals', ...ownEvals, ...unnamed, ...outputGlobs(root, context.outputs)],
+    exclude: [
+      ...exclude,
+      'evals',
+      ...ownEvals,
+      ...otherSuites,
+      ...unnamed,
+      ...outputGlobs(root, context.outputs),
+    ],
     omit: context.suiteFiles,
   }
   return { name: skillName(path), files, target, at }
@@ -44,6 +55,24 @@ export function loadSkills(context: LoadContext, skills: Value<SkillYaml[]>): Sk
     const path = requirePath(context, skill.get('path'), 'folder')
     return skillAt(context, path.value, skill.value, path.at)
   })
+}
+
+/** Two skills in one folder overwrite each other's SKILL.md. `ownFolders` when the engine gives each name its own. */
+export function warnOfSharedFolders(
+  { diagnostics }: LoadContext,
+  skills: Skill[],
+  ownFolders: boolean,
+): void {
+  const taken = new Map<string, Skill>()
+  for (const skill of skills) {
+    const folder = skill.target || !ownFolders ? posix.join(skill.target ?? '', './') : `skill ${skill.name}`
+    const earlier = taken.get(folder)
+    if (earlier) {
+      const message = `the skills ${earlier.name} and ${skill.name} go in the same folder, so one replaces the other's files`
+      diagnostics.warn(skill.at, `${message}. Give each its own target`)
+    }
+    taken.set(folder, skill)
+  }
 }
 
 /** What a suite with no `skills` key installs: the skill root, if it is a skill. */

@@ -32,7 +32,14 @@ export function readYamlText(file: string, diagnostics: Diagnostics): string | u
 
 export function openYaml(file: string, diagnostics: Diagnostics): YamlDocument | undefined {
   const text = readYamlText(file, diagnostics)
-  if (text === undefined) return undefined
+  return text === undefined ? undefined : parseDocument(file, text, diagnostics)
+}
+
+export function parseDocument(
+  file: string,
+  text: string,
+  diagnostics: Diagnostics,
+): YamlDocument | undefined {
   const lines = new LineCounter()
   const placeAt = (offset: number): Place => {
     const { line, col } = lines.linePos(offset)

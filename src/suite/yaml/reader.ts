@@ -88,7 +88,9 @@ class Reader {
         break
       case 'any':
         if (text === undefined) return this.#readShape(isMap(node) ? ANY_MAPPING : ANY_LIST, node, field, at)
-        return leaf(typeof scalar === 'number' && !Number.isFinite(scalar) ? text : scalar)
+        return Object.assign(leaf(typeof scalar === 'number' && !Number.isFinite(scalar) ? text : scalar), {
+          spelling: text,
+        })
       case 'literal':
         if (schema.literal === (flagOf(node) ?? scalar)) return leaf(schema.literal)
         break

@@ -20,6 +20,8 @@ export class Value<T = unknown> implements Located<T> {
   keyAt: Place
   /** Keys that the schema does not know, where that is not an error by itself. */
   extras: readonly Extra[] = NONE
+  /** A scalar as it was typed, where the schema takes any value. */
+  spelling?: string
   #reported: readonly string[] | undefined
 
   constructor(

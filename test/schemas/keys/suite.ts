@@ -67,7 +67,10 @@ export const SUITE_KEYS = {
   'case.context': 'What the workspace holds when the agent starts.',
   repo_fixture: 'A folder to copy into the workspace, from the skill root.',
   'context.files': 'Files to write: a workspace path and its text.',
-  copy_files: 'Files to copy from the skill root to the same path in the workspace. They may be binary.',
+  copy_files:
+    'Files or folders to copy from the skill root to the same path in the workspace, or {from, to}.',
+  'copy_files.from': 'A file or folder, from the skill root.',
+  'copy_files.to': 'Its path in the workspace.',
   git: "The workspace's git repository.",
   init: 'Run git init.',
   checkout: 'The branch to check out.',

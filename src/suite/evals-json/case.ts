@@ -1,0 +1,169 @@
+// One entry of an evals.json, as a case.
+import type { Place } from '../../system/place.js'
+import { nearest } from '../../system/spelling.js'
+import { quote } from '../../system/text.js'
+import type { Diagnostics } from '../diagnostics.js'
+import { Placed } from '../yaml/build.js'
+import { criteriaOf, soundsLikeCheck } from './criteria.js'
+import {
+  type Data,
+  fieldsOf,
+  firstText,
+  isBlank,
+  isScalar,
+  itemsOf,
+  NAMES,
+  named,
+  snakeCase,
+  textOf,
+} from './fields.js'
+import { filesOf, type InputFile } from './files.js'
+
+export interface EvalEntry {
+  id: string
+  /** The case in our own format, less the files. */
+  yaml: { id: string; input: object; expect?: object; judge?: object } & Record<string, unknown>
+  files: InputFile[]
+  at: Place
+}
+
+export interface EntryContext {
+  diagnostics: Diagnostics
+  /** The folders in which an entry's files are looked for. */
+  bases: string[]
+  /** The criteria that the file gives every entry. */
+  shared: Placed<string>[]
+  /** The keys that have had their one warning. */
+  warned: Set<string>
+  /** How a rule names the skill under test. */
+  main: string | true
+  /** The name under which this skill is installed, or undefined if it cannot be found. */
+  install(name: string): string | undefined
+}
+
+const KNOWN = Object.values(NAMES).flat()
+
+/** A near miss of one of these would lose the request or its checks. */
+const VITAL = ['prompt', 'expectations', 'assertions', 'expected_output']
+
+const placed = (data: Data): Placed<string> => new Placed(textOf(data), data.at)
+
+function warnOnce({ diagnostics, warned }: EntryContext, key: string, at: Place, message: string): void {
+  if (!warned.has(key)) diagnostics.warn(at, message)
+  warned.add(key)
+}
+
+/** The criteria that keys of the entry's own hold. The rest of them are reported. */
+function readOtherKeys(context: EntryContext, entry: Data, unread: Data[]): Placed<string>[] {
+  return fieldsOf(entry).flatMap(([key, value]) => {
+    if (key.startsWith('x-') || (KNOWN.includes(snakeCase(key)) && !unread.includes(value))) return []
+    const unknown = `unknown key ${quote(key)} in ${entry.field}`
+    const likely = unread.includes(value) ? undefined : nearest(key, VITAL)
+    if (likely) context.diagnostics.error(value.keyAt, `${unknown}. Did you mean "${likely}"?`)
+    else if (!soundsLikeCheck(key)) warnOnce(context, key, value.keyAt, `${unknown} is ignored`)
+    else if (!isBlank(value)) {
+      warnOnce(context, key, value.keyAt, `${unknown} is given to the judge as a criterion`)
+      return criteriaOf(value, context.diagnostics, key)
+    }
+    return []
+  })
+}
+
+function readTurns({ diagnostics }: EntryContext, turns: Data, criteria: Placed<string>[]): object[] {
+  return itemsOf(turns).flatMap((turn, index) => {
+    const content = isScalar(turn) ? turn : firstText(turn, ['content', 'user', ...NAMES.prompt])
+    if (!content || (firstText(turn, ['role'])?.value ?? 'user') !== 'user') {
+      diagnostics.error(turn.at, `${turn.field} must be a message of the user's`)
+      return []
+    }
+    for (const [key, value] of fieldsOf(turn)) {
+      if (soundsLikeCheck(key) || NAMES.expected.includes(key))
+        criteria.push(...criteriaOf(value, diagnostics, `In turn ${index + 1}, ${key}`))
+    }
+    return { content: placed(content) }
+  })
+}
+
+function flagOf({ diagnostics }: EntryContext, flag: Data | undefined): boolean | undefined {
+  if (!flag || flag.value === null) return undefined
+  if (/^(true|false)$/i.test(textOf(flag))) return /^t/i.test(textOf(flag))
+  return void diagnostics.error(flag.at, `${flag.field} must be true or false`)
+}
+
+function readSkillRules(context: EntryContext, entry: Data): Placed[] {
+  const [should] = named(entry, NAMES.shouldTrigger)
+  const [shouldNot] = named(entry, NAMES.shouldNotTrigger)
+  const [expected] = named(entry, NAMES.skill)
+  const avoided = flagOf(context, shouldNot)
+  const wanted = flagOf(context, should) ?? (avoided === undefined ? undefined : !avoided)
+  const at = (should ?? shouldNot ?? expected)?.at
+  if (!at || (wanted === undefined && !expected)) return []
+  const names = expected && wanted !== false ? itemsOf(expected).filter((name) => !isBlank(name)) : []
+  if (names.length === 0)
+    return [new Placed({ [wanted ? 'skill_used' : 'skill_not_used']: context.main }, at)]
+  return names.map((name) => {
+    const installed = /^(none|null)$/i.test(textOf(name)) ? null : context.install(textOf(name))
+    if (installed === undefined) {
+      const message = `${name.field}: no skill ${quote(textOf(name))} was found, so the check is that this one is not used`
+      warnOnce(context, `skill ${textOf(name)}`, name.at, message)
+    }
+    return new Placed(installed ? { skill_used: installed } : { skill_not_used: context.main }, name.at)
+  })
+}
+
+/** `number` stands in for a missing id. Undefined once a fault is reported. */
+export function readEntry(
+  context: EntryContext,
+  entry: Data,
+  prefix: string,
+  number: number,
+): EvalEntry | undefined {
+  const { diagnostics } = context
+  const prompt = isScalar(entry) ? entry : firstText(entry, NAMES.prompt)
+  const turns = prompt
+    ? undefined
+    : named(entry, [...NAMES.turns, ...NAMES.prompt]).find(
+        (each) => Array.isArray(each.value) && !isBlank(each),
+      )
+  const unread = named(entry, [...NAMES.prompt, ...NAMES.turns]).filter(
+    (each) => each !== prompt && each !== turns && !isBlank(each),
+  )
+  const others = readOtherKeys(context, entry, unread)
+  if (!prompt && !turns)
+    return void diagnostics.error(entry.at, `${entry.field} needs prompt: the text of the user's request`)
+
+  const criteria = named(entry, NAMES.criteria).flatMap((list) => criteriaOf(list, diagnostics))
+  const expected = named(entry, NAMES.expected).filter((each) => !isBlank(each))
+  const description = expected.find(isScalar)
+  for (const each of expected) {
+    if (each !== description) criteria.push(...criteriaOf(each, diagnostics, 'Expected'))
+  }
+  if (description && criteria.length === 0)
+    criteria.push(new Placed(`The result fits this description: ${textOf(description)}`, description.at))
+  for (const script of named(entry, NAMES.script).flatMap(itemsOf)) {
+    if (!isBlank(script)) criteria.push(new Placed(`The agent runs the script ${textOf(script)}`, script.at))
+  }
+  criteria.push(...others, ...context.shared)
+  const input = turns ? { turns: readTurns(context, turns, criteria) } : { prompt: prompt && placed(prompt) }
+  const rules = readSkillRules(context, entry)
+  const tags = named(entry, NAMES.tags)
+    .flatMap(itemsOf)
+    .filter((tag) => isScalar(tag) && !isBlank(tag))
+  const [id, title, note] = [NAMES.id, NAMES.title, NAMES.description].map((names) => firstText(entry, names))
+  const caseId = `${prefix}-${id ? textOf(id) : number}`
+  return {
+    id: caseId,
+    yaml: {
+      id: caseId,
+      title: title && textOf(title),
+      description:
+        [note, description].flatMap((each) => (each ? textOf(each) : [])).join('\n\n') || undefined,
+      tags: tags[0] && tags.map(textOf),
+      input,
+      expect: rules[0] && { rules },
+      judge: criteria[0] && { type: 'agent_judge', criteria },
+    },
+    files: named(entry, NAMES.files).flatMap((files) => filesOf(files, context.bases, diagnostics)),
+    at: entry.at,
+  }
+}

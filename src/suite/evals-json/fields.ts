@@ -1,0 +1,97 @@
+// evals.json has no standard, so each thing is looked for under the names that people give it.
+import { isObject, type Json } from '../../system/json.js'
+import type { Value } from '../yaml/value.js'
+
+export type Data = Value<Json>
+
+export const NAMES = {
+  id: ['id', 'eval_id', 'case_id', 'test_id'],
+  title: ['name', 'title', 'eval_name'],
+  prompt: [
+    'prompt',
+    'question',
+    'query',
+    'user_prompt',
+    'user_message',
+    'user_input',
+    'input',
+    'task',
+    'message',
+    'request',
+  ],
+  turns: ['turns', 'messages', 'prompts', 'conversation'],
+  expected: [
+    'expected_output',
+    'ground_truth',
+    'expected',
+    'expected_result',
+    'expected_answer',
+    'expected_response',
+    'expected_outcome',
+    'reference_answer',
+  ],
+  criteria: [
+    'expectations',
+    'assertions',
+    'expected_behavior',
+    'expected_behaviour',
+    'expected_behaviors',
+    'expected_outputs',
+    'criteria',
+    'success_criteria',
+    'checks',
+    'rubric',
+  ],
+  files: ['files', 'input_files', 'file', 'fixtures', 'attachments'],
+  tags: ['tags', 'category'],
+  description: ['description'],
+  shouldTrigger: ['should_trigger'],
+  shouldNotTrigger: ['should_not_trigger'],
+  skill: ['expected_skill'],
+  script: ['expected_script'],
+}
+
+/** `expectedOutput` and `Expected Output` as `expected_output`. */
+export function snakeCase(key: string): string {
+  return key
+    .trim()
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .replace(/[\s-]+/g, '_')
+    .toLowerCase()
+}
+
+/** The fields of an object. Anything else has none. */
+export function fieldsOf(data: Data): [key: string, value: Data][] {
+  return isObject(data.value) ? ((data as Value<Record<string, Json>>).entries() as [string, Data][]) : []
+}
+
+/** The fields that have one of these names, in the order of the names. */
+export function named(data: Data, names: string[]): Data[] {
+  const fields = fieldsOf(data).map(([key, value]) => [snakeCase(key), value] as const)
+  return names.flatMap((name) => fields.filter(([key]) => key === name).map(([, value]) => value))
+}
+
+/** The items of a list. Anything else is a list of one, and null of none. */
+export function itemsOf(data: Data): Data[] {
+  if (Array.isArray(data.value)) return (data as Value<Json[]>).items()
+  return data.value === null ? [] : [data]
+}
+
+export function isBlank({ value }: Data): boolean {
+  if (typeof value === 'string') return !value.trim()
+  return value === null || (typeof value === 'object' && Object.keys(value).length === 0)
+}
+
+export function isScalar({ value }: Data): boolean {
+  return typeof value !== 'object'
+}
+
+/** A scalar as it was typed, and anything else as JSON. */
+export function textOf(data: Data): string {
+  return isScalar(data) ? (data.spelling ?? String(data.value)) : JSON.stringify(data.value)
+}
+
+/** The first of these fields that has text in it. */
+export function firstText(data: Data, names: string[]): Data | undefined {
+  return named(data, names).find((each) => isScalar(each) && !isBlank(each))
+}

@@ -1,0 +1,38 @@
+// A document made from data, for cases that are written in another form. It is then read like any other.
+import { Pair, type ParsedNode, Scalar, YAMLMap, YAMLSeq } from 'yaml'
+import { isObject } from '../../system/json.js'
+import type { Place } from '../../system/place.js'
+import type { YamlDocument } from './nodes.js'
+
+/** Data with the place that messages should name for it, and for what is inside it. */
+export class Placed<T = unknown> {
+  constructor(
+    readonly value: T,
+    readonly at: Place,
+  ) {}
+
+  toJSON(): T {
+    return this.value
+  }
+}
+
+/** Keys whose value is undefined are left out. */
+export function documentOf(data: unknown, start: Place): YamlDocument {
+  const places = new Map<unknown, Place>()
+  function build(value: unknown, at: Place): ParsedNode {
+    if (value instanceof Placed) return build(value.value, value.at)
+    const node = Array.isArray(value)
+      ? Object.assign(new YAMLSeq(), { items: value.map((item) => build(item, at)) })
+      : isObject(value)
+        ? Object.assign(new YAMLMap(), { items: pairsOf(value, at) })
+        : Object.assign(new Scalar(value), { source: String(value) })
+    places.set(node, at)
+    return node as ParsedNode
+  }
+  function pairsOf(mapping: object, at: Place): Pair[] {
+    return Object.entries(mapping)
+      .filter(([, value]) => value !== undefined)
+      .map(([key, value]) => new Pair(build(key, value instanceof Placed ? value.at : at), build(value, at)))
+  }
+  return { root: build(data, start), targets: new Map(), placeOf: (node) => places.get(node) ?? start }
+}

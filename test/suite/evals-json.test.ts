@@ -1,0 +1,174 @@
+// evals.json as people write it. Each sample is loaded in place and after `import`, with the same result.
+import { readFileSync } from 'node:fs'
+import { expect, test, vi } from 'vitest'
+import { importEvals } from '../../src/cli/import.js'
+import { loadSuite } from '../../src/suite/load.js'
+import { findFiles } from '../../src/system/globs.js'
+import { load } from '../support/load.js'
+
+const FILE = 'evals/evals.json'
+const skill = (name) => `---\nname: ${name}\n---\n`
+
+async function workspaceOf({ fixture, files, copies = [] }) {
+  const inFixture = fixture ? await findFiles({ root: fixture.value, include: ['**'], exclude: [] }) : []
+  const copied = [...copies, ...inFixture.map((path) => ({ path, source: `${fixture.value}/${path}` }))]
+  return Object.fromEntries([
+    ...copied.map(({ path, source }) => [path, readFileSync(source, 'utf8')]),
+    ...files.map(({ path, content }) => [path, content]),
+  ])
+}
+
+async function summaryOf({ skills, cases }) {
+  const summarise = async (each) => ({
+    id: each.id,
+    said: each.turns.map(({ text }) => text),
+    criteria: each.judges.flatMap(({ criteria }) => criteria.map(({ value }) => value)),
+    rules: each.expect.map(({ name, args }) => `${name} ${args}`),
+    files: await workspaceOf(each.context),
+  })
+  const installed = await Promise.all(skills.map(async ({ name, files }) => [name, await findFiles(files)]))
+  return { skills: Object.fromEntries(installed), cases: await Promise.all(cases.map(summarise)) }
+}
+
+async function read(evals, files = { 'SKILL.md': skill('demo') }, file = FILE) {
+  const { project, suite, errors, warnings } = await load({ ...files, [file]: evals }, { file })
+  expect(errors).toEqual([])
+  const inPlace = await summaryOf(suite)
+  const quiet = ['log', 'error'].map((name) => vi.spyOn(console, name).mockImplementation(() => {}))
+  await importEvals.run({ positionals: [project.path(file)], values: {} })
+  for (const spy of quiet) spy.mockRestore()
+  const request = { projectRoot: project.root, options: {}, env: {}, outputs: [] }
+  const imported = await loadSuite(project.path(file.replace('evals.json', 'eval.yaml')), request)
+  expect(await summaryOf(imported)).toEqual(inPlace)
+  return { ...inPlace, first: inPlace.cases[0], warnings }
+}
+
+const GREETS = { prompt: 'hi', expectations: ['Greets'] }
+
+test.for([
+  ['a list', [GREETS]],
+  ['cases', { cases: [GREETS] }],
+  ['test_cases', { skill_name: 'demo', version: 2, test_cases: [GREETS] }],
+  ['a list of another name', { examples: [GREETS] }],
+  ['one entry', GREETS],
+  [
+    'question',
+    [{ question: 'hi', ground_truth: 'A greeting', expected_behavior: ['Greets'], expected_script: null }],
+  ],
+  ['camel case', { testCases: [{ userPrompt: 'hi', expectedBehavior: 'Greets' }] }],
+  ['objects', [{ query: 'hi', assertions: [{ id: 'a1', name: 'greets', text: 'Greets', passed: null }] }]],
+  ['checks for all', { common_assertions: ['Greets'], evals: [{ prompt: 'hi' }] }],
+])('%s', async ([, evals]) => {
+  const { cases, warnings } = await read(evals)
+  expect(cases).toEqual([{ id: 'case-1', said: ['hi'], criteria: ['Greets'], rules: [], files: {} }])
+  expect(warnings).toEqual([])
+})
+
+test('an assertion keeps its type and its operand', async () => {
+  const assertions = [
+    { type: 'content_contains', value: 'bonjour', description: 'Greets' },
+    { type: 'not_contains_pattern', pattern: '\\d+ "x"' },
+    { type: 'contains', text: 'salut' },
+    { type: 'any_of', values: ['a', 0], path: 'out.md' },
+  ]
+  const { first } = await read([
+    { prompt: 'hi', assertions, rubric: { must_not: ['Swears'] }, forbidden_words: ['x'] },
+  ])
+  expect(first.criteria).toEqual([
+    'Greets (type: "content_contains"; value: "bonjour")',
+    'The result meets this check: type: "not_contains_pattern"; pattern: "\\d+ "x""',
+    'salut (type: "contains")',
+    'The result meets this check: type: "any_of"; values: ["a", 0]; path: "out.md"',
+    'must_not: Swears',
+    'forbidden_words: x',
+  ])
+})
+
+test('files are copied or written, and a folder never brings the criteria', async () => {
+  const files = ['data', { path: 'a.txt', content: '' }, 'b.csv', { source: 'data/x', dest: 'y' }, 'evals']
+  const { first } = await read([{ ...GREETS, files }], {
+    'SKILL.md': '',
+    'data/x': 'x',
+    'data/deep/z': 'z',
+    'evals/files/b.csv': 'b',
+  })
+  expect(first.files).toEqual({
+    'data/x': 'x',
+    'data/deep/z': 'z',
+    'a.txt': '',
+    'b.csv': 'b',
+    y: 'x',
+    'evals/files/b.csv': 'b',
+  })
+})
+
+test('what says whether a skill is used becomes a rule', async () => {
+  const entries = [
+    { should_trigger: true },
+    { should_trigger: false, expected_skill: 'demo' },
+    { expected_skill: null },
+    { expected_skill: 'demo', expected_script: 'run.py' },
+    { expected_skill: 'other' },
+    { expected_skill: 'gone' },
+  ].map((entry) => ({ question: 'hi', ...entry }))
+  const files = { 'skills/demo/SKILL.md': skill('demo'), 'skills/other/SKILL.md': skill('other') }
+  const { cases, skills, warnings } = await read(entries, files, `skills/demo/${FILE}`)
+
+  expect(cases.map(({ rules }) => rules.join())).toEqual([
+    'skill_used demo',
+    'skill_not_used demo',
+    'skill_not_used demo',
+    'skill_used demo',
+    'skill_used other',
+    'skill_not_used demo',
+  ])
+  expect(cases[3].criteria).toEqual(['The agent runs the script run.py'])
+  expect(Object.keys(skills)).toEqual(['demo', 'other'])
+  expect(warnings).toEqual([expect.stringContaining('no skill "gone" was found')])
+})
+
+test('turns, and a second list of entries', async () => {
+  const turns = ['one', { role: 'user', content: 'two', assertions: ['Counts'] }]
+  const { cases } = await read({
+    evals: [{ id: 1, turns }],
+    trigger_evals: [{ id: 1, query: 'q', should_trigger: true }],
+  })
+  expect(cases).toMatchObject([
+    { id: 'case-1', said: ['one', 'two'], criteria: ['In turn 2, assertions: Counts'] },
+    { id: 'trigger_evals-1', rules: ['skill_used demo'] },
+  ])
+})
+
+test('the skill is found by its name, and a suite with none says so', async () => {
+  const files = { 'skills/a/SKILL.md': skill('a'), 'skills/b/SKILL.md': skill('b') }
+  expect((await read({ skill_name: 'b', evals: [GREETS] }, files)).skills).toEqual({ b: ['SKILL.md'] })
+  expect((await read([GREETS], files, 'evals/a/evals.json')).skills).toEqual({ a: ['SKILL.md'] })
+  expect(await read({ skill_name: 'c', evals: [GREETS] }, files)).toMatchObject({
+    warnings: [expect.stringMatching(/no skill c was found.*with no skill/)],
+  })
+})
+
+test('an evals.json beside SKILL.md is never installed', async () => {
+  expect((await read([GREETS], undefined, 'evals.json')).skills).toEqual({ demo: ['SKILL.md'] })
+})
+
+test('an unknown key is one warning, however many entries have it', async () => {
+  const { warnings } = await read(Array.from({ length: 20 }, () => ({ ...GREETS, owner: 'me' })))
+  expect(warnings).toEqual([expect.stringContaining('unknown key "owner" in [0] is ignored')])
+})
+
+test.for([
+  [{ evals: [] }, 'warnings', /has no entries/],
+  [{ evals: [GREETS], triggers: { yes: ['a'] } }, 'warnings', /triggers is not a list of entries/],
+  [{ skills: { a: 1 } }, 'errors', /needs evals.*its keys: skills/],
+  [{ evals: [GREETS, { id: 2 }] }, 'errors', /evals\[1\] needs prompt/],
+  [[{ ...GREETS, should_trigger: 'maybe' }], 'errors', /\[0\].should_trigger must be true or false/],
+  ['{"evals": [\n{"prompt": "a"},\n]}', 'errors', /evals.json:2:\d+: not valid JSON/],
+])('%j is answered', async ([evals, kind, message]) => {
+  const loaded = await load({ 'SKILL.md': '', [FILE]: evals }, { file: FILE })
+  expect({ errors: loaded.errors, warnings: loaded.warnings }).toEqual({
+    errors: [],
+    warnings: [],
+    [kind]: [expect.stringMatching(message)],
+  })
+})

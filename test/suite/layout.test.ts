@@ -1,0 +1,88 @@
+// Where a suite's root is, what it installs, and values that are not what they seem.
+import { expect, test } from 'vitest'
+import { findFiles } from '../../src/system/globs.js'
+import { CASE, EVAL, load, loadCase, loadEval } from '../support/load.js'
+
+test.for(['.git/HEAD', 'package.json'])('the skill root is never above %s', async (marker) => {
+  const above = { 'SKILL.md': '', '.env': 'FROM_ABOVE=1', 'a.yaml': 'not a case' }
+  const files = { [`top/repo/${marker}`]: '{}', 'top/repo/eval.yaml': EVAL, 'top/repo/a.yaml': CASE }
+  for (const [name, text] of Object.entries(above)) files[`top/${name}`] = text
+  const { suite, project, errors } = await load(files, { file: 'top/repo/eval.yaml' })
+
+  expect(errors).toEqual([])
+  expect([suite.skillRoot, suite.skills, suite.env.FROM_ABOVE]).toEqual([
+    project.path('top/repo'),
+    [],
+    undefined,
+  ])
+})
+
+test('a package.json in evals/ does not hide the skill', async () => {
+  const files = { 'SKILL.md': '', 'evals/package.json': '{}', 'evals/eval.yaml': EVAL, 'a.yaml': CASE }
+  expect((await load(files, { file: 'evals/eval.yaml' })).suite.skills).toHaveLength(1)
+})
+
+test('skills that would replace each other are a warning that names target', async () => {
+  const files = { 'x/SKILL.md': '', 'y/SKILL.md': '' }
+  const warningsOf = async (skills, suite = EVAL) =>
+    (await loadEval(`${suite}skills: ${skills}`, { files })).warnings
+  const cli = 'engine: { name: codex }\ncases: { files: a.yaml }\n'
+  const warning = [expect.stringMatching(/x and [xy] go in the same folder.*target/)]
+
+  expect(await warningsOf('[{ path: x }, { path: y }]')).toEqual(warning)
+  expect(await warningsOf('[{ path: x, target: s }, { path: y, target: ./s/ }]', cli)).toEqual(warning)
+  expect(await warningsOf('[{ path: x }, { path: x }]', cli)).toEqual(warning)
+  expect(await warningsOf('[{ path: x }, { path: y, target: y }]')).toEqual([])
+  expect(await warningsOf('[{ path: x }, { path: y }]', cli)).toEqual([])
+})
+
+test('the other suites beside the eval file are not installed', async () => {
+  const { suite } = await loadEval(EVAL, { files: { 'slow.eval.yaml': EVAL, 'assets/eval.yaml': '' } })
+  expect(await findFiles(suite.skills[0].files)).toEqual(['SKILL.md', 'assets/eval.yaml'])
+})
+
+test.for(['0', 'none', 'N', '" "'])('skip: %s runs the case, with a warning', async (value) => {
+  const { first, warnings } = await loadCase(`${CASE}skip: ${value}\nknown_failure: ${value}`)
+  expect([first.skip, first.knownFailure]).toEqual([undefined, undefined])
+  expect(warnings).toEqual([
+    expect.stringMatching(/skip: .* read as false/),
+    expect.stringMatching(/known_failure: /),
+  ])
+})
+
+test('.env with CR line ends', async () => {
+  const { suite } = await loadCase(CASE, { files: { '.env': '# keys\rFIRST=1\rSECOND="2"\r' } })
+  expect(suite.env).toMatchObject({ FIRST: '1', SECOND: '2' })
+})
+
+test('the newer keys are read', async () => {
+  const { suite, first, warnings } = await loadCase(
+    `${CASE}required: true\nknown_failure: later\nvars: { n: [1] }`,
+    {
+      suite: 'name: Shop\ngate: { min_pass_rate: 0.9 }\nbenchmark: { against: main }',
+      options: { concurrency: 7 },
+    },
+  )
+  expect(warnings).toEqual([])
+  expect(first).toMatchObject({ required: true, knownFailure: 'later', vars: { n: [1] } })
+  expect(suite).toMatchObject({
+    name: 'Shop',
+    gate: { minPassRate: 0.9 },
+    against: { value: 'main' },
+    parallelism: 7,
+  })
+  expect(suite.variants).toEqual(['with_skill', 'without_skill'])
+})
+
+test('notes under a newer key, or one close to it, stay warnings', async () => {
+  const { errors, warnings, suite, first } = await loadCase(
+    `${CASE}required: [node]\nvars: none\nbars: 2\neach: day`,
+    {
+      suite:
+        'date: 2025-01-01\ngate: { owner: me }\nname: { en: Shop }\ntriggers: [report, chart]\nmatrix: { os: [linux] }',
+    },
+  )
+  expect(errors).toEqual([])
+  expect(warnings).toHaveLength(9)
+  expect([suite.gate, first.required, first.vars]).toEqual([undefined, false, {}])
+})
