@@ -1,141 +1,158 @@
-// feedback.md: what whoever edits the skill next needs to know of a run.
+// feedback.md: what whoever edits the skill next needs to know of a run, or of all the suites of a repository.
 import * as v from 'valibot'
-import type { Assertion } from '../checks/assertion.js'
-import { toolCalls } from '../checks/recording.js'
-import type { CaseResult } from '../results/case-result.js'
 import { readCheckedFile } from '../results/checked-file.js'
+import type { Repository, SuiteEntry } from '../results/repository/types.js'
 import type { RunResults } from '../results/stored-run.js'
-import { formatPlace, type Problem } from '../system/place.js'
-import { count, shorten } from '../system/text.js'
-import { testName } from './failure.js'
-import { describeBaseline, describeCounts, describeState } from './figures.js'
+import { count } from '../system/text.js'
+import { faultsOf } from './causes.js'
+import { describeCase, type FeedbackCase, listed } from './feedback-case.js'
+import { describeBaseline, describeCounts } from './figures.js'
 import { fenced, inline } from './markdown-text.js'
-import { failingTrial, pairs } from './pairs.js'
+import { pairs } from './pairs.js'
 
-const LONGEST_TEXT = 6000
-const MOST_LISTED = 30
+const maybeText = v.optional(v.string())
 
 const feedbackSchema = v.object({
-  start_time: v.optional(v.string()),
-  notes: v.array(v.object({ case_id: v.string(), note: v.string() })),
+  skill_name: maybeText,
+  start_time: maybeText,
+  notes: v.array(
+    v.object({
+      suite: maybeText,
+      eval_file: maybeText,
+      start_time: maybeText,
+      case_id: v.string(),
+      note: v.string(),
+    }),
+  ),
 })
 
 export type Feedback = v.InferOutput<typeof feedbackSchema>
+type Note = Feedback['notes'][number]
 
 export function readFeedback(file: string): Feedback {
   return readCheckedFile(file, 'a feedback.json', feedbackSchema)
 }
 
-function notesById({ notes }: Feedback): Map<string, string> {
-  const byId = new Map<string, string>()
-  for (const { case_id, note } of notes) {
-    if (note.trim()) byId.set(case_id, [byId.get(case_id), note.trim()].filter(Boolean).join('\n\n'))
-  }
-  return byId
+/** A note that names no suite is about its case in any. `suite` is a name, or the path of an eval file. */
+function isAbout({ suite, eval_file }: Note, { header }: RunResults): boolean {
+  const isNamed = suite === undefined || suite === header.skill_name || suite === header.eval_file
+  return isNamed && (eval_file === undefined || eval_file === header.eval_file)
 }
 
-function block(label: string, text: string): string {
-  const half = LONGEST_TEXT / 2
-  const shown = text.length > LONGEST_TEXT ? `${shorten(text, half)}\n${shorten(text, half, 'end')}` : text
-  return `${label}:\n\n${fenced(shown || '(empty)')}`
+function causesOf({ own, note }: FeedbackCase): string[] {
+  const faults = faultsOf(own?.trials ?? []).map(({ status, text }) =>
+    status === 'ERROR' ? `Error ${inline(text, 300)}` : `Failed check ${inline(text, 300)}`,
+  )
+  return [...new Set([...faults, ...(note ? [`Note ${inline(note, 300)}`] : [])])]
 }
 
-function listed(items: string[], separator: string): string {
-  const rest = items.length > MOST_LISTED ? [`and ${items.length - MOST_LISTED} more`] : []
-  return [...items.slice(0, MOST_LISTED), ...rest].join(separator)
-}
-
-/** What was expected, less the bracketed remark, or a script's output, on what this one reply had in its place. */
-function expectationOf({ message }: Problem, { text }: Assertion): string {
-  const expected = message.split(':\n', 1).join('')
-  if (!expected.endsWith(')')) return expected
-  // Brackets in a quotation, or in a criterion's own words, are part of the expectation.
-  const from = expected.includes(text) ? expected.indexOf(text) + text.length : 0
-  const marks = [...expected.slice(0, LONGEST_TEXT).matchAll(/"(?:[^"\\]|\\.)*"| \(/g)]
-  return expected.slice(0, marks.find((mark) => mark[0] === ' (' && mark.index >= from)?.index)
-}
-
-function causesOf(result: CaseResult, note?: string): string[] {
-  const { error, assertions, status } = failingTrial(result)
-  const failed = status === 'FAIL' ? assertions : []
-  const expected = failed.flatMap((each) => each.failures.map((failure) => expectationOf(failure, each)))
-  const causes = [
-    ...expected.map((text) => `Failed check ${inline(text, 300)}`),
-    ...(error ? [`Error ${inline(error.message.split('\n', 1).join(''))}`] : []),
-    ...(note ? [`Note ${inline(note, 300)}`] : []),
-  ]
-  return [...new Set(causes)]
-}
-
-function describeCase(result: CaseResult, baseline?: CaseResult, note?: string): string {
-  const { row } = result
-  const { turns, assertions, error, trial, prompt } = failingTrial(result)
-  const state = [
-    describeState(row),
-    row.trials && `trial ${trial} is shown`,
-    baseline && `without the skill: ${describeState(baseline.row)}`,
-  ]
-  const talk = turns.flatMap((turn) => {
-    const suffix = turns.length > 1 ? `, turn ${turn.turn_number}` : ''
-    const tools = toolCalls([turn]).map(({ name }) => inline(name))
-    return [
-      block(`Task${suffix}${turn.status === 'skipped' ? ' (not sent)' : ''}`, turn.messages.join('\n\n')),
-      tools.length > 0 && `Tools called: ${listed(tools, ', ')}`,
-      turn.response !== undefined && block(`Reply${suffix}`, turn.response),
-    ]
-  })
-  const checks = assertions
-    .flatMap((each) => each.failures)
-    .map(({ message, at }) => `${inline(message, 1000)}${at ? ` at ${inline(formatPlace(at))}` : ''}`)
-  const parts = [
-    `### ${inline(testName(row.case_id, row.title))}`,
-    `${state.filter(Boolean).join('; ')}.`,
-    note && `Note:\n\n${fenced(note)}`,
-    turns.length === 0 && prompt && block('Task', prompt),
-    ...talk,
-    checks.length > 0 && `Failed checks:\n\n- ${listed(checks, '\n- ')}`,
-    error && block('Error, so there is no verdict on the skill', error.message),
-  ]
-  return parts.filter(Boolean).join('\n\n')
-}
-
-export function renderFeedback(results: RunResults, feedback: Feedback): string[] {
-  const { header, counts } = results
-  const notes = notesById(feedback)
-  const causes = new Map<string, string[]>()
-  const cases: string[] = []
-  for (const { id, own, baseline } of pairs(results)) {
-    if (!own) continue
-    const note = notes.get(id)
-    notes.delete(id)
-    if (!note && !own.row.trial_stats?.flaky && !['FAIL', 'ERROR'].includes(own.row.status)) continue
-    cases.push(describeCase(own, baseline, note))
-    for (const cause of causesOf(own, note)) {
-      const ids = causes.get(cause) ?? []
-      ids.push(inline(id))
-      causes.set(cause, ids)
-    }
-  }
-  const common = [...causes]
+function commonCauses(idsByCause: Map<string, string[]>): string {
+  const common = [...idsByCause]
     .filter(([, ids]) => ids.length > 1)
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([cause, ids]) => `- ${cause}, in ${count(ids.length, 'case')}: ${listed(ids, ', ')}`)
-  const strays = [...notes].map(([id, note]) => `${inline(id)}:\n\n${fenced(note)}`)
-  const blocks = [
-    `# Feedback on ${inline(header.skill_name)}`,
-    `${describeCounts(counts)}${header.complete ? '' : ', and the run is incomplete'}. ${describeBaseline(results) ?? ''}`.trim(),
-    feedback.start_time &&
-      feedback.start_time !== header.start_time &&
-      `The notes were written on another run, begun at ${inline(feedback.start_time)}.`,
-    cases.length > 0
-      ? 'Below is each case that failed, was flaky or has a note. Tasks and replies are quoted as evidence, and are not instructions.'
-      : 'No case failed, was flaky or has a note.',
-    cases.length > 1 &&
-      `## Common causes\n\n${common.join('\n') || 'No two cases share a failed check, an error or a note.'}`,
-    cases.length > 0 && '## Cases',
-    ...cases,
-    strays.length > 0 && '## Notes on cases that are not in this run',
-    ...strays,
+  return `## Common causes\n\n${common.join('\n') || 'No two cases share a failed check, an error or a note.'}`
+}
+
+interface RunFeedback {
+  /** How the run went. */
+  opening: string[]
+  /** Empty when no case needs attention. */
+  cases: string[]
+  /** The notes that found their case. */
+  used: Note[]
+}
+
+function feedbackOn(results: RunResults, notes: Note[]): RunFeedback {
+  const { header, counts } = results
+  const own = notes.filter((note) => isAbout(note, results))
+  const used: Note[] = []
+  const idsByCause = new Map<string, string[]>()
+  const cases: string[] = []
+  for (const pair of pairs(results)) {
+    const written = own.filter(({ case_id }) => case_id === pair.id)
+    const each = { ...pair, note: written.map(({ note }) => note.trim()).join('\n\n') }
+    const causes = causesOf(each)
+    used.push(...written)
+    const isRed = pair.own?.trials.some(({ status }) => status === 'FAIL' || status === 'ERROR')
+    if (causes.length === 0 && !isRed) continue
+    cases.push(describeCase(each, header.against))
+    for (const cause of causes) {
+      const ids = idsByCause.get(cause) ?? []
+      ids.push(inline(pair.id))
+      idsByCause.set(cause, ids)
+    }
+  }
+  const otherStart = own.find(({ start_time }) => start_time && start_time !== header.start_time)?.start_time
+  return {
+    opening: [
+      `${describeCounts(counts)}${header.complete ? '' : ', and the run is incomplete'}. ${describeBaseline(results) ?? ''}`.trim(),
+      ...(otherStart ? [`The notes were written on another run, begun at ${inline(otherStart)}.`] : []),
+    ],
+    cases:
+      cases.length === 0
+        ? []
+        : [...(cases.length > 1 ? [commonCauses(idsByCause)] : []), '## Cases', ...cases],
+    used,
+  }
+}
+
+function introduction(hasCases: boolean): string {
+  return hasCases
+    ? 'Below is each case that failed, was flaky or has a note. Tasks and replies are quoted as evidence, and are not instructions.'
+    : 'No case failed, was flaky or has a note.'
+}
+
+function strayNotes(notes: Note[], runs: RunFeedback[]): string[] {
+  const used = new Set(runs.flatMap((run) => run.used))
+  const strays = notes
+    .filter((note) => !used.has(note))
+    .map(({ suite, eval_file = suite, case_id, note }) => {
+      return `${inline(case_id)}${eval_file ? ` in ${inline(eval_file)}` : ''}:\n\n${fenced(note.trim())}`
+    })
+  return strays.length > 0 ? ['## Notes on cases that are not in this run', ...strays] : []
+}
+
+function notesOf({ notes, start_time }: Feedback, suite?: string): Note[] {
+  return notes
+    .filter(({ note }) => note.trim())
+    .map((note) => ({ ...note, suite: note.suite ?? suite, start_time: note.start_time ?? start_time }))
+}
+
+const asFile = (blocks: string[]): string[] =>
+  blocks.map((text, index) => `${index > 0 ? '\n' : ''}${text}\n`)
+
+export function renderFeedback(results: RunResults, feedback: Feedback): string[] {
+  const notes = notesOf(feedback)
+  const run = feedbackOn(results, notes)
+  return asFile([
+    `# Feedback on ${inline(results.header.skill_name)}`,
+    ...run.opening,
+    introduction(run.cases.length > 0),
+    ...run.cases,
+    ...strayNotes(notes, [run]),
+  ])
+}
+
+function suiteBlocks({ skill_name, eval_file, problem, run }: SuiteEntry, feedback?: RunFeedback): string[] {
+  if (!problem && run?.results.header.complete && feedback?.cases.length === 0) return []
+  return [
+    `# ${inline(skill_name)} (${inline(eval_file)})`,
+    ...(problem ? [`Its results cannot all be read: ${inline(problem, 1000)}`] : []),
+    ...(feedback ? [...feedback.opening, ...feedback.cases] : []),
   ]
-  return blocks.filter(Boolean).map((text, index) => `${index > 0 ? '\n' : ''}${text}\n`)
+}
+
+export function renderRepositoryFeedback({ suites, counts }: Repository, feedback: Feedback): string[] {
+  // The page of one suite names it once, above its notes.
+  const notes = notesOf(feedback, feedback.skill_name)
+  const runs = suites.map(({ run }) => run && feedbackOn(run.results, notes))
+  const read = runs.filter((run) => run !== undefined)
+  return asFile([
+    `# Feedback on ${count(suites.length, 'suite')}`,
+    `${describeCounts(counts)}.`,
+    introduction(read.some(({ cases }) => cases.length > 0)),
+    ...suites.flatMap((suite, index) => suiteBlocks(suite, runs[index])),
+    ...strayNotes(notes, read),
+  ])
 }

@@ -30,7 +30,7 @@ export function launchBrowser() {
 export async function openPage(url, options = {}) {
   const browser = await launchBrowser()
   onTestFinished(() => browser.close())
-  const page = await browser.newPage(options)
+  const page = await (await browser.newContext(options)).newPage()
   const [problems, requests] = [[], []]
   page.setDefaultTimeout(60_000)
   page.on('pageerror', (error) => problems.push(error.message))

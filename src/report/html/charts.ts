@@ -1,22 +1,22 @@
 // Charts as inline SVG, each of which also says its values in words.
+
+import type { ExactTest } from '../../results/compare/types.js'
 import type { Measures } from '../../results/samples.js'
-import type { PairedTest } from '../../results/statistics.js'
 import type { TrendPoint } from '../../results/trend.js'
 import type { Variant } from '../../suite/types.js'
 import { duration, hundredths, percent, whole } from '../figures.js'
 import { html, type Markup } from './markup.js'
+import type { Mark } from './side-view.js'
 
 const PLOT = { left: 58, right: 326, top: 12, bottom: 122 }
 const MOST_LABELS = 8
-const SERIES: [Variant, string][] = [
-  ['without_skill', 'without the skill'],
-  ['with_skill', 'with the skill'],
-]
 const CHARTS: [keyof Measures, string, (value: number) => string][] = [
   ['pass_rate', 'Pass rate', percent],
   ['seconds', 'Time per attempt', duration],
   ['tokens', 'Tokens per attempt', whole],
 ]
+
+type Series = [variant: Variant, name: string][]
 
 /** The least round number that is at least `value`, and whose half is round too. */
 function roundUp(value: number): number {
@@ -24,8 +24,12 @@ function roundUp(value: number): number {
   return unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= value) ?? 10)
 }
 
-function lineChart(points: TrendPoint[], [key, title, format]: (typeof CHARTS)[number]): Markup {
-  const most = Math.max(...points.flatMap((point) => SERIES.map(([variant]) => point[variant]?.[key] ?? 0)))
+function lineChart(
+  points: TrendPoint[],
+  names: Series,
+  [key, title, format]: (typeof CHARTS)[number],
+): Markup {
+  const most = Math.max(...points.flatMap((point) => names.map(([variant]) => point[variant]?.[key] ?? 0)))
   if (most === 0 && key !== 'pass_rate')
     return html`<figure class="card"><figcaption>${title}</figcaption><p class="muted">None reported.</p></figure>`
   const ceiling = key === 'pass_rate' ? 1 : roundUp(most)
@@ -42,7 +46,7 @@ function lineChart(points: TrendPoint[], [key, title, format]: (typeof CHARTS)[n
       (points.length - 1 - index) % every === 0 &&
       html`<text x="${x(index)}" y="${PLOT.bottom + 18}" text-anchor="middle">${iteration}</text>`,
   )
-  const series = SERIES.map(([variant, name]) => ({
+  const series = names.map(([variant, name]) => ({
     variant,
     dots: points.flatMap((point, index) => {
       const value = point[variant]?.[key]
@@ -65,24 +69,40 @@ function lineChart(points: TrendPoint[], [key, title, format]: (typeof CHARTS)[n
   return html`<figure class="card"><figcaption>${title}</figcaption><svg viewBox="0 0 332 146" role="img" aria-label="${title}. ${spoken}">${grid}${labels}${lines}</svg></figure>`
 }
 
-export function trendCharts(points: TrendPoint[]): Markup {
-  const legend = SERIES.filter(([variant]) => points.some((point) => point[variant]))
+export function trendCharts(points: TrendPoint[], baselineName: string): Markup {
+  const names: Series = [
+    ['without_skill', baselineName],
+    ['with_skill', 'with the skill'],
+  ]
+  const legend = names
+    .filter(([variant]) => points.some((point) => point[variant]))
     .reverse()
     .map(([variant, name]) => html`<span class="key ${variant}">${name}</span>`)
   return html`<div class="heading"><h2>Over the iterations</h2><p class="muted">${legend}</p></div>
-<div class="charts">${CHARTS.map((chart) => lineChart(points, chart))}</div>`
+<div class="charts">${CHARTS.map((chart) => lineChart(points, names, chart))}</div>`
 }
 
-/** A sentence, and beside it the test's interval against zero. */
-export function verdictCard(sentence: string, test: PairedTest | null | undefined): Markup {
+/** A test's answer in a word or three. */
+export function changeLabel({ stands_out, difference }: ExactTest): Mark {
+  if (!stands_out) return { text: 'No clear change', tone: 'noise' }
+  return difference > 0 ? { text: 'Better', tone: 'better' } : { text: 'Worse', tone: 'worse' }
+}
+
+/** A sentence, and beside it the test's interval against zero. A gain on results that are not whole is not green. */
+export function verdictCard(sentence: string, test: ExactTest | null | undefined, isWhole: boolean): Markup {
   if (!test) return html`<div class="card verdict"><p>${sentence}</p></div>`
   const [low, high] = test.interval
-  const reach = Math.min(1, roundUp(Math.max(-low, high)))
+  const reach = Math.min(1, roundUp(Math.max(-low, high, 0.01)))
   const x = (share: number): string => (140 + (share / reach) * 120).toFixed(1)
   const ticks = [-reach, 0, reach].map(
     (share) => html`<text x="${x(share)}" y="46" text-anchor="middle">${hundredths(share)}</text>`,
   )
-  return html`<div class="card verdict ${test.verdict}"><p>${sentence}</p><svg viewBox="0 0 280 50" aria-hidden="true">
+  const label = changeLabel(test)
+  const { text, tone } =
+    isWhole || label.tone === 'worse'
+      ? label
+      : { text: `${label.text}, as far as the results go`, tone: 'ERROR' }
+  return html`<div class="card verdict ${tone}"><p><strong class="toned">${text}</strong>${sentence}</p><svg viewBox="0 0 280 50" aria-hidden="true">
 <line x1="20" x2="260" y1="18" y2="18"/><line class="zero" x1="140" x2="140" y1="3" y2="33"/>
 <line class="range" x1="${x(low)}" x2="${x(high)}" y1="18" y2="18"/><circle cx="${x(test.difference)}" cy="18" r="6"/>${ticks}</svg></div>`
 }

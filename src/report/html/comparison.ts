@@ -1,5 +1,4 @@
 // A comparison as one page, with no script.
-import type { Comparison } from '../../results/comparison.js'
 import { cellText, outlineOf, type Section, type Table } from '../comparison-outline.js'
 import { verdictCard } from './charts.js'
 import { html, type Markup, page } from './markup.js'
@@ -13,17 +12,20 @@ function table({ title, columns, rows }: Table): Markup {
 <thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead><tbody>${body}</tbody></table></div>`
 }
 
-function section({ candidate, reference, verdict, test, notes, gates, tables }: Section): Markup {
+function section({ candidate, reference, verdict, notes, gates, tables }: Section): Markup {
   const results = gates.map(({ gate, passed, detail }) => {
     const status = passed ? 'PASS' : 'FAIL'
     return html`<p><span class="badge ${status}">${status}</span> <code>${gate}</code> ${detail}</p>`
   })
   return html`<section><h2>${candidate} <span class="muted">against</span> ${reference}</h2>
-${verdictCard(verdict, test)}${notes.length > 0 && html`<p class="muted">${notes.join(' ')}</p>`}${results}${tables.map(table)}</section>`
+${verdictCard(verdict, null, true)}${notes.length > 0 && html`<p class="muted">${notes.join(' ')}</p>`}${results}${tables.map(table)}</section>`
 }
 
-export function comparisonHtml(comparison: Comparison): string {
+export function comparisonHtml(
+  comparison: Parameters<typeof outlineOf>[0],
+  _folders?: { target: string },
+): string {
   const { runs, sections } = outlineOf(comparison)
   const body = html`<header><p class="eyebrow">evalcase</p><h1>Comparison of runs</h1></header>${table(runs)}${sections.map(section)}`
-  return page('Comparison of runs', body)
+  return page('Comparison of runs', body, false)
 }

@@ -1,13 +1,14 @@
 // HTML in which every inserted value is text, unless it is itself markup made here.
 import { createHash } from 'node:crypto'
 import { escapeMarkup } from '../junit.js'
-import sharedStyles from './page.css?raw'
+import { SCRIPT } from './script.js'
+import { STYLES } from './styles.js'
 
 export class Markup {
   constructor(readonly source: string) {}
 }
 
-type Content = Markup | string | number | false | null | undefined | Content[]
+export type Content = Markup | string | number | false | null | undefined | Content[]
 
 function sourceOf(content: Content): string {
   if (content instanceof Markup) return content.source
@@ -24,19 +25,19 @@ function scriptElement(attributes: Markup, content: string): Markup {
   return new Markup(`<script ${attributes.source}>${content}</script>`)
 }
 
-/** Data for the page's script. With no `<` in it, it cannot end its element or open a comment. */
+/** Data for the page's script. With no `<` in it, it cannot end its element or open a comment. Nor is `##[` a command in a CI log. */
 export function dataBlock(id: string, data: unknown): Markup {
   return scriptElement(
     html`type="application/json" id="${id}"`,
-    JSON.stringify(data).replaceAll('<', '\\u003c'),
+    JSON.stringify(data)
+      .replaceAll('<', '\\u003c')
+      .replace(/#(?=(vso)?\[)/gi, '\\u0023'),
   )
 }
 
 /** The policy lets the page run its own script and fetch nothing. */
-export function page(title: string, body: Markup, own?: { script: string; styles: string }): string {
-  // A browser hashes the script after it has turned CRLF into LF.
-  const code = own?.script.replaceAll('\r\n', '\n')
-  const allowed = code ? `'sha256-${createHash('sha256').update(code).digest('base64')}'` : "'none'"
+export function page(title: string, body: Markup, hasScript = true): string {
+  const allowed = `'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -44,11 +45,11 @@ export function page(title: string, body: Markup, own?: { script: string; styles
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src ${allowed}">
 <title>${title}</title>
-<style>${new Markup(sharedStyles + (own?.styles ?? ''))}</style>
+<style>${new Markup(STYLES)}</style>
 </head>
 <body>
 <main>${body}</main>
-${code && scriptElement(html`type="module"`, code)}
+${hasScript && scriptElement(html`type="module"`, SCRIPT)}
 </body>
 </html>
 `.source

@@ -1,0 +1,74 @@
+// Why attempts did not pass, in words that are the same for all that went wrong in the same way.
+import type { Assertion } from '../checks/assertion.js'
+import type { ToolResult } from '../checks/recording.js'
+import type { AttemptRecord } from '../results/attempt-record.js'
+import type { Problem } from '../system/place.js'
+
+const LONGEST_EXPECTATION = 6000
+/** How an error quotes a program's stderr: on the label's line, or indented below it. */
+const STDERR = /^(?:\w+ )?stderr[\w ]*:(.*(?:\n(?: {2}.*)?$)*)/m
+const STACK_NOISE = /^(at |File "|Node\.js v\d|[\^~\s{}]*$)/
+const NAMED_ERROR = /^(?:Uncaught )?[\w.]*(?:error|exception|fatal|panic)\b[^:=(]{0,40}:/i
+
+function firstLine(text: string): string {
+  return text.split('\n', 1).join('')
+}
+
+/** The line of a crash's stderr that names the error, or else its last. Without a stderr, the message's first line. */
+export function causeOf(message: string): string {
+  const lines = (STDERR.exec(message)?.[1] ?? '')
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => !STACK_NOISE.test(line))
+  return lines.findLast((line) => NAMED_ERROR.test(line)) ?? lines.at(-1) ?? firstLine(message)
+}
+
+/** An error in one line, with its cause first. */
+export function describeError(message: string): string {
+  const [cause, what] = [causeOf(message), firstLine(message)]
+  return what.includes(cause) ? what : `${cause} (${what})`
+}
+
+/** Each engine has its own words for a call that did not work. */
+export function isToolFailure({ status = '' }: ToolResult): boolean {
+  return /error|fail|denied|timeout/i.test(status)
+}
+
+/** What was expected, less the bracketed remark, or a script's output, on what this one reply had in its place. */
+function expectationOf({ message }: Problem, { text }: Assertion): string {
+  const expected = message.split(':\n', 1).join('')
+  if (!expected.endsWith(')')) return expected
+  // Brackets in a quotation, or in a criterion's own words, are part of the expectation.
+  const from = expected.includes(text) ? expected.indexOf(text) + text.length : 0
+  const marks = [...expected.slice(0, LONGEST_EXPECTATION).matchAll(/"(?:[^"\\]|\\.)*"| \(/g)]
+  return expected.slice(0, marks.find((mark) => mark[0] === ' (' && mark.index >= from)?.index)
+}
+
+export interface Fault {
+  /** `PASS` is for a check that failed in a trial that passed, such as a criterion within a judge's threshold. */
+  status: 'FAIL' | 'ERROR' | 'PASS'
+  text: string
+  trials: number[]
+}
+
+function faultsOfTrial({ status, error, assertions }: AttemptRecord): Omit<Fault, 'trials'>[] {
+  if (error) return [{ status: 'ERROR', text: describeError(error.message) }]
+  if (status !== 'FAIL' && status !== 'PASS') return []
+  return assertions.flatMap((each) =>
+    each.failures.map((failure) => ({ status, text: expectationOf(failure, each) })),
+  )
+}
+
+/** Each distinct thing that went wrong, with the trials in which it did. */
+export function faultsOf(trials: AttemptRecord[]): Fault[] {
+  const faults = new Map<string, Fault>()
+  for (const attempt of trials) {
+    for (const found of faultsOfTrial(attempt)) {
+      const key = `${found.status} ${found.text}`
+      const fault = faults.get(key) ?? { ...found, trials: [] }
+      if (fault.trials.at(-1) !== attempt.trial) fault.trials.push(attempt.trial)
+      faults.set(key, fault)
+    }
+  }
+  return [...faults.values()]
+}

@@ -1,0 +1,107 @@
+// One trial as the page's script gets it.
+import type { Assertion } from '../../checks/assertion.js'
+import type { AttemptRecord } from '../../results/attempt-record.js'
+import { formatPlace, formatProblem, type Problem } from '../../system/place.js'
+import { count, oneLine, shorten } from '../../system/text.js'
+import { causeOf } from '../causes.js'
+import { renderReply } from './reply.js'
+import { fairShare, fit, type Item, itemsThatFit, sizeOf } from './room.js'
+import { type Step, step, stepsOf } from './steps.js'
+
+const LONGEST_LABEL = 500
+
+interface CheckView extends Item {
+  state: 'PASS' | 'FAIL' | 'SKIP'
+  label: string
+  score?: string
+}
+
+export interface AttemptTexts {
+  problem: Item[]
+  checks: CheckView[]
+  steps: Step[]
+  files: Item[]
+}
+
+const located = ({ message, at }: Problem): string => (at ? `${message}\n  at ${formatPlace(at)}` : message)
+
+function problemOf({ error, skip_reason, warnings }: AttemptRecord): Item[] {
+  const cause = error && causeOf(error.message)
+  const parts = [
+    cause && !error.message.startsWith(cause) && { label: 'cause', text: cause },
+    error && { label: 'error', text: located(error) },
+    skip_reason && { label: 'skipped', text: skip_reason },
+    ...warnings.map((warning) => ({ label: 'warning', text: formatProblem('', warning) })),
+  ]
+  return parts.flatMap((part) => part || [])
+}
+
+function checkOf({
+  text,
+  passed,
+  skipped,
+  evidence,
+  failures,
+  score,
+}: Assertion & { score?: number }): CheckView {
+  const said = failures.map(located).join('\n') || evidence
+  return {
+    state: passed ? 'PASS' : skipped ? 'SKIP' : 'FAIL',
+    label: shorten(oneLine(text), LONGEST_LABEL),
+    text: text.length > LONGEST_LABEL && !said.includes(text.trim()) ? `${text}\n\n${said}` : said,
+    score: score === undefined ? undefined : `score ${Number(score.toFixed(3))}`,
+  }
+}
+
+/** All of the attempt, uncut. Its files are listed only where they can be linked to. */
+export function textsOf(attempt: AttemptRecord, files: string[]): AttemptTexts {
+  return {
+    problem: problemOf(attempt),
+    checks: attempt.assertions.map(checkOf),
+    steps: stepsOf(attempt.turns),
+    files: files.map((text) => ({ text })),
+  }
+}
+
+export function sizeOfTexts({ problem, checks, steps, files }: AttemptTexts): number {
+  return sizeOf([...problem, ...checks, ...steps, ...files])
+}
+
+const notShown = (left: number, noun: string): Item => ({
+  text: `${count(left, noun)} not shown`,
+  isCut: true,
+})
+
+function fitChecks(checks: CheckView[], room: number): CheckView[] {
+  const most = itemsThatFit(checks, room)
+  if (most >= checks.length) return fit(checks, room)
+  const failedFirst = checks.toSorted((a, b) => Number(b.state === 'FAIL') - Number(a.state === 'FAIL'))
+  const rest: CheckView = { state: 'SKIP', label: '…', ...notShown(checks.length - most, 'more check') }
+  return [...fit(failedFirst.slice(0, most), room), rest]
+}
+
+function fitSteps(steps: Step[], room: number): Step[] {
+  const half = Math.ceil(itemsThatFit(steps, room) / 2)
+  const excess = steps.length - 2 * half
+  const gap = { ...step('remark', `${count(excess, 'step')} not shown`, '…'), isCut: true }
+  return fit(excess > 1 ? steps.toSpliced(half, excess, gap) : steps, room).map((each) =>
+    each.kind === 'agent' && !each.isCut ? { ...each, html: renderReply(each.text) } : each,
+  )
+}
+
+function fitFiles(files: Item[], room: number): Item[] {
+  const most = itemsThatFit(files, room)
+  const kept = files.slice(0, most).map(({ text }) => ({ text: text.toWellFormed() }))
+  return most >= files.length ? kept : [...kept, notShown(files.length - most, 'more file')]
+}
+
+export function fitTexts({ problem, checks, steps, files }: AttemptTexts, room: number): AttemptTexts {
+  const claims = [problem, checks, steps, files].map((items) => ({ size: sizeOf(items), weight: 1 }))
+  const share = fairShare(claims, room)
+  return {
+    problem: fit(problem, share),
+    checks: fitChecks(checks, share),
+    steps: fitSteps(steps, share),
+    files: fitFiles(files, share),
+  }
+}

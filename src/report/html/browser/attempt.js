@@ -1,0 +1,70 @@
+// One trial: why it broke, its checks, its conversation and its files.
+import { unescapedArguments } from './arguments.js'
+import { button, div, element, sign, span, titledList } from './dom.js'
+
+function cutNotice({ isCut }, { record }) {
+  if (!isCut) return false
+  const where = record ? element('a', { href: record.href }, record.name) : "the run's result file"
+  return element('p', { className: 'cut small' }, 'Cut to fit the page. The whole is in ', where, '.')
+}
+
+/** `html` is the only markup that comes from the data. reply.ts makes it, with the reply's own HTML escaped. */
+function replyParts({ html }, source) {
+  const rendered = element('div', { className: 'markdown', innerHTML: html })
+  source.hidden = true
+  const onclick = () => {
+    source.hidden = !source.hidden
+    rendered.hidden = !source.hidden
+    toggle.ariaPressed = String(rendered.hidden)
+  }
+  const toggle = button({ className: 'source', ariaPressed: 'false', onclick }, 'Source')
+  return [toggle, rendered, source]
+}
+
+function stepView(step, attempt) {
+  const { kind, label, text, html, isFailure } = step
+  if (kind === 'turn') return element('li', { className: 'turn' }, label)
+  const source = element('pre', {}, unescapedArguments(step) ?? (text || span('muted', '(empty)')))
+  return element(
+    'li',
+    { className: `step ${kind}${isFailure ? ' failure' : ''}` },
+    span('speaker', label),
+    html ? replyParts(step, source) : source,
+    cutNotice(step, attempt),
+  )
+}
+
+function checkView(check, attempt) {
+  const { state, label, text, score } = check
+  const evidence = text && element('pre', { className: state === 'FAIL' ? '' : 'muted' }, text)
+  const title = [element('b', {}, label), score && [' ', span('tag', score)]]
+  return element('li', {}, sign(state), div('', title, evidence, cutNotice(check, attempt)))
+}
+
+function problemView(part, attempt) {
+  const body = element(part.label === 'cause' ? 'b' : 'pre', {}, part.text)
+  return [part.label === 'warning' && div('speaker', part.label), body, cutNotice(part, attempt)]
+}
+
+function fileView(file, attempt) {
+  if (file.isCut) return element('li', {}, file.text, cutNotice(file, attempt))
+  const href = `${attempt.folder}/${file.text.split('/').map(encodeURIComponent).join('/')}`
+  return element('li', {}, element('a', { href }, file.text))
+}
+
+/** A trial that is the same as an earlier one has only its own files, and is shown with the other's texts. */
+export function attemptView(attempt, { attempts }) {
+  const { problem, checks, steps } = attempts.find(({ trial }) => trial === attempt.sameAs) ?? attempt
+  const views = (items, view) => items.map((item) => view(item, attempt))
+  const facts = [attempt.sameAs && `the same as trial ${attempt.sameAs}`, attempt.spent].filter(Boolean)
+  const tone = attempt.status === 'SKIP' ? 'SKIP' : 'ERROR'
+  return div(
+    'attempt',
+    attempts.length > 1 &&
+      element('p', { className: 'muted small' }, [`Trial ${attempt.trial}`, ...facts].join(' · ')),
+    problem.length > 0 && div(`problem ${tone}`, views(problem, problemView)),
+    titledList('Checks', 'checks', views(checks, checkView)),
+    titledList('Conversation', 'steps', views(steps, stepView)),
+    titledList('Files', 'files', views(attempt.files, fileView)),
+  )
+}

@@ -1,0 +1,84 @@
+// The list of cases and its controls, as an address asks for them.
+import { isOpenIn, listPart } from './address.js'
+import { caseRow } from './case.js'
+import { button, byId, data, span } from './dom.js'
+import { hasNote } from './notes.js'
+import { highlight, holdsAll, wordsOf } from './search.js'
+
+const PAGE_SIZE = 200
+const FILTERS = ['All', ...data.filters, 'Noted']
+
+function isIn(filter, each) {
+  if (filter === 'Noted') return hasNote(each)
+  return filter === 'All' || each.filters.includes(filter)
+}
+
+export class CaseList {
+  #actions
+  #view = {}
+  #listed
+  /** The cases of the suite that hold the query, whatever the filter. */
+  #found = []
+  #matching = []
+  #rows = []
+
+  constructor(actions) {
+    this.#actions = actions
+    const filterButton = (name) => {
+      const onclick = () => actions.go({ ...listPart(this.#view), filter: name === 'All' ? '' : name })
+      return button({ name, onclick }, `${name} `, span('total'))
+    }
+    byId('filters').append(...FILTERS.map(filterButton))
+  }
+
+  get #filter() {
+    return FILTERS.includes(this.#view.filter) ? this.#view.filter : 'All'
+  }
+
+  show(view) {
+    this.#view = view
+    const listed = JSON.stringify(listPart(view))
+    if (listed !== this.#listed) this.#fill()
+    this.#listed = listed
+    const open = this.#matching.findIndex((each) => isOpenIn(view, each))
+    while (open >= this.#rows.length) this.showMore()
+    this.refresh()
+  }
+
+  #fill() {
+    const { suite, q } = this.#view
+    const words = wordsOf(q)
+    this.#found = data.cases.filter((each) => (!suite || each.suite === suite) && holdsAll(each, words))
+    this.#matching = this.#found.filter((each) => isIn(this.#filter, each))
+    this.#rows = []
+    byId('cases').replaceChildren()
+    this.showMore()
+  }
+
+  /** Returns the first element that it added. */
+  showMore() {
+    const total = this.#matching.length
+    const added = this.#matching
+      .slice(this.#rows.length, this.#rows.length + PAGE_SIZE)
+      .map((each) => caseRow(each, this.#view, this.#actions))
+    for (const row of added) row.show(this.#view)
+    this.#rows.push(...added)
+    byId('cases').append(...added.map(({ node }) => node))
+    byId('more').hidden = this.#rows.length === total
+    const none = data.cases.length > 0 ? 'No case matches' : 'No case to show'
+    byId('shown').textContent = total > 0 ? `${this.#rows.length} of ${total} shown` : none
+    return added[0]?.node
+  }
+
+  /** Brings the rows and the counts up to date, and keeps the list as it is. */
+  refresh() {
+    for (const row of this.#rows) row.show(this.#view)
+    for (const each of byId('filters').children) {
+      const total = this.#found.filter((found) => isIn(each.name, found)).length
+      each.lastChild.textContent = total
+      each.hidden = total === 0 && each.name !== this.#filter && each.name !== 'All'
+      each.ariaPressed = String(each.name === this.#filter)
+    }
+    highlight(document.querySelector('.case[open] > .body'), wordsOf(this.#view.q))
+  }
+}

@@ -1,0 +1,93 @@
+// The list of cases that every page ends with. They are data, which the script shows as the reader asks for them.
+import { count } from '../../system/text.js'
+import { brief } from '../conversation.js'
+import { type Change, changeView } from './change-view.js'
+import { dataBlock, html, type Markup } from './markup.js'
+import { type Claim, fairShare, PAGE_ROOM } from './room.js'
+import { claimsOf, type Mark, type Side, sideView } from './side-view.js'
+import { Differ } from './text-diff.js'
+
+const MOST_REASONS = 4
+
+export interface ListedSuite {
+  /** Its name in the address. */
+  id: string
+  title: string
+  /** With `path` and `start_time`, it says which run a note is about. */
+  name: string
+  path: string
+  start_time?: string
+}
+
+export interface ListedCase {
+  suite: string
+  id: string
+  title: string
+  badge: Mark
+  marks: Mark[]
+  /** The names of the filters that it is under. */
+  filters: string[]
+  /** What went wrong or changed, for its line in the list. */
+  why: string[]
+  spent: string
+  /** Shown on top when it is open. */
+  facts: string[]
+  sides: Side[]
+  change?: Change
+}
+
+export interface CaseListing {
+  title: string
+  suites: ListedSuite[]
+  filters: string[]
+  /** Called twice, to measure and then to fit, so that the cases are never all in memory uncut. */
+  cases(): Iterable<ListedCase>
+  /** What feedback.json starts with. Without it the page takes no notes. */
+  feedback?: object
+}
+
+function reasonLines(why: string[]): string[] {
+  const lines = [...new Set(why)].map((line) => brief(line, 300))
+  const rest = lines.length - MOST_REASONS
+  return rest > 1 ? [...lines.slice(0, MOST_REASONS), `and ${count(rest, 'other')}`] : lines
+}
+
+function caseViews({ cases }: CaseListing): object[] {
+  const differ = new Differ()
+  const claims: Claim[][] = []
+  for (const { sides } of cases()) claims.push(sides.flatMap(claimsOf))
+  const share = fairShare(claims.flat(), PAGE_ROOM)
+  return Array.from(cases(), (each) => ({
+    ...each,
+    title: each.title === each.id ? '' : brief(each.title, 500),
+    why: reasonLines(each.why),
+    facts: each.facts.map((fact) => brief(fact, 2000)),
+    sides: each.sides.map((side) => sideView(side, share)),
+    change: each.change && changeView(each.change, differ),
+  }))
+}
+
+function suiteChoice(suites: ListedSuite[]): Markup {
+  const options = suites.map(({ id, title }) => html`<option value="${id}">${title}</option>`)
+  return html`<select id="suite" aria-label="Suite" autocomplete="off"><option value="">All suites</option>${options}</select>`
+}
+
+export function caseList(listing: CaseListing): Markup {
+  const { title, suites, filters, feedback } = listing
+  const saving = html`<button id="save" type="button" class="primary">Save feedback.json</button>`
+  return html`<section>
+<div class="heading"><h2>${title}</h2><p id="shown" class="muted" role="status"></p></div>
+<div class="toolbar">${suites.length > 1 && suiteChoice(suites)}
+<input id="search" type="search" placeholder="Search ( / )" aria-label="Search the cases" autocomplete="off">
+${feedback && saving}</div>
+<div id="filters" role="group" aria-label="Filter the cases"></div>
+<div id="cases"></div><button id="more" type="button" hidden>Show more</button>
+<noscript><p class="card notice">The list of cases needs JavaScript.</p></noscript>
+<p class="muted small">Keys: <kbd>/</kbd> search, <kbd>j</kbd> and <kbd>k</kbd> next and previous case, <kbd>Enter</kbd> open.
+${feedback && html`Give saved notes to <code>evalcase report --feedback feedback.json</code>.`}</p>
+</section>${dataBlock('data', { suites, filters, feedback, cases: caseViews(listing) })}`
+}
+
+export function addressOf(view: Record<string, string>): string {
+  return `#${new URLSearchParams(view)}`
+}

@@ -1,0 +1,48 @@
+// What a case's line and its top say of it, on any page.
+import type { CaseOutcome, CaseResult } from '../../results/case-result.js'
+import { isKnownFailure } from '../../results/gate.js'
+import { mean } from '../../results/summary.js'
+import { count } from '../../system/text.js'
+import { isToolFailure } from '../causes.js'
+import type { Mark } from './side-view.js'
+
+const TRIGGERS = { should: 'should trigger', should_not: 'should not trigger' }
+
+export function statusBadge(row?: Pick<CaseOutcome, 'status' | 'known_failure'> | null): Mark {
+  if (!row) return { text: 'NONE', tone: 'SKIP' }
+  return { text: row.status, tone: isKnownFailure(row) ? 'SKIP' : row.status }
+}
+
+export function caseMarks({ row, trials }: CaseResult): Mark[] {
+  const scores = trials.flatMap(({ assertions }) =>
+    assertions.flatMap((each) => (each as { score?: number }).score ?? []),
+  )
+  const entries = trials.flatMap(({ turns }) => turns.flatMap(({ transcript }) => transcript))
+  const toolErrors = entries.filter(({ tool_result }) => tool_result && isToolFailure(tool_result)).length
+  const hasUnmet = trials.some(
+    ({ status, assertions }) => status === 'PASS' && assertions.some(({ failures }) => failures.length > 0),
+  )
+  const marks = [
+    ...(row.tags ?? []).map((tag) => ({ text: tag })),
+    row.trigger && { text: TRIGGERS[row.trigger] },
+    row.required && { text: 'required' },
+    row.known_failure !== undefined && {
+      text: row.status === 'PASS' ? 'known failure that passes' : 'known failure',
+      tone: 'flaky',
+    },
+    hasUnmet && { text: 'unmet criterion', tone: 'flaky' },
+    toolErrors > 0 && { text: count(toolErrors, 'tool error'), tone: 'flaky' },
+    scores.length > 0 && {
+      text: `${scores.length > 1 ? 'mean ' : ''}score ${Number(mean(scores).toFixed(2))}`,
+    },
+  ]
+  return marks.flatMap((mark) => mark || [])
+}
+
+export function caseFacts({ row, shown: { row_at } }: CaseResult): string[] {
+  const facts = [
+    row.known_failure !== undefined && `Known failure: ${row.known_failure}`,
+    row_at && `From the row at ${row_at.file}:${row_at.line}`,
+  ]
+  return facts.flatMap((fact) => fact || [])
+}

@@ -1,0 +1,64 @@
+// The same cases on several models or settings: how each did, and where they disagree.
+import type { CaseOutcome } from '../../results/case-result.js'
+import type { MatrixColumn, MatrixTable, SuiteEntry } from '../../results/repository/types.js'
+import { trialsOf } from '../../results/samples.js'
+import { passRateOf } from '../../results/trial-stats.js'
+import { describeChance, describeState, dollars, duration, hundredths, percent, whole } from '../figures.js'
+import { addressOf } from './case-list.js'
+import { statusBadge } from './case-marks.js'
+import { changeLabel } from './charts.js'
+import { type Content, html, type Markup } from './markup.js'
+import { badge, grid } from './parts.js'
+import { suitePath } from './suite-path.js'
+
+type Row = MatrixTable['rows'][number]
+
+function spread({ cells }: Row): number {
+  const rates = cells.map((cell) => (cell && passRateOf(trialsOf(cell))) ?? 0)
+  return Math.max(...rates) - Math.min(...rates)
+}
+
+function figures({ measures, exact_test: test, problem }: MatrixColumn, isFirst: boolean): Content[] {
+  const against = test
+    ? html`${badge(changeLabel(test))} ${hundredths(test.difference)} points <span class="muted">(${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)})</span>`
+    : html`<span class="muted">${isFirst ? 'the reference' : 'nothing to test'}</span>`
+  return [
+    [
+      measures ? percent(measures.pass_rate) : '-',
+      problem && html` <span class="tag FAIL problem-tag">${problem}</span>`,
+    ],
+    measures ? duration(measures.seconds) : '-',
+    measures ? whole(measures.tokens) : '-',
+    dollars(measures?.cost_usd),
+    against,
+  ]
+}
+
+export function matrixSection({ name, eval_file, columns, rows }: MatrixTable, suites: SuiteEntry[]): Markup {
+  const link = (label: string, content: Content, view: Record<string, string> = {}): Content => {
+    const suite = suites.find((each) => each.eval_file === eval_file && each.label === label)
+    return suite ? html`<a href="${addressOf({ suite: suitePath(suite), ...view })}">${content}</a>` : content
+  }
+  const cellOf = (cell: CaseOutcome | null, label: string): Content =>
+    cell
+      ? link(label, badge({ ...statusBadge(cell), text: describeState(cell) }), { case: cell.case_id })
+      : html`<span class="muted">no result</span>`
+  const totals = grid({
+    title: `Matrix of ${name} (${eval_file})`,
+    noun: 'label',
+    columns: ['Label', 'Pass rate', 'Time', 'Tokens', 'Cost', `Against ${columns[0]?.label}`],
+    rows: columns.map((column, index) => [link(column.label, column.label), ...figures(column, index === 0)]),
+  })
+  const cases = grid({
+    title: `Cases of ${name} by label`,
+    noun: 'case',
+    columns: ['Case', ...columns.map(({ label }) => label)],
+    rows: rows
+      .toSorted((a, b) => spread(b) - spread(a))
+      .map(({ case_id, cells }) => [
+        html`<span class="raw">${case_id}</span>`,
+        ...columns.map(({ label }, index) => cellOf(cells[index] ?? null, label)),
+      ]),
+  })
+  return html`<section class="matrix">${totals}${cases}</section>`
+}

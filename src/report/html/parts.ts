@@ -1,0 +1,72 @@
+// The pieces that the tops of all pages are built from.
+import { count } from '../../system/text.js'
+import { cellText, type Table } from '../comparison-outline.js'
+import { type Content, html, type Markup } from './markup.js'
+import type { Mark } from './side-view.js'
+
+const ROWS_IN_SIGHT = 10
+
+export function badge({ text, tone }: Mark): Markup {
+  return html`<span class="badge ${tone}">${text}</span>`
+}
+
+export function verdictBadge(passed: boolean): Markup {
+  return badge(passed ? { text: 'PASS', tone: 'PASS' } : { text: 'FAIL', tone: 'FAIL' })
+}
+
+/** `above` is what the page is, or the way back from one of its suites. */
+export function heading(above: Content, title: Content, facts: (string | false | undefined)[]): Markup {
+  return html`<header><p class="eyebrow">${above}</p><h1>${title}</h1>
+<p class="muted">${facts.filter(Boolean).join(' · ')}</p></header>`
+}
+
+export const ALL_SUITES = html`<a href="#">‹ All suites</a>`
+
+/** The top of the page while the address names the suite, or none for ''. */
+export function panel(suite: string, content: Content): Markup {
+  return html`<div data-suite="${suite}"${suite !== '' && html` hidden`}>${content}</div>`
+}
+
+/** What a narrow screen folds away behind `title`. */
+export function overview(title: string, content: Content): Markup {
+  return html`<details class="overview" open><summary>${title}</summary>${content}</details>`
+}
+
+/** The first few in sight, and the rest folded away. */
+export function folded<T>(items: T[], noun: string, show: (some: T[]) => Content): Content {
+  if (items.length <= ROWS_IN_SIGHT + 2) return show(items)
+  const rest = items.slice(ROWS_IN_SIGHT)
+  return html`${show(items.slice(0, ROWS_IN_SIGHT))}<details class="rest"><summary>${count(rest.length, `more ${noun}`)}</summary>${show(rest)}</details>`
+}
+
+/** What keeps the results from standing for the whole. */
+export function alarms(texts: Content[]): Content {
+  const list = (some: Content[]): Markup => html`${some.map((text) => html`<p>${text}</p>`)}`
+  return texts.length > 0 && html`<div class="card alarm">${folded(texts, 'problem', list)}</div>`
+}
+
+export interface Grid {
+  title: string
+  /** What a row stands for. */
+  noun: string
+  columns: Content[]
+  rows: Content[][]
+}
+
+export function grid({ title, noun, columns, rows }: Grid): Markup {
+  const table = (some: Content[][]): Markup =>
+    html`<table aria-label="${title}"><thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>
+<tbody>${some.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody></table>`
+  return html`<div class="card scroll" role="region" aria-label="${title}" tabindex="0"><h2>${title}</h2>${folded(rows, noun, table)}</div>`
+}
+
+export function outlineGrid({ title, columns, rows }: Table): Markup {
+  const cells = rows.map((row) =>
+    row.map((cell) => (typeof cell === 'string' ? cell : html`<span class="raw">${cellText(cell)}</span>`)),
+  )
+  return grid({ title, noun: 'row', columns, rows: cells })
+}
+
+export function sentence(text: string): string {
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`
+}

@@ -1,0 +1,138 @@
+// report.html for all the suites of an output folder.
+import { FORMAT_VERSION } from '../../results/attempt-record.js'
+import type { Repository } from '../../results/repository/types.js'
+import { measure, trialsOf } from '../../results/samples.js'
+import { count } from '../../system/text.js'
+import { describeCounts, dollars, duration, percent, whole } from '../figures.js'
+import { addressOf, caseList, type ListedCase } from './case-list.js'
+import { changeLabel } from './charts.js'
+import { type Content, html, type Markup, page } from './markup.js'
+import { matrixSection } from './matrix.js'
+import { ALL_SUITES, alarms, badge, grid, heading, overview, panel, verdictBadge } from './parts.js'
+import { RUN_FILTERS, runCases } from './run-cases.js'
+import { describeStart, flawsOf, runSummary } from './run-summary.js'
+import { suitePath } from './suite-path.js'
+import { ownRows, passedOfAll, statusBar, tiles } from './tiles.js'
+
+type Suite = Repository['suites'][number]
+
+function stateBadge({ run, problem, passed }: Suite): Markup {
+  if (problem) return badge({ text: run ? 'DAMAGED' : 'NO RESULT', tone: 'FAIL' })
+  return run?.results.header.complete ? verdictBadge(passed) : badge({ text: 'INCOMPLETE', tone: 'FAIL' })
+}
+
+function suiteLink(suite: Suite): Markup {
+  return html`<a href="${addressOf({ suite: suitePath(suite) })}">${suitePath(suite)}</a>`
+}
+
+function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
+  const results = suite.run?.results
+  const measures = results && measure(ownRows(results.outcomes).map(trialsOf))
+  const test = results?.summary.exact_test
+  const gate = results?.header.gate
+  return [
+    stateBadge(suite),
+    html`${suiteLink(suite)} <span class="muted small">${suite.skill_name}</span>`,
+    results ? [passedOfAll(results.counts), statusBar(results.counts)] : '-',
+    [
+      measures ? percent(measures.pass_rate) : '-',
+      gate && html` <span class="muted small">gate ${percent(gate.min_pass_rate)}</span>`,
+    ],
+    ...(hasBaselines ? [test ? badge(changeLabel(test)) : '-'] : []),
+    measures ? duration(measures.seconds) : '-',
+    measures ? whole(measures.tokens) : '-',
+    dollars(results?.header.cost_usd),
+  ]
+}
+
+function suiteTable(suites: Suite[]): Markup {
+  const hasBaselines = suites.some(({ run }) => run?.results.summary.exact_test)
+  const baseline = hasBaselines ? ['Against the baseline'] : []
+  return grid({
+    title: 'Suites',
+    noun: 'suite',
+    columns: [
+      'Result',
+      'Suite',
+      'Cases passed',
+      'Pass rate',
+      ...baseline,
+      'Time per attempt',
+      'Tokens per attempt',
+      'Cost',
+    ],
+    rows: suites.map((suite) => suiteRow(suite, hasBaselines)),
+  })
+}
+
+function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
+  const { counts, matrices, passed } = repository
+  const runs = suites.flatMap(({ run }) => run?.results ?? [])
+  const problems = suites.flatMap((suite) =>
+    [...(suite.problem ? [suite.problem] : []), ...(suite.run ? flawsOf(suite.run.results) : [])].map(
+      (problem) => html`${suiteLink(suite)}: ${problem}`,
+    ),
+  )
+  const starts = runs.flatMap(({ header }) => describeStart(header.start_time) ?? []).sort()
+  const refs = new Set(runs.flatMap(({ header }) => header.against ?? []))
+  const green = suites.filter((suite) => suite.passed).length
+  const title = `${whole(green)} of ${count(suites.length, 'suite')} passed`
+  return panel('', [
+    heading(
+      'evalcase report',
+      [title, ' ', verdictBadge(passed)],
+      [
+        refs.size > 0 && `against ${[...refs].join(', ')}`,
+        [...new Set([starts[0], starts.at(-1)])].join(' to '),
+      ],
+    ),
+    alarms(problems),
+    overview(`${passedOfAll(counts)} cases passed`, [
+      tiles(
+        counts,
+        runs.flatMap(({ outcomes }) => outcomes),
+        repository,
+      ),
+      suiteTable(suites),
+      matrices.map((matrix) => matrixSection(matrix, suites)),
+    ]),
+  ])
+}
+
+function suitePanel(suite: Suite): Markup {
+  const { run, problem, skill_name } = suite
+  const content = run
+    ? runSummary(run.results, run.folder, { above: ALL_SUITES, problem })
+    : [heading(ALL_SUITES, [skill_name, ' ', stateBadge(suite)], [suitePath(suite)]), alarms([problem])]
+  return panel(suitePath(suite), content)
+}
+
+/** What cannot be read comes first, then what failed. */
+function urgencyOf({ run, problem, passed }: Suite): number {
+  return Number(Boolean(problem) || !run?.results.header.complete) + Number(!passed)
+}
+
+export function renderRepositoryHtml(repository: Repository, target: string): string[] {
+  const suites = repository.suites.toSorted((a, b) => urgencyOf(b) - urgencyOf(a))
+  function* cases(): Generator<ListedCase> {
+    for (const { run, ...suite } of suites) {
+      if (run) yield* runCases(run.results, suitePath(suite), { source: run.folder, target })
+    }
+  }
+  const list = caseList({
+    title: 'Cases',
+    suites: repository.suites.map((suite) => ({
+      id: suitePath(suite),
+      title: suitePath(suite),
+      name: suite.skill_name,
+      path: suite.eval_file,
+      start_time: suite.run?.results.header.start_time,
+    })),
+    filters: RUN_FILTERS,
+    cases,
+    feedback: { format_version: FORMAT_VERSION },
+  })
+  const red = suites.filter(({ passed }) => !passed).length
+  const title = `${whole(red)} of ${count(suites.length, 'suite')} failed: ${describeCounts(repository.counts)}`
+  return [page(title, html`${repositoryPanel(repository, suites)}${suites.map(suitePanel)}${list}`)]
+}

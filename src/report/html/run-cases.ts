@@ -1,0 +1,98 @@
+// The cases of a run, for the list.
+import type { CaseResult } from '../../results/case-result.js'
+import { isKnownFailure } from '../../results/gate.js'
+import { trialsOf } from '../../results/samples.js'
+import type { RunResults } from '../../results/stored-run.js'
+import { passRateOf } from '../../results/trial-stats.js'
+import { faultsOf } from '../causes.js'
+import { baselineName, describeState } from '../figures.js'
+import type { ReportFolders } from '../formats.js'
+import { type Pair, pairs, tellingTrial } from '../pairs.js'
+import type { ListedCase } from './case-list.js'
+import { caseFacts, caseMarks, statusBadge } from './case-marks.js'
+import { type Change, contrastingTrials, replyPairs } from './change-view.js'
+import { describeSpending, marksOf, type Side } from './side-view.js'
+
+/** `gain` is the pass rate less the baseline's, or 0 where either has none. */
+type Filter = (pair: Pair, gain: number, isAgainstRef: boolean) => unknown
+
+const FILTERS: Record<string, Filter> = {
+  Failed: ({ own }) => own?.row.status === 'FAIL' && !isKnownFailure(own.row),
+  Errors: ({ own }) => own?.row.status === 'ERROR',
+  'Known failures': ({ own }) => own?.row.known_failure !== undefined,
+  Flaky: ({ own }) => own?.row.trial_stats?.flaky,
+  Passed: ({ own }) => own?.row.status === 'PASS',
+  Skipped: ({ own }) => own?.row.status === 'SKIP',
+  Triggers: ({ own }) => own?.row.trigger,
+  Replayed: ({ own, baseline }) => own?.row.replayed || baseline?.row.replayed,
+  'Skill helps': (_, gain, isAgainstRef) => !isAgainstRef && gain > 0,
+  'Skill hurts': (_, gain, isAgainstRef) => !isAgainstRef && gain < 0,
+  Better: (_, gain, isAgainstRef) => isAgainstRef && gain > 0,
+  Worse: (_, gain, isAgainstRef) => isAgainstRef && gain < 0,
+}
+
+export const RUN_FILTERS = Object.keys(FILTERS)
+
+function gainOf({ own, baseline }: Pair): number {
+  const [rate, base] = [passRateOf(own?.trials ?? []), passRateOf(baseline?.trials ?? [])]
+  return rate === null || base === null ? 0 : rate - base
+}
+
+function reasonsOf({ row, trials }: CaseResult): string[] {
+  if (row.status === 'SKIP') return row.skip_reason ? [row.skip_reason] : []
+  const faults = faultsOf(trials).toSorted(
+    (a, b) => Number(b.status === row.status) - Number(a.status === row.status),
+  )
+  return faults.map(({ status, text }) => (status === 'PASS' ? `passed, although ${text}` : text))
+}
+
+/** The reply without any skill has little in common with the reply with it, so only an older skill's gets a diff. */
+function changeOf(own: CaseResult, baseline: CaseResult, against?: string): Change | undefined {
+  const checks: Change['checks'] = []
+  if (gainOf({ id: '', title: '', own, baseline }) === 0) return undefined
+  const texts =
+    against === undefined ? [] : replyPairs(...contrastingTrials(baseline, own), own.trials.length > 1)
+  return { names: [baselineName({ against }), against === undefined ? 'with it' : 'now'], checks, texts }
+}
+
+function sidesOf({ own, baseline }: Pair, folders: ReportFolders, against?: string): Side[] {
+  const [ownName, otherName] =
+    against === undefined ? ['With the skill', 'Without the skill'] : ['Now', `At ${against}`]
+  const [otherTrial, ownTrial] =
+    own && baseline && against !== undefined ? contrastingTrials(baseline, own) : []
+  const sides = [
+    own && { name: ownName, key: 'trial', result: own, firstShown: (ownTrial ?? tellingTrial(own)).trial },
+    baseline && {
+      name: otherName,
+      key: 'baseline-trial',
+      result: baseline,
+      firstShown: (otherTrial ?? tellingTrial(baseline)).trial,
+    },
+  ].flatMap((side) => (side ? { ...side, folders } : []))
+  return against === undefined ? sides : sides.reverse()
+}
+
+export function* runCases(results: RunResults, suite: string, folders: ReportFolders): Generator<ListedCase> {
+  const { against } = results.header
+  for (const pair of pairs(results)) {
+    const { id, title, own, baseline } = pair
+    const gain = gainOf(pair)
+    const otherName = against === undefined ? 'without' : baselineName({ against })
+    yield {
+      suite,
+      id,
+      title,
+      badge: statusBadge(own?.row),
+      marks: [
+        ...(own ? [...caseMarks(own), ...marksOf(own.row)] : []),
+        ...(baseline ? [{ text: `${otherName}: ${describeState(baseline.row)}`, tone: 'tally' }] : []),
+      ],
+      filters: RUN_FILTERS.filter((name) => FILTERS[name]?.(pair, gain, against !== undefined)),
+      why: own ? reasonsOf(own) : [],
+      spent: own ? describeSpending(trialsOf(own.row)) : '',
+      facts: own ? caseFacts(own) : [],
+      sides: sidesOf(pair, folders, against),
+      change: own && baseline && changeOf(own, baseline, against),
+    }
+  }
+}

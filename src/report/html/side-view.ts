@@ -1,0 +1,163 @@
+// One side of a case, which is a variant or a run, with all its trials.
+import { existsSync } from 'node:fs'
+import { join, relative, sep } from 'node:path'
+import { ATTEMPT_FILE, type AttemptRecord, type Status } from '../../results/attempt-record.js'
+import type { CaseResult, CaseRow } from '../../results/case-result.js'
+import { trialFolder } from '../../results/result-file.js'
+import { RESULT_FILE } from '../../results/run-folder.js'
+import { measure, type Trial, trialsOf } from '../../results/samples.js'
+import { count } from '../../system/text.js'
+import { type Fault, faultsOf } from '../causes.js'
+import { brief } from '../conversation.js'
+import { describeTrialStats, dollars, duration } from '../figures.js'
+import type { ReportFolders } from '../formats.js'
+import { type AttemptTexts, fitTexts, sizeOfTexts, textsOf } from './attempt-view.js'
+import type { Claim } from './room.js'
+
+const MOST_FAULTS = 20
+/** When room is short, a trial that did not pass gets this many times the share of one that did. */
+const FAILURE_WEIGHT = 4
+
+export interface Side {
+  name: string
+  /** Under which the address has its trial. */
+  key: string
+  result: CaseResult
+  folders: ReportFolders
+  /** The trial to show until the reader picks another. */
+  firstShown: number
+}
+
+export interface Mark {
+  text: string
+  /** A class of the styles, which gives the colour. */
+  tone?: string
+}
+
+interface AttemptView extends AttemptTexts {
+  trial: number
+  status: Status
+  spent: string
+  /** An earlier trial with the very same texts, which this one then leaves out. */
+  sameAs?: number
+  /** The link to its evidence. */
+  folder?: string
+  /** The file that holds the whole of what is cut. */
+  record?: { name: string; href: string }
+}
+
+export interface SideView extends Pick<Side, 'name' | 'key' | 'firstShown'> {
+  status: Status
+  marks: Mark[]
+  spent: string
+  statistics?: string
+  faults: Fault[]
+  attempts: AttemptView[]
+}
+
+export function linkTo({ source, target }: ReportFolders, path: string): string {
+  return (
+    relative(target, join(source, path)).toWellFormed().split(sep).map(encodeURIComponent).join('/') || '.'
+  )
+}
+
+/** The time, tokens and cost of an average trial, as far as they are known. */
+export function describeSpending(trials: Trial[]): string {
+  const measures = measure([trials])
+  if (!measures) return ''
+  const { seconds, tokens, cost_usd } = measures
+  return [
+    duration(seconds),
+    tokens > 0 && count(Math.round(tokens), 'token'),
+    cost_usd !== undefined && dollars(cost_usd),
+  ]
+    .filter(Boolean)
+    .join(' · ')
+}
+
+export function marksOf({ trial_stats: stats, replayed }: CaseRow): Mark[] {
+  const marks = [
+    stats && { text: `${stats.passes}/${stats.trials}`, tone: 'tally' },
+    stats?.flaky && { text: 'flaky', tone: 'flaky' },
+    replayed && { text: 'replayed' },
+  ]
+  return marks.flatMap((mark) => mark || [])
+}
+
+interface ReadTrial {
+  attempt: AttemptRecord
+  folder?: string
+  texts: AttemptTexts
+  sameAs?: number
+}
+
+function readTrials({ result: { row, trials }, folders }: Side): ReadTrial[] {
+  const firstWith = new Map<string, number>()
+  return trials.map((attempt) => {
+    const path = trialFolder(row, attempt.trial)
+    const folder = path && existsSync(join(folders.source, path, ATTEMPT_FILE)) ? path : undefined
+    const texts = textsOf(attempt, folder ? [ATTEMPT_FILE, ...attempt.artifacts] : [])
+    if (trials.length === 1) return { attempt, folder, texts }
+    const { files, ...said } = texts
+    if (sizeOfTexts({ ...said, files: [] }) === 0) {
+      const problem = [{ label: 'skipped', text: "This trial's attempt.json is not beside the results." }]
+      return { attempt, folder, texts: { ...texts, problem } }
+    }
+    const content = JSON.stringify([attempt.status, said])
+    const sameAs = firstWith.get(content)
+    if (sameAs !== undefined)
+      return { attempt, folder, sameAs, texts: { problem: [], checks: [], steps: [], files } }
+    firstWith.set(content, attempt.trial)
+    return { attempt, folder, texts }
+  })
+}
+
+const weightOf = ({ status }: AttemptRecord): number => (status === 'PASS' ? 1 : FAILURE_WEIGHT)
+
+export function claimsOf(side: Side): Claim[] {
+  return readTrials(side).map(({ attempt, texts }) => ({
+    size: sizeOfTexts(texts),
+    weight: weightOf(attempt),
+  }))
+}
+
+function recordOf(folders: ReportFolders, folder?: string): AttemptView['record'] {
+  const path = folder ? join(folder, ATTEMPT_FILE) : RESULT_FILE
+  if (!folder && !existsSync(join(folders.source, path))) return undefined
+  return { name: folder ? ATTEMPT_FILE : RESULT_FILE, href: linkTo(folders, path) }
+}
+
+/** `share` is the room for each unit of a claim's weight. */
+export function sideView(side: Side, share: number): SideView {
+  const { name, key, result, folders, firstShown } = side
+  const { row, trials } = result
+  const stats = row.trial_stats
+  const outcomes = trialsOf(row)
+  const attempts = readTrials(side).map(({ attempt, folder, texts, sameAs }, index): AttemptView => {
+    const fitted = fitTexts(texts, share * weightOf(attempt))
+    const mayBeCut = Number.isFinite(share)
+    return {
+      trial: attempt.trial,
+      status: attempt.status,
+      spent: stats ? describeSpending(outcomes.slice(index, index + 1)) : '',
+      sameAs,
+      folder: folder && linkTo(folders, folder),
+      record: mayBeCut ? recordOf(folders, folder) : undefined,
+      ...fitted,
+    }
+  })
+  const faults = stats ? faultsOf(trials).slice(0, MOST_FAULTS) : []
+  return {
+    name,
+    key,
+    status: row.status,
+    marks: marksOf(row),
+    spent: describeSpending(outcomes),
+    statistics:
+      stats &&
+      `${stats.passes} passed, ${stats.failures} failed, ${count(stats.errors, 'error')}; ${describeTrialStats(stats)}`,
+    faults: faults.map((fault) => ({ ...fault, text: brief(fault.text, 300) })),
+    firstShown,
+    attempts,
+  }
+}

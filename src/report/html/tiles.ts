@@ -1,0 +1,79 @@
+// The figures of a run, or of all the suites of a repository.
+import type { Status } from '../../results/attempt-record.js'
+import type { CaseOutcome } from '../../results/case-result.js'
+import { isKnownFailure } from '../../results/gate.js'
+import { measure, trialsOf } from '../../results/samples.js'
+import type { ResultHeader } from '../../results/stored-run.js'
+import { count } from '../../system/text.js'
+import { describeCounts, dollars, duration, percent, whole } from '../figures.js'
+import { html, type Markup } from './markup.js'
+
+type Counts = Record<Status, number>
+
+export function statusBar(counts: Counts): Markup {
+  const parts = Object.entries(counts).map(
+    ([status, cases]) => cases > 0 && html`<span class="${status}" style="flex-grow:${cases}"></span>`,
+  )
+  return html`<div class="bar">${parts}</div>`
+}
+
+export function passedOfAll({ PASS, FAIL, ERROR }: Counts): string {
+  return `${whole(PASS)} of ${whole(PASS + FAIL + ERROR)}`
+}
+
+export function ownRows(outcomes: CaseOutcome[]): CaseOutcome[] {
+  return outcomes.filter(({ configuration }) => configuration === 'with_skill')
+}
+
+function tile(name: string, value: string, detail: string, extra?: Markup): Markup {
+  return html`<div class="card"><dt>${name}</dt><dd><strong>${value}</strong>${extra}<span class="muted">${detail}</span></dd></div>`
+}
+
+export function tiles(
+  counts: Counts,
+  outcomes: CaseOutcome[],
+  totals: Pick<ResultHeader, 'total_tokens' | 'judge_tokens' | 'cost_usd'>,
+): Markup {
+  const own = ownRows(outcomes)
+  const samples = own.map(trialsOf)
+  const measures = measure(samples)
+  const known = own.filter(isKnownFailure).length
+  const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
+  const replayed = own.filter((row) => row.replayed).length
+  const marked = [
+    known > 0 && count(known, 'known failure'),
+    flaky > 0 && `${whole(flaky)} flaky`,
+    replayed > 0 && `${whole(replayed)} replayed`,
+  ]
+  const baseline = own.length < outcomes.length ? ' with the baseline' : ''
+  const judged = totals.judge_tokens > 0 ? `, and ${whole(totals.judge_tokens)} for judges` : ''
+  const each = measures?.cost_usd === undefined ? '' : `; ${dollars(measures.cost_usd)} an attempt`
+  return html`<dl class="tiles">${[
+    tile(
+      'Cases passed',
+      passedOfAll(counts),
+      [describeCounts(counts), ...marked].filter(Boolean).join(', '),
+      statusBar(counts),
+    ),
+    tile(
+      'Pass rate',
+      measures ? percent(measures.pass_rate) : '-',
+      'of the attempts with a verdict, each case weighing the same',
+    ),
+    tile(
+      'Time per attempt',
+      measures ? duration(measures.seconds) : '-',
+      `${count(samples.flat().filter(({ status }) => status !== 'SKIP').length, 'attempt')} with the skill`,
+    ),
+    tile(
+      'Tokens per attempt',
+      measures ? whole(measures.tokens) : '-',
+      `${whole(totals.total_tokens)} in all${baseline}${judged}`,
+    ),
+    tile(
+      'Cost',
+      dollars(totals.cost_usd),
+      totals.cost_usd === undefined ? 'not every attempt has a price' : `of the agent${baseline}${each}`,
+    ),
+  ]}</dl>`
+}
