@@ -48,9 +48,17 @@ export function staysInside(path: string): boolean {
   return !win32.isAbsolute(path) && !/^\.\.(\/|$)/.test(posix.normalize(path)) && !path.includes('\0')
 }
 
-export const workspacePath = v.pipe(
-  filledText,
-  v.check(staysInside, 'must be a relative path that stays inside the workspace'),
+const pathInWorkspace = (): Field<string> =>
+  v.pipe(filledText, v.check(staysInside, 'must be a relative path that stays inside the workspace'))
+
+export const workspacePath = pathInWorkspace()
+
+// Like `regex`, each of these is a schema of its own because values are filled into it in its own way.
+export const glob = pathInWorkspace()
+export const jsonPath = v.string()
+export const shellText: Field<string> = v.pipe(
+  words,
+  v.check((run) => !/^\s*(true|:|exit 0)\s*$/.test(run), 'checks nothing: it always succeeds'),
 )
 
 /** A mapping whose keys are all optional, of which at least one of `keys` must be there. */

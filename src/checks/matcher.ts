@@ -58,12 +58,10 @@ export interface LoadedCheck<Name extends string = string> {
   isRule?: true
 }
 
-export type Check<Name extends string = string> = LoadedCheck<Name>
-
 export function negate(observation: Observation): Observation {
   return { ...observation, holds: !observation.holds, negated: !observation.negated }
 }
 
-export function under(key: string, observations: Observation[]): Observation[] {
+export function under(key: string | number, observations: Observation[]): Observation[] {
   return observations.map((observation) => ({ ...observation, path: [key, ...observation.path] }))
 }

@@ -1,9 +1,16 @@
 // Every check by its name in YAML. The schemas and the judges both read these tables.
 import type { Matcher } from './matcher.js'
+import { budget } from './matchers/budget.js'
+import { check } from './matchers/check.js'
+import { commandSucceeds } from './matchers/command-succeeds.js'
+import { fileMatches } from './matchers/file-matches.js'
 import * as files from './matchers/files.js'
+import { fileJson, outputJson } from './matchers/json.js'
+import { onlyChanged } from './matchers/only-changed.js'
 import * as reply from './matchers/reply.js'
 import { skillNotUsed, skillUsed } from './matchers/skill-used.js'
-import * as tools from './matchers/tools.js'
+import * as tools from './matchers/tool-called.js'
+import { toolsInOrder } from './matchers/tools-in-order.js'
 import * as turns from './matchers/turns.js'
 
 /** The kinds of `expect`, in the order they are reported. */
@@ -31,6 +38,14 @@ export const RULES = {
   turn_response_not_contains: turns.turnResponseNotContains,
   tool_called_in_turn: turns.toolCalledInTurn,
   tool_not_called_in_turn: turns.toolNotCalledInTurn,
+  tools_in_order: toolsInOrder,
+  output_json: outputJson,
+  file_json: fileJson,
+  file_matches: fileMatches,
+  only_changed: onlyChanged,
+  command_succeeds: commandSucceeds,
+  budget,
+  check,
   skill_used: skillUsed,
   skill_not_used: skillNotUsed,
 } satisfies Record<string, Matcher>

@@ -1,19 +1,16 @@
-import { type Assertion, assertion, findFailures } from '../checks/assertion.js'
-import type { Check } from '../checks/matcher.js'
+import { type Assertion, assertion, evaluate } from '../checks/assertion.js'
+import type { LoadedCheck } from '../checks/matcher.js'
 import type { Turn } from '../checks/recording.js'
 import { GATES, type GateName } from '../checks/tables.js'
-import type { Attempt } from '../workspace/attempt.js'
 
-/** A turn's `post_condition`. */
+/** A turn's `post_condition`. `captures` are those of the turns before it. */
 export async function checkGate(
-  checks: Check<GateName>[],
+  checks: LoadedCheck<GateName>[],
   turn: Turn,
-  _captures: ReadonlyMap<string, string> | Attempt,
+  captures: ReadonlyMap<string, string>,
 ): Promise<Assertion> {
-  const subject = { recording: { turns: [turn] }, forbidden: false }
-  const found = await Promise.all(checks.map((check) => findFailures(GATES[check.name], check, subject)))
-  const failures = found
-    .flat()
-    .map(({ message, at }) => ({ message: message.replace('the reply', `turn ${turn.turn_number}`), at }))
-  return assertion(`turn ${turn.turn_number} post_condition`, failures)
+  const name = `turn ${turn.turn_number}`
+  const subject = { recording: { turns: [turn] }, replyName: name, forbidden: false, captures }
+  const outcomes = await Promise.all(checks.map((check) => evaluate(GATES[check.name], check, subject)))
+  return assertion(`${name} post_condition`, outcomes)
 }

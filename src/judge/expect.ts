@@ -1,7 +1,7 @@
-import { type Assertion, assertion, findFailures } from '../checks/assertion.js'
+import type { Assertion } from '../checks/assertion.js'
 import { ruleText } from '../checks/needs.js'
-import { EXPECTATIONS, MATCHERS } from '../checks/tables.js'
-import { subjectOf } from './subject.js'
+import { EXPECTATIONS } from '../checks/tables.js'
+import { assertChecks } from './checks.js'
 import type { Grading } from './types.js'
 
 /** One assertion for each kind that the case or its defaults use, then one for each of `rules`. */
@@ -17,11 +17,7 @@ export async function checkExpect(grading: Grading): Promise<Assertion[]> {
     ),
   ]
   const assertions: Assertion[] = []
-  for (const { text, checks } of groups.filter(({ checks }) => checks.length > 0)) {
-    const failures = await Promise.all(
-      checks.map((check) => findFailures(MATCHERS[check.name], check, subjectOf(grading, check, false))),
-    )
-    assertions.push(assertion(text, failures.flat()))
-  }
+  for (const { text, checks } of groups)
+    if (checks.length > 0) assertions.push(await assertChecks(grading, text, checks))
   return assertions
 }

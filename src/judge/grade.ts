@@ -1,12 +1,11 @@
 // From a recording to a verdict: `expect` first, then the judges.
-import { type Assertion, assertion, skippedAssertion } from '../checks/assertion.js'
+import { type Assertion, skippedAssertion } from '../checks/assertion.js'
 import type { Engines } from '../engine/engines.js'
 import type { Case } from '../suite/case/types.js'
 import type { Judge } from '../suite/grading/types.js'
 import type { Suite } from '../suite/types.js'
 import { asExecutionError, type ExecutionError } from '../system/errors.js'
 import { checkExpect } from './expect.js'
-import { changesOf } from './model/changes.js'
 import { modelJudge } from './model/judge.js'
 import { ruleJudge } from './rules.js'
 import { scriptJudge } from './script.js'
@@ -50,6 +49,9 @@ export async function readyJudges({ judges }: Case, suite: Suite, engines: Engin
 async function runJudge(judge: Judge, grading: Grading, retrying: Retrying): Promise<Verdict> {
   try {
     const { passed, assertions } = await retrying(async () => kindOf(judge).run(judge, grading), judge)
+    // A threshold lets a judge pass with criteria unmet, which its user should still hear of.
+    for (const { message, at } of passed ? assertions.flatMap(({ failures }) => failures) : [])
+      grading.attempt.warn({ message: `the threshold is met, but ${message}`, at })
     return { status: passed ? 'PASS' : 'FAIL', assertions }
   } catch (error) {
     grading.cancel.throwIfAborted()
@@ -61,15 +63,17 @@ function memberAssertion(judge: Judge, { status, assertions, error }: Verdict): 
   const text = memberText(judge)
   if (error) return { text, passed: false, evidence: `no verdict: ${error.message}`, failures: [] }
   const failures = status === 'PASS' ? [] : assertions.flatMap((each) => each.failures)
-  const passed = assertions.filter((each) => each.passed).length
   const named = failures.map(({ message, at }) => ({ message: `${judge.id}: ${message}`, at }))
-  return { ...assertion(text, named, `${passed} of ${assertions.length} passed`), passed: status === 'PASS' }
+  const tally = `${assertions.filter((each) => each.passed).length} of ${assertions.length} passed`
+  const said =
+    named.length > 0
+      ? named.map(({ message }) => message)
+      : [tally, ...assertions.map(({ evidence }) => evidence)]
+  return { text, passed: status === 'PASS', evidence: said.join('; '), failures: named }
 }
 
 async function runList(judges: Judge[], grading: Grading, retrying: Retrying): Promise<Verdict> {
   const verdict: Verdict = { status: 'PASS', assertions: [], members: [] }
-  // The diff is taken before a script can add to it. If that fails, the judge that needs it says so.
-  await Promise.allSettled([changesOf(grading.attempt, grading.cancel)])
   for (const judge of judges) {
     const id = judge.id as string
     const own = await runJudge(judge, { ...grading, evidence: grading.evidence.subfolder(id) }, retrying)

@@ -1,12 +1,12 @@
 // One attempt, from an empty workspace to a verdict.
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { finalReply, type Turn, type Usage } from '../checks/recording.js'
-import { converse, type Talk } from '../conversation/converse.js'
+import { converse } from '../conversation/converse.js'
 import { readySimulator } from '../conversation/simulator.js'
+import type { Talk } from '../conversation/types.js'
 import type { Engine } from '../engine/types.js'
 import { grade, readyJudges, type Verdict } from '../judge/grade.js'
-import { snapshotForJudges } from '../judge/model/changes.js'
-import type { Judgement } from '../judge/types.js'
+import type { Grading, Judgement } from '../judge/types.js'
 import type { RecordedFiles } from '../results/attempt-record.js'
 import type { Judge } from '../suite/grading/types.js'
 import { type Deadline, startDeadline, within } from '../system/deadline.js'
@@ -14,14 +14,16 @@ import { asExecutionError, type ExecutionError } from '../system/errors.js'
 import { Evidence } from '../system/evidence.js'
 import type { Problem } from '../system/place.js'
 import type { Attempt } from '../workspace/attempt.js'
+import { type AgentChanges, settled, WorkspaceWatch } from '../workspace/changes/watch.js'
 import { collectArtifacts } from '../workspace/collect.js'
 import { prepareWorkspace } from '../workspace/prepare.js'
 import type { SuiteContext, Trial } from './context.js'
-import { watchWorkspace } from './replay/record.js'
+import { recordFiles } from './replay/record.js'
 import { withRetries } from './retry.js'
 import { withWorkspace } from './workspace-scope.js'
 
 export const OUTPUTS_FOLDER = 'outputs'
+export const AGENT_EVIDENCE = `${OUTPUTS_FOLDER}/agent`
 
 /** All that an attempt learned, not yet masked. It is filled in stage by stage, so an error loses none of it. */
 export interface Findings {
@@ -93,11 +95,13 @@ export abstract class AttemptRun {
     })
   }
 
-  protected prepare(attempt: Attempt, { skillDir }: Engine, deadline: Deadline): Promise<void> {
+  protected prepare(attempt: Attempt, engine: Engine, deadline: Deadline): Promise<WorkspaceWatch> {
     const { evalCase, cancel } = this.trial
     return within(deadline, cancel, async (signal) => {
-      await prepareWorkspace(attempt, evalCase.context, skillDir, signal)
-      await snapshotForJudges(attempt, evalCase, signal)
+      await prepareWorkspace(attempt, evalCase, engine, signal)
+      const watch = new WorkspaceWatch(attempt, evalCase)
+      await watch.start()
+      return watch
     })
   }
 
@@ -121,12 +125,49 @@ export abstract class AttemptRun {
     return ask()
   }
 
-  protected async judge(attempt: Attempt, recording: Talk): Promise<void> {
+  #grading(attempt: Attempt, recording: Talk, changes: () => Promise<AgentChanges>): Grading {
     const { findings } = this
-    const { engines, suite, fingerprints } = this.context
+    const { evalCase, cancel, folder } = this.trial
+    const calls: Judge[] = []
+    const keptFiles = new Map<string, string>()
+    const keep = (path: string, content: Buffer): string => {
+      const parents = ['checked', ...path.split('/').slice(0, -1)]
+      const stored = parents
+        .reduce((parent, name) => parent.subfolder(name), this.outputs)
+        .add(basename(path), content)
+      keptFiles.set(path, stored)
+      findings.talk.artifacts.push(stored)
+      return stored
+    }
+    return {
+      attempt,
+      evalCase,
+      recording,
+      declared: {
+        root: folder,
+        paths: recording.artifacts.filter((path) => path.startsWith(`${AGENT_EVIDENCE}/`)),
+      },
+      changes,
+      keepFile: (path, content) => keptFiles.get(path) ?? keep(path, content),
+      engines: this.context.engines,
+      cancel,
+      evidence: this.outputs.subfolder('judge'),
+      nextCall(judge) {
+        calls.push(judge)
+        return calls.filter((each) => each === judge).length
+      },
+      spend: (usage) => void findings.judgeUsage.push(usage),
+    }
+  }
+
+  protected async judge(
+    attempt: Attempt,
+    recording: Talk,
+    changes: () => Promise<AgentChanges>,
+  ): Promise<void> {
+    const { findings } = this
+    const { suite, fingerprints } = this.context
     const { evalCase, cancel } = this.trial
-    const spend = (usage: Usage): void => void findings.judgeUsage.push(usage)
-    const evidence = this.outputs.subfolder('judge')
     const noteRetry = ({ message, at }: ExecutionError): void =>
       attempt.warn({ message: `a judge was run again: ${message}`, at })
     const judgeOnce = async (run: () => Promise<Judgement>, judge: Judge): Promise<Judgement> => {
@@ -141,7 +182,7 @@ export abstract class AttemptRun {
     }
     findings.verdict = recording.failedGate
       ? { status: 'FAIL', assertions: [recording.failedGate] }
-      : await grade({ attempt, evalCase, recording, engines, cancel, evidence, spend }, judgeOnce)
+      : await grade(this.#grading(attempt, recording, changes), judgeOnce)
   }
 }
 
@@ -165,8 +206,7 @@ export class LiveAttempt extends AttemptRun {
     findings.startedAt = new Date()
     await this.inWorkspace(async (attempt) => {
       const deadline = startDeadline(evalCase.timeLimit)
-      await this.prepare(attempt, engine, deadline)
-      const keepChanges = await watchWorkspace(context, trial, attempt)
+      const watch = await this.prepare(attempt, engine, deadline)
       const talk = await converse({
         attempt,
         evalCase,
@@ -179,8 +219,9 @@ export class LiveAttempt extends AttemptRun {
       })
       await this.archive(attempt, talk)
       if (talk.error) throw talk.error
-      findings.recordedFiles = await keepChanges()
-      await this.judge(attempt, talk)
+      const changes = await settled(watch.findChanges())
+      findings.recordedFiles = await recordFiles(context, trial, attempt, changes)
+      await this.judge(attempt, talk, await settled(changes().then(({ files }) => watch.describe(files))))
     })
   }
 }

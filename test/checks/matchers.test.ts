@@ -3,6 +3,7 @@ import { symlinkSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { checkExpect } from '../../src/judge/expect.js'
 import { ruleJudge } from '../../src/judge/rules.js'
+import { Masker } from '../../src/system/mask.js'
 import { loadCase } from '../support/load.js'
 
 const INPUT = 'input: { turns: [{ content: a }, { content: b }, { content: c }] }\n'
@@ -13,6 +14,7 @@ const turn = (turn_number, response, more) => ({
   status: 'completed',
   exit_code: 0,
   transcript: [],
+  captures: {},
   tools_reported: true,
   ...more,
 })
@@ -31,7 +33,8 @@ const FILES = {
 async function grading(yaml, turns = TALK) {
   const { first, project, errors } = await loadCase(INPUT + yaml, { files: FILES })
   expect(errors).toEqual([])
-  return { evalCase: first, recording: { turns }, attempt: { workspace: project.root } }
+  const attempt = { workspace: project.root, ownPaths: new Set(), masker: new Masker([]) }
+  return { evalCase: first, recording: { turns }, attempt, keepFile: (path) => `checked/${path}` }
 }
 
 async function judge(lists, turns) {
@@ -60,7 +63,10 @@ test.for([
   ['golden_file: golden.txt'],
   ['golden_file: other.txt', 'the reply should equal other.txt (line 2 is "of  $920", the file has nothing)'],
   ['file_contains: [{ path: out/a.txt, content: done 你 }]'],
-  ['file_contains: [{ path: out/a.txt, content: x }]', 'out/a.txt should contain "x"'],
+  [
+    'file_contains: [{ path: out/a.txt, content: x }]',
+    'out/a.txt should contain "x"\nout/a.txt, kept as checked/out/a.txt:\n| done 你好',
+  ],
   ['file_contains: [{ path: b, content: x }]', 'b should contain "x" (there is no such file)'],
   ['file_contains: [{ path: out, content: x }]', 'out should contain "x" (it is not a regular file)'],
 ])('expect %s', async ([check, ...failures]) => {

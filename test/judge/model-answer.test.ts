@@ -5,12 +5,18 @@ import { blankAnswer, readAnswer } from '../../src/judge/model/answer.js'
 import { verdicts } from '../support/models.js'
 
 const good = { criterion_id: 'criterion-1', passed: true, evidence: ['seen'], failures: [] }
+const bad = { ...good, passed: false }
 const answer = (...results) => JSON.stringify({ results })
 const block = (text) => `\`\`\`json\n${text}\n\`\`\``
 
 test.each([
   ['bare', answer(good)],
   ['fenced, among prose', `Here it is:\r\n${block(answer(good))}\r\nDone.`],
+  ['at the end of prose with braces in it', `It returns {a} and {"b": 1}.\n${answer(good)}\n`],
+  ['when it is given twice', `${block(answer(good))}\n${block(answer(good))}`],
+  ['after a draft in reasoning', `<think>${block(answer(bad))}</think>\n${answer(good)}`],
+  ['after reasoning that only closes', `${block(answer(bad))}</think>${answer(good)}`],
+  ['with reasoning marks in its evidence', `So: ${answer({ ...good, evidence: ['</think> <think>'] })}`],
   ['without failures', answer({ ...good, failures: undefined })],
   ['with a code fence in its evidence', block(answer({ ...good, evidence: ['```js\nx\n```'] }))],
 ])('an answer is read %s', (_, text) => {
@@ -24,8 +30,14 @@ test('findings come in the order of the criteria', () => {
 
 test.each([
   ['', 'not one JSON object'],
-  [`Sure! ${answer(good)}`, 'not one JSON object'],
-  [`${block(answer(good))}\n${block(answer(good))}`, 'not one JSON object'],
+  [`I could say ${answer(good)}, but I will not.`, 'not one JSON object'],
+  [`${block(answer(good))}\n${block(answer(bad))}`, 'two different verdicts'],
+  [`${block(answer(bad))}\nOr rather: ${answer(good)}`, 'two different verdicts'],
+  [`${block(answer(good))}\nNo, wait: ${answer(bad).slice(0, -5)}`, 'two different verdicts'],
+  [`<think>${block(answer(good))}</think>I cannot decide.`, 'not one JSON object'],
+  [`Let me see. <think>${block(answer(good))}</think>I cannot decide.`, 'not one JSON object'],
+  [`Let me see. <think>${answer(good)}`, 'not one JSON object'],
+  ['{"'.repeat(100_000), 'not one JSON object'],
   ['['.repeat(100_000), 'not one JSON object'],
   [JSON.stringify([good]), 'needs "results"'],
   [answer(null), 'needs "results"'],

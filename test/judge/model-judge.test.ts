@@ -5,6 +5,7 @@ import { serve } from '../support/server.js'
 import { contains } from '../support/suite.js'
 
 const SECRET = 'made-up-secret-0001'
+const TRIES_OF_ONE_CALL = 3
 const markOf = (request) => /MARK-(\w+)/.exec(lastMessage(request))[1]
 const judge = (mark, rest = {}) => ({ type: 'agent_judge', criteria: [`Is polite MARK-${mark}`], ...rest })
 
@@ -19,7 +20,7 @@ test('verdicts, corrections and broken judges', async () => {
     return completion(mark === 'three' ? verdicts(true, false, true) : verdicts(true))
   })
   const three = { criteria: ['Is polite MARK-three', 'Is brief', 'Is right'] }
-  const { statuses, rows, out, read, calls } = await runSuite({
+  const { statuses, rows, out, read, calls, result } = await runSuite({
     agent: "return { exit_code: 0, final_message: 'Hello', input_tokens: 7, output_tokens: 1 }",
     suite: { judge: { engine: chatEngine(server.url) }, cases: { parallelism: 4 } },
     cases: {
@@ -54,6 +55,9 @@ test('verdicts, corrections and broken judges', async () => {
     ['Is right', true],
   ])
   expect(out).toMatch(/Is brief \(lacks 2; 2 of 3 criteria met, pass_threshold 0.7\).*strict.yaml:7/)
+  expect(JSON.stringify(result.warnings)).toMatch(
+    /the threshold is met, but the judge found this unmet: Is brief .*pass_threshold 0.6/,
+  )
   const [prompt, correction] = asked('corrected')
   expect(correction.startsWith(prompt)).toBe(true)
   expect(correction).toContain('not one JSON object')
@@ -73,7 +77,7 @@ test('verdicts, corrections and broken judges', async () => {
 
 test('a judge that broke is run again without the agent, and keeps each answer', async () => {
   const server = await serve(({ response }) =>
-    server.requests.length === 1
+    server.requests.length <= TRIES_OF_ONE_CALL
       ? void response.writeHead(503, { 'retry-after': '0' }).end('busy')
       : completion(verdicts(true)),
   )
@@ -177,7 +181,8 @@ test('a judge with tools reads files, and leaves nothing for later checks', asyn
       'evals/judge.mjs': LOCAL_JUDGE,
       'evals/grader/SKILL.md': 'grader-text',
       'evals/first.sh': 'echo x > by-script.txt',
-      'evals/git.sh': 'test -z "$(git ls-files)" && test "$(git count-objects)" = "0 objects, 0 kilobytes"',
+      'evals/git.sh':
+        'test -z "$(git ls-files made.txt)" && test "$(git rev-list --all --count)" = 1 && test -z "$(git fsck --unreachable)"',
     },
     cases: {
       list: {

@@ -1,9 +1,11 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { RecordingCache } from '../../src/run/replay/cache.js'
-import { findChanges, takeSnapshot } from '../../src/run/replay/changes.js'
+import { filesToKeep } from '../../src/run/replay/record.js'
 import { restoreChanges } from '../../src/run/replay/restore.js'
 import { Masker } from '../../src/system/mask.js'
+import { findChanges } from '../../src/workspace/changes/compare.js'
+import { takeSnapshot } from '../../src/workspace/changes/snapshot.js'
 import { createProject, listFiles } from '../support/project.js'
 
 const file = (path, content) => ({
@@ -13,7 +15,9 @@ const file = (path, content) => ({
   modifiedMs: 0,
   content: Buffer.from(content),
 })
-const adding = (...entries) => ({ whole: false, removed: [], entries })
+const adding = (...entries) => ({ whole: false, removed: [], entries, own: [], files: [] })
+const keep = async (root, before, preferWhole) =>
+  filesToKeep(root, await findChanges(root, before, new Set()), new Masker([]), { preferWhole })
 const slot = (id) => ({ evalCase: { id }, variant: 'with_skill', trial: 1 })
 
 test('an edit of the same size, made at once, is found, and an untouched file is not', async () => {
@@ -22,7 +26,7 @@ test('an edit of the same size, made at once, is found, and an untouched file is
     project.write({ edited: 'old' })
     const before = await takeSnapshot(project.root)
     project.write({ edited: 'new' })
-    const { entries } = await findChanges(project.root, before, new Masker([]), false)
+    const { entries } = await keep(project.root, before, false)
     expect(entries.map(({ path }) => path)).toEqual(['edited'])
   }
 })
@@ -33,7 +37,7 @@ test('changes over the limit are not kept', async () => {
   project.write({ huge: '' })
   fs.truncateSync(project.path('huge'), 65 * 1024 * 1024)
 
-  await expect(findChanges(project.root, before, new Masker([]), true)).rejects.toThrow('over 64 MiB')
+  await expect(keep(project.root, before, true)).rejects.toThrow('over 64 MiB')
 })
 
 test.each([
@@ -59,6 +63,17 @@ test('the cache drops its oldest files to stay within its size', () => {
   })
 
   expect(digests.filter(([id, digest]) => cache.load(slot(id), digest)).map(([id]) => id)).toEqual(['b', 'c'])
+})
+
+test("files that do not say which of them are evalcase's own are not replayed", () => {
+  const cache = new RecordingCache(createProject().root)
+  const digest = cache.save(slot('a'), {
+    whole: false,
+    removed: [],
+    entries: [file('inputs/messages.json', '{}')],
+  })
+
+  expect(cache.load(slot('a'), digest)).toBeUndefined()
 })
 
 test("the cache does not give one attempt another's files", () => {

@@ -20,7 +20,10 @@ import type { Conversed } from '../subject.js'
 type Lists = { all?: string[]; any?: string[]; not?: string[] }
 
 const needles = filledList(filledText)
-const reply = ({ recording }: Conversed): Haystack => ({ name: 'the reply', text: finalReply(recording) })
+const reply = ({ recording, replyName = 'the reply' }: Conversed): Haystack => ({
+  name: replyName,
+  text: finalReply(recording),
+})
 
 function outputMatcher(search: Search, needle: Field<string>): Matcher<Lists> {
   const list = v.optional(filledList(needle))

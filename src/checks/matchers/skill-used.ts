@@ -41,7 +41,9 @@ function observeUse(which: boolean | string, subject: Subject): Observation {
     holds: use !== undefined,
     path: [],
     claim: ['the agent', `use the skill ${names}`],
-    seen: use ? `it called ${use.name} with ${JSON.stringify(use.arguments)}` : describeCalls(calls),
+    seen: use
+      ? `it called ${use.name} with ${subject.brief(JSON.stringify(use.arguments))}`
+      : describeCalls(calls),
   }
 }
 

@@ -4,7 +4,8 @@ import { defineMatcher, type Matcher, negate, type Observation, under } from '..
 import type { Turn } from '../recording.js'
 import { type Haystack, noneOf, searchLists, substring } from '../search.js'
 import type { Subject } from '../subject.js'
-import { observeCall, toolName, toolWithArgs } from './tools.js'
+import { callPattern } from '../tool-calls.js'
+import { countedCalls, observeCalls } from './tool-called.js'
 
 const turn = atLeast(1)
 const needles = filledList(filledText)
@@ -39,11 +40,13 @@ export const turnResponseNotContains = turnMatcher(
 )
 
 export const toolCalledInTurn = turnMatcher(
-  v.strictObject({ turn, ...toolWithArgs }),
-  (wanted, found, { name }, { forbidden }) => [observeCall(name, [found], wanted, forbidden)],
+  v.strictObject({ turn, ...countedCalls }),
+  (wanted, found, { name }, subject) => [observeCalls(name, [found], wanted, subject, !subject.forbidden)],
 )
 
 export const toolNotCalledInTurn = turnMatcher(
-  v.strictObject({ turn, ...toolName }),
-  (wanted, found, { name }, { forbidden }) => [negate(observeCall(name, [found], wanted, !forbidden))],
+  v.strictObject({ turn, ...callPattern }),
+  (wanted, found, { name }, subject) => [
+    negate(observeCalls(name, [found], wanted, subject, subject.forbidden)),
+  ],
 )

@@ -1,7 +1,9 @@
 // A model judge's answer, read strictly: anything unclear is sent back rather than guessed at.
-import { isObject, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
-import { LIMITS } from '../../system/limits.js'
-import { onlyFencedBlock, shorten } from '../../system/text.js'
+import { parseShallowJson } from '../../checks/json-values.js'
+import { afterReasoning } from '../../engine/reasoning.js'
+import { isObject } from '../../system/json.js'
+import { shorten } from '../../system/text.js'
+import { objectsIn, standsApart } from './answer-json.js'
 
 export interface Finding {
   passed: boolean
@@ -30,14 +32,7 @@ function faultOf({ passed, evidence, failures }: Record<string, unknown>): strin
   return undefined
 }
 
-function parse(answer: string): unknown {
-  if (nestsDeeperThan(answer, LIMITS.resultDepth)) return undefined
-  return parseJsonOrUndefined(answer.trim()) ?? parseJsonOrUndefined(onlyFencedBlock(answer) ?? '')
-}
-
-export function readAnswer(answer: string, criteria: number): Reading {
-  const data = parse(answer)
-  if (data === undefined) return { faults: ['it is not one JSON object, bare or in one fenced block'] }
+function readVerdict(data: unknown, criteria: number): Reading {
   const results = isObject(data) ? data.results : undefined
   if (!Array.isArray(results) || !results.every(isObject))
     return { faults: ['it needs "results": a list with one object for each criterion'] }
@@ -55,6 +50,23 @@ export function readAnswer(answer: string, criteria: number): Reading {
     if (!ids.includes(id as string)) faults.push(`${shorten(JSON.stringify(id), 40)} is no criterion's id`)
   }
   return faults.length > 0 ? { faults: faults.slice(0, MOST_FAULTS) } : { findings }
+}
+
+const passesOf = (reading: Reading): string =>
+  'findings' in reading ? reading.findings.map(({ passed }) => passed).join() : 'unusable'
+
+export function readAnswer(answer: string, criteria: number): Reading {
+  const text = afterReasoning(answer).trim()
+  const whole = parseShallowJson(text)
+  if (whole !== undefined) return readVerdict(whole, criteria)
+  const verdicts = objectsIn(text).filter(({ data }) => isObject(data) && 'results' in data)
+  const given = verdicts.findLast(standsApart)
+  if (!given) return { faults: ['it is not one JSON object, and has none at its end or in a fenced block'] }
+  const readings = verdicts.map(({ data }) => passesOf(readVerdict(data, criteria)))
+  const beginsAnother = /"passed"\s*:/.test(verdicts.at(-1)?.after ?? '')
+  if (new Set(readings).size > 1 || beginsAnother)
+    return { faults: ['it has two different verdicts: give only the one that you mean'] }
+  return readVerdict(given.data, criteria)
 }
 
 /** The file that a judge fills in. Left as it is, it is no answer. */

@@ -5,10 +5,10 @@ import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { Engine } from '../../engine/types.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
-import { confine } from '../../system/confine.js'
 import { safeName } from '../../system/names.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { installSkills } from '../../workspace/skills.js'
+import { requireWorkspace } from '../../workspace/changes/snapshot.js'
+import { copySkillFiles } from '../../workspace/skills.js'
 
 /** The folder of the copy that holds the judge's material and its answer file. */
 export const JUDGE_FOLDER = '.evalcase-judge'
@@ -22,7 +22,7 @@ export async function setUpDesk(
 ): Promise<Attempt> {
   const { masker, suite } = attempt
   const workspace = attempt.privateFolder()
-  const original = confine(attempt.workspace, '.')
+  const original = requireWorkspace(attempt.workspace)
   // A CLI would load the skill under test, and judge by its instructions.
   const underTest = skillDir ? suite.skills.map(({ name }) => join(skillDir, safeName(name))) : []
   const leftOut = new Set([JUDGE_FOLDER, ...underTest])
@@ -47,6 +47,6 @@ export async function setUpDesk(
     }
   }
   await copy('')
-  await installSkills(workspace, judge.skills, skillDir, signal)
+  await copySkillFiles(workspace, await attempt.installer.filesOf(judge.skills, skillDir), signal)
   return { ...attempt, workspace, env: { ...attempt.env, PWD: workspace } }
 }

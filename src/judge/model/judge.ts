@@ -7,12 +7,12 @@ import type { Engine } from '../../engine/types.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { readInside, statInside, writeInside } from '../../system/confine.js'
 import { type Deadline, startDeadline, within } from '../../system/deadline.js'
-import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
-import type { Evidence } from '../../system/evidence.js'
+import { ExecutionError, startOf } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'
 import { safeName } from '../../system/names.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import { noVerdict } from '../no-verdict.js'
 import type { Grading, JudgeKind, Judgement } from '../types.js'
 import { blankAnswer, type Finding, readAnswer } from './answer.js'
 import { JUDGE_FOLDER, setUpDesk } from './desk.js'
@@ -28,9 +28,6 @@ interface Hearing {
   answerFile?: string
 }
 
-/** How often each judge was asked, so that one that is run again keeps its earlier answers. */
-const callsMade = new WeakMap<Evidence, number>()
-
 function guidanceOf({ skills }: ModelJudge, { seesWorkspace, skillDir }: Engine): string | undefined {
   if (!seesWorkspace) return skillTexts(skills)
   const lines = skills.map(({ name, target }) => {
@@ -44,7 +41,7 @@ async function prepare(judge: ModelJudge, grading: Grading, signal: AbortSignal)
   const engine = grading.engines.get(judge.engine)
   const { seesWorkspace } = engine
   const warn = (message: string): void => grading.attempt.warn({ message, at: judge.at })
-  const material = await gatherMaterial(judge, grading, signal)
+  const material = await gatherMaterial(judge, grading)
   const desk = seesWorkspace ? await setUpDesk(grading.attempt, judge, engine, signal) : grading.attempt
   const attempt = { ...desk, mcpServers: [] }
   const pathOf = (name: string): string => join(attempt.workspace, JUDGE_FOLDER, safeName(name))
@@ -70,9 +67,7 @@ async function prepare(judge: ModelJudge, grading: Grading, signal: AbortSignal)
 async function hear(hearing: Hearing, grading: Grading, deadline: Deadline): Promise<string> {
   const { judge, attempt, answerFile } = hearing
   const { evidence, cancel, spend } = grading
-  const number = (callsMade.get(evidence) ?? 0) + 1
-  callsMade.set(evidence, number)
-  const name = `call-${number}`
+  const name = `call-${grading.nextCall(judge)}`
   if (answerFile) writeInside(attempt.workspace, answerFile, blankAnswer(judge.criteria.length))
   const reply = await ask({ ...hearing, role: 'judge', deadline, cancel, evidence, name, spend })
   if (!answerFile) return reply
@@ -130,9 +125,7 @@ export const modelJudge: JudgeKind<ModelJudge> = {
       const hearing = await within(deadline, grading.cancel, (signal) => prepare(judge, grading, signal))
       return judgementOf(judge, await findingsOf(hearing, grading, deadline))
     } catch (error) {
-      const failure = asExecutionError(error, { at: judge.at })
-      failure.message = `the judge ${judge.engine.name} gave no verdict: ${failure.message}`
-      throw failure
+      throw noVerdict(`the judge ${judge.engine.name}`, error, judge.at)
     }
   },
 }

@@ -1,6 +1,6 @@
 // What a model judge is shown of an attempt, masked and within its limits.
 import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs'
-import { basename, join, sep } from 'node:path'
+import { basename, join } from 'node:path'
 import {
   answeredTurns,
   finalReply,
@@ -11,11 +11,10 @@ import {
 import { type Modes, modesOf } from '../../suite/grading/modes.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { readInside } from '../../system/confine.js'
-import { ExecutionError } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'
 import { count, decode, quote } from '../../system/text.js'
+import { isBulk } from '../../workspace/changes/snapshot.js'
 import type { Grading } from '../types.js'
-import { type Changes, changesOf } from './changes.js'
 
 export interface Material {
   title: string
@@ -32,7 +31,6 @@ interface GeneratedFile {
   path: string
 }
 
-const JUDGE_EVIDENCE = `${sep}outputs${sep}judge`
 const DECLARED_DIFF = 'workspace.diff'
 
 export function asText(content: Buffer): string {
@@ -68,16 +66,13 @@ function firstLines(text: string, most: number | undefined): string {
 }
 
 /** The artifacts that the agent declared, which are all there is of a remote agent's work. */
-function declaredFiles({ recording, evidence }: Grading): GeneratedFile[] {
-  const attemptFolder = evidence.folder.slice(0, evidence.folder.lastIndexOf(JUDGE_EVIDENCE))
-  return (recording.artifacts ?? [])
-    .filter((path) => path.startsWith('outputs/agent/') && existsSync(join(attemptFolder, path)))
-    .map((path) => ({ root: attemptFolder, path }))
+function declaredFiles({ declared: { root, paths } }: Grading): GeneratedFile[] {
+  return paths.filter((path) => existsSync(join(root, path))).map((path) => ({ root, path }))
 }
 
-function diffOf(changes: Changes, declared: GeneratedFile[]): string {
+function declaredDiff(declared: GeneratedFile[]): string {
   const reported = declared.filter(({ path }) => basename(path) === DECLARED_DIFF)
-  return changes.diff || reported.map(({ root, path }) => readFileSync(join(root, path), 'utf8')).join('\n')
+  return reported.map(({ root, path }) => readFileSync(join(root, path), 'utf8')).join('\n')
 }
 
 function describeFile({ root, path }: GeneratedFile, withContent: boolean): string {
@@ -91,7 +86,6 @@ function describeFile({ root, path }: GeneratedFile, withContent: boolean): stri
 export async function gatherMaterial(
   { context }: ModelJudge,
   grading: Grading,
-  signal: AbortSignal,
 ): Promise<{ task: string; materials: Material[] }> {
   const { attempt, recording } = grading
   const { limits = {}, attachments = [] } = context
@@ -110,14 +104,17 @@ export async function gatherMaterial(
     transcriptOf(recording, limits.transcript_max_turns),
   )
   if (modes.workspace_diff !== 'omit' || modes.generated_files !== 'omit') {
-    const changes = await changesOf(attempt, signal)
-    if (!changes) throw new ExecutionError('the workspace was not recorded before the agent ran')
+    const changes = await grading.changes()
     const declared = declaredFiles(grading)
     // Masked before it is cut, which could split a secret.
     add('What the agent changed in the workspace', DECLARED_DIFF, modes.workspace_diff, () =>
-      firstLines(attempt.masker.text(diffOf(changes, declared)), limits.workspace_diff_max_lines),
+      firstLines(
+        attempt.masker.text(changes.diff || declaredDiff(declared)),
+        limits.workspace_diff_max_lines,
+      ),
     )
-    const files = [...changes.paths.map((path) => ({ root: attempt.workspace, path })), ...declared]
+    const written = changes.files.filter(({ path, kind }) => kind !== 'deleted' && !isBulk(path))
+    const files = [...written.map(({ path }) => ({ root: attempt.workspace, path })), ...declared]
     const mode = modes.generated_files === 'omit' ? 'omit' : 'include'
     add('Files that the agent wrote', 'generated-files.txt', mode, () =>
       files.map((file) => describeFile(file, modes.generated_files === 'include')).join('\n'),

@@ -3,28 +3,36 @@ import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { deserialize, serialize } from 'node:v8'
+import type { FileChange } from '../../checks/subject.js'
 import type { Trial } from '../context.js'
-import type { Changes } from './changes.js'
 
 const FOLDER = '.replay'
 const MOST_BYTES = 512 * 1024 * 1024
 const NO_CHANGES = 'none'
 
+export type Entry = { path: string } & (
+  | { kind: 'file'; mode: number; modifiedMs: number; content: Buffer }
+  | { kind: 'folder'; mode: number }
+  | { kind: 'link'; target: string }
+)
+
+/** What turns a newly prepared workspace into the one that the agent left. */
+export interface KeptFiles {
+  /** `entries` is the whole workspace, and nothing else may be in it. */
+  whole: boolean
+  removed: string[]
+  /** A folder comes before what it holds. */
+  entries: Entry[]
+  /** The entries that evalcase made. */
+  own: string[]
+  files: FileChange[]
+}
+
+export const NOTHING_KEPT: KeptFiles = { whole: false, removed: [], entries: [], own: [], files: [] }
+
 type Slot = Pick<Trial, 'variant' | 'trial'> & { evalCase: { id: string } }
 
 const sha256 = (data: Buffer | string): string => createHash('sha256').update(data).digest('hex')
-
-/** Emptying or removing the old file first would wait for the disk, longer than the rest of a fast attempt takes. */
-function overwrite(file: string, bytes: Buffer): void {
-  const { O_CREAT, O_NOFOLLOW, O_WRONLY } = fs.constants
-  const fd = fs.openSync(file, O_WRONLY | O_CREAT | O_NOFOLLOW, 0o600)
-  try {
-    fs.writeFileSync(fd, bytes)
-    fs.ftruncateSync(fd, bytes.length)
-  } finally {
-    fs.closeSync(fd)
-  }
-}
 
 /** Only the newest recording is replayed, so each case, variant and trial has one file, which the next replaces. */
 export class RecordingCache {
@@ -51,22 +59,25 @@ export class RecordingCache {
   }
 
   /** Returns the digest that `load` asks for. */
-  save(slot: Slot, changes: Changes): string {
+  save(slot: Slot, changes: KeptFiles): string {
     if (!changes.whole && changes.removed.length + changes.entries.length === 0) return NO_CHANGES
     const bytes = serialize(changes)
     this.#create()
-    overwrite(this.#file(slot), bytes)
+    // Removed first, so that a link in its place is not followed.
+    fs.rmSync(this.#file(slot), { force: true })
+    fs.writeFileSync(this.#file(slot), bytes, { flag: 'wx', mode: 0o600 })
     this.#unprunedBytes += bytes.length
     if (this.#unprunedBytes > this.mostBytes / 8) this.prune()
     return sha256(bytes)
   }
 
-  /** Undefined when the file is gone, damaged, or from another attempt. */
-  load(slot: Slot, digest: string): Changes | undefined {
-    if (digest === NO_CHANGES) return { whole: false, removed: [], entries: [] }
+  /** Undefined when the file is gone, damaged, from another attempt, or from a version that did not mark its own files. */
+  load(slot: Slot, digest: string): KeptFiles | undefined {
+    if (digest === NO_CHANGES) return NOTHING_KEPT
     try {
       const bytes = fs.readFileSync(this.#file(slot))
-      return sha256(bytes) === digest ? deserialize(bytes) : undefined
+      const kept = sha256(bytes) === digest ? deserialize(bytes) : undefined
+      return kept?.own ? kept : undefined
     } catch {
       return undefined
     }

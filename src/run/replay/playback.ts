@@ -2,7 +2,8 @@
 // code apply to yesterday's replies.
 import { isDeepStrictEqual } from 'node:util'
 import { answeredTurns, type Turn } from '../../checks/recording.js'
-import { type Conversation, converse, type Talk } from '../../conversation/converse.js'
+import { converse } from '../../conversation/converse.js'
+import type { Conversation, Talk } from '../../conversation/types.js'
 import type { Engine, SessionResult } from '../../engine/types.js'
 import type { Case, TurnSpec } from '../../suite/case/types.js'
 

@@ -1,24 +1,97 @@
 // Keeps what a replay needs besides attempt.json.
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { inflateSync } from 'node:zlib'
 import type { RecordedFiles } from '../../results/attempt-record.js'
+import { readInside } from '../../system/confine.js'
 import { messageOf } from '../../system/errors.js'
+import { formatBytes } from '../../system/limits.js'
+import type { Masker } from '../../system/mask.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import type { Changes } from '../../workspace/changes/compare.js'
 import type { SuiteContext, Trial } from '../context.js'
-import { findChanges, takeSnapshot } from './changes.js'
+import { type Entry, type KeptFiles, NOTHING_KEPT } from './cache.js'
 
-/** Call it before the agent, and what it returns after. Neither throws: an attempt that cannot be kept still counts. */
-export async function watchWorkspace(
+const MiB = 1024 * 1024
+const MOST_CHANGED = { entries: 20_000, bytes: 64 * MiB }
+const SMALL_WORKSPACE = { entries: 1000, bytes: 4 * MiB }
+
+type Listed = [path: string, stats: fs.Stats][]
+
+function fits(listed: Listed, limit: typeof MOST_CHANGED): boolean {
+  const bytes = listed.reduce((total, [, stats]) => total + (stats.isFile() ? stats.size : 0), 0)
+  return listed.length <= limit.entries && bytes <= limit.bytes
+}
+
+function readEntry(workspace: string, path: string, stats: fs.Stats): Entry {
+  const mode = stats.mode & 0o777
+  if (stats.isDirectory()) return { path, kind: 'folder', mode }
+  if (stats.isSymbolicLink()) return { path, kind: 'link', target: fs.readlinkSync(join(workspace, path)) }
+  const content = readInside(workspace, path, MOST_CHANGED.bytes)
+  return { path, kind: 'file', mode, modifiedMs: stats.mtimeMs, content }
+}
+
+function holdsSecret(masker: Masker, entry: Entry): boolean {
+  if (masker.finds(entry.path)) return true
+  if (entry.kind !== 'file') return entry.kind === 'link' && masker.finds(entry.target)
+  // What the agent committed is compressed, and can hold a key that no file has any more.
+  const content = /(^|\/)\.git\/objects\/[\da-f]{2}\/[\da-f]+$/.test(entry.path)
+    ? inflateSync(entry.content, { maxOutputLength: MOST_CHANGED.bytes })
+    : entry.content
+  return !masker.bytes(content).equals(content)
+}
+
+export interface Keeping {
+  /** For a workspace that would not be prepared the same way twice, as when a setup step makes a commit. */
+  preferWhole: boolean
+  /** A script may read the files through which the agent was called, even if the agent changed nothing. */
+  keepOwn: boolean
+}
+
+/** Throws, with the reason, when the changes cannot be kept. */
+export function filesToKeep(
+  workspace: string,
+  { after, written, removed, own, files }: Changes,
+  masker: Masker,
+  { preferWhole, keepOwn }: Keeping,
+): KeptFiles {
+  const read = (listed: Listed): Entry[] | undefined => {
+    const entries = listed.map(([path, stats]) => readEntry(workspace, path, stats))
+    return entries.some((entry) => holdsSecret(masker, entry)) ? undefined : entries
+  }
+  const hasPreparedFiles = after.size > own.length + written.length
+  const all = preferWhole && hasPreparedFiles && fits([...after], SMALL_WORKSPACE) && read([...after])
+  if (all) return { whole: true, removed: [], entries: all, own, files }
+  if (written.length + removed.length === 0 && !keepOwn) return NOTHING_KEPT
+
+  const wanted = new Set([...written, ...own])
+  const changed = [...after].filter(([path]) => wanted.has(path))
+  if (!fits(changed, MOST_CHANGED))
+    throw new Error(
+      `the agent changed over ${formatBytes(MOST_CHANGED.bytes)} or ${MOST_CHANGED.entries} files`,
+    )
+  const entries = read(changed)
+  if (!entries || removed.some((path) => masker.finds(path)))
+    throw new Error('a file that the agent changed holds a secret')
+  return { whole: false, removed, entries, own, files }
+}
+
+/** Never throws: an attempt that cannot be kept still counts. */
+export async function recordFiles(
   { cache, suite }: SuiteContext,
   trial: Trial,
-  { workspace, masker }: Attempt,
-): Promise<() => Promise<RecordedFiles>> {
-  const notKept = (error: unknown): RecordedFiles => ({ not_kept: masker.text(messageOf(error)) })
+  attempt: Attempt,
+  changes: () => Promise<Changes>,
+): Promise<RecordedFiles> {
+  const { masker } = attempt
   try {
-    const before = await takeSnapshot(workspace)
-    return () =>
-      findChanges(workspace, before, masker, suite.setupSteps.length > 0)
-        .then((changes) => ({ digest: cache.save(trial, changes), workspace: masker.text(workspace) }))
-        .catch(notKept)
+    if (!attempt.hasWorkspace()) return { digest: cache.save(trial, NOTHING_KEPT), workspace: '' }
+    const kept = filesToKeep(attempt.workspace, await changes(), masker, {
+      preferWhole: suite.setupSteps.length > 0,
+      keepOwn: trial.evalCase.judges.some(({ type }) => type === 'script'),
+    })
+    return { digest: cache.save(trial, kept), workspace: masker.text(attempt.workspace) }
   } catch (error) {
-    return async () => notKept(error)
+    return { not_kept: masker.text(messageOf(error)) }
   }
 }

@@ -1,7 +1,7 @@
 // An attempt whose answers and files come from a recording.
 import fs from 'node:fs'
 import { join, relative } from 'node:path'
-import type { Talk } from '../../conversation/converse.js'
+import type { Talk } from '../../conversation/types.js'
 import { readyJudges } from '../../judge/grade.js'
 import type { Judgement } from '../../judge/types.js'
 import type { Judge, ModelJudge } from '../../suite/grading/types.js'
@@ -10,13 +10,15 @@ import { messageOf } from '../../system/errors.js'
 import { Evidence } from '../../system/evidence.js'
 import { REDACTED } from '../../system/mask.js'
 import { removeTree } from '../../system/scratch.js'
-import { AttemptRun, type Findings, OUTPUTS_FOLDER } from '../attempt.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import { settled } from '../../workspace/changes/watch.js'
+import { AGENT_EVIDENCE, AttemptRun, type Findings } from '../attempt.js'
 import type { SuiteContext, Trial } from '../context.js'
+import { NOTHING_KEPT } from './cache.js'
 import { playBack } from './playback.js'
 import type { StoredAttempt } from './recordings.js'
 import { restoreChanges } from './restore.js'
 
-const AGENT_EVIDENCE = `${OUTPUTS_FOLDER}/agent`
 const NO_RECORDING = 'there is no recording'
 const STALE = 'the agent or its input has changed since the recording'
 
@@ -49,9 +51,10 @@ async function usableRecording({ recordings, fingerprints, redactor }: SuiteCont
 }
 
 /** A reply may name a file by its absolute path, which a script then opens. */
-function relocate(talk: Talk, from: string, to: string): Talk {
+function relocate(talk: Talk, from: string, attempt: Attempt): Talk {
   const inJson = (path: string): string => JSON.stringify(path).slice(1, -1)
-  return { ...talk, turns: JSON.parse(JSON.stringify(talk.turns).split(inJson(from)).join(inJson(to))) }
+  const parts = from ? JSON.stringify(talk.turns).split(inJson(from)) : []
+  return parts.length > 1 ? { ...talk, turns: JSON.parse(parts.join(inJson(attempt.workspace))) } : talk
 }
 
 /** The criteria may have moved to other lines since they were judged. */
@@ -116,10 +119,11 @@ class Replay extends AttemptRun {
         onTurn: () => {},
       }
       const talk = await playBack(conversation, recorded.record.turns)
-      await this.prepare(attempt, engine, deadline)
-      const changes = context.cache.load(trial, files.digest)
-      if (!changes) throw new Error("the recording's files are no longer in the cache")
-      restoreChanges(attempt.workspace, changes, files.workspace)
+      const watch = await this.prepare(attempt, engine, deadline)
+      const kept = context.cache.load(trial, files.digest)
+      if (!kept) throw new Error("the recording's files are no longer in the cache")
+      if (kept !== NOTHING_KEPT) restoreChanges(attempt.workspace, kept, files.workspace)
+      for (const path of kept.own) attempt.ownPaths.add(join(attempt.workspace, path))
 
       // The recording has proved good. What breaks from here on would break in a live attempt too.
       findings.replayOf = recorded.path
@@ -128,7 +132,11 @@ class Replay extends AttemptRun {
       talk.artifacts = recorded.record.artifacts.filter((path) => path.startsWith(`${AGENT_EVIDENCE}/`))
       for (const turn of talk.turns) this.announce(turn)
       await this.archive(attempt, talk)
-      await this.judge(attempt, relocate(talk, files.workspace, attempt.workspace))
+      await this.judge(
+        attempt,
+        relocate(talk, files.workspace, attempt),
+        await settled(watch.describe(kept.files)),
+      )
     })
   }
 }

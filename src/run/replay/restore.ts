@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { confine, isWithin, writeInside } from '../../system/confine.js'
 import { ExecutionError } from '../../system/errors.js'
-import type { Changes, Entry } from './changes.js'
+import type { Entry, KeptFiles } from './cache.js'
 
 /** The path itself, also when it is a link: only the folder that holds it is resolved. */
 function locate(workspace: string, path: string): string {
@@ -32,7 +32,7 @@ function restoreEntry(workspace: string, entry: Entry, recordedIn: string): void
 }
 
 /** Links and text that name `recordedIn`, the workspace of the recording, come to name this one. */
-export function restoreChanges(workspace: string, changes: Changes, recordedIn: string): void {
+export function restoreChanges(workspace: string, changes: KeptFiles, recordedIn: string): void {
   for (const path of changes.whole ? fs.readdirSync(workspace) : changes.removed)
     fs.rmSync(locate(workspace, path), { recursive: true, force: true })
   for (const entry of changes.entries) restoreEntry(workspace, entry, recordedIn)

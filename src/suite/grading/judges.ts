@@ -16,6 +16,7 @@ const TYPE_OF_KEY = {
   success: 'rule_based',
   failure: 'rule_based',
   script_path: 'script',
+  args: 'script',
   criteria: 'agent_judge',
 } as const
 
@@ -26,6 +27,13 @@ function checkingKeys(judge: Value<JudgeYaml>): (keyof typeof TYPE_OF_KEY)[] {
 /** Whether every check in the judge is one that its type would run. */
 function checkType({ diagnostics }: LoadContext, judge: Value<JudgeYaml>): void {
   const { type } = judge.value
+  const metrics = judge.get('metrics')
+  // To pass over it could pass a case that its metrics would fail.
+  if (metrics)
+    diagnostics.error(
+      metrics.keyAt,
+      `${metrics.field} is a key of skill-up that evalcase does not support: remove it. A check function can return a score, and budget limits tokens, time and cost`,
+    )
   for (const key of checkingKeys(judge)) {
     if (TYPE_OF_KEY[key] === type || (!type && !judge.lacks('type'))) continue
     const fault = type ? `would be ignored by a judge of type ${type}: use a judges list, or` : 'needs'
@@ -50,14 +58,20 @@ function loadJudge(
   const script = judge.get('script_path')
   if (type === 'script' && script) {
     const limit = timeLimit ?? defaultTimeLimit(30, `${judge.field}.timeout_seconds`)
-    return { ...base, type, script: requirePath(context, script, 'file'), timeLimit: limit }
+    return {
+      ...base,
+      type,
+      script: requirePath(context, script, 'file'),
+      args: judge.value.args,
+      timeLimit: limit,
+    }
   }
   if (type === 'agent_judge' && judge.value.criteria?.length) {
     const parts = loadModelJudge(context, engines, judge, settings)
     return parts && { ...base, type, timeLimit, ...parts }
   }
   const needed = type === 'script' ? 'script_path' : 'criteria'
-  if (type && !judge.refused.includes(needed) && !judge.get(needed)?.damaged)
+  if (type && !judge.isFaulty(needed))
     context.diagnostics.error(judge.keyAt, `a judge of type ${type} needs ${needed}`)
   return undefined
 }
@@ -120,7 +134,7 @@ export function loadCaseJudges(
   const own = holder.get('judge')
   if (own) checkType(context, own)
   else if (!suite.incomplete || !holder.lacks('judge', 'judges')) return suite.judges
-  if (own?.refused.includes('type')) return []
+  if (own?.isFaulty('type')) return []
   // A judge that only changes settings keeps the suite's checks, since dropping them would pass unchecked.
   const source = own?.value.type || (own && checkingKeys(own).length > 0) ? own : suite.source
   if (!source) return suite.judges

@@ -1,13 +1,18 @@
 import { statSync } from 'node:fs'
+import { basename } from 'node:path'
+import { readSchemaFile } from '../../checks/json-schema.js'
 import type { LoadedCheck } from '../../checks/matcher.js'
 import { fileOf, withFile } from '../../checks/needs.js'
-import { type CheckName, EXPECTATIONS, type ExpectationName, RULES } from '../../checks/tables.js'
+import { type CheckName, EXPECTATIONS, type ExpectationName, MATCHERS, RULES } from '../../checks/tables.js'
+import { messageOf } from '../../system/errors.js'
+import { isObject } from '../../system/json.js'
 import { NOT_UTF8 } from '../../system/utf8.js'
 import type { LoadContext } from '../context.js'
 import { isMisencoded } from '../lint/encodings.js'
 import { requirePath } from '../paths.js'
 import type { ChecksYaml, ExpectYaml } from '../schema/checks.js'
 import { Value } from '../yaml/value.js'
+import { faultsOfSchema } from './schema-faults.js'
 import { warnIfWeak } from './weak-checks.js'
 
 /** The check with the absolute path of its file, if it names one. */
@@ -25,6 +30,34 @@ function locateFile<Name extends CheckName>(
   return withFile(check, path)
 }
 
+function checkSchema({ diagnostics }: LoadContext, check: LoadedCheck<CheckName>, field: string): void {
+  const { args, places } = check
+  const given = MATCHERS[check.name].needs.file?.kind === 'schema' && isObject(args) ? args.schema : undefined
+  if (given === undefined) return
+  const what = `${field}.schema${typeof given === 'string' ? ` (${basename(given)})` : ''}`
+  try {
+    const schema = isObject(given) ? given : readSchemaFile(String(given))
+    for (const { message, isFatal } of faultsOfSchema(schema))
+      diagnostics[isFatal ? 'error' : 'warn'](places.schema, `${what}: ${message}`)
+  } catch (error) {
+    diagnostics.error(places.schema, `${what} is not a JSON Schema: ${messageOf(error)}`)
+  }
+}
+
+function loadCheck<Name extends CheckName>(
+  context: LoadContext,
+  name: Name,
+  args: Value,
+  forbidden: boolean,
+): LoadedCheck<Name> {
+  const written = { name, args: args.value, at: args.keyAt, places: args.places() }
+  if (args.damaged) return written
+  warnIfWeak(context.diagnostics, name, args, forbidden)
+  const check = context.diagnostics.unlessFaulty(() => locateFile(context, written, args))
+  if (check) checkSchema(context, check, args.field)
+  return check ?? written
+}
+
 /** The entries of a mapping that are checks of the given table. `forbidden` is true under `failure`. */
 export function loadChecks<Name extends CheckName>(
   context: LoadContext,
@@ -35,10 +68,7 @@ export function loadChecks<Name extends CheckName>(
   return mapping
     .entries()
     .filter(([name]) => Object.hasOwn(table, name))
-    .map(([name, args]) => {
-      if (!args.damaged) warnIfWeak(context.diagnostics, name, args, forbidden)
-      return locateFile(context, { name, args: args.value, at: args.keyAt, places: args.places() }, args)
-    })
+    .map(([name, args]) => loadCheck(context, name, args, forbidden))
 }
 
 /** A case's lists and rules add to the defaults, and its other kinds replace them. */

@@ -27,9 +27,9 @@ function loadShared(
   overrides: EngineOverrides,
 ): EngineConfig | undefined {
   const key = JSON.stringify([block.value, overrides])
-  const errorsBefore = context.diagnostics.errors.length
-  const engine = loaded.get(key) ?? loadEngine(context, block, overrides)
-  if (engine && context.diagnostics.errors.length === errorsBefore) loaded.set(key, engine)
+  const engine =
+    loaded.get(key) ?? context.diagnostics.unlessFaulty(() => loadEngine(context, block, overrides))
+  if (engine) loaded.set(key, engine)
   return engine
 }
 

@@ -1,4 +1,4 @@
-import type { Check } from '../../checks/matcher.js'
+import type { LoadedCheck } from '../../checks/matcher.js'
 import type { RuleName } from '../../checks/tables.js'
 import type { TimeLimit } from '../../system/deadline.js'
 import type { Located, Place } from '../../system/place.js'
@@ -14,13 +14,14 @@ interface JudgeBase {
 
 export interface RuleJudge extends JudgeBase {
   type: 'rule_based'
-  success: Check<RuleName>[]
-  failure: Check<RuleName>[]
+  success: LoadedCheck<RuleName>[]
+  failure: LoadedCheck<RuleName>[]
 }
 
 export interface ScriptJudge extends JudgeBase {
   type: 'script'
   script: Located<string>
+  args?: string[]
   timeLimit: TimeLimit
 }
 

@@ -42,27 +42,66 @@ const ofPath: Suspicion = (text, found) => {
 const ofTool: Suspicion = (text, found) =>
   !found && /[*|,]/.test(text) ? 'is one exact name, so no other tool matches it' : undefined
 
-const SUSPICIONS: [check: RegExp, suspicion: Suspicion][] = [
-  [/^output_matches$/, ofPattern],
-  [/^files_/, ofPath],
-  [/^tool_/, ofTool],
-  [/^(must|output|turn)_/, ofNeedle],
+/** An argument of a tool call, or a value under `where`. */
+const ofValue: Suspicion = (text, found) =>
+  !found && /\*|^\^|^\(\?i\)/.test(text)
+    ? 'is compared whole and as it is written, not as a pattern. For a pattern, use matches under where'
+    : undefined
+
+const ofCommand: Suspicion = (text, found) =>
+  found && /(\|\||;)\s*(true|:)\s*$/.test(text)
+    ? 'ends in a command that always succeeds, so it checks nothing'
+    : undefined
+
+/** What gets into a text as people type or paste it. Where the text must be found, its failure shows it. */
+function ofTyping({ value: text, at }: Value<string>, list: Value | undefined): string | undefined {
+  if (/\S\n+$/.test(text))
+    return 'ends with a line break, so it is not found in the middle of a line. Write |- or >- in place of | or >'
+  const standsForList =
+    list !== undefined &&
+    at.line > list.keyAt.line &&
+    at.line === list.at.line &&
+    at.column === list.at.column
+  if (standsForList && /^(-[^-]|[•·・●▪◦–—－+]|\d+[.)] )/.test(text))
+    return 'has its bullet as part of the text. Start each item with "- ": a hyphen and a plain space'
+  if (/^[•●▪◦]\s/.test(text)) return 'has a bullet as part of the text'
+  const unseen = /[\u00a0\u00ad\u2000-\u200b\u202f\u2060\u3000\ufeff]/.exec(text)?.[0]
+  if (unseen && text.length > 1) {
+    const code = unseen.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')
+    return `has the invisible character U+${code}, which no plain space matches. Type it again`
+  }
+  return undefined
+}
+
+/** By the way to an argument: the check's name, then its keys and indexes. The first that matches decides. */
+const SUSPICIONS: [way: RegExp, suspicion: Suspicion][] = [
+  [/^(output|file)_matches\/(all|any|not)\/|\/where\/.*\/matches$/, ofPattern],
+  [/\/where\/.*\/contains$/, ofNeedle],
+  [/\/(where|args)\//, ofValue],
+  [/^files_|^file_(json|matches)\/path$/, ofPath],
+  [/^tools?_/, ofTool],
+  [/^command_/, ofCommand],
+  [/^(must_|output_contains|turn_)/, ofNeedle],
 ]
 
-function textsOf(args: Value): { text: Value<string>; negated: boolean }[] {
-  if (Array.isArray(args.value)) {
-    return (args as Value<string[]>).items().map((text) => ({ text, negated: false }))
-  }
-  return (args as Value<Record<string, unknown>>).entries().flatMap(([key, child]) => {
-    if (key === 'name') return [{ text: child as Value<string>, negated: false }]
-    if (!Array.isArray(child.value)) return []
-    return textsOf(child).map(({ text }) => ({ text, negated: key === 'not' }))
-  })
+interface Argument {
+  text: Value<string>
+  way: string
+  /** The list that it is an item of. */
+  list?: Value
+}
+
+function textsOf(value: Value, way: string, list?: Value): Argument[] {
+  if (typeof value.value === 'string') return [{ text: value as Value<string>, way, list }]
+  const holder = Array.isArray(value.value) ? value : undefined
+  return (value as Value<Record<string, unknown>>)
+    .entries()
+    .flatMap(([key, child]) => textsOf(child, `${way}/${key}`, holder))
 }
 
 /** A failure rule that asks for a text and for its absence. */
 function contradiction(name: string, args: Value): string | undefined {
-  if (!name.startsWith('output_')) return undefined
+  if (!/^output_contains$|_matches$/.test(name)) return undefined
   const { all = [], any, not = [] } = args.value as Partial<Record<'all' | 'any' | 'not', string[]>>
   const isRuledOut = (text: string): boolean =>
     not.some((absent) => (name === 'output_contains' ? text.includes(absent) : text === absent))
@@ -72,11 +111,12 @@ function contradiction(name: string, args: Value): string | undefined {
 
 /** `forbidden` is true under `failure`. */
 export function warnIfWeak(diagnostics: Diagnostics, name: string, args: Value, forbidden: boolean): void {
-  const suspect = SUSPICIONS.find(([check]) => check.test(name))?.[1]
-  if (!suspect) return
   const passesWhenFound = name.includes('_not_') === forbidden
-  for (const { text, negated } of textsOf(args)) {
-    const doubt = suspect(text.value, passesWhenFound !== negated)
+  for (const { text, way, list } of textsOf(args, name)) {
+    const suspect = SUSPICIONS.find(([pattern]) => pattern.test(way))?.[1]
+    const found = passesWhenFound !== /^\w+\/not\//.test(way)
+    const isSought = !found && suspect !== ofCommand
+    const doubt = suspect && (suspect(text.value, found) ?? (isSought ? ofTyping(text, list) : undefined))
     if (doubt) diagnostics.warn(text.at, `${text.field} ${doubt} (found ${quote(text.value)})`)
   }
   const never = forbidden && contradiction(name, args)

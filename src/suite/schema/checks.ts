@@ -7,6 +7,7 @@ import {
   filledList,
   filledText,
   holdsChecks,
+  json,
   text,
   words,
 } from '../../checks/fields.js'
@@ -62,6 +63,7 @@ export const judgeSchema = v.strictObject({
   success: optional(v.array(ruleSchema)),
   failure: optional(v.array(ruleSchema)),
   script_path: optional(filledText),
+  args: optional(v.array(text)),
   timeout_seconds: optional(seconds),
   criteria: optional(v.array(words)),
   model: optional(text),
@@ -69,7 +71,8 @@ export const judgeSchema = v.strictObject({
   pass_threshold: optional(between(0, 1, v.number())),
   skills: optional(v.array(skillSchema)),
   context: optional(judgeContext),
-  output: optional(v.strictObject({ mode: optional(v.picklist(['response', 'file'])) })),
+  output: optional(v.strictObject({ mode: optional(v.picklist(['response', 'final_message', 'file'])) })),
+  metrics: optional(json),
 })
 
 export const judgeEntries = { judge: optional(judgeSchema), judges: optional(v.array(judgeSchema)) }

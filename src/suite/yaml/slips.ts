@@ -24,7 +24,7 @@ export function listedByCommas(scalar: Scalar): string | undefined {
 }
 
 /** `issue #12` is the text `issue` and a comment. */
-export function cutByComment(document: YamlDocument, scalar: Scalar): string | undefined {
+function cutByComment(document: YamlDocument, scalar: Scalar): string | undefined {
   if (!scalar.comment || !/^ #\d/.test(sourceOf(document, scalar).after)) return undefined
   return 'ends before the #, which starts a comment. Put quotes around text that has " #" in it'
 }
@@ -58,7 +58,7 @@ export function slipIn(document: YamlDocument, scalar: Scalar, inCheck: boolean)
   return curlyQuoted(scalar) ?? runTogether(document, scalar) ?? joinedByBullet(document, scalar)
 }
 
-export function curlyQuoted(scalar: Scalar): string | undefined {
+function curlyQuoted(scalar: Scalar): string | undefined {
   if (scalar.type !== 'PLAIN' || !/^[“‘].*[”’]$/.test(spelling(scalar))) return undefined
   return 'has curly quotes around it, which are part of the text. Use straight quotes'
 }

@@ -1,0 +1,83 @@
+// Putting values into a check's text, so that each stays plain text whatever the text is read as.
+import type * as v from 'valibot'
+import { escapeGlob } from '../system/globs.js'
+import { isObject } from '../system/json.js'
+import { glob, jsonPath, regex, shellText } from './fields.js'
+
+/** The value of a name, or undefined to leave its placeholder as it is written. */
+export type Fill = (name: string) => string | undefined
+
+interface Shape {
+  type: string
+  wrapped?: Shape
+  item?: Shape
+  key?: Shape
+  value?: Shape
+  entries?: Record<string, Shape>
+  options?: Shape[]
+}
+
+const PLACEHOLDER = /\{\{([^{}]+)\}\}/g
+
+const ESCAPES = new Map<unknown, (value: string) => string>([
+  // In a group, so that a quantifier after the placeholder repeats all of it.
+  [regex, (value) => `(?:${value.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')})`],
+  [glob, escapeGlob],
+  [
+    jsonPath,
+    (value) =>
+      value.replace(/["'\\\p{Cc}]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`),
+  ],
+])
+
+/** The kind of quotes that are open at the end of this shell text. */
+function openQuote(text: string): string {
+  return /^(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\\'"])*(['"]?)/s.exec(text)?.[1] ?? ''
+}
+
+/** Each value goes in a variable, which a shell never reads as code, even where its quotes are misjudged. */
+function fillShell(text: string, fill: Fill): string {
+  const assignments: string[] = []
+  const filled = text.replace(PLACEHOLDER, (whole, name: string, offset: number) => {
+    const value = fill(name)
+    if (value === undefined) return whole
+    // Named by its place, so that filling the result again takes no variable that is in use.
+    const variable = `value_${offset}_${text.length}`
+    assignments.push(`${variable}='${value.replaceAll("'", "'\\''")}'; `)
+    const quote = openQuote(text.slice(0, offset))
+    return quote === '"' ? `\${${variable}}` : `${quote}"\${${variable}}"${quote}`
+  })
+  return assignments.join('') + filled
+}
+
+/** Fills each `{{name}}` in one pass. `field` is the schema that reads the text. */
+export function fillAs(field: unknown, text: string, fill: Fill): string {
+  if (field === shellText) return fillShell(text, fill)
+  return text.replace(PLACEHOLDER, (whole, name: string) => {
+    const value = fill(name)
+    return value === undefined ? whole : (ESCAPES.get(field)?.(value) ?? value)
+  })
+}
+
+function fillShape(declared: Shape | undefined, data: unknown, fill: Fill): unknown {
+  const given = declared?.wrapped ?? declared
+  const isText = typeof data === 'string'
+  const shape =
+    given?.type === 'union'
+      ? given.options?.find(({ type, entries, key }) => (isText ? type === 'string' : (entries ?? key)))
+      : given
+  if (isText) return fillAs(shape, data, fill)
+  if (Array.isArray(data)) return data.map((item) => fillShape(shape?.item, item, fill))
+  if (!isObject(data)) return data
+  return Object.fromEntries(
+    Object.entries(data).map(([key, value]) => [
+      fillAs(shape?.key, key, fill),
+      fillShape(shape?.entries?.[key] ?? shape?.value, value, fill),
+    ]),
+  )
+}
+
+/** Fills every text in data that the schema has read. */
+export function fillAll<T>(schema: v.GenericSchema<T>, data: T, fill: Fill): T {
+  return fillShape(schema, data, fill) as T
+}

@@ -1,0 +1,109 @@
+// Runs in the suite's worker: calls a check function, and makes plain data of what it returns or throws.
+import { inspect } from 'node:util'
+import type { JobTools } from '../system/jobs.js'
+import { isObject, type Json } from '../system/json.js'
+import { describeThrown } from '../system/stack.js'
+import type { CheckInput, FunctionOutcome } from './function.js'
+
+interface Request {
+  path: string
+  export: string
+  input: CheckInput<Json>
+}
+
+const RESULT_KEYS = ['pass', 'reason', 'score']
+
+/** Chai and node:assert name theirs alike. A matcher of `expect.extend` has a class of its own. */
+function isFailedAssertion(error: unknown): error is Error & Record<string, unknown> {
+  if (!isObject(error)) return false
+  return (
+    error.name === 'AssertionError' || error.constructor?.name === 'JestExtendError' || 'showDiff' in error
+  )
+}
+
+/** The message of node:assert has its diff, unless the caller gave a message. Chai's only abbreviates both sides. */
+async function diffOf({
+  actual,
+  expected,
+  showDiff,
+  generatedMessage,
+  operator,
+}: Record<string, unknown>): Promise<string | undefined> {
+  if (
+    showDiff === false ||
+    generatedMessage === true ||
+    operator === '==' ||
+    actual === undefined ||
+    expected === undefined
+  )
+    return undefined
+  const show = (value: unknown): string =>
+    `${typeof value === 'string' ? value : inspect(value, { depth: 20, compact: false, sorted: true })}\n`
+  const { diffLines } = await import('diff')
+  const parts = diffLines(show(expected), show(actual), { timeout: 1000 }) ?? []
+  if (parts.length < 2) return undefined
+  const lines = parts.map(({ added, removed, value }) =>
+    value.replace(/.*\n/g, `${added ? '+' : removed ? '-' : ' '} $&`),
+  )
+  return `- expected\n+ received\n${lines.join('')}`.trimEnd()
+}
+
+async function outcomeOfThrow(error: unknown): Promise<FunctionOutcome> {
+  const { message, stack, at } = describeThrown(error)
+  if (!isFailedAssertion(error)) return { error: message, stack, at }
+  const [reason, ...rest] = error.message.trim().split('\n')
+  const detail = [rest.join('\n').trim(), await diffOf(error)].filter(Boolean).join('\n')
+  return { pass: false, reason, detail, at }
+}
+
+function outcomeOfReturn(value: unknown): FunctionOutcome {
+  // `() => expect(a).toContain(b)` returns Chai's own object, once the assertion has held.
+  if (value === undefined || (isObject(value) && '__flags' in value)) return { pass: true }
+  if (typeof value === 'boolean') return { pass: value }
+  if (isObject(value) && Object.keys(value).every((key) => RESULT_KEYS.includes(key))) {
+    const { pass, reason, score } = value
+    const isScore = score === undefined || (typeof score === 'number' && Number.isFinite(score))
+    if (typeof pass === 'boolean' && isScore && (reason === undefined || typeof reason === 'string'))
+      return { pass, reason, score }
+  }
+  return {
+    error: `it returned ${inspect(value, { maxStringLength: null })}. Return nothing, true, false or {pass, reason, score}`,
+  }
+}
+
+export async function runCheck(
+  { path, export: name, input }: Request,
+  { load }: JobTools,
+): Promise<FunctionOutcome> {
+  let exports: Record<string, unknown>
+  try {
+    exports = await load(path)
+  } catch (error) {
+    const { message, stack, at } = describeThrown(error)
+    return { error: `it could not be loaded: ${message}`, stack, at }
+  }
+  const check = exports[name]
+  if (typeof check !== 'function') {
+    const functions = Object.keys(exports).filter((each) => typeof exports[each] === 'function')
+    const advice = functions.length > 0 ? `Set export to one of: ${functions.join(', ')}` : 'It exports none'
+    return { error: `it has no function as its export ${name}. ${advice}` }
+  }
+  // Calls that were not reported look like no calls, so a verdict that rests on them is none.
+  let lookedAtCalls = false
+  const watched = new Proxy(input.toolCalls, {
+    get(calls, key) {
+      lookedAtCalls ||= key !== 'toJSON'
+      return key === 'toJSON' ? () => calls : Reflect.get(calls, key)
+    },
+  })
+  const toolCalls = input.turns.every((turn) => turn.tools_reported || turn.response === undefined)
+    ? input.toolCalls
+    : watched
+  let outcome: FunctionOutcome
+  try {
+    outcome = outcomeOfReturn(await check({ ...input, toolCalls }))
+  } catch (error) {
+    outcome = await outcomeOfThrow(error)
+  }
+  return 'error' in outcome ? outcome : { ...outcome, lookedAtCalls }
+}

@@ -1,0 +1,44 @@
+// A function as a check: what it is given, and what it may answer.
+import type { Json } from '../system/json.js'
+import type { Place } from '../system/place.js'
+import type { ToolCall, TranscriptEntry, Turn, Usage } from './recording.js'
+
+export interface CheckInput<With = Record<string, Json>> {
+  /** The last reply. */
+  reply: string
+  /** The first message. */
+  prompt: string
+  turns: Turn[]
+  transcript: TranscriptEntry[]
+  /** To look at them is an ERROR when the agent did not report its calls. */
+  toolCalls: ToolCall[]
+  captures: Record<string, string>
+  vars: Record<string, Json>
+  /** The case's row of its dataset, or `{}`. */
+  row: Record<string, Json>
+  /** The check's `with`, or `{}`. */
+  with: With
+  workspace: string
+  /** The files that the agent added, changed or deleted, as paths in the workspace. */
+  changedFiles: string[]
+  usage: Usage
+}
+
+export type CheckResult = boolean | { pass: boolean; reason?: string; score?: number }
+
+/** It holds by returning nothing or `true`. A failed `expect` or `assert` is a FAIL, and any other throw an ERROR. */
+export type Check<With = Record<string, Json>> = (
+  input: CheckInput<With>,
+  // biome-ignore lint/suspicious/noConfusingVoidType: a function that only asserts returns void
+) => CheckResult | void | Promise<CheckResult | void>
+
+export interface FunctionCall {
+  path: string
+  export?: string
+  with?: Json
+}
+
+export type FunctionOutcome = { at?: Place } & (
+  | { pass: boolean; reason?: string; detail?: string; score?: number; lookedAtCalls?: boolean }
+  | { error: string; stack?: string }
+)

@@ -1,0 +1,25 @@
+import * as v from 'valibot'
+import { ExecutionError, endOf } from '../../system/errors.js'
+import { shellText } from '../fields.js'
+import { defineMatcher } from '../matcher.js'
+
+const COMMAND_NOT_FOUND = 127
+
+const seconds = v.pipe(v.number(), v.gtValue(0, 'must be above 0'))
+
+export const commandSucceeds = defineMatcher<string | { run: string; timeout_seconds?: number }>(
+  v.union([shellText, v.strictObject({ run: shellText, timeout_seconds: v.optional(seconds) })]),
+  async (given, subject) => {
+    const { run, timeout_seconds } = typeof given === 'string' ? { run: given } : given
+    const { code, output } = await subject.run(run, timeout_seconds)
+    const command = `\`${run.trim()}\``
+    // Under `failure`, a misspelt program would otherwise pass for ever.
+    if (subject.forbidden && code === COMMAND_NOT_FOUND)
+      throw new ExecutionError(`${command} names a program that was not found`, {
+        excerpts: [endOf('output', output)],
+      })
+    const seen = code === 0 ? undefined : `it exited with ${code}`
+    return [{ holds: code === 0, path: [], claim: [command, 'exit with 0'], seen, detail: output }]
+  },
+  { workspace: 'files' },
+)

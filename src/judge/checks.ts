@@ -1,0 +1,83 @@
+// An attempt as matchers see it.
+import { type Assertion, assertion, evaluate, type Failure, type Outcome } from '../checks/assertion.js'
+import type { runCheck } from '../checks/function-job.js'
+import type { LoadedCheck } from '../checks/matcher.js'
+import { installedSkill } from '../checks/skill-use.js'
+import type { PathKind, Subject } from '../checks/subject.js'
+import { type CheckName, MATCHERS } from '../checks/tables.js'
+import { shellCommand } from '../environment/programs.js'
+import { confine, readInside, statInside } from '../system/confine.js'
+import { startDeadline, within } from '../system/deadline.js'
+import { LIMITS } from '../system/limits.js'
+import { shorten } from '../system/text.js'
+import type { Attempt } from '../workspace/attempt.js'
+import { isOwnPath } from '../workspace/changes/own-paths.js'
+import { requireWorkspace } from '../workspace/changes/snapshot.js'
+import { capturesOf, checkInputOf } from './check-input.js'
+import { runProgram } from './program.js'
+import { showFile } from './show-file.js'
+import type { Grading } from './types.js'
+
+const LONGEST_SEEN = 1000
+
+function kindOf({ workspace, ownPaths }: Attempt, path: string): PathKind {
+  const stats = statInside(requireWorkspace(workspace), path)
+  if (!stats) return 'absent'
+  if (isOwnPath(ownPaths, confine(workspace, path))) return 'own'
+  return stats.isFile() ? 'file' : 'other'
+}
+
+function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden: boolean): Subject {
+  const { attempt, evalCase, recording, engines, cancel } = grading
+  const declared = evalCase.turns.flatMap(({ captures }) =>
+    captures.map(({ variable }) => [variable, undefined] as const),
+  )
+  return {
+    recording,
+    forbidden,
+    captures: new Map<string, string | undefined>([...declared, ...Object.entries(capturesOf(recording))]),
+    kindOf: (path) => kindOf(attempt, path),
+    read: (path) => readInside(attempt.workspace, path, LIMITS.checkedFileBytes),
+    changedFiles: async () => (await grading.changes()).files,
+    run(text, seconds) {
+      const limit = seconds ? { seconds, key: `${name}.timeout_seconds`, at } : { ...evalCase.timeLimit, at }
+      return runProgram(grading, { ...shellCommand(attempt.suite, text), source: text }, limit)
+    },
+    async call({ path, export: exported = 'default', with: given }) {
+      const request = { path, export: exported, input: await checkInputOf(grading, given) }
+      return within(startDeadline({ ...evalCase.timeLimit, at }), cancel, (signal) =>
+        attempt.inWorker<typeof runCheck>('check', request, signal),
+      )
+    },
+    skills() {
+      const { skillDir } = engines.get(attempt.suite.engine)
+      return { skillDir, installed: attempt.suite.skills.map((skill) => installedSkill(skill, skillDir)) }
+    },
+    brief: (text) => (text.length > LONGEST_SEEN ? shorten(attempt.masker.text(text), LONGEST_SEEN) : text),
+    warn: (message) => attempt.warn({ message, at }),
+  }
+}
+
+/** Each file is shown once, under the last failure that read it. */
+function withFiles(grading: Grading, failures: Failure[]): Failure[] {
+  return failures.map((failure) => {
+    const { file, message } = failure
+    const isLast = file !== undefined && failures.findLast((each) => each.file === file) === failure
+    return isLast ? { ...failure, message: message + showFile(grading, file) } : failure
+  })
+}
+
+/** Evaluates the checks in order, as one assertion. `forbidden` is true under `failure`. */
+export async function assertChecks(
+  grading: Grading,
+  text: string,
+  checks: LoadedCheck<CheckName>[],
+  forbidden = false,
+): Promise<Assertion> {
+  const outcomes: Outcome[] = []
+  for (const check of checks) {
+    const outcome = await evaluate(MATCHERS[check.name], check, subjectOf(grading, check, forbidden))
+    outcomes.push({ ...outcome, failures: withFiles(grading, outcome.failures) })
+  }
+  return assertion(text, outcomes)
+}

@@ -1,0 +1,24 @@
+// The file that a failed check read. The workspace is removed with the attempt, so it is kept with the evidence.
+import { lstatSync } from 'node:fs'
+import { join, posix } from 'node:path'
+import { readInside } from '../system/confine.js'
+import { LIMITS } from '../system/limits.js'
+import { count, decode, shorten } from '../system/text.js'
+import type { Grading } from './types.js'
+
+const LONGEST_SHOWN = 1000
+const MOST_LINES = 20
+
+/** Returns the lines to put below the failure. */
+export function showFile({ attempt, keepFile }: Grading, path: string): string {
+  const stats = lstatSync(join(attempt.workspace, path), { throwIfNoEntry: false })
+  if (!stats?.isFile() || stats.size > LIMITS.inlineArtifactBytes) return ''
+  const content = readInside(attempt.workspace, path, LIMITS.inlineArtifactBytes)
+  const kept = keepFile(posix.normalize(path), content)
+  if (content.length === 0) return `\n${path} is empty`
+  if (content.includes(0))
+    return `\n${path} is binary (${count(content.length, 'byte')}), and is kept as ${kept}`
+  const lines = shorten(attempt.masker.text(decode(content)).trimEnd(), LONGEST_SHOWN).split(/\r?\n/)
+  const shown = lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES), '…'] : lines
+  return `\n${path}, kept as ${kept}:\n${shown.map((line) => `| ${line}`).join('\n')}`
+}

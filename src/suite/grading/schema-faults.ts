@@ -1,0 +1,72 @@
+// A validator passes over what it does not know, so a slip in a JSON Schema would accept anything.
+import { isObject } from '../../system/json.js'
+import { nearest } from '../../system/spelling.js'
+import { quote } from '../../system/text.js'
+
+const words = (text: string): string[] => text.split(/\s+/)
+
+const HOLD_SCHEMAS = words(`items prefixItems additionalItems unevaluatedItems contains additionalProperties
+  unevaluatedProperties propertyNames not if then else allOf anyOf oneOf`)
+const NAME_SCHEMAS = words('properties patternProperties dependentSchemas')
+const NUMBERS =
+  words(`minimum maximum multipleOf minLength maxLength minItems maxItems minContains maxContains
+  minProperties maxProperties`)
+const ASSERTING = [
+  ...HOLD_SCHEMAS,
+  ...NAME_SCHEMAS,
+  ...NUMBERS,
+  ...words(`$ref $recursiveRef type enum const required dependentRequired dependencies exclusiveMinimum
+    exclusiveMaximum pattern format uniqueItems`),
+]
+const DEFINITIONS = ['$defs', 'definitions']
+const KNOWN = [
+  ...ASSERTING,
+  ...DEFINITIONS,
+  ...words(`$schema $id id $anchor $recursiveAnchor $vocabulary $comment title description default examples example
+    deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema`),
+]
+const TYPES = words('string number integer boolean object array null')
+
+export interface SchemaFault {
+  message: string
+  isFatal: boolean
+}
+
+function complaintOf(key: string, value: unknown): string | undefined {
+  if (key === 'type' && ![value].flat().every((type) => TYPES.includes(type as string)))
+    return `must be one of ${TYPES.map(quote).join(', ')}, or a list of them`
+  if (['required', 'enum'].includes(key) && !Array.isArray(value)) return 'must be a list'
+  if (NUMBERS.includes(key) && typeof value !== 'number') return 'must be a number'
+  if (key === '$dynamicRef') return 'is not supported'
+  return undefined
+}
+
+function faultsAt(schema: unknown, path: string): SchemaFault[] {
+  if (typeof schema === 'boolean') return []
+  if (!isObject(schema))
+    return [{ message: `${path} must be a schema, such as {type: string}`, isFatal: true }]
+  return Object.entries(schema).flatMap(([key, value]): SchemaFault[] => {
+    const here = `${path}/${key}`
+    const complaint = complaintOf(key, value)
+    if (complaint) return [{ message: `${here} ${complaint}`, isFatal: true }]
+    if (
+      [...NAME_SCHEMAS, ...DEFINITIONS].includes(key) ||
+      (HOLD_SCHEMAS.includes(key) && Array.isArray(value))
+    )
+      return Object.entries(value ?? {}).flatMap(([name, inner]) => faultsAt(inner, `${here}/${name}`))
+    if (HOLD_SCHEMAS.includes(key)) return faultsAt(value, here)
+    if (KNOWN.includes(key) || key.startsWith('x-')) return []
+    const meant = nearest(key, KNOWN)
+    const message = `${here} is no keyword of JSON Schema, so it is not checked${meant ? `. Did you mean "${meant}"?` : ''}`
+    return [{ message, isFatal: false }]
+  })
+}
+
+export function faultsOfSchema(schema: Record<string, unknown>): SchemaFault[] {
+  const faults = faultsAt(schema, '#')
+  if (Object.keys(schema).some((key) => ASSERTING.includes(key))) return faults
+  return [
+    ...faults,
+    { message: 'checks nothing: it has no keyword such as type, required or properties', isFatal: true },
+  ]
+}

@@ -1,0 +1,72 @@
+// The one record of what the agent changed, for replay, the judge's diff and every check that asks.
+import fs from 'node:fs'
+import { join } from 'node:path'
+import type { FileChange } from '../../checks/subject.js'
+import { isOwnPath } from './own-paths.js'
+import { contentOf, earlierContentOf, type Listing, list, paced, type Snapshot } from './snapshot.js'
+
+export interface Changes {
+  /** The workspace as the agent left it. */
+  after: Listing
+  /** What is new or was written, folders and `.git` too, but not evalcase's own. */
+  written: string[]
+  removed: string[]
+  own: string[]
+  /** The files among `written` and `removed`, outside `.git`, sorted. */
+  files: FileChange[]
+}
+
+function wasWritten(workspace: string, before: Snapshot, path: string, now: fs.Stats): boolean {
+  const then = before.listing.get(path)
+  if (then?.mode !== now.mode) return true
+  if (now.isDirectory()) return false
+  if (then.ino !== now.ino || then.size !== now.size || then.ctimeMs !== now.ctimeMs) return true
+  const recent = before.recent.get(path)
+  return recent !== undefined && !contentOf(workspace, path)?.equals(recent)
+}
+
+/** Leaves out each file that was written again as it had been, where the snapshot has a copy to tell by. */
+export async function withoutRewrites(
+  workspace: string,
+  before: Snapshot,
+  files: FileChange[],
+): Promise<FileChange[]> {
+  const kept: FileChange[] = []
+  for await (const change of paced(files)) {
+    const { path, kind } = change
+    const earlier = kind === 'changed' ? earlierContentOf(before, path) : undefined
+    const isSame =
+      earlier !== undefined &&
+      contentOf(workspace, path)?.equals(earlier) &&
+      fs.lstatSync(join(workspace, path)).mode === before.listing.get(path)?.mode
+    if (!isSame) kept.push(change)
+  }
+  return kept
+}
+
+export async function findChanges(
+  workspace: string,
+  before: Snapshot,
+  ownPaths: ReadonlySet<string>,
+): Promise<Changes> {
+  const after = await list(workspace)
+  const [written, own]: [string[], string[]] = [[], []]
+  for await (const [path, stats] of paced(after)) {
+    if (!wasWritten(workspace, before, path, stats)) continue
+    const into = isOwnPath(ownPaths, join(workspace, path)) ? own : written
+    into.push(path)
+  }
+  const removed = [...before.listing.keys()].filter(
+    (path) => !after.has(path) && !ownPaths.has(join(workspace, path)),
+  )
+  const isFileIn = (listing: Listing, path: string): boolean => listing.get(path)?.isDirectory() === false
+  const files = [...written, ...removed]
+    .filter((path) => !path.split('/').includes('.git'))
+    .sort()
+    .flatMap((path): FileChange[] => {
+      const was = isFileIn(before.listing, path)
+      if (isFileIn(after, path)) return [{ path, kind: was ? 'changed' : 'added' }]
+      return was ? [{ path, kind: 'deleted' }] : []
+    })
+  return { after, written, removed, own, files }
+}

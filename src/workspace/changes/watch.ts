@@ -1,0 +1,65 @@
+// Follows one attempt's workspace from before the agent to after it.
+import type { FileChange } from '../../checks/subject.js'
+import type { Case } from '../../suite/case/types.js'
+import { gradesChanges, showsChanges } from '../../suite/grading/needs.js'
+import type { Attempt } from '../attempt.js'
+import { type Changes, findChanges, withoutRewrites } from './compare.js'
+import { diffOf } from './diff.js'
+import { type Snapshot, takeSnapshot, takeSnapshotNow } from './snapshot.js'
+
+/** What grading is told. */
+export interface AgentChanges {
+  files: FileChange[]
+  /** Empty unless a model judge is shown it. */
+  diff: string
+}
+
+const NO_CHANGES: Changes = { after: new Map(), written: [], removed: [], own: [], files: [] }
+
+/** Waits for the work, and keeps its error for whoever needs its result. */
+export async function settled<T>(work: Promise<T>): Promise<() => Promise<T>> {
+  await Promise.allSettled([work])
+  return () => work
+}
+
+export class WorkspaceWatch {
+  #before: (() => Promise<Snapshot>) | undefined
+
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly evalCase: Case,
+  ) {}
+
+  /** Call it when the workspace is prepared. It makes none for an attempt that has had no need of one. */
+  async start(): Promise<void> {
+    const { attempt } = this
+    const copies = gradesChanges(this.evalCase)
+    if (copies || attempt.hasWorkspace()) {
+      this.#before = await settled(
+        takeSnapshot(attempt.workspace, copies ? attempt.hiddenFolder() : undefined),
+      )
+      return
+    }
+    attempt.whenFilled(() => {
+      const snapshot = takeSnapshotNow(attempt.workspace)
+      this.#before = async () => snapshot
+    })
+  }
+
+  async findChanges(): Promise<Changes> {
+    if (!this.#before) return NO_CHANGES
+    return findChanges(this.attempt.workspace, await this.#before(), this.attempt.ownPaths)
+  }
+
+  /** `files` come from `findChanges` or from a recording. Call it before a check can write anything. */
+  async describe(files: FileChange[]): Promise<AgentChanges> {
+    if (!this.#before || files.length === 0) return { files, diff: '' }
+    const { workspace } = this.attempt
+    const before = await this.#before()
+    const real = await withoutRewrites(workspace, before, files)
+    return {
+      files: real,
+      diff: this.evalCase.judges.some(showsChanges) ? await diffOf(workspace, before, real) : '',
+    }
+  }
+}
