@@ -55,7 +55,6 @@ export abstract class AttemptRun {
   constructor(
     protected readonly context: SuiteContext,
     protected readonly trial: Trial,
-    private readonly retries: number,
   ) {
     this.outputs = new Evidence(join(trial.folder, OUTPUTS_FOLDER), context.redactor.masker, OUTPUTS_FOLDER)
   }
@@ -106,8 +105,7 @@ export abstract class AttemptRun {
   }
 
   protected announce(turn: Turn): void {
-    const { variant, trial, onStep } = this.trial
-    onStep({ variant, trial, retries: this.retries, turn: this.context.redactor.turn(turn) })
+    this.trial.emit({ type: 'turn', number: turn.turn_number })
   }
 
   protected async archive(attempt: Attempt, talk: Talk): Promise<void> {

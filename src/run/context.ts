@@ -1,4 +1,3 @@
-import type { Turn } from '../checks/recording.js'
 import type { Engines } from '../engine/engines.js'
 import type { Options } from '../options/options.js'
 import type { OutputLocation } from '../results/run-folder.js'
@@ -6,12 +5,13 @@ import type { Case } from '../suite/case/types.js'
 import type { Skill } from '../suite/skills/types.js'
 import type { Suite, Variant } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'
+import type { Stage } from './events.js'
 import type { Fingerprints } from './fingerprint.js'
 import type { Redactor } from './redact.js'
 import type { RecordingCache } from './replay/cache.js'
 import type { Recordings } from './replay/recordings.js'
 
-/** Everything needed to run a suite, as plain data that can cross to a worker. */
+/** Everything needed to run a suite. */
 export interface RunPlan {
   suite: Suite
   /** The name of the Vitest project. */
@@ -37,14 +37,6 @@ export interface SuiteContext extends RunPlan {
   skills: Record<Variant, Skill[]>
 }
 
-/** A turn that has just ended, masked. */
-export interface Step {
-  variant: Variant
-  trial: number
-  retries: number
-  turn: Turn
-}
-
 /** One sample of one variant of a case. */
 export interface Trial {
   evalCase: Case
@@ -54,5 +46,5 @@ export interface Trial {
   folder: string
   cancel: AbortSignal
   inWorker: InWorker
-  onStep(step: Step): void
+  emit(stage: Stage): void
 }

@@ -3,7 +3,7 @@ import { modelLabel } from '../engine/custom/variables.js'
 import { FORMAT_VERSION } from '../results/attempt-record.js'
 import { type Manifest, type PlannedCase, RUN_FILES, type SuiteKey } from '../results/run-folder.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
-import { isBroken, type Suite, type SuiteIdentity } from '../suite/types.js'
+import { isBroken, type Suite, type SuiteIdentity, variantsOf } from '../suite/types.js'
 import { NameClaims } from '../system/names.js'
 import { relativePath } from '../system/place.js'
 import type { RunPlan } from './context.js'
@@ -13,18 +13,19 @@ export function isRunnable(evalCase: Case | BrokenCase): evalCase is Case {
   return !isBroken(evalCase) && !evalCase.skip
 }
 
-export function countAttempts({ variants }: Suite, evalCase: Case | BrokenCase): number {
-  return isRunnable(evalCase) ? variants.length * evalCase.trials : 0
+export function countAttempts(suite: Suite, evalCase: Case | BrokenCase): number {
+  return isRunnable(evalCase) ? variantsOf(suite, evalCase).length * evalCase.trials : 0
 }
 
-export function suiteKey({ name, file, projectRoot }: SuiteIdentity, project: string): SuiteKey {
-  return { skill_name: name, eval_file: relativePath(projectRoot, file), project }
+export function suiteKey({ name, file, projectRoot, label }: SuiteIdentity, project: string): SuiteKey {
+  return { skill_name: name, eval_file: relativePath(projectRoot, file), project, label }
 }
 
 export function planRun(
   { suite, project }: RunPlan,
   redactor: Redactor,
   selected: ReadonlySet<string>,
+  runId: string,
 ): Manifest {
   // Every case claims its folder, so that a case has the same one whichever others are selected.
   const folders = new NameClaims(RUN_FILES)
@@ -32,14 +33,25 @@ export function planRun(
     (evalCase): PlannedCase => ({
       id: evalCase.id,
       folder: folders.claim(evalCase.id),
+      tags: evalCase.tags.length > 0 ? evalCase.tags : undefined,
       ...(isRunnable(evalCase)
-        ? { variants: suite.variants, trials: evalCase.trials, min_pass_rate: evalCase.minPassRate }
-        : { variants: ['with_skill'], trials: 1, min_pass_rate: 1 }),
+        ? {
+            variants: variantsOf(suite, evalCase),
+            trials: evalCase.trials,
+            min_pass_rate: evalCase.minPassRate,
+            known_failure: redactor.text(evalCase.knownFailure),
+            required: evalCase.required || undefined,
+            trigger: evalCase.trigger,
+          }
+        : { variants: ['with_skill'], trials: 1, min_pass_rate: 1, broken: isBroken(evalCase) || undefined }),
     }),
   )
   return {
     format_version: FORMAT_VERSION,
     ...suiteKey(suite, project),
+    run_id: runId,
+    against: suite.against?.value,
+    gate: suite.gate && { min_pass_rate: suite.gate.minPassRate },
     engine_name: suite.engine.name,
     model_name: redactor.text(modelLabel(suite.engine.connection)),
     start_time: new Date().toISOString(),

@@ -4,6 +4,7 @@ import { type AttemptRecord, FORMAT_VERSION } from '../results/attempt-record.js
 import type { BrokenCase, Case } from '../suite/case/types.js'
 import { isBroken } from '../suite/types.js'
 import { mapValues } from '../system/json.js'
+import { relativePlace } from '../system/place.js'
 import { type Findings, noFindings } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'
 
@@ -23,6 +24,7 @@ export function recordOf(
     format_version: FORMAT_VERSION,
     case_id: evalCase.id,
     title: redactor.text(evalCase.title),
+    row_at: whole?.row && relativePlace(suite.projectRoot, whole.row.at),
     variant,
     trial,
     retries,

@@ -5,15 +5,20 @@ import { formatsIn, writeReports } from '../report/formats.js'
 import { type AttemptRecord, storeAttempt } from '../results/attempt-record.js'
 import { type CaseResult, foldTrials } from '../results/case-result.js'
 import { attemptPath, createIteration, type Manifest, type PlannedCase } from '../results/run-folder.js'
-import { beginRun, finishRun, openRun, type RunResults, readAttempt } from '../results/stored-run.js'
+import { beginRun, RunWriter } from '../results/run-writer.js'
+import { keepSkillTexts } from '../results/skill-texts.js'
+import { openRun, type RunResults, readAttempt } from '../results/stored-run.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
+import type { Skill } from '../suite/skills/types.js'
 import { VARIANT_VARIABLE } from '../suite/template/parse.js'
 import type { Variant } from '../suite/types.js'
 import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
 import { count } from '../system/text.js'
 import { withoutRepository } from '../workspace/git.js'
+import type { OldSkills } from './against.js'
 import type { RunPlan, SuiteContext, Trial } from './context.js'
+import type { AttemptEvent, Stage } from './events.js'
 import { Fingerprints } from './fingerprint.js'
 import { findResumable, type Resumable } from './history.js'
 import { isRunnable, planRun } from './manifest.js'
@@ -22,18 +27,22 @@ import { Redactor } from './redact.js'
 import { RecordingCache } from './replay/cache.js'
 import { Recordings } from './replay/recordings.js'
 import { isOutdated, setAsideInterrupted } from './resume.js'
+import type { Run } from './run.js'
 import { runTrial } from './trial.js'
 import { lockRun } from './writer-lock.js'
 
-export interface CaseOutcome {
+export interface CaseVariants {
   result: CaseResult
   baseline?: CaseResult
 }
 
-type Hooks = Pick<Trial, 'cancel' | 'onStep' | 'inWorker'>
+interface Hooks extends Pick<Trial, 'cancel' | 'inWorker'> {
+  onEvent(event: AttemptEvent): void
+}
+
 type Position = Pick<Trial, 'variant' | 'trial' | 'folder'>
 
-function createContext(plan: RunPlan, redactor: Redactor, folder: string): SuiteContext {
+function createContext(plan: RunPlan, redactor: Redactor, folder: string, baseline: Skill[]): SuiteContext {
   const { suite } = plan
   const envOf = (variant: Variant): Record<string, string> => ({
     ...withoutRepository(suite.env),
@@ -42,7 +51,7 @@ function createContext(plan: RunPlan, redactor: Redactor, folder: string): Suite
   return {
     ...plan,
     redactor,
-    skills: { with_skill: suite.skills, without_skill: [] },
+    skills: { with_skill: suite.skills, without_skill: baseline },
     engines: new Engines(suite),
     fingerprints: new Fingerprints(suite, redactor.masker),
     cache: new RecordingCache(dirname(folder)),
@@ -60,17 +69,33 @@ export class SuiteRun {
   readonly #inFlight = new Set<Promise<unknown>>()
   readonly #resumed: Resumable | undefined
   readonly #outdated = new Set<string>()
+  readonly #writer: RunWriter
+  readonly #warnings: Problem[]
   readonly #unlock: (() => void) | undefined
 
   /** `selected` has the ids of the cases that will run. A resumed run keeps the plan that it began with. */
-  constructor(plan: RunPlan, selected: ReadonlySet<string>) {
+  static async open(run: Run, plan: RunPlan, selected: ReadonlySet<string>): Promise<SuiteRun> {
+    const { suite, scratch } = plan
+    const baseline =
+      suite.against && (await (await import('./against.js')).skillsAt(suite, suite.against, scratch))
+    return new SuiteRun(run, plan, selected, baseline)
+  }
+
+  private constructor(
+    private readonly run: Run,
+    plan: RunPlan,
+    selected: ReadonlySet<string>,
+    baseline: OldSkills = { skills: [], warnings: [] },
+  ) {
     const redactor = new Redactor(plan.suite)
     this.#resumed = plan.options.resume ? findResumable(plan) : undefined
-    this.manifest = this.#resumed?.manifest ?? planRun(plan, redactor, selected)
+    this.manifest = this.#resumed?.manifest ?? planRun(plan, redactor, selected, run.id)
+    this.#warnings = baseline.warnings.map((warning) => redactor.problem(warning))
     this.folder = this.#resumed?.folder ?? createIteration(plan.output, this.manifest)
     if (!this.#resumed?.finished) this.#unlock = lockRun(this.folder)
     if (!this.#resumed) beginRun(this.folder, this.manifest)
-    this.#context = createContext(plan, redactor, this.folder)
+    this.#context = createContext(plan, redactor, this.folder, baseline.skills)
+    this.#writer = new RunWriter(this.folder, this.manifest)
     this.#slots = new Semaphore(plan.suite.parallelism)
     this.#planned = new Map(this.manifest.cases.map((planned) => [planned.id, planned]))
   }
@@ -112,19 +137,28 @@ export class SuiteRun {
     const stored = this.#takeUp(position)
     if (stored) return this.#report(evalCase, stored)
     if (!isRunnable(evalCase)) return this.#leaveOut(evalCase, position)
-    const running = runTrial(this.#context, { ...hooks, ...position, evalCase }, this.#slots)
+    const { cancel, inWorker, onEvent } = hooks
+    const emit = (stage: Stage): void => {
+      if (stage.type === 'ended') this.run.budget.add(stage.spent, stage.replayed)
+      onEvent({ ...stage, variant: position.variant, trial: position.trial })
+    }
+    const running = runTrial(this.#context, { ...position, evalCase, cancel, inWorker, emit }, (attempt) =>
+      this.#slots.run(() => this.run.admit(this.#context.options, attempt)),
+    )
     this.#inFlight.add(running)
     return running.finally(() => this.#inFlight.delete(running))
   }
 
   /** Rejects when the run is cancelled, or when the results cannot be stored. */
-  async runCase(evalCase: Case | BrokenCase, hooks: Hooks): Promise<CaseOutcome> {
+  async runCase(evalCase: Case | BrokenCase, hooks: Hooks): Promise<CaseVariants> {
     const planned = this.#planned.get(evalCase.id)
     if (!planned) throw new Error(`the case ${evalCase.id} is not part of ${this.folder}`)
     const [result, baseline] = await Promise.all(
       planned.variants.map(async (variant) => {
         const trials = this.#positions(planned, variant).map((each) => this.#runTrial(evalCase, each, hooks))
-        return foldTrials(planned, await Promise.all(trials))
+        const folded = foldTrials(planned, await Promise.all(trials))
+        if (!this.#resumed?.finished) this.#writer.add(folded)
+        return folded
       }),
     )
     return { result: result as CaseResult, baseline }
@@ -179,7 +213,9 @@ export class SuiteRun {
         this.#addFormats()
       }
       await this.#identifyAgent()
-      const results = finishRun(this.folder, this.manifest, this.#outdatedWarnings())
+      const { suite, redactor } = this.#context
+      keepSkillTexts(this.folder, this.manifest, suite.skillRoot, redactor.masker)
+      const results = this.#writer.finish([...this.#warnings, ...this.#outdatedWarnings()])
       await writeReports(this.folder, this.manifest.formats, results)
       this.#context.cache.prune()
       return results

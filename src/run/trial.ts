@@ -1,8 +1,8 @@
 // One trial: attempts until one ends in a verdict or the retry policy is spent.
 import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
+import { totalUsage, type Usage } from '../checks/recording.js'
 import { type AttemptRecord, storeAttempt } from '../results/attempt-record.js'
-import type { Semaphore } from '../system/semaphore.js'
 import { type Findings, LiveAttempt, OUTPUTS_FOLDER } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'
 import { recordOf } from './record.js'
@@ -17,7 +17,7 @@ function setAside(folder: string, record: AttemptRecord): void {
 }
 
 async function replayOrRun(context: SuiteContext, trial: Trial, retries: number): Promise<Findings> {
-  const live = (): Promise<Findings> => new LiveAttempt(context, trial, retries).settle()
+  const live = (): Promise<Findings> => new LiveAttempt(context, trial).settle()
   if (retries > 0 || !(context.options.replay || context.replayIds?.has(trial.evalCase.id))) return live()
   const { isObvious, replayAttempt } = await import('./replay/replay.js')
   const replayed = await replayAttempt(context, trial)
@@ -29,14 +29,24 @@ async function replayOrRun(context: SuiteContext, trial: Trial, retries: number)
   return findings
 }
 
+function spentOn({ usage, judge_usage, simulator_usage, replayed }: AttemptRecord): Usage {
+  return totalUsage([judge_usage, ...(replayed ? [] : [usage, simulator_usage ?? []].flat())])
+}
+
+/** `admit` starts each attempt when there is room for it. */
 export async function runTrial(
   context: SuiteContext,
   trial: Trial,
-  slots: Semaphore,
+  admit: <T>(attempt: () => Promise<T>) => Promise<T>,
 ): Promise<AttemptRecord> {
   for (let retries = 0; ; retries++) {
-    const findings = await slots.run(() => replayOrRun(context, trial, retries))
-    const record = recordOf(context, trial.evalCase, { ...trial, retries }, findings)
+    const { findings, record } = await admit(async () => {
+      trial.emit({ type: 'started' })
+      const findings = await replayOrRun(context, trial, retries)
+      const record = recordOf(context, trial.evalCase, { ...trial, retries }, findings)
+      trial.emit({ type: 'ended', spent: spentOn(record), replayed: Boolean(record.replayed) })
+      return { findings, record }
+    })
     if (!findings.error || findings.replayOf || !mayRetry(context.suite.retry, findings.error, retries)) {
       storeAttempt(trial.folder, record)
       return record

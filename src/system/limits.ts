@@ -15,6 +15,8 @@ export const LIMITS = {
   downloadSeconds: 60,
   uploadBytes: 256 * MiB,
   checkedFileBytes: 256 * MiB,
+  mirrorBytes: 1024 * MiB,
+  mirrorEntries: 200_000,
   stderrBytes: MiB,
   /** Linux refuses to start a program with a longer argument or variable. */
   variableBytes: 128 * KiB,

@@ -18,6 +18,8 @@ export interface CaseMeta {
   captures: Record<string, string>
   /** The folder of its evidence, from the project root. */
   evidence?: string
+  /** In watch mode: the case was not run again, and this is its last verdict. */
+  earlier?: boolean
 }
 
 /** `task.meta.evalcaseSuite` of an eval file. */

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { OPTION_NAMES } from '../../src/options/options.js'
+import { OPTIONS } from '../../src/options/options.js'
 import { flagOf } from '../../src/options/parse.js'
 import { createProject, REPOSITORY } from '../support/project.js'
 import { contains, suiteFiles } from '../support/suite.js'
@@ -72,5 +72,7 @@ test.each([
 
 test('the manual has every option of a run', () => {
   const manual = readFileSync(join(REPOSITORY, 'docs/cli.md'), 'utf8')
-  expect(OPTION_NAMES.filter((name) => !new RegExp(`\`--${flagOf(name)}[ \`]`).test(manual))).toEqual([])
+  expect(Object.keys(OPTIONS).filter((name) => !new RegExp(`\`--${flagOf(name)}[ \`]`).test(manual))).toEqual(
+    [],
+  )
 })

@@ -64,7 +64,7 @@ async function expectCaseShown(url) {
     'turn 1',
     'turn 2',
     'user: Refund 920 → tool: get_order {"id":"4411"} → agent: <b>Total</b> 920',
-    '✓ expect.must_not_contain',
+    '(expect.must_not_contain)',
     'receipt.txt',
   ]) {
     expect(text).toContain(shown)

@@ -143,7 +143,7 @@ class Replay extends AttemptRun {
 
 /** The findings, or else why the trial must run live. */
 export async function replayAttempt(context: SuiteContext, trial: Trial): Promise<Findings | string> {
-  const findings = await new Replay(context, trial, 0).settle()
+  const findings = await new Replay(context, trial).settle()
   if (findings.replayOf) return findings
   if (findings.keptWorkspace) await removeTree(findings.keptWorkspace)
   return messageOf(findings.error)

@@ -1,7 +1,14 @@
 // The parts of Vitest that evalcase relies on and that are not documented extension points. Each has an end-to-end
 // test, which CI runs on every supported major. The JUnit subclass in junit.ts is the only other one.
-import type { RunnerTestFile } from 'vitest'
-import type { TestModule, TestProject, TestSpecification, Vitest, VitestPluginContext } from 'vitest/node'
+import type { RunnerTestCase, RunnerTestFile, UserConsoleLog } from 'vitest'
+import type {
+  TestCase,
+  TestModule,
+  TestProject,
+  TestSpecification,
+  Vitest,
+  VitestPluginContext,
+} from 'vitest/node'
 
 type Specifications = TestSpecification[]
 
@@ -9,6 +16,7 @@ interface Internals {
   specifications: { filterTestsBySource(specifications: Specifications): Promise<Specifications> }
   watcher: { changedTests: Set<string>; scheduleRerun(trigger: string): void }
   reporters: { summary?: { createSummary?(): string[] } }[]
+  _testRun: { log(log: UserConsoleLog): Promise<void> }
   state: { blobs?: { executionTimes: number[] } }
 }
 
@@ -82,6 +90,22 @@ export function extendLiveSummary(vitest: Vitest, lines: () => string[]): boolea
   const own = summary?.createSummary?.bind(summary)
   if (summary && own) summary.createSummary = () => [...lines(), ...own()]
   return Boolean(own)
+}
+
+/** Prints as a test's own `console` would. */
+export function reportLog(
+  vitest: Vitest,
+  taskId: string,
+  type: UserConsoleLog['type'],
+  content: string,
+): void {
+  void inside(vitest)._testRun.log({ type, content, taskId, time: Date.now(), size: content.length })
+}
+
+/** For a case that ran before its test began. */
+export function setDuration(test: TestCase, milliseconds: number): void {
+  const { result } = (test as unknown as { task: RunnerTestCase }).task
+  if (result) result.duration = milliseconds
 }
 
 export function mergedBlobCount(vitest: Vitest): number {

@@ -4,6 +4,7 @@ import { mergeOptions } from '../../options/parse.js'
 import { UsageError } from '../../system/errors.js'
 import { attach } from './attach.js'
 import type { EvalProject } from './eval-project.js'
+import { EVAL_MODULE_ID } from './module/queries.js'
 import { WORKER_PATTERN } from './module/worker-file.js'
 import { commandLine } from './standalone/command-line.js'
 
@@ -75,7 +76,7 @@ export function evalcase(options: Options = {}): Plugin {
     },
 
     transform: {
-      filter: { id: /(\.ya?ml|\/evals\.json)(\?masked)?(\?shard=.*)?$/ },
+      filter: { id: EVAL_MODULE_ID },
       async handler(source, id) {
         const evals = projects.find(
           ({ project, modules }) =>

@@ -1,19 +1,19 @@
 // What the projects of one Vitest process share. It is a reporter, since only reporters hear of a run's start and end.
 // It stays small: all that a run with evals needs is imported when there is one.
-import type { TestAnnotation } from 'vitest'
 import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
 import type { EvalProject } from './eval-project.js'
 import { takeOverSelection } from './internals.js'
-import { Terminal } from './reporting/terminal.js'
+import { OWN_REPORTER, Terminal } from './reporting/terminal.js'
 import type { ActiveRun } from './run/active-run.js'
 import type { Entry } from './select/narrow.js'
 import type { Watcher } from './watch/watcher.js'
 
 export class Session implements Reporter {
+  readonly [OWN_REPORTER] = true
   readonly projects: EvalProject[] = []
   readonly terminal: Terminal
   /** A reporter for the end of the list, so that the summary is the last thing printed. */
-  readonly closer: Reporter = { onTestRunEnd: () => this.#printClosingLines() }
+  readonly closer = { [OWN_REPORTER]: true, onTestRunEnd: () => this.#printClosingLines() }
   watcher: Watcher | undefined
   readonly #said = new Set<string>()
   #closingLines: Promise<string[]> | undefined
@@ -63,14 +63,7 @@ export class Session implements Reporter {
     if (entries.length === 0 && !this.vitest.config.mergeReports) return
     const { ActiveRun } = await import('./run/active-run.js')
     this.#run = new ActiveRun(this.vitest, this.terminal, entries)
-  }
-
-  onTestCaseReady(test: TestCase): void {
-    this.#run?.beginCase(test)
-  }
-
-  onTestCaseAnnotate(test: TestCase, { type }: TestAnnotation): void {
-    this.#run?.progress.step(test, type)
+    await this.#run.start()
   }
 
   onTestCaseResult(test: TestCase): void {

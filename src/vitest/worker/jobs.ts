@@ -1,10 +1,31 @@
-import type { InWorker, Job, JobName } from '../../system/jobs.js'
+// Runs the user's own code for the main process: a module agent, or a check.
+import { messageOf } from '../../system/errors.js'
+import type { Job, JobName, JobTools } from '../../system/jobs.js'
+import type { WorkerCalls } from '../protocol.js'
+import { type Log, withLogs } from './logs.js'
 
 /** Loaded on demand: most suites have no code of the user's to call. */
-const JOBS: Partial<Record<JobName, () => Promise<Job>>> = {}
+const JOBS: Partial<Record<JobName, () => Promise<Job>>> = {
+  agent: async () => (await import('../../engine/module/job.js')).runAgent,
+}
 
-export const runJob: InWorker = async (name, input, signal) => {
-  const job = await JOBS[name]?.()
-  if (!job) throw new Error(`this worker has no job called ${name}`)
-  return job(input, { load: (file) => import(file), signal }) as never
+export function jobRunner(load: JobTools['load'], logOf: (position: number) => Log): WorkerCalls {
+  const running = new Map<number, AbortController>()
+  return {
+    async runJob(jobId, position, name, input) {
+      const controller = new AbortController()
+      running.set(jobId, controller)
+      try {
+        const job = await JOBS[name]?.()
+        if (!job) throw new Error(`this worker has no job called ${name}`)
+        return await withLogs(logOf(position), () => job(input as never, { load, signal: controller.signal }))
+      } catch (error) {
+        // What the user's code throws may not be cloneable.
+        throw new Error(messageOf(error))
+      } finally {
+        running.delete(jobId)
+      }
+    },
+    abortJob: (jobId, reason) => running.get(jobId)?.abort(new Error(reason)),
+  }
 }

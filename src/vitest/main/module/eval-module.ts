@@ -1,4 +1,5 @@
 import type { BrokenSuite, Suite } from '../../../suite/types.js'
+import type { CaseReport } from '../../protocol.js'
 
 /** An eval file, or one shard's part of it, as a test module. */
 export interface EvalModule {
@@ -6,8 +7,9 @@ export interface EvalModule {
   suite: Suite | BrokenSuite
   /** The cases that become tests. */
   cases: Suite['cases']
-  /** In watch mode, the ones that a change touched. The others are listed, and skipped. */
+  /** In watch mode, the ones that a change touched. The others show their `earlier` report, or are skipped. */
   only?: ReadonlySet<string>
+  earlier?: ReadonlyMap<string, CaseReport>
   /** Those of them that may be graded from their recordings. */
   replayIds?: ReadonlySet<string>
   /** The cases that all shards together run. */

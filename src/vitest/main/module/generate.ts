@@ -5,7 +5,7 @@ import { maskSource } from '../../../run/redact.js'
 import type { CaseIdentity } from '../../../suite/case/types.js'
 import { Masker } from '../../../system/mask.js'
 import { oneLine } from '../../../system/text.js'
-import { HANDOFF_KEY } from '../run/handoff.js'
+import { ADDRESS_KEY } from '../../protocol.js'
 import type { EvalModule } from './eval-module.js'
 import { refusalOf } from './refusal.js'
 import { tagName } from './tags.js'
@@ -35,8 +35,8 @@ export function nameOfTest({ id, title }: CaseIdentity, masker: Masker): string 
 
 /** One literal `test()` a case, since `vitest list` may only parse the module. Each is short: Vite parses and maps all of it. */
 function testsOf(
-  { suite, cases, only }: EvalModule,
-  planName: string,
+  { suite, cases, only, earlier }: EvalModule,
+  moduleKey: string,
   masker: Masker,
   lastLine: number,
 ): Code {
@@ -45,7 +45,7 @@ function testsOf(
   for (const evalCase of cases) {
     // Never an earlier line, as a YAML alias could give: the worker knows a test by its position.
     line = Math.min(Math.max(line, evalCase.listedAt.line), lastLine)
-    const call = !only || only.has(evalCase.id) ? 'test' : 'test.skip'
+    const call = !only || only.has(evalCase.id) || earlier?.has(evalCase.id) ? 'test' : 'test.skip'
     const options = evalCase.tags.length > 0 ? ` { tags: ${literal(evalCase.tags.map(tagName))} },` : ''
     const onLine = statements.get(line) ?? []
     onLine.push(`${call}(${literal(nameOfTest(evalCase, masker))},${options} run)`)
@@ -54,10 +54,11 @@ function testsOf(
   const head = `import * as vitest from 'vitest'
 import { SuiteTests } from ${JSON.stringify(WORKER_FILE)}
 const { afterAll, beforeAll, describe, inject, test, vi } = vitest
-const evals = new SuiteTests(vi)
+const evals = new SuiteTests(vi, (file) => import(/* @vite-ignore */ file))
 const run = (context) => evals.run(context)
 describe(${literal(oneLine(suite.name))}, { concurrent: true, shuffle: false, timeout: 0, retry: 0, repeats: 0 }, () => {
-beforeAll(() => evals.start(inject('${HANDOFF_KEY}'), ${literal(planName)}), 0)
+const { suite } = vitest.TestRunner.getCurrentSuite()
+beforeAll(() => evals.start(inject('${ADDRESS_KEY}'), ${literal(moduleKey)}, suite), 0)
 afterAll(() => evals.finish(), 0)
 `
   return { head, statements, tail: '})\n' }
@@ -81,13 +82,13 @@ function weave(source: string, file: string, { head, statements, tail }: Code): 
   }
 }
 
-export function generateModule(module: EvalModule, planName: string, source: string): GeneratedModule {
+export function generateModule(module: EvalModule, moduleKey: string, source: string): GeneratedModule {
   const { suite } = module
   const masker = new Masker(suite.secrets)
   const masked = maskSource(source.replace(/\r\n?/g, '\n'), masker)
   const refusal = refusalOf(module)
   if (!refusal)
-    return weave(masked, suite.file, testsOf(module, planName, masker, masked.trimEnd().split('\n').length))
+    return weave(masked, suite.file, testsOf(module, moduleKey, masker, masked.trimEnd().split('\n').length))
   // Thrown by the module and not by a test, which a name filter could skip.
   const statement = `throw Object.assign(new Error(), ${literal(refusal)})`
   return weave(masked, suite.file, { head: '', statements: new Map([[1, [statement]]]), tail: '' })

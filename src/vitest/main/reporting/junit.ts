@@ -5,6 +5,7 @@ import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import { ERROR_NAMES } from '../../../report/failure.js'
 import { mapValues } from '../../../system/json.js'
 import { taskOf } from '../internals.js'
+import { withoutQueries } from '../module/queries.js'
 
 type Attributes = Record<string, unknown>
 
@@ -14,8 +15,6 @@ interface StockReporter {
   writeElement(name: string, attributes: Attributes, children: () => Promise<void>): Promise<void>
   resolveSuiteNameTemplate?(file: RunnerTask, filename: string): string
 }
-
-const MODULE_QUERY = /(?<=\.ya?ml|\.json)(\?masked)?(\?shard=\d+-\d+)?$/
 
 function countErrors(task: RunnerTask): number {
   const own = Number(task.result?.errors?.some(({ name }) => name === ERROR_NAMES.ERROR) ?? false)
@@ -31,10 +30,8 @@ function moveToErrors(attributes: Attributes, errors: number): Attributes {
 }
 
 /** A CI system follows a test by its file's name, which must not change with the shard that ran it. */
-function withoutQueries(attributes: Attributes): Attributes {
-  return mapValues(attributes, (value) =>
-    typeof value === 'string' ? value.replace(MODULE_QUERY, '') : value,
-  )
+function withFileNames(attributes: Attributes): Attributes {
+  return mapValues(attributes, (value) => (typeof value === 'string' ? withoutQueries(value) : value))
 }
 
 export async function createJunitReporter(vitest: Vitest, options: unknown): Promise<Reporter> {
@@ -71,12 +68,12 @@ export async function createJunitReporter(vitest: Vitest, options: unknown): Pro
       if (element.startsWith('testsuite')) {
         return super.writeElement(
           element,
-          moveToErrors(withoutQueries(attributes), this.#takeErrors(element, attributes.name)),
+          moveToErrors(withFileNames(attributes), this.#takeErrors(element, attributes.name)),
           children,
         )
       }
       const isError = element === 'failure' && attributes.type === ERROR_NAMES.ERROR
-      return super.writeElement(isError ? 'error' : element, withoutQueries(attributes), children)
+      return super.writeElement(isError ? 'error' : element, withFileNames(attributes), children)
     }
   }
   return new EvalJunitReporter(options) as Reporter

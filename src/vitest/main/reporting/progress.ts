@@ -1,63 +1,90 @@
-// Which case and turn is in flight, and how many cases are left.
-import type { TestCase } from 'vitest/node'
+// Which case and turn is in flight, how many cases are left, and what the run has cost.
+import type { Usage } from '../../../checks/recording.js'
+import type { AttemptEvent } from '../../../run/events.js'
 import { countAttempts, isRunnable } from '../../../run/manifest.js'
-import { isBroken } from '../../../suite/types.js'
+import type { BrokenCase, Case } from '../../../suite/case/types.js'
+import type { Suite } from '../../../suite/types.js'
 import { count, oneLine } from '../../../system/text.js'
-import { positionOf } from '../internals.js'
-import type { EvalModule } from '../module/eval-module.js'
+import { describeSpending } from './spending.js'
 
 const MOST_SHOWN = 8
 const QUIET_MS = 2000
 const HEARTBEAT_MS = 60_000
 
-interface InFlight {
-  name: string
-  /** Of one attempt. */
-  calls: number
-  attempts: number
-  /** The last turn that ended, by the label of its attempt. */
-  ended: Map<string, number>
-}
+/** One case, from when it asks to run until it has its verdict. */
+class CaseProgress {
+  /** The turns that each attempt in flight has ended. */
+  readonly #turns = new Map<string, number>()
+  #ended = 0
+  #startedAt: number | undefined
 
-function stageOf({ calls, attempts, ended }: InFlight): string {
-  const talking = [...ended].find(([, turn]) => turn < calls)
-  if (!talking && ended.size >= attempts) return 'grading'
-  const attempt =
-    attempts > 1 ? `, attempt ${Math.min(attempts, ended.size + Number(!talking))} of ${attempts}` : ''
-  return `turn ${(talking?.[1] ?? 0) + 1} of ${calls}${attempt}`
+  constructor(
+    private readonly suite: Suite,
+    private readonly evalCase: Case | BrokenCase,
+    readonly end: () => void,
+  ) {}
+
+  readonly note = (event: AttemptEvent): void => {
+    const attempt = `${event.variant} ${event.trial}`
+    this.#startedAt ??= performance.now()
+    if (event.type === 'ended') this.#ended += Number(this.#turns.delete(attempt))
+    else this.#turns.set(attempt, event.type === 'turn' ? event.number : 0)
+  }
+
+  get isInFlight(): boolean {
+    return this.#turns.size > 0
+  }
+
+  milliseconds(): number {
+    return this.#startedAt ? performance.now() - this.#startedAt : 0
+  }
+
+  #calls(): number {
+    const { suite, evalCase } = this
+    if (!isRunnable(evalCase)) return 1
+    if (evalCase.scenario && evalCase.form === 'prompt') return evalCase.maxTurns
+    return suite.engine.stateful ? evalCase.turns.length : 1
+  }
+
+  describe(): string {
+    const [calls, attempts] = [this.#calls(), countAttempts(this.suite, this.evalCase)]
+    const talking = [...this.#turns.values()].find((ended) => ended < calls)
+    const stage = talking === undefined ? 'grading' : `turn ${talking + 1} of ${calls}`
+    const attempt = attempts > 1 ? `, attempt ${Math.min(attempts, this.#ended + 1)} of ${attempts}` : ''
+    return `${oneLine(`${this.suite.name} > ${this.evalCase.id}`)}: ${stage}${attempt}`
+  }
 }
 
 export class Progress {
-  readonly #inFlight = new Map<string, InFlight>()
+  readonly #cases = new Set<CaseProgress>()
   readonly #startedAt = performance.now()
   #timer: NodeJS.Timeout | undefined
 
-  constructor(private left: number) {}
+  constructor(
+    private left: number,
+    private readonly spent: () => Usage | undefined,
+  ) {}
 
-  begin(test: TestCase, { suite, cases }: EvalModule): void {
-    const evalCase = cases[positionOf(test)]
-    if (!evalCase || isBroken(suite) || test.options.mode !== 'run') return
-    const turns = isRunnable(evalCase) && suite.engine.stateful ? evalCase.turns.length : 1
-    const simulated = isRunnable(evalCase) && evalCase.scenario && evalCase.form === 'prompt'
-    const [name, calls] = [oneLine(`${suite.name} > ${evalCase.id}`), simulated ? evalCase.maxTurns : turns]
-    this.#inFlight.set(test.id, { name, calls, attempts: countAttempts(suite, evalCase), ended: new Map() })
-  }
-
-  step(test: TestCase, label: string): void {
-    const [, attempt = '', turn] = /^(.*)turn (\d+)$/.exec(label) ?? []
-    if (turn) this.#inFlight.get(test.id)?.ended.set(attempt, Number(turn))
-  }
-
-  end(test: TestCase): void {
-    if (this.#inFlight.delete(test.id)) this.left--
+  track(suite: Suite, evalCase: Case | BrokenCase): CaseProgress {
+    const tracked: CaseProgress = new CaseProgress(suite, evalCase, () => {
+      this.#cases.delete(tracked)
+      this.left--
+    })
+    this.#cases.add(tracked)
+    return tracked
   }
 
   /** How many cases are left, then a line for each one in flight. */
   lines(): string[] {
-    const cases = [...this.#inFlight.values()]
-    const shown = cases.slice(0, MOST_SHOWN).map((each) => `${each.name}: ${stageOf(each)}`)
+    const cases = [...this.#cases].filter(({ isInFlight }) => isInFlight)
+    if (cases.length === 0) return []
+    const shown = cases.slice(0, MOST_SHOWN).map((each) => each.describe())
     if (cases.length > MOST_SHOWN) shown.push(`and ${cases.length - MOST_SHOWN} more`)
-    return cases.length > 0 ? [`${count(Math.max(this.left, cases.length), 'case')} left`, ...shown] : []
+    const spent = describeSpending(this.spent())
+    return [
+      `${count(Math.max(this.left, cases.length), 'case')} left${spent && ` (so far ${spent})`}`,
+      ...shown,
+    ]
   }
 
   /** For a log: a line when something has changed, and ever fewer of them as the run goes on. */

@@ -17,6 +17,7 @@ const MOST_NAMED = 10
 
 export interface RunShape {
   workers: number
+  concurrency?: number
   namePattern?: RegExp
   /** Vitest applies a tag filter only in the workers, so the plan is then an upper bound. */
   filtersTags: boolean
@@ -31,7 +32,10 @@ export function plannedCases(module: EvalModule, namePattern?: RegExp): EvalModu
   return runningCases(module).filter((each) => !namePattern || matches(nameOfTest(each, masker)))
 }
 
-function planLine(modules: EvalModule[], { workers, namePattern, filtersTags }: RunShape): string[] {
+function planLine(
+  modules: EvalModule[],
+  { workers, concurrency, namePattern, filtersTags }: RunShape,
+): string[] {
   const planned = modules.flatMap((module) => {
     const { suite } = module
     const cases = plannedCases(module, namePattern)
@@ -43,11 +47,15 @@ function planLine(modules: EvalModule[], { workers, namePattern, filtersTags }: 
   const busiest = planned
     .map(({ atOnce }) => atOnce)
     .sort((a, b) => b - a)
-    .slice(0, workers)
+    .slice(0, concurrency ?? workers)
   const attempts = `${filtersTags ? 'up to ' : ''}${count(sum(planned.map((each) => each.attempts)), 'attempt')}`
   const cases = `${count(sum(planned.map((each) => each.cases)), 'case')} in ${count(planned.length, 'suite')}`
-  const reason = `${count(busiest.length, 'worker')} × parallelism ${busiest[0]}`
-  return [`${attempts} planned for ${cases}, at most ${sum(busiest)} at once (${reason})`]
+  const reason = concurrency
+    ? `--concurrency ${concurrency}`
+    : `${count(busiest.length, 'worker')} × parallelism ${busiest[0]}`
+  return [
+    `${attempts} planned for ${cases}, at most ${Math.min(sum(busiest), concurrency ?? Infinity)} at once (${reason})`,
+  ]
 }
 
 export function openingLines(modules: EvalModule[], shape: RunShape): string[] {

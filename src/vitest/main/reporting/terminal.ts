@@ -8,6 +8,13 @@ export function usesReporter({ config }: Vitest, ...names: string[]): boolean {
   return config.reporters.some((entry) => Array.isArray(entry) && names.includes(entry[0]))
 }
 
+/** Marks the reporters through which evalcase hears of a run. */
+export const OWN_REPORTER = Symbol.for('evalcase.reporter')
+
+export function usersReporters({ config }: Vitest): Vitest['config']['reporters'] {
+  return config.reporters.filter((entry) => !(OWN_REPORTER in entry))
+}
+
 export class Terminal {
   #progress: Progress | undefined
   #isLive: boolean | undefined

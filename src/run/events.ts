@@ -1,0 +1,11 @@
+// What an attempt tells the run as it goes, for progress and budgets.
+import type { Usage } from '../checks/recording.js'
+import type { Variant } from '../suite/types.js'
+
+export type Stage =
+  | { type: 'started' }
+  | { type: 'turn'; number: number }
+  /** `spent` is what the agent, the judges and the simulated user were paid for. A replayed agent costs nothing. */
+  | { type: 'ended'; spent: Usage; replayed: boolean }
+
+export type AttemptEvent = Stage & { variant: Variant; trial: number }

@@ -1,0 +1,45 @@
+// One run over all of its suites: what they share, and what they leave.
+import { randomUUID } from 'node:crypto'
+import { renameSync, rmSync } from 'node:fs'
+import type { Options } from '../options/options.js'
+import { createScratch, removeAbandonedScratch, removeTree } from '../system/scratch.js'
+import { Semaphore } from '../system/semaphore.js'
+import { Budget, type Caps } from './budget.js'
+
+export class Run {
+  readonly id = randomUUID()
+  /** The private temporary folder that holds the workspaces. */
+  readonly scratch = createScratch()
+  readonly budget = new Budget()
+  readonly #slots: Semaphore
+  readonly #sweeping = removeAbandonedScratch().catch(() => {})
+
+  /** Vitest exits at once on a signal, without closing. */
+  readonly #removeAtExit = (): void => {
+    try {
+      // Moved first, since agents may still be writing in it.
+      renameSync(this.scratch, `${this.scratch}-removed`)
+      rmSync(`${this.scratch}-removed`, { recursive: true, force: true })
+    } catch {
+      // A later run removes it.
+    }
+  }
+
+  constructor({ concurrency = Infinity }: Pick<Options, 'concurrency'>) {
+    this.#slots = new Semaphore(concurrency)
+    process.once('exit', this.#removeAtExit)
+  }
+
+  /** Starts an attempt when the run has a slot for it. Rejects with `OverBudget` when it has no money. */
+  admit<T>(caps: Caps, attempt: () => Promise<T>): Promise<T> {
+    return this.#slots.run(async () => {
+      this.budget.check(caps)
+      return attempt()
+    })
+  }
+
+  async close(): Promise<void> {
+    process.off('exit', this.#removeAtExit)
+    await Promise.allSettled([this.#sweeping, removeTree(this.scratch)])
+  }
+}

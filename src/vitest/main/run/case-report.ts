@@ -1,0 +1,89 @@
+// A case's outcome as its test shows it.
+import { join } from 'node:path'
+import type { Vitest } from 'vitest/node'
+import { describeFailure, ERROR_LABEL, ERROR_NAMES } from '../../../report/failure.js'
+import { countStatus } from '../../../results/case-result.js'
+import { tokensOf } from '../../../results/summary.js'
+import type { CaseVariants } from '../../../run/suite-run.js'
+import type { BrokenCase, Case } from '../../../suite/case/types.js'
+import type { Suite } from '../../../suite/types.js'
+import { displayPath, type Problem } from '../../../system/place.js'
+import { oneLine, printable } from '../../../system/text.js'
+import type { CaseMeta } from '../../meta.js'
+import type { CaseReport } from '../../protocol.js'
+import { type ErrorParts, errorParts } from '../../test-error.js'
+import { usersReporters, usesReporter } from '../reporting/terminal.js'
+import { briefAnnotations, wholeAnnotations } from './annotations.js'
+
+/** What the reporters have room for: whole conversations, a line a turn, or that only for a red case. */
+export type Detail = 'whole' | 'brief' | 'failures'
+
+/** The reporters that show a passed test's annotations nowhere. */
+const TERSE = ['default', 'dot', 'tree', 'json', 'agent', 'minimal', 'github-actions', 'hanging-process']
+
+export function detailFor(vitest: Vitest): Detail {
+  if (vitest.config.ui || usesReporter(vitest, 'html', 'blob')) return 'whole'
+  const isTerse = usersReporters(vitest).every((entry) => Array.isArray(entry) && TERSE.includes(entry[0]))
+  return isTerse ? 'failures' : 'brief'
+}
+
+export interface FinishedCase {
+  suite: Suite
+  evalCase: Case | BrokenCase
+  outcome: CaseVariants
+  runFolder: string
+  detail: Detail
+}
+
+function caseMeta({ result: { row, shown, trials }, baseline }: CaseVariants, evidence: string): CaseMeta {
+  return {
+    id: row.case_id,
+    status: row.status,
+    baseline: baseline?.row.status,
+    trials: {
+      passed: countStatus(trials, 'PASS'),
+      errors: countStatus(trials, 'ERROR'),
+      replayed: trials.filter(({ replayed }) => replayed).length,
+      total: trials.length,
+    },
+    replayed: Boolean(row.replayed),
+    tokens: tokensOf(row),
+    captures: Object.assign({}, ...shown.turns.map(({ captures }) => captures)),
+    evidence,
+  }
+}
+
+export function reportOf(finished: FinishedCase): CaseReport {
+  const { suite, outcome, runFolder, detail } = finished
+  const { row, shown } = outcome.result
+  const evidence = displayPath(suite.projectRoot, join(runFolder, row.evidence ?? ''))
+  const meta = caseMeta(outcome, evidence)
+  const isRed = row.status === 'FAIL' || row.status === 'ERROR'
+  const annotations =
+    detail === 'whole'
+      ? wholeAnnotations(finished)
+      : detail === 'brief' || isRed
+        ? briefAnnotations(outcome)
+        : []
+  if (row.status === 'SKIP') return { meta, annotations, skip: oneLine(shown.skip_reason ?? '') }
+  if (!isRed) return { meta, annotations }
+  return {
+    meta,
+    annotations,
+    error: errorParts(suite.projectRoot, describeFailure(outcome.result, evidence)),
+  }
+}
+
+/** The report of a case that this run leaves as it was. */
+export function asEarlier(report: CaseReport): CaseReport {
+  const mark = { type: 'earlier', message: 'from an earlier run: the agent was not called again' }
+  return {
+    ...report,
+    meta: report.meta && { ...report.meta, earlier: true },
+    annotations: [mark, ...report.annotations],
+  }
+}
+
+export function noVerdict(root: string, { message, at }: Problem): ErrorParts {
+  return errorParts(root, { name: ERROR_NAMES.ERROR, message: printable(`${ERROR_LABEL} ${message}\n`), at })
+}

@@ -1,0 +1,63 @@
+// The main process's end of one worker's connection.
+import type { Socket } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../../../system/errors.js'
+import type { InWorker } from '../../../system/jobs.js'
+import { openChannel } from '../../channel.js'
+import type { MainCalls, WorkerCalls } from '../../protocol.js'
+import type { ModuleRun } from './module-run.js'
+
+/** How long a worker may leave an abort unanswered. Code that never yields would hang the run for ever. */
+const STUCK_MS = 15_000
+
+export interface Switchboard {
+  moduleOf(key: string): ModuleRun
+  onStuck(module: ModuleRun): void
+}
+
+export function linkWorker(socket: Socket, { moduleOf, onStuck }: Switchboard): void {
+  let module: ModuleRun
+  let pid: number
+  let lastJobId = 0
+
+  async function abort(jobId: number, reason: unknown): Promise<void> {
+    const answered = worker.abortJob(jobId, messageOf(reason)).catch(() => {})
+    const isStuck = await Promise.race([answered, sleep(STUCK_MS, true, { ref: false })])
+    if (!isStuck || socket.destroyed) return
+    socket.destroy()
+    onStuck(module)
+    // A thread has this process's id, and cannot be ended from here.
+    if (pid !== process.pid) process.kill(pid, 'SIGKILL')
+  }
+
+  const inWorkerAt =
+    (position: number): InWorker =>
+    (name, input, signal) =>
+      new Promise((resolve, reject) => {
+        signal.throwIfAborted()
+        const jobId = ++lastJobId
+        const giveUp = (): void => {
+          reject(signal.reason)
+          void abort(jobId, signal.reason).catch(() => {})
+        }
+        signal.addEventListener('abort', giveUp)
+        worker
+          .runJob(jobId, position, name, input)
+          .then(resolve as (output: unknown) => void, reject)
+          .finally(() => signal.removeEventListener('abort', giveUp))
+      })
+
+  const calls: MainCalls = {
+    open(key, selected, workerPid) {
+      module = moduleOf(key)
+      pid = workerPid
+      return module.open(selected)
+    },
+    report: (position) => module.report(position, inWorkerAt(position)),
+    finish: () => module.finish(),
+    cancel: () => module.cancel(),
+    log: (taskId, stream, text) => module.log(taskId, stream, text),
+  }
+  const worker = openChannel<WorkerCalls, MainCalls>(socket, calls, "the suite's worker ended")
+  socket.once('close', () => module?.cancel())
+}
