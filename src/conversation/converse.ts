@@ -15,8 +15,6 @@ import { checkGate } from './gate.js'
 import { isOpenEnded, SimulatedUser } from './simulator.js'
 import type { Conversation, Talk } from './types.js'
 
-export type { Conversation, Talk }
-
 /** A non-zero exit code is an error unless the case itself asks for it. */
 function expectsExitCode({ expect, judges }: Case, code: number): boolean {
   const successRules = judges.flatMap((judge) => (judge.type === 'rule_based' ? judge.success : []))

@@ -4,8 +4,6 @@ import type { TranscriptEntry } from '../checks/recording.js'
 import { isObject } from '../system/json.js'
 import { callsOf, findUnreadCall, isCallType, readCall } from './tool-calls.js'
 
-export { withoutReasoning } from './reasoning.js'
-
 const identifier = v.nullish(v.pipe(v.union([v.string(), v.number()]), v.transform(String)))
 const block = v.looseObject({ type: v.string() })
 

@@ -23,8 +23,6 @@ import type { Attempt } from '../../workspace/attempt.js'
 import type { Payload } from './payload.js'
 import { defaultFiles, type Renderer } from './variables.js'
 
-export { defaultFiles }
-
 /** A relative command that is not in the working folder is the skill's, so that it also runs without the skill. */
 export function locateCommand(command: string, cwd: string, skillRoot: string): string {
   if (isAbsolute(command) || !isPath(command) || existsSync(resolve(cwd, command))) return command
