@@ -26,7 +26,11 @@ function bundle(name: string, input: Record<string, string>, inlined: string[]):
 // One for each kind of process. Node pays for every file that it loads, and a worker starts for every suite.
 const BUNDLES = {
   // Vitest's main process has loaded the glob libraries already.
-  main: bundle('main', { index: 'src/index.ts', cli: 'src/cli/main.ts' }, ['valibot', 'yaml', 'birpc']),
+  main: bundle(
+    'main',
+    { index: 'src/index.ts', cli: 'src/cli/main.ts', 'left-out': 'src/vitest/main/left-out.ts' },
+    ['valibot', 'yaml', 'birpc'],
+  ),
   worker: bundle('worker', { index: 'src/vitest/worker/index.ts' }, ['valibot', 'birpc']),
   host: bundle('host', { 'process-host': 'src/system/process-host.ts' }, ['tinyexec']),
   // The MCP SDK is here a fraction of its installed size.

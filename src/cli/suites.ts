@@ -1,18 +1,16 @@
 // Loading suites for the commands that start nothing.
 
-import { mergeOptions } from '../options/parse.js'
 import { Redactor } from '../run/redact.js'
-import { loadRequest } from '../run/request.js'
-import { Catalog, type Selection } from '../suite/select/catalog.js'
+import type { Catalog, Selection } from '../suite/select/catalog.js'
 import { isBroken, type SuiteIdentity } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { formatProblem, type Problem } from '../system/place.js'
 import { printable } from '../system/text.js'
-import { type Arguments, existingPaths, flagsOf } from './command.js'
+import { catalogFor } from './catalog.js'
+import { type Arguments, existingPaths } from './command.js'
 
 export async function selectSuites(args: Arguments): Promise<{ catalog: Catalog; selections: Selection[] }> {
-  const env = process.env as Record<string, string>
-  const catalog = new Catalog(loadRequest(process.cwd(), mergeOptions({}, env, flagsOf(args)), { ...env }))
+  const catalog = await catalogFor(args)
   const selections = await catalog.select(existingPaths(args))
   for (const notice of catalog.notices) console.error(printable(`note: ${notice}`))
   if (selections.length === 0)

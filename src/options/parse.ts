@@ -80,12 +80,15 @@ function optionsFromVariables(env: Record<string, string | undefined>): Options 
   return parseOptions(Object.fromEntries(given), variableOf)
 }
 
+export function parsePluginOptions(config: object): Options {
+  return parseOptions({ ...config }, (name) => `the evalcase option "${name}"`)
+}
+
 /** A flag beats a variable, which beats the config. */
 export function mergeOptions(
   config: object,
   env: Record<string, string | undefined>,
   flags: Options,
 ): Options {
-  const configured = parseOptions({ ...config }, (name) => `the evalcase option "${name}"`)
-  return { ...configured, ...optionsFromVariables(env), ...flags }
+  return { ...parsePluginOptions(config), ...optionsFromVariables(env), ...flags }
 }

@@ -10,9 +10,8 @@ import { relativePath } from '../../system/place.js'
 import { EvalProject } from './eval-project.js'
 import { changeTestFiles, neverCache } from './internals.js'
 import { Session } from './session.js'
+import { SESSION } from './session-key.js'
 import { commandLine } from './standalone/command-line.js'
-
-const SESSION = Symbol.for('evalcase.session')
 
 async function startSession(vitest: Vitest): Promise<Session> {
   const session = new Session(vitest)
@@ -58,16 +57,12 @@ function hideResults(evals: EvalProject): void {
   if (vitest.config.watch) vitest.vite.watcher.unwatch(join(folder, '**', 'iteration-*', '**'))
 }
 
-const inheritors = new WeakSet<EvalProject>()
-
 /** Projects that only inherit the plugin from the root would each run the same evals, at the user's cost. */
 function repeats(session: Session, evals: EvalProject): boolean {
   const { root, env } = evals.project.config
-  return session.projects.some(
+  return session.inheritors.some(
     (other) =>
-      inheritors.has(other) &&
-      other.project.config.root === root &&
-      JSON.stringify(other.project.config.env) === JSON.stringify(env),
+      other.project.config.root === root && JSON.stringify(other.project.config.env) === JSON.stringify(env),
   )
 }
 
@@ -88,7 +83,7 @@ export async function attach(
   }
   const evals = new EvalProject(project, options)
   if (inherited && repeats(session, evals)) return undefined
-  if (inherited) inheritors.add(evals)
+  if (inherited) session.inheritors.push(evals)
   session.projects.push(evals)
   addEvalFiles(evals)
   hideResults(evals)

@@ -1,22 +1,14 @@
+import { resolve } from 'node:path'
 import type { Plugin, ViteUserConfig } from 'vitest/config'
 import type { Options } from '../../options/options.js'
-import { mergeOptions } from '../../options/parse.js'
+import { mergeOptions, parsePluginOptions } from '../../options/parse.js'
+import { readOptionsFile } from '../../run/options-file.js'
 import { UsageError } from '../../system/errors.js'
 import { attach } from './attach.js'
 import type { EvalProject } from './eval-project.js'
 import { EVAL_MODULE_ID } from './module/queries.js'
-import { WORKER_PATTERN } from './module/worker-file.js'
+import { LEFT_OUT_FILE, WORKER_PATTERN } from './module/worker-file.js'
 import { commandLine } from './standalone/command-line.js'
-
-const NOT_IN_A_PROJECT =
-  'evalcase: no eval ran, because the plugin is only in the root config and Vitest runs test.projects. ' +
-  'Add plugins: [evalcase()] to one of the projects, or give one extends: true'
-
-/** Long enough for Vitest to have set up its projects. */
-const START_UP_MS = 5000
-
-/** Across instances, since a project that extends the root config gets its own. */
-let joinedAProject = false
 
 /** Vitest prints an error's stack, and a mistake in an option needs none. */
 function withoutStack(error: unknown): never {
@@ -38,40 +30,36 @@ function applyVitestOptions(
 export function evalcase(options: Options = {}): Plugin {
   const projects: EvalProject[] = []
   let isAtRoot = false
-  let complained = false
+  let configured = options
 
-  function complainIfLeftOut(): void {
-    if (!isAtRoot || joinedAProject || complained || process.argv.some((arg) => arg.startsWith('--project')))
-      return
-    complained = true
-    console.error(NOT_IN_A_PROJECT)
-    process.exitCode = 1
+  async function configure(config: ViteUserConfig): Promise<void> {
+    const flags = commandLine()?.flags ?? {}
+    const root = resolve(config.test?.root ?? config.root ?? '')
+    configured = {
+      ...(await readOptionsFile(root, mergeOptions(options, process.env, flags))),
+      ...parsePluginOptions(options),
+    }
+    applyVitestOptions(config, mergeOptions(configured, process.env, flags))
   }
 
   return {
     name: 'evalcase',
     enforce: 'pre',
 
-    config(config) {
-      // The same config may also build an app, and then no project is ever set up.
-      isAtRoot ||= Boolean(config.test?.projects && process.env.VITEST)
-      try {
-        applyVitestOptions(config, mergeOptions(options, process.env, commandLine()?.flags ?? {}))
-      } catch (error) {
-        withoutStack(error)
-      }
+    async config(config) {
+      isAtRoot ||= Boolean(config.test?.projects)
+      await configure(config).catch(withoutStack)
       return {
         server: { watch: { ignored: ['**/.evalcase/**'] } },
-        test: { server: { deps: { external: [WORKER_PATTERN] } } },
+        test: {
+          server: { deps: { external: [WORKER_PATTERN] } },
+          ...(isAtRoot && { globalSetup: [LEFT_OUT_FILE] }),
+        },
       }
     },
 
-    configureServer: () => void setTimeout(complainIfLeftOut, START_UP_MS).unref(),
-    buildEnd: complainIfLeftOut,
-
     async configureVitest(context) {
-      joinedAProject = true
-      const project = await attach(context, options, isAtRoot).catch(withoutStack)
+      const project = await attach(context, configured, isAtRoot).catch(withoutStack)
       if (project) projects.push(project)
     },
 

@@ -11,6 +11,8 @@ import type { Watcher } from './watch/watcher.js'
 export class Session implements Reporter {
   readonly [OWN_REPORTER] = true
   readonly projects: EvalProject[] = []
+  /** Those of them that have the plugin only from the root config. */
+  readonly inheritors: EvalProject[] = []
   readonly terminal: Terminal
   /** A reporter for the end of the list, so that the summary is the last thing printed. */
   readonly closer = { [OWN_REPORTER]: true, onTestRunEnd: () => this.#printClosingLines() }

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import type { Options } from '../../../options/options.js'
 import { mergeOptions } from '../../../options/parse.js'
+import { readOptionsFile } from '../../../run/options-file.js'
 import { UsageError } from '../../../system/errors.js'
 import { createScratch, removeTree } from '../../../system/scratch.js'
 import { evalcase } from '../plugin.js'
@@ -28,7 +29,8 @@ function ranNoCase(vitest: Vitest): boolean {
 export async function startRun({ filters, flags, config, vitestArgs }: RunCommand): Promise<void> {
   if (config && !existsSync(config)) throw new UsageError(`--config: there is no file ${config}`)
   setCommandLine({ flags, namesOneEvalFile: (file) => filters.length === 1 && filters[0] === file })
-  const own = mergeOptions({}, process.env, flags)
+  const given = mergeOptions({}, process.env, flags)
+  const own = { ...(!config && (await readOptionsFile(process.cwd(), given))), ...given }
   const { parseCLI, startVitest } = await import('vitest/node')
   const { options, filter } = parseCLI(['vitest', ...vitestArgs])
   const watch = Boolean(options.watch ?? own.watch ?? options.ui ?? own.ui)
@@ -65,7 +67,11 @@ export async function startRun({ filters, flags, config, vitestArgs }: RunComman
   await removeTree(scratch)
   const { passWithNoTests, changed, shard } = vitest.config
   const mayBeEmpty =
-    shard || changed || options.changed || (passWithNoTests && vitest.state.getTestModules().length === 0)
+    own.dryRun ||
+    shard ||
+    changed ||
+    options.changed ||
+    (passWithNoTests && vitest.state.getTestModules().length === 0)
   if (!process.exitCode && !mayBeEmpty && ranNoCase(vitest)) {
     vitest.logger.error('evalcase: the filters select no case')
     process.exitCode = 1
