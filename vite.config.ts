@@ -1,13 +1,18 @@
-import { isAbsolute, resolve } from 'node:path'
+import { isBuiltin } from 'node:module'
+import { resolve } from 'node:path'
 import type { BuildEnvironment, EnvironmentOptions } from 'vite'
 import { defineConfig } from 'vitest/config'
+import manifest from './package.json' with { type: 'json' }
 
-/** `inlined` names the packages that go into the bundle. */
-function bundle(name: string, input: Record<string, string>, inlined: string[]): EnvironmentOptions {
-  const isInlined = new RegExp(`^(${inlined.join('|')})(/|$)`)
+// Any other library goes into the bundles, where it is a fraction of its installed size and quicker to load.
+const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })
+const isInstalled = (id: string): boolean =>
+  INSTALLED.some((name) => id === name || id.startsWith(`${name}/`))
+
+function bundle(name: string, input: Record<string, string>): EnvironmentOptions {
   return {
     consumer: 'server',
-    resolve: { noExternal: isInlined },
+    resolve: { noExternal: true },
     build: {
       ssr: true,
       outDir: `dist/${name}`,
@@ -16,29 +21,23 @@ function bundle(name: string, input: Record<string, string>, inlined: string[]):
       rolldownOptions: {
         input,
         preserveEntrySignatures: 'allow-extension',
-        external: (id) => !id.startsWith('.') && !isAbsolute(id) && !isInlined.test(id),
+        external: (id) => isBuiltin(id) || isInstalled(id),
         output: { chunkFileNames: '[name].js', comments: { jsdoc: false } },
       },
     },
   }
 }
 
-// One for each kind of process. Node pays for every file that it loads, and a worker starts for every suite.
+// One for each kind of process.
 const BUNDLES = {
-  // Vitest's main process has loaded the glob libraries already.
-  main: bundle(
-    'main',
-    { index: 'src/index.ts', cli: 'src/cli/main.ts', 'left-out': 'src/vitest/main/left-out.ts' },
-    ['valibot', 'yaml', 'birpc'],
-  ),
-  worker: bundle('worker', { index: 'src/vitest/worker/index.ts' }, ['valibot', 'birpc']),
-  host: bundle('host', { 'process-host': 'src/system/process-host.ts' }, ['tinyexec']),
-  // The MCP SDK is here a fraction of its installed size.
-  mock: bundle('mock', { index: 'src/engine/mcp/mock.ts' }, [
-    '@modelcontextprotocol',
-    '@opentelemetry',
-    'zod',
-  ]),
+  main: bundle('main', {
+    index: 'src/index.ts',
+    cli: 'src/cli/main.ts',
+    'left-out': 'src/vitest/main/left-out.ts',
+  }),
+  worker: bundle('worker', { index: 'src/vitest/worker/index.ts' }),
+  host: bundle('host', { 'process-host': 'src/system/process-host.ts' }),
+  mock: bundle('mock', { index: 'src/engine/mcp/mock.ts' }),
 }
 
 export default defineConfig(({ command }) => ({

@@ -1,3 +1,4 @@
+export type { Check, CheckInput, CheckResult } from './checks/function.js'
 export type { Agent, AgentInput, AgentResult } from './engine/module/agent.js'
 export type { Options } from './options/options.js'
 export type { Status } from './results/attempt-record.js'

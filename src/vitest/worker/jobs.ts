@@ -5,8 +5,9 @@ import type { WorkerCalls } from '../protocol.js'
 import { type Log, withLogs } from './logs.js'
 
 /** Loaded on demand: most suites have no code of the user's to call. */
-const JOBS: Partial<Record<JobName, () => Promise<Job>>> = {
+const JOBS: Record<JobName, () => Promise<Job>> = {
   agent: async () => (await import('../../engine/module/job.js')).runAgent,
+  check: async () => (await import('../../checks/function-job.js')).runCheck,
 }
 
 export function jobRunner(load: JobTools['load'], logOf: (position: number) => Log): WorkerCalls {
@@ -16,8 +17,7 @@ export function jobRunner(load: JobTools['load'], logOf: (position: number) => L
       const controller = new AbortController()
       running.set(jobId, controller)
       try {
-        const job = await JOBS[name]?.()
-        if (!job) throw new Error(`this worker has no job called ${name}`)
+        const job = await JOBS[name]()
         return await withLogs(logOf(position), () => job(input as never, { load, signal: controller.signal }))
       } catch (error) {
         // What the user's code throws may not be cloneable.
