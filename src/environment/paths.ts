@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import type { Environment } from './types.js'
+import type { Environment, Folders } from './types.js'
 
 /** A path that a command or a suite gave, as a path of the local workspace. It still has to be confined. */
 export function localPath(
@@ -9,4 +9,9 @@ export function localPath(
   const inside = environment.workspace
   if (inside === workspace || !`${path}/`.startsWith(`${inside}/`)) return path
   return posix.join(workspace, path.slice(inside.length))
+}
+
+/** The shared folders that a command names, which are those that it may also change. */
+export function foldersNamedIn({ shared }: Folders, words: string[]): string[] {
+  return shared.filter((folder) => words.some((word) => word.includes(folder)))
 }

@@ -1,4 +1,5 @@
 // The seam between an attempt and the place where its commands run.
+import type { Problem } from '../system/place.js'
 import type { Command, Connected, Exit } from '../system/processes.js'
 
 /**
@@ -29,4 +30,20 @@ export interface Folders {
   shared: readonly string[]
   /** A new folder, which commands see only as the environment decides. */
   makeHidden(): string
+}
+
+export interface Opening {
+  folders: Folders
+  /** The commands and arguments of the MCP servers, which the agent starts by itself. */
+  servers: string[]
+  /** A container is stopped and kept. */
+  keep?: boolean
+  warn(problem: Problem): void
+}
+
+/** What the attempts of one run of a suite get their environments from. It exists only once it is known to work. */
+export interface Provider {
+  /** Costs nothing until a command is run. */
+  open(opening: Opening): Environment
+  close(): Promise<void>
 }

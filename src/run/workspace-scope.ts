@@ -2,15 +2,52 @@
 import { existsSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname } from 'node:path'
-import { hostEnvironment } from '../environment/host.js'
-import type { Environment } from '../environment/types.js'
+import { withHome } from '../environment/host.js'
+import { providerOf } from '../environment/provider.js'
+import type { Provider } from '../environment/types.js'
+import { VARIANT_VARIABLE } from '../suite/template/parse.js'
+import type { Suite, Variant } from '../suite/types.js'
 import { ExecutionError } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
 import { isDiskFull } from '../system/scratch.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { AttemptFolders } from '../workspace/folders.js'
+import { withoutRepository } from '../workspace/git.js'
 import { SkillInstaller } from '../workspace/skills.js'
 import type { SuiteContext, Trial } from './context.js'
+
+/** What the attempts of one run of a suite share to get their workspaces and environments. */
+export class Workspaces {
+  readonly installer: SkillInstaller
+  readonly #env: Record<string, string>
+  #provider: Promise<Provider> | undefined
+
+  constructor(private readonly suite: Suite) {
+    this.installer = new SkillInstaller(suite.isolation?.imposed ? suite.isolation.bounds : undefined)
+    this.#env = withoutRepository(suite.env)
+  }
+
+  /** Throws, with what to install, when the suite's environment cannot be provided. */
+  ready(): Promise<Provider> {
+    this.#provider ??= providerOf(this.suite)
+    return this.#provider
+  }
+
+  variablesOf(variant: Variant, folders: AttemptFolders): Record<string, string> {
+    const { hasOwnHome, isolation, declaredEnv } = this.suite
+    const { workspace } = folders
+    const env = { ...this.#env, [VARIANT_VARIABLE]: variant, PWD: workspace }
+    if (isolation) return env
+    // Git would otherwise find, and commit to, a repository that holds the temporary folder.
+    Object.assign(env, { GIT_CEILING_DIRECTORIES: dirname(workspace) })
+    return hasOwnHome ? withHome(env, folders.makeHidden(), declaredEnv) : env
+  }
+
+  /** Called once, after the last attempt. */
+  async close(): Promise<void> {
+    await (await this.#provider?.catch(() => undefined))?.close()
+  }
+}
 
 /** An agent may lose its files without a word, and a check that forbids something would then hold. */
 function checkDisk(scratch: string): void {
@@ -20,14 +57,17 @@ function checkDisk(scratch: string): void {
 
 export async function withWorkspace<T>(
   context: SuiteContext,
-  trial: Trial,
+  { evalCase, variant, inWorker }: Trial,
   warn: (problem: Problem) => void,
   work: (attempt: Attempt) => Promise<T>,
 ): Promise<T> {
-  const { suite, options, scratch, envs, redactor } = context
-  const { evalCase, variant, inWorker } = trial
+  const { suite, options, scratch, skills, redactor } = context
+  const { workspaces = new Workspaces(suite) } = context as { workspaces?: Workspaces }
   const folders = new AttemptFolders(scratch, options.noDelete)
-  let environment: Environment | undefined
+  const servers = evalCase.mcpServers.flatMap(({ source }) =>
+    source.kind === 'stdio' ? [source.command, ...source.args] : [],
+  )
+  const environment = (await workspaces.ready()).open({ folders, servers, keep: options.noDelete, warn })
   let env: Record<string, string> | undefined
   try {
     const result = await work({
@@ -36,8 +76,8 @@ export async function withWorkspace<T>(
       variant,
       maxTurns: evalCase.maxTurns,
       mcpServers: evalCase.mcpServers,
-      skills: variant === 'with_skill' ? suite.skills : [],
-      installer: new SkillInstaller(),
+      skills: skills[variant],
+      installer: workspaces.installer,
       get workspace() {
         return folders.workspace
       },
@@ -45,15 +85,10 @@ export async function withWorkspace<T>(
       whenFilled: (fill) => folders.whenFilled(fill),
       ownPaths: new Set(),
       get env() {
-        const { workspace } = folders
-        // Git would otherwise find, and commit to, a repository that holds the temporary folder.
-        env ??= { ...envs[variant], PWD: workspace, GIT_CEILING_DIRECTORIES: dirname(workspace) }
+        env ??= workspaces.variablesOf(variant, folders)
         return env
       },
-      get environment() {
-        environment ??= hostEnvironment(folders.workspace)
-        return environment
-      },
+      environment,
       masker: redactor.masker,
       privateFolder: () => folders.makeShared(),
       hiddenFolder: () => folders.makeHidden(),
@@ -63,7 +98,7 @@ export async function withWorkspace<T>(
     if (folders.hasWorkspace) checkDisk(scratch)
     return result
   } finally {
-    await environment?.close()
+    await environment.close()
     await folders.remove(warn)
   }
 }

@@ -1,6 +1,6 @@
 // A small process that starts a run's commands and outlives the run just long enough to end them.
 // It is also the quicker way: starting a child costs more the larger its parent is.
-import type { ChildProcess } from 'node:child_process'
+import { type ChildProcess, spawn as spawnChild } from 'node:child_process'
 import { x } from 'tinyexec'
 import { collectLog, collectResult, forward } from './process-output.js'
 import type { Command, Exit, Reply, Request } from './process-protocol.js'
@@ -15,6 +15,7 @@ const treePrefix = process.argv[2] as string
 /** The commands not yet stopped, each with its process group for as long as that has members. */
 const groups = new Map<number, number | undefined>()
 const running = new Map<number, { child: ChildProcess; stderr(): Buffer }>()
+const lastCommands = new Map<number, Command>()
 const requests: Request[] = []
 const endings = new Set<Promise<void>>()
 let closing = false
@@ -121,9 +122,18 @@ async function stop(id: number): Promise<void> {
   reply({ type: 'stopped', id })
 }
 
+function noteLast({ id, command }: { id: number; command?: Command }): void {
+  if (command) lastCommands.set(id, command)
+  else lastCommands.delete(id)
+}
+
 async function shutDown(): Promise<void> {
   if (closing) return
   closing = true
+  for (const request of requests) if (request.type === 'last') noteLast(request)
+  // They have no mark and a session of their own, so they outlive this process.
+  for (const { command, args, cwd, env } of lastCommands.values())
+    spawnChild(command, args, { cwd, env, detached: true, stdio: 'ignore' }).on('error', () => {})
   const live = [...groups.values()].flatMap((group) => group ?? [])
   await Promise.all([...endings, end({ groups: live, isMarked: (tree) => tree.startsWith(treePrefix) })])
   process.exit()
@@ -134,6 +144,7 @@ function obey(request: Request): void {
   if (request.type === 'peek') return void peek(request.id)
   if (request.type === 'stop') return void stop(request.id)
   if (request.type === 'input') return void feed(request.id, request.data)
+  if (request.type === 'last') return void noteLast(request)
   if (request.type === 'release') return void release(request.ids)
   try {
     start(request.id, request.command, request.streams)

@@ -5,7 +5,7 @@ import { createRequire } from 'node:module'
 import type { Socket } from 'node:net'
 import { ExecutionError, endOf } from './errors.js'
 import { collectLog } from './process-output.js'
-import type { Reply, Request } from './process-protocol.js'
+import type { Command, Reply, Request } from './process-protocol.js'
 import { terminate } from './process-tree.js'
 
 /** A search for strays reads every process on the machine, so one serves all the commands that end in this time. */
@@ -81,6 +81,13 @@ export function addJob(job: Job): number {
   keepAlive('ref')
   jobs.set(++lastId, job)
   return lastId
+}
+
+/** Has a command started if this process ends, however it does. The result withdraws it. */
+export function leaveLastCommand(command: Command): () => void {
+  const id = ++lastId
+  send({ type: 'last', id, command })
+  return () => send({ type: 'last', id })
 }
 
 export function hasJob(id: number): boolean {

@@ -28,6 +28,8 @@ export type Request =
   | { type: 'peek'; id: number }
   /** Ends the command and all that it started. */
   | { type: 'stop'; id: number }
+  /** A command to start if the run ends first. None withdraws it. */
+  | { type: 'last'; id: number; command?: Command }
   /** Ends what these commands, which have exited, left outside their process groups. */
   | { type: 'release'; ids: number[] }
 

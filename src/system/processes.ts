@@ -9,7 +9,7 @@ import { isPath } from './process-lookup.js'
 import type { Command, Exit } from './process-protocol.js'
 import { quote } from './text.js'
 
-export { ensureProcessHost } from './process-link.js'
+export { ensureProcessHost, leaveLastCommand } from './process-link.js'
 export { canStart, isExecutable } from './process-lookup.js'
 export type { Command, Exit }
 

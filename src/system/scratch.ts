@@ -11,12 +11,15 @@ const PID_NAMESPACE = '/proc/self/ns/pid'
 /** Containers can share a temporary folder and a host name but not process ids, so a name says whose id it carries. */
 const PREFIX = `evalcase-${shortHash(hostname() + (fs.existsSync(PID_NAMESPACE) ? fs.readlinkSync(PID_NAMESPACE) : '')).slice(0, 6)}-`
 
+/** How the name of a thing starts that must not outlive this process. */
+export const RUN_PREFIX = `${PREFIX}${process.pid}-`
+
 function makeTemporary(prefix: string): string {
   return fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), prefix)))
 }
 
 export function createScratch(): string {
-  return makeTemporary(`${PREFIX}${process.pid}-`)
+  return makeTemporary(RUN_PREFIX)
 }
 
 /** A workspace that outlives the run, under a name that no later run removes. */
@@ -38,11 +41,14 @@ function isRunning(pid: number): boolean {
   }
 }
 
+/** Whether a name was given by a process of this machine that has ended. */
+export function isAbandoned(name: string): boolean {
+  return name.startsWith(PREFIX) && !isRunning(Number.parseInt(name.slice(PREFIX.length), 10))
+}
+
 /** Removes what killed runs left behind. Another user's leftovers are not ours to remove, so failures pass. */
 export async function removeAbandonedScratch(): Promise<void> {
-  const abandoned = (await readdir(tmpdir())).filter(
-    (name) => name.startsWith(PREFIX) && !isRunning(Number.parseInt(name.slice(PREFIX.length), 10)),
-  )
+  const abandoned = (await readdir(tmpdir())).filter(isAbandoned)
   await Promise.allSettled(abandoned.map((name) => removeTree(join(tmpdir(), name))))
 }
 

@@ -26,7 +26,7 @@ export interface Attempt {
   ownPaths: Set<string>
   /** What every command of the attempt starts with. */
   readonly env: Record<string, string>
-  readonly environment: Environment
+  environment: Environment
   masker: Masker
   /** A new folder outside the workspace that commands can read, removed when the attempt ends. */
   privateFolder(): string

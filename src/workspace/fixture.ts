@@ -1,6 +1,8 @@
 import { constants, lstatSync, realpathSync } from 'node:fs'
 import { copyFile, mkdir, readdir, readlink, rm, stat, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
+import { claimAgainst, isPrivateName } from '../suite/isolation/bounds.js'
+import type { Bounds } from '../suite/isolation/types.js'
 import { confine, isWithin, vacateInside } from '../system/confine.js'
 import { ExecutionError, errorCode } from '../system/errors.js'
 import { quote } from '../system/text.js'
@@ -8,11 +10,13 @@ import { quote } from '../system/text.js'
 /**
  * Copies a folder over the workspace. Files keep their modes and links their text. Folders are writable whatever
  * they were, since a read-only checkout says nothing about what an agent may do. Gives the path of each `.git`.
+ * With `bounds`, the user's keys and history are left out.
  */
 export async function copyFixture(
   workspace: string,
   fixture: string,
   signal: AbortSignal,
+  bounds?: Bounds,
 ): Promise<string[]> {
   const repositories: string[] = []
   if (isWithin(realpathSync.native(fixture), workspace)) {
@@ -24,6 +28,7 @@ export async function copyFixture(
       signal.throwIfAborted()
       const path = join(folder, entry.name)
       const from = join(fixture, path)
+      if (bounds && isPrivateName(entry.name) && claimAgainst(bounds, from)) continue
       if (entry.name === '.git') repositories.push(path)
       if (entry.isFile()) await copyFile(from, vacateInside(workspace, path).target, constants.COPYFILE_EXCL)
       else if (entry.isDirectory()) await copySubfolder(path)

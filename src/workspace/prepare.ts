@@ -1,10 +1,11 @@
 // Fills an empty workspace, in the order that suites rely on.
 import { copyFile } from 'node:fs/promises'
 import { basename } from 'node:path'
-import { shellCommand } from '../environment/programs.js'
+import { isElsewhere, shellCommand } from '../environment/programs.js'
 import type { Case, CaseContext } from '../suite/case/types.js'
+import { claimAgainst } from '../suite/isolation/bounds.js'
 import { statInside, vacateInside, writeInside } from '../system/confine.js'
-import { asExecutionError } from '../system/errors.js'
+import { asExecutionError, ExecutionError } from '../system/errors.js'
 import type { Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
 import { runStep } from './commands.js'
@@ -22,21 +23,39 @@ async function blaming(at: Place, work: () => unknown): Promise<void> {
 }
 
 async function fill(attempt: Attempt, { context, judges, at }: Case, signal: AbortSignal): Promise<void> {
-  const { workspace } = attempt
+  const { workspace, suite } = attempt
+  const bounds = suite.isolation?.imposed ? suite.isolation.bounds : undefined
   const { fixture, copies = [], files, git } = context
   if (fixture) {
     await blaming(fixture.at, async () => {
-      for (const path of await copyFixture(workspace, fixture.value, signal))
+      for (const path of await copyFixture(workspace, fixture.value, signal, bounds))
         checkOwnRepository(workspace, path)
     })
   }
-  for (const { path, source, at } of copies)
+  for (const { path, source, at } of copies) {
+    if (bounds && claimAgainst(bounds, source)) {
+      const message = `${source} is not the suite's own file, and --environment does not let it in`
+      throw new ExecutionError(message, { kind: 'permanent', at })
+    }
     await blaming(at, () => copyFile(source, vacateInside(workspace, path).target))
+  }
   if (git) await blaming(git.at, () => setUpRepository(attempt, git, signal))
   for (const { path, content, at } of files) await blaming(at, () => writeInside(workspace, path, content))
   if (git?.diff) await applyDiff(attempt, git.diff, signal)
   if (judges.some(({ type }) => type === 'agent_judge') && statInside(workspace, '.git'))
     await commitBaseline(attempt, git?.at ?? at, signal)
+}
+
+/** The CLIs that an image lacks. */
+async function installPrograms(attempt: Attempt, signal: AbortSignal): Promise<void> {
+  const { suite } = attempt
+  const script = 'command -v "$1" >/dev/null || { cd / && npm install --global "$2"; }'
+  for (const { command, npmPackage } of (isElsewhere(suite) && suite.isolation?.programs) || []) {
+    if (!npmPackage) continue
+    const name = `the image has no ${command}, and npm install --global ${npmPackage}`
+    const args = ['-c', script, 'sh', command, npmPackage]
+    await runStep(attempt, { name, command: 'sh', args, at: suite.isolation?.at }, signal)
+  }
 }
 
 function hasContent({ fixture, copies = [], files, git }: CaseContext): boolean {
@@ -46,12 +65,10 @@ function hasContent({ fixture, copies = [], files, git }: CaseContext): boolean 
 /** For an engine that ignores it, a workspace with nothing but skills is left to be made by whatever first looks. */
 export async function prepareWorkspace(
   attempt: Attempt,
-  given: Case | CaseContext,
-  engine: string | { skillDir: string; ignoresWorkspace?: boolean },
+  evalCase: Case,
+  { skillDir, ignoresWorkspace }: { skillDir: string; ignoresWorkspace?: boolean },
   signal: AbortSignal,
 ): Promise<void> {
-  const evalCase = 'context' in given ? given : ({ context: given, judges: [] } as unknown as Case)
-  const { skillDir, ignoresWorkspace = false } = typeof engine === 'string' ? { skillDir: engine } : engine
   const { suite, installer, skills } = attempt
   const skillFiles = await installer.filesOf(skills, skillDir)
   if (ignoresWorkspace && suite.setupSteps.length === 0 && !hasContent(evalCase.context))
@@ -59,6 +76,7 @@ export async function prepareWorkspace(
 
   for (const [index, { value, at }] of suite.setupSteps.entries())
     await runStep(attempt, { name: `setup step ${index + 1}`, ...shellCommand(suite, value), at }, signal)
+  await installPrograms(attempt, signal)
   await copySkillFiles(attempt.workspace, skillFiles, signal)
   for (const { to, at } of skillFiles.filter(({ to }) => basename(to) === '.git'))
     await blaming(at, () => checkOwnRepository(attempt.workspace, to))

@@ -1,6 +1,8 @@
 import { accessSync, constants, copyFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { claimAgainst, isPrivateName, realPath } from '../suite/isolation/bounds.js'
+import type { Bounds } from '../suite/isolation/types.js'
 import type { Skill } from '../suite/skills/types.js'
 import { folderInside, vacateInside } from '../system/confine.js'
 import { asExecutionError, ExecutionError, errorCode } from '../system/errors.js'
@@ -27,7 +29,18 @@ function isForbidden(folder: string): boolean {
   }
 }
 
-async function list({ files, name }: Skill): Promise<string[]> {
+/** A link in a skill is followed, and a suite that is not trusted could have the user's own files copied by one. */
+function keepInBounds(paths: string[], { files, name }: Skill, bounds: Bounds): string[] {
+  const own = { ...bounds, roots: [...bounds.roots, realPath(files.root)] }
+  const kept = paths.filter((path) => !path.split('/').some(isPrivateName))
+  const stray = kept.find((path) => claimAgainst(own, join(files.root, path)))
+  if (!stray) return kept
+  const message = `the skill ${name} has a link to a file that is not the suite's own, which --environment does not let in: ${stray}`
+  throw new ExecutionError(message, { kind: 'permanent' })
+}
+
+async function list(skill: Skill, bounds: Bounds | undefined): Promise<string[]> {
+  const { files, name } = skill
   // The walk passes over a folder that it cannot read, which would install part of the skill.
   const unreadable: string[] = []
   const enters = (folder: string): boolean => {
@@ -43,7 +56,7 @@ async function list({ files, name }: Skill): Promise<string[]> {
     const message = `the skill ${name} has no files to install from ${files.root}: check its include and exclude`
     throw new ExecutionError(message, { kind: 'permanent' })
   }
-  return paths
+  return bounds ? keepInBounds(paths, skill, bounds) : paths
 }
 
 /** Copies a file a step. Each folder is confined once, and a file is never written through what is in its place. */
@@ -90,12 +103,15 @@ export async function copySkillFiles(
 export class SkillInstaller {
   readonly #listings = new Map<Skill, Promise<string[]>>()
 
+  /** With `bounds`, no file from outside them is installed. */
+  constructor(private readonly bounds?: Bounds) {}
+
   /** `skillDir` is the engine's folder for skills. Without one, the files go in the workspace root. */
   async filesOf(skills: Skill[], skillDir: string): Promise<SkillFile[]> {
     const lists = skills.map(async (skill) => {
       const { at, files, name } = skill
       const target = skill.target ?? (skillDir && join(skillDir, safeName(name)))
-      const listing = this.#listings.get(skill) ?? list(skill)
+      const listing = this.#listings.get(skill) ?? list(skill, this.bounds)
       this.#listings.set(skill, listing)
       const paths = await listing.catch((error: unknown) => Promise.reject(asExecutionError(error, { at })))
       return paths.map((path) => ({ from: join(files.root, path), to: join(target, path), at }))
@@ -106,8 +122,4 @@ export class SkillInstaller {
   async install(workspace: string, skills: Skill[], skillDir: string, signal: AbortSignal): Promise<void> {
     await copySkillFiles(workspace, await this.filesOf(skills, skillDir), signal)
   }
-}
-
-export function installSkills(workspace: string, skills: Skill[], skillDir: string, signal: AbortSignal) {
-  return new SkillInstaller().install(workspace, skills, skillDir, signal)
 }

@@ -1,40 +1,172 @@
 // The suite's `environment` block, and the variables that its commands start with.
-
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { secretsOf } from '../../system/credentials.js'
+import type { Problem } from '../../system/place.js'
+import { ownVariables, programOf } from '../agent/reach.js'
+import type { EngineConfig, Simulator } from '../agent/types.js'
+import type { BrokenCase, Case } from '../case/types.js'
 import { addSecrets, type LoadContext } from '../context.js'
+import { checkFilesOf } from '../grading/needs.js'
 import type { EnvironmentYaml } from '../schema/environment.js'
+import type { Skill } from '../skills/types.js'
 import { VARIANT_VARIABLE } from '../template/parse.js'
 import type { Value } from '../yaml/value.js'
-import type { SuiteEnvironment } from './types.js'
+import { boundsOf, checkBounds } from './bounds.js'
+import { dockerSettings, openSandboxSettings } from './containers.js'
+import { sandboxHosts } from './network.js'
+import type { Reading } from './reading.js'
+import { hostCodeOf, ownAddressOf } from './refusals.js'
+import type { Isolation, SuiteEnvironment } from './types.js'
+import { isImposed, isLetIn } from './variables.js'
+
+type Block = Value<EnvironmentYaml> | undefined
+
+/** What the rest of the suite has loaded. */
+interface Parts {
+  engine?: EngineConfig
+  simulator?: Simulator
+  skills?: Skill[]
+  cases: (Case | BrokenCase)[]
+}
 
 const ISOLATION_KEYS = ['image', 'network_policy', 'allowed_egress', 'sandbox_template'] as const
 
+function checkUnusedKeys({ diagnostics }: LoadContext, block: Block): void {
+  for (const key of block?.damaged ? [] : ISOLATION_KEYS) {
+    const setting = block?.get(key)
+    if (!setting) continue
+    const message = `${setting.field} has no effect with environment.type: none, where commands run on this machine`
+    if (block?.get('type')) diagnostics.warn(setting.keyAt, message)
+    else diagnostics.error(setting.keyAt, `${message}. Say which type you mean`)
+  }
+}
+
+function wholeCases({ cases }: Parts): Case[] {
+  return cases.filter((each): each is Case => !('errors' in each))
+}
+
+function enginesOf(parts: Parts): EngineConfig[] {
+  const judges = wholeCases(parts).flatMap(({ judges }) => judges)
+  const ofJudges = judges.flatMap((judge) => (judge.type === 'agent_judge' ? judge.engine : []))
+  return [...new Set([parts.engine, parts.simulator?.engine, ...ofJudges])].flatMap((each) => each ?? [])
+}
+
+function skillsOf(parts: Parts): Skill[] {
+  const judges = wholeCases(parts).flatMap(({ judges }) => judges)
+  return [
+    ...new Set([
+      ...(parts.skills ?? []),
+      ...judges.flatMap((judge) => (judge.type === 'agent_judge' ? judge.skills : [])),
+    ]),
+  ]
+}
+
+function loadIsolation(context: LoadContext, block: Block, type: Isolation['type'], parts: Parts): Isolation {
+  const { diagnostics, options, skillRoot } = context
+  const imposed = isImposed(options)
+  const at = imposed ? undefined : block?.get('type')?.at
+  const refusals: Problem[] = []
+  const reading: Reading = { context, block, at, refuse: (problem) => void refusals.push(problem) }
+  const [cases, engines] = [wholeCases(parts), enginesOf(parts)]
+  const checkFiles = cases.flatMap(checkFilesOf)
+  const scripts = cases.flatMap(({ judges }) =>
+    judges.flatMap((each) => (each.type === 'script' ? each.script.value : [])),
+  )
+
+  for (const engine of engines) {
+    const problem = hostCodeOf(engine, type) ?? (imposed ? ownAddressOf(context, engine) : undefined)
+    if (problem) refusals.push(problem)
+  }
+  for (const file of imposed ? checkFiles.filter(({ kind }) => kind === 'module') : []) {
+    const message = `a check function runs on this machine, outside the ${type} environment, and is refused under --environment ${type}: use a script judge or command_succeeds`
+    refusals.push({ at: file.at, message })
+  }
+  // A model without tools is sent this file as it is, with no installing that would look at where it leads.
+  for (const { files, at } of imposed ? skillsOf(parts) : []) {
+    const file = join(files.root, 'SKILL.md')
+    if (existsSync(file)) checkBounds(context, file, { field: "the skill's SKILL.md", at })
+  }
+  const settings =
+    type === 'sandbox'
+      ? { type, hosts: sandboxHosts(reading, engines) }
+      : type === 'docker'
+        ? { type, ...dockerSettings(reading) }
+        : { type, ...openSandboxSettings(reading) }
+  // A suite for a container can be valid without a way to start one here, and be run with --environment none.
+  const report = imposed || type === 'sandbox' ? 'error' : 'warn'
+  for (const problem of refusals) diagnostics[report](problem.at, problem.message)
+  return {
+    ...settings,
+    at,
+    imposed,
+    refusal: refusals[0],
+    bounds: boundsOf(context),
+    checks: [
+      ...new Set([
+        ...context.suiteFiles,
+        ...checkFiles.map(({ path }) => path),
+        ...scripts,
+        ...context.outputs,
+      ]),
+    ],
+    scripts: [...new Set(scripts)],
+    programs: engines.flatMap((engine) => programOf(engine, skillRoot) ?? []),
+  }
+}
+
+function variablesLetIn(
+  { env, options }: LoadContext,
+  type: Isolation['type'],
+  parts: Parts,
+): Record<string, string> {
+  const keys = enginesOf(parts).flatMap(ownVariables)
+  // A container has its image's own programs and locales.
+  const isLet = (name: string): boolean =>
+    keys.includes(name) ||
+    (type === 'sandbox'
+      ? isLetIn(options, name)
+      : Boolean(options.passEnv?.includes(name)) || /^(LANG|TZ)$/.test(name))
+  return Object.fromEntries(Object.entries(env).filter(([name]) => isLet(name)))
+}
+
+/** Call it last, when the suite's files are all known. */
 export function loadEnvironment(
   context: LoadContext,
-  environment: Value<EnvironmentYaml> | undefined,
+  block: Block,
+  parts: Parts = { cases: [] },
 ): SuiteEnvironment {
   const { diagnostics, options } = context
-  const own = environment?.value.env ?? {}
-  const reserved = environment?.get('env')?.get(VARIANT_VARIABLE)
+  const own = block?.value.env ?? {}
+  const reserved = block?.get('env')?.get(VARIANT_VARIABLE)
   if (reserved)
     diagnostics.error(reserved.keyAt, `${VARIANT_VARIABLE} is reserved: it is set to the attempt's variant`)
   addSecrets(context, secretsOf(own))
 
-  const type = environment?.get('type')
-  const onHost = options.environment === 'none' || (type?.value ?? 'none') === 'none'
-  for (const key of onHost && !options.environment && !environment?.damaged ? ISOLATION_KEYS : []) {
-    const setting = environment?.get(key)
-    if (!setting) continue
-    const message = `${setting.field} has no effect with environment.type: none, where commands run on this machine`
-    if (type) diagnostics.warn(setting.keyAt, message)
-    else diagnostics.error(setting.keyAt, `${message}. Say which type you mean`)
+  const cleanup = block?.get('cleanup_sessions')
+  if (cleanup?.value && (block?.value.type ?? 'none') === 'none' && block?.value.agent_home !== 'temporary') {
+    const message = `${cleanup.field} has no effect: a CLI's sessions stay in your home. agent_home: temporary leaves none`
+    diagnostics.warn(cleanup.keyAt, message)
   }
+
+  const type = options.environment ?? block?.value.type ?? 'none'
   // The key reaches an agent only where a template asks for it.
   const { EVALCASE_API_KEY: _key, ...inherited } = context.env
-  return {
-    env: { ...inherited, ...own },
+  const common = {
     declaredEnv: own,
-    sandbox: onHost ? undefined : type?.located(),
-    setupSteps: (environment?.get('setup_steps')?.items() ?? []).map((step) => step.get('run').located()),
+    setupSteps: (block?.get('setup_steps')?.items() ?? []).map((step) => step.get('run').located()),
+  }
+  if (type === 'none') {
+    if (!options.environment) checkUnusedKeys(context, block)
+    const env = { ...inherited, ...own }
+    return { ...common, env, hostEnv: env, hasOwnHome: block?.value.agent_home === 'temporary' }
+  }
+  return {
+    ...common,
+    env: { ...variablesLetIn(context, type, parts), ...own },
+    hostEnv: inherited,
+    hasOwnHome: true,
+    sandbox: { value: type, at: block?.at as never },
+    isolation: loadIsolation(context, block, type, parts),
   }
 }

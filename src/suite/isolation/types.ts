@@ -1,4 +1,55 @@
-import type { Located } from '../../system/place.js'
+import type { Located, Place, Problem } from '../../system/place.js'
+import type { Program } from '../agent/reach.js'
+
+/** The part of this machine that belongs to a suite, by real paths. */
+export interface Bounds {
+  /** The project and the skill, but never a folder that holds the user's home. */
+  roots: string[]
+  /** The eval file's folder, unless it is the skill's or the project's own. */
+  suiteFolder?: string
+}
+
+interface Confinement {
+  at?: Place
+  /** The user chose it with `--environment`, so the suite is not trusted. */
+  imposed: boolean
+  /** Why it cannot be provided, for a suite that loads all the same. */
+  refusal?: Problem
+  bounds: Bounds
+  /** The files and folders that hold the suite's answers, and the results of its runs. */
+  checks: string[]
+  /** The judge scripts. A command that runs one may see the suite's folder. */
+  scripts: string[]
+  programs: Program[]
+}
+
+export interface SandboxIsolation extends Confinement {
+  type: 'sandbox'
+  hosts: string[]
+}
+
+export interface Container extends Confinement {
+  image: string
+  entrypoint?: string[]
+  mount: string
+  /** Any host can be reached when there is no list. */
+  hosts?: string[]
+}
+
+export interface DockerIsolation extends Container {
+  type: 'docker'
+}
+
+export interface OpenSandboxIsolation extends Container {
+  type: 'opensandbox'
+  baseUrl: string
+  extensions: Record<string, string>
+  metadata: Record<string, string>
+  usesServerProxy: boolean
+  seconds: { ready: number; lifetime: number; request: number }
+}
+
+export type Isolation = SandboxIsolation | DockerIsolation | OpenSandboxIsolation
 
 /** What the suite's `environment` block comes to. */
 export interface SuiteEnvironment {
@@ -6,7 +57,12 @@ export interface SuiteEnvironment {
   env: Record<string, string>
   /** `environment.env` alone. */
   declaredEnv: Record<string, string>
-  /** The sandbox that the suite asks for, unless the user chose to run without it. */
+  /** For what stays outside an isolated environment, such as a model's client. Without one, it is `env`. */
+  hostEnv: Record<string, string>
+  /** Absent when commands run on this machine, unconfined. */
+  isolation?: Isolation
   sandbox?: Located<string>
+  /** Commands do not get the user's own home. */
+  hasOwnHome: boolean
   setupSteps: Located<string>[]
 }

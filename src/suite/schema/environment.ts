@@ -1,9 +1,11 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
 import { flag, json, text, textMap, words } from '../../checks/fields.js'
+import { ENVIRONMENT_TYPES } from '../../options/options.js'
 
 export const environmentSchema = v.strictObject({
-  type: optional(v.picklist(['none', 'docker', 'opensandbox'])),
+  type: optional(v.picklist(ENVIRONMENT_TYPES)),
+  agent_home: optional(v.picklist(['user', 'temporary'])),
   env: optional(textMap),
   setup_steps: optional(v.array(v.strictObject({ run: words }))),
   image: optional(text),

@@ -1,0 +1,214 @@
+// An attempt in a container. Nothing is mounted: files are copied in before a command and out after it.
+import { basename, dirname, join } from 'node:path'
+import { claimAgainst, realPath } from '../../suite/isolation/bounds.js'
+import type { DockerIsolation, OpenSandboxIsolation } from '../../suite/isolation/types.js'
+import type { Suite } from '../../suite/types.js'
+import { isWithin } from '../../system/confine.js'
+import { startDeadline, within } from '../../system/deadline.js'
+import { asExecutionError, ExecutionError, endOf, messageOf } from '../../system/errors.js'
+import { mapValues } from '../../system/json.js'
+import type { Command, Connected, Exit } from '../../system/processes.js'
+import { Semaphore } from '../../system/semaphore.js'
+import { Launch, shellWord, wordsOf } from '../launch.js'
+import { foldersNamedIn } from '../paths.js'
+import type { Environment, Opening } from '../types.js'
+import type { SuiteView } from '../view.js'
+import type { Machine } from './machine.js'
+import { type Entry, Mirror, type Owner, packEntries } from './mirror.js'
+
+const AFTERMATH = { seconds: 120, key: 'the limit for ending a command and fetching its files' }
+const LAUNCHES = '/tmp/.evalcase'
+const MARK = 'EVALCASE_COMMAND'
+
+/** Ends a command, its process group, and all that inherited its mark. */
+function killScript(id: string): string {
+  return `pid=$(cat ${LAUNCHES}/${id}.pid 2>/dev/null); rm -f ${LAUNCHES}/${id}
+for signal in TERM KILL; do
+  marked=$(grep -ls ${MARK}=${id} /proc/[0-9]*/environ | cut -d/ -f3)
+  found=
+  for target in \${pid:+-$pid $pid} $marked; do kill -$signal $target 2>/dev/null && found=1; done
+  [ -z "$found" ] || [ $signal = KILL ] || sleep 1
+done`
+}
+
+/** Work that must be done although the attempt's own time is up. */
+function afterwards<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  return within(startDeadline(AFTERMATH), new AbortController().signal, work)
+}
+
+export class RemoteEnvironment implements Environment {
+  readonly isolated = true
+  readonly workspace: string
+  readonly #mirrors = new Map<string, Mirror>()
+  /** The local folders that commands may have changed. */
+  readonly #written = new Set<string>()
+  readonly #syncing = new Semaphore(1)
+  #started: Promise<Owner> | undefined
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly suite: Suite,
+    private readonly isolation: DockerIsolation | OpenSandboxIsolation,
+    private readonly view: SuiteView,
+    private readonly opening: Opening,
+  ) {
+    this.workspace = isolation.mount
+  }
+
+  async #shell(script: string, signal: AbortSignal): Promise<string> {
+    const { code, stdout, stderr } = await this.machine.run(script, {}, signal)
+    signal.throwIfAborted()
+    if (code === 0) return stdout.toString()
+    const message = `the ${this.isolation.type} container has ended, or cannot run sh`
+    throw new ExecutionError(message, { excerpts: [endOf('stderr', stderr), endOf('stdout', stdout)] })
+  }
+
+  async #start(signal: AbortSignal): Promise<Owner> {
+    await this.machine.start(signal)
+    const [uid = 0, gid = 0] = (await this.#shell('id -u && id -g', signal)).trim().split(/\s+/).map(Number)
+    const local = this.opening.folders.workspace
+    const owner = { uid, gid }
+    // The local path is also in files, such as the agent's input, so a link makes it valid.
+    const link: Entry = { name: local, type: 'symlink', linkname: this.workspace }
+    await this.machine.unpack(
+      packEntries([{ name: LAUNCHES, type: 'directory', mode: 0o700 }, link], owner),
+      signal,
+    )
+    return owner
+  }
+
+  #mirror(local: string): Mirror {
+    const inside = local === this.opening.folders.workspace ? this.workspace : local
+    const mirror = this.#mirrors.get(local) ?? new Mirror(local, inside)
+    this.#mirrors.set(local, mirror)
+    return mirror
+  }
+
+  /** The suite's own folders that a command names. Packages are built for this machine, and stay here. */
+  #suiteMirrors(words: string[]): Mirror[] {
+    const { skillRoot, file } = this.suite
+    const script = this.view.scriptIn(words)
+    const isNamed = (folder: string): boolean => words.some((word) => word.includes(folder))
+    const folders = [skillRoot, dirname(file)].filter(isNamed).concat(script ? dirname(script) : [])
+    const hidden = this.view.hiddenFrom(words)
+    const leavesOut = (path: string): boolean =>
+      basename(path) === 'node_modules' ||
+      hidden.includes(path) ||
+      claimAgainst(this.isolation.bounds, path) !== undefined
+    const outermost = [...new Set(folders)].filter(
+      (folder) => !folders.some((other) => other !== folder && isWithin(other, folder)),
+    )
+    return outermost.flatMap((folder) => {
+      const key = join(folder, `\0${hidden.join()}`)
+      if (!this.#mirrors.has(key)) this.#mirrors.set(key, new Mirror(realPath(folder), folder, leavesOut))
+      return this.#mirrors.get(key) ?? []
+    })
+  }
+
+  async #send(signal: AbortSignal, more: Mirror[] = [], extra: Entry[] = []): Promise<void> {
+    this.#started ??= this.#start(signal)
+    const owner = await this.#started
+    const { workspace, shared } = this.opening.folders
+    const mirrors = [...[workspace, ...shared].map((folder) => this.#mirror(folder)), ...more]
+    const changes = await Promise.all(mirrors.map((mirror) => mirror.takeChanges()))
+    const removed = changes.flatMap((each) => each.removed)
+    while (removed.length > 0)
+      await this.#shell(`rm -rf ${removed.splice(0, 200).map(shellWord).join(' ')}`, signal)
+    const entries = [...changes.flatMap((each) => each.entries), ...extra]
+    if (entries.length > 0) await this.machine.unpack(packEntries(entries, owner), signal)
+  }
+
+  async #fetch(mirror: Mirror, signal: AbortSignal): Promise<void> {
+    try {
+      await mirror.receive(this.machine.pack(mirror.inside, signal))
+    } catch (error) {
+      signal.throwIfAborted()
+      if (await this.#shell(`[ ! -d ${shellWord(mirror.inside)} ] || echo there`, signal))
+        throw asExecutionError(error)
+      await mirror.receive(undefined)
+    }
+  }
+
+  push(signal: AbortSignal): Promise<void> {
+    return this.#syncing.run(() => this.#send(signal))
+  }
+
+  pull(signal: AbortSignal): Promise<void> {
+    return this.#syncing.run(async () => {
+      if (!this.#started) return
+      await this.#send(signal)
+      for (const folder of this.#written) await this.#fetch(this.#mirror(folder), signal)
+    })
+  }
+
+  async #prepare(command: Command, signal: AbortSignal): Promise<{ launch: Launch; script: string }> {
+    signal.throwIfAborted()
+    const { folders, servers } = this.opening
+    const inside = (text: string): string =>
+      text === process.execPath ? 'node' : text.replaceAll(folders.workspace, () => this.workspace)
+    const launch = new Launch(
+      {
+        command: inside(command.command),
+        args: command.args.map(inside),
+        cwd: inside(command.cwd),
+        env: mapValues(command.env, inside),
+      },
+      this.isolation.type,
+    )
+    const words = [...wordsOf(command), ...servers]
+    for (const folder of [folders.workspace, ...foldersNamedIn(folders, words)]) this.#written.add(folder)
+    const name = `${LAUNCHES}/${launch.id}`
+    // The script holds keys, and a container may be kept.
+    const content = launch.script([`rm -f ${name}`, `echo $$ >${name}.pid`, `export ${MARK}=${launch.id}`])
+    await this.#syncing.run(() =>
+      this.#send(signal, this.#suiteMirrors(words), [{ name, content, mode: 0o600 }]),
+    )
+    return { launch, script: `exec sh ${name}` }
+  }
+
+  /** A container that cannot be reached for this is removed soon after, which ends the command too. */
+  async #kill({ id }: Launch): Promise<void> {
+    await afterwards((signal) => this.#shell(killScript(id), signal)).catch(() => {})
+  }
+
+  /** The files of a container that has died can still be read, and would pass for those of a command that ended. */
+  async #checkAlive({ code }: Exit): Promise<void> {
+    if (code !== 0) await afterwards((signal) => this.#shell(':', signal))
+  }
+
+  async run(command: Command, signal: AbortSignal): Promise<Exit> {
+    const { launch, script } = await this.#prepare(command, signal)
+    const exit = await this.machine.run(script, command, signal)
+    const isCancelled = signal.aborted && asExecutionError(signal.reason).kind !== 'timeout'
+    if (signal.aborted || exit.overflowed) await this.#kill(launch)
+    else await this.#checkAlive(exit)
+    if (!signal.aborted) await this.pull(signal)
+    // What a command wrote before its time was up is evidence.
+    else if (!isCancelled) await afterwards((later) => this.pull(later))
+    return launch.exitOf(exit, signal.aborted)
+  }
+
+  async connect(command: Command, signal: AbortSignal): Promise<Connected> {
+    const { launch, script } = await this.#prepare(command, signal)
+    const outer = this.machine.connect(script, command)
+    let stopping: Promise<void> | undefined
+    let hasExited = false
+    const stop = (): Promise<void> =>
+      (stopping ??= hasExited ? outer.stop() : this.#kill(launch).then(outer.stop))
+    const settle = async (exit: Exit): Promise<void> => {
+      hasExited = true
+      if (exit.overflowed) await this.#kill(launch)
+      else if (!stopping) await this.#checkAlive(exit)
+    }
+    return launch.wrap(outer, settle, stop)
+  }
+
+  async close(): Promise<void> {
+    if (!this.#started) return
+    const { keep = false, warn } = this.opening
+    const message = await this.machine
+      .close(keep)
+      .catch((error: unknown) => `the ${this.isolation.type} container was not removed: ${messageOf(error)}`)
+    if (message) warn({ message })
+  }
+}

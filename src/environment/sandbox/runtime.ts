@@ -1,0 +1,126 @@
+// The sandbox runtime for one list of hosts. Suites with the same list share it while any of them runs.
+import { createRequire } from 'node:module'
+import { dirname, isAbsolute, join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { ExecutionError, endOf } from '../../system/errors.js'
+import { hostVariables } from '../../system/process-link.js'
+import { searchPath } from '../../system/process-lookup.js'
+import { type Command, type Connected, ProcessScope } from '../../system/processes.js'
+import type { Answer, FileRules, Question } from './protocol.js'
+
+const ADVICE = {
+  package: 'it needs a package beside evalcase: npm install --save-dev @anthropic-ai/sandbox-runtime@0.0.78',
+  programs: 'it needs bubblewrap, socat and ripgrep: apt-get install bubblewrap socat ripgrep',
+}
+
+const running = new Map<string, Runtime>()
+
+export class Runtime {
+  /** The runtime's own folders. It rejects when no command can be confined here. */
+  readonly started: Promise<string[]>
+  readonly #processes = new ProcessScope()
+  readonly #host: Connected
+  readonly #waiting = new Map<number, { resolve(answer: Answer): void; reject(error: unknown): void }>()
+  #death: unknown
+  #lastId = 0
+  #users = 0
+
+  private constructor(
+    private readonly key: string,
+    hosts: string[],
+    private readonly env: Record<string, string>,
+  ) {
+    const script = join(dirname(createRequire(import.meta.url).resolve('#process-host')), 'sandbox-host.js')
+    this.#host = this.#processes.connect({
+      command: process.execPath,
+      args: [script, ...hosts],
+      cwd: '/',
+      env,
+    })
+    createInterface({ input: this.#host.stdout })
+      .on('line', (line) => this.#receive(JSON.parse(line)))
+      .on('close', () => void this.#onEnd())
+    this.started = this.#start()
+  }
+
+  /** Pair it with `release`. */
+  static acquire(hosts: string[], userEnv: Record<string, string>): Runtime {
+    // These programs run outside, so a project's own must not stand in for them.
+    const path = searchPath(userEnv).filter(
+      (folder) => isAbsolute(folder) && !folder.endsWith('node_modules/.bin'),
+    )
+    const proxies = Object.entries(userEnv).filter(([name]) => /^(https?|no)_proxy$/i.test(name))
+    const { NODE_OPTIONS = '' } = hostVariables(process.env)
+    const env = { ...Object.fromEntries(proxies), NODE_OPTIONS, PATH: path.join(':') }
+    const key = JSON.stringify([hosts.toSorted(), env])
+    const runtime = running.get(key) ?? new Runtime(key, hosts, env)
+    running.set(key, runtime)
+    runtime.#users++
+    return runtime
+  }
+
+  #receive(answer: Answer): void {
+    this.#waiting.get(answer.id)?.resolve(answer)
+    this.#waiting.delete(answer.id)
+  }
+
+  async #onEnd(): Promise<void> {
+    this.#retire()
+    this.#death = await this.#host.exited.then(
+      ({ stderr }) =>
+        new ExecutionError("the sandbox's runtime ended", { excerpts: [endOf('stderr', stderr)] }),
+      (error: unknown) => error,
+    )
+    for (const { reject } of this.#waiting.values()) reject(this.#death)
+  }
+
+  #retire(): void {
+    if (running.get(this.key) === this) running.delete(this.key)
+  }
+
+  #answer(id: number): Promise<Answer> {
+    this.checkAlive()
+    return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }))
+  }
+
+  #ask(question: Question): void {
+    this.#host.stdin.write(`${JSON.stringify(question)}\n`)
+  }
+
+  async #start(): Promise<string[]> {
+    const { needs = [], lacks, error } = await this.#answer(0)
+    if (lacks) throw new ExecutionError(error ? `${ADVICE[lacks]} (${error})` : ADVICE[lacks])
+    const probe = await this.wrap('true', { denyRead: [], allowRead: [], allowWrite: [], denyWrite: [] })
+    const { code, stderr } = await this.#processes.run({ ...probe, cwd: '/' }, new AbortController().signal)
+    this.noteExit()
+    if (code === 0) return needs
+    const message =
+      'the system does not let it confine a command. On Linux it needs unprivileged user namespaces'
+    throw new ExecutionError(message, { excerpts: [endOf('stderr', stderr)] })
+  }
+
+  /** A command that ran while the proxy was gone had no network, which may be why it ended as it did. */
+  checkAlive(): void {
+    if (this.#death) throw this.#death
+  }
+
+  /** The command that runs shell text under these rules. Call `noteExit` when it has ended. */
+  async wrap(command: string, filesystem: FileRules): Promise<Pick<Command, 'command' | 'args' | 'env'>> {
+    const id = ++this.#lastId
+    const answered = this.#answer(id)
+    this.#ask({ id, command, filesystem })
+    const { wrapped, error } = await answered
+    if (!wrapped) throw new ExecutionError(`the sandbox could not confine a command: ${error}`)
+    return { command: '/bin/sh', args: ['-c', `exec ${wrapped}`], env: { PATH: this.env.PATH ?? '' } }
+  }
+
+  noteExit(): void {
+    this.#ask('exited')
+  }
+
+  async release(): Promise<void> {
+    if (--this.#users > 0) return
+    this.#retire()
+    await this.#processes.close()
+  }
+}

@@ -1,0 +1,67 @@
+// Which files of this machine belong to a suite, and which are the user's own.
+import { existsSync, realpathSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { dirname, relative, sep } from 'node:path'
+import { isWithin } from '../../system/confine.js'
+import type { LoadContext } from '../context.js'
+import type { Value } from '../yaml/value.js'
+import type { Bounds } from './types.js'
+import { isImposed } from './variables.js'
+
+const PRIVATE_NAME = /^(\.env(rc|\.(?!example$|sample$|template$).*)?|\.git|\.npmrc|\.netrc|\.evalcase)$/i
+
+/** Keys, a repository's history and stored results. */
+export function isPrivateName(name: string): boolean {
+  return PRIVATE_NAME.test(name)
+}
+
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path
+}
+
+export function homesOf(env: Record<string, string>): string[] {
+  return [...new Set([env.HOME || homedir(), homedir()].map(realPath))]
+}
+
+export function boundsOf({ projectRoot, skillRoot, evalFile, env }: LoadContext): Bounds {
+  const [project, skill, folder] = [realPath(projectRoot), realPath(skillRoot), realPath(dirname(evalFile))]
+  const homes = homesOf(env)
+  // A suite that is run from elsewhere has no claim on that place.
+  const candidates = new Set([...(isWithin(project, skill) ? [project] : []), skill, folder])
+  const safe = [...candidates].filter((root) => !homes.some((home) => isWithin(root, home)))
+  const roots = safe.filter((root) => !safe.some((other) => other !== root && isWithin(other, root)))
+  return { roots, suiteFolder: [project, skill].some((root) => isWithin(folder, root)) ? undefined : folder }
+}
+
+/** Why a path, with its links followed, is not the suite's to use. */
+export function claimAgainst(
+  { roots, suiteFolder }: Bounds,
+  path: string,
+): 'outside' | 'private' | undefined {
+  const real = realPath(path)
+  const root = roots.find((each) => isWithin(each, real))
+  if (!root) return 'outside'
+  // A fixture may have a `.git` or a `.env` of its own.
+  const names =
+    suiteFolder && isWithin(suiteFolder, real)
+      ? relative(suiteFolder, real).split(sep).slice(0, 1)
+      : relative(root, real).split(sep)
+  return names.some(isPrivateName) ? 'private' : undefined
+}
+
+/** Reports a path by which a suite that the user isolates would carry the user's own files inside. */
+export function checkBounds(
+  context: LoadContext,
+  found: string,
+  { field, at }: Pick<Value, 'field' | 'at'>,
+): void {
+  const { options, diagnostics } = context
+  const isUsers = [options.engineConfig, options.judgeEngineConfig].includes(at.file)
+  const claim = isImposed(options) && !isUsers && claimAgainst(boundsOf(context), found)
+  if (!claim) return
+  const why = claim === 'outside' ? 'is outside the project' : 'may hold your keys'
+  diagnostics.error(
+    at,
+    `${field} is refused under --environment ${options.environment}: ${realPath(found)} ${why}`,
+  )
+}

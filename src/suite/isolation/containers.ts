@@ -1,0 +1,82 @@
+// The keys of `docker` and `opensandbox`.
+import { posix } from 'node:path'
+import { isObject, type Json, mapValues, parseJsonOrUndefined } from '../../system/json.js'
+import { declaredHosts, policyOf } from './network.js'
+import type { Reading } from './reading.js'
+import type { Container, OpenSandboxIsolation } from './types.js'
+import { isImposed } from './variables.js'
+
+type Settings = Pick<Container, 'image' | 'entrypoint' | 'mount' | 'hosts'>
+
+function containerSettings(reading: Reading, type: string, image: string | undefined): Settings {
+  const { block, at, refuse } = reading
+  if (!image || image.startsWith('-'))
+    refuse({ at, message: `the ${type} environment needs environment.image` })
+  const written = block?.get('workspace_mount')
+  const mount = posix.resolve('/', written?.value || '/workspace')
+  if (written?.value && (!written.value.startsWith('/') || mount === '/'))
+    refuse({ at: written.at, message: `${written.field} must be an absolute path below /` })
+  const policy = policyOf(reading)
+  const egress = block?.get('allowed_egress')
+  if (!policy && egress?.value.length) {
+    const message = `${egress.field} has no effect without network_policy: allow_declared, and every host can be reached`
+    reading.context.diagnostics.warn(egress.keyAt, message)
+  }
+  const { entrypoint } = block?.value ?? {}
+  const hosts = policy && (policy === 'deny_all' ? [] : declaredHosts(reading))
+  return { image: image ?? '', entrypoint: entrypoint?.length ? entrypoint : undefined, mount, hosts }
+}
+
+export function dockerSettings(reading: Reading): Settings {
+  const policy = reading.block?.get('network_policy')
+  if (policy?.value === 'allow_declared') {
+    const message =
+      'docker cannot allow hosts by name: use network_policy: deny_all, or the type sandbox or opensandbox'
+    reading.refuse({ at: policy.at, message })
+  }
+  return containerSettings(reading, 'docker', reading.block?.value.image)
+}
+
+/** A mapping, which may be written as JSON in a text. */
+function textsOf({ refuse, at }: Reading, name: string, written: Json | undefined): Record<string, string> {
+  if (!written) return {}
+  const value = typeof written === 'string' ? parseJsonOrUndefined(written) : written
+  if (isObject(value))
+    return mapValues(value, (each) => (typeof each === 'string' ? each : JSON.stringify(each)))
+  refuse({ at, message: `${name} must be a mapping, or a JSON object as text` })
+  return {}
+}
+
+export function openSandboxSettings(
+  reading: Reading,
+): Settings & Omit<OpenSandboxIsolation, keyof Container | 'type'> {
+  const { context, block, at, refuse } = reading
+  const { env, options } = context
+  const written = block?.value ?? {}
+  // They choose the server that gets the user's key, and what it grants.
+  const kwargs = isImposed(options) ? {} : textsOf(reading, 'environment.kwargs', written.kwargs)
+  const baseUrl = kwargs.base_url || env.OPENSANDBOX_BASE_URL || ''
+  if (!baseUrl) {
+    const or = isImposed(options) ? '' : ' or environment.kwargs.base_url'
+    refuse({
+      at,
+      message: `the opensandbox environment needs its server's address: set OPENSANDBOX_BASE_URL${or}`,
+    })
+  }
+  const positive = (value: unknown, fallback: number): number =>
+    Number(value) > 0 ? Number(value) : fallback
+  return {
+    ...containerSettings(reading, 'opensandbox', written.image || written.sandbox_template),
+    baseUrl,
+    extensions: kwargs.extensions
+      ? textsOf(reading, 'environment.kwargs.extensions', kwargs.extensions)
+      : textsOf(reading, 'OPENSANDBOX_EXTENSIONS', env.OPENSANDBOX_EXTENSIONS),
+    metadata: textsOf(reading, 'environment.metadata', written.metadata),
+    usesServerProxy: written.use_server_proxy ?? false,
+    seconds: {
+      ready: positive(written.ready_timeout_seconds, 30),
+      lifetime: positive(written.sandbox_timeout_seconds, 600),
+      request: positive(kwargs.request_timeout_seconds, 30),
+    },
+  }
+}

@@ -1,0 +1,26 @@
+// Which of the user's variables an isolated suite may have.
+import type { Options } from '../../options/options.js'
+import type { LoadContext } from '../context.js'
+
+const LOCALE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/
+
+/** Whether the user isolates the suite, which then cannot loosen anything. */
+export function isImposed({ environment = 'none' }: Options): boolean {
+  return environment !== 'none'
+}
+
+export function isLetIn({ passEnv = [] }: Options, name: string): boolean {
+  return name === 'PATH' || LOCALE.test(name) || passEnv.includes(name)
+}
+
+export function templateVariable({ env, options }: LoadContext, name: string): string | undefined {
+  return Object.hasOwn(env, name) && (!isImposed(options) || isLetIn(options, name)) ? env[name] : undefined
+}
+
+/** A `.env` may have come with the suite, and could name the address that the user's key is sent to. */
+export function trustedPart(options: Options, dotEnv: Record<string, string>): Record<string, string> {
+  if (!isImposed(options)) return dotEnv
+  const isTrusted = (name: string): boolean =>
+    name.endsWith('_API_KEY') || Boolean(options.passEnv?.includes(name))
+  return Object.fromEntries(Object.entries(dotEnv).filter(([name]) => isTrusted(name)))
+}
