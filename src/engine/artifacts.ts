@@ -15,10 +15,13 @@ import type { DeclaredArtifacts, DeclaredFile } from './types.js'
 const DOWNLOAD_LIMIT = { seconds: LIMITS.downloadSeconds, key: 'the limit of a download' }
 
 async function download(attempt: Attempt, url: string, cancel: AbortSignal): Promise<Buffer> {
+  // The request would leave from this machine, past the environment's limits.
+  if (attempt.environment.isolated)
+    throw new ExecutionError('an isolated agent must give its path or content')
   if ([url, decodeUrl(url)].some((text) => attempt.masker.finds(text)))
     throw new ExecutionError('its URL holds a secret')
   const response = await within(startDeadline(DOWNLOAD_LIMIT), cancel, (signal) =>
-    sendHttp({ method: 'GET', url, signal, maxBytes: LIMITS.downloadBytes, env: attempt.suite.env }),
+    sendHttp({ method: 'GET', url, signal, maxBytes: LIMITS.downloadBytes, env: attempt.suite.hostEnv }),
   )
   if (isSuccess(response)) return response.body
   throw new ExecutionError(

@@ -70,7 +70,7 @@ export async function sendOverHttp(
         : payload,
     signal,
     maxBytes: LIMITS.resultBytes,
-    env: attempt.suite.env,
+    env: attempt.suite.hostEnv,
     followRedirects: true,
   })
   if (!isSuccess(response)) throw statusError('the agent', response)

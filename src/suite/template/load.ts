@@ -5,6 +5,7 @@ import { messageOf } from '../../system/errors.js'
 import type { Json } from '../../system/json.js'
 import { nearest } from '../../system/spelling.js'
 import { addSecrets, type LoadContext } from '../context.js'
+import { isImposed, isLetIn, templateVariable } from '../isolation/variables.js'
 import type { Value } from '../yaml/value.js'
 import {
   type BodyTemplate,
@@ -62,7 +63,9 @@ function builtInFault({ name, fallback, whenUnset }: Reference, scope: Scope): s
   return `uses \${${name}}, which ${why}. Allowed: environment variables${allowed}`
 }
 
-function unsetFault({ name, whenUnset }: Reference): string {
+function unsetFault({ options }: LoadContext, { name, whenUnset }: Reference): string {
+  if (isImposed(options) && !isLetIn(options, name))
+    return `uses \${${name}}, which --environment ${options.environment} keeps from the suite. To let it in, add --pass-env ${name}`
   if (whenUnset) return `needs \${${name}}: ${whenUnset}`
   const likely = /[a-z]/.test(name) && nearest(name, VARIABLES)
   const help = likely
@@ -86,9 +89,9 @@ export function loadTemplate(
     const exposed = exposureFault(reference, exposure)
     refuse(exposed ?? (isBuiltIn(name) ? builtInFault(reference, scope) : undefined))
     if (isBuiltIn(name)) return reference
-    const value = Object.hasOwn(context.env, name) ? context.env[name] : undefined
+    const value = templateVariable(context, name)
     if (exposure === 'env') addSecrets(context, [value])
-    if (!value && fallback === undefined && !exposed) refuse(unsetFault(reference))
+    if (!value && fallback === undefined && !exposed) refuse(unsetFault(context, reference))
     return value || fallback || ''
   }
 
