@@ -30,7 +30,11 @@ export const listCases: Command = {
         ),
       )
       for (const each of cases) {
-        const state = isBroken(each) ? '(broken)' : each.skip && '(skipped)'
+        const state = isBroken(each)
+          ? '(broken)'
+          : each.skip
+            ? '(skipped)'
+            : each.knownFailure && '(known failure)'
         const notes = [masker.text(each.title), each.tags.length > 0 && `[${each.tags.join(', ')}]`, state]
         console.log(
           `  ${oneLine(each.id).padEnd(width)}  ${oneLine(notes.filter(Boolean).join(' '))}`.trimEnd(),

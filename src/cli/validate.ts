@@ -29,12 +29,13 @@ export const validate: Command = {
       printProblems(suite, 'warning', suite.warnings)
       printProblems(suite, 'error', errors)
       const file = printable(displayPath(suite.projectRoot, suite.file))
+      const cell = suite.label === undefined ? '' : printable(` [${suite.label}]`)
       if (errors.length === 0)
         console.log(
-          `✓ ${basename(file)} is valid (loaded ${suite.cases.length} case(s))${file === basename(file) ? '' : `: ${file}`}`,
+          `✓ ${basename(file)}${cell} is valid (loaded ${suite.cases.length} case(s))${file === basename(file) ? '' : `: ${file}`}`,
         )
       else {
-        console.log(`✗ ${file} has ${count(errors.length, 'problem')}`)
+        console.log(`✗ ${file}${cell} has ${count(errors.length, 'problem')}`)
         process.exitCode = 1
       }
     }

@@ -22,6 +22,8 @@ export interface LoadContext extends LoadRequest {
   agent?: KeyHolder
   /** The eval file, its case files and their data, which an agent must not see. It is complete when loading ends. */
   suiteFiles: Set<string>
+  /** Those of them that hold datasets or triggers. */
+  dataFiles: Set<string>
 }
 
 export function addSecrets({ secrets }: LoadContext, values: (string | undefined)[]): void {

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
 import { importEvals } from '../../src/cli/import.js'
-import { loadSuite } from '../../src/suite/load.js'
+import { loadSuites } from '../../src/suite/load.js'
 import { findFiles } from '../../src/system/globs.js'
 import { load } from '../support/load.js'
 
@@ -38,7 +38,7 @@ async function read(evals, files = { 'SKILL.md': skill('demo') }, file = FILE) {
   await importEvals.run({ positionals: [project.path(file)], values: {} })
   for (const spy of quiet) spy.mockRestore()
   const request = { projectRoot: project.root, options: {}, env: {}, outputs: [] }
-  const imported = await loadSuite(project.path(file.replace('evals.json', 'eval.yaml')), request)
+  const [imported] = await loadSuites(project.path(file.replace('evals.json', 'eval.yaml')), request)
   expect(await summaryOf(imported)).toEqual(inPlace)
   return { ...inPlace, first: inPlace.cases[0], warnings }
 }

@@ -76,13 +76,13 @@ test('the newer keys are read', async () => {
 
 test('notes under a newer key, or one close to it, stay warnings', async () => {
   const { errors, warnings, suite, first } = await loadCase(
-    `${CASE}required: [node]\nvars: none\nbars: 2\neach: day`,
+    `${CASE}required: [node]\nvars: none\nbars: 2\neach: day\ncheck: weekly\nmetadata: { rules: 1 }`,
     {
       suite:
         'date: 2025-01-01\ngate: { owner: me }\nname: { en: Shop }\ntriggers: [report, chart]\nmatrix: { os: [linux] }',
     },
   )
   expect(errors).toEqual([])
-  expect(warnings).toHaveLength(9)
+  expect(warnings).toHaveLength(11)
   expect([suite.gate, first.required, first.vars]).toEqual([undefined, false, {}])
 })

@@ -1,5 +1,5 @@
 // Loading a suite in the test's own process, which takes milliseconds.
-import { loadSuite } from '../../src/suite/load.js'
+import { loadSuites } from '../../src/suite/load.js'
 import { formatProblem } from '../../src/system/place.js'
 import { createProject } from './project.js'
 
@@ -15,11 +15,12 @@ export const CASE = `${PROMPT}expect: { must_contain: hi }\n`
 export async function load(files, { file = 'eval.yaml', options = {}, env = {}, folder, found } = {}) {
   const project = createProject(files, folder)
   const request = { projectRoot: project.root, options, env: { HOME: project.env.HOME, ...env }, outputs: [] }
-  const suite = await loadSuite(project.path(file), request, { found })
+  const suites = await loadSuites(project.path(file), request, { found })
+  const [suite] = suites
   const show = (problems) =>
     problems.map((problem) => formatProblem(project.root, problem).replaceAll(project.root, '<root>'))
-  const errors = suite ? [suite, ...suite.cases].flatMap((each) => show(each.errors ?? [])) : []
-  return { project, suite, first: suite?.cases[0], errors, warnings: show(suite?.warnings ?? []) }
+  const errors = suites.flatMap((each) => [each, ...each.cases]).flatMap((each) => show(each.errors ?? []))
+  return { project, suites, suite, first: suite?.cases[0], errors, warnings: show(suite?.warnings ?? []) }
 }
 
 /** Loads a skill whose one case, a.yaml, is this text. `suite` is added to the end of eval.yaml. */

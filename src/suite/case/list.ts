@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs'
 import { basename, extname, join, resolve } from 'node:path'
 import { type FileSet, findFiles, isGlob, setAround } from '../../system/globs.js'
 import { LIMITS } from '../../system/limits.js'
-import { displayPath, formatPlace, relativePlace } from '../../system/place.js'
+import { displayPath, formatPlace, type Place, relativePlace } from '../../system/place.js'
 import { count, quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
 import { basesOf, findPath, requirePath } from '../paths.js'
@@ -49,12 +49,16 @@ async function filesOf(context: LoadContext, entry: Value<string>, sets: FileSet
   return file ? [file] : []
 }
 
+export function refuseTooMany({ diagnostics }: LoadContext, at: Place): void {
+  diagnostics.error(at, `the suite is over the limit of ${count(LIMITS.cases, 'case')}`)
+}
+
 export async function listCases(context: LoadContext, entries: Value<unknown[]>): Promise<CaseList> {
   const { diagnostics } = context
   const list: CaseList = { sources: [], sets: [] }
   const lineOfFile = new Map<string, number>()
   const tooMany = (): CaseList => {
-    diagnostics.error(entries.keyAt, `the suite is over the limit of ${count(LIMITS.cases, 'case')}`)
+    refuseTooMany(context, entries.keyAt)
     return { ...list, sources: [] }
   }
   if (entries.value.length > LIMITS.cases) return tooMany()
@@ -84,7 +88,8 @@ export function checkUniqueIds({ diagnostics, projectRoot }: LoadContext, cases:
   const firstWithId = new Map<string, CaseIdentity>()
   for (const each of cases) {
     const first = firstWithId.get(each.id)
-    const where = (which: CaseIdentity): string => formatPlace(relativePlace(projectRoot, which.at))
+    const where = (which: CaseIdentity): string =>
+      formatPlace(relativePlace(projectRoot, which.row?.at ?? which.at))
     if (first)
       diagnostics.error(
         each.listedAt,

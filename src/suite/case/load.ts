@@ -1,7 +1,7 @@
 // One case, from its YAML and the suite's defaults.
 import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName } from '../../checks/tables.js'
-import type { Place, Problem } from '../../system/place.js'
+import type { Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import { loadMcpServers } from '../agent/mcp.js'
 import { takesMcpServers } from '../agent/reach.js'
@@ -17,7 +17,7 @@ import type { McpYaml } from '../schema/mcp.js'
 import type { SuiteYaml } from '../schema/suite.js'
 import { defaultTimeLimit, loadTimeLimit } from '../time-limit.js'
 import type { Suite } from '../types.js'
-import { openYaml, startOfFile } from '../yaml/document.js'
+import { startOfFile } from '../yaml/document.js'
 import { readYaml, type Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import { loadCaseContext } from './context.js'
@@ -36,9 +36,9 @@ export interface CaseDefaults extends Partial<Pick<Suite, 'engine' | 'simulator'
   broken: boolean
 }
 
-export interface CaseSource {
-  /** A file's path, or a mapping in the eval file. */
-  origin: string | Unread
+export interface CaseSource<Origin = string | Unread> extends Partial<Pick<Case, 'row' | 'trigger'>> {
+  /** A file's path, or a mapping that is yet to be read. */
+  origin: Origin
   defaultId: string
   listedAt: Place
 }
@@ -79,6 +79,7 @@ function loadCaseBody(
   context: LoadContext,
   source: Value<CaseYaml>,
   defaults: CaseDefaults,
+  fromRow: boolean,
 ): Omit<Case, keyof CaseIdentity> {
   const { constraints: own, collect_artifacts: artifactGlobs = [] } = source.value
   const { required = false, vars = {}, input } = source.value
@@ -90,7 +91,7 @@ function loadCaseBody(
     required,
     vars,
     history: input?.history ?? [],
-    ...loadInput(context, source),
+    ...loadInput(context, source, fromRow),
     scenario: source.get('user_simulator')?.get('scenario').located(),
     context: loadCaseContext(context, source.get('context')),
     timeLimit:
@@ -109,45 +110,35 @@ function loadCaseBody(
   }
 }
 
-function readCase(origin: CaseSource['origin'], diagnostics: Diagnostics): Value<CaseYaml> | undefined {
-  if (typeof origin !== 'string') return readYaml(caseSchema, origin, diagnostics)
-  const document = openYaml(origin, diagnostics)
-  return document && readYaml(caseSchema, { document }, diagnostics)
-}
-
-/** A case's errors stay with the case. Its warnings are the suite's. */
+/** An origin that is still a path is a file that could not be opened, which the context's diagnostics say. */
 export function loadCase(
-  suiteContext: LoadContext,
-  { origin, defaultId, listedAt }: CaseSource,
+  context: LoadContext,
+  { origin, defaultId, listedAt, row, trigger }: CaseSource,
   defaults: CaseDefaults,
-): { loaded: Case | BrokenCase; warnings: Problem[] } {
-  const diagnostics = new Diagnostics(suiteContext.options.strict)
-  const source = readCase(origin, diagnostics)
+): Case | BrokenCase {
+  const { diagnostics } = context
+  const source = typeof origin === 'string' ? undefined : readYaml(caseSchema, origin, diagnostics)
   if (source) refuseTypos(diagnostics, source, caseSchema)
   const { id, title = '', tag, tags = [] } = source?.value ?? {}
   const identity: CaseIdentity = {
     id: id?.trim() ? id : defaultId,
     title,
     tags: [...new Set(tag ? [tag, ...tags] : tags)],
-    at: source?.at ?? (typeof origin === 'string' ? startOfFile(origin) : listedAt),
+    at: typeof origin === 'string' ? startOfFile(origin) : origin.document.placeOf(origin.node),
     listedAt,
+    row,
   }
   const loaded =
-    source && Object.assign(loadCaseBody({ ...suiteContext, diagnostics }, source, defaults), identity)
+    source && Object.assign(loadCaseBody(context, source, defaults, Boolean(row)), identity, { trigger })
   if (source && loaded) {
     checkFit(diagnostics, loaded, defaults, source)
     const unchecked = !defaults.broken && diagnostics.errors.length === 0 && !hasChecks(loaded)
     reportExtras(diagnostics, source, caseSchema, unchecked)
     if (unchecked && diagnostics.errors.length === 0 && !loaded.skip) {
-      diagnostics.warn(
-        loaded.at,
-        `the case ${loaded.id} asserts nothing: it passes whenever the agent answers`,
-      )
+      const subject = row ? 'the case' : `the case ${loaded.id}`
+      diagnostics.warn(loaded.at, `${subject} asserts nothing: it passes whenever the agent answers`)
     }
   }
-  const { errors, warnings } = diagnostics
-  return {
-    loaded: loaded && errors.length === 0 ? loaded : { ...identity, errors: Diagnostics.ordered(errors) },
-    warnings,
-  }
+  const { errors } = diagnostics
+  return loaded && errors.length === 0 ? loaded : { ...identity, errors: Diagnostics.ordered(errors) }
 }

@@ -44,11 +44,14 @@ function loadTurn(context: LoadContext, turn: Value<TurnYaml>): TurnSpec {
   }
 }
 
-function checkPlaceholders({ diagnostics }: LoadContext, turns: Value<TurnYaml>[]): void {
+/** In a case made from a row, a `{{name}}` that no turn captures came with a cell, and is plain text. */
+function checkPlaceholders({ diagnostics }: LoadContext, turns: Value<TurnYaml>[], fromRow: boolean): void {
+  const all = turns.flatMap(({ value }) => value.capture ?? []).map(({ variable }) => variable)
   const captured = new Set<string>()
   for (const turn of turns) {
     const text = turn.get('content') ?? turn.get('respond')
     for (const name of placeholdersIn(text?.value ?? '').filter((used) => !captured.has(used))) {
+      if (fromRow && !all.includes(name)) continue
       const known = [...captured].join(', ') || 'none'
       diagnostics.error(
         text?.at,
@@ -75,7 +78,11 @@ function warnOfSwallowedChecks(
     )
 }
 
-export function loadInput(context: LoadContext, source: Value<CaseYaml>): Pick<Case, 'form' | 'turns'> {
+export function loadInput(
+  context: LoadContext,
+  source: Value<CaseYaml>,
+  fromRow: boolean,
+): Pick<Case, 'form' | 'turns'> {
   const input = source.get('input')
   const prompt = input?.get('prompt')
   const turns = input?.get('turns')?.items() ?? []
@@ -88,6 +95,6 @@ export function loadInput(context: LoadContext, source: Value<CaseYaml>): Pick<C
   warnOfSwallowedChecks(context, source, prompt ?? turns.at(-1)?.get('content'))
   if (prompt)
     return { form: 'prompt', turns: [{ text: prompt.value, simulated: false, captures: [], at: prompt.at }] }
-  if (!input?.get('turns')?.hasGaps) checkPlaceholders(context, turns)
+  if (!input?.get('turns')?.hasGaps) checkPlaceholders(context, turns, fromRow)
   return { form: 'turns', turns: turns.map((turn) => loadTurn(context, turn)) }
 }

@@ -1,6 +1,6 @@
 // Unknown keys at the top of a file: harmless in many real suites, but a typo there would switch a check off.
 import type * as v from 'valibot'
-import { EXPECTATIONS, GATES, RULES } from '../../checks/tables.js'
+import { GATES } from '../../checks/tables.js'
 import { nearest } from '../../system/spelling.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
@@ -9,11 +9,38 @@ import type { Extra, Value } from '../yaml/value.js'
 
 const homes = (home: string, keys: string[]): [string, string][] => keys.map((key) => [key, home])
 
-/** The keys of checks and of `input`, which are errors at the top level. */
+const FIRST_EXPECTATIONS = [
+  'must_contain',
+  'must_contain_any',
+  'must_not_contain',
+  'exit_code',
+  'files_exist',
+  'files_not_exist',
+  'golden_file',
+  'file_contains',
+]
+const FIRST_RULES = [
+  'output_contains',
+  'output_matches',
+  'exit_code',
+  'files_exist',
+  'files_not_exist',
+  'tool_called',
+  'tool_not_called',
+  'turn_response_contains',
+  'turn_response_not_contains',
+  'tool_called_in_turn',
+  'tool_not_called_in_turn',
+]
+
+/**
+ * The keys of checks and of `input`, which are errors at the top level. Checks that came after the first release are
+ * not among them, since a suite may already keep notes under `budget` or `rules`. Those get a warning.
+ */
 const HOME_OF_KEY = new Map([
   ...homes("a turn's post_condition", [...Object.keys(GATES), 'on_fail']),
-  ...homes('judge.success or judge.failure', Object.keys(RULES)),
-  ...homes('expect', Object.keys(EXPECTATIONS)),
+  ...homes('judge.success or judge.failure', FIRST_RULES),
+  ...homes('expect', FIRST_EXPECTATIONS),
   ...homes('a matcher', ['all', 'any', 'not', 'contains_all', 'contains_any', 'not_contains']),
   ...homes('judge', ['success', 'failure', 'script_path', 'criteria', 'pass_threshold']),
   ...homes('input', ['prompt', 'turns']),
@@ -29,9 +56,7 @@ const COMPOUND_KEYS = [...HOME_OF_KEY.keys()].filter((key) => key.includes('_'))
 const DESCRIPTIVE = ['name', 'version', 'metadata', 'type', 'id', 'label', 'url', 'source']
 
 /** An unknown key with one of these under it was meant to hold checks. `exit_code` is too common in notes. */
-const CHECK_KEYS = new Set(
-  [...Object.keys(EXPECTATIONS), ...Object.keys(RULES)].filter((key) => key !== 'exit_code'),
-)
+const CHECK_KEYS = new Set([...FIRST_EXPECTATIONS, ...FIRST_RULES].filter((key) => key !== 'exit_code'))
 
 function typoIn({ value: key, inner }: Extra, known: string[]): string | undefined {
   const unknown = `unknown key ${quote(key)}`

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
-import { isMap, isScalar } from 'yaml'
+import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import {
   atLeast,
   between,
@@ -17,7 +17,7 @@ import {
 } from '../../checks/fields.js'
 import { GATES } from '../../checks/tables.js'
 import { queryJson } from '../../system/jsonpath.js'
-import { isFlag } from '../yaml/nodes.js'
+import { isFlag, spelling } from '../yaml/nodes.js'
 import { checkEntries, expectSchema, judgeEntries } from './checks.js'
 import { seconds } from './engine.js'
 import { laterKey } from './later-key.js'
@@ -87,6 +87,12 @@ export const constraintsSchema = v.strictObject({
 
 export const artifactGlobs = optional(v.array(workspacePath))
 
+/** The name of a file, or a list with a mapping in it or nothing. */
+function isDataset(node: ParsedNode): boolean {
+  if (isSeq(node)) return node.items.length === 0 || !node.items.every(isScalar)
+  return isScalar(node) && /^\S.*\.[a-z]{2,7}$/i.test(spelling(node))
+}
+
 export const caseSchema = v.object({
   id: optional(text),
   title: optional(text),
@@ -94,6 +100,7 @@ export const caseSchema = v.object({
   tag: optional(text),
   tags: optional(v.array(filledText)),
   skip: optional(v.union([flag, text])),
+  each: laterKey(v.union([filledText, v.array(v.record(text, json))]), isDataset),
   known_failure: laterKey(v.union([flag, text]), isScalar),
   required: laterKey(flag, isFlag),
   vars: laterKey(v.record(text, json), isMap),

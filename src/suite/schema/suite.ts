@@ -1,8 +1,9 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
-import { isMap, isScalar } from 'yaml'
-import { between, filledText, flag, text, words } from '../../checks/fields.js'
+import { isAlias, isMap, isScalar, type ParsedNode } from 'yaml'
+import { between, filledText, flag, json, text, words } from '../../checks/fields.js'
 import { MOST_PARALLELISM, REPORT_FORMATS } from '../../options/options.js'
+import { spelling } from '../yaml/nodes.js'
 import { artifactGlobs, caseSchema, constraintsSchema, gitWord } from './case.js'
 import { expectSchema, judgeEntries } from './checks.js'
 import { engineSchema, seconds } from './engine.js'
@@ -38,6 +39,24 @@ const userSimulator = v.strictObject({
 
 const gate = v.strictObject({ min_pass_rate: between(0, 1, v.number()) })
 
+const triggers = v.union([
+  filledText,
+  v.strictObject({ should: optional(v.array(words)), should_not: optional(v.array(words)) }),
+])
+
+function holdsTriggers(node: ParsedNode): boolean {
+  if (isMap(node)) return node.has('should') || node.has('should_not')
+  return isScalar(node) && /\.(jsonl?|ya?ml|[ct]sv)$/i.test(spelling(node))
+}
+
+/** A cell is read as a part of `engine`, once it is merged with that. */
+function holdsEngines(node: ParsedNode): boolean {
+  const isEngine = (cell: unknown): boolean =>
+    isAlias(cell) ||
+    (isMap(cell) && ['<<', ...Object.keys(engineSchema.entries)].some((key) => cell.has(key)))
+  return isMap(node) && node.items.some(({ value }) => isEngine(value))
+}
+
 export const suiteSchema = v.object({
   schema_version: optional(v.picklist(['v1alpha1'])),
   name: laterKey(words, isScalar),
@@ -46,6 +65,8 @@ export const suiteSchema = v.object({
   engine: optional(engineSchema),
   mcp: optional(mcpSchema),
   cases: optional(cases),
+  triggers: laterKey(triggers, holdsTriggers),
+  matrix: laterKey(v.record(text, json), holdsEngines),
   ...judgeEntries,
   user_simulator: optional(userSimulator),
   benchmark: optional(v.strictObject({ enabled: optional(flag), against: optional(gitWord) })),
@@ -60,4 +81,5 @@ export const suiteSchema = v.object({
 })
 
 export type SuiteYaml = v.InferOutput<typeof suiteSchema>
+export type TriggersYaml = v.InferOutput<typeof triggers>
 export type UserSimulatorYaml = v.InferOutput<typeof userSimulator>

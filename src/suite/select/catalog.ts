@@ -17,7 +17,8 @@ export interface Selection {
   caseFilters?: string[]
 }
 
-const TEST_FILE = /\.(test|spec)\b|\.[cm]?[jt]sx?$/
+/** A filter for Vitest's own tests, which is no reason to load the suites. */
+const TEST_FILE = /\.[cm]?[jt]sx?$/
 
 function fixturesOf({ cases }: Suite | BrokenSuite): string[] {
   return [...new Set(cases.flatMap((each) => (isBroken(each) ? [] : (each.context.fixture?.value ?? []))))]
@@ -26,7 +27,7 @@ function fixturesOf({ cases }: Suite | BrokenSuite): string[] {
 export class Catalog {
   /** What the user should know about files that were passed over. */
   readonly notices = new Set<string>()
-  readonly #loaded = new Map<string, Promise<Suite | BrokenSuite | undefined>>()
+  readonly #loaded = new Map<string, Promise<(Suite | BrokenSuite)[]>>()
   readonly #asked = new Set<string>()
   #discovered: Promise<Discovered> | undefined
 
@@ -49,27 +50,29 @@ export class Catalog {
     )
   }
 
-  /** Undefined for another tool's file. */
-  load(file: string): Promise<Suite | BrokenSuite | undefined> {
+  /** One suite for each cell of a matrix, and none for another tool's file. */
+  load(file: string): Promise<(Suite | BrokenSuite)[]> {
     const loading = this.#loaded.get(file) ?? this.#read(file)
     this.#loaded.set(file, loading)
     return loading
   }
 
-  async #read(file: string): Promise<Suite | BrokenSuite | undefined> {
+  async #read(file: string): Promise<(Suite | BrokenSuite)[]> {
     const { projectRoot } = this.request
     // Imported here so that a project with no suite never pays for the YAML parser.
-    const { loadSuite } = await import('../load.js')
-    return loadSuite(file, this.request, { found: !this.#asked.has(file) }).catch((error: unknown) => ({
-      name: relativePath(projectRoot, file),
-      file,
-      skillRoot: dirname(file),
-      projectRoot,
-      warnings: [],
-      secrets: [],
-      cases: [],
-      errors: [{ message: messageOf(error) }],
-    }))
+    const { loadSuites } = await import('../load.js')
+    return loadSuites(file, this.request, { found: !this.#asked.has(file) }).catch((error: unknown) => [
+      {
+        name: relativePath(projectRoot, file),
+        file,
+        skillRoot: dirname(file),
+        projectRoot,
+        warnings: [],
+        secrets: [],
+        cases: [],
+        errors: [{ message: messageOf(error) }],
+      },
+    ])
   }
 
   async #discover(folder?: string): Promise<Discovered> {
@@ -90,9 +93,9 @@ export class Catalog {
   async #loadFound(files: string[]): Promise<(Suite | BrokenSuite)[]> {
     const suites: (Suite | BrokenSuite)[] = []
     for (const file of files) {
-      const suite = await this.load(file)
-      if (suite) suites.push(suite)
-      else
+      const loaded = await this.load(file)
+      suites.push(...loaded)
+      if (loaded.length === 0)
         this.notices.add(
           `${relativePath(this.request.projectRoot, file)} is skipped: it has no schema_version, engine or cases`,
         )
@@ -105,8 +108,10 @@ export class Catalog {
     )
   }
 
-  #matchesCase({ at }: CaseIdentity, filter: string): boolean {
-    return isAbsolute(filter) ? isWithin(filter, at.file) : this.#matchesPath(at.file, filter)
+  #matchesCase({ at, row }: CaseIdentity, filter: string): boolean {
+    return [at, row?.at ?? at].some(({ file }) =>
+      isAbsolute(filter) ? isWithin(filter, file) : this.#matchesPath(file, filter),
+    )
   }
 
   #matchesPath(file: string, filter: string): boolean {
@@ -158,8 +163,9 @@ export class Catalog {
     const selections = new Map<string, Selection>()
     for (const filter of filters) {
       for (const { suite, caseFilters } of await this.#selectOne(filter)) {
-        const earlier = selections.has(suite.file) ? selections.get(suite.file)?.caseFilters : []
-        selections.set(suite.file, {
+        const key = JSON.stringify([suite.file, suite.label])
+        const earlier = selections.has(key) ? selections.get(key)?.caseFilters : []
+        selections.set(key, {
           suite,
           caseFilters: earlier && caseFilters && [...earlier, ...caseFilters],
         })

@@ -1,4 +1,4 @@
-// A document made from data, for cases that are written in another form. It is then read like any other.
+// YAML nodes that no file holds, for cases and suites that are derived from others. They are read like any other.
 import { Pair, type ParsedNode, Scalar, YAMLMap, YAMLSeq } from 'yaml'
 import { isObject } from '../../system/json.js'
 import type { Place } from '../../system/place.js'
@@ -35,4 +35,20 @@ export function documentOf(data: unknown, start: Place): YamlDocument {
       .map(([key, value]) => new Pair(build(key, value instanceof Placed ? value.at : at), build(value, at)))
   }
   return { root: build(data, start), targets: new Map(), placeOf: (node) => places.get(node) ?? start }
+}
+
+/** New nodes take the range of the one that they replace, so that messages name its line. */
+export function scalarAt({ range }: ParsedNode, value: unknown, source = String(value)): ParsedNode {
+  return Object.assign(new Scalar(value), { range, source, type: 'QUOTE_DOUBLE' }) as ParsedNode
+}
+
+export function listAt({ range }: ParsedNode, items: unknown[]): ParsedNode {
+  return Object.assign(new YAMLSeq(), { range, items }) as ParsedNode
+}
+
+export function mappingAt({ range }: ParsedNode, entries: [ParsedNode, ParsedNode | null][]): ParsedNode {
+  return Object.assign(new YAMLMap(), {
+    range,
+    items: entries.map(([key, value]) => new Pair(key, value)),
+  }) as never
 }

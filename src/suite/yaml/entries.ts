@@ -36,3 +36,13 @@ export function entriesOf(
   }
   return entries
 }
+
+/** The entries, or undefined for a mapping with a fault, which must reach the reader as it was written. */
+export function soundEntriesOf(
+  document: YamlDocument,
+  node: ParsedNode | null,
+): Map<string, Entry> | undefined {
+  const faults: string[] = []
+  const entries = entriesOf(document, node, (_, complaint) => faults.push(complaint))
+  return faults.length === 0 ? entries : undefined
+}

@@ -8,6 +8,7 @@ import { flagOf, isFlag, spelling } from './nodes.js'
 export interface Shape extends v.GenericSchema, Partial<LaterKey> {
   wrapped: Shape
   item: Shape
+  key: Shape
   value: Shape
   entries: Record<string, Shape>
   options: unknown[]

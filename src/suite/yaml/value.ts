@@ -65,10 +65,6 @@ export class Value<T = unknown> implements Located<T> {
     return this.children?.get(key)?.damaged ?? !this.lacks(key)
   }
 
-  get refused(): readonly string[] {
-    return this.#reported ?? NONE
-  }
-
   items<Item>(this: Value<Item[]>): Value<Item>[] {
     return [...(this.children?.values() ?? [])] as never
   }

@@ -28,6 +28,12 @@ export const SUITE_KEYS = {
   'user_simulator.model': "The model's name.",
   'user_simulator.timeout_seconds': 'The time limit of one simulated message.',
   scenario: 'Who the simulated user is and what they want.',
+  triggers:
+    'Requests that should and should not make the agent use the skill, or a file of {query, should_trigger}.',
+  should: 'Each becomes a case trigger-N, which passes if the skill is used.',
+  should_not: 'Each becomes a case no-trigger-N, which passes if the skill is not used.',
+  matrix:
+    'Labels, each with a part of an engine block to merge over engine. Each runs as the suite "name [label]".',
   benchmark: 'A baseline without the skill.',
   enabled: 'Also run each case as without_skill. Default: false.',
   against: 'A git ref. The baseline runs, with the skill as it is there.',
@@ -44,6 +50,7 @@ export const SUITE_KEYS = {
   tag: 'One tag.',
   tags: 'Tags to filter by.',
   skip: 'true, or the reason to skip the case.',
+  each: 'A .csv, .tsv, .jsonl, .json or .yaml file, or a list. Each row is a case, with {{column}} filled in.',
   known_failure: 'Why the case fails for now. It runs, but a FAIL fails no test and no gate.',
   'case.required': "The case must pass whatever the suite's gate allows. Default: false.",
   vars: 'Values for the agent: ${vars.NAME} in the engine block, vars for a module.',

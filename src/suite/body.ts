@@ -1,0 +1,137 @@
+// What an eval file's keys come to, with every default and override applied.
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Located } from '../system/place.js'
+import { NOT_UTF8 } from '../system/utf8.js'
+import { homeOf } from './agent/accounts.js'
+import { loadAgent, loadEngine, readEngineFile } from './agent/load.js'
+import { homeSkillDirs, takesMcpServers } from './agent/reach.js'
+import { loadSimulator } from './agent/simulator.js'
+import type { EngineConfig } from './agent/types.js'
+import { loadCases } from './case/all.js'
+import { type CaseDefaults, loadServersFor } from './case/load.js'
+import type { LoadContext } from './context.js'
+import { agentFilesOf } from './depends/agent-files.js'
+import { loadSuiteJudges } from './grading/judges.js'
+import { loadExpect } from './grading/load.js'
+import type { JudgeEngines } from './grading/model-judge.js'
+import { loadEnvironment } from './isolation/load.js'
+import { isMisencoded } from './lint/encodings.js'
+import { refuseTypos, reportExtras } from './lint/unknown-keys.js'
+import type { EngineYaml } from './schema/engine.js'
+import { type SuiteYaml, suiteSchema } from './schema/suite.js'
+import { loadSkills, rootSkill, warnOfSharedFolders } from './skills/load.js'
+import type { Skill } from './skills/types.js'
+import type { Suite, SuiteIdentity, Variant } from './types.js'
+import { startOfFile } from './yaml/document.js'
+import { Value } from './yaml/value.js'
+
+export type SuiteBody = Omit<Suite, keyof SuiteIdentity>
+
+function warnOfEncodings({ diagnostics, projectRoot, skillRoot }: LoadContext, skills: Skill[]): void {
+  const skillFiles = [skillRoot, ...skills.map(({ files }) => files.root)].map((root) =>
+    join(root, 'SKILL.md'),
+  )
+  for (const file of new Set([...skillFiles, join(projectRoot, '.env'), join(skillRoot, '.env')])) {
+    if (isMisencoded(file)) diagnostics.warn(startOfFile(file), `the file ${NOT_UTF8}`)
+  }
+}
+
+function loadAgentEngine(context: LoadContext, source: Value<SuiteYaml>): EngineConfig | undefined {
+  const { options, diagnostics } = context
+  const named = options.engine ? new Value({}, source.at, 'engine') : undefined
+  const block = options.engineConfig
+    ? readEngineFile(context, options.engineConfig, '--engine-config')
+    : (source.get('engine') ?? named)
+  if (!block && !options.engineConfig && source.lacks('engine'))
+    diagnostics.error(source.at, 'the suite needs engine: the agent to evaluate')
+  return block && loadAgent(context, block)
+}
+
+function loadCaseDefaults(
+  context: LoadContext,
+  source: Value<SuiteYaml>,
+  judging?: Value<EngineYaml>,
+): CaseDefaults {
+  const { options, diagnostics } = context
+  const engine = loadAgentEngine(context, source)
+  const override =
+    options.judgeEngineConfig && readEngineFile(context, options.judgeEngineConfig, '--judge-engine-config')
+  const judgeEngines: JudgeEngines = {
+    override: override ? loadEngine(context, override) : undefined,
+    suite: judging ?? source.get('engine'),
+    loaded: new Map(),
+  }
+  const defaults = source.get('cases')?.get('defaults')
+  const mcpServers = loadServersFor(context, engine, source.get('mcp'), 'suite')
+  return {
+    engine,
+    simulator: loadSimulator(context, source.get('user_simulator')),
+    source: defaults,
+    expect: loadExpect(context, defaults?.get('expect')),
+    judges: loadSuiteJudges(context, judgeEngines, source),
+    judgeEngines,
+    mcpServers,
+    broken: diagnostics.errors.length > 0,
+  }
+}
+
+function loadAgainst({ options }: LoadContext, source: Value<SuiteYaml>): Located<string> | undefined {
+  if (options.against) return { value: options.against, at: source.at }
+  return options.baseline === false ? undefined : source.get('benchmark')?.get('against')?.located()
+}
+
+function loadVariants(
+  context: LoadContext,
+  source: Value<SuiteYaml>,
+  skills: Skill[],
+  engine?: EngineConfig,
+): Variant[] {
+  const enabled = source.get('benchmark')?.get('enabled')
+  if (!loadAgainst(context, source) && !(context.options.baseline ?? enabled?.value)) return ['with_skill']
+  const warn = (why: string): void =>
+    context.diagnostics.warn(enabled?.at ?? source.at, `the baseline compares nothing: ${why}`)
+  if (skills.length === 0) warn('the suite has no skill')
+  const { type = 'none', agent_home: home } = (source.value.environment ?? {}) as Record<string, unknown>
+  const seesHome = (context.options.environment ?? type) === 'none' && home !== 'temporary'
+  for (const folder of engine && seesHome ? homeSkillDirs(engine) : []) {
+    const installed = skills.map(({ name }) => join(homeOf(context), folder, name)).filter(existsSync)
+    for (const path of installed) warn(`${engine?.name} also finds the skill in ${path}`)
+  }
+  return ['with_skill', 'without_skill']
+}
+
+/** `judging` is the engine that judges where a model judge names none, if that is not the file's `engine`. */
+export async function loadSuiteBody(
+  context: LoadContext,
+  source: Value<SuiteYaml>,
+  judging?: Value<EngineYaml>,
+): Promise<Partial<SuiteBody>> {
+  const { options } = context
+  const { cases, report, watch = [] } = source.value
+  refuseTypos(context.diagnostics, source, suiteSchema)
+  reportExtras(context.diagnostics, source, suiteSchema)
+  const defaults = loadCaseDefaults(context, source, judging)
+  const { engine, simulator } = defaults
+  const listed = source.get('skills')
+  const skills = listed ? loadSkills(context, listed) : rootSkill(context)
+  warnOfEncodings(context, skills)
+  if (engine) warnOfSharedFolders(context, skills, engine.kind !== 'custom' || takesMcpServers(engine))
+  const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
+  const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate
+  return {
+    ...loadEnvironment(context, source.get('environment')),
+    ...(await loadCases(context, source, defaults)),
+    skills,
+    engine,
+    simulator,
+    parallelism: options.parallelism ?? cases?.parallelism ?? options.concurrency ?? 1,
+    retry: { maxRetries, on: retryOn.length > 0 ? retryOn : ['timeout', 'error'] },
+    variants: loadVariants(context, source, skills, engine),
+    against: loadAgainst(context, source),
+    gate: minPassRate === undefined ? undefined : { minPassRate },
+    formats: options.format ?? report?.formats ?? ['json'],
+    agentFiles: engine && agentFilesOf(context, engine, watch),
+    hasWatchGlobs: watch.length > 0,
+  }
+}

@@ -1,0 +1,63 @@
+// A cell as YAML, in the form that the schema takes at the place where it lands.
+import { isScalar, type ParsedNode } from 'yaml'
+import { fillAs } from '../../checks/fill.js'
+import { isObject, type Json, type JsonObject } from '../../system/json.js'
+import { listAt, mappingAt, scalarAt } from '../yaml/build.js'
+import { optionFor, type Shape } from '../yaml/shape.js'
+import type { Value } from '../yaml/value.js'
+import type { Cell } from './types.js'
+
+/** How a spreadsheet's column says yes and no, besides YAML's own words. */
+const MARKS = new Map(Object.entries({ 1: true, y: true, x: true, 是: true, 0: false, n: false, 否: false }))
+
+export function textOf(cell: Cell | undefined): string {
+  if (!cell || cell.value === null) return ''
+  return typeof cell.value === 'object' ? JSON.stringify(cell.value) : (cell.spelling ?? String(cell.value))
+}
+
+export function markOf(cell: Cell | undefined): boolean | undefined {
+  const text = textOf(cell).trim().toLowerCase()
+  return /^(true|yes|on)$/.test(text) || (/^(false|no|off)$/.test(text) ? false : MARKS.get(text))
+}
+
+/** The schema that will read the node: a union's option, or the item's where one text stands for a list. */
+export function readerOf(schema: Shape | undefined, node: ParsedNode | null): Shape | undefined {
+  if (schema?.wrapped) return readerOf(schema.wrapped, node)
+  if (schema?.type === 'union') return readerOf(optionFor(schema, node), node)
+  return schema?.type === 'array' && isScalar(node) ? readerOf(schema.item, node) : schema
+}
+
+export function entryOf(schema: Shape | undefined, key: string): Shape | undefined {
+  if (!schema?.entries) return schema?.type === 'any' ? schema : schema?.value
+  return Object.hasOwn(schema.entries, key) ? schema.entries[key] : undefined
+}
+
+function scalarOf(cell: Cell, schema: Shape | undefined, at: ParsedNode): ParsedNode {
+  const text = textOf(cell)
+  const node = scalarAt(at, cell.value, text)
+  const reader = readerOf(schema, node)
+  if (reader?.type === 'string') return scalarAt(at, text && fillAs(reader, '{{cell}}', () => text))
+  if (reader?.type === 'boolean') return scalarAt(at, markOf(cell) ?? text)
+  if (reader?.type === 'picklist') return scalarAt(at, text.trim())
+  // A spreadsheet has only text, so it is a number where nothing else would do.
+  const number = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text) && scalarAt(at, Number(text), text)
+  return number && reader?.type !== 'any' && readerOf(schema, number)?.type === 'number' ? number : node
+}
+
+export function nodeOf(cell: Cell, schema: Shape | undefined, at: ParsedNode): ParsedNode {
+  if (Array.isArray(cell.value)) {
+    const reader = readerOf(schema, listAt(at, []))
+    const item = reader?.type === 'any' ? reader : reader?.item
+    return listAt(
+      at,
+      (cell as Value<Json[]>).items().map((each) => nodeOf(each, item, at)),
+    )
+  }
+  if (!isObject(cell.value)) return scalarOf(cell, schema, at)
+  const reader = readerOf(schema, mappingAt(at, []))
+  const entries = (cell as Value<JsonObject>).entries() as [string, Cell][]
+  return mappingAt(
+    at,
+    entries.map(([key, each]) => [scalarAt(at, key), nodeOf(each, entryOf(reader, key), at)]),
+  )
+}

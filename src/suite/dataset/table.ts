@@ -1,0 +1,110 @@
+// The rows of a dataset, from a file of any kind or from a list in place.
+import { extname } from 'node:path'
+import { isMap, isSeq, type ParsedNode } from 'yaml'
+import { json } from '../../checks/fields.js'
+import { isObject, type Json, type JsonObject } from '../../system/json.js'
+import { LIMITS } from '../../system/limits.js'
+import type { Place } from '../../system/place.js'
+import { count } from '../../system/text.js'
+import type { LoadContext } from '../context.js'
+import type { Diagnostics } from '../diagnostics.js'
+import { requirePath } from '../paths.js'
+import { parseDocument, readYamlText, startOfFile, type YamlDocument } from '../yaml/document.js'
+import { parseJson } from '../yaml/json.js'
+import { readYaml } from '../yaml/reader.js'
+import type { Value } from '../yaml/value.js'
+import type { Cell, Table, TableRow } from './types.js'
+
+const KINDS = ['.csv', '.tsv', '.jsonl', '.ndjson', '.json', '.yaml', '.yml']
+
+function isTooLong(rows: number, at: Place, diagnostics: Diagnostics): boolean {
+  if (rows > LIMITS.cases)
+    diagnostics.error(at, `the dataset is over the limit of ${count(LIMITS.cases, 'row')}`)
+  return rows > LIMITS.cases
+}
+
+function rowOf(item: Cell): TableRow {
+  if (!isObject(item.value))
+    return { cells: new Map(), at: item.at, fault: 'a row must be a mapping of columns to values' }
+  return { cells: new Map((item as Value<JsonObject>).entries() as [string, Cell][]), at: item.at }
+}
+
+/** The list itself, or the one list of a mapping such as `{"rows": [...]}`. */
+function listIn(node: ParsedNode): ParsedNode | undefined {
+  if (!isMap(node)) return node
+  const lists = node.items
+    .map(({ value }) => value)
+    .filter((value) => isSeq(value) && value.items.every(isMap))
+  return lists.length === 1 ? (lists[0] as ParsedNode) : undefined
+}
+
+export function readList(
+  document: YamlDocument,
+  start: ParsedNode,
+  diagnostics: Diagnostics,
+): Table | undefined {
+  const node = listIn(start)
+  const at = document.placeOf(start)
+  if (!isSeq(node)) return void diagnostics.error(at, 'the dataset must be a list of rows')
+  if (isTooLong(node.items.length, at, diagnostics)) return undefined
+  const list = readYaml(json, { document, node }, diagnostics) as Value<Json[]> | undefined
+  if (!list || list.damaged) return undefined
+  const rows = list.items().map(rowOf)
+  return { columns: [...new Set(rows.flatMap(({ cells }) => [...cells.keys()]))], rows, textOnly: false }
+}
+
+/** JSON Lines as one JSON list in which each row stays on its line. */
+function listOfLines(file: string, text: string, diagnostics: Diagnostics): string | undefined {
+  const lines = text.split('\n')
+  if (isTooLong(lines.filter((line) => line.trim()).length, startOfFile(file), diagnostics)) return undefined
+  const isFaulty = (line: string, index: number): boolean =>
+    line.trim() !== '' && parseJson(file, line, diagnostics, index + 1) === undefined
+  return lines.some(isFaulty) ? undefined : `[${lines.map((line) => line.trim() && `${line},`).join('\n')}]`
+}
+
+function checkedJson(file: string, text: string, diagnostics: Diagnostics): string | undefined {
+  const data = parseJson(file, text, diagnostics)
+  if (data === undefined) return undefined
+  return Array.isArray(data) && isTooLong(data.length, startOfFile(file), diagnostics) ? undefined : text
+}
+
+async function readRows(
+  file: string,
+  wanted: string[],
+  diagnostics: Diagnostics,
+): Promise<Table | undefined> {
+  const kind = extname(file).toLowerCase()
+  const text = readYamlText(file, diagnostics)
+  if (text === undefined) return undefined
+  if (!text.trim()) return { columns: [], rows: [], textOnly: false }
+  if (kind === '.csv' || kind === '.tsv') {
+    const table = (await import('./csv.js')).readCsv(file, text, wanted, diagnostics)
+    return table && !isTooLong(table.rows.length, startOfFile(file), diagnostics) ? table : undefined
+  }
+  if (kind.startsWith('.y') && isTooLong(text.match(/^-\s/gm)?.length ?? 0, startOfFile(file), diagnostics))
+    return undefined
+  const yaml = kind.startsWith('.y')
+    ? text
+    : (kind === '.json' ? checkedJson : listOfLines)(file, text, diagnostics)
+  const document = yaml === undefined ? undefined : parseDocument(file, yaml, diagnostics)
+  return document && readList(document, document.root, diagnostics)
+}
+
+/** `wanted` are the columns that will be asked for. The file becomes one of the suite's own, which no agent sees. */
+export async function readTable(
+  context: LoadContext,
+  path: Value<string>,
+  wanted: string[],
+): Promise<Table | undefined> {
+  const { diagnostics } = context
+  const found = diagnostics.unlessFaulty(() => {
+    const { value: file } = requirePath(context, path, 'file')
+    context.suiteFiles.add(file)
+    context.dataFiles.add(file)
+    return file
+  })
+  if (!found) return undefined
+  if (KINDS.includes(extname(found).toLowerCase())) return readRows(found, wanted, diagnostics)
+  const message = `${path.field} must be a .csv, .tsv, .jsonl, .json or .yaml file. Save ${path.value} as one of those`
+  return void diagnostics.error(path.at, message)
+}

@@ -1,0 +1,67 @@
+// `matrix`: the eval file once for each label, with that label's part merged over `engine`.
+import { isMap, type ParsedNode } from 'yaml'
+import { oneLine } from '../system/text.js'
+import type { LoadContext } from './context.js'
+import { suiteSchema } from './schema/suite.js'
+import { mappingAt, scalarAt } from './yaml/build.js'
+import { entriesOf, resolved, soundEntriesOf } from './yaml/entries.js'
+import { isNothing, type YamlDocument } from './yaml/nodes.js'
+
+export interface Cell {
+  label: string
+  /** The eval file as this cell reads it. */
+  document: YamlDocument
+  /** The cell's part, where the eval file has it. */
+  key: ParsedNode
+  part: ParsedNode | null
+}
+
+/** Mappings are merged key by key. Anything else is replaced. */
+function merge(document: YamlDocument, base: ParsedNode | null, over: ParsedNode | null): ParsedNode | null {
+  const [lower, upper] = [resolved(document, base), resolved(document, over)]
+  if (!isMap(lower) || !isMap(upper)) return over
+  const entries = entriesOf(document, lower)
+  const own = soundEntriesOf(document, upper)
+  if (!own) return over
+  for (const [name, { key, node }] of own)
+    entries.set(name, { key, node: merge(document, entries.get(name)?.node ?? null, node) })
+  return mappingAt(
+    upper,
+    [...entries.values()].map(({ key, node }) => [key, node]),
+  )
+}
+
+/** None for a file with no matrix. */
+export function cellsOf(document: YamlDocument): Cell[] {
+  const top = soundEntriesOf(document, document.root)
+  const matrix = resolved(document, top?.get('matrix')?.node ?? null)
+  if (!top || !matrix || !suiteSchema.entries.matrix.isMeant(matrix)) return []
+  const engine = top.get('engine')?.node ?? null
+  const labels = [...entriesOf(document, matrix)].filter(([label]) => !label.startsWith('x-'))
+  return labels.map(([label, { key, node: part }]) => {
+    const merged = isNothing(resolved(document, part)) ? engine : merge(document, engine, part)
+    const entries = new Map(top).set('engine', {
+      key: top.get('engine')?.key ?? scalarAt(key, 'engine'),
+      node: merged,
+    })
+    const root = mappingAt(
+      document.root,
+      [...entries.values()].map(({ key, node }) => [key, node]),
+    )
+    return { label: oneLine(label), document: { ...document, root }, key, part }
+  })
+}
+
+/** An option replaces its key in every cell, so the cells would not differ as their labels say. */
+export function warnOfOverrides({ options, diagnostics }: LoadContext, { document, key, part }: Cell): void {
+  const own = entriesOf(document, part)
+  const model = entriesOf(document, own.get('model')?.node ?? null)
+  const overrides = {
+    '--engine': options.engine && own.has('name'),
+    '--provider': options.provider && model.has('provider'),
+    '--model': options.model && model.has('name'),
+  }
+  for (const [flag, applies] of Object.entries(overrides)) {
+    if (applies) diagnostics.warn(document.placeOf(key), `${flag} replaces what this cell of the matrix sets`)
+  }
+}
