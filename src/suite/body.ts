@@ -119,9 +119,15 @@ export async function loadSuiteBody(
   if (engine) warnOfSharedFolders(context, skills, engine.kind !== 'custom' || takesMcpServers(engine))
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
   const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate
+  const loaded = await loadCases(context, source, defaults)
   return {
-    ...loadEnvironment(context, source.get('environment')),
-    ...(await loadCases(context, source, defaults)),
+    ...loaded,
+    ...loadEnvironment(context, source.get('environment'), {
+      engine,
+      simulator,
+      skills,
+      cases: loaded.cases,
+    }),
     skills,
     engine,
     simulator,

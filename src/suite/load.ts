@@ -1,3 +1,4 @@
+// From an eval file to the suites that will run. Nothing is started here.
 import { join } from 'node:path'
 import { isMap } from 'yaml'
 import { secretsOf } from '../system/credentials.js'
@@ -8,6 +9,7 @@ import { addSecrets, type LoadContext, type LoadRequest } from './context.js'
 import { Diagnostics } from './diagnostics.js'
 import { fillEnvironment, readDotEnv } from './dotenv.js'
 import { openEvalFile } from './evals-json/document.js'
+import { trustedPart } from './isolation/variables.js'
 import { type Cell, cellsOf, warnOfOverrides } from './matrix.js'
 import { findSkillRoot, skillName } from './paths.js'
 import { type EngineYaml, engineFileSchema } from './schema/engine.js'
@@ -30,7 +32,7 @@ function createContext(evalFile: string, request: LoadRequest): LoadContext {
   })
   const context: LoadContext = {
     ...request,
-    env: dotEnvs.reduce(fillEnvironment, request.env),
+    env: dotEnvs.map((each) => trustedPart(request.options, each)).reduce(fillEnvironment, request.env),
     evalFile,
     skillRoot,
     diagnostics,

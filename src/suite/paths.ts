@@ -5,6 +5,7 @@ import { isScalar, parseDocument } from 'yaml'
 import type { Located } from '../system/place.js'
 import { decode, oneLine } from '../system/text.js'
 import type { LoadContext } from './context.js'
+import { checkBounds } from './isolation/bounds.js'
 import { spelling } from './yaml/document.js'
 import type { Value } from './yaml/value.js'
 
@@ -75,6 +76,6 @@ export function requirePath(
     context.diagnostics.error(at, `${field}: there is no ${kind} ${value} (tried ${tried})${hint}`)
   } else if (!statSync(found)[kind === 'file' ? 'isFile' : 'isDirectory']()) {
     context.diagnostics.error(at, `${field} must be a ${kind}, and ${found} is not`)
-  }
+  } else checkBounds(context, found, path)
   return { value: found ?? resolve(context.skillRoot, value), at }
 }

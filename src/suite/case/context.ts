@@ -4,6 +4,7 @@ import { join, posix } from 'node:path'
 import { staysInside } from '../../checks/fields.js'
 import { quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
+import { checkBounds } from '../isolation/bounds.js'
 import { findPath, requirePath } from '../paths.js'
 import type { ContextYaml, CopyYaml } from '../schema/case.js'
 import { isEvalFileName } from '../select/discovery.js'
@@ -36,9 +37,9 @@ function loadCopies(context: LoadContext, copy: Value<CopyYaml>): NonNullable<Ca
   const found = findPath(context, from.value)
   if (!found || !statSync(found).isDirectory())
     return [{ path, source: requirePath(context, from, 'file').value, at }]
-  return filesToCopy({ path, source: found })
-    .filter(({ source }) => !context.suiteFiles.has(source))
-    .map((file) => ({ ...file, at }))
+  const files = filesToCopy({ path, source: found }).filter(({ source }) => !context.suiteFiles.has(source))
+  for (const { source } of files) checkBounds(context, source, from)
+  return files.map((file) => ({ ...file, at }))
 }
 
 export function loadCaseContext(context: LoadContext, source: Value<ContextYaml> | undefined): CaseContext {
