@@ -36,7 +36,10 @@ const BUNDLES = {
     'left-out': 'src/vitest/main/left-out.ts',
   }),
   worker: bundle('worker', { index: 'src/vitest/worker/index.ts' }),
-  host: bundle('host', { 'process-host': 'src/system/process-host.ts' }),
+  host: bundle('host', {
+    'process-host': 'src/system/process-host.ts',
+    'sandbox-host': 'src/environment/sandbox/runtime-host.ts',
+  }),
   mock: bundle('mock', { index: 'src/engine/mcp/mock.ts' }),
 }
 

@@ -59,7 +59,7 @@ export async function skillsAt(
   const old: OldSkills = { skills: [], warnings: [] }
   for (const skill of suite.skills) {
     // A link in a stranger's history could carry the user's files into a sandbox.
-    const found = await checkOut(skill, ref, scratch, !suite.sandbox).catch((error: unknown) => {
+    const found = await checkOut(skill, ref, scratch, !suite.isolation).catch((error: unknown) => {
       throw new ExecutionError(`the skill cannot be read as it is at ${ref}: ${messageOf(error)}`, {
         kind: 'permanent',
         at,

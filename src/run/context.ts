@@ -10,6 +10,7 @@ import type { Fingerprints } from './fingerprint.js'
 import type { Redactor } from './redact.js'
 import type { RecordingCache } from './replay/cache.js'
 import type { Recordings } from './replay/recordings.js'
+import type { Workspaces } from './workspace-scope.js'
 
 /** Everything needed to run a suite. */
 export interface RunPlan {
@@ -31,8 +32,7 @@ export interface SuiteContext extends RunPlan {
   fingerprints: Fingerprints
   cache: RecordingCache
   recordings: Recordings
-  /** The suite's environment for each variant. */
-  envs: Record<Variant, Record<string, string>>
+  workspaces: Workspaces
   /** The baseline has none, or with `--against` those of a git ref. */
   skills: Record<Variant, Skill[]>
 }

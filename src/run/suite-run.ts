@@ -10,12 +10,10 @@ import { keepSkillTexts } from '../results/skill-texts.js'
 import { openRun, type RunResults, readAttempt } from '../results/stored-run.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
 import type { Skill } from '../suite/skills/types.js'
-import { VARIANT_VARIABLE } from '../suite/template/parse.js'
 import type { Variant } from '../suite/types.js'
 import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
 import { count } from '../system/text.js'
-import { withoutRepository } from '../workspace/git.js'
 import type { OldSkills } from './against.js'
 import type { RunPlan, SuiteContext, Trial } from './context.js'
 import type { AttemptEvent, Stage } from './events.js'
@@ -29,6 +27,7 @@ import { Recordings } from './replay/recordings.js'
 import { isOutdated, setAsideInterrupted } from './resume.js'
 import type { Run } from './run.js'
 import { runTrial } from './trial.js'
+import { Workspaces } from './workspace-scope.js'
 import { lockRun } from './writer-lock.js'
 
 export interface CaseVariants {
@@ -44,10 +43,6 @@ type Position = Pick<Trial, 'variant' | 'trial' | 'folder'>
 
 function createContext(plan: RunPlan, redactor: Redactor, folder: string, baseline: Skill[]): SuiteContext {
   const { suite } = plan
-  const envOf = (variant: Variant): Record<string, string> => ({
-    ...withoutRepository(suite.env),
-    [VARIANT_VARIABLE]: variant,
-  })
   return {
     ...plan,
     redactor,
@@ -56,7 +51,7 @@ function createContext(plan: RunPlan, redactor: Redactor, folder: string, baseli
     fingerprints: new Fingerprints(suite, redactor.masker),
     cache: new RecordingCache(dirname(folder)),
     recordings: new Recordings(plan, folder),
-    envs: { with_skill: envOf('with_skill'), without_skill: envOf('without_skill') },
+    workspaces: new Workspaces(suite),
   }
 }
 
@@ -221,6 +216,7 @@ export class SuiteRun {
       return results
     } finally {
       this.#unlock?.()
+      await this.#context.workspaces.close()
     }
   }
 }

@@ -34,9 +34,10 @@ export function evalcase(options: Options = {}): Plugin {
 
   async function configure(config: ViteUserConfig): Promise<void> {
     const flags = commandLine()?.flags ?? {}
+    const warn = (message: string): void => console.warn(`evalcase: warning: ${message}`)
     const root = resolve(config.test?.root ?? config.root ?? '')
     configured = {
-      ...(await readOptionsFile(root, mergeOptions(options, process.env, flags))),
+      ...(await readOptionsFile(root, mergeOptions(options, process.env, flags), warn)),
       ...parsePluginOptions(options),
     }
     applyVitestOptions(config, mergeOptions(configured, process.env, flags))

@@ -9,13 +9,7 @@ import type { EvalModule } from './eval-module.js'
 function problemOf({ suite, obstacle }: EvalModule): Problem | undefined {
   if (isBroken(suite)) return new Redactor(suite).loadErrors('the suite', suite.errors)
   if (obstacle) return { message: obstacle }
-  if (!suite.sandbox) return undefined
-  const help =
-    'To run the suite on this machine, with no sandbox, pass --environment none or set EVALCASE_ENVIRONMENT=none'
-  return {
-    at: suite.sandbox.at,
-    message: `environment.type: ${suite.sandbox.value} is not supported. ${help}`,
-  }
+  return suite.isolation?.refusal
 }
 
 /** The error of a suite that cannot run at all. */
