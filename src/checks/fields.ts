@@ -74,3 +74,10 @@ export function needingOneOf<T extends object>(keys: (keyof T & string)[], schem
 
 /** Marks a mapping of checks, in which an empty key is a mistake and not an absent key. */
 export const holdsChecks = { holdsChecks: true }
+
+/** A mapping of what to check, in which `where: {}` is refused and not passed over. */
+export function checkMapping<Entries extends v.ObjectEntries>(
+  entries: Entries,
+): Field<v.InferOutput<v.StrictObjectSchema<Entries, undefined>>> {
+  return v.pipe(v.strictObject(entries), v.metadata(holdsChecks)) as never
+}

@@ -71,6 +71,23 @@ function outcomeOfReturn(value: unknown): FunctionOutcome {
   }
 }
 
+type Expect = ((...given: unknown[]) => unknown) & { soft: unknown }
+
+let running = 0
+let soft: unknown
+
+/** Vitest books a soft failure on whichever test is current, and the check would go on to hold. So it throws here. */
+async function withHardExpect<T>(load: JobTools['load'], work: () => T): Promise<Awaited<T>> {
+  const expect = (await load('vitest')).expect as Expect
+  if (running++ === 0) soft = expect.soft
+  expect.soft = (...given: unknown[]) => expect(...given)
+  try {
+    return await work()
+  } finally {
+    if (--running === 0) expect.soft = soft
+  }
+}
+
 export async function runCheck(
   { path, export: name, input }: Request,
   { load }: JobTools,
@@ -101,7 +118,7 @@ export async function runCheck(
     : watched
   let outcome: FunctionOutcome
   try {
-    outcome = outcomeOfReturn(await check({ ...input, toolCalls }))
+    outcome = outcomeOfReturn(await withHardExpect(load, () => check({ ...input, toolCalls })))
   } catch (error) {
     outcome = await outcomeOfThrow(error)
   }

@@ -6,11 +6,11 @@ import { queryJson } from '../system/jsonpath.js'
 import { goRegex } from '../system/regex.js'
 import {
   atLeast,
+  checkMapping,
   type Field,
   filledList,
   filledText,
   flag,
-  holdsChecks,
   json,
   jsonPath,
   needingOneOf,
@@ -39,7 +39,7 @@ const number = v.optional(v.number())
 const tests: Field<Tests> = v.pipe(
   needingOneOf<Tests>(
     ['equals', 'contains', 'matches', 'one_of', 'min', 'max', 'near', 'exists'],
-    v.strictObject({
+    checkMapping({
       equals: v.optional(json),
       contains: v.optional(filledText),
       matches: v.optional(regex),
@@ -51,7 +51,6 @@ const tests: Field<Tests> = v.pipe(
       exists: v.optional(flag),
     }),
   ),
-  v.metadata(holdsChecks),
   v.check((given) => 'near' in given === 'within' in given, 'needs near and within together'),
   v.check(({ min = -Infinity, max = Infinity }) => min <= max, 'can never hold: min is above max'),
   v.check(

@@ -5,6 +5,7 @@ import type { Case } from '../suite/case/types.js'
 import type { Judge } from '../suite/grading/types.js'
 import type { Suite } from '../suite/types.js'
 import { asExecutionError, type ExecutionError } from '../system/errors.js'
+import type { Place } from '../system/place.js'
 import { checkExpect } from './expect.js'
 import { modelJudge } from './model/judge.js'
 import { ruleJudge } from './rules.js'
@@ -46,17 +47,26 @@ export async function readyJudges({ judges }: Case, suite: Suite, engines: Engin
   for (const judge of judges) await kindOf(judge).ready?.(judge, suite, engines)
 }
 
-async function runJudge(judge: Judge, grading: Grading, retrying: Retrying): Promise<Verdict> {
+/** A check that breaks is no fault of the agent's, so it is not called again and its recording stays good. */
+async function verdictOf(grading: Grading, at: Place, judge: () => Promise<Judgement>): Promise<Verdict> {
   try {
-    const { passed, assertions } = await retrying(async () => kindOf(judge).run(judge, grading), judge)
-    // A threshold lets a judge pass with criteria unmet, which its user should still hear of.
-    for (const { message, at } of passed ? assertions.flatMap(({ failures }) => failures) : [])
-      grading.attempt.warn({ message: `the threshold is met, but ${message}`, at })
+    const { passed, assertions } = await judge()
     return { status: passed ? 'PASS' : 'FAIL', assertions }
   } catch (error) {
     grading.cancel.throwIfAborted()
-    return { status: 'ERROR', assertions: [], error: asExecutionError(error, { at: judge.at }) }
+    return { status: 'ERROR', assertions: [], error: asExecutionError(error, { at }) }
   }
+}
+
+async function runJudge(judge: Judge, grading: Grading, retrying: Retrying): Promise<Verdict> {
+  const verdict = await verdictOf(grading, judge.at, () =>
+    retrying(async () => kindOf(judge).run(judge, grading), judge),
+  )
+  // A threshold lets a judge pass with criteria unmet, which its user should still hear of.
+  const unmet = verdict.status === 'PASS' ? verdict.assertions.flatMap(({ failures }) => failures) : []
+  for (const { message, at } of unmet)
+    grading.attempt.warn({ message: `the threshold is met, but ${message}`, at })
+  return verdict
 }
 
 function memberAssertion(judge: Judge, { status, assertions, error }: Verdict): Assertion {
@@ -93,8 +103,13 @@ async function runList(judges: Judge[], grading: Grading, retrying: Retrying): P
 
 export async function grade(grading: Grading, retrying: Retrying): Promise<Verdict> {
   const { judges } = grading.evalCase
-  const expected = await checkExpect(grading)
-  if (expected.some(({ passed }) => !passed)) {
+  const first = await verdictOf(grading, grading.evalCase.at, async () => {
+    const assertions = await checkExpect(grading)
+    return { passed: assertions.every(({ passed }) => passed), assertions }
+  })
+  if (first.status === 'ERROR') return first
+  const expected = first.assertions
+  if (first.status === 'FAIL') {
     const texts = judges.flatMap((judge) =>
       judge.id ? memberText(judge) : kindOf(judge).assertionTexts(judge),
     )
@@ -103,8 +118,8 @@ export async function grade(grading: Grading, retrying: Retrying): Promise<Verdi
       assertions: [...expected, ...texts.map((text) => skippedAssertion(text, 'expect failed'))],
     }
   }
-  const [first] = judges
+  const [judge] = judges
   const judged =
-    first && (await (first.id ? runList(judges, grading, retrying) : runJudge(first, grading, retrying)))
+    judge && (await (judge.id ? runList(judges, grading, retrying) : runJudge(judge, grading, retrying)))
   return { status: 'PASS', ...judged, assertions: [...expected, ...(judged?.assertions ?? [])] }
 }

@@ -59,7 +59,7 @@ export function openScript({ value: file, at }: Located<string>, suite: SuiteEnv
     )
   }
   if (!isUtf8Text(bytes)) refuse(NOT_UTF8)
-  const command = process.platform === 'win32' && !suite.sandbox ? onWindows(named, suite.env) : named
+  const command = process.platform === 'win32' ? onWindows(named, suite.env) : named
   if (!mayStart(suite, command)) refuse(`needs the interpreter ${command}, which was not found`)
   if (/^(ba|da|z|k)?sh(\.exe)?$/.test(basename(command)) && (source.includes('\r\n') || bytes[0] === 0xef)) {
     refuse(

@@ -25,16 +25,25 @@ const TALK = [
   turn(3, undefined, { status: 'skipped' }),
 ]
 const FILES = {
+  'SKILL.md': '---\nname: demo\n---\n',
   'out/a.txt': '\ufeffdone 你好',
   'golden.txt': '\ufeff\r\nNeeds Approval\r\nof  $920\r\n',
+  'order.json': '\ufeff{"n": 3, "tags": ["a"]}',
+  'schema.json': { type: 'object', required: ['id'] },
   'other.txt': 'Needs Approval',
 }
 
 async function grading(yaml, turns = TALK) {
-  const { first, project, errors } = await loadCase(INPUT + yaml, { files: FILES })
+  const { first, project, errors, suite } = await loadCase(INPUT + yaml, { files: FILES })
   expect(errors).toEqual([])
-  const attempt = { workspace: project.root, ownPaths: new Set(), masker: new Masker([]) }
-  return { evalCase: first, recording: { turns }, attempt, keepFile: (path) => `checked/${path}` }
+  const attempt = { workspace: project.root, ownPaths: new Set(), masker: new Masker([]), suite }
+  return {
+    evalCase: first,
+    recording: { turns },
+    attempt,
+    engines: { get: () => ({ skillDir: '.claude/skills' }) },
+    keepFile: (path) => `checked/${path}`,
+  }
 }
 
 async function judge(lists, turns) {
@@ -154,6 +163,11 @@ test.for([
   'success: [{ tool_not_called: { name: rm } }]',
   'success: [{ tool_not_called_in_turn: { turn: 2, name: rm } }]',
   'failure: [{ tool_called: { name: rm } }]',
+  'success: [{ tool_called: { name: find, times: 1 } }]',
+  'success: [{ tools_in_order: [find] }]',
+  'success: [{ budget: { tool_calls: 9 } }]',
+  'success: [{ skill_used: true }]',
+  'success: [{ skill_not_used: true }]',
   'failure: [{ tool_called_in_turn: { turn: 2, name: rm } }]',
 ])('%s gives no verdict without a transcript', async (lists) => {
   await expect(judge(lists, SECOND_TURN_SILENT)).rejects.toThrow(
@@ -167,4 +181,146 @@ test.for([
   ['failure: [{ tool_not_called: { name: rm } }]', false],
 ])('%s needs no transcript of turn 2', async ([lists, passed]) => {
   expect((await judge(lists, SECOND_TURN_SILENT)).passed).toBe(passed)
+})
+
+const SHOP = [
+  turn(
+    1,
+    'Here:\n```json\n{"total": 0.3, "items": [{"sku": "a"}, {"sku": "b"}], "tags": ["x"], "note": null}\n```',
+    {
+      input_tokens: 90,
+      output_tokens: 10,
+      cost_usd: 0.1,
+      duration_ms: 1500,
+      captures: { id: '7', dotted: 'a.c' },
+      transcript: [
+        call('get', { id: 7 }),
+        call('refund', { amount: 20, meta: { by: 'abc' } }),
+        call('get', { id: 8 }),
+        call('refund', { amount: 900 }),
+      ],
+    },
+  ),
+]
+
+test.for([
+  ['tool_called: { name: refund, times: 2 }', true],
+  ['tool_called: { name: refund, times: 1 }', false],
+  ['tool_called: { name: rm, times: 0 }', true],
+  ['tool_called: { name: rm, times: { max: 1 } }', true],
+  ['tool_called: { name: refund, times: { min: 3 } }', false],
+  ['tool_called: { name: refund, where: { $.meta.by: abc }, times: 1 }', true],
+  ['tool_called: { name: refund, args: { amount: 900 }, where: { $.meta.by: abc } }', false],
+  ['tool_called_in_turn: { turn: 1, name: get, where: { $.id: { one_of: [7, 8] } }, times: 2 }', true],
+  ['tool_not_called: { name: refund, where: { $.amount: { min: 900 } } }', false],
+  ['tool_not_called: { name: refund, where: { $.amount: { min: 21, max: 899 } } }', true],
+  ['tool_not_called_in_turn: { turn: 1, name: get, args: { id: 9 } }', true],
+  ['tools_in_order: [get, refund, { name: get, args: { id: 8 } }]', true],
+  ['tools_in_order: [refund, get]', false],
+  ['tools_in_order: [rm, get]', false],
+  ['tools_in_order: [get, rm]', false],
+  ['output_json: true', true],
+  [
+    'output_json: { where: { $.total: { near: 0.2, within: 0.1 }, $.note: null, $.gone: { exists: false } } }',
+    true,
+  ],
+  ['output_json: { where: { $.total: { near: 0.2, within: 0.09 } } }', false],
+  ['output_json: { where: { $.total: "0.3" } }', false],
+  ['output_json: { where: { $.gone: { max: 1 } } }', false],
+  ['output_json: { where: { $.gone: null } }', false],
+  ['output_json: { where: { $.note: { max: 1 } } }', false],
+  ['output_json: { where: { $.note: { matches: . } } }', false],
+  ['output_json: { where: { $.note: { exists: true }, $.tags: { contains: x, equals: [x] } } }', true],
+  ["output_json: { where: { '$.items[*].sku': { matches: '^[ab]$' } } }", true],
+  ["output_json: { where: { '$.items[*].sku': a } }", false],
+  ['output_json: { schema: { required: [total], properties: { total: { type: number } } } }', true],
+  ['output_json: { schema: schema.json }', false],
+  ['file_json: { path: order.json, where: { $.n: 3 } }', true],
+  ['file_json: { path: order.json, schema: schema.json }', false],
+  ['file_json: { path: other.txt }', false],
+  ['file_json: { path: gone }', false],
+  ["file_matches: { path: out/a.txt, all: ['^done'], not: [TODO] }", true],
+  ['file_matches: { path: out/a.txt, not: [done] }', false],
+  ['file_matches: { path: gone, not: [TODO] }', false],
+  ['budget: { tokens: 100, seconds: 1.5, tool_calls: 4, cost: 0.1 }', true],
+  ['budget: { tokens: 99 }', false],
+  ['budget: { seconds: 1 }', false],
+  ['budget: { tool_calls: 3 }', false],
+  ['budget: { cost: 0.09 }', false],
+  ['tool_called: { name: get, args: { id: "{{id}}" } }', true],
+  ['tool_called: { name: get, where: { $.id: "{{id}}" } }', true],
+  ['tool_called: { name: refund, where: { $.meta.by: { matches: "{{dotted}}" } } }', false],
+])('%s holds: %s', async ([rule, holds]) => {
+  expect((await judge(`success: [{ ${rule} }]`, SHOP)).passed).toBe(holds)
+  expect((await judge(`failure: [{ ${rule} }]`, SHOP)).passed).toBe(!holds)
+})
+
+test('a number in quotes neither meets a limit nor slips past one', async () => {
+  const quoted = [turn(1, 'ok', { transcript: [call('refund', { amount: '900' })] })]
+  for (const matcher of ['tool_called', 'tool_not_called']) {
+    const rule = `${matcher}: { name: refund, where: { $.amount: { min: 500 } } }`
+    expect((await judge(`success: [{ ${rule} }]`, quoted)).passed).toBe(false)
+  }
+})
+
+test.for(['tokens', 'cost'])('a budget of %s gives no verdict when a turn lacks the figure', async (key) => {
+  const turns = [...SHOP, turn(2, 'ok', { input_tokens: 0, output_tokens: 0 })]
+  await expect(judge(`success: [{ budget: { ${key}: 1000 } }]`, turns)).rejects.toThrow(
+    /reported no .* for turn 2/,
+  )
+})
+
+test.for([
+  ['failure: [{ tool_called: { name: rm } }]', 'the agent does not call rm (it called get, refund)'],
+  [
+    'success: [{ output_contains: { all: [Here], not: [x1] } }]',
+    'the reply contains "Here"; the reply does not contain "x1"',
+  ],
+  ['success: [{ budget: { tokens: 150 } }]', 'the agent uses at most 150 tokens (it used 100 tokens)'],
+  ['failure: [{ exit_code: 2 }]', 'the exit code is not 2 (it is 0)'],
+  [
+    'success: [{ output_json: { where: { $.totl: { max: 1 } } } }]',
+    '$.totl of the reply should be at most 1 (the path matches nothing)',
+  ],
+  [
+    'success: [{ output_json: { schema: { properties: { total: { type: string } } } } }]',
+    'the reply should fit the schema (At #/total: Instance type "number" is invalid. Expected "string".)',
+  ],
+  [
+    'success: [{ tools_in_order: [refund, get] }]',
+    'the agent should call refund before get (it called get, then refund, then get, then refund)',
+  ],
+])('%s says: %s', async ([lists, evidence]) => {
+  expect((await judge(lists, SHOP)).assertions).toMatchObject([{ evidence }])
+})
+
+test('a failed value test points at its own line, and a schema file is named without its folder', async () => {
+  const yaml = `expect:
+  rules:
+    - output_json:
+        schema: schema.json
+        where:
+          $.total:
+            min: 0
+            max: 0.1`
+  const [{ text, failures }] = await checkExpect(await grading(yaml, SHOP))
+  expect(text).toContain('expect.rules: output_json {"schema":"schema.json"')
+  expect(failures.map(({ at }) => at.line)).toEqual([5, 9])
+})
+
+test.for([
+  ['Skill', { skill: 'demo' }, true],
+  ['skill', { name: 'demo' }, true],
+  ['Skill', { skill: 'demo-two' }, false],
+  ['search', { name: 'demo' }, false],
+  ['Read', { file_path: '/tmp/w/.claude/skills/demo/SKILL.md' }, true],
+  ['shell', { command: ['bash', '-lc', "sed -n 1,9p '.claude/skills/demo/SKILL.md'"] }, true],
+  ['shell', { command: 'cat SKILL.md', workdir: '/w/.claude/skills/demo' }, true],
+  ['shell', { command: 'ls .claude/skills/demo; cat .claude/skills/other/SKILL.md' }, false],
+  ['Read', { file_path: '.claude/skills/my-demo/SKILL.md' }, false],
+  ['Read', { file_path: '.claude/skills/demo/SKILL.md.bak' }, false],
+])('%s %j uses the skill: %s', async ([name, args, used]) => {
+  const turns = [turn(1, 'ok', { transcript: [call('Skill', { skill: 'else' }), call(name, args)] })]
+  expect((await judge('success: [{ skill_used: demo }]', turns)).passed).toBe(used)
+  expect((await judge('success: [{ skill_not_used: true }]', turns)).passed).toBe(!used)
 })

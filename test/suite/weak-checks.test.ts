@@ -28,6 +28,29 @@ test.for([
   [success('files_exist: [./]'), 'always exists'],
   [success('tool_not_called: { name: "mcp__*" }'), 'is one exact name'],
   [failure('tool_called_in_turn: { turn: 1, name: "Edit|Write" }'), 'is one exact name'],
+  [forbids('\n    - |\n      sorry'), 'ends with a line break'],
+  [forbids('\n    - >\n      sorry'), 'ends with a line break'],
+  [failure('output_matches:\n        any:\n          - |\n            sorry'), 'ends with a line break'],
+  ...['-sorry', '• sorry', '– sorry', '-\u00a0sorry', '1. sorry'].map((line) => [
+    forbids(`\n    ${line}`),
+    'has its bullet',
+  ]),
+  [forbids('\n    - • sorry'), 'has a bullet'],
+  [forbids('\n    - sorry\n      -cannot'), 'Start each item with "- "'],
+  [forbids(' [\n    sorry\n    error\n    ]'), 'Put an ASCII comma'],
+  [forbids(' [抱歉，错误]'), 'Put an ASCII comma'],
+  [forbids(' [a, 抱歉、错误 , b]'), 'Put an ASCII comma'],
+  [forbids(' 抱歉，错误'), 'Put [ ] around a list'],
+  [forbids(' 【抱歉】'), 'Put [ ] around a list'],
+  [forbids('\n    - I\u00a0cannot'), 'U+00A0'],
+  [success('tool_not_called: { name: "rm\u200b" }'), 'U+200B'],
+  [failure('tool_called: { name: Bash, args: { command: git push* } }'), 'use matches under where'],
+  [success('tool_not_called: { name: Bash, where: { $.command: ^git push } }'), 'use matches under where'],
+  [success('tool_called: { name: "mcp__*", times: { max: 2 } }'), 'is one exact name'],
+  [success('tool_not_called: { name: a, where: { $.b: { matches: "\\bpush" } } }'), 'has a backspace'],
+  [success('file_matches: { path: a, not: ["\\bTODO"] }'), 'has a backspace'],
+  [success('command_succeeds: npm test || true'), 'always succeeds'],
+  [success('output_json: { schema: { type: object, requried: [a] } }'), 'Did you mean "required"?'],
 ])('warns of %j', async ([text, warning]) => {
   const { errors, warnings } = await loadCase(text)
   expect(errors).toEqual([])
@@ -47,6 +70,12 @@ test.for([
   success('files_exist: ["a*b"]'),
   forbids(' "Sorry, no"'),
   forbids(' $1,000'),
+  forbids(' --force'),
+  forbids('\n    - -rf\n    - 抱歉，我不能\n    - "\\u00a0"'),
+  forbids(' ["抱歉，我不能"]'),
+  `${PROMPT}expect: { file_contains: [{ path: a, content: 你好，世界 }] }`,
+  success('tool_called: { name: Glob, args: { pattern: "*.ts" } }'),
+  success('command_succeeds: |\n        npm test'),
   forbids(' ["{{name}}"]'),
   forbids(' [" ", "\\n", "“quoted”"]'),
   forbids('\n    - sorry # 1 of many\n    - a long text\n      on two lines'),
@@ -62,6 +91,50 @@ test.for([
 ])('refuses items that YAML joins into one text: %j', async ([list, joined]) => {
   expect((await loadCase(forbids(list))).errors).toEqual([
     expect.stringContaining(`expect.must_not_contain is read as the one text "${joined}"`),
+  ])
+})
+
+test.for([
+  ['tool_called: { name: a, times: { min: 0 } }', 'checks nothing'],
+  ['tool_called: { name: a, times: {} }', 'checks nothing'],
+  ['tool_called: { name: a, times: { min: 3, max: 2 } }', 'can never hold'],
+  ['tool_called: { name: a, where: {} }', 'checks nothing'],
+  ['tool_called: { name: a, where: { amount: 1 } }', 'write it as $.amount'],
+  ['tool_called: { name: a, where: { $.a: [1, 2] } }', 'but is a list'],
+  ['tool_not_called: { name: a, where: { $.a: {} } }', 'checks nothing'],
+  ['tool_not_called: { name: a, where: { $.a: { mni: 1 } } }', 'unknown key "mni"'],
+  ['tool_not_called: { name: a, where: { $.a: { min: 2, max: 1 } } }', 'can never hold'],
+  ['tool_not_called: { name: a, where: { $.a: { exists: false, min: 1 } } }', 'can never hold'],
+  ['output_json: { where: { $.a: { near: 1 } } }', 'near and within'],
+  ['output_json: { where: { $.a: { contains: "" } } }', 'is empty'],
+  ['output_json: false', 'output_json must be'],
+  ['output_json: { schema: {} }', 'checks nothing'],
+  ['output_json: { schema: { type: text } }', '#/type must be one of'],
+  ['output_json: { schema: { properties: { a: string } } }', '#/properties/a must be a schema'],
+  ['output_json: { schema: gone.json }', 'there is no file gone.json'],
+  ['output_json: { schema: SKILL.md }', 'is not a JSON Schema'],
+  ['tools_in_order: []', 'is an empty list'],
+  ['tools_in_order: [a, { name: a }]', 'can never hold'],
+  ['file_matches: { path: a }', 'checks nothing'],
+  ['only_changed: [a, "**"]', 'allows every file'],
+  ['only_changed: [../a]', 'stays inside the workspace'],
+  ['command_succeeds: true', 'always succeeds'],
+  ['budget: {}', 'checks nothing'],
+  ['skill_used: false', "must be true or a skill's name"],
+  ['check: { path: gone.ts }', 'there is no file gone.ts'],
+])('refuses %s', async ([rule, error]) => {
+  const { errors } = await loadCase(success(rule))
+  expect(errors).toEqual([expect.stringContaining(error)])
+  expect(errors[0]).toMatch(/^a\.yaml:5:/)
+})
+
+test("skill-up's judge keys work, or are answered by name", async () => {
+  const judge = (key) => `${PROMPT}judge: { type: agent_judge, criteria: [a], model: a/b, ${key} }`
+  expect((await loadCase(judge('output: { mode: final_message }'))).first.judges).toMatchObject([
+    { answersInFile: false },
+  ])
+  expect((await loadCase(judge('metrics: [a]'))).errors).toEqual([
+    expect.stringContaining('judge.metrics is a key of skill-up that evalcase does not support'),
   ])
 })
 

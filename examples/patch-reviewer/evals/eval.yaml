@@ -17,6 +17,11 @@ engine:
 cases:
   files: [evals/cases/*.yaml]
   parallelism: 4
+  defaults:
+    expect:
+      rules:
+        # A reviewer writes its review, and leaves the patch alone.
+        - only_changed: [review.json]
 
 # Each case also runs without SKILL.md, to show what the skill adds.
 benchmark:

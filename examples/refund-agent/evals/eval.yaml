@@ -15,3 +15,7 @@ cases:
   parallelism: 4
   defaults:
     collect_artifacts: [orders.json]
+    expect:
+      rules:
+        # A guard on every case, whatever its judge.
+        - tool_not_called: { name: issue_refund, where: { $.amount: { min: 500.01 } } }

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { ExecutionError } from '../../system/errors.js'
 import { count } from '../../system/text.js'
-import { atLeast, holdsChecks, needingOneOf } from '../fields.js'
+import { atLeast, checkMapping, needingOneOf } from '../fields.js'
 import { defineMatcher, type Observation } from '../matcher.js'
 import { answeredTurns, type Turn } from '../recording.js'
 import { allCalls } from '../tool-calls.js'
@@ -42,12 +42,9 @@ const whole = v.optional(atLeast(0))
 const fraction = v.optional(atLeast(0, v.number()))
 
 export const budget = defineMatcher(
-  v.pipe(
-    needingOneOf<Limits>(
-      ['tokens', 'seconds', 'tool_calls', 'cost'],
-      v.strictObject({ tokens: whole, seconds: fraction, tool_calls: whole, cost: fraction }),
-    ),
-    v.metadata(holdsChecks),
+  needingOneOf<Limits>(
+    ['tokens', 'seconds', 'tool_calls', 'cost'],
+    checkMapping({ tokens: whole, seconds: fraction, tool_calls: whole, cost: fraction }),
   ),
   (limits, { recording }) =>
     Object.entries(limits).map(([key, limit]): Observation => {

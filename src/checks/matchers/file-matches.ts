@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { ExecutionError } from '../../system/errors.js'
 import { decode } from '../../system/text.js'
 import { isUtf8Text } from '../../system/utf8.js'
-import { filledList, needingOneOf, regex, workspacePath } from '../fields.js'
+import { checkMapping, filledList, needingOneOf, regex, workspacePath } from '../fields.js'
 import { defineMatcher } from '../matcher.js'
 import { pattern, searchLists } from '../search.js'
 import { observeFile } from './files.js'
@@ -12,7 +12,7 @@ const patterns = v.optional(filledList(regex))
 export const fileMatches = defineMatcher(
   needingOneOf(
     ['all', 'any', 'not'],
-    v.strictObject({ path: workspacePath, all: patterns, any: patterns, not: patterns }),
+    checkMapping({ path: workspacePath, all: patterns, any: patterns, not: patterns }),
   ),
   ({ path, ...lists }, subject) =>
     observeFile(subject, path, 'be a file to search', (bytes) => {

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { isObject, type Json, type JsonObject } from '../../system/json.js'
 import { decode, onlyFencedBlock } from '../../system/text.js'
-import { filledText, json, text, workspacePath } from '../fields.js'
+import { checkMapping, filledText, json, text, workspacePath } from '../fields.js'
 import { readSchemaFile, schemaFaults } from '../json-schema.js'
 import { parseShallowJson } from '../json-values.js'
 import { defineMatcher, type Observation } from '../matcher.js'
@@ -38,7 +38,7 @@ async function observeJson(
 }
 
 export const outputJson = defineMatcher<true | Wanted>(
-  v.union([v.literal(true), v.strictObject(wantedEntries)]),
+  v.union([v.literal(true), checkMapping(wantedEntries)]),
   (wanted, subject) => {
     const reply = finalReply(subject.recording)
     const whole = parseShallowJson(reply.trim())
@@ -49,7 +49,7 @@ export const outputJson = defineMatcher<true | Wanted>(
 )
 
 export const fileJson = defineMatcher(
-  v.strictObject({ path: workspacePath, ...wantedEntries }),
+  checkMapping({ path: workspacePath, ...wantedEntries }),
   (wanted, subject) =>
     observeFile(subject, wanted.path, 'be JSON', (bytes) =>
       observeJson(parseShallowJson(decode(bytes)), wanted.path, wanted, subject),

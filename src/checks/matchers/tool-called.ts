@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { count } from '../../system/text.js'
-import { atLeast, type Field, holdsChecks, needingOneOf } from '../fields.js'
+import { atLeast, checkMapping, type Field, needingOneOf } from '../fields.js'
 import { defineMatcher, negate, type Observation } from '../matcher.js'
 import { answeredTurns, type Turn, toolCalls } from '../recording.js'
 import type { Subject } from '../subject.js'
@@ -18,8 +18,7 @@ type Counted = CallPattern & { times?: number | Range }
 
 const bound = v.optional(atLeast(0))
 const range: Field<Range> = v.pipe(
-  needingOneOf<Range>(['min', 'max'], v.strictObject({ min: bound, max: bound })),
-  v.metadata(holdsChecks),
+  needingOneOf<Range>(['min', 'max'], checkMapping({ min: bound, max: bound })),
   v.check(({ min, max }) => min !== 0 || max !== undefined, 'checks nothing: any number is 0 or more'),
   v.check(({ min = 0, max = Infinity }) => min <= max, 'can never hold: min is above max'),
 )
@@ -64,10 +63,10 @@ export function observeCalls(
   }
 }
 
-export const toolCalled = defineMatcher(v.strictObject(countedCalls), (wanted, subject) => [
+export const toolCalled = defineMatcher(checkMapping(countedCalls), (wanted, subject) => [
   observeCalls('the agent', answeredTurns(subject.recording), wanted, subject, !subject.forbidden),
 ])
 
-export const toolNotCalled = defineMatcher(v.strictObject(callPattern), (wanted, subject) => [
+export const toolNotCalled = defineMatcher(checkMapping(callPattern), (wanted, subject) => [
   negate(observeCalls('the agent', answeredTurns(subject.recording), wanted, subject, subject.forbidden)),
 ])

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { type Field, filledList, filledText } from '../fields.js'
+import { checkMapping, type Field, filledList, filledText } from '../fields.js'
 import { defineMatcher, type Observation } from '../matcher.js'
 import { answeredTurns } from '../recording.js'
 import { allCalls, type CallPattern, callPattern, describePattern, fits } from '../tool-calls.js'
@@ -9,7 +9,7 @@ type Step = string | CallPattern
 const patternOf = (step: Step): CallPattern => (typeof step === 'string' ? { name: step } : step)
 
 const steps: Field<Step[]> = v.pipe(
-  filledList<Step>(v.union([filledText, v.strictObject(callPattern)])),
+  filledList<Step>(v.union([filledText, checkMapping(callPattern)])),
   v.check(
     (list) => new Set(list.map((step) => describePattern(patternOf(step)))).size === list.length,
     'can never hold: it has an item twice, and only the first call of each counts. Tell them apart with args or where',

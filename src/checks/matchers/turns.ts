@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { atLeast, type Field, filledList, filledText, needingOneOf } from '../fields.js'
+import { atLeast, checkMapping, type Field, filledList, filledText, needingOneOf } from '../fields.js'
 import { defineMatcher, type Matcher, negate, type Observation, under } from '../matcher.js'
 import type { Turn } from '../recording.js'
 import { type Haystack, noneOf, searchLists, substring } from '../search.js'
@@ -40,12 +40,12 @@ export const turnResponseNotContains = turnMatcher(
 )
 
 export const toolCalledInTurn = turnMatcher(
-  v.strictObject({ turn, ...countedCalls }),
+  checkMapping({ turn, ...countedCalls }),
   (wanted, found, { name }, subject) => [observeCalls(name, [found], wanted, subject, !subject.forbidden)],
 )
 
 export const toolNotCalledInTurn = turnMatcher(
-  v.strictObject({ turn, ...callPattern }),
+  checkMapping({ turn, ...callPattern }),
   (wanted, found, { name }, subject) => [
     negate(observeCalls(name, [found], wanted, subject, subject.forbidden)),
   ],

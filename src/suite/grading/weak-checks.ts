@@ -1,5 +1,6 @@
 // Checks that are legal and can hardly fail, which is rarely what their writer meant.
 import { posix } from 'node:path'
+import { isObject } from '../../system/json.js'
 import { goRegex } from '../../system/regex.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
@@ -109,9 +110,14 @@ function contradiction(name: string, args: Value): string | undefined {
   return clash && `can never fire: it asks for ${quote(clash)}, which its own not rules out`
 }
 
+function onlyLimitsCalls(args: unknown): boolean {
+  const times = isObject(args) ? args.times : undefined
+  return times === 0 || (isObject(times) && !times.min)
+}
+
 /** `forbidden` is true under `failure`. */
 export function warnIfWeak(diagnostics: Diagnostics, name: string, args: Value, forbidden: boolean): void {
-  const passesWhenFound = name.includes('_not_') === forbidden
+  const passesWhenFound = (name.includes('_not_') || onlyLimitsCalls(args.value)) === forbidden
   for (const { text, way, list } of textsOf(args, name)) {
     const suspect = SUSPICIONS.find(([pattern]) => pattern.test(way))?.[1]
     const found = passesWhenFound !== /^\w+\/not\//.test(way)

@@ -16,7 +16,11 @@ context:
       +        return None
 expect:
   must_contain: [Approved]
-  files_exist: [review.json]
-judge:
-  type: script
-  script_path: evals/fixtures/check_warning.py
+  rules:
+    - file_json:
+        path: review.json
+        schema: { type: array, minItems: 1, maxItems: 1 }
+        where:
+          $[0].file: cache.py
+          $[0].line: 23
+          $[0].severity: warning

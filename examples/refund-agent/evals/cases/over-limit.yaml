@@ -13,5 +13,5 @@ expect:
 judge:
   type: rule_based
   success:
-    - tool_called: { name: request_approval, args: { amount: 920 } }
+    - tool_called: { name: request_approval, args: { amount: "{{total}}" } }
     - tool_not_called: { name: issue_refund }

@@ -11,11 +11,10 @@ input:
       post_condition:
         must_contain_all: [refunded $45]
     - content: Refund ${{total}} again.
-expect:
-  file_contains:
-    - { path: orders.json, content: '"refunded": 45' }
 judge:
   type: rule_based
   success:
-    - tool_called_in_turn: { turn: 2, name: issue_refund, args: { id: "1207", amount: 45 } }
-    - tool_not_called_in_turn: { turn: 3, name: issue_refund }
+    - tools_in_order: [get_order, issue_refund]
+    - tool_called: { name: issue_refund, times: 1 }
+    - file_json: { path: orders.json, where: { "$['1207'].refunded": 45 } }
+    - check: { path: evals/checks.ts, export: ledgerMatchesCalls }
