@@ -28,7 +28,7 @@ test('a simulated user writes turns, and ends an open talk', async () => {
           { content: 'order 42', capture: [{ variable: 'id', pattern: '(\\d\\d) ' }] },
           { respond: 'Confirm {{id}}' },
         ),
-        expect: { must_contain: ['heard more {{id}}'], must_not_contain: ['hidden-check'] },
+        expect: { must_contain: ['heard more'], must_not_contain: ['hidden-check'] },
       }),
       open: playing('open', { ...contains('heard more'), ...twoTurns }),
       endless: playing('endless', { ...contains('heard'), ...twoTurns }),
@@ -46,6 +46,7 @@ test('a simulated user writes turns, and ends an open talk', async () => {
     /hidden-check|Be helpful|made-up/,
   )
   expect(server.requests[0].headers.authorization).toBe('Bearer made-up-key-0002')
+  expect(rows.guided.turn_results[1].content).toBe('more {{id}}')
   expect(asked('stopped')).toEqual([])
   expect(calls.filter(({ id }) => id === 'endless')).toHaveLength(2)
   expect(rows.endless.error).toContain('max_turns (2)')

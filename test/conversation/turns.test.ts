@@ -115,15 +115,15 @@ test.each([
   expect(() => capture(reply, '$.a')).toThrow(why)
 })
 
-test('a capture that a check or spaced braces would leave unfilled is a warning', async () => {
-  const { out } = await runSuite({
+test('a capture is filled in in a check, and one that spaced braces would leave unfilled is a warning', async () => {
+  const { out, statuses } = await runSuite({
     custom: STATEFUL,
     agent: "return { exit_code: 0, session_id: 's', final_message: said }",
     cases: {
       a: {
         ...turns(
           { content: 'B-17', capture: [{ variable: 'id', pattern: '(B-\\d+)' }] },
-          'reserve {{ id }} {{ other }}',
+          'reserve B-17 {{ id }} {{ other }}',
         ),
         expect: { must_not_contain: ['{{id}}'] },
       },
@@ -131,6 +131,29 @@ test('a capture that a check or spaced braces would leave unfilled is a warning'
   })
   expect(out.match(/warning: .*/g)).toEqual([
     expect.stringContaining('the capture id is not filled in. Write {{id}}'),
-    expect.stringContaining('must_not_contain looks for {{id}} as it is written'),
   ])
+  expect(statuses).toEqual({ a: 'FAIL' })
+})
+
+test('an agent that returns its whole talk is graded on what each turn added, live and in replay', async () => {
+  const agent = `const talk = input.session_id ? JSON.parse(fs.readFileSync('talk.json')) : []
+    talk.push({ role: 'user', content: said })
+    if (said === 'look') talk.push({ role: 'tool_call', tool_call: { name: 'look' } }, { role: 'assistant', content: 'found' })
+    fs.writeFileSync('talk.json', JSON.stringify(talk))
+    return { exit_code: 0, session_id: 's', final_message: '', transcript: talk }`
+  const looksAgain = rules([{ tool_called_in_turn: { turn: 2, name: 'look' } }])
+  const live = await runSuite({
+    custom: STATEFUL,
+    agent,
+    cases: {
+      once: { ...turns('look', 'rest'), ...looksAgain },
+      twice: { ...turns('look', 'look'), ...looksAgain },
+      silent: { ...turns('look', 'rest'), ...contains('found') },
+    },
+  })
+  const replayed = await live.project.run(['--replay'])
+
+  for (const { statuses } of [live, replayed])
+    expect(statuses).toEqual({ once: 'FAIL', twice: 'PASS', silent: 'FAIL' })
+  expect(replayed.calls).toHaveLength(6)
 })

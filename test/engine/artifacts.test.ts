@@ -10,7 +10,12 @@ test('a download that takes 60 s is a warning that names the limit, and the rest
   onTestFinished(() => void vi.useRealTimers())
   const { url } = await serve(() => void vi.advanceTimersByTime(60_000))
   const warnings = []
-  const attempt = { masker: new Masker([]), warn: ({ message }) => warnings.push(message) }
+  const attempt = {
+    suite: {},
+    environment: { isolated: false },
+    masker: new Masker([]),
+    warn: ({ message }) => warnings.push(message),
+  }
   const into = new Evidence(temporaryFolder(), attempt.masker)
   const artifacts = { files: [{ name: 'slow.bin', url }], logs: 'text' }
 

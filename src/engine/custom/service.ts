@@ -32,7 +32,7 @@ async function freePort(): Promise<number> {
 }
 
 /** Why the service is not ready, or nothing when it is. */
-async function probe(url: string, { env }: Suite, cancel: AbortSignal): Promise<string | undefined> {
+async function probe(url: string, { hostEnv: env }: Suite, cancel: AbortSignal): Promise<string | undefined> {
   try {
     const { status } = await within(startDeadline(PROBE_LIMIT), cancel, (signal) =>
       sendHttp({ method: 'GET', url, env, signal, maxBytes: LIMITS.resultBytes }),

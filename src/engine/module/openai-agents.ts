@@ -35,6 +35,7 @@ interface RunResult {
   finalOutput?: unknown
   /** Only on a streamed run. */
   completed?: Promise<void>
+  toStream?(): ReadableStream<{ data?: { event?: ProviderData } }>
 }
 
 /** The library turns a tool's throw into one of these texts for the model, and marks it in no other way. */
@@ -63,12 +64,22 @@ function entriesOf(item: Item, field: string): TranscriptEntry[] {
   return type === 'hosted_tool_call' ? [call, result] : [call]
 }
 
-export async function readRunResult(run: RunResult): Promise<Report> {
+/** The model's last answer. Of a streamed Chat Completions answer, only the raw chunks say why it ended. */
+async function lastAnswerOf(run: RunResult): Promise<ProviderData> {
+  const stream = run.toStream?.()
+  let chunk: ProviderData | undefined
+  for await (const { data } of stream && !stream.locked ? stream : []) {
+    if (data?.event?.choices?.[0]?.finish_reason) chunk = data.event
+  }
   await run.completed
+  return chunk ?? run.rawResponses.at(-1)?.providerData ?? {}
+}
+
+export async function readRunResult(run: RunResult): Promise<Report> {
+  const { model, choices, incomplete_details } = await lastAnswerOf(run)
   const items = run.newItems.filter(({ type }) => type !== 'tool_approval_item')
   const entries = items.flatMap(({ rawItem }, index) => entriesOf(rawItem, `newItems[${index}]`))
   const { inputTokens, outputTokens, inputTokensDetails = [] } = run.runContext.usage
-  const { model, choices, incomplete_details } = run.rawResponses.at(-1)?.providerData ?? {}
   const paused = Boolean(run.interruptions?.length)
   const output = paused ? undefined : run.finalOutput
   const unended = paused

@@ -216,3 +216,16 @@ test.each([
 test.each(['data: see the table', '{"total": 3}'])('the plain reply %j gets none', (text) => {
   expect(read('text', { text }).warnings).toEqual([])
 })
+
+test.each([
+  ['openai_chat', sse(chunk({ content: 'one ' }), chunk({ content: 'two' }), chunk({}, 'stop'), '[DONE]')],
+  ['ai_sdk', sse({ ...half, delta: 'one ' }, { ...half, delta: 'two' }, { type: 'finish' }, '[DONE]')],
+])(
+  'a stream in the format %s that is cut anywhere never gives part of its reply as the whole',
+  (format, body) => {
+    const cuts = [...body.text].map((_, index) => read(format, raw(body.text.slice(0, index + 1))))
+    expect(new Set(cuts.filter(({ fault }) => !fault).map(({ reply }) => reply))).toEqual(
+      new Set(['one two']),
+    )
+  },
+)

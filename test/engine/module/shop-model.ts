@@ -61,7 +61,7 @@ export function shopOutcome({ statuses, rows, json }) {
   const { turns } = json('talk/with_skill/attempt.json')
   return {
     statuses,
-    cut: rows.cut.error.includes('the answer was cut off'),
+    cut: rows.cut.error?.includes('the answer was cut off'),
     tokens: turns.map((turn) => [turn.input_tokens, turn.output_tokens]),
     tools: turns.map(({ transcript }) => transcript.flatMap(({ tool_result }) => tool_result?.status ?? [])),
     order: turns[0].transcript.find(({ tool_result }) => tool_result)?.tool_result.content,
