@@ -1,75 +1,23 @@
-// Runs the suites in fixtures/engines/suite against each pinned CLI. run.mjs starts it inside the namespace.
+// What each pinned CLI must do. run.mjs starts this inside the namespace.
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import fs from 'node:fs'
-import { createServer } from 'node:http'
-import { networkInterfaces, tmpdir } from 'node:os'
+import { networkInterfaces } from 'node:os'
 import { join } from 'node:path'
-import { text } from 'node:stream/consumers'
 import { parseArgs } from 'node:util'
-import { answerAsMcp, MCP_TOKEN } from './mcp.mjs'
-import { answerAsModel, KEY, USAGE } from './model.mjs'
-import { INSTALL, PINNED, REPOSITORY } from './pinned.mjs'
+import { USAGE } from './model.mjs'
+import { PINNED } from './pinned.mjs'
+import { builtInEngine, origin, programOf, record, run, scratch } from './stage.mjs'
 
 assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'start this with npm run test:engines')
 
 const { values: flags, positionals } = parseArgs({
-  options: { record: { type: 'boolean' }, keep: { type: 'boolean' } },
+  options: {
+    record: { type: 'boolean' },
+    keep: { type: 'boolean' },
+    only: { type: 'string', multiple: true },
+  },
   allowPositionals: true,
 })
-for (const name of positionals) assert.ok(name in PINNED, `${name} is none of ${Object.keys(PINNED)}`)
-
-const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'engines-')))
-const [bin, suite] = [join(scratch, 'bin'), join(scratch, 'fruit')]
-fs.cpSync(join(REPOSITORY, 'fixtures/engines/suite'), suite, { recursive: true })
-fs.mkdirSync(bin)
-fs.symlinkSync(process.execPath, join(bin, 'node'))
-// OpenCode's skill tool needs ripgrep, and would download it.
-const ripgrep = `node_modules/@qoder-ai/qodercli-ripgrep-linux-${process.arch}/bin/rg`
-fs.symlinkSync(join(INSTALL, ripgrep), join(bin, 'rg'))
-
-const server = createServer(async (request, response) => {
-  const body = await text(request)
-  if (flags.keep) fs.appendFileSync(join(scratch, 'requests.log'), `${request.url} ${body}\n`)
-  await (request.url === '/mcp' ? answerAsMcp : answerAsModel)(request, body, response)
-}).listen(0, '127.0.0.1')
-await once(server, 'listening')
-const origin = `http://127.0.0.1:${server.address().port}`
-
-/** Runs an eval file with the pinned copy, in a new home and an environment that has nothing of the user's. */
-async function run(name, evalFile, { kwargs, model, only } = PINNED[name]) {
-  const home = fs.mkdtempSync(join(scratch, `${name}-`))
-  const [output, config] = [join(home, 'results'), join(home, 'engine.yaml')]
-  const engine = {
-    name,
-    version: PINNED[name].version,
-    kwargs: { ...kwargs, command: join(INSTALL, 'node_modules/.bin', PINNED[name].bin) },
-    model: model && { provider: model.provider, name: 'scripted', base_url: origin + model.path },
-  }
-  fs.writeFileSync(config, JSON.stringify({ engine }))
-  fs.mkdirSync(join(home, 'tmp'))
-  const env = {
-    PATH: `${bin}:/usr/bin:/bin`,
-    HOME: home,
-    NO_COLOR: '1',
-    TMPDIR: join(home, 'tmp'),
-    MCP_URL: `${origin}/mcp`,
-    MCP_SCRIPT: join(import.meta.dirname, 'mcp.mjs'),
-    MCP_TOKEN,
-    ...(model && { EVALCASE_API_KEY: KEY }),
-  }
-  const args = ['run', `evals/${evalFile}`, '--engine-config', config, '--output-dir', output]
-  if (only) args.push('--include-case-name', only)
-  const log = fs.openSync(join(home, 'output.log'), 'w')
-  const options = { cwd: suite, env, stdio: ['ignore', log, log] }
-  await once(spawn(process.execPath, [join(REPOSITORY, 'dist/main/cli.js'), ...args], options), 'exit')
-  const read = (path) => fs.readFileSync(join(output, 'iteration-1', path), 'utf8')
-  const rows = Object.fromEntries(
-    JSON.parse(read('result.json')).case_results.map((row) => [row.case_id, row]),
-  )
-  return { rows, call: (id, file) => read(`${id}/with_skill/outputs/agent/run/${file}`) }
-}
 
 let failures = 0
 
@@ -92,71 +40,140 @@ function broke({ status, error }, cause) {
   assert.match(error, cause)
 }
 
-function record(name, file, stream) {
-  const folder = join(REPOSITORY, 'fixtures/engines/streams', name)
-  const scrubbed = stream
-    .replace(new RegExp(`${scratch}/[\\w/-]*?workspace-\\w+`, 'g'), '/workspace')
-    .replace(new RegExp(`${scratch}[^\\s"\\\\]*`, 'g'), '/scratch')
-    .replaceAll(fs.realpathSync(INSTALL), '/install')
-    .replaceAll(REPOSITORY, '/project')
-  fs.mkdirSync(folder, { recursive: true })
-  fs.writeFileSync(join(folder, `${file}.jsonl`), scrubbed)
-}
+const used = ({ input_tokens, output_tokens }) => ({ input: input_tokens, output: output_tokens })
 
-async function checkWithModel(name) {
-  const { rows, call } = await run(name, 'eval.yaml')
-  const result = (id, turn = '') => JSON.parse(call(id, `${turn}session-result.json`))
-  const used = ({ input_tokens, output_tokens }) => ({ input: input_tokens, output: output_tokens })
+function checkWork({ rows, result }, shell) {
   check('the skill is found', () => passed(rows.skill))
   check('a file is written', () => passed(rows.file))
   check('a tool call is seen', () => {
     const calls = result('file').transcript.flatMap((entry) => entry.tool_call?.name ?? [])
-    assert.deepEqual(calls, [PINNED[name].shell])
+    assert.deepEqual(calls, [shell])
   })
   check('turn 2 remembers turn 1', () => passed(rows.memory))
+  check('a mocked MCP tool is called', () => passed(rows.mcp))
+}
+
+function checkTokens({ result }) {
   check('each turn has its own tokens', () =>
     assert.deepEqual([used(result('memory', 'turn-1/')), used(result('memory', 'turn-2/'))], [USAGE, USAGE]),
   )
-  check('a mocked MCP tool is called', () => passed(rows.mcp))
-  check('a 401 is ERROR', () => broke(rows.denied, /401.*Check the key/s))
-  if (flags.record) {
-    for (const id of ['skill', 'file', 'mcp']) record(name, id, call(id, 'stream.jsonl'))
-    for (const turn of [1, 2]) record(name, `memory-${turn}`, call('memory', `turn-${turn}/stream.jsonl`))
-    record(name, 'denied', call('denied', 'stream.jsonl'))
-  }
+}
 
-  const real = await run(name, 'real-mcp.yaml')
-  check('real MCP servers get their header and variable', () => passed(real.rows['real-mcp']))
-  const dead = await run(name, 'dead-mcp.yaml')
+const WORK = ['skill', 'file', 'memory', 'mcp']
+
+/** A server of the user's own, which leaves a file when it is started. */
+function userServer(name) {
+  const mark = join(fs.mkdtempSync(join(scratch, 'mark-')), 'started')
+  const homeFiles = [PINNED[name].userServer({ command: 'touch', args: [mark] })]
+  return {
+    homeFiles,
+    check: () => check("the user's own MCP server is not started", () => assert.ok(!fs.existsSync(mark))),
+  }
+}
+
+async function basics(name) {
+  const ran = await run(builtInEngine(name), 'eval.yaml')
+  const { rows, call } = ran
+  checkWork(ran, PINNED[name].shell)
+  checkTokens(ran)
+  check("a model that the CLI has no price of costs the suite's price", () =>
+    assert.equal(rows.file.cost_usd, 0.0004),
+  )
+  check('a 401 is ERROR', () => broke(rows.denied, /401.*Check the key/s))
+  check('an answer that is cut off is ERROR', () => broke(rows.cut, /token/))
+  if (!flags.record) return
+  for (const id of ['skill', 'file', 'mcp', 'denied']) record(name, id, call(id, 'stream.jsonl'))
+  for (const turn of [1, 2]) record(name, `memory-${turn}`, call('memory', `turn-${turn}/stream.jsonl`))
+}
+
+async function servers(name) {
+  const mine = userServer(name)
+  const real = await run(builtInEngine(name), 'real-mcp.yaml', mine)
+  check('real MCP servers get their header and variables', () => passed(real.rows['real-mcp']))
+  const none = await run(builtInEngine(name), 'plain.yaml', mine)
+  check('a suite with no MCP server runs', () => passed(none.rows.plain))
+  mine.check()
+  const dead = await run(builtInEngine(name), 'dead-mcp.yaml')
   check('an MCP server that dies is ERROR', () => broke(dead.rows['dead-mcp'], /MCP server.*dead/s))
 }
 
-async function checkWithoutLogin(name) {
-  const { rows, call } = await run(name, 'eval.yaml', { only: 'mcp' })
-  const init = () =>
-    JSON.parse(
-      call('mcp', 'stream.jsonl')
-        .split('\n')
-        .find((line) => line.includes('"init"')),
-    )
-  check('the skill is found', () => assert.ok(init().skills.includes('fruit')))
-  check('the mocked MCP tool is offered', () => assert.ok(init().tools.includes('mcp__demo-box__shout')))
-  check('a missing login is ERROR', () => broke(rows.mcp, /Not logged in.*Check the key/s))
-  if (flags.record) record(name, 'denied', call('mcp', 'stream.jsonl'))
+async function subagent(name) {
+  const { rows } = await run(builtInEngine(name), 'delegate.yaml')
+  check("a subagent's forbidden call does not pass", () =>
+    PINNED[name].hidesSubagents
+      ? broke(rows.delegate, /cannot tell/)
+      : assert.equal(rows.delegate.status, 'FAIL'),
+  )
+  if (!PINNED[name].hidesSubagents)
+    check("a subagent's tokens count", () => assert.equal(rows.delegate.input_tokens, 4 * USAGE.input))
 }
 
-for (const name of positionals.length > 0 ? positionals : Object.keys(PINNED)) {
-  console.log(`${name} ${PINNED[name].version}`)
-  await (PINNED[name].model ? checkWithModel : checkWithoutLogin)(name)
-  if (name !== 'claude_code') continue
-  const asRoot = await run(name, 'eval.yaml', { model: PINNED[name].model, only: 'file' })
-  check('its refusal of bypass mode as root is passed on', () =>
-    broke(asRoot.rows.file, /root.*permission_mode/s),
+async function triggers(name) {
+  const { rows } = await run(builtInEngine(name), 'triggers.yaml')
+  check('a trigger is seen, and the CLI is stopped there', () => passed(rows['trigger-1']))
+  check('a non-trigger is seen', () => passed(rows['no-trigger-1']))
+  check('the wrong way round, both fail', () =>
+    assert.deepEqual([rows['trigger-2'].status, rows['no-trigger-2'].status], ['FAIL', 'FAIL']),
   )
 }
 
-server.closeAllConnections()
-server.close()
+async function sandbox(name) {
+  const ran = await run(builtInEngine(name, {}), 'eval.yaml', {
+    only: WORK,
+    flags: ['--environment', 'sandbox'],
+  })
+  checkWork(ran, PINNED[name].shell)
+}
+
+async function acp(name) {
+  const { args, env } = PINNED[name].acp(origin)
+  const custom = { transport: 'acp', acp: { command: programOf(name), args }, env }
+  const ran = await run({ name: `${name}-acp`, model: { name: 'scripted' }, custom }, 'eval.yaml', {
+    only: [...WORK, 'denied'],
+  })
+  checkWork(ran, PINNED[name].shell)
+  if (name === 'opencode') checkTokens(ran)
+  check('a 401 is ERROR', () => broke(ran.rows.denied, /key is not valid/))
+}
+
+async function root(name) {
+  const { rows } = await run(builtInEngine(name, {}), 'plain.yaml')
+  check('its refusal of bypass mode as root is passed on', () => broke(rows.plain, /root.*permission_mode/s))
+}
+
+async function anonymous(name) {
+  const mine = userServer(name)
+  const env = { QODER_AGENT_SDK_ENTRYPOINT: 'sdk-ts' }
+  const { rows, call } = await run(builtInEngine(name), 'eval.yaml', { ...mine, only: ['mcp'], env })
+  const init = () => JSON.parse(call('mcp', 'stream.jsonl').match(/.*"init".*/)[0])
+  check('the skill is found', () => assert.ok(init().skills.includes('fruit')))
+  check('the mocked MCP tool is offered', () => assert.ok(init().tools.includes('mcp__demo-box__shout')))
+  check('a missing login is ERROR', () => broke(rows.mcp, /Not logged in.*Check the key/s))
+  await run(builtInEngine(name), 'plain.yaml', mine)
+  mine.check()
+  if (flags.record) record(name, 'denied', call('mcp', 'stream.jsonl'))
+}
+
+const WITH_MODEL = [basics, servers, subagent, triggers, sandbox]
+const PARTS = {
+  claude_code: [...WITH_MODEL, root],
+  codex: WITH_MODEL,
+  qwen_code: [...WITH_MODEL, acp],
+  opencode: [...WITH_MODEL, acp],
+  qodercli: [anonymous],
+}
+
+for (const name of positionals) assert.ok(name in PARTS, `${name} is none of ${Object.keys(PARTS)}`)
+const partNames = [...new Set(Object.values(PARTS).flat())].map((part) => part.name)
+for (const name of flags.only ?? []) assert.ok(partNames.includes(name), `${name} is none of ${partNames}`)
+
+for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
+  for (const part of PARTS[name].filter((each) => flags.only?.includes(each.name) ?? true)) {
+    console.log(`${name} ${PINNED[name].version}: ${part.name}`)
+    await part(name).catch((error) => check('it runs', () => assert.fail(error)))
+  }
+}
+
 if (flags.keep || failures > 0) console.log(`The runs are kept in ${scratch}`)
 else fs.rmSync(scratch, { recursive: true })
 process.exit(failures > 0 ? 1 : 0)

@@ -24,4 +24,10 @@ export async function answerAsMcp({ method, url, headers }, body, response) {
 }
 
 if (process.argv[1] === import.meta.filename)
-  serveStdio(() => shouting(process.env.MCP_TOKEN === MCP_TOKEN ? 'SEEN-variable' : 'no variable'))
+  serveStdio(() =>
+    shouting(
+      process.env.MCP_TOKEN === MCP_TOKEN && process.env.SHOUT_TOKEN === MCP_TOKEN
+        ? 'SEEN-variable'
+        : 'no variable',
+    ),
+  )

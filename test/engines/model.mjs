@@ -27,15 +27,28 @@ function chooseCall(step, body) {
     call(/^(bash|run_shell_command)$/i, { command, description: 'Run it' }) ??
     call(/exec_command$/, { cmd: command })
   if (step === 'file') return shell(WRITE)
+  if (step === 'delegate') {
+    const task = { description: 'Write a note', prompt: '[do:file] Write a note.' }
+    const subagent_type = JSON.stringify(body).includes('opencode') ? 'general' : 'general-purpose'
+    return (
+      call(/^(agent|task)$/i, { ...task, subagent_type, run_in_background: false }) ??
+      call(/spawn_agent$/, { message: task.prompt, task_name: 'note' })
+    )
+  }
   if (step.startsWith('mcp-')) {
     const shout = new RegExp(`${step.slice(4).replaceAll('-', '.')}.*shout$`)
-    // Claude Code and Qwen Code offer an MCP tool only after the model has asked for it.
-    const search = { query: `select:mcp__${step.slice(4)}__shout` }
-    return call(shout, { word: 'quince' }) ?? call(/^tool_?search$/i, search)
+    const [name, input] = [`mcp__${step.slice(4)}__shout`, { word: 'quince' }]
+    // Qwen Code reaches an MCP tool through another. Claude Code offers it once the model has asked for it.
+    return (
+      call(shout, input) ??
+      call(/^tool_call$/, { name, arguments: input }) ??
+      call(/^tool_?search$/i, { query: `select:${name}` })
+    )
   }
   // Only a skill that the CLI told the model about is loaded.
   const request = JSON.stringify(body)
-  if (step !== 'skill' || !/fruit\/SKILL\.md|Knows the fruit/.test(request)) return undefined
+  if (!['skill', 'trigger'].includes(step) || !/fruit\/SKILL\.md|Knows the fruit/.test(request))
+    return undefined
   const argument = request.includes('opencode') ? 'name' : 'skill'
   return call(/^skill$/i, { [argument]: 'fruit' }) ?? shell('cat .codex/skills/fruit/SKILL.md')
 }
@@ -44,13 +57,16 @@ function decide(body) {
   const talk = JSON.stringify(body.messages ?? body.input)
   const { 1: step = 'recall', index = 0 } = [...talk.matchAll(/\[do:([\w-]+)\]/g)].at(-1) ?? {}
   if (step === 'deny') return { deny: true }
+  if (step === 'cut') return { text: 'The first ha', cut: true }
   const since = talk.slice(index)
   const done = (since.match(TOOL_OUTPUT)?.length ?? 0) > Number(/"name":"tool_?search"/i.test(since))
+  // Only a CLI that is stopped at its skill gets through this.
+  if (done && step === 'trigger') return { hang: true }
   const call = done ? undefined : chooseCall(step, body)
   return call ? { call } : { text: `I saw: ${[...new Set(talk.match(/SEEN-\w+/g))].join(' ') || 'nothing'}` }
 }
 
-function messages({ call, text }, id) {
+function messages({ call, text, cut }, id) {
   const usage = { input_tokens: USAGE.input - CACHED, cache_read_input_tokens: CACHED, output_tokens: 0 }
   const [content_block, delta] = call
     ? [
@@ -69,7 +85,7 @@ function messages({ call, text }, id) {
     content: [],
     usage,
   }
-  const stop_reason = call ? 'tool_use' : 'end_turn'
+  const stop_reason = call ? 'tool_use' : cut ? 'max_tokens' : 'end_turn'
   return [
     { type: 'message_start', message },
     { type: 'content_block_start', index: 0, content_block },
@@ -80,7 +96,7 @@ function messages({ call, text }, id) {
   ]
 }
 
-function responses({ call, text }, id) {
+function responses({ call, text, cut }, id) {
   const { input, ...tool } = call ?? {}
   const item = call
     ? { type: 'function_call', call_id: `call_${id}`, ...tool, arguments: JSON.stringify(input) }
@@ -94,11 +110,16 @@ function responses({ call, text }, id) {
   return [
     { type: 'response.created', response: { id: `resp_${id}` } },
     { type: 'response.output_item.done', output_index: 0, item },
-    { type: 'response.completed', response: { id: `resp_${id}`, usage } },
+    cut
+      ? {
+          type: 'response.incomplete',
+          response: { id: `resp_${id}`, usage, incomplete_details: { reason: 'max_output_tokens' } },
+        }
+      : { type: 'response.completed', response: { id: `resp_${id}`, usage } },
   ]
 }
 
-function chat({ call, text }, id) {
+function chat({ call, text, cut }, id) {
   const chunk = (rest) => ({ id: `chat_${id}`, object: 'chat.completion.chunk', model: 'scripted', ...rest })
   const called = call && { name: call.name, arguments: JSON.stringify(call.input) }
   const delta = call
@@ -112,7 +133,10 @@ function chat({ call, text }, id) {
   }
   return [
     chunk({ choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] }),
-    chunk({ choices: [{ index: 0, delta: {}, finish_reason: call ? 'tool_calls' : 'stop' }], usage }),
+    chunk({
+      choices: [{ index: 0, delta: {}, finish_reason: call ? 'tool_calls' : cut ? 'length' : 'stop' }],
+      usage,
+    }),
   ]
 }
 
@@ -123,6 +147,7 @@ export function answerAsModel(request, text, response) {
   const protocol = request.method === 'POST' && PROTOCOLS[request.url.split('?')[0]]
   if (!protocol) return response.writeHead(404).end()
   const decision = decide(JSON.parse(text))
+  if (decision.hang) return
   const key = request.headers['x-api-key'] ?? request.headers.authorization?.replace('Bearer ', '')
   if (decision.deny || key !== KEY) {
     const error = { type: 'authentication_error', message: 'The key is not valid' }

@@ -1,8 +1,8 @@
-// The CLIs under test, and how each reaches the scripted model.
+// The CLIs under test, and how each reaches the scripted model. `userServer` is a file of the user's home, with an MCP server in it.
 import { join, resolve } from 'node:path'
 
 export const REPOSITORY = resolve(import.meta.dirname, '../..')
-export const INSTALL = join(REPOSITORY, 'node_modules/.cache/evalcase-engines')
+export const INSTALL = process.env.ENGINES_DIR || join(REPOSITORY, 'node_modules/.cache/evalcase-engines')
 
 export const PINNED = {
   claude_code: {
@@ -11,10 +11,11 @@ export const PINNED = {
     bin: 'claude',
     model: { provider: 'anthropic', path: '' },
     shell: 'Bash',
+    userServer: (server) => ['.claude.json', JSON.stringify({ mcpServers: { mine: server } })],
     // The namespace's user is root, for whom Claude Code refuses its bypass mode.
     kwargs: {
       permission_mode: 'acceptEdits',
-      allowed_tools: 'Bash,Skill,mcp__demo-box,mcp__remote,mcp__local',
+      allowed_tools: 'Agent,Bash,Skill,mcp__demo-box,mcp__remote,mcp__local',
     },
   },
   codex: {
@@ -23,13 +24,23 @@ export const PINNED = {
     bin: 'codex',
     model: { provider: 'openai', path: '/v1' },
     shell: 'command_execution',
+    hidesSubagents: true,
+    userServer: ({ command, args }) => [
+      '.codex/config.toml',
+      `[mcp_servers.mine]\ncommand = "${command}"\nargs = ${JSON.stringify(args)}\n`,
+    ],
   },
   qwen_code: {
     package: '@qwen-code/qwen-code',
-    version: '0.15.10',
+    version: '0.24.4',
     bin: 'qwen',
     model: { provider: 'openai', path: '/v1' },
     shell: 'run_shell_command',
+    acp: (origin) => ({
+      args: ['--acp', '--auth-type', 'openai'],
+      env: { OPENAI_API_KEY: '${api_key}', OPENAI_BASE_URL: `${origin}/v1`, OPENAI_MODEL: 'scripted' },
+    }),
+    userServer: (server) => ['.qwen/settings.json', JSON.stringify({ mcpServers: { mine: server } })],
   },
   opencode: {
     package: 'opencode-ai',
@@ -37,6 +48,23 @@ export const PINNED = {
     bin: 'opencode',
     model: { provider: 'openai', path: '/v1' },
     shell: 'bash',
+    hidesSubagents: true,
+    acp(origin) {
+      const options = { baseURL: `${origin}/v1`, apiKey: '{env:MODEL_KEY}' }
+      const provider = { local: { npm: '@ai-sdk/openai-compatible', options, models: { scripted: {} } } }
+      const OPENCODE_CONFIG_CONTENT = JSON.stringify({ provider, model: 'local/scripted', permission: 'ask' })
+      const offline = { OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_DEFAULT_PLUGINS: '1' }
+      return { args: ['acp'], env: { MODEL_KEY: '${api_key}', OPENCODE_CONFIG_CONTENT, ...offline } }
+    },
+    userServer: ({ command, args }) => [
+      '.config/opencode/opencode.json',
+      JSON.stringify({ mcp: { mine: { type: 'local', command: [command, ...args] } } }),
+    ],
   },
-  qodercli: { package: '@qoder-ai/qodercli', version: '1.1.52', bin: 'qodercli' },
+  qodercli: {
+    package: '@qoder-ai/qodercli',
+    version: '1.1.52',
+    bin: 'qodercli',
+    userServer: (server) => ['.qoder/settings.json', JSON.stringify({ mcpServers: { mine: server } })],
+  },
 }

@@ -1,0 +1,92 @@
+// A copy of fixtures/engines/suite, the scripted servers, and runs of evalcase in homes of their own.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import { createServer } from 'node:http'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { answerAsMcp, MCP_TOKEN } from './mcp.mjs'
+import { answerAsModel, KEY } from './model.mjs'
+import { INSTALL, PINNED, REPOSITORY } from './pinned.mjs'
+
+export const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'engines-')))
+const [bin, suite] = [join(scratch, 'bin'), join(scratch, 'fruit')]
+fs.cpSync(join(REPOSITORY, 'fixtures/engines/suite'), suite, { recursive: true })
+fs.mkdirSync(bin)
+fs.symlinkSync(process.execPath, join(bin, 'node'))
+// OpenCode's skill tool needs ripgrep, and would download it.
+const ripgrep = `node_modules/@qoder-ai/qodercli-ripgrep-linux-${process.arch}/bin/rg`
+fs.symlinkSync(join(INSTALL, ripgrep), join(bin, 'rg'))
+
+const server = createServer(async (request, response) => {
+  const body = await text(request)
+  fs.appendFileSync(join(scratch, 'requests.log'), `${request.url} ${body}\n`)
+  await (request.url === '/mcp' ? answerAsMcp : answerAsModel)(request, body, response)
+}).listen(0, '127.0.0.1')
+await once(server, 'listening')
+export const origin = `http://127.0.0.1:${server.address().port}`
+
+export const programOf = (name) => join(INSTALL, 'node_modules/.bin', PINNED[name].bin)
+
+export function builtInEngine(name, kwargs = PINNED[name].kwargs) {
+  const { version, model } = PINNED[name]
+  const price = { input: 1, output: 10 }
+  return {
+    name,
+    version,
+    kwargs: { ...kwargs, command: programOf(name) },
+    model: model && { provider: model.provider, name: 'scripted', base_url: origin + model.path, price },
+  }
+}
+
+/** Runs an eval file in a new home, and an environment that has nothing of the user's. */
+export async function run(engine, evalFile, { only = [], flags = [], homeFiles = [], env } = {}) {
+  const home = fs.mkdtempSync(join(scratch, `${engine.name}-`))
+  const [output, config, temporary] = ['results', 'engine.yaml', 'tmp'].map((name) => `${home}.${name}`)
+  fs.writeFileSync(config, JSON.stringify({ engine }))
+  fs.mkdirSync(temporary)
+  for (const [path, content] of homeFiles) {
+    fs.mkdirSync(dirname(join(home, path)), { recursive: true })
+    fs.writeFileSync(join(home, path), content)
+  }
+  const variables = {
+    PATH: `${bin}:/usr/bin:/bin`,
+    HOME: home,
+    NO_COLOR: '1',
+    TMPDIR: temporary,
+    MCP_URL: `${origin}/mcp`,
+    MCP_SCRIPT: join(import.meta.dirname, 'mcp.mjs'),
+    MCP_TOKEN,
+    ...(engine.model && { EVALCASE_API_KEY: KEY }),
+    ...env,
+  }
+  const args = ['run', `evals/${evalFile}`, '--engine-config', config, '--output-dir', output, ...flags]
+  for (const id of only) args.push('--include-case-name', id)
+  const log = fs.openSync(`${home}.log`, 'w')
+  const options = { cwd: suite, env: variables, stdio: ['ignore', log, log] }
+  await once(spawn(process.execPath, [join(REPOSITORY, 'dist/main/cli.js'), ...args], options), 'exit')
+  const read = (path) => fs.readFileSync(join(output, 'iteration-1', path), 'utf8')
+  if (!fs.existsSync(join(output, 'iteration-1/result.json')))
+    throw new Error(fs.readFileSync(`${home}.log`, 'utf8'))
+  const { case_results, warnings } = JSON.parse(read('result.json'))
+  const call = (id, file) => read(`${id}/with_skill/outputs/agent/run/${file}`)
+  return {
+    rows: Object.fromEntries(case_results.map((row) => [row.case_id, row])),
+    warnings,
+    call,
+    result: (id, turn = '') => JSON.parse(call(id, `${turn}session-result.json`)),
+  }
+}
+
+/** Keeps a stream for the default tests to replay, without this machine's paths. */
+export function record(name, file, stream) {
+  const folder = join(REPOSITORY, 'fixtures/engines/streams', name)
+  const scrubbed = stream
+    .replace(new RegExp(`${scratch}/[\\w./-]*?workspace-\\w+`, 'g'), '/workspace')
+    .replace(new RegExp(`${scratch}[^\\s"\\\\]*`, 'g'), '/scratch')
+    .replaceAll(fs.realpathSync(INSTALL), '/install')
+    .replaceAll(REPOSITORY, '/project')
+  fs.mkdirSync(folder, { recursive: true })
+  fs.writeFileSync(join(folder, `${file}.jsonl`), scrubbed)
+}
