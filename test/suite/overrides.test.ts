@@ -63,6 +63,17 @@ test("a built-in engine falls back on its vendor's key, and a custom one on nobo
   expect((await load({ engine: MINE, env })).engine.connection.apiKey).toBeUndefined()
 })
 
+test('ANTHROPIC_AUTH_TOKEN is the key when there is no other', async () => {
+  const of = async (env) =>
+    (await load({ engine: CLAUDE, env: { ANTHROPIC_AUTH_TOKEN: 'token', ...env } })).engine
+
+  expect((await of()).connection).toMatchObject({ apiKey: 'token', keyIsToken: true })
+  expect((await of({ ANTHROPIC_API_KEY: 'key' })).connection).toMatchObject({
+    apiKey: 'key',
+    keyIsToken: undefined,
+  })
+})
+
 test('the model and the address: a flag, a variable, the YAML, the file', async () => {
   const model = { provider: 'acme', name: 'written', base_url: 'written-url' }
   const given = { engine: { ...MINE, model }, files: STORED }

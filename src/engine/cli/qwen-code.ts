@@ -22,6 +22,17 @@ function mcpConfig({ servers, privateFile }: Setup): string[] {
   return [...allowed, '--mcp-config', privateFile('mcp.json', { mcpServers })]
 }
 
+const MOST_CONTINUATIONS = 3
+
+/** It asks the model to go on with an answer that was cut off, and reports a success when it gives that up. */
+function whyCutOff(events: StreamJsonEvent[]): string | undefined {
+  const own = events.filter(({ parent_tool_use_id }) => !parent_tool_use_id)
+  const lastAnswer = own.slice(own.findLastIndex(({ type }) => type === 'user') + 1)
+  const continued = lastAnswer.filter(({ subtype, data }) => subtype === 'retry' && data?.preserveText)
+  if (continued.length < MOST_CONTINUATIONS) return undefined
+  return `the answer was cut off ${continued.length} times, as at a limit of tokens, and may still not be whole`
+}
+
 export const cli: Cli<StreamJsonEvent> = {
   kwargs: {},
   keepsSessionId: true,
@@ -41,6 +52,7 @@ export const cli: Cli<StreamJsonEvent> = {
         OPENAI_API_KEY: apiKey,
         OPENAI_BASE_URL: baseUrl,
         OPENAI_MODEL: model,
+        QWEN_CODE_SUPPRESS_YOLO_WARNING: '1',
         QWEN_CODE_SYSTEM_SETTINGS_PATH:
           env.QWEN_CODE_SYSTEM_SETTINGS_PATH || privateFile('settings.json', SETTINGS),
       },
@@ -56,7 +68,7 @@ export const cli: Cli<StreamJsonEvent> = {
     return {
       ...stream,
       entries: entries.map((entry) => unwrapped(entry, tools)),
-      error: stream.error ?? (ends ? reported[0] : undefined),
+      error: stream.error ?? (ends ? reported[0] : whyCutOff(events)),
       // Its result counts the whole session.
       ...(stream.reply === undefined ? { usage } : { totals: usage }),
     }

@@ -129,7 +129,9 @@ export class CliSession implements Session {
     const failure = stopped ? undefined : this.#failure(stream, code, stderr)
     const fault = failure ?? this.#lostServer(stream) ?? this.#lostSession(stream)
     this.#sessionId = stream.sessionId
-    if (stream.warning) this.attempt.warn({ message: stream.warning, at: config.at })
+    const hidden =
+      stream.omitsCalls && `${config.kind} started a subagent, whose tool calls and tokens it does not report`
+    for (const message of [stream.warning, hidden]) if (message) this.attempt.warn({ message, at: config.at })
     const said = stream.error === undefined ? stream.reply : undefined
     const reply = stopped ? (said ?? lastAssistantMessage(stream.entries) ?? '') : said
     const transcript: TranscriptEntry[] = [{ role: 'user', content: prompt }, ...stream.entries]

@@ -29,6 +29,7 @@ export interface StreamJsonEvent {
   /** Set on the events of a subagent. */
   parent_tool_use_id?: string | null
   message?: { id?: string; content?: string | Block[]; usage?: Counts }
+  data?: { preserveText?: boolean }
   is_error?: boolean
   result?: string
   errors?: string[]

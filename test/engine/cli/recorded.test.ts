@@ -123,12 +123,13 @@ test.for(ENGINES)(
 test('qodercli: a missing login is ERROR, and the China edition has its own token', async () => {
   const { rows, calls } = await runCliSuite({
     engine: { name: 'qoder', kwargs: { edition: 'cn' } },
-    env: { QODER_API_KEY: KEY },
+    env: { QODER_API_KEY: KEY, QODER_AGENT_SDK_ENTRYPOINT: 'sdk-ts' },
     plays: { '*': { stdout: recorded('qodercli', 'denied'), code: 1 } },
     cases: { a: {} },
   })
 
   expect(rows.a).toMatchObject({ status: 'ERROR', error: expect.stringMatching(/Not logged in/) })
   expect(calls[0].env.QODERCN_PERSONAL_ACCESS_TOKEN).toBe(KEY)
+  expect(calls[0].env).not.toHaveProperty('QODER_AGENT_SDK_ENTRYPOINT')
   expect(calls[0].workspace).toContain('.qoder/skills/demo/SKILL.md')
 })

@@ -64,3 +64,51 @@ test('opencode: a tool belongs to the server with the longest name that fits', (
 
   expect(toolNames(stream)).toEqual(['mcp__git_hub__list', 'mcp__git__log', 'bash'])
 })
+
+test('qwen_code: the call inside tool_call counts, under the name that was run', () => {
+  const input = { name: 'MCP__shop__Refund', arguments: '{"id":"1"}' }
+  const { entries } = qwen.read([
+    { type: 'system', subtype: 'init', tools: ['mcp__shop__refund'] },
+    { type: 'assistant', message: { content: [{ type: 'tool_use', id: 'c', name: 'tool_call', input }] } },
+  ])
+
+  expect(entries).toEqual([
+    { role: 'tool_call', tool_call: { id: 'c', name: 'mcp__shop__refund', arguments: { id: '1' } } },
+  ])
+})
+
+test.for([
+  [2, false],
+  [3, true],
+])('qwen_code: an answer that it continued %i times is an error: %s', ([times, failed]) => {
+  const continued = { type: 'system', subtype: 'retry', data: { preserveText: true } }
+  const events = [
+    continued,
+    { type: 'user' },
+    ...Array(times).fill(continued),
+    { type: 'result', result: 'ha' },
+  ]
+  expect(qwen.read(events, call).error !== undefined).toBe(failed)
+})
+
+test("claude_code: subagents' tokens count, and its cost does unless it is a guess", () => {
+  const totalsWith = (costBasis) => {
+    const model = { inputTokens: 60, cacheReadInputTokens: 40, outputTokens: 10, costBasis }
+    return claude.read(
+      [{ type: 'result', total_cost_usd: 0.5, modelUsage: { big: model, small: model } }],
+      call,
+    ).totals
+  }
+
+  expect(totalsWith('list')).toMatchObject({ input_tokens: 200, output_tokens: 20, cost_usd: 0.5 })
+  expect(totalsWith('unknown').cost_usd).toBeUndefined()
+})
+
+test('a subagent whose calls are not printed leaves the transcript incomplete', () => {
+  const spawned = { type: 'item.completed', item: { id: 'i', type: 'collab_tool_call', tool: 'spawn_agent' } }
+
+  expect(codex.read([spawned], call).omitsCalls).toBe(true)
+  expect(
+    opencode.read([{ type: 'tool_use', part: { tool: 'task' } }], { ...call, stderr: '' }).omitsCalls,
+  ).toBe(true)
+})
