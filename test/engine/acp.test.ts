@@ -94,6 +94,14 @@ test('at the time limit the turn is cancelled, and the process is ended even if 
   expect(calls.filter(({ pid }) => isRunning(pid))).toEqual([])
 })
 
+test('a trigger cancels the turn once the skill is used', async () => {
+  const suite = { cases: { files: undefined }, triggers: { should: ['skill'], should_not: ['hello'] } }
+  const { statuses, calls } = await runAcp({ suite, cases: {} })
+
+  expect(statuses).toEqual({ 'trigger-1': 'PASS', 'no-trigger-1': 'PASS' })
+  expect(calls.filter(({ cancelled }) => cancelled)).toHaveLength(1)
+})
+
 test.for([
   [{ acp: { command: 'no-such-agent' } }, 'cannot start "no-such-agent": not found'],
   [

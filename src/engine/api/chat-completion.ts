@@ -51,7 +51,7 @@ export function chatText(content: unknown): string | undefined {
 }
 
 /** Some servers count reasoning only in the total. It is paid for as output. */
-export function chatUsage(usage: unknown): Spend {
+function chatUsage(usage: unknown): Spend {
   if (!v.is(usageSchema, usage)) return {}
   const { prompt_tokens: input, completion_tokens: output, total_tokens: total } = usage
   const rest = typeof total === 'number' && typeof input === 'number' ? total - input : 0

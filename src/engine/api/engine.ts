@@ -82,7 +82,7 @@ export function apiEngine(config: BuiltInEngineConfig, protocol: Protocol): Engi
             ...protocol.body(model, system, [...history, ...messages]),
             ...extraFields,
           }),
-          env: suite.env,
+          env: suite.hostEnv,
           signal,
           maxBytes: LIMITS.resultBytes,
           followRedirects: true,

@@ -2,7 +2,7 @@
 import { copyFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { mayStart } from '../../environment/programs.js'
+import { isElsewhere, mayStart } from '../../environment/programs.js'
 import type { McpServer } from '../../suite/agent/types.js'
 import type { MockedSource, RealSource } from '../../suite/schema/mcp.js'
 import { ExecutionError } from '../../system/errors.js'
@@ -31,7 +31,12 @@ function prepareMock(attempt: Attempt, name: string, source: MockedSource): Addr
   // An isolated environment has the attempt's folders, and not this package.
   const script = attempt.environment.isolated ? join(folder, 'mock.mjs') : installed
   if (script !== installed) copyFileSync(installed, script)
-  return { kind: 'stdio', command: process.execPath, args: [script, file], env: {} }
+  return {
+    kind: 'stdio',
+    command: isElsewhere(attempt.suite) ? 'node' : process.execPath,
+    args: [script, file],
+    env: {},
+  }
 }
 
 function prepare(attempt: Attempt, { name, source, at }: McpServer): Address {

@@ -3,6 +3,7 @@ import { dirname } from 'node:path'
 import { findKeyShapes, isCredentialName, secretsIn } from '../../system/credentials.js'
 import { messageOf } from '../../system/errors.js'
 import { addSecrets, type LoadContext } from '../context.js'
+import { isImposed, templateVariable } from '../isolation/variables.js'
 import { findPath } from '../paths.js'
 import type { McpEntryYaml, RealServerYaml, RealSource } from '../schema/mcp.js'
 import { parseTemplate, type Reference } from '../template/parse.js'
@@ -24,11 +25,15 @@ export class RealServerLoader {
   }
 
   #variable(source: Value, { name, fallback, whenUnset }: Reference): string {
-    const { env, skillRoot, evalFile } = this.context
-    const known: Record<string, string> = { ...env, skill_dir: skillRoot, eval_dir: dirname(evalFile) }
-    const value = (Object.hasOwn(known, name) && known[name]) || fallback
+    const { skillRoot, evalFile } = this.context
+    const known: Record<string, string> = { skill_dir: skillRoot, eval_dir: dirname(evalFile) }
+    const value =
+      (Object.hasOwn(known, name) ? known[name] : templateVariable(this.context, name)) || fallback
+    const advice = isImposed(this.context.options)
+      ? `set it, and add --pass-env ${name}`
+      : 'set it, or put it in .env'
     if (value === undefined && this.started)
-      this.#refuse(source, `needs the variable ${name}: ${whenUnset || 'set it, or put it in .env'}`)
+      this.#refuse(source, `needs the variable ${name}: ${whenUnset || advice}`)
     return value ?? ''
   }
 

@@ -81,9 +81,8 @@ export const BUILT_IN_ENGINES = {
 
 export type BuiltInName = keyof typeof BUILT_IN_ENGINES
 
-export function builtIn(name: BuiltInName): BuiltIn & { skillDir?: string } {
-  const engine: BuiltIn = BUILT_IN_ENGINES[name]
-  return { ...engine, skillDir: engine.cli?.skillDir }
+export function builtIn(name: BuiltInName): BuiltIn {
+  return BUILT_IN_ENGINES[name]
 }
 
 export function builtInNamed(name: string): BuiltInName | undefined {

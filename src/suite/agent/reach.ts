@@ -43,10 +43,10 @@ export function ownVariables(engine: EngineConfig): string[] {
 
 /** The folders, from the user's home, in which the engine finds skills that the suite did not install. */
 export function homeSkillDirs(engine: EngineConfig): string[] {
-  const isAcp = engine.kind === 'custom' && (engine.transport.kind as string) === 'acp'
+  const isAcp = engine.kind === 'custom' && engine.transport.kind === 'acp'
   return isAcp ? [SHARED_SKILL_DIR] : (cliOf(engine)?.homeSkillDirs ?? [])
 }
 
 export function takesMcpServers(engine: EngineConfig): boolean {
-  return engine.kind === 'custom' ? (engine.transport.kind as string) === 'acp' : Boolean(cliOf(engine))
+  return engine.kind === 'custom' ? engine.transport.kind === 'acp' : Boolean(cliOf(engine))
 }

@@ -116,3 +116,42 @@ test('a resume that starts a new thread is ERROR', async () => {
 
   expect(rows.a).toMatchObject({ status: 'ERROR', error: expect.stringContaining('forgot the turns before') })
 })
+
+test('a CLI is stopped at the call that uses the skill, and a timeout is never "not used"', async () => {
+  const calls = (name, input) => ({
+    type: 'assistant',
+    message: { id: name, content: [{ type: 'tool_use', id: name, name, input }], usage: { input_tokens: 7 } },
+  })
+  const read = calls('Read', { file_path: 'notes.md' })
+  const { rows, result } = await runCliSuite({
+    engine,
+    suite: {
+      cases: { files: undefined, parallelism: 2, defaults: { timeout_seconds: 4 } },
+      triggers: { should: ['uses', 'dawdles'], should_not: ['declines'] },
+    },
+    plays: {
+      uses: { stdout: `${lines(read, calls('Skill', { skill: 'demo' }))}\n`, hang: true },
+      dawdles: { stdout: `${lines(read)}\n`, hang: true },
+      declines: fine,
+    },
+    cases: {},
+  })
+
+  expect(rows['trigger-1']).toMatchObject({ status: 'PASS', input_tokens: 14 })
+  expect(rows['trigger-2']).toMatchObject({ status: 'ERROR', error: expect.stringContaining('timed out') })
+  expect(rows['no-trigger-1'].status).toBe('PASS')
+  expect(JSON.stringify(result.warnings ?? [])).not.toContain('is empty')
+})
+
+test("the user's own MCP servers are listed once, and switched off", async () => {
+  const { calls, statuses } = await runCliSuite({
+    engine: { name: 'codex' },
+    files: { '../home/.codex/config.toml': '' },
+    plays: { '': { stdout: '[{"name":"mine"}]' }, hi: { stdout: recorded('codex', 'memory-1') } },
+    cases: { a: {}, b: {} },
+  })
+
+  expect(statuses).toEqual({ a: 'PASS', b: 'PASS' })
+  expect(calls.map(({ argv }) => argv[0])).toEqual(['mcp', 'exec', 'exec'])
+  expect(calls[2].argv).toContain('mcp_servers={"mine"={"enabled"=false}}')
+})
