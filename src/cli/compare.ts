@@ -1,19 +1,26 @@
 import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, extname, resolve } from 'node:path'
 import { comparisonMarkdown, comparisonText } from '../report/comparison-text.js'
-import { comparisonHtml } from '../report/html/comparison.js'
 import { ATTEMPT_FILE, toJsonFile } from '../results/attempt-record.js'
-import { type Comparison, compareRuns, type LabelledRun } from '../results/comparison.js'
-import { type ResultFile, readRun } from '../results/result-file.js'
+import { compareSources, type LabelledSource } from '../results/compare/compare.js'
+import { suiteName } from '../results/compare/sample.js'
+import type { Comparison } from '../results/compare/types.js'
+import { isFolderOfRuns, readNewestTwo, readSource, type Source } from '../results/repository/source.js'
 import { RESULT_FILE, RUN_FILES } from '../results/run-folder.js'
 import { UsageError } from '../system/errors.js'
 import { oneLine, quote } from '../system/text.js'
 import type { Command } from './command.js'
+import { usualOutputFolder } from './report-folder.js'
 
-const FORMATS = new Map<string, (comparison: Comparison) => string>([
+/** `target` is the folder that the output goes to. */
+const FORMATS = new Map<string, (comparison: Comparison, target: string) => string | Promise<string>>([
   ['text', comparisonText],
   ['json', toJsonFile],
-  ['html', comparisonHtml],
+  [
+    'html',
+    async (comparison, target) =>
+      (await import('../report/html/comparison.js')).comparisonHtml(comparison, { target }),
+  ],
   ['markdown', comparisonMarkdown],
 ])
 
@@ -25,32 +32,61 @@ const FORMAT_OF_EXTENSION = new Map([
 
 type Values = Partial<Record<'format' | 'output' | 'maxTokenIncreasePercent' | 'baselineLabel', string>> & {
   failOnRegression?: boolean
+  failOnDecline?: boolean
   candidateLabel?: string[]
 }
+
+type NamedSource = Source & { name?: string }
 
 function percentOf(given: string): number {
   if (/^\d+(\.\d+)?%?$/.test(given)) return Number.parseFloat(given)
   throw new UsageError(`--max-token-increase-percent must be a number from 0 up, but is ${quote(given)}`)
 }
 
+async function readSources(paths: string[]): Promise<NamedSource[]> {
+  if (paths.length > 1) return paths.map(readSource)
+  const [path] = paths
+  if (path !== undefined && !isFolderOfRuns(path))
+    throw new UsageError(
+      'compare takes two or more runs, the reference first, or a folder whose newest two it compares',
+    )
+  const [earlier, later] = readNewestTwo(path ?? (await usualOutputFolder()))
+  return [
+    { ...earlier, name: 'the run before' },
+    { ...later, name: 'the newest run' },
+  ]
+}
+
 /** A run goes by its iteration's name or its file's, and by its whole path where two would be alike. */
-function labelled(runs: ResultFile[], given: (string | undefined)[]): LabelledRun[] {
-  const names = runs.map(({ file }) =>
-    basename(basename(file) === RESULT_FILE ? dirname(resolve(file)) : file),
-  )
+function labelled(sources: NamedSource[], given: (string | undefined)[]): LabelledSource[] {
+  const names = sources.map(({ path, name = path, single }) => {
+    if (!single) return name
+    return basename(basename(single.file) === RESULT_FILE ? dirname(resolve(single.file)) : single.file)
+  })
   const areDistinct = new Set(names).size === names.length
-  return runs.map((run, index) => ({
-    ...run,
-    label: given[index] || (areDistinct && names[index]) || run.file,
+  return sources.map((source, index) => ({
+    ...source,
+    label: given[index] || (areDistinct && names[index]) || source.single?.file || source.path,
   }))
 }
 
-function save(output: string, text: string, runs: ResultFile[]): void {
+function failuresOf({ comparisons, overall = [] }: Comparison): string[] {
+  return [
+    ...overall.flatMap(({ problems }) =>
+      problems.map(({ suite, run, problem }) => `${suiteName(suite)} in ${run}: ${problem}`),
+    ),
+    ...[...comparisons, ...overall].flatMap(({ candidate, gates }) =>
+      gates.flatMap(({ gate, passed, detail }) => (passed ? [] : `${candidate} fails ${gate}: ${detail}`)),
+    ),
+  ]
+}
+
+function save(output: string, text: string, sources: Source[]): void {
   const real = existsSync(output) ? realpathSync(output) : ''
   if (real && statSync(real).isDirectory())
     throw new UsageError(`--output ${output} is a folder, and must be a file`)
   const stored = [ATTEMPT_FILE, ...RUN_FILES.filter((name) => name.endsWith('.json'))]
-  if (stored.includes(basename(real)) || runs.some(({ file }) => realpathSync(file) === real))
+  if (stored.includes(basename(real)) || sources.some(({ path }) => realpathSync(path) === real))
     throw new UsageError(`--output ${output} would overwrite the results of a run`)
   mkdirSync(dirname(output), { recursive: true })
   writeFileSync(output, text)
@@ -58,8 +94,8 @@ function save(output: string, text: string, runs: ResultFile[]): void {
 }
 
 export const compare: Command = {
-  usage: 'reference.json later.json ... [options]',
-  summary: 'Say what changed between stored runs, and whether it stands out from noise.',
+  usage: '[reference later ...] [options]',
+  summary: 'Say what changed between stored runs (the newest two), and whether it stands out from noise.',
   options: {
     format: {
       kind: 'text',
@@ -67,7 +103,11 @@ export const compare: Command = {
       help: `${[...FORMATS.keys()].join(', ')} (by the extension of --output, or text)`,
     },
     output: { kind: 'text', value: 'FILE', help: 'write to this file in place of the terminal' },
-    failOnRegression: { kind: 'flag', help: 'exit 1 when a case that passed now fails or breaks' },
+    failOnDecline: { kind: 'flag', help: 'exit 1 when a fall in the pass rate stands out from noise' },
+    failOnRegression: {
+      kind: 'flag',
+      help: 'exit 1 on such a fall, or when a case that passed now fails or breaks',
+    },
     maxTokenIncreasePercent: {
       kind: 'text',
       value: 'N',
@@ -81,6 +121,7 @@ export const compare: Command = {
       output,
       format = FORMAT_OF_EXTENSION.get(extname(output ?? '')) ?? 'text',
       failOnRegression,
+      failOnDecline,
       maxTokenIncreasePercent: limit,
       baselineLabel,
       candidateLabel = [],
@@ -88,24 +129,21 @@ export const compare: Command = {
     const render = FORMATS.get(format)
     if (!render)
       throw new UsageError(`--format must be ${[...FORMATS.keys()].join(' or ')}, but is ${quote(format)}`)
-    if (positionals.length < 2)
-      throw new UsageError('compare takes two or more result.json files, the reference first')
-    if (candidateLabel.length >= positionals.length)
+    if (candidateLabel.length >= Math.max(2, positionals.length))
       throw new UsageError('there are more --candidate-label options than later runs')
     const gates = {
       failOnRegression,
+      failOnDecline,
       maxTokenIncreasePercent: limit === undefined ? undefined : percentOf(limit),
     }
-    const runs = labelled(positionals.map(readRun), [baselineLabel, ...candidateLabel])
-    const comparison = compareRuns(runs[0] as LabelledRun, runs.slice(1), gates)
-    if (output === undefined) process.stdout.write(render(comparison))
-    else save(output, render(comparison), runs)
+    const sources = labelled(await readSources(positionals), [baselineLabel, ...candidateLabel])
+    const comparison = compareSources(sources[0] as LabelledSource, sources.slice(1), gates)
+    const text = await render(comparison, resolve(dirname(output ?? '.')))
+    if (output === undefined) process.stdout.write(text)
+    else save(output, text, sources)
     if (comparison.passed) return
     process.exitCode = 1
     if (output === undefined && format === 'text') return
-    for (const { candidate, gates } of comparison.comparisons) {
-      for (const { gate, detail } of gates.filter(({ passed }) => !passed))
-        console.error(oneLine(`evalcase: ${candidate} fails ${gate}: ${detail}`))
-    }
+    for (const failure of failuresOf(comparison)) console.error(oneLine(`evalcase: ${failure}`))
   },
 }

@@ -1,14 +1,25 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { OPTIONS } from '../options/options.js'
-import { readFeedback, renderFeedback } from '../report/feedback.js'
-import { writeReports } from '../report/formats.js'
-import { readRun, resultsOf } from '../results/result-file.js'
+import { OPTIONS, type ReportFormat } from '../options/options.js'
+import { readFeedback, renderFeedback, renderRepositoryFeedback } from '../report/feedback.js'
+import { writeReports, writeRepositoryReports } from '../report/formats.js'
+import { suiteName } from '../results/compare/sample.js'
+import { entryOf, repositoryOf } from '../results/repository/repository.js'
+import { readNewestRun, readSource, type Source } from '../results/repository/source.js'
+import { findDamagedAttempt, type ResultFile, resultsOf } from '../results/result-file.js'
 import { RESULT_FILE } from '../results/run-folder.js'
 import { UsageError } from '../system/errors.js'
 import { writeAtomically } from '../system/evidence.js'
 import { displayPath } from '../system/place.js'
+import { oneLine } from '../system/text.js'
 import { type Command, flagsOf } from './command.js'
+import { usualOutputFolder } from './report-folder.js'
+
+interface Request {
+  formats: ReportFormat[]
+  target: string
+  feedback?: ReturnType<typeof readFeedback>
+}
 
 function copyResults(file: string, folder: string): string {
   const copy = join(folder, RESULT_FILE)
@@ -18,12 +29,48 @@ function copyResults(file: string, folder: string): string {
   return copy
 }
 
+function writeFeedback(target: string, pieces: string[]): string {
+  const file = join(target, 'feedback.md')
+  writeAtomically(file, pieces)
+  return file
+}
+
+async function reportSuite(run: ResultFile, { formats, target, feedback }: Request): Promise<string[]> {
+  const damage = findDamagedAttempt(run)
+  if (damage) throw damage
+  const results = resultsOf(run)
+  mkdirSync(target, { recursive: true })
+  return [
+    ...(formats.includes('json') ? [copyResults(run.file, target)] : []),
+    ...(await writeReports(dirname(run.file), formats, results, target)),
+    ...(feedback ? [writeFeedback(target, renderFeedback(results, feedback))] : []),
+  ]
+}
+
+async function reportRepository(
+  { suites }: Source,
+  { formats, target, feedback }: Request,
+): Promise<string[]> {
+  if (!feedback && formats.every((format) => format === 'json'))
+    throw new UsageError("--format json copies one suite's result.json: name that suite's folder")
+  const repository = repositoryOf(suites.map(entryOf))
+  for (const suite of repository.suites.filter(({ problem }) => problem !== undefined)) {
+    console.error(oneLine(`evalcase: ${suiteName(suite)}: ${suite.problem}`))
+    process.exitCode = 1
+  }
+  mkdirSync(target, { recursive: true })
+  return [
+    ...(await writeRepositoryReports(repository, formats, target)),
+    ...(feedback ? [writeFeedback(target, renderRepositoryFeedback(repository, feedback))] : []),
+  ]
+}
+
 export const report: Command = {
-  usage: 'result.json [options]',
-  summary: 'Write reports of a stored run, without running anything.',
+  usage: '[run or folder of runs] [options]',
+  summary: 'Write reports of a stored run (the newest), without running anything.',
   options: {
     format: { ...OPTIONS.format, help: `${OPTIONS.format.help} (html)` },
-    outputDir: { ...OPTIONS.outputDir, help: 'where the reports go (beside result.json)' },
+    outputDir: { ...OPTIONS.outputDir, help: 'where the reports go (beside the results)' },
     feedback: {
       kind: 'text',
       value: 'FILE',
@@ -32,29 +79,29 @@ export const report: Command = {
   },
   async run(args) {
     const [path, ...others] = args.positionals
-    if (path === undefined || others.length > 0)
-      throw new UsageError("report takes one result.json, or its iteration's folder")
+    if (others.length > 0)
+      throw new UsageError("report takes one result.json, iteration, suite's folder or output folder")
     const notesFile = args.values.feedback as string | undefined
-    const run = readRun(path)
-    const source = dirname(run.file)
-    const { outputDir: target = source, format: formats = notesFile === undefined ? ['html'] : [] } =
-      flagsOf(args)
-    const feedback = notesFile === undefined ? undefined : readFeedback(notesFile)
-    const results = resultsOf(run)
+    const source = path === undefined ? readNewestRun(await usualOutputFolder()) : readSource(path)
+    const { single } = source
+    const {
+      outputDir: target = single ? dirname(single.file) : source.path,
+      format: formats = notesFile === undefined ? ['html'] : [],
+    } = flagsOf(args)
     if (existsSync(target) && !statSync(target).isDirectory())
       throw new UsageError(`--output-dir ${target} is a file, and must be a folder`)
-    mkdirSync(target, { recursive: true })
-    const files = formats.includes('json') ? [copyResults(run.file, target)] : []
-    files.push(...(await writeReports(source, formats, results, target)))
-    if (feedback) {
-      const file = join(target, 'feedback.md')
-      writeAtomically(file, renderFeedback(results, feedback))
-      files.push(file)
+    const request = {
+      formats,
+      target,
+      feedback: notesFile === undefined ? undefined : readFeedback(notesFile),
     }
-    if (!run.header.complete)
-      console.error(
-        `evalcase: warning: ${run.file} is incomplete. \`evalcase run --resume\` finishes the run`,
-      )
+    const files = await (single ? reportSuite(single, request) : reportRepository(source, request))
+    for (const { stored, problem } of source.suites) {
+      if (problem === undefined && stored && !stored.header.complete)
+        console.error(
+          `evalcase: warning: ${stored.file} is incomplete. \`evalcase run --resume\` finishes the run`,
+        )
+    }
     for (const file of files) console.log(`wrote ${displayPath(process.cwd(), file)}`)
   },
 }

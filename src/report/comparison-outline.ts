@@ -1,114 +1,56 @@
 // A comparison as sentences and tables, which the text, Markdown and HTML forms then only lay out.
+import { suiteName } from '../results/compare/sample.js'
 import {
   CHANGE_KINDS,
   type Comparison,
   type Contrast,
-  type Difference,
-  type RunOverview,
-} from '../results/comparison.js'
-import type { PairedTest } from '../results/statistics.js'
+  type GateResult,
+  type Overall,
+} from '../results/compare/types.js'
+import type { ExactTest } from '../results/exact/exact-test.js'
 import { count } from '../system/text.js'
-import { brief } from './conversation.js'
 import {
-  describeCounts,
-  describeState,
-  describeTest,
-  duration,
-  hundredths,
-  percent,
-  whole,
-} from './figures.js'
+  changeTables,
+  differencesTable,
+  measuresTable,
+  movesTable,
+  runsTable,
+  suiteTables,
+} from './comparison-tables.js'
+import { describeExactTest, testNotes } from './figures.js'
+import type { Table } from './tables.js'
 
-/** `raw` is the user's or the agent's text, which a format must keep from being read as markup. */
-export type Cell = string | { raw: string }
-
-export interface Table {
-  title: string
-  columns: string[]
-  rows: Cell[][]
-}
+export { type Cell, cellText, type Table } from './tables.js'
 
 export interface Section {
+  /** Its name and eval file. Absent in the section over all suites. */
+  suite?: string
   candidate: string
   reference: string
   verdict: string
-  test: PairedTest | null
+  test: ExactTest | null
   notes: string[]
-  gates: Contrast['gates']
+  gates: GateResult[]
   tables: Table[]
 }
 
 export interface Outline {
   runs: Table
+  /** Over all suites. Empty in a comparison of one suite. */
+  overall: Section[]
+  /** Of several suites, only those in which something changed, the largest fall first. */
   sections: Section[]
 }
 
-function runRow({ label, counts, complete, mixed, replayed, measures }: RunOverview): Cell[] {
-  const marks = [
-    replayed && `${whole(replayed)} replayed`,
-    !complete && 'incomplete',
-    mixed && 'resumed after an edit',
-  ]
-  const figures = measures
-    ? [percent(measures.pass_rate), duration(measures.seconds), whole(measures.tokens)]
-    : ['-', '-', '-']
-  return [{ raw: label }, [describeCounts(counts), ...marks].filter(Boolean).join(', '), ...figures]
-}
-
-function measuresTable({ cases, before, after }: NonNullable<Contrast['shared']>): Table {
-  const growth = (from: number, to: number): string => (from > 0 ? `${hundredths(to / from - 1)}%` : '-')
-  return {
-    title: `Over the ${count(cases, 'case')} with a verdict in both`,
-    columns: ['Measure', 'Before', 'After', 'Change'],
-    rows: [
-      [
-        'pass rate',
-        percent(before.pass_rate),
-        percent(after.pass_rate),
-        `${hundredths(after.pass_rate - before.pass_rate)} points`,
-      ],
-      [
-        'time per attempt',
-        duration(before.seconds),
-        duration(after.seconds),
-        growth(before.seconds, after.seconds),
-      ],
-      ['tokens per attempt', whole(before.tokens), whole(after.tokens), growth(before.tokens, after.tokens)],
-    ],
-  }
-}
-
-function differenceRow({ what, case_id, path = case_id, before, after }: Difference): Cell[] {
-  if (what === 'engine settings') return [what, 'changed']
-  if (path === undefined) return [what, { raw: `${before || '(none)'} → ${after || '(none)'}` }]
-  if (before === null) return [`${what} added`, { raw: path }]
-  return [`${what} ${after === null ? 'removed' : 'changed'}`, { raw: path }]
-}
-
-function changeTables(contrast: Contrast): Table[] {
-  return CHANGE_KINDS.map((kind) => {
-    const hasReasons = contrast[kind].some(({ reason }) => reason)
-    return {
-      title: `${kind.charAt(0).toUpperCase()}${kind.slice(1)} (${whole(contrast[kind].length)})`,
-      columns: ['Case', 'Before', 'After', ...(hasReasons ? ['Why'] : [])],
-      rows: contrast[kind].map(({ case_id, before, after, reason }): Cell[] => [
-        { raw: case_id },
-        ...[before, after].map((state) => (state ? describeState(state) : '-')),
-        ...(hasReasons ? [reason ? { raw: brief(reason, 160) } : ''] : []),
-      ]),
-    }
-  })
-}
-
 function notesOf(contrast: Contrast): string[] {
-  const { left_out, skill_compared, differences, paired_test } = contrast
+  const { left_out, skill_compared, differences, exact_test, paired_test } = contrast
   const edited = new Set(differences.flatMap(({ case_id }) => case_id ?? [])).size
   const notes = [
+    differences.some(({ what }) => what === 'eval file') &&
+      'These are runs of two different eval files, so cases with one id may not be the same.',
+    ...testNotes(exact_test, paired_test),
     edited > 0 &&
       `The task or the checks of ${count(edited, 'case')} differ, so a change there may not be the agent's doing.`,
-    paired_test?.verdict === 'noise' &&
-      paired_test.difference !== 0 &&
-      'The change may still be real: more cases narrow the interval.',
     left_out.no_verdict > 0 &&
       `The test leaves out ${count(left_out.no_verdict, 'case')} with an error or a skip.`,
     left_out.replayed > 0 &&
@@ -122,37 +64,64 @@ function notesOf(contrast: Contrast): string[] {
   return notes.filter((note) => note !== false)
 }
 
-function sectionOf(contrast: Contrast): Section {
-  const { candidate, reference, paired_test: test, shared, gates, differences } = contrast
+function verdictOf(subject: string, test: ExactTest | null): Pick<Section, 'verdict' | 'test'> {
+  if (!test)
+    return { verdict: 'There is nothing to test: no case has a verdict of its own in both runs.', test }
+  return { verdict: `${subject} changed by ${describeExactTest(test)}.`, test }
+}
+
+const hasRows = ({ rows }: Table): boolean => rows.length > 0
+
+export function sectionOf(contrast: Contrast): Section {
+  const { suite, candidate, reference, exact_test, shared, moved, gates, differences } = contrast
   const tables = [
     ...(shared ? [measuresTable(shared)] : []),
+    movesTable(moved),
     ...changeTables(contrast),
-    { title: 'What differed', columns: ['Part', 'Difference'], rows: differences.map(differenceRow) },
+    differencesTable(differences),
   ]
+  return {
+    suite: suiteName(suite),
+    candidate,
+    reference,
+    ...verdictOf('The pass rate', exact_test),
+    notes: notesOf(contrast),
+    gates,
+    tables: tables.filter(hasRows),
+  }
+}
+
+function worstFirst(contrasts: Contrast[]): Contrast[] {
+  const change = ({ exact_test }: Contrast): number => exact_test?.difference ?? 0
+  return contrasts.toSorted((a, b) => change(a) - change(b) || b.regressed.length - a.regressed.length)
+}
+
+export function overallSectionOf(overall: Overall, { comparisons }: Comparison): Section {
+  const { candidate, reference, exact_test, gates } = overall
+  const contrasts = worstFirst(comparisons.filter((each) => each.candidate === candidate))
+  const alone = "Each suite's own test takes no account of how many suites there are; the gates do."
   return {
     candidate,
     reference,
-    verdict: test
-      ? `The pass rate changed by ${describeTest(test)}.`
-      : 'There is nothing to test: no case has a verdict of its own in both runs.',
-    test,
-    notes: notesOf(contrast),
+    ...verdictOf(`The pass rate of ${count(contrasts.length, 'suite')}`, exact_test),
+    notes: [...testNotes(exact_test), ...(contrasts.length > 1 ? [alone] : [])],
     gates,
-    tables: tables.filter(({ rows }) => rows.length > 0),
+    tables: suiteTables(overall, contrasts).filter(hasRows),
   }
 }
 
-export function outlineOf({ runs, comparisons }: Comparison): Outline {
+function hasChanged(contrast: Contrast): boolean {
+  return (
+    contrast.moved.length + contrast.differences.length > 0 ||
+    CHANGE_KINDS.some((kind) => contrast[kind].length > 0)
+  )
+}
+
+export function outlineOf(comparison: Comparison): Outline {
+  const { runs, comparisons, overall } = comparison
   return {
-    runs: {
-      title: 'Runs',
-      columns: ['Run', 'Cases', 'Pass rate', 'Time per attempt', 'Tokens per attempt'],
-      rows: runs.map(runRow),
-    },
-    sections: comparisons.map(sectionOf),
+    runs: runsTable(runs),
+    overall: (overall ?? []).map((each) => overallSectionOf(each, comparison)),
+    sections: (overall ? worstFirst(comparisons.filter(hasChanged)) : comparisons).map(sectionOf),
   }
-}
-
-export function cellText(cell: Cell): string {
-  return typeof cell === 'string' ? cell : cell.raw
 }

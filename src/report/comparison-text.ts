@@ -1,57 +1,62 @@
 // A comparison for a terminal, and for a pull request comment.
-import type { Comparison } from '../results/comparison.js'
-import { indent, oneLine } from '../system/text.js'
-import { cellText, outlineOf, type Table } from './comparison-outline.js'
-import { whole } from './figures.js'
-import { COMMENT_BUDGET, fitting, inline, tableHead, tableRow } from './markdown-text.js'
+import type { Comparison } from '../results/compare/types.js'
+import { count, indent, oneLine, printable } from '../system/text.js'
+import { outlineOf, type Section } from './comparison-outline.js'
+import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
+import { alignedTable, markdownTable } from './tables.js'
 
-function aligned({ columns, rows }: Table): string {
-  const lines = [columns, ...rows.map((row) => row.map((cell) => oneLine(cellText(cell))))]
-  const widths = columns.map((_, column) =>
-    lines.reduce((most, line) => Math.max(most, line[column]?.length ?? 0), 0),
-  )
-  return lines
-    .map((line) =>
-      line
-        .map((cell, column) => cell.padEnd(Number(widths[column]) + 2))
-        .join('')
-        .trimEnd(),
-    )
-    .join('\n')
-}
+/** In bytes: what a section's sentences take at most, and the least that is worth giving to a table. */
+const SENTENCES = 1500
+const SMALLEST_TABLE = 600
 
-export function comparisonText(comparison: Comparison): string {
-  const { runs, sections } = outlineOf(comparison)
-  const blocks = sections.flatMap(({ candidate, reference, verdict, notes, tables, gates }) => [
-    [oneLine(`${candidate} against ${reference}`), ...[verdict, ...notes].map((line) => `  ${line}`)].join(
-      '\n',
-    ),
-    ...tables.map((table) => `${table.title}\n${indent(aligned(table), '  ')}`),
+function sectionText({ suite, candidate, reference, verdict, notes, tables, gates }: Section): string[] {
+  const heading = oneLine(`${suite ? `${suite}: ` : ''}${candidate} against ${reference}`)
+  return [
+    [heading, ...[verdict, ...notes].map((line) => `  ${line}`)].join('\n'),
+    ...tables.map((table) => `${table.title}\n${indent(alignedTable(table), '  ')}`),
     gates.map(({ gate, passed, detail }) => oneLine(`${passed ? '✓' : '✗'} ${gate}: ${detail}`)).join('\n'),
-  ])
-  return `${[aligned(runs), ...blocks].filter(Boolean).join('\n\n')}\n`
+  ]
 }
 
-function markdownTable({ columns, rows }: Table, room: number): string {
-  const lines = rows.map((row) =>
-    tableRow(row.map((cell) => (typeof cell === 'string' ? cell : inline(cell.raw)))),
+/** What concerns all suites comes last, where a terminal's reader is. */
+export function comparisonText(comparison: Comparison): string {
+  const { runs, overall, sections } = outlineOf(comparison)
+  const blocks = [alignedTable(runs), ...[...sections, ...overall].flatMap(sectionText)]
+  return printable(`${blocks.filter(Boolean).join('\n\n')}\n`)
+}
+
+function sectionsMarkdown(sections: Section[], room: number): string[] {
+  const tableCount = sections.flatMap(({ tables }) => tables).length
+  const share = Math.max(SMALLEST_TABLE, (room - SENTENCES * sections.length) / (1 + tableCount))
+  return sections.map(({ suite, candidate, reference, verdict, notes, tables, gates }) =>
+    [
+      `### ${suite ? `${inline(suite)}: ` : ''}${inline(candidate)} against ${inline(reference)}`,
+      [`**${verdict}**`, ...notes].join(' '),
+      gates
+        .map(({ gate, passed, detail }) => `- ${passed ? '✅' : '❌'} \`${gate}\`: ${inline(detail, 500)}`)
+        .join('\n'),
+      ...tables.map((table) => `#### ${table.title}\n\n${markdownTable(table, share)}`),
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
   )
-  const kept = fitting(lines, room)
-  const rest = kept.length < lines.length ? `\n\n… and ${whole(lines.length - kept.length)} more.` : ''
-  return [tableHead(columns), ...kept].join('\n') + rest
 }
 
 export function comparisonMarkdown(comparison: Comparison): string {
-  const { runs, sections } = outlineOf(comparison)
-  const room =
-    (COMMENT_BUDGET - 2000 * sections.length) / (1 + sections.flatMap(({ tables }) => tables).length)
-  const blocks = sections.flatMap(({ candidate, reference, verdict, notes, tables, gates }) => [
-    `### ${inline(candidate)} against ${inline(reference)}`,
-    [`**${verdict}**`, ...notes].join(' '),
-    gates
-      .map(({ gate, passed, detail }) => `- ${passed ? '✅' : '❌'} \`${gate}\`: ${inline(detail)}`)
-      .join('\n'),
-    ...tables.map((table) => `#### ${table.title}\n\n${markdownTable(table, room)}`),
-  ])
-  return `${['## Comparison of runs', markdownTable(runs, room), ...blocks].filter(Boolean).join('\n\n')}\n`
+  const { runs, overall, sections } = outlineOf(comparison)
+  const opening = [
+    `## ${comparison.passed ? '' : '❌ '}Comparison of runs`,
+    markdownTable(runs, COMMENT_BUDGET / 10),
+    ...sectionsMarkdown(overall, COMMENT_BUDGET * 0.7),
+  ]
+  const all = [
+    ...opening,
+    ...sectionsMarkdown(sections, COMMENT_BUDGET - Buffer.byteLength(opening.join(''))),
+  ]
+  const kept = fitting(all, COMMENT_BUDGET)
+  if (kept.length < all.length)
+    kept.push(
+      `… and ${count(all.length - kept.length, 'more section')}, left out to fit a comment. The HTML page has all.`,
+    )
+  return `${kept.join('\n\n')}\n`
 }

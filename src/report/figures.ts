@@ -1,11 +1,18 @@
 // Numbers and statistics, in the words that every report shares.
 import type { Status } from '../results/attempt-record.js'
-import type { CaseRow } from '../results/case-result.js'
-import type { ExactTest, Tally } from '../results/compare/types.js'
+import { baselinePairs } from '../results/benchmark.js'
+import type { CaseResult, CaseRow } from '../results/case-result.js'
+import type { ExactTest } from '../results/exact/exact-test.js'
+import type { Tally } from '../results/exact/tails.js'
+import { stratumOf, trialsOf } from '../results/samples.js'
 import type { PairedTest } from '../results/statistics.js'
 import type { RunResults } from '../results/stored-run.js'
+import { mean } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
 import { count, withCommas } from '../system/text.js'
+
+/** With fewer, the paired test can find little, and saying so would only confuse. */
+const FEWEST_CASES_TO_GENERALIZE = 20
 
 /** Only all is 100%, and only none is 0%. */
 export function percent(rate: number): string {
@@ -44,15 +51,28 @@ export function describeState({
   status,
   trial_stats: stats,
   replayed,
-}: Pick<CaseRow, 'status' | 'trial_stats' | 'replayed'>): string {
+  known_failure,
+}: Pick<CaseRow, 'status' | 'trial_stats' | 'replayed' | 'known_failure'>): string {
   return [
     stats ? `${status} ${stats.passes}/${stats.trials}` : status,
     stats?.errors && count(stats.errors, 'error'),
     stats?.flaky && 'flaky',
     replayed && 'replayed',
+    known_failure !== undefined && status === 'FAIL' && 'known failure',
+    known_failure !== undefined && status === 'PASS' && 'though marked as a known failure',
   ]
     .filter(Boolean)
     .join(', ')
+}
+
+/** The score of each check that gives one, as its mean over the trials. Empty when none does. */
+export function describeScores({ trials }: CaseResult): string {
+  const byCheck: number[][] = []
+  for (const { assertions } of trials) {
+    for (const [index, { score }] of assertions.entries())
+      if (score !== undefined) byCheck[index] = [...(byCheck[index] ?? []), score]
+  }
+  return byCheck.flatMap((scores) => Number(mean(scores).toFixed(3))).join(', ')
 }
 
 export function describeTrialStats({
@@ -92,12 +112,6 @@ const VERDICTS: Record<PairedTest['verdict'], string> = {
   noise: 'which does not stand out from noise',
 }
 
-export function describeTest({ cases, difference, interval, p_value, verdict }: PairedTest): string {
-  const chance = describeChance(p_value)
-  const range = `95% interval ${interval.map(hundredths).join(' to ')}`
-  return `${hundredths(difference)} points over ${count(cases, 'case')}, ${VERDICTS[verdict]} (${range}, ${chance})`
-}
-
 /** Follows "changed by". */
 export function describeExactTest({ cases, difference, interval, p, stands_out }: ExactTest): string {
   const verdict = VERDICTS[stands_out ? (difference > 0 ? 'better' : 'worse') : 'noise']
@@ -105,15 +119,49 @@ export function describeExactTest({ cases, difference, interval, p, stands_out }
   return `${hundredths(difference)} points over ${count(cases, 'case')}, ${verdict} (${range}, ${describeChance(p)})`
 }
 
-/** The skill against its baseline in one sentence, or undefined for a run with no baseline. Reads no attempt. */
-export function describeBaseline({
-  summary: { paired_test: test, errors },
-}: Pick<RunResults, 'summary'>): string | undefined {
+/** For a table's cell. */
+export function summarizeTest(test: ExactTest | null): string {
+  if (!test) return '-'
+  if (test.difference === 0) return 'no change'
+  return `${hundredths(test.difference)} points, ${test.stands_out ? 'stands out' : 'within noise'} (${describeChance(test.p)})`
+}
+
+/** The sentences that follow the exact test's. */
+export function testNotes(exact: ExactTest | null | undefined, paired?: PairedTest | null): string[] {
+  const notes: string[] = []
+  if (exact?.trials_to_settle)
+    notes.push(
+      `About ${whole(exact.trials_to_settle)} trials of each case, on both sides, would settle a difference of this size.`,
+    )
+  if (paired && paired.cases >= FEWEST_CASES_TO_GENERALIZE) {
+    const range = `95% interval ${paired.interval.map(hundredths).join(' to ')}, ${describeChance(paired.p_value)}`
+    notes.push(
+      `On other cases like these, expect ${hundredths(paired.difference)} points, ${VERDICTS[paired.verdict]} (${range}).`,
+    )
+  }
+  return notes
+}
+
+/**
+ * The skill against its baseline, or undefined for a run with no baseline. Reads no attempt. `show` makes the ref
+ * safe for a format.
+ */
+export function describeBaseline(
+  { header, summary, outcomes = [] }: Pick<RunResults, 'summary'> & Partial<RunResults>,
+  show = (text: string): string => text,
+): string | undefined {
+  const { exact_test: test, paired_test } = summary
   if (test === undefined) return undefined
-  if (test === null) return 'No case has a verdict both with the skill and without it.'
-  const notes = [
+  const ref = header?.against === undefined ? undefined : show(header.against)
+  const pairs = baselinePairs(outcomes)
+  const judged = pairs.filter((pair) => stratumOf(trialsOf(pair[0]), trialsOf(pair[1]))).length
+  const [errors, replayed] = [pairs.length - judged, judged - (test?.cases ?? 0)]
+  const leftOut = [
     errors > 0 ? `; ${count(errors, 'case')} left out for an error` : '',
-    test.replayed > 0 ? `; ${count(test.replayed, 'case')} replayed, which is no new evidence` : '',
-  ]
-  return `The skill changes the pass rate by ${describeTest(test)}${notes.join('')}.`
+    replayed > 0 ? `; ${count(replayed, 'case')} replayed, which is no new evidence` : '',
+  ].join('')
+  if (!test)
+    return `No case has a verdict of its own both with the skill and ${ref ? `at ${ref}` : 'without it'}${leftOut}.`
+  const subject = ref ? `Against ${ref}, the pass rate changed` : 'The skill changes the pass rate'
+  return [`${subject} by ${describeExactTest(test)}${leftOut}.`, ...testNotes(test, paired_test)].join(' ')
 }

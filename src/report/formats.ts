@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { ReportFormat } from '../options/options.js'
+import type { Repository } from '../results/repository/types.js'
 import type { RunResults } from '../results/stored-run.js'
 import { writeAtomically } from '../system/evidence.js'
 
@@ -11,17 +12,32 @@ export interface ReportFolders {
   target: string
 }
 
+/** The renderers load on demand, so that a run pays only for the reports that it asks for. */
 interface Report {
   file: string
-  /** On demand, so that a run pays only for the reports that it asks for. */
-  load(): Promise<(results: RunResults, folders: ReportFolders) => Iterable<string>>
+  ofSuite(results: RunResults, folders: ReportFolders): Promise<Iterable<string>>
+  ofRepository(repository: Repository, target: string): Promise<Iterable<string>>
 }
 
 /** `json` is not here because result.json is always written. */
 const REPORTS: Record<Exclude<ReportFormat, 'json'>, Report> = {
-  junit: { file: 'report.xml', load: async () => (await import('./junit.js')).renderJunit },
-  html: { file: 'report.html', load: async () => (await import('./html/run.js')).renderHtml },
-  markdown: { file: 'report.md', load: async () => (await import('./markdown.js')).renderMarkdown },
+  junit: {
+    file: 'report.xml',
+    ofSuite: async (results) => (await import('./junit.js')).renderJunit(results),
+    ofRepository: async (repository) => (await import('./junit.js')).renderRepositoryJunit(repository),
+  },
+  html: {
+    file: 'report.html',
+    ofSuite: async (results, folders) => (await import('./html/run.js')).renderHtml(results, folders),
+    ofRepository: async (repository, target) =>
+      (await import('./html/repository.js')).renderRepositoryHtml(repository, target),
+  },
+  markdown: {
+    file: 'report.md',
+    ofSuite: async (results) => (await import('./markdown.js')).renderMarkdown(results),
+    ofRepository: async (repository) =>
+      (await import('./markdown-repository.js')).renderRepositoryMarkdown(repository),
+  },
 }
 
 export function formatsIn(folder: string): ReportFormat[] {
@@ -30,18 +46,35 @@ export function formatsIn(folder: string): ReportFormat[] {
   )
 }
 
+async function write(
+  formats: ReportFormat[],
+  target: string,
+  render: (report: Report) => Promise<Iterable<string>>,
+): Promise<string[]> {
+  const files: string[] = []
+  for (const report of new Set(formats.flatMap((format) => (format === 'json' ? [] : REPORTS[format])))) {
+    const file = join(target, report.file)
+    writeAtomically(file, await render(report))
+    files.push(file)
+  }
+  return files
+}
+
 /** Returns the files that it wrote. */
-export async function writeReports(
+export function writeReports(
   source: string,
   formats: ReportFormat[],
   results: RunResults,
   target = source,
 ): Promise<string[]> {
-  const files: string[] = []
-  for (const report of new Set(formats.flatMap((format) => (format === 'json' ? [] : REPORTS[format])))) {
-    const file = join(target, report.file)
-    writeAtomically(file, (await report.load())(results, { source, target }))
-    files.push(file)
-  }
-  return files
+  return write(formats, target, (report) => report.ofSuite(results, { source, target }))
+}
+
+/** One file of each format for all the suites. */
+export function writeRepositoryReports(
+  repository: Repository,
+  formats: ReportFormat[],
+  target: string,
+): Promise<string[]> {
+  return write(formats, target, (report) => report.ofRepository(repository, target))
 }

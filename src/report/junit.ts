@@ -1,8 +1,14 @@
 // report.xml
 import type { CaseResult } from '../results/case-result.js'
+import { suiteName } from '../results/compare/sample.js'
+import { decideGate, isKnownFailure } from '../results/gate.js'
+import type { Repository, SuiteEntry } from '../results/repository/types.js'
 import type { RunResults } from '../results/stored-run.js'
+import { sum } from '../results/summary.js'
+import { triggerSummary } from '../results/triggers.js'
 import { oneLine, plain } from '../system/text.js'
 import { describeFailure, ERROR_NAMES, testName } from './failure.js'
+import { describeScores } from './figures.js'
 
 const ENTITIES: Record<string, string> = {
   '&': '&amp;',
@@ -22,55 +28,137 @@ function attributes(values: Record<string, string | number>): string {
     .join('')
 }
 
+function properties(values: Record<string, string | number | boolean | undefined>): string {
+  const all = Object.entries(values).flatMap(([name, value]) =>
+    value || value === 0 ? [`<property${attributes({ name, value: String(value) })}/>`] : [],
+  )
+  return all.length > 0 ? `<properties>${all.join('')}</properties>` : ''
+}
+
 function outcome(result: CaseResult): string {
   const { row, shown } = result
   if (row.status === 'PASS') return ''
   if (row.status === 'SKIP') return `<skipped${attributes({ message: shown.skip_reason ?? '' })}/>`
   const { name, headline, message } = describeFailure(result, row.evidence ?? '')
+  // JUnit has no expected failure, and its readers take any failure for red.
+  if (isKnownFailure(row))
+    return `<skipped${attributes({ message: `known failure: ${row.known_failure}` })}>${escapeMarkup(message)}</skipped>`
   const tag = row.status === 'ERROR' ? 'error' : 'failure'
   return `<${tag}${attributes({ type: name, message: headline })}>${escapeMarkup(message)}</${tag}>`
 }
 
-/** The baseline never fails a test, so it is a property of its case and no test case of its own. */
-function testCase(suite: string, result: CaseResult, baseline?: CaseResult): string {
-  const { case_id, title, duration_ms, replayed } = result.row
-  const properties = Object.entries({ without_skill: baseline?.row.status, replayed })
-    .flatMap(([name, value]) => (value ? `<property${attributes({ name, value: String(value) })}/>` : []))
-    .join('')
-  const children = [properties && `<properties>${properties}</properties>`, outcome(result)].filter(Boolean)
-  const open = `    <testcase${attributes({ classname: suite, name: testName(case_id, title), time: duration_ms / 1000 })}`
+function testCase(classname: string, name: string, time: number, parts: string[]): string {
+  const open = `    <testcase${attributes({ classname, name, time })}`
+  const children = parts.filter(Boolean)
   return children.length > 0
     ? `${open}>\n      ${children.join('\n      ')}\n    </testcase>\n`
     : `${open}/>\n`
 }
 
-/** JUnit has no mark for a run that was cut short, and the cases that did end may all have passed. */
-function incompleteCase(suite: string): string {
-  const message = 'some cases have no verdict. evalcase run --resume finishes the run'
-  const error = `<error${attributes({ type: ERROR_NAMES.ERROR, message })}/>`
-  return `    <testcase${attributes({ classname: suite, name: 'the run is incomplete', time: 0 })}>\n      ${error}\n    </testcase>\n`
-}
-
-export function* renderJunit({ header, counts, cases }: RunResults): Generator<string> {
-  const errors = counts.ERROR + Number(!header.complete)
-  const totals = attributes({
-    name: header.skill_name,
-    tests: counts.PASS + counts.FAIL + errors + counts.SKIP,
-    failures: counts.FAIL,
-    errors,
-    skipped: counts.SKIP,
-    time: (Date.parse(header.end_time ?? header.start_time) - Date.parse(header.start_time)) / 1000,
-  })
-  yield '<?xml version="1.0" encoding="UTF-8"?>\n'
-  yield `<testsuites${totals}>\n  <testsuite${totals}${attributes({ timestamp: header.start_time })}>\n`
+/** The baseline never fails a test, so it is a property of its case and no test case of its own. */
+function* testCases(classname: string, { header, cases }: RunResults): Generator<string> {
+  const render = (result: CaseResult, baseline?: CaseResult): string => {
+    const { case_id, title, duration_ms, replayed, known_failure, required, trigger, cost_usd } = result.row
+    const marks = properties({
+      [header.against === undefined ? 'without_skill' : `at ${header.against}`]: baseline?.row.status,
+      ...{ replayed, known_failure, required, trigger, cost_usd },
+      score: describeScores(result),
+    })
+    return testCase(classname, testName(case_id, title), duration_ms / 1000, [marks, outcome(result)])
+  }
   let waiting: CaseResult | undefined
   for (const result of cases()) {
     const isBaseline = result.row.configuration === 'without_skill'
     const isItsBaseline = isBaseline && result.row.case_id === waiting?.row.case_id
-    if (waiting) yield testCase(header.skill_name, waiting, isItsBaseline ? result : undefined)
+    if (waiting) yield render(waiting, isItsBaseline ? result : undefined)
     waiting = isBaseline ? undefined : result
   }
-  if (waiting) yield testCase(header.skill_name, waiting)
-  if (!header.complete) yield incompleteCase(header.skill_name)
-  yield '  </testsuite>\n</testsuites>\n'
+  if (waiting) yield render(waiting)
+}
+
+interface JunitSuite extends Pick<SuiteEntry, 'problem'> {
+  name: string
+  results?: RunResults
+}
+
+/** What makes a suite red although each of its cases may have passed. JUnit can only say so with a test case. */
+function faultsOf({
+  results,
+  problem,
+}: JunitSuite): { name: string; status: 'FAIL' | 'ERROR'; message: string }[] {
+  const gate = results && decideGate(results)
+  const unfinished = 'some cases have no verdict. evalcase run --resume finishes the run'
+  const faults = [
+    problem !== undefined && {
+      name: 'the results are damaged or missing',
+      status: 'ERROR' as const,
+      message: problem,
+    },
+    results?.header.complete === false && {
+      name: 'the run is incomplete',
+      status: 'ERROR' as const,
+      message: unfinished,
+    },
+    gate?.line !== undefined &&
+      !gate.passed && { name: 'the gate', status: 'FAIL' as const, message: gate.line },
+  ]
+  return faults.filter((fault) => fault !== false)
+}
+
+const TOTALS = ['tests', 'failures', 'errors', 'skipped', 'time'] as const
+
+function totalsOf(suite: JunitSuite): Record<(typeof TOTALS)[number], number> {
+  const { header, outcomes = [] } = suite.results ?? {}
+  const own = outcomes.filter(({ configuration }) => configuration === 'with_skill')
+  const statuses = [...own, ...faultsOf(suite)].map((each) => (isKnownFailure(each) ? 'SKIP' : each.status))
+  const having = (status: string): number => statuses.filter((each) => each === status).length
+  const time = (Date.parse(header?.end_time ?? '') - Date.parse(header?.start_time ?? '')) / 1000 || 0
+  return {
+    tests: statuses.length,
+    failures: having('FAIL'),
+    errors: having('ERROR'),
+    skipped: having('SKIP'),
+    time,
+  }
+}
+
+function* testSuite(suite: JunitSuite): Generator<string> {
+  const { name, results } = suite
+  yield `  <testsuite${attributes({ name, ...totalsOf(suite), ...(results && { timestamp: results.header.start_time }) })}>\n`
+  if (results) {
+    const { against, cost_usd } = results.header
+    const marks = properties({
+      gate: decideGate(results).line,
+      triggers: triggerSummary(results)?.line,
+      against,
+      cost_usd,
+    })
+    if (marks) yield `    ${marks}\n`
+    yield* testCases(name, results)
+  }
+  for (const { name: title, status, message } of faultsOf(suite)) {
+    const tag = status === 'ERROR' ? 'error' : 'failure'
+    yield testCase(name, title, 0, [`<${tag}${attributes({ type: ERROR_NAMES[status], message })}/>`])
+  }
+  yield '  </testsuite>\n'
+}
+
+function* testSuites(name: string, suites: JunitSuite[]): Generator<string> {
+  const each = suites.map(totalsOf)
+  const totals = TOTALS.map((key) => [key, Number(sum(each.map((one) => one[key])).toFixed(3))])
+  yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name, ...Object.fromEntries(totals) })}>\n`
+  for (const suite of suites) yield* testSuite(suite)
+  yield '</testsuites>\n'
+}
+
+export function renderJunit(results: RunResults): Generator<string> {
+  const name = results.header.skill_name
+  return testSuites(name, [{ name, results }])
+}
+
+export function renderRepositoryJunit({ suites }: Repository): Generator<string> {
+  return testSuites(
+    'evalcase',
+    suites.map((suite) => ({ name: suiteName(suite), results: suite.run?.results, problem: suite.problem })),
+  )
 }

@@ -3,12 +3,11 @@ import type { Variant } from '../suite/types.js'
 import { type Expectation, expectationsOf, isGraded } from './attempt-record.js'
 import { agentMilliseconds, type CaseOutcome, type CaseResult } from './case-result.js'
 import { type ExactTest, exactTest } from './exact/exact-test.js'
+import type { Stratum } from './exact/tails.js'
 import { liveTrialsOf, rowsById, stratumOf, trialsOf } from './samples.js'
 import { type PairedTest, pairedTest } from './statistics.js'
 import { type AssertionSummary, mean, summarizeAssertions, tokensOf } from './summary.js'
 import { passRateOf } from './trial-stats.js'
-
-export { tokensOf }
 
 const MEASURES = ['pass_rate', 'time_seconds', 'tokens'] as const
 type Measure = (typeof MEASURES)[number]
@@ -103,14 +102,19 @@ export function baselinePairs(outcomes: CaseOutcome[]): [baseline: CaseOutcome, 
   })
 }
 
+export function liveStrata(outcomes: CaseOutcome[]): Stratum[] {
+  return baselinePairs(outcomes).flatMap(
+    ([before, after]) => stratumOf(liveTrialsOf(before), liveTrialsOf(after)) ?? [],
+  )
+}
+
 export function summarizeRun(outcomes: CaseOutcome[]): RunSummary {
   const ran = outcomes.filter(({ status }) => status !== 'SKIP')
   const errors = new Set(ran.filter(({ status }) => status === 'ERROR').map(({ case_id }) => case_id)).size
   if (ran.every(({ configuration }) => configuration === 'with_skill'))
     return { with_skill: spreadsOf(ran.filter(isGraded)), without_skill: null, delta: null, errors }
 
-  const pairs = baselinePairs(ran)
-  const graded = pairs.filter((pair) => pair.every(isGraded))
+  const graded = baselinePairs(ran).filter((pair) => pair.every(isGraded))
   const [baseline, own] = [spreadsOf(graded.map(([row]) => row)), spreadsOf(graded.map(([, row]) => row))]
   const rateOf = (row: CaseOutcome): number => Number(passRateOf(trialsOf(row)))
   const paired = pairedTest(graded.map(([before, after]) => rateOf(after) - rateOf(before)))
@@ -124,9 +128,7 @@ export function summarizeRun(outcomes: CaseOutcome[]): RunSummary {
         signed(own[measure].mean - baseline[measure].mean, measure === 'pass_rate' ? 2 : 1),
       ),
     errors,
-    exact_test: exactTest(
-      pairs.flatMap(([before, after]) => stratumOf(liveTrialsOf(before), liveTrialsOf(after)) ?? []),
-    ),
+    exact_test: exactTest(liveStrata(ran)),
     paired_test: paired && {
       ...paired,
       replayed: graded.filter((pair) => pair.some((row) => row.replayed)).length,

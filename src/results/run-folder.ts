@@ -11,6 +11,8 @@ import type { manifestSchema } from './schema/manifest.js'
 export const DEFAULT_OUTPUT = '.evalcase'
 export const MANIFEST_FILE = 'run.json'
 export const RESULT_FILE = 'result.json'
+/** With the suite's id, the name of the file that says whose a suite's folder is. */
+export const OWNER_MARK = '.suite-'
 
 /** No case's folder may take one of these names. */
 export const RUN_FILES = [
@@ -67,9 +69,9 @@ export function findSuiteFolder({ folder, direct, nameIsShared }: OutputLocation
   const hashed = `${plain}-${suiteId(suite)}`
   if (fs.existsSync(hashed)) return hashed
   const names = fs.existsSync(plain) ? fs.readdirSync(plain) : []
-  const owners = names.filter((name) => name.startsWith('.suite-'))
+  const owners = names.filter((name) => name.startsWith(OWNER_MARK))
   if (owners.length === 0) return nameIsShared ? hashed : plain
-  return owners.every((name) => name === `.suite-${suiteId(suite)}`) ? plain : hashed
+  return owners.every((name) => name === OWNER_MARK + suiteId(suite)) ? plain : hashed
 }
 
 export function createOutputFolder({ folder, isDefault }: OutputLocation): void {
@@ -80,7 +82,7 @@ export function createOutputFolder({ folder, isDefault }: OutputLocation): void 
 function claimSuiteFolder(output: OutputLocation, suite: SuiteKey): string {
   createOutputFolder(output)
   if (output.direct) return output.folder
-  const mark = `.suite-${suiteId(suite)}`
+  const mark = OWNER_MARK + suiteId(suite)
   const folder = findSuiteFolder(output, suite)
   if (fs.existsSync(folder)) {
     fs.writeFileSync(join(folder, mark), `${suite.eval_file}\n`)

@@ -102,9 +102,9 @@ export class RunWriter {
     this.#unsaved = ''
   }
 
-  #finishResultFile(warnings: Problem[]): RunResults {
+  #finishResultFile(warnings: Problem[], endTime: string): RunResults {
     while (this.#next < this.#order.length) this.#writeNext()
-    const ending = { end_time: new Date().toISOString(), warnings }
+    const ending = { end_time: endTime, warnings }
     const results = foldRun(this.folder, this.manifest, this.#written, ending)
     const { format_version, skill_name, ...rest } = results.header
     this.#unsaved += `\n  ],${toJsonFile(rest).slice(1)}`
@@ -114,12 +114,12 @@ export class RunWriter {
   }
 
   /** Reads from their attempts the cases that were not added. `warnings` are those of no single attempt. */
-  finish(warnings: Problem[] = []): RunResults {
+  finish(warnings: Problem[] = [], endTime = new Date().toISOString()): RunResults {
     const { folder, manifest } = this
-    if (this.#isOutOfDate) return finishRun(folder, manifest, warnings)
+    if (this.#isOutOfDate) return finishRun(folder, manifest, warnings, endTime)
     try {
       writeAtomically(join(folder, MANIFEST_FILE), [toJsonFile(manifest)])
-      const results = this.#finishResultFile(warnings)
+      const results = this.#finishResultFile(warnings, endTime)
       const benchmark = {
         format_version: manifest.format_version,
         metadata: {
@@ -142,6 +142,11 @@ export class RunWriter {
 }
 
 /** Finishes a run from its stored attempts alone. */
-export function finishRun(folder: string, manifest: Manifest, warnings: Problem[] = []): RunResults {
-  return new RunWriter(folder, manifest).finish(warnings)
+export function finishRun(
+  folder: string,
+  manifest: Manifest,
+  warnings?: Problem[],
+  endTime?: string,
+): RunResults {
+  return new RunWriter(folder, manifest).finish(warnings, endTime)
 }

@@ -104,7 +104,7 @@ test('a mistake gets one line, and no file is written or replaced', async () => 
     ['compare a.json a.json --output run/result.json', 'would overwrite'],
     ['compare a.json a.json --output run', 'is a folder'],
     ['report a.json --output-dir bad.json', 'is a file'],
-    ['report runs', 'name one, such as runs/iteration-2'],
+    ['report runs', 'runs/iteration-2/result.json is damaged'],
     ['report bad.json', 'bad.json is damaged'],
     ['report a.json --feedback a.json', 'is not a feedback.json: notes is missing'],
     ['report a.json --format json --output-dir run', 'holds another run'],

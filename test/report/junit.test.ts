@@ -65,7 +65,9 @@ test('any text gives well-formed XML, with one element for each case and outcome
         ['PASS', 'FAIL', 'ERROR', 'SKIP'].map((status) => [status, having(status)]),
       )
       const header = { skill_name, start_time: '2026-01-01T00:00:00Z', end_time: null, complete: true }
-      const xml = [...renderJunit({ header, counts, cases: () => results })].join('')
+      const xml = [
+        ...renderJunit({ header, counts, outcomes: results.map(({ row }) => row), cases: () => results }),
+      ].join('')
       const { named } = parseXml(xml)
 
       expect(named('property').map(({ attributes }) => attributes)).toEqual(

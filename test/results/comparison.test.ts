@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { comparisonMarkdown, comparisonText } from '../../src/report/comparison-text.js'
-import { compareRuns } from '../../src/results/comparison.js'
+import { compareRuns } from '../../src/results/compare/compare.js'
 import { readResultFile } from '../../src/results/result-file.js'
 import { createProject } from '../support/project.js'
 import { many, resultFile, row } from '../support/results.js'
@@ -53,13 +53,19 @@ test('sorts cases by how their status changed, and leaves the baseline out', () 
   expect(result.text).toMatch(/fails +PASS +FAIL +the reply should contain "refund"/)
 })
 
-test('many trials of two cases are two cases', () => {
+test('trials settle a change on these cases, and say nothing of other cases', () => {
   const run = (total, outcomes) => resultFile(many(total, (index) => row(`c${index}`, outcomes)))
-  expect(compare(run(2, 'F'.repeat(50)), run(2, 'P'.repeat(50))).text).toContain(
-    '+100 points over 2 cases, which does not stand out from noise',
+  const few = compare(run(2, 'F'.repeat(50)), run(2, 'P'.repeat(50)))
+  expect(few.paired_test).toMatchObject({ cases: 2, verdict: 'noise' })
+  expect(few.text).toContain('+100 points over 2 cases, an improvement that stands out from noise')
+  expect(few.text).not.toContain('On other cases')
+  expect(compare(run(1, 'F'), run(1, 'P')).text).toMatch(
+    /does not stand out from noise.*\n {2}About 4 trials/,
   )
   expect(compare(run(12, 'F'), run(12, 'P')).text).toContain('an improvement that stands out from noise')
-  expect(compare(run(12, 'P'), run(12, 'F')).text).toContain('a decline that stands out from noise')
+  expect(compare(run(20, 'P'), run(20, 'F')).text).toMatch(
+    /a decline that stands out.*\n {2}On other cases like these, expect -100/,
+  )
 })
 
 test('a replay in the newer run is no sample, in either order, but can still regress', () => {
@@ -84,7 +90,7 @@ test('the token gate looks at one attempt of the shared cases', () => {
   expect(passes(costing(100), costing(111))).toBe(false)
   expect(passes(costing(100), costing(101), 0)).toBe(false)
   expect(passes(costing(100), resultFile({ a: 'PPP', added: 'P' }), 0)).toBe(true)
-  expect(passes(costing(0), costing(0))).toBe(true)
+  expect(passes(costing(0), costing(0))).toBe(false)
   expect(passes(costing(0), costing(5))).toBe(false)
   expect(passes(costing(100), costing(0))).toBe(false)
   expect(passes(costing(100), resultFile({ other: 'P' }))).toBe(false)

@@ -31,8 +31,10 @@ export interface CaseChange {
   title: string
   before: CaseState | null
   after: CaseState | null
-  /** The later run's error, or its failed checks. */
+  /** The later run's error, or its first failed check. */
   reason?: string
+  /** All its failed checks. */
+  failures: string[]
 }
 
 /** A case whose pass rate differs between the runs, whatever its status. */
@@ -45,7 +47,7 @@ export interface Move {
   declined: boolean
 }
 
-/** A check that held in another share of the trials, or failed in another way. Null where a run lacks the check. */
+/** A check that held in another share of the trials, or failed in another way. Null where it was not evaluated. */
 export interface CheckChange {
   text: string
   before: Tally | null
@@ -114,6 +116,8 @@ export interface Contrast extends Record<ChangeKind, CaseChange[]> {
   gates: GateResult[]
   /** Reads the case's attempts from both runs. */
   evidenceOf(caseId: string): CaseEvidence
+  /** The cases with a trial that failed or broke in each run. */
+  failingInBoth(): string[]
   /** The two texts behind a difference, with '' for a file that is not there. Undefined when one was not kept. */
   textsOf(difference: Difference): { before: string; after: string } | undefined
 }

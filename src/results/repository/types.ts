@@ -1,7 +1,7 @@
 // The suites of an output folder, as one report.
 import type { Status } from '../attempt-record.js'
 import type { CaseOutcome } from '../case-result.js'
-import type { ExactTest } from '../compare/types.js'
+import type { ExactTest } from '../exact/exact-test.js'
 import type { SuiteKey } from '../run-folder.js'
 import type { Measures } from '../samples.js'
 import type { RunResults } from '../stored-run.js'

@@ -1,0 +1,165 @@
+// The tables of a comparison.
+import { suiteName } from '../results/compare/sample.js'
+import {
+  type CaseChange,
+  CHANGE_KINDS,
+  type Contrast,
+  type Difference,
+  type Move,
+  type Overall,
+  type RunOverview,
+} from '../results/compare/types.js'
+import { count } from '../system/text.js'
+import { describeError } from './causes.js'
+import { brief } from './conversation.js'
+import {
+  describeCounts,
+  describeState,
+  describeTally,
+  dollars,
+  duration,
+  hundredths,
+  percent,
+  summarizeTest,
+  whole,
+} from './figures.js'
+import type { Cell, Table } from './tables.js'
+
+const MOST_REASONS = 3
+
+function runRow({ label, counts, complete, mixed, replayed, measures }: RunOverview): Cell[] {
+  const marks = [
+    replayed && `${whole(replayed)} replayed`,
+    !complete && 'incomplete',
+    mixed && 'resumed after an edit',
+  ]
+  const figures = measures
+    ? [
+        percent(measures.pass_rate),
+        duration(measures.seconds),
+        whole(measures.tokens),
+        dollars(measures.cost_usd),
+      ]
+    : ['-', '-', '-', '-']
+  return [{ raw: label }, [describeCounts(counts), ...marks].filter(Boolean).join(', '), ...figures]
+}
+
+export function runsTable(runs: RunOverview[]): Table {
+  return {
+    title: 'Runs',
+    columns: ['Run', 'Cases', 'Pass rate', 'Time per attempt', 'Tokens per attempt', 'Cost per attempt'],
+    rows: runs.map(runRow),
+  }
+}
+
+export function measuresTable({ cases, before, after }: NonNullable<Contrast['shared']>): Table {
+  const growth = (from = 0, to?: number): string =>
+    from > 0 && to !== undefined ? `${hundredths(to / from - 1)}%` : '-'
+  const rise = `${hundredths(after.pass_rate - before.pass_rate)} points`
+  return {
+    title: `Over the ${count(cases, 'case')} with a verdict in both`,
+    columns: ['Measure', 'Before', 'After', 'Change'],
+    rows: [
+      ['pass rate', percent(before.pass_rate), percent(after.pass_rate), rise],
+      [
+        'time per attempt',
+        duration(before.seconds),
+        duration(after.seconds),
+        growth(before.seconds, after.seconds),
+      ],
+      ['tokens per attempt', whole(before.tokens), whole(after.tokens), growth(before.tokens, after.tokens)],
+      [
+        'cost per attempt',
+        dollars(before.cost_usd),
+        dollars(after.cost_usd),
+        growth(before.cost_usd, after.cost_usd),
+      ],
+    ],
+  }
+}
+
+export function describeMove({ before, after, declined }: Move): string {
+  return `${describeTally(before)} → ${describeTally(after)}${declined ? ', a fall that stands out' : ''}`
+}
+
+export function movesTable(moved: Move[]): Table {
+  return {
+    title: `Moved (${whole(moved.length)})`,
+    columns: ['Case', 'Passed trials'],
+    rows: moved.map((move) => [{ raw: move.case_id }, describeMove(move)]),
+  }
+}
+
+export function differenceRow({ what, case_id, path = case_id, before, after }: Difference): Cell[] {
+  if (what === 'engine settings') return [what, 'changed']
+  if (path === undefined) return [what, { raw: `${before || '(none)'} → ${after || '(none)'}` }]
+  if (before === null) return [`${what} added`, { raw: path }]
+  return [`${what} ${after === null ? 'removed' : 'changed'}`, { raw: path }]
+}
+
+export function differencesTable(differences: Difference[]): Table {
+  return { title: 'What differed', columns: ['Part', 'Difference'], rows: differences.map(differenceRow) }
+}
+
+function reasonCell({ reason, failures }: CaseChange): Cell {
+  if (failures.length === 0) return reason ? { raw: brief(describeError(reason), 300) } : ''
+  const more = failures.length > MOST_REASONS ? [`and ${whole(failures.length - MOST_REASONS)} more`] : []
+  return {
+    raw: [...failures.slice(0, MOST_REASONS).map((message) => brief(message, 160)), ...more].join('; '),
+  }
+}
+
+export function changeTables(contrast: Contrast): Table[] {
+  return CHANGE_KINDS.map((kind) => {
+    const hasReasons = contrast[kind].some(({ reason }) => reason)
+    return {
+      title: `${kind.charAt(0).toUpperCase()}${kind.slice(1)} (${whole(contrast[kind].length)})`,
+      columns: ['Case', 'Before', 'After', ...(hasReasons ? ['Why'] : [])],
+      rows: contrast[kind].map((change): Cell[] => [
+        { raw: change.case_id },
+        ...[change.before, change.after].map((state) => (state ? describeState(state) : '-')),
+        ...(hasReasons ? [reasonCell(change)] : []),
+      ]),
+    }
+  })
+}
+
+function suiteRow(contrast: Contrast): Cell[] {
+  const { suite, shared, exact_test } = contrast
+  const changes = CHANGE_KINDS.flatMap((kind) =>
+    contrast[kind].length > 0 ? `${whole(contrast[kind].length)} ${kind}` : [],
+  )
+  return [
+    { raw: suiteName(suite) },
+    shared ? `${percent(shared.before.pass_rate)} → ${percent(shared.after.pass_rate)}` : '-',
+    summarizeTest(exact_test),
+    changes.join(', '),
+  ]
+}
+
+export function suiteTables(
+  { problems, added, removed, reference, candidate }: Overall,
+  contrasts: Contrast[],
+): Table[] {
+  const onlyIn = (suites: Overall['added'], run: string): Cell[][] =>
+    suites.map((suite) => [{ raw: suiteName(suite) }, { raw: run }])
+  return [
+    {
+      title: `Damaged or missing (${whole(problems.length)})`,
+      columns: ['Suite', 'Run', 'Why'],
+      rows: problems.map(({ suite, run, problem }) =>
+        [suiteName(suite), run, brief(problem, 400)].map((raw) => ({ raw })),
+      ),
+    },
+    {
+      title: `Suites (${whole(contrasts.length)})`,
+      columns: ['Suite', 'Pass rate', 'Test', 'Cases'],
+      rows: contrasts.map(suiteRow),
+    },
+    {
+      title: `Only in one run (${whole(added.length + removed.length)})`,
+      columns: ['Suite', 'Run'],
+      rows: [...onlyIn(added, candidate), ...onlyIn(removed, reference)],
+    },
+  ]
+}

@@ -1,0 +1,140 @@
+// report.md of several suites, as one pull request comment.
+import { baselineSamples, baselineTest } from '../results/compare/baseline.js'
+import { declineIn, movesOf, suiteName } from '../results/compare/sample.js'
+import { changeOf } from '../results/exact/interval.js'
+import { decideGate } from '../results/gate.js'
+import type { Repository } from '../results/repository/types.js'
+import { measure, rowsById, trialsOf } from '../results/samples.js'
+import { triggerSummary } from '../results/triggers.js'
+import { count } from '../system/text.js'
+import { describeMove } from './comparison-tables.js'
+import {
+  describeCounts,
+  describeExactTest,
+  dollars,
+  percent,
+  summarizeTest,
+  testNotes,
+  whole,
+} from './figures.js'
+import {
+  type Explanation,
+  explain,
+  leftOut,
+  MARKS,
+  needsAttention,
+  whatWentWrong,
+} from './markdown-failures.js'
+import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
+import { matrixMarkdown } from './matrix.js'
+import { markdownTable } from './tables.js'
+
+type Suite = Repository['suites'][number]
+
+const SMALLEST_MATRIX = 1000
+
+function suiteCells({ run, problem, passed, ...key }: Suite): string[] {
+  const name = `${passed ? MARKS.PASS : MARKS.FAIL} ${inline(suiteName(key))}`
+  if (!run) return [name, '-', '-', '', '-', '-', inline(String(problem), 300)]
+  const { header, counts, outcomes, summary } = run.results
+  const measures = measure([...rowsById(outcomes, 'with_skill').values()].map(trialsOf))
+  const gate = decideGate(run.results).line
+  const notes = [
+    problem && inline(problem, 300),
+    !header.complete && '**incomplete**',
+    gate && inline(gate, 300),
+    triggerSummary(run.results)?.line,
+    outcomes.some(({ replayed }) => replayed) && 'replayed',
+    header.warnings.length > 0 && count(header.warnings.length, 'warning'),
+  ]
+  return [
+    name,
+    describeCounts(counts),
+    measures ? percent(measures.pass_rate) : '-',
+    summary.exact_test === undefined ? '' : summarizeTest(summary.exact_test),
+    whole(header.total_tokens),
+    dollars(header.cost_usd),
+    notes.filter(Boolean).join('; '),
+  ]
+}
+
+/** "the baseline" when the suites differ in theirs. */
+function baselineOf(suites: Suite[]): string {
+  const tested = suites.flatMap(({ run }) =>
+    run?.results.summary.exact_test === undefined ? [] : run.results,
+  )
+  const [ref, ...others] = new Set(tested.map(({ header }) => header.against))
+  return ref === undefined || others.length > 0 ? 'the baseline' : inline(ref)
+}
+
+function suitesTable(suites: Suite[], room: number): string {
+  const titles = ['Suite', 'Cases', 'Pass rate', `Against ${baselineOf(suites)}`, 'Tokens', 'Cost', 'Notes']
+  const rows = suites.map(suiteCells)
+  const inUse = (cells: string[]): string[] => cells.filter((_, column) => rows.some((row) => row[column]))
+  return markdownTable({ columns: inUse(titles), rows: rows.map(inUse) }, room)
+}
+
+function againstBaseline(suites: Suite[], room: number): [sentences: string, table: string] {
+  const test = baselineTest(suites)
+  const samples = baselineSamples(suites)
+  const decline = declineIn(samples)
+  const sentences = [
+    test && `**Against ${baselineOf(suites)}, the pass rate changed by ${describeExactTest(test)}.**`,
+    ...testNotes(test),
+    decline.found && `${MARKS.FAIL} ${inline(decline.found, 600)}`,
+  ]
+  const rows = samples
+    .flatMap((sample) =>
+      movesOf(sample, decline).map((move) => ({ ...move, suite: suiteName(sample.suite) })),
+    )
+    .sort((a, b) => changeOf(a) - changeOf(b))
+    .map((move) => [inline(move.suite), inline(move.case_id, 100), describeMove(move)])
+  const table = markdownTable({ columns: ['Suite', 'Case', 'Passed trials'], rows }, room)
+  return [sentences.filter(Boolean).join(' '), rows.length > 0 ? `### Cases that moved\n\n${table}` : '']
+}
+
+function explanationsOf({ run, ...key }: Suite): Explanation[] {
+  const explanations: Explanation[] = []
+  const isWrong = (row: Parameters<typeof needsAttention>[0] & { configuration: string }): boolean =>
+    row.configuration === 'with_skill' && needsAttention(row)
+  for (const result of run?.results.outcomes.some(isWrong) ? run.results.cases() : [])
+    if (isWrong(result.row)) explanations.push(explain(result, suiteName(key)))
+  return explanations
+}
+
+export function renderRepositoryMarkdown(repository: Repository): string[] {
+  const { counts, total_tokens, judge_tokens, cost_usd, matrices, passed } = repository
+  const urgency = (suite: Suite): number => (suite.problem === undefined ? Number(suite.passed) : -1)
+  const suites = repository.suites.toSorted((a, b) => urgency(a) - urgency(b))
+  const unsound = suites.filter(
+    ({ problem, run }) => problem !== undefined || !run?.results.header.complete,
+  ).length
+  const facts = [
+    `${whole(suites.filter((suite) => suite.passed).length)} of ${count(suites.length, 'suite')} passed`,
+    count(total_tokens, 'token'),
+    judge_tokens > 0 && count(judge_tokens, 'judge token'),
+    `cost ${dollars(cost_usd)}`,
+  ]
+  const [sentences, moved] = againstBaseline(suites, COMMENT_BUDGET * 0.15)
+  const matrixRoom = COMMENT_BUDGET * 0.2
+  const tables = fitting(
+    matrices.map((table) =>
+      matrixMarkdown(table, Math.max(SMALLEST_MATRIX, matrixRoom / matrices.length - 1000)),
+    ),
+    matrixRoom,
+  )
+  const blocks = [
+    `## ${passed ? MARKS.PASS : MARKS.FAIL} ${count(suites.length, 'suite')}: ${describeCounts(counts)}`,
+    unsound > 0 ? `**The results of ${count(unsound, 'suite')} are incomplete, damaged or missing.**` : '',
+    facts.filter(Boolean).join(' · '),
+    sentences,
+    suitesTable(suites, COMMENT_BUDGET * 0.55),
+    moved,
+    ...tables,
+    leftOut(matrices.length, tables, 'more matrix table'),
+  ]
+  const room = COMMENT_BUDGET - Buffer.byteLength(blocks.join(''))
+  return [
+    `${[...blocks, ...whatWentWrong(suites.flatMap(explanationsOf), room)].filter(Boolean).join('\n\n')}\n`,
+  ]
+}

@@ -1,0 +1,33 @@
+// The skill against its baseline, over all the suites of a run.
+import { baselinePairs, liveStrata } from '../benchmark.js'
+import { type ExactTest, exactTest } from '../exact/exact-test.js'
+import type { SuiteEntry } from '../repository/types.js'
+import { declineGate, obstacleIn, unloadedIn } from './gates.js'
+import { declineIn, type Sample, sampleOf, suiteName } from './sample.js'
+
+export function baselineTest(suites: SuiteEntry[]): ExactTest | null {
+  return exactTest(suites.flatMap(({ run }) => liveStrata(run?.results.outcomes ?? [])))
+}
+
+/** Replays count here. Each is of its own variant, and without them a rerun with `--replay` would hide a decline. */
+export function baselineSamples(suites: SuiteEntry[]): Sample[] {
+  return suites.flatMap(({ run, ...suite }) => {
+    const pairs = baselinePairs(run?.results.outcomes ?? [])
+    return pairs.length > 0 ? [sampleOf(suite, pairs)] : []
+  })
+}
+
+function obstacleOf(suite: SuiteEntry): string | undefined {
+  const name = suiteName(suite)
+  if (suite.problem !== undefined || !suite.run) return `${name} has no whole results`
+  const { header, outcomes } = suite.run.results
+  return obstacleIn(name, header) ?? unloadedIn(name, outcomes)
+}
+
+/** The verdict of `run --fail-on-decline`. */
+export function decideDecline(suites: SuiteEntry[]): { passed: boolean; line: string } {
+  const samples = baselineSamples(suites)
+  const obstacle = suites.map(obstacleOf).find(Boolean)
+  const { passed, detail } = declineGate({ samples, decline: declineIn(samples), obstacle })
+  return { passed, line: `--fail-on-decline ${passed ? 'passed' : 'failed'}: ${detail}` }
+}

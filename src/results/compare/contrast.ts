@@ -1,0 +1,141 @@
+// One suite in a later run against the same suite in the reference.
+import { dirname } from 'node:path'
+import { isGraded, type Status } from '../attempt-record.js'
+import type { CaseRow } from '../case-result.js'
+import { exactTest } from '../exact/exact-test.js'
+import { caseOf, type ResultFile } from '../result-file.js'
+import type { SuiteKey } from '../run-folder.js'
+import { liveTrialsOf, measure, rowsById, trialsOf } from '../samples.js'
+import { pairedTest } from '../statistics.js'
+import { passRateOf } from '../trial-stats.js'
+import { checkChanges, differencesOf, editsOf, textsOf } from './evidence.js'
+import { type Decline, movesOf, type Sample, sampleOf, testedCases } from './sample.js'
+import type { CaseChange, CaseState, ChangeKind, Contrast } from './types.js'
+
+export interface LabelledRun extends ResultFile {
+  label: string
+}
+
+type Pair = [before: CaseRow, after: CaseRow]
+
+/** The rows of two runs, matched by id. */
+export interface Pairing {
+  runs: Record<'before' | 'after', LabelledRun>
+  rows: Record<'before' | 'after', Map<string, CaseRow>>
+  pairs: Pair[]
+  /** A replay in the newer run may be the older run's own recording, so only the newer run's live trials count. */
+  newer: 'before' | 'after'
+  sample: Sample
+}
+
+export function pairRuns(suite: SuiteKey, before: LabelledRun, after: LabelledRun): Pairing {
+  const rows = { before: rowsById(before.rows, 'with_skill'), after: rowsById(after.rows, 'with_skill') }
+  const pairs = [...rows.before].flatMap(([id, row]): Pair[] => {
+    const later = rows.after.get(id)
+    return later ? [[row, later]] : []
+  })
+  const newer =
+    Date.parse(before.header.start_time) > Date.parse(after.header.start_time) ? 'before' : 'after'
+  return { runs: { before, after }, rows, pairs, newer, sample: sampleOf(suite, pairs, newer) }
+}
+
+function kindOf(before?: Status, after?: Status): ChangeKind | undefined {
+  if (!before) return 'added'
+  if (!after) return 'removed'
+  if (before === after) return undefined
+  if (before === 'SKIP' || after === 'SKIP') return 'changed'
+  if (before === 'PASS') return 'regressed'
+  return after === 'PASS' ? 'fixed' : 'changed'
+}
+
+function changeOf(before?: CaseRow, after?: CaseRow): CaseChange {
+  const { case_id, title } = (after ?? before) as CaseRow
+  const state = (row?: CaseRow): CaseState | null =>
+    row
+      ? {
+          status: row.status,
+          trial_stats: row.trial_stats,
+          replayed: row.replayed,
+          known_failure: row.known_failure,
+        }
+      : null
+  const checks = after?.status === 'FAIL' ? (after.grading?.assertion_results ?? []) : []
+  const failures = checks.flatMap((check) => check.failures.map(({ message }) => message))
+  return {
+    case_id,
+    title,
+    before: state(before),
+    after: state(after),
+    reason: after?.error ?? failures[0],
+    failures,
+  }
+}
+
+function changesOf({ rows }: Pairing): Pick<Contrast, ChangeKind> {
+  const changes: Pick<Contrast, ChangeKind> = {
+    regressed: [],
+    fixed: [],
+    changed: [],
+    added: [],
+    removed: [],
+  }
+  for (const id of new Set([...rows.before.keys(), ...rows.after.keys()])) {
+    const [before, after] = [rows.before.get(id), rows.after.get(id)]
+    const kind = kindOf(before?.status, after?.status)
+    if (kind) changes[kind].push(changeOf(before, after))
+  }
+  return changes
+}
+
+function rateDifferences(pairs: Pair[], newer: Pairing['newer']): number[] {
+  return pairs.flatMap(([before, after]) => {
+    const from = passRateOf(newer === 'before' ? liveTrialsOf(before) : trialsOf(before))
+    const to = passRateOf(newer === 'after' ? liveTrialsOf(after) : trialsOf(after))
+    return from === null || to === null ? [] : [to - from]
+  })
+}
+
+function readers({ runs, rows, pairs }: Pairing): Pick<Contrast, 'evidenceOf' | 'textsOf' | 'failingInBoth'> {
+  const rowsOf = (id = '') => ({ before: rows.before.get(id), after: rows.after.get(id) })
+  const wentWrong = (row: CaseRow): boolean =>
+    trialsOf(row).some(({ status }) => ['FAIL', 'ERROR'].includes(status))
+  return {
+    evidenceOf(id) {
+      const [before, after] = (['before', 'after'] as const).map((side) => {
+        const row = rows[side].get(id)
+        return row && caseOf(row, runs[side])
+      })
+      return { before, after, checks: before && after ? checkChanges(before, after) : [] }
+    },
+    textsOf: (difference) => textsOf(difference, runs, rowsOf(difference.case_id)),
+    failingInBoth: () => pairs.filter((pair) => pair.every(wentWrong)).map(([{ case_id }]) => case_id),
+  }
+}
+
+/** Its gates are left to the caller, since they may be over several suites. */
+export function contrastOf(pairing: Pairing, decline: Decline): Contrast {
+  const { runs, pairs, newer, sample } = pairing
+  const graded = pairs.filter((pair) => pair.every(isGraded))
+  const before = measure(graded.map(([row]) => trialsOf(row)))
+  const after = measure(graded.map(([, row]) => trialsOf(row)))
+  const tested = testedCases([sample])
+  return {
+    reference: runs.before.label,
+    candidate: runs.after.label,
+    suite: sample.suite,
+    folders: { before: dirname(runs.before.file), after: dirname(runs.after.file) },
+    shared: before && after && { cases: graded.length, before, after },
+    exact_test: exactTest(tested),
+    paired_test: pairedTest(rateDifferences(graded, newer)),
+    left_out: {
+      no_verdict: pairs.length - sample.cases.length,
+      replayed: sample.cases.length - tested.length,
+    },
+    moved: movesOf(sample, decline),
+    ...changesOf(pairing),
+    differences: [...differencesOf(runs.before, runs.after), ...pairs.flatMap(editsOf)],
+    skill_compared: Boolean(runs.before.header.skill_files && runs.after.header.skill_files),
+    gates: [],
+    ...readers(pairing),
+  }
+}

@@ -1,0 +1,90 @@
+// The gates of a comparison. One that cannot be checked fails.
+import { count } from '../../system/text.js'
+import type { CaseOutcome } from '../case-result.js'
+import { isKnownFailure } from '../gate.js'
+import type { ResultHeader } from '../stored-run.js'
+import { sum } from '../summary.js'
+import { type Decline, type Sample, suiteName, testedCases } from './sample.js'
+import type { Contrast, GateResult, Gates } from './types.js'
+
+type Verdict = Omit<GateResult, 'gate'>
+
+export interface GateInput {
+  samples: Sample[]
+  decline: Decline
+  /** Why no gate can vouch for these runs. */
+  obstacle?: string
+}
+
+const failing = (detail: string): Verdict => ({ passed: false, detail })
+
+/** Why a run cannot stand for its suite. `name` is the run as the reader knows it. */
+export function obstacleIn(name: string, { complete, mixed }: ResultHeader): string | undefined {
+  if (!complete) return `${name} is incomplete, so some of its cases cannot be compared`
+  return mixed ? `${name} was resumed after an edit, so some of its verdicts are out of date` : undefined
+}
+
+/** Only the later run's matter: a change may well mend such a case. */
+export function unloadedIn(name: string, rows: Pick<CaseOutcome, 'broken'>[]): string | undefined {
+  const { length } = rows.filter(({ broken }) => broken)
+  return length > 0 ? `${count(length, 'case')} of ${name} could not load` : undefined
+}
+
+function ofSuite(samples: Sample[], { suite }: Sample): string {
+  return samples.length > 1 ? ` of ${suiteName(suite)}` : ''
+}
+
+export function declineGate({ samples, decline, obstacle }: GateInput): Verdict {
+  if (decline.found) return failing(decline.found)
+  if (obstacle) return failing(obstacle)
+  // The test leaves errors out, so an agent that mostly breaks would otherwise pass on the rest.
+  const lacking = samples.find(({ cases, lost }) => lost > cases.length)
+  if (lacking)
+    return failing(
+      `most cases${ofSuite(samples, lacking)} have no verdict on one side, so a decline cannot be ruled out`,
+    )
+  const { length } = testedCases(samples)
+  if (length === 0) return failing('no case has a verdict of its own on both sides, so nothing was tested')
+  return { passed: true, detail: `no fall stands out from noise, over ${count(length, 'case')}` }
+}
+
+function regressionGate({ samples, decline, obstacle }: GateInput, contrasts: Contrast[]): Verdict {
+  const { length } = contrasts
+    .flatMap(({ regressed }) => regressed)
+    .filter(({ after }) => after && !isKnownFailure(after))
+  const detail = `${count(length, 'case')} regressed`
+  if (decline.found) return failing(`${detail}, and ${decline.found}`)
+  if (length > 0) return failing(detail)
+  if (obstacle) return failing(obstacle)
+  const empty = samples.filter(({ cases }) => cases.length === 0)
+  const lacking = empty.find(({ lost }) => lost > 0 || empty.length === samples.length)
+  if (lacking)
+    return failing(`no case${ofSuite(samples, lacking)} has a verdict in both runs, so nothing was checked`)
+  return { passed: true, detail }
+}
+
+function tokenGate({ obstacle }: GateInput, contrasts: Contrast[], limit: number): Verdict {
+  if (obstacle) return failing(obstacle)
+  const shared = contrasts.flatMap((contrast) => contrast.shared ?? [])
+  if (shared.length === 0) return failing('no case has a verdict in both runs, so tokens cannot be compared')
+  if (shared.some(({ before, after }) => before.tokens > 0 !== after.tokens > 0))
+    return failing('only one of the runs reports tokens')
+  const total = (side: 'before' | 'after'): number =>
+    sum(shared.map((each) => each[side].tokens * each.cases))
+  if (total('before') === 0) return failing('neither run reports any tokens, so they cannot be compared')
+  // Rounded, so that an increase of exactly the limit is not above it by a floating-point error.
+  const percent = Number(((total('after') / total('before') - 1) * 100).toFixed(6))
+  const change = `${percent < 0 ? 'fell' : 'rose'} by ${Number(Math.abs(percent).toFixed(2))}%`
+  return { passed: percent <= limit, detail: `tokens ${change}, and may rise by ${limit}%` }
+}
+
+export function gatesOf(input: GateInput, contrasts: Contrast[], gates: Gates): GateResult[] {
+  const { failOnRegression, failOnDecline, maxTokenIncreasePercent: limit } = gates
+  return [
+    ...(failOnRegression ? [{ gate: '--fail-on-regression', ...regressionGate(input, contrasts) }] : []),
+    ...(failOnDecline ? [{ gate: '--fail-on-decline', ...declineGate(input) }] : []),
+    ...(limit === undefined
+      ? []
+      : [{ gate: '--max-token-increase-percent', ...tokenGate(input, contrasts, limit) }]),
+  ]
+}

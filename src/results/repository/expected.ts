@@ -1,0 +1,77 @@
+// What the last run of each eval file set out to store. Without it, a suite that could not load or never began would
+// be reported by an older iteration.
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import * as v from 'valibot'
+import { relativePath } from '../../system/place.js'
+import { shortHash } from '../../system/text.js'
+import { FORMAT_VERSION, toJsonFile } from '../attempt-record.js'
+import { createOutputFolder, type OutputLocation, type SuiteKey, suiteId } from '../run-folder.js'
+import { maybeText } from '../schema/parts.js'
+import { orDamage, readStored, StoredFileError } from '../stored-file.js'
+
+const FOLDER = '.expected'
+
+const key = v.object({ skill_name: v.string(), eval_file: v.string(), project: v.string(), label: maybeText })
+
+const expectedSchema = v.object({
+  format_version: v.number(),
+  time: v.string(),
+  run_id: maybeText,
+  /** When the run began. Absent for a resumed one, which continues earlier iterations. */
+  since: maybeText,
+  /** Why the file could not run. */
+  refused: maybeText,
+  /** The suites that were to run: one, or the cells of a matrix. */
+  suites: v.array(key),
+  /** Every suite that the file has been, under any name. */
+  known: v.array(key),
+})
+
+export type Expected = v.InferOutput<typeof expectedSchema>
+
+export interface EvalFileRun
+  extends Pick<Expected, 'run_id' | 'since' | 'refused' | 'suites'>,
+    Pick<SuiteKey, 'eval_file' | 'project'> {
+  /** The project root. It tells apart the `evals/eval.yaml` of several projects that share an output folder. */
+  root?: string
+}
+
+export function namedId(suite: SuiteKey): string {
+  return `${suiteId(suite)} ${suite.skill_name}`
+}
+
+export function keyOf({ skill_name, eval_file, project, label }: SuiteKey): SuiteKey {
+  return { skill_name, eval_file, project, label }
+}
+
+/** Call it before the file's iterations are made. */
+export function expectSuites(
+  output: OutputLocation,
+  { root, eval_file, project, ...run }: EvalFileRun,
+): void {
+  createOutputFolder(output)
+  mkdirSync(join(output.folder, FOLDER), { recursive: true })
+  const name = shortHash([relativePath(output.folder, root ?? ''), project, eval_file].join('\0'))
+  const file = join(output.folder, FOLDER, `${name}.json`)
+  const earlier = orDamage(() => readStored(file, expectedSchema))
+  const suites = run.suites.map(keyOf)
+  const known = [...(earlier instanceof StoredFileError ? [] : (earlier?.known ?? [])), ...suites]
+  const expected: Expected = {
+    format_version: FORMAT_VERSION,
+    time: new Date().toISOString(),
+    ...run,
+    suites,
+    known: [...new Map(known.map((suite) => [namedId(suite), suite])).values()],
+  }
+  // Runs side by side write the same file, so each has a draft of its own.
+  const draft = `${file}.${process.pid}`
+  writeFileSync(draft, toJsonFile(expected))
+  renameSync(draft, file)
+}
+
+export function readExpected(outputFolder: string): (Expected | StoredFileError)[] {
+  const folder = join(outputFolder, FOLDER)
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : []
+  return names.flatMap((name) => orDamage(() => readStored(join(folder, name), expectedSchema)) ?? [])
+}

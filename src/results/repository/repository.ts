@@ -1,0 +1,50 @@
+// Several suites' runs, folded into one verdict.
+import { dirname } from 'node:path'
+import { totalUsage } from '../../checks/recording.js'
+import { countStatuses } from '../case-result.js'
+import { decideGate } from '../gate.js'
+import { findDamagedAttempt, resultsOf } from '../result-file.js'
+import type { SuiteKey } from '../run-folder.js'
+import { sum } from '../summary.js'
+import { matricesOf } from './matrix.js'
+import type { StoredSuite } from './source.js'
+import type { Repository, SuiteEntry } from './types.js'
+
+export function byEvalFile(a: SuiteKey, b: SuiteKey): number {
+  const place = ({ eval_file, project, skill_name }: SuiteKey): string =>
+    `${eval_file || skill_name}\0${project}`
+  return Number(place(a) > place(b)) - Number(place(a) < place(b))
+}
+
+function inOrder(entries: SuiteEntry[]): SuiteEntry[] {
+  const labels = new Map(
+    entries.flatMap(({ eval_file, run }) => (run ? [[eval_file, run.results.header.labels]] : [])),
+  )
+  const rank = ({ eval_file, label = '' }: SuiteEntry): number => labels.get(eval_file)?.indexOf(label) ?? 0
+  return entries.toSorted((a, b) => byEvalFile(a, b) || rank(a) - rank(b))
+}
+
+export function repositoryOf(entries: SuiteEntry[]): Repository {
+  const suites = inOrder(entries).map((entry) => ({
+    ...entry,
+    passed: entry.problem === undefined && entry.run !== undefined && decideGate(entry.run.results).passed,
+  }))
+  const runs = suites.flatMap(({ run }) => run?.results ?? [])
+  const outcomes = runs.flatMap((results) => results.outcomes)
+  return {
+    suites,
+    matrices: matricesOf(suites),
+    counts: countStatuses(outcomes.filter(({ configuration }) => configuration === 'with_skill')),
+    total_tokens: sum(runs.map(({ header }) => header.total_tokens)),
+    judge_tokens: sum(runs.map(({ header }) => header.judge_tokens)),
+    cost_usd: totalUsage(outcomes).cost_usd,
+    passed: suites.length > 0 && suites.every(({ passed }) => passed),
+  }
+}
+
+/** Reads all its attempts once, since a damaged one makes the suite so. */
+export function entryOf({ stored, problem, ...key }: StoredSuite): SuiteEntry {
+  if (!stored) return { ...key, problem }
+  const run = { folder: dirname(stored.file), results: resultsOf(stored) }
+  return { ...key, run, problem: problem ?? findDamagedAttempt(stored)?.message }
+}

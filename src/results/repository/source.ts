@@ -1,0 +1,97 @@
+// What a path that is given to `report` or `compare` stands for.
+import { existsSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { UsageError } from '../../system/errors.js'
+import { type ResultFile, readRun, salvageRun } from '../result-file.js'
+import type { SuiteKey } from '../run-folder.js'
+import { orDamage, StoredFileError } from '../stored-file.js'
+import { readManifest } from '../stored-run.js'
+import { keyOf, namedId } from './expected.js'
+import { identifyIterations, isIteration, type Listed } from './iterations.js'
+import { listSuites, newestOf } from './listing.js'
+
+/** At least one of `stored` and `problem` is there. */
+export interface StoredSuite extends SuiteKey {
+  stored?: ResultFile
+  problem?: string
+}
+
+export interface Source {
+  path: string
+  suites: StoredSuite[]
+  /** There when the path stands for one suite's run, which can be read. */
+  single?: ResultFile
+}
+
+function read({ folder, problem, ...listed }: Listed): StoredSuite {
+  const key = keyOf(listed)
+  if (folder === undefined) return { ...key, problem }
+  const stored = orDamage(() => readRun(folder))
+  if (!(stored instanceof StoredFileError)) return { ...key, stored, problem }
+  const manifest = orDamage(() => readManifest(folder))
+  const salvaged =
+    manifest && !(manifest instanceof StoredFileError) ? salvageRun(folder, manifest) : undefined
+  return { ...key, stored: salvaged, problem: stored.message }
+}
+
+function sourceOf(path: string, listed: Listed[], isRepository: boolean): Source {
+  const suites = listed.map(read)
+  const [only] = suites
+  if (isRepository || suites.length !== 1 || !only) return { path, suites }
+  if (!only.stored) throw new UsageError(`${only.skill_name}: ${only.problem}`)
+  return { path, suites, single: only.problem ? undefined : only.stored }
+}
+
+export function isFolderOfRuns(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory() && !isIteration(path)
+}
+
+function noRuns(folder: string): UsageError {
+  return new UsageError(`there is no result.json in ${folder}, and no stored run of a suite`)
+}
+
+/** A result.json, an iteration, a suite's folder (its newest run) or an output folder (each suite's newest). */
+export function readSource(path: string): Source {
+  if (!isFolderOfRuns(path)) {
+    const stored = readRun(path)
+    return { path, suites: [{ ...keyOf({ project: '', ...stored.header }), stored }], single: stored }
+  }
+  const { suites, isOutputFolder } = listSuites(path)
+  if (suites.length === 0) throw noRuns(path)
+  return sourceOf(path, suites, isOutputFolder)
+}
+
+function listNewestRun(folder: string): Listed[] {
+  const suites = isFolderOfRuns(folder) ? listSuites(folder).suites : []
+  const newest = newestOf(suites)
+  if (!newest) throw noRuns(folder)
+  // A suite that does not say when it ran is damaged, and may be the newest.
+  return suites.filter(
+    (each) => each === newest || !each.start_time || (each.run_id && each.run_id === newest.run_id),
+  )
+}
+
+/** The suites that ran last, together. */
+export function readNewestRun(folder: string): Source {
+  return sourceOf(folder, listNewestRun(folder), false)
+}
+
+function runBefore(latest: Listed): Listed[] {
+  if (latest.folder === undefined) return []
+  let isOlder = false
+  for (const each of identifyIterations(dirname(latest.folder))) {
+    if (isOlder && namedId(each) === namedId(latest)) return [each]
+    isOlder ||= each.folder === latest.folder
+  }
+  return []
+}
+
+/** The newest run, after the run before it of each of its suites. */
+export function readNewestTwo(folder: string): [Source, Source] {
+  const latest = listNewestRun(folder)
+  const later = sourceOf(folder, latest, false)
+  const earlier = latest.flatMap(runBefore)
+  if (earlier.length === 0)
+    throw new UsageError(`the newest run in ${folder} has no earlier one to be compared with`)
+  return [sourceOf(folder, earlier, latest.length > 1), later]
+}
