@@ -1,14 +1,13 @@
 // What a suite's earlier runs say about which cases to run now.
 import { modelLabel } from '../engine/custom/variables.js'
-import type { Options } from '../options/options.js'
 import {
   findSuiteFolder,
   iterationFolder,
   listIterations,
   type Manifest,
-  type OutputLocation,
+  suiteId,
 } from '../results/run-folder.js'
-import { StoredFileError } from '../results/stored-file.js'
+import { orDamage, StoredFileError } from '../results/stored-file.js'
 import { openRun, readCase, readManifest, readResultHeader } from '../results/stored-run.js'
 import type { Suite } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
@@ -31,24 +30,15 @@ export interface Narrowing {
 
 type History = Pick<RunPlan, 'suite' | 'project' | 'output' | 'options'>
 
-function orUnreadable<T>(read: () => T): T | StoredFileError {
-  try {
-    return read()
-  } catch (error) {
-    if (error instanceof StoredFileError) return error
-    throw error
-  }
-}
-
 /** Newest first. With `--output-dir`, a folder can also hold the runs of other suites and other tools. */
 export function* earlierRuns({ suite, project, output }: History): Generator<EarlierRun | StoredFileError> {
   const key = suiteKey(suite, project)
   const suiteFolder = findSuiteFolder(output, key)
   for (const number of listIterations(suiteFolder).reverse()) {
     const folder = iterationFolder(suiteFolder, number)
-    const manifest = orUnreadable(() => readManifest(folder))
+    const manifest = orDamage(() => readManifest(folder))
     if (manifest instanceof StoredFileError) yield manifest
-    else if (manifest?.eval_file === key.eval_file && manifest.project === project) yield { folder, manifest }
+    else if (manifest && suiteId(manifest) === suiteId(key)) yield { folder, manifest }
   }
 }
 
@@ -66,7 +56,7 @@ function lastFailed(history: History): Narrowing {
       break
     }
     for (const planned of run.manifest.cases.filter(({ id }) => unknown.has(id))) {
-      const result = orUnreadable(() => readCase(run.folder, planned, 'with_skill'))
+      const result = orDamage(() => readCase(run.folder, planned, 'with_skill'))
       if (!result) continue
       unknown.delete(planned.id)
       if (result instanceof StoredFileError) unreadable.push(result.message)
@@ -89,25 +79,17 @@ export interface Resumable extends EarlierRun {
 }
 
 /**
- * The newest incomplete run that no process is writing, or else the newest run: of several suites that were killed
- * together, one may have finished, and its failures still count.
+ * Only the newest run counts, since it has replaced the verdicts of older ones. It may be finished: of several suites
+ * that were killed together one may have ended, and its failures still count.
  */
 export function findResumable(history: History): Resumable | undefined {
-  let finished: Resumable | undefined
-  let live: string | undefined
-  for (const run of earlierRuns(history)) {
-    const header = run instanceof StoredFileError ? run : orUnreadable(() => readResultHeader(run.folder))
-    if (run instanceof StoredFileError || header instanceof StoredFileError) {
-      if (finished) continue
-      throw header
-    }
-    const writer = writerOf(run.folder)
-    if (writer === 'live') live ??= run.folder
-    else if (writer === 'killed' || !header?.complete) return { ...run, finished: false }
-    else finished ??= { ...run, finished: true }
-  }
-  if (live) throw stillWritten(live)
-  return history.options.failed ? undefined : finished
+  const [run] = earlierRuns(history)
+  if (!run) return undefined
+  if (run instanceof StoredFileError) throw run
+  const writer = writerOf(run.folder)
+  if (writer === 'live') throw stillWritten(run.folder)
+  const finished = Boolean(readResultHeader(run.folder)?.complete) && writer === 'none'
+  return finished && history.options.failed ? undefined : { ...run, finished }
 }
 
 /** One result.json names one engine and one model, so they must be those of all its rows. */
@@ -121,33 +103,43 @@ function requireSameAgent(suite: Suite, { folder, manifest }: EarlierRun): void 
   )
 }
 
-function resumed(suite: Suite, run: Resumable): Narrowing {
+function resumed(suite: Suite, run: Resumable, asked: string[]): Narrowing {
   requireSameAgent(suite, run)
   const { folder, manifest, finished } = run
+  const shown = displayPath(suite.projectRoot, folder)
+  const planned = new Set(manifest.cases.map(({ id }) => id))
+  const absent = asked.filter((id) => !planned.has(id))
+  const named = `${count(absent.length, 'case')} (${absent.slice(0, 5).join(', ')})`
+  // A run of a selection does not say which cases it left out, so it cannot tell those from new ones.
+  const wasWhole = planned.size === (manifest.suite_cases ?? planned.size)
+  const hasGrown = suite.cases.length > (manifest.suite_cases ?? planned.size)
+  const joins = wasWhole && !finished
+  if (absent.length > 0 && !joins && (absent.length === asked.length || (finished && (wasWhole || hasGrown))))
+    throw new UsageError(
+      `there is nothing to resume for ${named}, which ${shown} does not have: leave out --resume`,
+    )
   // Reads every attempt, so that a damaged one is found before anything is paid for.
   const { counts } = openRun(folder, manifest)
   const done = counts.PASS + counts.FAIL + counts.ERROR + counts.SKIP
-  const shown = displayPath(suite.projectRoot, folder)
-  const notice = finished
-    ? `nothing to resume: ${shown}, started ${manifest.start_time}, is complete. Its verdicts are reported again and no agent is called`
-    : `resuming ${shown}, where ${done} of ${count(manifest.cases.length, 'case')} have a verdict`
-  return { ids: new Set(manifest.cases.map(({ id }) => id)), notice: `${suite.name}: ${notice}` }
+  const parts = [
+    finished
+      ? `nothing to resume: ${shown}, started ${manifest.start_time}, is complete. Its verdicts are reported again and no agent is called`
+      : `resuming ${shown}, where ${done} of ${count(planned.size, 'case')} have a verdict`,
+    absent.length > 0 && (joins ? `added to it: ${named}` : `not part of it, and not run: ${named}`),
+  ]
+  const ids = new Set([...planned, ...(joins ? absent : [])])
+  return { ids, notice: `${suite.name}: ${parts.filter(Boolean).join('; ')}` }
 }
 
-/** The cases that `--failed` or `--resume` selects. Throws a `UsageError` for a run that cannot be resumed. */
-export function narrowByHistory(
-  suite: Suite,
-  project: string,
-  output: OutputLocation,
-  options: Options,
-): Narrowing | undefined {
-  const history = { suite, project, output, options }
+/** Which of the cases that are `asked` for `--failed` or `--resume` selects. Throws for a run that cannot be resumed. */
+export function narrowByHistory(history: History, asked: string[]): Narrowing | undefined {
+  const { suite, options } = history
   const run = options.resume && findResumable(history)
-  if (run) return resumed(suite, run)
+  if (run) return resumed(suite, run, asked)
   if (options.failed) return lastFailed(history)
   if (!options.resume) return undefined
   return {
-    ids: new Set(suite.cases.map(({ id }) => id)),
+    ids: new Set(asked),
     notice: `${suite.name}: nothing to resume, since the suite has no run yet. It runs from the start`,
   }
 }

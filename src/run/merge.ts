@@ -10,22 +10,35 @@ import {
   type PlannedCase,
   RUN_FILES,
 } from '../results/run-folder.js'
-import { beginRun, finishRun, type RunResults } from '../results/stored-run.js'
+import { beginRun, finishRun } from '../results/run-writer.js'
+import type { RunResults } from '../results/stored-run.js'
 import { NameClaims } from '../system/names.js'
 
-export interface Shard {
+export interface ShardRun {
   manifest: Manifest
+  endTime: string
   /** The ids of all the cases that the shards together should cover, in the suite's order. */
   order: string[]
   records: AttemptRecord[]
 }
 
+/** Milliseconds during which some shard ran. The wait for a late shard, or for the merge, is no time of the suite's. */
+function busyTime(parts: ShardRun[]): { end: number; length: number } {
+  const spans = parts.map(({ manifest, endTime }) => [manifest.start_time, endTime].map(Date.parse))
+  let [end, length] = [0, 0]
+  for (const [from = 0, to = 0] of spans.sort(([a = 0], [b = 0]) => a - b)) {
+    length += Math.max(0, to - Math.max(from, end))
+    end = Math.max(end, to)
+  }
+  return { end, length }
+}
+
 /** A case that no shard has stays in the plan, which leaves the run incomplete and lets `--resume` finish it. */
-function mergeManifests(parts: Shard[]): Manifest {
+function mergeManifests(parts: ShardRun[]): Manifest {
   const manifests = parts.map(({ manifest }) => manifest)
   const earliest = manifests.reduce((a, b) => (b.start_time < a.start_time ? b : a))
   const known = new Map(manifests.flatMap(({ cases }) => cases).map((planned) => [planned.id, planned]))
-  const usual = [...known.values()].reduce(
+  const { variants, trials, min_pass_rate } = [...known.values()].reduce(
     (a, b) => (b.variants.length * b.trials > a.variants.length * a.trials ? b : a),
     { variants: ['with_skill'], trials: 1, min_pass_rate: 1 } as Omit<PlannedCase, 'id' | 'folder'>,
   )
@@ -37,16 +50,23 @@ function mergeManifests(parts: Shard[]): Manifest {
   return {
     ...earliest,
     warnings: [...warnings.values()],
-    cases: [...ids].map((id) => ({ ...(known.get(id) ?? usual), id, folder: folders.claim(id) })),
+    cases: [...ids].map((id) => ({
+      ...(known.get(id) ?? { variants, trials, min_pass_rate }),
+      id,
+      folder: folders.claim(id),
+    })),
   }
 }
 
 /** Writes the attempts into a new iteration. Their `outputs` stay in the shards' own folders. */
 export async function mergeShards(
   output: OutputLocation,
-  parts: Shard[],
-): Promise<{ folder: string; results: RunResults }> {
-  const manifest = mergeManifests(parts)
+  parts: ShardRun[],
+  mixed: boolean,
+): Promise<{ folder: string; manifest: Manifest; results: RunResults }> {
+  const { end, length } = busyTime(parts)
+  const manifest: Manifest = { ...mergeManifests(parts), start_time: new Date(end - length).toISOString() }
+  if (mixed || parts.some((part) => part.manifest.mixed)) manifest.mixed = true
   const folder = createIteration(output, manifest)
   beginRun(folder, manifest)
   const planned = new Map(manifest.cases.map((each) => [each.id, each]))
@@ -56,5 +76,5 @@ export async function mergeShards(
   }
   const results = finishRun(folder, manifest)
   await writeReports(folder, manifest.formats, results)
-  return { folder, results }
+  return { folder, manifest, results }
 }

@@ -2,8 +2,23 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AttemptRecord } from '../results/attempt-record.js'
+import { type Manifest, RUN_FILES } from '../results/run-folder.js'
 import type { Case } from '../suite/case/types.js'
+import { NameClaims } from '../system/names.js'
 import type { Fingerprints } from './fingerprint.js'
+
+/** The plan that a run began with, and after it the cases of today's plan that it lacks. */
+export function withAddedCases(begun: Manifest, today: Manifest): Manifest {
+  const known = new Set(begun.cases.map(({ id }) => id))
+  const added = today.cases.filter(({ id }) => !known.has(id))
+  if (added.length === 0) return begun
+  const folders = new NameClaims([...RUN_FILES, ...begun.cases.map(({ folder }) => folder)])
+  const cases = [
+    ...begun.cases,
+    ...added.map((planned) => ({ ...planned, folder: folders.claim(planned.id) })),
+  ]
+  return { ...begun, cases, suite_cases: Math.max(cases.length, today.suite_cases ?? 0) }
+}
 
 /** Moves what a killed attempt left into `interrupted-N`, out of the way of the one that replaces it. */
 export function setAsideInterrupted(folder: string): void {

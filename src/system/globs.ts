@@ -1,4 +1,4 @@
-import { existsSync, readdir, statSync } from 'node:fs'
+import { existsSync, readdir, readdirSync, statSync } from 'node:fs'
 import { basename, dirname, join, posix, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { relativePath } from './place.js'
@@ -10,6 +10,8 @@ export interface FileSet {
   exclude: string[]
   /** Absolute paths left out, kept apart from `exclude` because there can be thousands. */
   omit?: ReadonlySet<string>
+  /** A whole folder that nobody listed, of which only what git does not ignore counts. `findFiles` does not heed it. */
+  guessed?: boolean
 }
 
 export function isGlob(pattern: string): boolean {
@@ -106,4 +108,12 @@ export function setAround(base: string, pattern: string): FileSet {
 
 export function setOfFile(file: string): FileSet {
   return { root: dirname(file), include: [escapeGlob(basename(file))], exclude: [] }
+}
+
+/** The set's folders with nothing in them, as sorted paths from its root. */
+export async function findEmptyFolders({ root, include, exclude }: FileSet): Promise<string[]> {
+  const { glob } = await import('tinyglobby')
+  const options = { cwd: root, ignore: withContents(exclude), dot: true, onlyDirectories: true }
+  const folders = await glob(withContents(include), { ...options, expandDirectories: false })
+  return folders.filter((folder) => readdirSync(join(root, folder)).length === 0).sort()
 }

@@ -61,6 +61,7 @@ test('what is stale, masked, errored or missing runs live, and no secret is cach
       suite: { cases: { parallelism: 4 } },
       agent: `if (id === 'wrote' || id === 'committed') fs.writeFileSync('config', process.env.MY_KEY)
         if (id === 'committed') cp.execSync('git init -q && git add config && rm config')
+        if (id === 'same') fs.writeFileSync('made', '')
         if (id === 'pipe') cp.execSync('mkfifo pipe')
         if (id === 'broke' && nth === 1) return { exit_code: 1 }
         return id === 'said' ? said + process.env.MY_KEY : said`,

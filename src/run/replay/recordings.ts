@@ -1,12 +1,14 @@
-// Finds the newest recording of a trial among a suite's earlier runs.
+// Which recordings a later run may replay: the newest of each trial, unless the agent was edited as it was made.
 import { dirname, join } from 'node:path'
-import type { AttemptRecord } from '../../results/attempt-record.js'
-import { attemptPath, type PlannedCase } from '../../results/run-folder.js'
+import { type AttemptRecord, storeAttempt } from '../../results/attempt-record.js'
+import { attemptPath, type Manifest, type PlannedCase } from '../../results/run-folder.js'
 import { StoredFileError } from '../../results/stored-file.js'
 import { readAttempt } from '../../results/stored-run.js'
-import { relativePath } from '../../system/place.js'
-import type { RunPlan, Trial } from '../context.js'
-import { earlierRuns } from '../history.js'
+import { MOST_GUESSED_FILES } from '../../suite/depends/list.js'
+import { isBroken } from '../../suite/types.js'
+import { displayPath, type Problem, relativePath } from '../../system/place.js'
+import type { RunPlan, SuiteContext, Trial } from '../context.js'
+import { type EarlierRun, earlierRuns } from '../history.js'
 
 export interface StoredAttempt {
   folder: string
@@ -18,11 +20,23 @@ export interface Recorded extends StoredAttempt {
   path: string
   /** The replays of it so far, newest first. */
   replays: StoredAttempt[]
+  /** When its run began, if that was killed before it could look for edits to the agent. */
+  unwatchedSince?: number
 }
 
 interface IndexedRun {
   folder: string
   cases: Map<string, PlannedCase>
+  unwatchedSince?: number
+}
+
+function indexed({ folder, manifest }: EarlierRun): IndexedRun {
+  return {
+    folder,
+    cases: new Map(manifest.cases.map((each) => [each.id, each])),
+    // A manifest gains the agent's identity when its run ends.
+    unwatchedSince: manifest.engine_digest ? undefined : Date.parse(manifest.start_time),
+  }
 }
 
 export class Recordings {
@@ -41,11 +55,7 @@ export class Recordings {
     if (index === this.#runs.length) {
       const { done, value: run } = this.#unread.next()
       if (done) return undefined
-      this.#runs.push(
-        run instanceof StoredFileError
-          ? run
-          : { folder: run.folder, cases: new Map(run.manifest.cases.map((each) => [each.id, each])) },
-      )
+      this.#runs.push(run instanceof StoredFileError ? run : indexed(run))
     }
     return this.#runs[index]
   }
@@ -68,7 +78,52 @@ export class Recordings {
         continue
       }
       const path = relativePath(dirname(run.folder), folder)
-      return { folder, record, path, replays: replays.filter((each) => each.record.replay_of === path) }
+      const ofThis = replays.filter((each) => each.record.replay_of === path)
+      return { folder, record, path, replays: ofThis, unwatchedSince: run.unwatchedSince }
     }
   }
+}
+
+/** It equals no digest. */
+const DISOWNED = 'edited during the run'
+
+function disown(folder: string, planned: PlannedCase): void {
+  for (const variant of planned.variants) {
+    for (let trial = 1; trial <= planned.trials; trial++) {
+      const attempt = join(folder, attemptPath(planned, variant, trial))
+      const record = readAttempt(attempt)
+      if (record?.fingerprint) storeAttempt(attempt, { ...record, fingerprint: DISOWNED })
+    }
+  }
+}
+
+/**
+ * A fingerprint is taken once in a run, so after an edit it no longer says who answered. This keeps the recordings
+ * that an edit may have reached from being replayed, and gives the warnings for the run.
+ */
+export async function disownEdited(
+  { suite, fingerprints, redactor }: Pick<SuiteContext, 'suite' | 'fingerprints' | 'redactor'>,
+  folder: string,
+  manifest: Manifest,
+): Promise<Problem[]> {
+  const cases = new Map(suite.cases.map((each) => [each.id, each]))
+  const edited = new Set<string>()
+  for (const planned of manifest.cases) {
+    const evalCase = cases.get(planned.id)
+    const [file] = !evalCase || isBroken(evalCase) ? [] : await fingerprints.writtenDuringRun(evalCase)
+    if (!file) continue
+    edited.add(displayPath(suite.projectRoot, file))
+    disown(folder, planned)
+  }
+  const messages = [...edited]
+    .slice(0, 5)
+    .map(
+      (file) =>
+        `${file} changed during the run, so the answers that it may have reached will not be replayed. If the agent writes it, leave it out by .gitignore, the skill's exclude or watch`,
+    )
+  if (fingerprints.unreadFolder)
+    messages.push(
+      `${fingerprints.unreadFolder} has over ${MOST_GUESSED_FILES} files, so no answer is replayed and compare cannot see an edit to them. List the agent's files under watch`,
+    )
+  return messages.map((message) => redactor.problem({ message }))
 }

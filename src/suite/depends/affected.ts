@@ -2,53 +2,63 @@
 import { dirname, join } from 'node:path'
 import type { Options } from '../../options/options.js'
 import { isWithin } from '../../system/confine.js'
+import { ignoredAmong } from '../../system/git-queries.js'
 import { type FileSet, setMatcher } from '../../system/globs.js'
 import { type BrokenSuite, isBroken, type Suite } from '../types.js'
 import {
+  agentDependencies,
+  caseDefinition,
   caseDependencies,
   type Dependencies,
+  dotEnvFolders,
   gradingDependencies,
-  suiteDependencies,
+  suiteDefinition,
 } from './dependencies.js'
 
-/** `agent` when the agent or what it is given changed. `definition` for the YAML, golden files and judge scripts. */
-export type Touch = 'agent' | 'definition'
+/**
+ * `agent`: the agent or what it is given. `grading`: a golden file, a judge script or a check function.
+ * `definition`: only a file that the case is written in, where the edit may concern another case.
+ */
+export type Touch = 'agent' | 'grading' | 'definition'
 
-/** The files that are read to load the whole suite. */
-function definitionFiles({ file }: Suite | BrokenSuite, options: Options): string[] {
-  return [file, options.engineConfig, options.judgeEngineConfig].filter((path) => path !== undefined)
+const dotEnvFiles = (suite: Suite | BrokenSuite): string[] =>
+  dotEnvFolders(suite).map((folder) => join(folder, '.env'))
+
+async function holdsAny(set: FileSet, files: string[]): Promise<boolean> {
+  const inside = files.filter((file) => isWithin(set.root, file))
+  const members = inside.length > 0 ? inside.filter(setMatcher(set)) : []
+  if (members.length === 0 || !set.guessed) return members.length > 0
+  const ignored = await ignoredAmong(set.root, members)
+  return members.some((file) => !ignored.has(file))
 }
 
-function dotEnvFiles({ projectRoot, skillRoot }: Suite | BrokenSuite): string[] {
-  return [join(projectRoot, '.env'), join(skillRoot, '.env')]
-}
-
-export function affectedCases(
+export async function affectedCases(
   suite: Suite | BrokenSuite,
   options: Options,
   changed: string[],
-): Map<string, Touch> {
+): Promise<Map<string, Touch>> {
   const changedSet = new Set(changed)
+  const includes = (files: string[]): boolean => files.some((file) => changedSet.has(file))
+  // Many cases share a fixture.
   const answers = new Map<string, boolean>()
-  const inSet = (set: FileSet): boolean => {
-    const key = JSON.stringify([set.root, set.include, set.exclude])
-    const answer =
-      answers.get(key) ?? changed.filter((file) => isWithin(set.root, file)).some(setMatcher(set))
-    answers.set(key, answer)
-    return answer
+  async function touches({ sets, files }: Dependencies): Promise<boolean> {
+    for (const set of includes(files) ? [] : sets) {
+      const key = JSON.stringify([set.root, set.include, set.exclude])
+      if (!answers.has(key)) answers.set(key, await holdsAny(set, changed))
+      if (answers.get(key)) return true
+    }
+    return includes(files)
   }
-  const touches = ({ sets, files }: Dependencies): boolean =>
-    files.some((file) => changedSet.has(file)) || sets.some(inSet)
 
-  const agentChanged = touches({
-    sets: isBroken(suite) ? [] : suiteDependencies(suite),
-    files: dotEnvFiles(suite),
-  })
-  const suiteChanged = touches({ sets: [], files: definitionFiles(suite, options) })
+  const agentChanged =
+    includes(dotEnvFiles(suite)) || (!isBroken(suite) && (await touches(agentDependencies(suite))))
+  const suiteChanged = includes(suiteDefinition(suite, options))
   const affected = new Map<string, Touch>()
   for (const each of suite.cases) {
-    if (agentChanged || (!isBroken(each) && touches(caseDependencies(each)))) affected.set(each.id, 'agent')
-    else if (suiteChanged || touches(gradingDependencies(each))) affected.set(each.id, 'definition')
+    const isWhole = !isBroken(suite) && !isBroken(each)
+    if (agentChanged || (isWhole && (await touches(caseDependencies(each))))) affected.set(each.id, 'agent')
+    else if (isWhole && (await touches(gradingDependencies(suite, each)))) affected.set(each.id, 'grading')
+    else if (suiteChanged || includes(caseDefinition(each))) affected.set(each.id, 'definition')
   }
   return affected
 }
@@ -58,20 +68,27 @@ export function isNearSuite({ skillRoot, file }: Suite | BrokenSuite, path: stri
   return isWithin(skillRoot, path) || isWithin(dirname(file), path)
 }
 
+/** Everything that the suite's verdicts depend on, but for `.env`. */
+export function allDependencies(suite: Suite | BrokenSuite, options: Options): Dependencies {
+  const parts = isBroken(suite)
+    ? []
+    : [
+        agentDependencies(suite),
+        ...suite.cases.flatMap((each) =>
+          isBroken(each) ? [] : [caseDependencies(each), gradingDependencies(suite, each)],
+        ),
+      ]
+  const sets = new Map(parts.flatMap(({ sets }) => sets).map((set) => [JSON.stringify(set), set]))
+  const definitions = [...suiteDefinition(suite, options), ...suite.cases.flatMap(caseDefinition)]
+  return {
+    sets: [...sets.values()],
+    files: [...new Set([...definitions, ...parts.flatMap(({ files }) => files)])],
+  }
+}
+
 /** The folders and files in which a change can touch the suite. */
 export function watchedPaths(suite: Suite | BrokenSuite, options: Options): string[] {
-  const own = suite.cases.flatMap((each) => [
-    gradingDependencies(each),
-    ...(isBroken(each) ? [] : [caseDependencies(each)]),
-  ])
-  const sets = [
-    ...(isBroken(suite) ? [] : [...suiteDependencies(suite), ...suite.caseSources]),
-    ...own.flatMap((each) => each.sets),
-  ]
-  const files = [
-    ...definitionFiles(suite, options),
-    ...dotEnvFiles(suite),
-    ...own.flatMap((each) => each.files),
-  ]
-  return [...new Set([dirname(suite.file), ...sets.map(({ root }) => root), ...files])]
+  const { sets, files } = allDependencies(suite, options)
+  const roots = [...sets, ...(isBroken(suite) ? [] : suite.caseSources)].map(({ root }) => root)
+  return [...new Set([dirname(suite.file), ...roots, ...files, ...dotEnvFiles(suite)])]
 }

@@ -1,33 +1,79 @@
-// The files that an agent is made of, besides its skill.
-import { existsSync, statSync } from 'node:fs'
-import { dirname, resolve } from 'node:path'
+// The files that an agent is made of, besides its skill and its imports.
+import { basename, dirname, join } from 'node:path'
 import { isWithin } from '../../system/confine.js'
-import { type FileSet, setAround, setOfFile } from '../../system/globs.js'
+import { escapeGlob, type FileSet, setAround, setOfFile } from '../../system/globs.js'
+import { relativePath } from '../../system/place.js'
 import type { EngineConfig } from '../agent/types.js'
 import type { LoadContext } from '../context.js'
+import { hasSkill } from '../paths.js'
 import { outputGlobs } from '../skills/load.js'
-import { renderKnown } from '../template/parse.js'
+import { commandsOf, type NamedPaths, pathsInCommands } from './named-paths.js'
 
-/** The files of the project or the skill that a command or its arguments name, as in `--config=agent.toml` too. */
-function namedFiles({ skillRoot, projectRoot, evalFile }: LoadContext, engine: EngineConfig): string[] {
-  if (engine.kind !== 'custom') return []
-  const commands = [engine.transport.kind === 'local' ? engine.transport : undefined, engine.service]
-  const known = { skill_dir: skillRoot, eval_dir: dirname(evalFile), workspace: skillRoot }
-  return commands
-    .flatMap((each) => (each ? [each.command, ...each.args] : []))
-    .flatMap((template) => renderKnown(template, known) ?? [])
-    .map((word) => resolve(skillRoot, word.replace(/^--?[\w-]+=/, '')))
-    .filter((path) => isWithin(projectRoot, path) || isWithin(skillRoot, path))
-    .filter((path) => existsSync(path) && statSync(path).isFile())
+const NEVER_THE_AGENT = ['**/.git', '**/node_modules']
+
+/** `.env` counts by its values, so that a new key is not a new agent. */
+const UNLIKELY_THE_AGENT = [
+  '**/{.env,.venv,venv}',
+  '**/*.log',
+  '**/*.{test,spec}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}',
+  '**/{__tests__,__snapshots__,conftest.py,test_*.py,*_test.py,*_test.go}',
+  '**/{vitest.config.*,*.timestamp-*.mjs,evalcase.yaml}',
+  '**/{eval,*.eval}.{yaml,yml}',
+  '**/evals.json',
+]
+
+const isEvalsFolder = (folder: string): boolean => /^evals?$/.test(basename(folder))
+
+/** With no SKILL.md the skill root is only the folder above the eval file's, which may be the user's home. */
+function homeOfAgent({ skillRoot, projectRoot, evalFile }: LoadContext): string {
+  const isKnown = hasSkill(skillRoot) || isEvalsFolder(dirname(evalFile))
+  return !isKnown && isWithin(skillRoot, projectRoot) && isWithin(projectRoot, evalFile)
+    ? projectRoot
+    : skillRoot
+}
+
+/** Nothing tells what a command reads, so all of its home counts, and each other folder that it reaches into. */
+function guessFolders(context: LoadContext, { files, folders }: NamedPaths): FileSet[] {
+  const home = homeOfAgent(context)
+  const evalDir = dirname(context.evalFile)
+  const evalsFolders = [join(home, 'evals'), ...(isEvalsFolder(evalDir) ? [evalDir] : [])]
+  const isBeyondHome = (folder: string): boolean =>
+    isWithin(home, folder) ? evalsFolders.some((each) => isWithin(each, folder)) : !isWithin(folder, home)
+  const reached = [...folders, ...files.map(dirname)].filter(isBeyondHome)
+  return [...new Set([home, ...reached])].map((root) => {
+    const inside = (paths: string[]): string[] =>
+      paths
+        .filter((path) => path !== root && isWithin(root, path))
+        .map((path) => escapeGlob(relativePath(root, path)))
+    const exclude = [
+      ...UNLIKELY_THE_AGENT,
+      ...inside([...evalsFolders, join(evalDir, 'fixtures')]),
+      ...inside([join(evalDir, 'cases')]).map((cases) => `${cases}/**/*.{yaml,yml}`),
+    ]
+    return { root, include: ['**'], exclude, guessed: true }
+  })
+}
+
+/** A folder that a command names may be a build's output, which git ignores. Listed by itself, it counts whole. */
+function namedFolders(context: LoadContext, { folders }: NamedPaths): FileSet[] {
+  const home = homeOfAgent(context)
+  return folders
+    .filter((root) => isWithin(home, root) && !isWithin(root, context.evalFile))
+    .map((root) => ({ root, include: ['**'], exclude: UNLIKELY_THE_AGENT, guessed: true }))
 }
 
 export function agentFilesOf(context: LoadContext, engine: EngineConfig, watch: string[]): FileSet[] {
-  const watched = watch
-    .map((pattern) => setAround(context.skillRoot, pattern))
-    .map((set) => ({
+  const named = pathsInCommands({ ...context, file: context.evalFile }, engine)
+  const sets =
+    watch.length > 0 || commandsOf(engine).length === 0
+      ? watch.map((pattern) => setAround(context.skillRoot, pattern))
+      : [...guessFolders(context, named), ...namedFolders(context, named)]
+  return [
+    ...sets.map((set) => ({
       ...set,
-      exclude: ['**/.git', '**/node_modules', ...outputGlobs(set.root, context.outputs)],
+      exclude: [...set.exclude, ...NEVER_THE_AGENT, ...outputGlobs(set.root, context.outputs)],
       omit: context.suiteFiles,
-    }))
-  return [...watched, ...namedFiles(context, engine).map(setOfFile)]
+    })),
+    ...named.files.map(setOfFile),
+  ]
 }

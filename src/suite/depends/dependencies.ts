@@ -1,7 +1,14 @@
-// The one definition of what a case depends on, for fingerprints, watch mode and --changed.
-import type { FileSet } from '../../system/globs.js'
+// The one definition of what a case depends on, for replay, compare, watch mode and --changed.
+import { dirname, join } from 'node:path'
+import type { Options } from '../../options/options.js'
+import { isWithin } from '../../system/confine.js'
+import { escapeGlob, type FileSet } from '../../system/globs.js'
+import { relativePath } from '../../system/place.js'
 import type { BrokenCase, Case } from '../case/types.js'
-import { isBroken, type Suite } from '../types.js'
+import { checkFilesOf } from '../grading/needs.js'
+import type { Skill } from '../skills/types.js'
+import { type BrokenSuite, isBroken, type Suite } from '../types.js'
+import { pathsInArguments, pathsInCommands } from './named-paths.js'
 
 /** What running or editing an agent leaves beside it. */
 const BY_PRODUCTS = [
@@ -21,12 +28,27 @@ export interface Dependencies {
   files: string[]
 }
 
-/** What every case's agent is made of. */
-export function suiteDependencies({ skills, agentFiles }: Suite): FileSet[] {
-  return [...skills.map(({ files }) => files), ...agentFiles].map(withoutByProducts)
+const loadedCases = ({ cases }: Suite): Case[] => cases.filter((each): each is Case => !isBroken(each))
+
+/** The module, and all that it imports. */
+const withImports = ({ imports }: Suite, entry: string): string[] => imports?.byEntry.get(entry) ?? [entry]
+
+export function agentModuleOf({ engine }: Suite): string | undefined {
+  return engine.kind === 'custom' && engine.transport.kind === 'module' ? engine.transport.path : undefined
 }
 
-/** What one case puts before the agent. A change here or in the suite's makes a recording stale. */
+const modulesOfChecks = (evalCase: Case): string[] =>
+  checkFilesOf(evalCase).flatMap(({ kind, path }) => (kind === 'module' ? [path] : []))
+
+export function checkModulesOf(suite: Suite): string[] {
+  return [...new Set(loadedCases(suite).flatMap(modulesOfChecks))]
+}
+
+export function skillDependencies(skills: Skill[]): Dependencies {
+  return { sets: skills.map(({ files }) => withoutByProducts(files)), files: [] }
+}
+
+/** What one case puts before the agent. A change here or in the agent's makes a recording stale. */
 export function caseDependencies({ context: { fixture, git, copies = [] }, mcpServers }: Case): Dependencies {
   return {
     sets: fixture ? [withoutByProducts({ root: fixture.value, include: ['**'], exclude: [] })] : [],
@@ -38,17 +60,70 @@ export function caseDependencies({ context: { fixture, git, copies = [] }, mcpSe
   }
 }
 
-/** What only grades a case. A change here runs the case again, but its recording still counts. */
-export function gradingDependencies(loaded: Case | BrokenCase): Dependencies {
-  if (isBroken(loaded)) return { sets: [], files: [loaded.at.file] }
-  const models = loaded.judges.filter((judge) => judge.type === 'agent_judge')
+/** The skills and files that a case's checks and judges name. */
+function namedByGrading(evalCase: Case): Dependencies {
+  const models = evalCase.judges.filter((judge) => judge.type === 'agent_judge')
   return {
-    sets: models.flatMap(({ skills }) => skills.map(({ files }) => withoutByProducts(files))),
+    sets: skillDependencies(models.flatMap(({ skills }) => skills)).sets,
     files: [
-      loaded.at.file,
-      ...loaded.expect.flatMap(({ name, args }) => (name === 'golden_file' ? [args as string] : [])),
-      ...loaded.judges.flatMap((judge) => (judge.type === 'script' ? [judge.script.value] : [])),
+      ...checkFilesOf(evalCase).map(({ path }) => path),
+      ...evalCase.judges.flatMap((judge) => (judge.type === 'script' ? [judge.script.value] : [])),
       ...models.flatMap(({ context }) => (context.attachments ?? []).map(({ path }) => path)),
     ],
   }
+}
+
+/** What only grades a case. A change here runs the case again, but its recording still counts. */
+export function gradingDependencies(suite: Suite, evalCase: Case): Dependencies {
+  const { sets, files } = namedByGrading(evalCase)
+  const imported = modulesOfChecks(evalCase).flatMap((entry) => withImports(suite, entry))
+  const ofEngines = evalCase.judges.flatMap((judge) =>
+    judge.type === 'agent_judge' ? pathsInCommands(suite, judge.engine).files : [],
+  )
+  return { sets, files: [...files, ...imported, ...ofEngines] }
+}
+
+/** What belongs to a case is not the agent's, although it lies in the agent's folder. */
+function withoutCaseData(set: FileSet, suite: Suite): FileSet {
+  const data = loadedCases(suite).flatMap((each) => [caseDependencies(each), namedByGrading(each)])
+  const leftOutAlready = join(dirname(suite.file), 'fixtures')
+  const folders = [...new Set(data.flatMap(({ sets }) => sets.map(({ root }) => root)))].filter(
+    (folder) => folder !== set.root && isWithin(set.root, folder) && !isWithin(leftOutAlready, folder),
+  )
+  return {
+    ...set,
+    exclude: [...set.exclude, ...folders.map((folder) => escapeGlob(relativePath(set.root, folder)))],
+    omit: new Set([...(set.omit ?? []), ...data.flatMap(({ files }) => files)]),
+  }
+}
+
+function filesOfServers(suite: Suite): string[] {
+  const args = loadedCases(suite)
+    .flatMap(({ mcpServers }) => mcpServers)
+    .flatMap(({ source }) => (source.kind === 'stdio' ? [source.command, ...source.args] : []))
+  return pathsInArguments(suite, [...new Set(args)]).files
+}
+
+/** What every case's agent is made of. */
+export function agentDependencies(suite: Suite): Dependencies {
+  const module = agentModuleOf(suite)
+  const own = suite.agentFiles.map((set) => (set.guessed ? withoutCaseData(set, suite) : set))
+  return {
+    sets: [...skillDependencies(suite.skills).sets, ...own.map(withoutByProducts)],
+    files: [...(module ? withImports(suite, module) : []), ...filesOfServers(suite)],
+  }
+}
+
+export function dotEnvFolders({ projectRoot, skillRoot }: Suite | BrokenSuite): string[] {
+  return [...new Set([skillRoot, projectRoot])]
+}
+
+/** The files that are read to load the whole suite. */
+export function suiteDefinition({ file }: Suite | BrokenSuite, options: Options): string[] {
+  return [file, options.engineConfig, options.judgeEngineConfig].filter((path) => path !== undefined)
+}
+
+/** The files that the case is written in. */
+export function caseDefinition({ at, row }: Case | BrokenCase): string[] {
+  return row ? [at.file, row.at.file] : [at.file]
 }

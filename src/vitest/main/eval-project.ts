@@ -1,6 +1,6 @@
 // The evals of one Vitest project: its options, and the modules that its filters select.
 import { resolve } from 'node:path'
-import type { TestProject } from 'vitest/node'
+import type { TestProject, TestSpecification } from 'vitest/node'
 import type { Options } from '../../options/options.js'
 import { mergeOptions } from '../../options/parse.js'
 import type { OutputLocation } from '../../results/run-folder.js'
@@ -11,6 +11,8 @@ import { shortHash } from '../../system/text.js'
 import type { EvalModule } from './module/eval-module.js'
 import { moduleIdOf } from './module/id.js'
 import { declareTags } from './module/tags.js'
+import { traceImports } from './select/imports.js'
+import { filesWithSharedName } from './select/names.js'
 import { commandLine } from './standalone/command-line.js'
 import { userEnvironment } from './user-env.js'
 
@@ -29,6 +31,13 @@ function vitestOutputs({ vitest: { config }, config: { attachmentsDir } }: TestP
     .map((path) => resolve(config.root, path))
 }
 
+/** A module as Vitest is about to run it. */
+export interface Entry {
+  evals: EvalProject
+  module: EvalModule
+  specification: TestSpecification
+}
+
 export class EvalProject {
   readonly catalog: Catalog
   readonly options: Options
@@ -36,6 +45,7 @@ export class EvalProject {
   readonly modules = new Map<string, EvalModule>()
   /** The modules as the run in progress has them, whatever has been saved since it began. */
   readonly running = new Map<string, EvalModule>()
+  readonly #filesWithSharedName = new Set<string>()
   /** The file filters that Vitest last asked with. */
   filters: string[] = []
   /** Whether the name options left no case of the suites that were found. */
@@ -53,16 +63,25 @@ export class EvalProject {
     this.options = this.catalog.request.options
   }
 
-  async find(filters: string[]): Promise<EvalModule[]> {
+  find(filters: string[]): Promise<EvalModule[]> {
     this.filters = filters
+    return this.load(filters)
+  }
+
+  async load(filters: string[]): Promise<EvalModule[]> {
     const selections = await this.catalog.select(filters)
-    const found = selections
-      .map((selection) => ({
-        id: moduleIdOf(this.project.vitest, selection.suite),
-        suite: selection.suite,
-        cases: this.catalog.casesOf(selection),
-      }))
-      .filter(({ suite, cases }) => cases.length > 0 || isBroken(suite))
+    const found: EvalModule[] = []
+    for (const selection of selections) {
+      const { suite } = selection
+      const cases = this.catalog.casesOf(selection)
+      const id = moduleIdOf(this.project.vitest, suite)
+      if (isBroken(suite)) found.push({ id, suite, cases })
+      else if (cases.length > 0) found.push({ id, suite: await traceImports(this.project, suite), cases })
+    }
+    const suites = selections.map(({ suite }) => suite)
+    const place = { project: this.project.name, output: this.output(''), isEverySuite: filters.length === 0 }
+    for (const file of await filesWithSharedName(this.catalog, suites, place))
+      this.#filesWithSharedName.add(file)
     this.namesSelectNothing = selections.length > 0 && found.length === 0
     for (const module of found) this.modules.set(module.id, module)
     declareTags(
@@ -79,10 +98,16 @@ export class EvalProject {
   }
 
   output(evalFile: string): OutputLocation {
-    return outputLocation(this.catalog.request, commandLine()?.namesOneEvalFile(evalFile))
+    const location = outputLocation(this.catalog.request, commandLine()?.namesOneEvalFile(evalFile))
+    return { ...location, nameIsShared: this.#filesWithSharedName.has(evalFile) }
   }
 
-  planName({ id }: EvalModule): string {
-    return `plan-${shortHash(`${this.project.name}\0${id}`)}`
+  /** What a module's worker calls it. */
+  moduleKey({ id }: EvalModule): string {
+    return shortHash(`${this.project.name}\0${id}`)
+  }
+
+  planName(module: EvalModule): string {
+    return this.moduleKey(module)
   }
 }

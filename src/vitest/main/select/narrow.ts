@@ -1,18 +1,15 @@
 // Narrows the evals that the filters found: to what changed, then to this shard, then by earlier results.
+import { resolve } from 'node:path'
 import type { TestSpecification, Vitest } from 'vitest/node'
 import { narrowByHistory } from '../../../run/history.js'
 import { affectedCases, isNearSuite } from '../../../suite/depends/affected.js'
 import { isBroken } from '../../../suite/types.js'
 import { messageOf } from '../../../system/errors.js'
-import type { EvalProject } from '../eval-project.js'
-import type { EvalModule } from '../module/eval-module.js'
-import { deal } from '../shards/deal.js'
+import { changedFiles } from '../../../system/git-queries.js'
+import type { Entry } from '../eval-project.js'
+import { takeShard } from '../shards/deal.js'
 
-export interface Entry {
-  evals: EvalProject
-  module: EvalModule
-  specification: TestSpecification
-}
+export type { Entry }
 
 function keepCases(entry: Entry, keep: (id: string) => boolean): Entry[] {
   const cases = entry.module.cases.filter(({ id }) => keep(id))
@@ -20,13 +17,24 @@ function keepCases(entry: Entry, keep: (id: string) => boolean): Entry[] {
 }
 
 /** What is broken may be so because a file that it needs was deleted, so any change near it selects it. */
-function toChanged(entry: Entry, changed: string[]): Entry[] {
+async function toChanged(entry: Entry, changed: string[]): Promise<Entry[]> {
   const { suite } = entry.module
-  const affected = affectedCases(suite, entry.evals.options, changed)
+  const affected = await affectedCases(suite, entry.evals.options, changed)
   const near = changed.some((file) => isNearSuite(suite, file))
   if (isBroken(suite)) return near || affected.size > 0 ? [entry] : []
   const broken = new Set(suite.cases.filter(isBroken).map(({ id }) => id))
   return keepCases(entry, (id) => affected.has(id) || (near && broken.has(id)))
+}
+
+/** Vitest's own list is empty when git fails, and lacks a renamed file's old name and names that git quotes. */
+async function changedFilesOf({ config }: Vitest): Promise<string[] | undefined> {
+  const { changed, related, root, experimental } = config
+  if (!changed || (experimental.vcsProvider ?? 'git') !== 'git') return related?.map((file) => resolve(file))
+  return changedFiles(root, changed === true ? undefined : changed)
+}
+
+function obstructed(entry: Entry, obstacle: string): Entry {
+  return { ...entry, module: { ...entry.module, obstacle } }
 }
 
 function toHistory(entry: Entry): Entry[] {
@@ -34,31 +42,41 @@ function toHistory(entry: Entry): Entry[] {
   const { suite } = module
   if (isBroken(suite)) return [entry]
   try {
-    const history = narrowByHistory(suite, evals.project.name, evals.output(suite.file), evals.options)
+    const { project, options } = evals
+    const asked = module.cases.map(({ id }) => id)
+    const history = narrowByHistory(
+      { suite, project: project.name, output: evals.output(suite.file), options },
+      asked,
+    )
     if (history?.notice) evals.catalog.notices.add(history.notice)
     return history ? keepCases(entry, (id) => history.ids.has(id)) : [entry]
   } catch (error) {
-    return [{ ...entry, module: { ...module, obstacle: messageOf(error) } }]
+    return [obstructed(entry, messageOf(error))]
   }
 }
 
-export function narrow({ config }: Vitest, found: Entry[]): TestSpecification[] {
-  const { related, shard } = config
-  const sortKey = ({ evals, module }: Entry): string => `${evals.project.name}\0${module.id}`
-  let entries = found.toSorted((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1))
-  if (related) entries = entries.flatMap((entry) => toChanged(entry, related))
-  if (shard) {
-    const parts = deal(
-      entries.map(({ module }) => module),
-      shard,
-    )
-    entries = entries.flatMap((entry) =>
-      parts.has(entry.module) ? [{ ...entry, module: parts.get(entry.module) as EvalModule }] : [],
-    )
+async function select(vitest: Vitest, all: Entry[]): Promise<Entry[]> {
+  const { shard } = vitest.config
+  let changed: string[] | undefined
+  try {
+    changed = await changedFilesOf(vitest)
+  } catch (error) {
+    return all.slice(0, 1).map((entry) => obstructed(entry, `--changed: ${messageOf(error)}`))
   }
-  entries = entries.flatMap(toHistory)
+  const selected: Entry[] = []
+  for (const entry of all) selected.push(...(changed ? await toChanged(entry, changed) : [entry]))
+  return (shard ? await takeShard(selected, shard) : selected).flatMap(toHistory)
+}
+
+export async function narrow(vitest: Vitest, found: Entry[]): Promise<TestSpecification[]> {
+  const { config } = vitest
+  const sortKey = ({ evals, module }: Entry): string => `${evals.project.name}\0${module.id}`
+  const entries = await select(
+    vitest,
+    found.toSorted((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1)),
+  )
   // There were evals, so a run that is left with none has not mistaken its filters.
-  if (shard || entries.length === 0) config.passWithNoTests = true
+  if (config.shard || entries.length === 0) config.passWithNoTests = true
   return entries.map(({ evals, module, specification }) => {
     evals.modules.set(module.id, module)
     return module.id === specification.moduleId ? specification : evals.project.createSpecification(module.id)

@@ -1,8 +1,14 @@
 // Dealing suites, or their cases, to shards. Every shard computes the same deal.
 import { isBroken } from '../../../suite/types.js'
+import { relativePath } from '../../../system/place.js'
+import { shortHash } from '../../../system/text.js'
+import type { Entry } from '../eval-project.js'
 import type { EvalModule } from '../module/eval-module.js'
+import { withShard } from '../module/queries.js'
+import { usesReporter } from '../reporting/terminal.js'
+import { sourcesOf } from './part.js'
 
-export interface Shard {
+interface Shard {
   index: number
   count: number
 }
@@ -32,12 +38,41 @@ function dealCases(modules: EvalModule[], { index, count }: Shard): Map<EvalModu
     const cases = module.cases.filter(takesNext)
     const whole = module.cases.map(({ id }) => id)
     if (cases.length > 0)
-      own.set(module, { ...module, id: `${module.id}?shard=${index}-${count}`, cases, whole })
+      own.set(module, { ...module, id: withShard(module.id, { index, count }), cases, whole })
   }
   return own
 }
 
-/** This shard's part of each module that it has one of. The modules must be in the same order on every machine. */
-export function deal(modules: EvalModule[], shard: Shard): Map<EvalModule, EvalModule> {
+function deal(modules: EvalModule[], shard: Shard): Map<EvalModule, EvalModule> {
   return modules.length >= shard.count ? dealSuites(modules, shard) : dealCases(modules, shard)
+}
+
+function digestOfSelection(entries: Entry[]): string {
+  const named = entries.map(({ evals, module: { suite, cases } }) => [
+    evals.project.name,
+    relativePath(suite.projectRoot, suite.file),
+    suite.label,
+    cases.map(({ id }) => id),
+  ])
+  return shortHash(JSON.stringify(named))
+}
+
+/** This shard's part of each module that it has one of. The entries must be in the same order on every machine. */
+export async function takeShard(entries: Entry[], { index, count }: Shard): Promise<Entry[]> {
+  const modules = entries.map(({ module }) => module)
+  const indexes = Array.from({ length: count }, (_, at) => at + 1)
+  const busy = indexes.filter((each) => deal(modules, { index: each, count }).size > 0)
+  const selection = digestOfSelection(entries)
+  const parts = deal(modules, { index, count })
+  const own: Entry[] = []
+  for (const entry of entries) {
+    const part = parts.get(entry.module)
+    if (!part) continue
+    const { options, project } = entry.evals
+    const sources = usesReporter(project.vitest, 'blob') ? await sourcesOf(part.suite, options) : {}
+    // `--failed` may yet leave another shard with nothing.
+    const module = { ...part, dealt: { index, count, busy: options.failed ? [] : busy, selection, sources } }
+    own.push({ ...entry, module })
+  }
+  return own
 }

@@ -1,25 +1,17 @@
 // Carries a shard's attempts in its blob report, and makes one whole run of each suite from those under `--merge-reports`.
 import { resolve } from 'node:path'
 import type { TestModule, Vitest } from 'vitest/node'
-import type { AttemptRecord } from '../../../results/attempt-record.js'
 import type { Manifest } from '../../../results/run-folder.js'
-import { readCases, readManifest } from '../../../results/stored-run.js'
+import { type RunResults, readCases, readManifest } from '../../../results/stored-run.js'
 import { mergeShards } from '../../../run/merge.js'
 import { relativePath } from '../../../system/place.js'
 import type { EvalProject } from '../eval-project.js'
 import { mergedBlobCount } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
+import { nameSome } from '../reporting/summary.js'
 import { suiteMeta } from '../run/suite-meta.js'
-
-interface ShardPart {
-  evalFile: string
-  shards: number
-  /** The cases of all the parts, and those of this one. */
-  whole: string[]
-  listed: string[]
-  /** Absent when Vitest's filters left none of this part's cases. */
-  run?: { manifest: Manifest; records: AttemptRecord[] }
-}
+import { withSharedName } from '../select/names.js'
+import { type Dealt, editedSources, gapsIn, type ShardPart, withoutWritten } from './part.js'
 
 declare module 'vitest' {
   interface TaskMeta {
@@ -27,53 +19,91 @@ declare module 'vitest' {
   }
 }
 
-export function packShard(tested: TestModule, { cases, whole, suite }: EvalModule): void {
+export interface MergedRun {
+  evals: EvalProject
+  folder: string
+  manifest: Manifest
+  results: RunResults
+}
+
+export function packShard(
+  tested: TestModule,
+  { cases, whole, suite, dealt }: EvalModule & { dealt?: Dealt },
+): void {
   const listed = cases.map(({ id }) => id)
   const part: ShardPart = {
     evalFile: relativePath(suite.projectRoot, suite.file),
-    shards: tested.project.vitest.config.shard?.count ?? 1,
+    label: suite.label,
+    dealt,
     whole: whole ?? listed,
     listed,
   }
-  const results = tested.meta().evalcaseSuite?.results
-  if (results) {
-    const folder = resolve(suite.projectRoot, results)
+  const stored = tested.meta().evalcaseSuite
+  if (stored) {
+    const folder = resolve(suite.projectRoot, stored.results)
     const manifest = readManifest(folder) as Manifest
-    part.run = { manifest, records: [...readCases(folder, manifest)].flatMap(({ trials }) => trials) }
+    const start = Date.parse(manifest.start_time)
+    const records = [...readCases(folder, manifest)].flatMap(({ trials }) => trials)
+    part.run = { manifest, records, endTime: new Date(start + stored.seconds * 1000).toISOString() }
+    part.dealt &&= withoutWritten(part.dealt, suite.projectRoot, performance.timeOrigin)
   }
   tested.meta().evalcaseShard = part
 }
 
-async function mergeSuite(evals: EvalProject, modules: TestModule[]): Promise<void> {
-  const parts = modules.flatMap((module) => module.meta().evalcaseShard ?? [])
+const partsOf = (modules: TestModule[]): ShardPart[] =>
+  modules.flatMap((module) => module.meta().evalcaseShard ?? [])
+
+async function mergeSuite(
+  evals: EvalProject,
+  modules: TestModule[],
+  edited: string[],
+  nameIsShared: boolean,
+): Promise<MergedRun[]> {
+  const parts = partsOf(modules)
   const planned = new Set(parts.flatMap(({ run }) => run?.manifest.cases.map(({ id }) => id) ?? []))
   const filteredOut = new Set(parts.flatMap(({ listed }) => listed.filter((id) => !planned.has(id))))
   const order = (parts[0]?.whole ?? []).filter((id) => !filteredOut.has(id))
+  const isMixed = parts.some(({ dealt }) => edited.some((path) => dealt?.sources[path]))
   const runs = parts.flatMap(({ run }) => (run ? [{ ...run, order }] : []))
-  if (runs.length === 0) return
-  const { folder, results } = await mergeShards(evals.output(''), runs)
-  const meta = suiteMeta(evals.project.config.root, folder, results, 0)
+  if (runs.length === 0) return []
+  const merged = await mergeShards({ ...evals.output(''), nameIsShared }, runs, isMixed)
+  const meta = suiteMeta(evals.project.config.root, merged.folder, merged.results, 0)
   for (const module of modules) module.meta().evalcaseSuite = meta
+  return [{ evals, ...merged }]
 }
 
-/** Returns a complaint when a shard is missing, since its cases would otherwise just not be there. */
-export async function mergeParts(
+/** Each of the `problems` must fail the run: a missing or outdated shard's tests would not. */
+export async function mergeRuns(
   vitest: Vitest,
   projects: EvalProject[],
   tested: readonly TestModule[],
-): Promise<string | undefined> {
-  const modules = tested.filter((module) => module.meta().evalcaseShard)
+): Promise<{ runs: MergedRun[]; problems: string[] }> {
+  const modules = [...new Set(tested)].filter((module) => module.meta().evalcaseShard)
+  const dealtOf = (some: TestModule[]) => partsOf(some).flatMap(({ dealt }) => dealt ?? [])
+  const problems = gapsIn(dealtOf(modules), mergedBlobCount(vitest))
+  const runs: MergedRun[] = []
   for (const evals of projects) {
+    const own = modules.filter(({ project }) => project === evals.project)
+    const edited = await editedSources(evals.project.config.root, dealtOf(own))
+    if (edited.length > 0)
+      problems.push(`a blob report is from another version of ${nameSome(edited)}: run its shard again`)
     const bySuite = new Map<string, TestModule[]>()
-    for (const module of modules.filter(({ project }) => project === evals.project)) {
-      const file = module.meta().evalcaseShard?.evalFile ?? ''
-      bySuite.set(file, [...(bySuite.get(file) ?? []), module])
+    for (const module of own) {
+      const { evalFile, label } = module.meta().evalcaseShard as ShardPart
+      const key = JSON.stringify([evalFile, label])
+      bySuite.set(key, [...(bySuite.get(key) ?? []), module])
     }
-    for (const parts of bySuite.values()) await mergeSuite(evals, parts)
+    const suites = [...bySuite.values()]
+    const sharing = withSharedName(
+      suites,
+      (parts) => partsOf(parts).find(({ run }) => run)?.run?.manifest.skill_name ?? '',
+    )
+    for (const parts of suites)
+      runs.push(...(await mergeSuite(evals, parts, edited, sharing.includes(parts))))
   }
-  const shards = Math.max(0, ...modules.map((module) => module.meta().evalcaseShard?.shards ?? 0))
-  const merged = mergedBlobCount(vitest)
-  return merged < shards
-    ? `only ${merged} of ${shards} shards have a blob report here, so cases are missing`
-    : undefined
+  return { runs, problems }
+}
+
+export async function mergeParts(...args: Parameters<typeof mergeRuns>): Promise<string | undefined> {
+  return (await mergeRuns(...args)).problems.join('\n') || undefined
 }

@@ -1,32 +1,40 @@
+// An agent that writes beside its own code would rerun itself for ever, at the user's cost. Nothing tells its writes
+// from a person's saves during a run, so the guard counts the runs in a row that only such changes have caused.
+import { statSync } from 'node:fs'
+
 const MOST_RERUNS = 3
+/** A deleted file has no time of its own, and the news of it may come this late. */
+const LATE_NEWS_MS = 250
 
-/** An agent that writes beside its own code would rerun itself for ever, at the user's cost. */
+/** When a file changed: `between` runs, `during` one, or during one so often that it is `held` back from causing more. */
+export type Timing = 'between' | 'during' | 'held'
+
+export const TIMINGS: Timing[] = ['between', 'during', 'held']
+
 export class LoopGuard {
-  /** For each file, how many runs in a row it has changed during. */
-  #streaks = new Map<string, number>()
-  #duringThisRun = new Set<string>()
-  #running = false
+  #streak = 0
+  #lastRunEnd = 0
+  /** They stay held until they change between runs. */
+  readonly #held = new Set<string>()
 
-  constructor(private readonly onLoop: (file: string) => void) {}
-
-  startRun(): void {
-    this.#streaks = new Map(
-      [...this.#duringThisRun].map((file) => [file, (this.#streaks.get(file) ?? 0) + 1]),
-    )
-    this.#duringThisRun = new Set()
-    this.#running = true
+  /** For a run that may call an agent. */
+  startRun(onlyForChangesDuringRuns: boolean): void {
+    this.#streak = onlyForChangesDuringRuns ? this.#streak + 1 : 0
+    this.#lastRunEnd = Number.POSITIVE_INFINITY
   }
 
   endRun(): void {
-    this.#running = false
+    this.#lastRunEnd = Math.min(this.#lastRunEnd, Date.now())
   }
 
-  /** Whether this change should cause a run. One made between runs always does. */
-  admits(file: string): boolean {
-    if (!this.#running) return true
-    const streak = (this.#streaks.get(file) ?? 0) + 1
-    if (streak === MOST_RERUNS && !this.#duringThisRun.has(file)) this.onLoop(file)
-    this.#duringThisRun.add(file)
-    return streak < MOST_RERUNS
+  timingOf(file: string): Timing {
+    const now = Date.now()
+    const changed = statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? now - LATE_NEWS_MS
+    if (Math.min(changed, now) > this.#lastRunEnd) {
+      this.#held.delete(file)
+      return 'between'
+    }
+    if (this.#streak >= MOST_RERUNS) this.#held.add(file)
+    return this.#held.has(file) ? 'held' : 'during'
   }
 }

@@ -1,180 +1,165 @@
-// Watch mode: from changed files to a rerun of just the cases that they touch.
+// Watch mode, in the order that a save passes through it: reload, mark the cases, rerun, remember the reports.
 import { existsSync } from 'node:fs'
-import type { TestCase, Vitest } from 'vitest/node'
-import { affectedCases, isNearSuite, watchedPaths } from '../../../suite/depends/affected.js'
-import { SUITE_FILE } from '../../../suite/select/discovery.js'
+import type { Vitest } from 'vitest/node'
+import { watchedPaths } from '../../../suite/depends/affected.js'
 import { isBroken } from '../../../suite/types.js'
 import { isWithin } from '../../../system/confine.js'
 import { messageOf } from '../../../system/errors.js'
 import { displayPath } from '../../../system/place.js'
-import type { EvalProject } from '../eval-project.js'
-import { scheduleRerun } from '../internals.js'
+import type { CaseReport } from '../../protocol.js'
+import type { Entry, EvalProject } from '../eval-project.js'
 import type { EvalModule } from '../module/eval-module.js'
+import { withoutQueries } from '../module/queries.js'
 import { nameSome } from '../reporting/summary.js'
-import type { Entry } from '../select/narrow.js'
-import type { Session } from '../session.js'
-import { LoopGuard } from './loop-guard.js'
+import type { Terminal } from '../reporting/terminal.js'
+import { takeFilters } from './filters.js'
+import { LoopGuard, TIMINGS, type Timing } from './loop-guard.js'
+import { reload } from './reload.js'
+import { Reruns } from './reruns.js'
+import { onSaves } from './saves.js'
 import { WatchedSuite } from './watched-suite.js'
 
-/** An editor's save can be several events. */
-const SETTLE_MS = 25
+interface Surroundings {
+  projects: EvalProject[]
+  terminal: Terminal
+}
+
+/** What a user has to know before wondering why a save started a run. */
+function guessNotice(entries: Entry[]): string[] {
+  const names = entries.flatMap(({ module: { suite } }) =>
+    !isBroken(suite) && suite.agentFiles.some(({ guessed }) => guessed) ? [suite.name] : [],
+  )
+  if (names.length === 0) return []
+  return [
+    `${nameSome(names)}: any file of the skill root that git does not ignore counts as part of the agent. List globs under watch in the eval file to narrow that`,
+  ]
+}
 
 export class Watcher {
-  readonly #suites = new Map<EvalProject, Map<string, WatchedSuite>>()
-  readonly #watched = new Set<string>()
-  readonly #guard: LoopGuard
-  /** Each changed file, with whether it is new. */
-  readonly #pending = new Map<string, boolean>()
-  #timer: NodeJS.Timeout | undefined
+  /** By module key. */
+  readonly #suites = new Map<string, WatchedSuite>()
+  readonly #guard = new LoopGuard()
+  readonly #reruns: Reruns
+  readonly #watchedOutside = new Set<string>()
+  /** Saves are dealt with one after another, and a run waits for them. */
   #queue: Promise<void> = Promise.resolve()
-  /** The coming run is the watcher's own, and not one that the user asked for by a key or in the UI. */
-  #causedByChange = false
-  #ranNow = new Set<string>()
-  #hasRun = false
 
   constructor(
     private readonly vitest: Vitest,
-    private readonly session: Session,
+    private readonly session: Surroundings,
   ) {
-    this.#guard = new LoopGuard((file) => {
-      const name = displayPath(vitest.config.root, file)
-      session.terminal.say([
-        `${name} changes during every run, so that no longer starts one. If the agent writes it, put it in the skill's exclude`,
-      ])
-    })
-    const { watcher } = vitest.vite
-    for (const event of ['add', 'change', 'unlink'])
-      watcher.on(event, (file: string) => this.#note(file, event === 'add'))
-    // An answer switches Vitest's own handling off, so only the eval files get one: unit tests may import the others.
-    const testsToRun = (id: string): string[] | undefined =>
-      session.projects.some(({ modules }) => modules.has(id)) ? [] : undefined
-    vitest.config.watchTriggerPatterns = [
-      ...(vitest.config.watchTriggerPatterns ?? []),
-      { pattern: SUITE_FILE, testsToRun },
-    ]
-    vitest.onFilterWatchedSpecification(() => {
-      this.#causedByChange = true
-      return true
-    })
-    vitest.onClose(() => clearTimeout(this.#timer))
+    const { projects } = session
+    this.#reruns = new Reruns(vitest, projects)
+    const isOutput = (file: string): boolean => projects.some(({ catalog }) => catalog.isOutput(file))
+    onSaves(vitest, isOutput, (files) => this.#enqueue(files))
   }
 
-  #note(file: string, isNew: boolean): void {
-    const isOutput = this.session.projects.some(({ catalog }) => catalog.isOutput(file))
-    if (isOutput) return
-    this.#pending.set(file, this.#pending.get(file) ?? isNew)
-    clearTimeout(this.#timer)
-    this.#timer = setTimeout(() => {
-      // A file that came and went was an editor's temporary one.
-      const changed = [...this.#pending]
-        .filter(([path, added]) => !added || existsSync(path))
-        .map(([path]) => path)
-      this.#pending.clear()
-      this.#queue = this.#queue
-        .then(() => this.#react(changed))
-        .catch((error: unknown) => this.session.terminal.say([messageOf(error)]))
-    }, SETTLE_MS)
-  }
-
-  #stateOf(evals: EvalProject, { id, suite }: EvalModule, isNew = false): WatchedSuite {
-    const states = this.#suites.get(evals) ?? new Map<string, WatchedSuite>()
-    const state = states.get(id) ?? new WatchedSuite(evals.options, isNew ? undefined : suite)
-    this.#suites.set(evals, states.set(id, state))
+  #stateOf(evals: EvalProject, module: EvalModule, isNew = false): WatchedSuite {
+    const key = evals.moduleKey(module)
+    const state = this.#suites.get(key) ?? new WatchedSuite(evals.options, isNew ? undefined : module.suite)
+    this.#suites.set(key, state)
     return state
   }
 
+  #enqueue(files: string[]): void {
+    const timings = files.map((file) => this.#guard.timingOf(file))
+    for (const timing of TIMINGS) {
+      const saved = files.filter((_, index) => timings[index] === timing)
+      if (saved.length === 0) continue
+      this.#queue = this.#queue
+        .then(() => this.#react(saved, timing))
+        .catch((error: unknown) => this.session.terminal.say([messageOf(error)]))
+    }
+  }
+
+  async #react(saved: string[], timing: Timing): Promise<void> {
+    const moduleIds: string[] = []
+    for (const evals of this.session.projects) moduleIds.push(...(await this.#mark(evals, saved, timing)))
+    if (moduleIds.length === 0) return
+    // This makes a new eval file known to Vitest.
+    await this.vitest.globTestSpecifications(this.session.projects[0]?.filters)
+    this.#reruns.request(moduleIds, saved.findLast(existsSync) ?? (saved[0] as string))
+  }
+
+  /** Marks the cases that the saved files touch as stale. Gives the modules to run again. */
+  async #mark(evals: EvalProject, saved: string[], timing: Timing): Promise<string[]> {
+    for (const module of evals.modules.values()) this.#stateOf(evals, module)
+    const { loaded, gone } = await reload(evals, saved)
+    for (const module of gone) this.#drop(evals, module)
+    this.#watchOutside(evals, loaded)
+    const compared = await Promise.all(
+      loaded.map(async (module) => {
+        const state = this.#stateOf(evals, module, true)
+        return { module, state, edits: await state.compareWith(module.suite, saved) }
+      }),
+    )
+    const explained = compared.filter(
+      ({ edits, state }) => edits.touched.size + edits.removed.length + state.newTimings().length > 0,
+    )
+    const explainedFiles = new Set(
+      [...explained.map(({ module }) => module), ...gone].map(({ suite }) => suite.file),
+    )
+    const save = { file: displayPath(evals.project.config.root, saved[0] as string), timing }
+    return compared.flatMap(({ module, state, edits }) => {
+      // A save that changes nothing is a request to run what is written in the file.
+      if (!explainedFiles.has(module.suite.file) && !isBroken(module.suite))
+        for (const id of edits.resaved) edits.touched.set(id, 'definition')
+      return state.update(module, edits, save) ? [module.id] : []
+    })
+  }
+
+  #drop(evals: EvalProject, module: EvalModule): void {
+    if (existsSync(module.suite.file)) this.#stateOf(evals, module).vanish()
+    else this.#suites.delete(evals.moduleKey(module))
+    evals.modules.delete(module.id)
+    this.vitest.watcher.onFileDelete(module.id)
+  }
+
   /** Vite watches the root by itself. */
-  #watchOutside(evals: EvalProject): void {
-    const paths = [...evals.modules.values()].flatMap(({ suite }) => watchedPaths(suite, evals.options))
-    for (const path of paths.filter(
-      (each) => !this.#watched.has(each) && !isWithin(this.vitest.config.root, each),
-    )) {
-      this.#watched.add(path)
+  #watchOutside({ options }: EvalProject, modules: EvalModule[]): void {
+    for (const path of modules.flatMap(({ suite }) => watchedPaths(suite, options))) {
+      if (this.#watchedOutside.has(path) || isWithin(this.vitest.config.root, path)) continue
+      this.#watchedOutside.add(path)
       this.vitest.vite.watcher.add(path)
     }
   }
 
-  async #reload(evals: EvalProject, all: string[]): Promise<string[]> {
-    const known = [...evals.modules.values()]
-    const touches = ({ suite }: EvalModule, file: string): boolean =>
-      affectedCases(suite, evals.options, [file]).size > 0
-    const changed =
-      all.length > 50
-        ? all
-        : all.filter((file) => !known.some((module) => touches(module, file)) || this.#guard.admits(file))
-    const anyYaml = changed.some((file) => SUITE_FILE.test(file))
-    const stale = known.filter(
-      ({ suite }) =>
-        changed.some((file) => isNearSuite(suite, file)) ||
-        affectedCases(suite, evals.options, changed).size > 0 ||
-        (anyYaml && isBroken(suite)),
-    )
-    if (stale.length === 0 && !anyYaml) return []
-    for (const module of known) this.#stateOf(evals, module)
-    evals.catalog.refresh([...stale.map(({ suite }) => suite.file), ...changed])
-    const found = await evals.find(evals.filters)
-    for (const { id } of known.filter(({ suite }) => !existsSync(suite.file))) {
-      evals.modules.delete(id)
-      this.#suites.get(evals)?.delete(id)
-    }
-    this.#watchOutside(evals)
-    return found
-      .filter((module) => this.#stateOf(evals, module, true).update(module, changed))
-      .map(({ id }) => id)
-  }
-
-  async #react(changed: string[]): Promise<void> {
-    const moduleIds: string[] = []
-    for (const evals of this.session.projects) moduleIds.push(...(await this.#reload(evals, changed)))
-    if (moduleIds.length === 0) return
-    // This makes a new eval file known to Vitest.
-    await this.vitest.globTestSpecifications(this.session.projects[0]?.filters)
-    scheduleRerun(this.vitest, moduleIds, changed.findLast(existsSync) ?? (changed[0] as string))
-  }
-
+  /** Puts in each module which of its cases run, and what the others show. */
   async prepareRun(entries: Entry[]): Promise<void> {
-    const causedByChange = this.#causedByChange
-    this.#causedByChange = false
     await this.#queue
-    for (const {
-      evals,
-      module: { id },
-    } of entries) {
-      const module = evals.modules.get(id)
+    if (this.#suites.size === 0) this.session.terminal.say(guessNotice(entries))
+    let [isUsers, callsAgents] = [false, false]
+    for (const entry of entries) {
+      const { evals, specification } = entry
+      const causedBySave = this.#reruns.take(specification)
+      const module = evals.modules.get(specification.moduleId)
       if (!module) continue
-      const { only: _only, replayIds: _replayIds, ...whole } = module
-      const touched = this.#stateOf(evals, module).takeTouched(whole)
-      evals.modules.set(id, causedByChange && this.#hasRun ? touched : whole)
-      this.vitest.invalidateFile(id.replace(/\?masked$/, ''))
+      const state = this.#stateOf(evals, module)
+      isUsers ||= !causedBySave || state.newTimings().includes('between')
+      const prepared = state.prepare(module, causedBySave, takeFilters(entry, module))
+      callsAgents ||= prepared.only?.size !== 0
+      evals.modules.set(module.id, prepared)
+      this.vitest.invalidateFile(withoutQueries(module.id))
+      this.#watchOutside(evals, [module])
     }
-    for (const evals of this.session.projects) this.#watchOutside(evals)
-    this.#ranNow = new Set()
-    this.#hasRun = true
-    this.#guard.startRun()
+    if (callsAgents) this.#guard.startRun(!isUsers)
   }
 
-  remember(test: TestCase): void {
-    const meta = test.meta().evalcase
-    const evals = this.session.projects.find(({ project }) => project === test.project)
-    const state = evals && this.#suites.get(evals)?.get(test.module.moduleId)
-    if (!meta || !state) return
-    state.lastStatus.set(meta.id, meta.status)
-    this.#ranNow.add(`${test.module.moduleId}\0${meta.id}`)
+  remember(_test: unknown): void {}
+
+  keepReport(evals: EvalProject, module: EvalModule, caseId: string, report: CaseReport): void {
+    // Without it the case did not run, as when a budget was spent.
+    if (report.meta) this.#stateOf(evals, module).remember(caseId, report)
   }
 
-  /** Vitest shows the cases that did not run as skipped, which must not hide that some of them are red. */
+  /** Vitest's summary covers only the modules that ran, which must not hide what is red or stale in others. */
   endRun(): string[] {
     this.#guard.endRun()
-    const red = [...this.#suites.values()].flatMap((states) =>
-      [...states].flatMap(([moduleId, { lastStatus }]) =>
-        [...lastStatus]
-          .filter(
-            ([id, status]) =>
-              (status === 'FAIL' || status === 'ERROR') && !this.#ranNow.has(`${moduleId}\0${id}`),
-          )
-          .map(([id, status]) => `${id} (${status})`),
-      ),
-    )
-    return red.length > 0 ? [`not run again, and still red: ${nameSome(red)}`] : []
+    const left = [...this.#suites.values()].map((state) => state.endRun())
+    const [red, stale] = [left.flatMap((each) => each.red), left.flatMap((each) => each.stale)]
+    return [
+      ...(red.length > 0 ? [`not run again, and still red: ${nameSome(red)}`] : []),
+      ...(stale.length > 0 ? [`stale, and not run since the last change: ${nameSome(stale)}`] : []),
+    ]
   }
 }

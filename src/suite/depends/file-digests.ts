@@ -1,0 +1,104 @@
+// Reads each file that a run depends on once, and can tell later whether it has been written since.
+import { createHash } from 'node:crypto'
+import { createReadStream, readFileSync, type Stats, statSync } from 'node:fs'
+import { setImmediate as breathe } from 'node:timers/promises'
+import type { FileSet } from '../../system/globs.js'
+import type { Dependencies } from './dependencies.js'
+import { listSet } from './list.js'
+
+const LARGEST_READ_AT_ONCE = 2 ** 20
+/** A larger file that nobody listed, such as a model's weights, counts by its size and time. */
+const LARGEST_GUESSED = 64 * 2 ** 20
+const FILES_BETWEEN_BREATHS = 100
+const NO_FILE = 'none'
+
+function statOf(file: string): Stats | undefined {
+  try {
+    return statSync(file)
+  } catch {
+    return undefined
+  }
+}
+
+/** No program can set a file's `ctime` back, so it also shows an edit that was undone. */
+const stampOf = (stats?: Stats): string => `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`
+
+export function wasWrittenSince(file: string, time: number): boolean {
+  const changed = Math.floor(statOf(file)?.ctimeMs ?? 0)
+  return changed > time && changed <= Date.now()
+}
+
+async function digestOf(file: string, stats: Stats | undefined, guessed: boolean): Promise<string> {
+  if (!stats?.isFile()) return NO_FILE
+  const hash = createHash('sha256').update(stats.mode & 0o100 ? 'x' : '-')
+  if (stats.size <= LARGEST_READ_AT_ONCE) hash.update(readFileSync(file))
+  else if (guessed && stats.size > LARGEST_GUESSED) hash.update(`${stats.size} ${stats.mtimeMs}`)
+  else for await (const chunk of createReadStream(file)) hash.update(chunk)
+  return hash.digest('hex')
+}
+
+const keyOf = ({ root, include, exclude }: FileSet): string => JSON.stringify([root, include, exclude])
+
+export class FileDigests {
+  readonly #files = new Map<string, { stamp: string; digest: Promise<string> }>()
+  readonly #lists = new Map<string, Promise<string[]>>()
+  readonly #writtenInSets = new Map<string, Promise<string[]>>()
+
+  async ofFile(file: string, guessed = false): Promise<string> {
+    let known = this.#files.get(file)
+    if (!known) {
+      const stats = statOf(file)
+      known = { stamp: stampOf(stats), digest: digestOf(file, stats, guessed) }
+      this.#files.set(file, known)
+    }
+    return known.digest
+  }
+
+  list(set: FileSet): Promise<string[]> {
+    const files = this.#lists.get(keyOf(set)) ?? listSet(set)
+    this.#lists.set(keyOf(set), files)
+    return files
+  }
+
+  /** By absolute path. A file that nobody listed may be locked, which must not cost the run. */
+  async ofSet(set: FileSet): Promise<[file: string, digest: string][]> {
+    const digests: [string, string][] = []
+    for (const file of await this.list(set)) {
+      const digest = this.ofFile(file, set.guessed)
+      digests.push([file, await (set.guessed ? digest.catch(() => 'unreadable') : digest)])
+      if (digests.length % FILES_BETWEEN_BREATHS === 0) await breathe()
+    }
+    return digests
+  }
+
+  async of({ sets, files }: Dependencies): Promise<Map<string, string>> {
+    const digests = new Map<string, string>()
+    for (const set of sets) for (const [file, digest] of await this.ofSet(set)) digests.set(file, digest)
+    for (const file of files) digests.set(file, await this.ofFile(file))
+    return new Map([...digests].filter(([, digest]) => digest !== NO_FILE))
+  }
+
+  #wasWritten(file: string): boolean {
+    const known = this.#files.get(file)
+    return known !== undefined && known.stamp !== stampOf(statOf(file))
+  }
+
+  async #writtenIn(set: FileSet): Promise<string[]> {
+    const before = await this.#lists.get(keyOf(set))
+    if (!before) return []
+    const known = new Set(before)
+    const added = (await listSet(set)).filter((file) => !known.has(file))
+    return [...before.filter((file) => this.#wasWritten(file)), ...added]
+  }
+
+  /** The files that were written, added or removed after they were read. It is for the end of a run. */
+  async written({ sets, files }: Dependencies): Promise<string[]> {
+    const found = [files.filter((file) => this.#wasWritten(file))]
+    for (const set of sets) {
+      const inSet = this.#writtenInSets.get(keyOf(set)) ?? this.#writtenIn(set)
+      this.#writtenInSets.set(keyOf(set), inSet)
+      found.push(await inSet)
+    }
+    return found.flat()
+  }
+}

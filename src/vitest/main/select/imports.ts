@@ -1,0 +1,72 @@
+// Finds what a module agent and check functions import, by asking Vite. None of their code runs.
+import { existsSync } from 'node:fs'
+import { dirname, isAbsolute, join, normalize, resolve } from 'node:path'
+import type { TestProject } from 'vitest/node'
+import { agentModuleOf, checkModulesOf } from '../../../suite/depends/dependencies.js'
+import type { Suite } from '../../../suite/types.js'
+
+type ViteEnvironment = TestProject['vite']['environments']['ssr']
+
+const LOCKFILES = ['package-lock.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb']
+const INSTALLED = /(^|[/\\])node_modules[/\\]/
+/** Vite lists only `import`, but Vitest gives every module a `require` too. */
+const REQUIRE = /\brequire\(\s*["'](\.[^"']*)["']\s*\)/g
+
+const ENDINGS = ['.ts', '.tsx', '.mts', '.js', '.jsx', '.mjs', '.json', '/index.ts', '/index.js']
+
+/** Where the file of an import that leads nowhere may have been, or may come to be. */
+function possibleFiles(path: string): string[] {
+  const stem = path.replace(/\.m?jsx?$/, '')
+  return [path, ...ENDINGS.map((ending) => normalize(stem + ending))]
+}
+
+/** It stands for the installed packages, which are not followed. */
+function nearestLockfiles(folder: string): string[] {
+  const found = LOCKFILES.map((name) => join(folder, name)).filter((file) => existsSync(file))
+  const isTop = dirname(folder) === folder || existsSync(join(folder, '.git'))
+  return found.length > 0 || isTop ? found : nearestLockfiles(dirname(folder))
+}
+
+/** A file that does not compile has none: whatever mends it is an edit to that file. */
+async function specifiersIn(vite: ViteEnvironment, id: string): Promise<string[]> {
+  // What Vitest restores from its own cache does not say what it imports.
+  const known = vite.moduleGraph.getModuleById(id)
+  if (known?.transformResult && !known.transformResult.deps) vite.moduleGraph.invalidateModule(known)
+  const result = await vite.transformRequest(id).catch(() => undefined)
+  if (!result) return []
+  const required = [...result.code.matchAll(REQUIRE)].map(([, specifier]) => specifier as string)
+  return [...(result.deps ?? []), ...(result.dynamicDeps ?? []), ...required]
+}
+
+/** Vite resolves a link, so a package of the workspace has a path outside node_modules and is followed. */
+async function filesReachedFrom(vite: ViteEnvironment, entries: string[]): Promise<string[]> {
+  const seen = new Set<string>()
+  async function visit(specifier: string, importer?: string): Promise<void> {
+    const source = specifier.replace(/^\/@id\//, '').replace('__x00__', '\0')
+    const resolved = await vite.pluginContainer.resolveId(source, importer).catch(() => undefined)
+    if (!resolved && importer && source.startsWith('.')) seen.add(resolve(dirname(importer), source))
+    if (!resolved || resolved.external || seen.has(resolved.id)) return
+    const { id } = resolved
+    if (importer && INSTALLED.test(id)) return
+    seen.add(id)
+    await Promise.all((await specifiersIn(vite, id)).map((each) => visit(each, id)))
+  }
+  await Promise.all(entries.map((entry) => visit(entry)))
+  const files = [...seen].map((id) => normalize(id.replace(/\?.*/s, '')))
+  return files.filter(isAbsolute).flatMap((file) => (existsSync(file) ? [file] : possibleFiles(file)))
+}
+
+export async function traceImports(project: TestProject, suite: Suite): Promise<Suite> {
+  const entries = new Set([agentModuleOf(suite) ?? [], checkModulesOf(suite)].flat())
+  if (entries.size === 0) return suite
+  const imports = { tracedAt: Date.now(), byEntry: new Map<string, string[]>() }
+  for (const entry of entries) {
+    // A setup file can mock or configure what the module uses.
+    const reached = await filesReachedFrom(project.vite.environments.ssr, [
+      entry,
+      ...project.config.setupFiles,
+    ])
+    imports.byEntry.set(entry, [...new Set([entry, ...reached.sort(), ...nearestLockfiles(dirname(entry))])])
+  }
+  return { ...suite, imports }
+}

@@ -1,0 +1,40 @@
+// Asks Vitest's own watcher for reruns, so that the unit tests and the evals which one save touches run together.
+import { resolve } from 'node:path'
+import type { TestSpecification, Vitest } from 'vitest/node'
+import type { EvalProject } from '../eval-project.js'
+
+export class Reruns {
+  #requested: string[] | undefined
+  /** What Vitest's watcher is about to run, as opposed to a run that the user asks for by a key or in the UI. */
+  readonly #announced = new Set<TestSpecification>()
+
+  constructor(
+    private readonly vitest: Vitest,
+    projects: EvalProject[],
+  ) {
+    const isEvalFile = (file: string): boolean =>
+      projects.some(({ modules }) => [...modules.values()].some(({ suite }) => suite.file === file))
+    // Any answer switches Vitest's own handling of a file off, and unit tests may import all but the eval files.
+    const testsToRun = (file: string): string[] | undefined =>
+      this.#requested ?? (isEvalFile(resolve(file)) ? [] : undefined)
+    const { config } = vitest
+    config.watchTriggerPatterns = [...(config.watchTriggerPatterns ?? []), { pattern: /./, testsToRun }]
+    vitest.onFilterWatchedSpecification((specification) => {
+      if (projects.some(({ modules }) => modules.has(specification.moduleId)))
+        this.#announced.add(specification)
+      return true
+    })
+  }
+
+  request(moduleIds: string[], savedFile: string): void {
+    const coming = new Set([...this.#announced].map(({ moduleId }) => moduleId))
+    this.#requested = moduleIds.filter((id) => !coming.has(id))
+    this.vitest.watcher.onFileChange(savedFile)
+    this.#requested = undefined
+  }
+
+  /** Whether a save caused this run of the module. */
+  take(specification: TestSpecification): boolean {
+    return this.#announced.delete(specification)
+  }
+}
