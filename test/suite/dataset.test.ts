@@ -192,6 +192,13 @@ expect: { rules: [{ output_matches: { not: ["{{re}}"] } }, { tool_not_called: { 
   ])
 })
 
+test('a gap in the prompt and a space around an answer get a warning', async () => {
+  expect((await fromFile('d.csv', 'Country name,首都\n,b \n')).warnings).toEqual([
+    expect.stringMatching(/has a gap.*d.csv:2/),
+    expect.stringContaining('"b ", with the space'),
+  ])
+})
+
 test('the agent is not given the dataset', async () => {
   const { errors } = await fromFile(
     'data/d.csv',

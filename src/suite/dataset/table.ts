@@ -68,6 +68,13 @@ function checkedJson(file: string, text: string, diagnostics: Diagnostics): stri
   return Array.isArray(data) && isTooLong(data.length, startOfFile(file), diagnostics) ? undefined : text
 }
 
+function asYaml(file: string, kind: string, text: string, diagnostics: Diagnostics): string | undefined {
+  if (kind === '.yaml' || kind === '.yml')
+    return isTooLong(text.match(/^-\s/gm)?.length ?? 0, startOfFile(file), diagnostics) ? undefined : text
+  const isOneValue = kind === '.json' || text.trimStart().startsWith('[')
+  return isOneValue ? checkedJson(file, text, diagnostics) : listOfLines(file, text, diagnostics)
+}
+
 async function readRows(
   file: string,
   wanted: string[],
@@ -81,11 +88,7 @@ async function readRows(
     const table = (await import('./csv.js')).readCsv(file, text, wanted, diagnostics)
     return table && !isTooLong(table.rows.length, startOfFile(file), diagnostics) ? table : undefined
   }
-  if (kind.startsWith('.y') && isTooLong(text.match(/^-\s/gm)?.length ?? 0, startOfFile(file), diagnostics))
-    return undefined
-  const yaml = kind.startsWith('.y')
-    ? text
-    : (kind === '.json' ? checkedJson : listOfLines)(file, text, diagnostics)
+  const yaml = asYaml(file, kind, text, diagnostics)
   const document = yaml === undefined ? undefined : parseDocument(file, yaml, diagnostics)
   return document && readList(document, document.root, diagnostics)
 }

@@ -4,6 +4,7 @@ import { regex } from '../../checks/fields.js'
 import { fillAs } from '../../checks/fill.js'
 import type { Json } from '../../system/json.js'
 import type { Located } from '../../system/place.js'
+import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { caseSchema } from '../schema/case.js'
 import { listAt, mappingAt, scalarAt } from '../yaml/build.js'
@@ -132,6 +133,8 @@ export class CaseTemplate {
         )
         return [scalarAt(node, 'empty')]
       }
+      if (field.startsWith('input.') && !isWhole && cells.length > 0 && cells.every(isBlank))
+        row.diagnostics.warn(at, `${field} has a gap, since the row has nothing in ${names.join(' or ')}`)
       if (isWhole && cells.length === 1) {
         if (cell && inCheck) this.#warnOfText(row, { value: textOf(cell), at }, reader, field)
         const whole = this.#fillWhole(node, cell, schema, field)
@@ -175,6 +178,8 @@ export class CaseTemplate {
 
   /** A cell that its writer may take for more than text, where the check would then hold by accident. */
   #warnOfText(row: Filling, { value, at }: Located<string>, reader: Shape | undefined, field: string): void {
+    if (row.textOnly && value !== value.trim())
+      row.diagnostics.warn(at, `${field} looks for ${quote(value)}, with the space around it`)
     if (reader === (regex as unknown) && /\(\?[imsU]+\)|\\[bdsw]|\.[*+]/.test(value))
       row.diagnostics.warn(at, `${field} looks for the cell as plain text, and not as a regex`)
     if (
