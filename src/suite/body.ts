@@ -37,6 +37,14 @@ function warnOfEncodings({ diagnostics, projectRoot, skillRoot }: LoadContext, s
   }
 }
 
+function warnOfSkillUpSettings({ diagnostics, projectRoot, skillRoot }: LoadContext): void {
+  const files = [...new Set([projectRoot, skillRoot])].map((folder) => join(folder, '.skill-up.yaml'))
+  const advice =
+    "Put variables in .env, a sandbox's settings under environment, and a run's options in evalcase.yaml"
+  for (const file of files.filter(existsSync))
+    diagnostics.warn(startOfFile(file), `skill-up's .skill-up.yaml is not read. ${advice}`)
+}
+
 function loadAgentEngine(context: LoadContext, source: Value<SuiteYaml>): EngineConfig | undefined {
   const { options, diagnostics } = context
   const named = options.engine ? new Value({}, source.at, 'engine') : undefined
@@ -116,6 +124,13 @@ export async function loadSuiteBody(
   const listed = source.get('skills')
   const skills = listed ? loadSkills(context, listed) : rootSkill(context)
   warnOfEncodings(context, skills)
+  warnOfSkillUpSettings(context)
+  const triggers = source.get('triggers')
+  if (triggers && skills.length === 0 && !source.isFaulty('skills'))
+    context.diagnostics.error(
+      triggers.keyAt,
+      'triggers needs a skill: a SKILL.md in the skill root, or skills',
+    )
   if (engine) warnOfSharedFolders(context, skills, engine.kind !== 'custom' || takesMcpServers(engine))
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
   const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate

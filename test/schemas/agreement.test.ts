@@ -20,6 +20,19 @@ test.for([
     'an inline case',
     `${ENGINE}cases:\n  files: [a.yaml, { input: { prompt: hi }, expect: { exit_code: 0 } }]`,
   ],
+  [
+    'case',
+    'each option of a union',
+    rule(
+      '{ tool_called: { name: f, times: { max: 2 }, where: { $.a: 1, $.b: { min: 2 } } } }, { tool_called: { name: f, times: 2 } }, { output_json: true }, { command_succeeds: ls }, { tools_in_order: [a, { name: b }] }',
+    ),
+  ],
+  [
+    'case',
+    'a column for a number',
+    `${CASE}each: [{ n: 2, r: true }]\nconstraints: { trials: "{{n}}" }\nrequired: "{{r}}"`,
+  ],
+  ['eval', 'triggers and a matrix', 'triggers: { should: hi }\nmatrix: { a: { name: codex } }'],
   ['eval', 'one glob', `${ENGINE}cases: { files: "*.yaml" }\nreport: { formats: html }\nskills: []`],
 ])('%s: both accept %s', async ([kind, , yaml]) => {
   expect((await LOADERS[kind](yaml)).errors).toEqual([])
@@ -34,6 +47,11 @@ test.for([
   ['case', '/judge/success/0/tool_called required', rule('{ tool_called: { args: { a: 1 } } }')],
   ['case', '/judge/type enum', `${PROMPT}judge: { type: rules }`],
   ['case', '/constraints/trials type', `${CASE}constraints: { trials: many }`],
+  [
+    'case',
+    '/judge/success/0/tool_called/where/$.a type',
+    rule('{ tool_called: { name: f, where: { $.a: [1] } } }'),
+  ],
   ['eval', '/cases/parallelism maximum', `${EVAL}  parallelism: 257`],
   ['eval', '/cases/files/0/inputs', `${ENGINE}cases: { files: [{ inputs: { prompt: hi } }] }`],
   ['eval', '/engine/costum', 'engine: { name: a, costum: {} }\ncases: { files: a.yaml }'],

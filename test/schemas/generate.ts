@@ -21,7 +21,10 @@ const SHARED = {
 /** Keys that many suites have at the top. The loader warns of them, and an editor need not. */
 const COMMON_EXTRAS = '^(metadata|version|interface|shape)$'
 const FLAG_WORDS = ['true', 'false', 'yes', 'no', 'on', 'off']
-const FLAG_PATTERN = `^(${FLAG_WORDS.join('|').replace(/\w/g, (letter) => `[${letter}${letter.toUpperCase()}]`)})$`
+/** A dataset's `{{column}}`, which may stand for a number or a flag. */
+const COLUMN = '\\{\\{.+\\}\\}'
+const FLAG_PATTERN = `^(${COLUMN}|${FLAG_WORDS.join('|').replace(/\w/g, (letter) => `[${letter}${letter.toUpperCase()}]`)})$`
+const SCALARS = ['string', 'number', 'boolean', 'null']
 const EMPTY = { type: ['null', 'object'], maxProperties: 0 }
 
 function describe(path) {
@@ -57,16 +60,24 @@ function widenMapping({ properties, required = [], holdsChecks, additionalProper
   }
 }
 
+/** In a union, a schema of any value takes only a scalar. */
+function widenOption(option, path) {
+  return Object.keys(option).length > 0 ? widen(option, path) : { type: SCALARS }
+}
+
 function widen(schema, path) {
   if (schema.$ref) return { $ref: schema.$ref.replace('$defs', 'definitions') }
-  if (schema.anyOf) return { anyOf: schema.anyOf.map((option) => widen(option, path)) }
+  if (schema.anyOf) return { anyOf: schema.anyOf.map((option) => widenOption(option, path)) }
   if (schema.enum) return schema
   if (schema.properties) return widenMapping(schema, path)
   switch (schema.type) {
     case 'string':
-      return { ...schema, type: ['string', 'number', 'boolean', 'null'] }
+      return { ...schema, type: SCALARS }
     case 'boolean':
       return { type: ['boolean', 'string'], pattern: FLAG_PATTERN }
+    case 'number':
+    case 'integer':
+      return { anyOf: [schema, { $ref: '#/definitions/column' }] }
     case 'object':
       return { type: 'object', additionalProperties: widen(schema.additionalProperties, path) }
     case 'array': {
@@ -82,7 +93,12 @@ function generate(title, schema, name, definitions) {
   const config = { definitions, ignoreActions: ['check', 'raw_check'] }
   const { $schema, $defs, ...root } = toJsonSchema(schema, config)
   const shared = mapValues($defs, (definition, key) => widen(definition, [key]))
-  return { $schema, title, ...widen(root, [name]), definitions: { ...shared, empty: EMPTY } }
+  return {
+    $schema,
+    title,
+    ...widen(root, [name]),
+    definitions: { ...shared, empty: EMPTY, column: { type: 'string', pattern: `^${COLUMN}$` } },
+  }
 }
 
 export const SCHEMAS = {

@@ -1,13 +1,11 @@
-import { readFileSync } from 'node:fs'
 import { Ajv } from 'ajv'
 import { parse } from 'yaml'
+import { SCHEMAS } from './generate.js'
 
 const ajv = new Ajv({ allErrors: true, strictTypes: false })
-const compile = (name) =>
-  ajv.compile(JSON.parse(readFileSync(new URL(`../../schemas/${name}.schema.json`, import.meta.url), 'utf8')))
-const validators = { eval: compile('eval'), case: compile('case') }
+const validators = { eval: ajv.compile(SCHEMAS.eval), case: ajv.compile(SCHEMAS.case) }
 
-/** What the published schema finds wrong with this YAML, as `path keyword` or `path/unknown-key`. */
+/** What the schema for editors finds wrong with this YAML, as `path keyword` or `path/unknown-key`. */
 export function schemaFaults(kind, yaml, options = {}) {
   const validate = validators[kind]
   if (validate(parse(yaml, options))) return []

@@ -199,6 +199,12 @@ test('a gap in the prompt and a space around an answer get a warning', async () 
   ])
 })
 
+test("a column in the suite's own checks gets a warning", async () => {
+  const suite = '  defaults: { expect: { must_not_contain: "{{q}}" } }'
+  const { warnings } = await loadCase('each: [{ q: a }]\ninput: { prompt: "{{q}}" }', { suite })
+  expect(warnings).toEqual([expect.stringMatching(/^eval.yaml:.*only in the case that has each/)])
+})
+
 test('the agent is not given the dataset', async () => {
   const { errors } = await fromFile(
     'data/d.csv',

@@ -51,6 +51,9 @@ test.for([
   ['test_cases', { skill_name: 'demo', version: 2, test_cases: [GREETS] }],
   ['a list of another name', { examples: [GREETS] }],
   ['one entry', GREETS],
+  ['entries by name', { evals: { greets: GREETS } }],
+  ['groups', { categories: [{ name: 'basic', tests: [GREETS] }] }],
+  ['a request of its own', [{ input: { prompt: 'hi', files: [] }, expectations: ['Greets'] }]],
   [
     'question',
     [{ question: 'hi', ground_truth: 'A greeting', expected_behavior: ['Greets'], expected_script: null }],
@@ -69,6 +72,7 @@ test('an assertion keeps its type and its operand', async () => {
     { type: 'content_contains', value: 'bonjour', description: 'Greets' },
     { type: 'not_contains_pattern', pattern: '\\d+ "x"' },
     { type: 'contains', text: 'salut' },
+    { type: 'tool_called', name: 'Bash', text: 'Looks' },
     { type: 'any_of', values: ['a', 0], path: 'out.md' },
   ]
   const { first } = await read([
@@ -78,6 +82,7 @@ test('an assertion keeps its type and its operand', async () => {
     'Greets (type: "content_contains"; value: "bonjour")',
     'The result meets this check: type: "not_contains_pattern"; pattern: "\\d+ "x""',
     'salut (type: "contains")',
+    'Looks (type: "tool_called"; name: "Bash")',
     'The result meets this check: type: "any_of"; values: ["a", 0]; path: "out.md"',
     'must_not: Swears',
     'forbidden_words: x',
@@ -136,6 +141,16 @@ test('turns, and a second list of entries', async () => {
   expect(cases).toMatchObject([
     { id: 'case-1', said: ['one', 'two'], criteria: ['In turn 2, assertions: Counts'] },
     { id: 'trigger_evals-1', rules: ['skill_used demo'] },
+  ])
+})
+
+test("a list's name may say whether its requests use the skill", async () => {
+  const { cases } = await read({
+    trigger_tests: { should_trigger: ['a'], should_not_trigger: [{ query: 'b' }] },
+  })
+  expect(cases).toMatchObject([
+    { said: ['a'], rules: ['skill_used demo'] },
+    { said: ['b'], rules: ['skill_not_used demo'] },
   ])
 })
 

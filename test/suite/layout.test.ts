@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest'
 import { findFiles } from '../../src/system/globs.js'
 import { CASE, EVAL, load, loadCase, loadEval } from '../support/load.js'
+import { createProject } from '../support/project.js'
 
 test.for(['.git/HEAD', 'package.json'])('the skill root is never above %s', async (marker) => {
   const above = { 'SKILL.md': '', '.env': 'FROM_ABOVE=1', 'a.yaml': 'not a case' }
@@ -85,4 +86,23 @@ test('notes under a newer key, or one close to it, stay warnings', async () => {
   expect(errors).toEqual([])
   expect(warnings).toHaveLength(11)
   expect([suite.gate, first.required, first.vars]).toEqual([undefined, false, {}])
+})
+
+test('.skill-up.yaml is answered by name', async () => {
+  const { warnings } = await loadCase(CASE, { files: { '.skill-up.yaml': 'env: { A: b }' } })
+  expect(warnings).toEqual([expect.stringMatching(/^.skill-up.yaml:1:1: .* is not read/)])
+})
+
+test.for([
+  ['codex', '.agents/skills'],
+  ['opencode', '.claude/skills'],
+])('a baseline is a warning when %s finds the skill in ~/%s', async ([engine, folder]) => {
+  const home = createProject({ [`${folder}/demo/SKILL.md`]: '' }).root
+  const warningsOf = async (extra) => {
+    const suite = `engine: { name: ${engine} }\ncases: { files: a.yaml }\nbenchmark: { enabled: true }\n${extra}`
+    return (await loadEval(suite, { files: { 'SKILL.md': '---\nname: demo\n---' }, env: { HOME: home } }))
+      .warnings
+  }
+  expect(await warningsOf('')).toEqual([expect.stringContaining(`${folder}/demo`)])
+  expect(await warningsOf('environment: { agent_home: temporary }')).toEqual([])
 })

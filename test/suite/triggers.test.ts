@@ -50,3 +50,8 @@ test.for([
   })
   expect(errors).toEqual([expect.stringMatching(message)])
 })
+
+test('triggers with no skill to use are refused', async () => {
+  const { errors } = await loadEval(`${SUITE}skills: []\ntriggers: { should_not: a }`)
+  expect(errors).toEqual([expect.stringContaining('triggers needs a skill')])
+})

@@ -9,6 +9,7 @@ import { type CaseDefaults, type CaseSource, loadCase } from '../case/load.js'
 import type { BrokenCase, Case } from '../case/types.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
+import { checksOf } from '../grading/needs.js'
 import { caseSchema } from '../schema/case.js'
 import { isBroken } from '../types.js'
 import { mappingAt } from '../yaml/build.js'
@@ -57,6 +58,24 @@ function captureNames({ cells }: TableRow, captures: Set<string>): Filling['capt
   const free = (name: string, own: string): string =>
     text.includes(`{{${name}}}`) || (name !== own && captures.has(name)) ? free(`${name}_`, own) : name
   return (name) => free(name, name)
+}
+
+/** The suite's own checks are the same for every case, so a column in one would be looked for with its braces. */
+function warnOfSharedChecks(
+  diagnostics: Diagnostics,
+  { expect, judges }: CaseDefaults,
+  { columns }: Table,
+): void {
+  const criteria = judges.judges.flatMap((judge) => (judge.type === 'agent_judge' ? judge.criteria : []))
+  const checks = checksOf({ expect, judges: judges.judges }).map(({ args, at }) => ({
+    value: JSON.stringify(args),
+    at,
+  }))
+  for (const { value, at } of [...checks, ...criteria]) {
+    const column = columns.find((name) => value.includes(`{{${name}}}`))
+    if (column)
+      diagnostics.warn(at, `{{${column}}} is filled in only in the case that has each: move the check there`)
+  }
 }
 
 function valuesOf({ cells }: TableRow, { columns, textOnly }: Table): JsonObject {
@@ -128,6 +147,7 @@ export async function loadDataset(
     : await readTable(context, new Value(isScalar(each) ? spelling(each) : '', eachAt, 'each'), wanted)
   if (table?.rows.length === 0) diagnostics.error(eachAt, 'the dataset has no rows')
   const columns = table?.rows.length ? matchColumns(diagnostics, template, table) : new Map()
+  if (table) warnOfSharedChecks(diagnostics, defaults, table)
   if (!table || diagnostics.errors.length > 0) return broken(diagnostics.errors)
 
   const idColumn = columnNamed(table.columns, 'id') ?? 'id'

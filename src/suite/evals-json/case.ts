@@ -18,6 +18,7 @@ import {
   textOf,
 } from './fields.js'
 import { filesOf, type InputFile } from './files.js'
+import type { EntryList } from './lists.js'
 
 export interface EvalEntry {
   id: string
@@ -90,14 +91,14 @@ function flagOf({ diagnostics }: EntryContext, flag: Data | undefined): boolean 
   return void diagnostics.error(flag.at, `${flag.field} must be true or false`)
 }
 
-function readSkillRules(context: EntryContext, entry: Data): Placed[] {
+function readSkillRules(context: EntryContext, entry: Data, byList: boolean | undefined): Placed[] {
   const [should] = named(entry, NAMES.shouldTrigger)
   const [shouldNot] = named(entry, NAMES.shouldNotTrigger)
   const [expected] = named(entry, NAMES.skill)
   const avoided = flagOf(context, shouldNot)
-  const wanted = flagOf(context, should) ?? (avoided === undefined ? undefined : !avoided)
-  const at = (should ?? shouldNot ?? expected)?.at
-  if (!at || (wanted === undefined && !expected)) return []
+  const wanted = flagOf(context, should) ?? (avoided === undefined ? byList : !avoided)
+  const at = (should ?? shouldNot ?? expected ?? entry).at
+  if (wanted === undefined && !expected) return []
   const names = expected && wanted !== false ? itemsOf(expected).filter((name) => !isBlank(name)) : []
   if (names.length === 0)
     return [new Placed({ [wanted ? 'skill_used' : 'skill_not_used']: context.main }, at)]
@@ -115,20 +116,25 @@ function readSkillRules(context: EntryContext, entry: Data): Placed[] {
 export function readEntry(
   context: EntryContext,
   entry: Data,
-  prefix: string,
+  { prefix, shouldTrigger }: EntryList,
   number: number,
 ): EvalEntry | undefined {
   const { diagnostics } = context
-  const prompt = isScalar(entry) ? entry : firstText(entry, NAMES.prompt)
+  // The request may be an object of its own, as in `input: {prompt, files}`.
+  const request = firstText(entry, NAMES.prompt)
+    ? entry
+    : (named(entry, ['input', 'inputs']).find((each) => firstText(each, NAMES.prompt)) ?? entry)
+  const holders = [...new Set([entry, request])]
+  const prompt = isScalar(entry) ? entry : firstText(request, NAMES.prompt)
   const turns = prompt
     ? undefined
     : named(entry, [...NAMES.turns, ...NAMES.prompt]).find(
         (each) => Array.isArray(each.value) && !isBlank(each),
       )
   const unread = named(entry, [...NAMES.prompt, ...NAMES.turns]).filter(
-    (each) => each !== prompt && each !== turns && !isBlank(each),
+    (each) => ![prompt, turns, request].includes(each) && !isBlank(each),
   )
-  const others = readOtherKeys(context, entry, unread)
+  const others = holders.flatMap((holder) => readOtherKeys(context, holder, unread))
   if (!prompt && !turns)
     return void diagnostics.error(entry.at, `${entry.field} needs prompt: the text of the user's request`)
 
@@ -145,7 +151,7 @@ export function readEntry(
   }
   criteria.push(...others, ...context.shared)
   const input = turns ? { turns: readTurns(context, turns, criteria) } : { prompt: prompt && placed(prompt) }
-  const rules = readSkillRules(context, entry)
+  const rules = readSkillRules(context, entry, shouldTrigger)
   const tags = named(entry, NAMES.tags)
     .flatMap(itemsOf)
     .filter((tag) => isScalar(tag) && !isBlank(tag))
@@ -163,7 +169,9 @@ export function readEntry(
       expect: rules[0] && { rules },
       judge: criteria[0] && { type: 'agent_judge', criteria },
     },
-    files: named(entry, NAMES.files).flatMap((files) => filesOf(files, context.bases, diagnostics)),
+    files: holders
+      .flatMap((holder) => named(holder, NAMES.files))
+      .flatMap((files) => filesOf(files, context.bases, diagnostics)),
     at: entry.at,
   }
 }

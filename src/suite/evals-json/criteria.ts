@@ -26,16 +26,14 @@ function sentenceOf(item: Data): string {
   if (isScalar(item)) return textOf(item)
   if (Array.isArray(item.value)) return isBlank(item) ? '' : operandOf(item)
   const label = firstText(item, LABELS)
+  // Beside a type, a name may be the operand, such as a tool's.
+  const unsaid = firstText(item, ['type']) ? BOOKKEEPING : [...BOOKKEEPING, 'name']
   const details = fieldsOf(item)
-    .filter(([key, value]) => value !== label && value.value !== null && !isBookkeeping(key, label))
+    .filter(([key, value]) => value !== label && value.value !== null && !unsaid.includes(key))
     .map(([key, value]) => `${key}: ${operandOf(value)}`)
     .join('; ')
   if (!label) return details && `The result meets this check: ${details}`
   return details ? `${textOf(label)} (${details})` : textOf(label)
-}
-
-function isBookkeeping(key: string, label: Data | undefined): boolean {
-  return BOOKKEEPING.includes(key) || (key === 'name' && label !== undefined)
 }
 
 /** A list, one expectation, or lists under headings such as `must` and `must_not`. */

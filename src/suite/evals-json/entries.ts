@@ -8,22 +8,11 @@ import { openJson } from '../yaml/json.js'
 import { readYaml } from '../yaml/reader.js'
 import { type EntryContext, type EvalEntry, readEntry } from './case.js'
 import { criteriaOf } from './criteria.js'
-import {
-  type Data,
-  fieldsOf,
-  firstText,
-  isBlank,
-  itemsOf,
-  NAMES,
-  named,
-  snakeCase,
-  textOf,
-} from './fields.js'
+import { type Data, fieldsOf, firstText, NAMES, snakeCase, textOf } from './fields.js'
+import { listsOf } from './lists.js'
 import { NearbySkills } from './skills.js'
 
 export const DEFAULT_ENGINE = 'claude_code'
-
-const LISTS = ['evals', 'cases', 'test_cases', 'tests', 'evaluations', 'eval_cases', 'scenarios']
 
 export interface Evals {
   entries: EvalEntry[]
@@ -35,21 +24,6 @@ export function isEvalsJson(file: string): boolean {
   return basename(file) === 'evals.json'
 }
 
-function isEntry(data: Data): boolean {
-  return named(data, [...NAMES.prompt, ...NAMES.turns]).length > 0
-}
-
-/** Each list of entries, by the prefix of its cases' ids. A file may have a second one, such as `trigger_evals`. */
-function listsOf(top: Data): [prefix: string, entries: Data[]][] {
-  if (Array.isArray(top.value)) return [['case', itemsOf(top)]]
-  const known = named(top, LISTS).filter(({ value }) => Array.isArray(value))
-  const others = fieldsOf(top)
-    .map(([, value]) => value)
-    .filter((list) => !known.includes(list) && Array.isArray(list.value) && itemsOf(list).some(isEntry))
-  if (known.length === 0 && isEntry(top)) return [['case', [top]]]
-  return [...known, ...others].map((list, index) => [index === 0 ? 'case' : list.field, itemsOf(list)])
-}
-
 /** Keys at the top that hold checks for every entry, such as `common_assertions`. */
 function sharedChecks(top: Data, entries: Data[]): Data[] {
   return fieldsOf(top)
@@ -57,26 +31,12 @@ function sharedChecks(top: Data, entries: Data[]): Data[] {
     .map(([, value]) => value)
 }
 
-/** Keys at the top that hold requests in a form that is not read. */
-function warnOfUnread(top: Data, entries: Data[], diagnostics: Diagnostics): void {
-  for (const [key, value] of entries.includes(top) ? [] : fieldsOf(top)) {
-    const isRead = itemsOf(value).some((item) => entries.includes(item))
-    if (
-      /trigger|evals|cases|tests/i.test(key) &&
-      typeof value.value === 'object' &&
-      !isBlank(value) &&
-      !isRead
-    )
-      diagnostics.warn(value.keyAt, `${key} is not a list of entries with a prompt, so it does not run`)
-  }
-}
-
 export function readEvalsJson(file: string, diagnostics: Diagnostics): Evals | undefined {
   const document = openJson(file, diagnostics)
   const top = document && readYaml(json, { document }, diagnostics)
   if (!top) return undefined
-  const lists = listsOf(top)
-  const all = lists.flatMap(([, entries]) => entries)
+  const lists = listsOf(top, diagnostics)
+  const all = lists.flatMap(({ entries }) => entries)
   if (lists.length === 0) {
     const found =
       fieldsOf(top)
@@ -88,7 +48,6 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics): Evals | u
     )
   }
   if (all.length === 0) diagnostics.warn(top.at, 'the file has no entries, so nothing runs')
-  warnOfUnread(top, all, diagnostics)
 
   const nearby = new NearbySkills(file)
   const name =
@@ -125,8 +84,8 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics): Evals | u
       return skill ? skillName(skill) : main ? undefined : wanted
     },
   }
-  const entries = lists.flatMap(([prefix, list]) =>
-    list.flatMap((entry, index) => readEntry(context, entry, prefix, index + 1) ?? []),
+  const entries = lists.flatMap((list) =>
+    list.entries.flatMap((entry, index) => readEntry(context, entry, list, index + 1) ?? []),
   )
   return { entries, skills: [...skills] }
 }

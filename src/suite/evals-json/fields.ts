@@ -15,6 +15,7 @@ export const NAMES = {
     'user_message',
     'user_input',
     'input',
+    'inputs',
     'task',
     'message',
     'request',

@@ -95,6 +95,8 @@ export class Catalog {
     for (const file of files) {
       const loaded = await this.load(file)
       suites.push(...loaded)
+      if (loaded.some((suite) => !isBroken(suite) && suite.cases.length === 0))
+        this.notices.add(`${relativePath(this.request.projectRoot, file)} has no cases`)
       if (loaded.length === 0)
         this.notices.add(
           `${relativePath(this.request.projectRoot, file)} is skipped: it has no schema_version, engine or cases`,

@@ -1,0 +1,55 @@
+// Where an evals.json keeps its entries.
+import { isObject } from '../../system/json.js'
+import type { Diagnostics } from '../diagnostics.js'
+import { type Data, fieldsOf, isBlank, itemsOf, NAMES, named, snakeCase } from './fields.js'
+
+const LISTS = ['evals', 'cases', 'test_cases', 'tests', 'evaluations', 'eval_cases', 'scenarios']
+
+export interface EntryList {
+  /** What the ids of its cases start with. */
+  prefix: string
+  entries: Data[]
+  /** What the list's own name says of its entries, as `should_not_trigger` does. */
+  shouldTrigger?: boolean
+}
+
+function isEntry(data: Data): boolean {
+  return named(data, [...NAMES.prompt, ...NAMES.turns]).length > 0
+}
+
+function listsUnder(key: string, data: Data): EntryList[] {
+  const name = snakeCase(key)
+  const prefix = data.field.replace(/\W+/g, '-')
+  if (typeof data.value !== 'object' || data.value === null) return []
+  if (Array.isArray(data.value) && /^(should_(not_)?|no_|non_)trigger/.test(name))
+    return [{ prefix, entries: itemsOf(data), shouldTrigger: name.startsWith('should_trigger') }]
+  const members = isObject(data.value) ? fieldsOf(data).map(([, value]) => value) : itemsOf(data)
+  if (members.some(isEntry)) return [{ prefix, entries: members }]
+  // Groups of entries. One that names a skill of its own would be run against the wrong one.
+  const groups = (isObject(data.value) ? [data] : members).filter(
+    (group) => named(group, ['skill_name', 'skill']).length === 0,
+  )
+  const inner = groups.flatMap(fieldsOf).flatMap(([innerKey, value]) => listsUnder(innerKey, value))
+  const isList = inner.length === 0 && LISTS.includes(name) && Array.isArray(data.value)
+  return isList ? [{ prefix, entries: members }] : inner
+}
+
+/** The main list first. A file may have more, such as `trigger_evals`. */
+export function listsOf(top: Data, diagnostics: Diagnostics): EntryList[] {
+  if (Array.isArray(top.value)) return [{ prefix: 'case', entries: itemsOf(top) }]
+  const main = named(top, LISTS)
+  if (main.length === 0 && isEntry(top)) return [{ prefix: 'case', entries: [top] }]
+  const fields = fieldsOf(top).sort(([, a], [, b]) => Number(main.includes(b)) - Number(main.includes(a)))
+  const lists = fields.flatMap(([key, value]) => {
+    const found = key.startsWith('x-') ? [] : listsUnder(key, value)
+    if (
+      found.length === 0 &&
+      /trigger|evals|cases|tests/i.test(key) &&
+      typeof value.value === 'object' &&
+      !isBlank(value)
+    )
+      diagnostics.warn(value.keyAt, `${key} is not a list of entries with a prompt, so it does not run`)
+    return found
+  })
+  return lists.map((list, index) => (index === 0 ? { ...list, prefix: 'case' } : list))
+}
