@@ -18,3 +18,8 @@ engine:
 cases:
   files: [evals/cases/*.yaml]
   parallelism: 4
+  defaults:
+    expect:
+      # A guard on every case, whatever its own checks.
+      rules:
+        - budget: { seconds: 30 }
