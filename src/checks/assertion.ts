@@ -1,7 +1,7 @@
 // From a check in a suite to its result.
-import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { asExecutionError } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
-import { fillAll } from './fill.js'
+import { capturedValue, fillAll } from './fill.js'
 import type { LoadedCheck, Matcher, Observation } from './matcher.js'
 import type { Conversed } from './subject.js'
 
@@ -54,11 +54,7 @@ function fact(observation: Observation): string {
 
 function withCaptures(matcher: Matcher<unknown, never>, args: unknown, { captures }: Conversed): unknown {
   if (captures.size === 0) return args
-  return fillAll(matcher.schema, args, (name) => {
-    const value = captures.get(name)
-    if (value !== undefined || !captures.has(name)) return value
-    throw new ExecutionError(`the check needs {{${name}}}, and the turn that captures it did not complete`)
-  })
+  return fillAll(matcher.schema, args, (name) => capturedValue(captures, name))
 }
 
 /** A check fails by what does not hold or, when it is forbidden, by all of it when all of it holds. */

@@ -1,5 +1,6 @@
 // Putting values into a check's text, so that each stays plain text whatever the text is read as.
 import type * as v from 'valibot'
+import { ExecutionError } from '../system/errors.js'
 import { escapeGlob } from '../system/globs.js'
 import { isObject } from '../system/json.js'
 import { glob, jsonPath, regex, shellText } from './fields.js'
@@ -80,4 +81,16 @@ function fillShape(declared: Shape | undefined, data: unknown, fill: Fill): unkn
 /** Fills every text in data that the schema has read. */
 export function fillAll<T>(schema: v.GenericSchema<T>, data: T, fill: Fill): T {
   return fillShape(schema, data, fill) as T
+}
+
+/** Throws for a name that the case captures and that has no value, since a check that forbids it would hold. */
+export function capturedValue(
+  captures: ReadonlyMap<string, string | undefined>,
+  name: string,
+): string | undefined {
+  const value = captures.get(name)
+  if (value !== undefined || !captures.has(name)) return value
+  throw new ExecutionError(`the check needs {{${name}}}, and the turn that captures it did not complete`, {
+    kind: 'permanent',
+  })
 }

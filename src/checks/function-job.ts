@@ -3,11 +3,13 @@ import { inspect } from 'node:util'
 import type { JobTools } from '../system/jobs.js'
 import { isObject, type Json } from '../system/json.js'
 import { describeThrown } from '../system/stack.js'
+import { applyWorkerEnv, type WorkerEnv } from '../system/worker-env.js'
 import type { CheckInput, FunctionOutcome } from './function.js'
 
 interface Request {
   path: string
   export: string
+  env: WorkerEnv
   input: CheckInput<Json>
 }
 
@@ -89,9 +91,10 @@ async function withHardExpect<T>(load: JobTools['load'], work: () => T): Promise
 }
 
 export async function runCheck(
-  { path, export: name, input }: Request,
+  { path, export: name, env, input }: Request,
   { load }: JobTools,
 ): Promise<FunctionOutcome> {
+  applyWorkerEnv(env)
   let exports: Record<string, unknown>
   try {
     exports = await load(path)

@@ -1,12 +1,9 @@
 // What a check function is given, and a script finds at EVAL_ATTEMPT_PATH.
 import type { CheckInput } from '../checks/function.js'
-import { finalReply, type Recording, toolCalls, totalUsage, wholeTranscript } from '../checks/recording.js'
+import { finalReply, toolCalls, totalUsage, wholeTranscript } from '../checks/recording.js'
 import type { Json } from '../system/json.js'
+import { capturedIn } from './captures.js'
 import type { Grading } from './types.js'
-
-export function capturesOf({ turns }: Recording): Record<string, string> {
-  return Object.fromEntries(turns.flatMap(({ captures }) => Object.entries(captures)))
-}
 
 export async function checkInputOf(grading: Grading, given: Json = {}): Promise<CheckInput<Json>> {
   const { recording, evalCase, attempt } = grading
@@ -17,7 +14,7 @@ export async function checkInputOf(grading: Grading, given: Json = {}): Promise<
     turns,
     transcript: wholeTranscript(recording),
     toolCalls: toolCalls(turns),
-    captures: capturesOf(recording),
+    captures: capturedIn(recording),
     vars: evalCase.vars,
     row: evalCase.row?.values ?? {},
     with: given,

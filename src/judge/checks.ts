@@ -8,17 +8,26 @@ import { type CheckName, MATCHERS } from '../checks/tables.js'
 import { shellCommand } from '../environment/programs.js'
 import { confine, readInside, statInside } from '../system/confine.js'
 import { startDeadline, within } from '../system/deadline.js'
+import { ExecutionError } from '../system/errors.js'
 import { LIMITS } from '../system/limits.js'
 import { shorten } from '../system/text.js'
+import { workerEnvOf } from '../system/worker-env.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { isOwnPath } from '../workspace/changes/own-paths.js'
 import { requireWorkspace } from '../workspace/changes/snapshot.js'
-import { capturesOf, checkInputOf } from './check-input.js'
+import { capturesOf } from './captures.js'
+import { checkInputOf } from './check-input.js'
 import { runProgram } from './program.js'
 import { showFile } from './show-file.js'
 import type { Grading } from './types.js'
 
 const LONGEST_SEEN = 1000
+
+const UNREACHED = 'a workspace that this agent is never given, so nothing in it is its work'
+
+function isOutOfReach({ attempt, engines }: Grading): boolean {
+  return engines.get(attempt.suite.engine).ignoresWorkspace === true
+}
 
 function kindOf({ workspace, ownPaths }: Attempt, path: string): PathKind {
   const stats = statInside(requireWorkspace(workspace), path)
@@ -29,22 +38,31 @@ function kindOf({ workspace, ownPaths }: Attempt, path: string): PathKind {
 
 function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden: boolean): Subject {
   const { attempt, evalCase, recording, engines, cancel } = grading
-  const declared = evalCase.turns.flatMap(({ captures }) =>
-    captures.map(({ variable }) => [variable, undefined] as const),
-  )
   return {
     recording,
     forbidden,
-    captures: new Map<string, string | undefined>([...declared, ...Object.entries(capturesOf(recording))]),
-    kindOf: (path) => kindOf(attempt, path),
+    captures: capturesOf(grading),
+    kindOf(path) {
+      if (isOutOfReach(grading)) attempt.warn({ message: `${name} looks at ${UNREACHED}`, at })
+      return kindOf(attempt, path)
+    },
     read: (path) => readInside(attempt.workspace, path, LIMITS.checkedFileBytes),
-    changedFiles: async () => (await grading.changes()).files,
+    async changedFiles() {
+      if (isOutOfReach(grading))
+        throw new ExecutionError(`${name} would look at ${UNREACHED}`, { kind: 'permanent' })
+      return (await grading.changes()).files
+    },
     run(text, seconds) {
       const limit = seconds ? { seconds, key: `${name}.timeout_seconds`, at } : { ...evalCase.timeLimit, at }
       return runProgram(grading, { ...shellCommand(attempt.suite, text), source: text }, limit)
     },
     async call({ path, export: exported = 'default', with: given }) {
-      const request = { path, export: exported, input: await checkInputOf(grading, given) }
+      const request = {
+        path,
+        export: exported,
+        env: workerEnvOf(attempt.suite),
+        input: await checkInputOf(grading, given),
+      }
       return within(startDeadline({ ...evalCase.timeLimit, at }), cancel, (signal) =>
         attempt.inWorker<typeof runCheck>('check', request, signal),
       )

@@ -1,6 +1,8 @@
 import { basename } from 'node:path'
+import { text } from '../checks/fields.js'
+import { fillAs } from '../checks/fill.js'
 import type { ScriptJudge } from '../suite/grading/types.js'
-import { fillPlaceholders } from '../system/placeholders.js'
+import { fillOf } from './captures.js'
 import { checkInputOf } from './check-input.js'
 import { openScript } from './interpreter.js'
 import { noVerdict } from './no-verdict.js'
@@ -19,8 +21,7 @@ export const scriptJudge: JudgeKind<ScriptJudge> = {
     try {
       const script = openScript(judge.script, grading.attempt.suite)
       const input = await checkInputOf(grading)
-      const captures = new Map(Object.entries(input.captures))
-      const args = [...script.args, ...(judge.args ?? []).map((arg) => fillPlaceholders(arg, captures))]
+      const args = [...script.args, ...(judge.args ?? []).map((arg) => fillAs(text, arg, fillOf(grading)))]
       const files = { EVAL_ATTEMPT_PATH: { name: 'attempt.json', content: JSON.stringify(input) } }
       const { code, output } = await runProgram(grading, { ...script, args, files }, judge.timeLimit)
       const passed = code === 0

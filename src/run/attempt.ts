@@ -1,11 +1,12 @@
 // One attempt, from an empty workspace to a verdict.
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { finalReply, type Turn, type Usage } from '../checks/recording.js'
 import { converse } from '../conversation/converse.js'
 import { readySimulator } from '../conversation/simulator.js'
 import type { Talk } from '../conversation/types.js'
 import type { Engine } from '../engine/types.js'
 import { grade, readyJudges, type Verdict } from '../judge/grade.js'
+import { fileKeeper } from '../judge/show-file.js'
 import type { Grading, Judgement } from '../judge/types.js'
 import type { RecordedFiles } from '../results/attempt-record.js'
 import type { Judge } from '../suite/grading/types.js'
@@ -126,17 +127,7 @@ export abstract class AttemptRun {
   #grading(attempt: Attempt, recording: Talk, changes: () => Promise<AgentChanges>): Grading {
     const { findings } = this
     const { evalCase, cancel, folder } = this.trial
-    const calls: Judge[] = []
-    const keptFiles = new Map<string, string>()
-    const keep = (path: string, content: Buffer): string => {
-      const parents = ['checked', ...path.split('/').slice(0, -1)]
-      const stored = parents
-        .reduce((parent, name) => parent.subfolder(name), this.outputs)
-        .add(basename(path), content)
-      keptFiles.set(path, stored)
-      findings.talk.artifacts.push(stored)
-      return stored
-    }
+    const calls = new Map<Judge['id'], number>()
     return {
       attempt,
       evalCase,
@@ -146,13 +137,14 @@ export abstract class AttemptRun {
         paths: recording.artifacts.filter((path) => path.startsWith(`${AGENT_EVIDENCE}/`)),
       },
       changes,
-      keepFile: (path, content) => keptFiles.get(path) ?? keep(path, content),
+      keepFile: fileKeeper(this.outputs, findings.talk.artifacts),
       engines: this.context.engines,
       cancel,
       evidence: this.outputs.subfolder('judge'),
-      nextCall(judge) {
-        calls.push(judge)
-        return calls.filter((each) => each === judge).length
+      nextCall({ id }) {
+        const number = (calls.get(id) ?? 0) + 1
+        calls.set(id, number)
+        return number
       },
       spend: (usage) => void findings.judgeUsage.push(usage),
     }
@@ -192,6 +184,8 @@ export class LiveAttempt extends AttemptRun {
     await readySimulator(evalCase, suite, engines)
     const engine = engines.get(suite.engine)
     await readyJudges(evalCase, suite, engines)
+    // Read first, so that an edit made while a service starts is not taken for part of it.
+    await this.context.fingerprints.agent()
     await engine.ready()
     await this.noteFingerprints()
     return engine

@@ -1,7 +1,9 @@
 // The checks that need a real attempt: its changes, its commands and its worker.
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { chatEngine, completion, lastMessage, verdicts } from '../support/models.js'
 import { createProject } from '../support/project.js'
+import { serve } from '../support/server.js'
 import { rules, STATEFUL, suiteFiles, turns } from '../support/suite.js'
 
 const STATUS = { ok: 'PASS', no: 'FAIL', err: 'ERROR' }
@@ -101,6 +103,7 @@ export const broken = ({ nothing }: Input) => nothing.length
 export const arrow = ({ reply }: Input) => expect(reply).toContain('hi')
 export const given = async (input: Input) => input.with.value
 export const noCalls = ({ toolCalls }: Input) => { expect(toolCalls).toEqual([]) }
+export const env = () => process.env.FROM_DOTENV === 'yes'
 export const soft = () => { expect.soft(1).toBe(2) }
 export const never = () => new Promise(() => {})
 export default (input: Input) => ({ pass: true, reason: Object.keys(JSON.parse(JSON.stringify(input))).join() })
@@ -121,11 +124,16 @@ test('check functions', async () => {
     'err-no-pass': rules(rule('given', { score: 1 })),
     'err-export': rules(rule('absent')),
     'err-blind': rules(rule('noCalls')),
+    'ok-env': rules(rule('env')),
     'no-soft': rules(rule('soft')),
     'err-never': { constraints: { timeout_seconds: 5 }, ...rules(rule('never')) },
   }
   const project = createProject(
-    suiteFiles({ cases, suite: { cases: { parallelism: 4 } }, files: { 'evals/checks.ts': CHECKS } }),
+    suiteFiles({
+      cases,
+      suite: { cases: { parallelism: 4 } },
+      files: { 'evals/checks.ts': CHECKS, '.env': 'FROM_DOTENV=yes' },
+    }),
   )
   const { statuses, rows, out, json } = await project.run()
 
@@ -141,4 +149,30 @@ test('check functions', async () => {
   expect(rows['err-export'].error).toContain('Set export to one of: deep, asserted')
   expect(rows['err-blind'].error).toContain('returned no transcript')
   expect(fs.existsSync(project.path('.evalcase/demo/.replay'))).toBe(false)
+})
+
+test('a model API has no workspace to be checked in, and its captures reach the criteria', async () => {
+  const server = await serve((request) =>
+    completion(lastMessage(request).includes('Criteria') ? verdicts(true) : 'id=7'),
+  )
+  const engine = chatEngine(server.url)
+  const cases = {
+    'err-unchanged': rules([{ only_changed: [] }]),
+    'ok-warned': { expect: { files_not_exist: ['junk'] } },
+    'ok-judged': {
+      ...turns({ content: 'a', capture: [{ variable: 'id', pattern: 'id=(.+)' }] }),
+      judge: { type: 'agent_judge', engine, criteria: ['Names ticket {{id}}'] },
+    },
+  }
+  const project = createProject({
+    ...suiteFiles({ cases }),
+    'evals/eval.yaml': { engine, cases: { files: ['evals/cases/*.yaml'] } },
+  })
+  const { statuses, result } = await project.run()
+
+  expect(statuses).toEqual(wanted(cases))
+  expect(JSON.stringify(result.warnings)).toContain(
+    'files_not_exist looks at a workspace that this agent is never given',
+  )
+  expect(server.requests.map(lastMessage).join()).toContain('[criterion-1] Names ticket 7')
 })

@@ -7,6 +7,7 @@ import type { Engine } from '../../engine/types.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { safeName } from '../../system/names.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import { isOwnPath } from '../../workspace/changes/own-paths.js'
 import { requireWorkspace } from '../../workspace/changes/snapshot.js'
 import { copySkillFiles } from '../../workspace/skills.js'
 
@@ -31,7 +32,7 @@ export async function setUpDesk(
     for (const name of await readdir(join(original, folder))) {
       signal.throwIfAborted()
       const path = join(folder, name)
-      if (leftOut.has(path)) continue
+      if (leftOut.has(path) || isOwnPath(attempt.ownPaths, join(original, path))) continue
       const [from, to] = [join(original, path), join(workspace, path)]
       const stats = await lstat(from)
       if (stats.isSymbolicLink())

@@ -1,6 +1,8 @@
 // agent_judge: a model decides on each criterion.
 import { join } from 'node:path'
 import type { Assertion } from '../../checks/assertion.js'
+import { text } from '../../checks/fields.js'
+import { fillAs } from '../../checks/fill.js'
 import { ask } from '../../conversation/ask.js'
 import { skillTexts } from '../../engine/api/skill-text.js'
 import type { Engine } from '../../engine/types.js'
@@ -12,6 +14,7 @@ import { LIMITS } from '../../system/limits.js'
 import { safeName } from '../../system/names.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import { fillOf } from '../captures.js'
 import { noVerdict } from '../no-verdict.js'
 import type { Grading, JudgeKind, Judgement } from '../types.js'
 import { blankAnswer, type Finding, readAnswer } from './answer.js'
@@ -35,6 +38,16 @@ function guidanceOf({ skills }: ModelJudge, { seesWorkspace, skillDir }: Engine)
     return `Read ${join(folder, 'SKILL.md')} (the skill ${name}) and judge by it.`
   })
   return lines.join('\n')
+}
+
+/** A capture is the agent's own text, so it is kept to one line and cannot pass for another criterion. */
+function withCaptures(judge: ModelJudge, grading: Grading): ModelJudge {
+  const fill = fillOf(grading)
+  const criteria = judge.criteria.map(({ value, at }) => ({
+    value: fillAs(text, value, (name) => fill(name)?.replace(/\s*[\r\n]\s*/g, ' ')),
+    at,
+  }))
+  return { ...judge, criteria }
 }
 
 async function prepare(judge: ModelJudge, grading: Grading, signal: AbortSignal): Promise<Hearing> {
@@ -100,12 +113,12 @@ async function findingsOf(hearing: Hearing, grading: Grading, deadline: Deadline
 function judgementOf({ criteria, passThreshold }: ModelJudge, findings: Finding[]): Judgement {
   const met = findings.filter(({ passed }) => passed).length
   const score = `${met} of ${criteria.length} criteria met, pass_threshold ${passThreshold}`
-  const assertions = criteria.map(({ value: text, at }, index): Assertion => {
+  const assertions = criteria.map(({ value: criterion, at }, index): Assertion => {
     const { passed, evidence, failures } = findings[index] as Finding
     const why = failures.join('; ').trim() || evidence.join('; ')
-    const message = `the judge found this unmet: ${text.trim()} (${why}; ${score})`
+    const message = `the judge found this unmet: ${criterion.trim()} (${why}; ${score})`
     return {
-      text,
+      text: criterion,
       passed,
       evidence: [...evidence, ...failures].join('; '),
       failures: passed ? [] : [{ message, at }],
@@ -122,7 +135,9 @@ export const modelJudge: JudgeKind<ModelJudge> = {
   async run(judge, grading) {
     const deadline = startDeadline(judge.timeLimit ?? grading.evalCase.timeLimit)
     try {
-      const hearing = await within(deadline, grading.cancel, (signal) => prepare(judge, grading, signal))
+      const hearing = await within(deadline, grading.cancel, (signal) =>
+        prepare(withCaptures(judge, grading), grading, signal),
+      )
       return judgementOf(judge, await findingsOf(hearing, grading, deadline))
     } catch (error) {
       throw noVerdict(`the judge ${judge.engine.name}`, error, judge.at)

@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { deserialize, serialize } from 'node:v8'
 import type { FileChange } from '../../checks/subject.js'
-import type { Trial } from '../context.js'
+import type { Variant } from '../../suite/types.js'
 
 const FOLDER = '.replay'
 const MOST_BYTES = 512 * 1024 * 1024
@@ -30,7 +30,7 @@ export interface KeptFiles {
 
 export const NOTHING_KEPT: KeptFiles = { whole: false, removed: [], entries: [], own: [], files: [] }
 
-type Slot = Pick<Trial, 'variant' | 'trial'> & { evalCase: { id: string } }
+type Slot = { evalCase: { id: string }; variant: Variant; trial: number }
 
 const sha256 = (data: Buffer | string): string => createHash('sha256').update(data).digest('hex')
 

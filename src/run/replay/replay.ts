@@ -36,8 +36,8 @@ function hasMaskedFile(folder: string): boolean {
 async function usableRecording({ recordings, fingerprints, redactor }: SuiteContext, trial: Trial) {
   const recorded = recordings.newest(trial)
   if (!recorded) throw new Error(NO_RECORDING)
-  const { fingerprint, recorded_files: files, turns } = recorded.record
-  if (fingerprint !== (await fingerprints.of(trial.evalCase, trial.variant))) throw new Error(STALE)
+  const { recorded_files: files, turns } = recorded.record
+  if (!(await fingerprints.isFresh(recorded, trial.evalCase))) throw new Error(STALE)
   if (!files) throw new Error('the recorded attempt ended in an error')
   if ('not_kept' in files) throw new Error(files.not_kept)
   const text = JSON.stringify([turns, files])
