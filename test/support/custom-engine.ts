@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { stringify } from 'yaml'
 import { Renderer } from '../../src/engine/custom/variables.js'
-import { loadSuite } from '../../src/suite/load.js'
+import { loadSuites } from '../../src/suite/load.js'
 import { temporaryFolder } from './folder.js'
 
 export const local = (block, rest) => ({ transport: 'local', local: { command: 'agent', ...block }, ...rest })
@@ -22,7 +22,7 @@ export async function loadCustom(custom, { env, options = {}, files, model, eval
     ...files,
   })
   const request = { projectRoot: root, options, env: { HOME: root, ...env }, outputs: [] }
-  const suite = await loadSuite(join(root, 'skill/evals/eval.yaml'), request)
+  const [suite] = await loadSuites(join(root, 'skill/evals/eval.yaml'), request)
   const messages = (problems = []) => problems.map(({ message }) => message)
   return {
     suite,

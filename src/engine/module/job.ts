@@ -3,6 +3,7 @@ import { inspect } from 'node:util'
 import type { JobTools } from '../../system/jobs.js'
 import { isObject } from '../../system/json.js'
 import { describeThrown, type Thrown } from '../../system/stack.js'
+import { applyWorkerEnv, type WorkerEnv } from '../../system/worker-env.js'
 import type { Report } from '../custom/report.js'
 import type { AgentInput } from './agent.js'
 import { isGeneration, isStreaming, readGeneration, readStreaming } from './ai-sdk.js'
@@ -12,8 +13,9 @@ import { isRunResult, readRunResult } from './openai-agents.js'
 interface TurnRequest {
   path: string
   export: string
-  /** `declared` is set whatever the worker has, and `defaults` only where it has nothing. */
-  env: { declared: Record<string, string>; defaults: Record<string, string> }
+  env: WorkerEnv
+  /** `engine.custom.env`. */
+  ownEnv: Record<string, string>
   input: Omit<AgentInput, 'state' | 'signal'>
 }
 
@@ -25,25 +27,6 @@ export type AgentOutcome =
 
 /** By conversation id. It holds the user's own objects, so it cannot travel with each request. */
 const conversations = new Map<string, { state: AgentInput['state']; seenMessages: Set<string> }>()
-
-let appliedEnv: { key: string; replaced: NodeJS.ProcessEnv } | undefined
-
-/** A worker that is not isolated runs one suite after another, and none may see another's `.env`. */
-function applyEnv(env: TurnRequest['env']): void {
-  const key = JSON.stringify(env)
-  if (appliedEnv?.key === key) return
-  for (const [name, value] of Object.entries(appliedEnv?.replaced ?? {})) {
-    if (value === undefined) delete process.env[name]
-    else process.env[name] = value
-  }
-  const missing = Object.entries(env.defaults).filter(([name]) => !process.env[name])
-  const values = { ...Object.fromEntries(missing), ...env.declared }
-  appliedEnv = {
-    key,
-    replaced: Object.fromEntries(Object.keys(values).map((name) => [name, process.env[name]])),
-  }
-  Object.assign(process.env, values)
-}
 
 async function readReturned(
   value: unknown,
@@ -82,7 +65,7 @@ export async function runAgent(
     seenMessages: new Set<string>(),
   }
   conversations.set(input.conversation_id, conversation)
-  applyEnv(request.env)
+  applyWorkerEnv(request.env, request.ownEnv)
   try {
     const exports = await load(request.path)
     const agent = exports[request.export]

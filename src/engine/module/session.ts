@@ -5,6 +5,7 @@ import { ExecutionError, startOf } from '../../system/errors.js'
 import type { JsonObject } from '../../system/json.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
 import { displayPath } from '../../system/place.js'
+import { workerEnvOf } from '../../system/worker-env.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { resultOf } from '../custom/report.js'
 import { readSessionResult } from '../custom/result.js'
@@ -41,16 +42,10 @@ export function openModuleSession(
   attempt: Attempt,
   suiteValues: Values,
 ): Session {
-  const { suite } = attempt
   const base = sessionValues(suiteValues, attempt.workspace)
   const conversation_id = String(base.conversation_id)
-  const env = {
-    declared: { ...suite.declaredEnv, ...new Renderer(config, suiteValues).entries(config.env) },
-    // What `.env` adds. The worker inherits the rest.
-    defaults: Object.fromEntries(
-      Object.entries(suite.env).filter(([name, value]) => process.env[name] !== value),
-    ),
-  }
+  const env = workerEnvOf(attempt.suite)
+  const ownEnv = new Renderer(config, suiteValues).entries(config.env)
   let sessionId: string | undefined
   return {
     async send(call) {
@@ -63,7 +58,7 @@ export function openModuleSession(
         kwargs: new Renderer(config, values).entries(config.kwargs),
         conversation_id,
       } as unknown as Omit<AgentInput, 'state' | 'signal'>
-      const request = { path: module.path, export: module.export, env, input }
+      const request = { path: module.path, export: module.export, env, ownEnv, input }
       const outcome = await attempt.inWorker<typeof runAgent>('agent', request, call.signal)
       const result = resultFrom(outcome as AgentOutcome, module, attempt, call.messages)
       sessionId = result.session_id
