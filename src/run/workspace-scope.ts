@@ -61,8 +61,7 @@ export async function withWorkspace<T>(
   warn: (problem: Problem) => void,
   work: (attempt: Attempt) => Promise<T>,
 ): Promise<T> {
-  const { suite, options, scratch, skills, redactor } = context
-  const { workspaces = new Workspaces(suite) } = context as { workspaces?: Workspaces }
+  const { suite, options, scratch, skills, redactor, workspaces } = context
   const folders = new AttemptFolders(scratch, options.noDelete)
   const servers = evalCase.mcpServers.flatMap(({ source }) =>
     source.kind === 'stdio' ? [source.command, ...source.args] : [],

@@ -3,9 +3,8 @@ import { copyFile } from 'node:fs/promises'
 import { basename } from 'node:path'
 import { isElsewhere, shellCommand } from '../environment/programs.js'
 import type { Case, CaseContext } from '../suite/case/types.js'
-import { claimAgainst } from '../suite/isolation/bounds.js'
 import { statInside, vacateInside, writeInside } from '../system/confine.js'
-import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { asExecutionError } from '../system/errors.js'
 import type { Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
 import { runStep } from './commands.js'
@@ -32,13 +31,8 @@ async function fill(attempt: Attempt, { context, judges, at }: Case, signal: Abo
         checkOwnRepository(workspace, path)
     })
   }
-  for (const { path, source, at } of copies) {
-    if (bounds && claimAgainst(bounds, source)) {
-      const message = `${source} is not the suite's own file, and --environment does not let it in`
-      throw new ExecutionError(message, { kind: 'permanent', at })
-    }
+  for (const { path, source, at } of copies)
     await blaming(at, () => copyFile(source, vacateInside(workspace, path).target))
-  }
   if (git) await blaming(git.at, () => setUpRepository(attempt, git, signal))
   for (const { path, content, at } of files) await blaming(at, () => writeInside(workspace, path, content))
   if (git?.diff) await applyDiff(attempt, git.diff, signal)

@@ -1,8 +1,13 @@
 import { once } from 'node:events'
+import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { text } from 'node:stream/consumers'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { hostVariables } from '../../src/system/process-link.js'
+import { findProgram, findShell, isPath } from '../../src/system/process-lookup.js'
+import { findEscaped, parseProcessList } from '../../src/system/process-tree.js'
 import { ProcessScope } from '../../src/system/processes.js'
+import { temporaryFolder } from '../support/folder.js'
 
 const shell = (script: string, more = {}) => ({
   command: 'sh',
@@ -32,4 +37,41 @@ test('a connected command is ended when its output passes the limit', async () =
   const { stdout, exited } = scope().connect(shell('yes', { maxStdoutBytes: 100_000 }))
   expect((await text(stdout)).length).toBeLessThanOrEqual(100_000)
   expect(await exited).toMatchObject({ overflowed: true })
+})
+
+test("the process host keeps Yarn's loaders, and no other option of Node", () => {
+  const yarn = '--require "/my project/.pnp.cjs" --experimental-loader file:///my%20project/.pnp.loader.mjs'
+  expect(hostVariables({ NODE_OPTIONS: `--inspect -r ./agent.js ${yarn}` }).NODE_OPTIONS).toBe(yarn)
+})
+
+test('a process host that dies says why', async () => {
+  const folder = temporaryFolder({ '.pnp.cjs': 'throw new Error("the loader is broken")' })
+  vi.stubEnv('NODE_OPTIONS', `--require ${folder}/.pnp.cjs`)
+  onTestFinished(() => void vi.unstubAllEnvs())
+  vi.resetModules()
+  const { startProcess } = await import('../../src/system/processes.js')
+  await expect(startProcess(shell('true')).exited).rejects.toMatchObject({
+    message: 'the process that supervises commands ended (exit code 1)',
+    excerpts: [{ text: expect.stringContaining('the loader is broken') }],
+  })
+})
+
+test("on Windows a program is found by Path and its ending, and the shell is Git's", () => {
+  const program = (path) => fs.writeFileSync(path, '', { mode: 0o755 })
+  const names = ['system/bash.exe', 'npm/claude', 'npm/claude.cmd', 'Git/cmd/git.exe', 'Git/bin/bash.exe']
+  const folder = temporaryFolder(Object.fromEntries(names.map((name) => [name, program])))
+  const env = { Path: `${folder}/system;"${folder}/npm";${folder}/Git/cmd`, PathExt: '.EXE;.CMD' }
+  expect(findProgram('claude', env, 'win32')).toBe(`${folder}/npm/claude.cmd`)
+  expect(findProgram('codex', env, 'win32')).toBeUndefined()
+  expect(findShell(env, 'win32')).toBe(`${folder}/Git/bin/bash.exe`)
+  expect([isPath('bin\\agent', 'win32'), isPath('bin\\agent', 'linux')]).toEqual([true, false])
+})
+
+test('on macOS the processes that left their group are found in the output of ps', () => {
+  const listed = parseProcessList(`  10     1    10 sh -c agent EVALCASE_PROCESS_TREE=run/1
+  11     1    11 server --port 1 PATH=/bin EVALCASE_PROCESS_TREE=run/1 HOME=/
+  12    11    12 its child with no variables
+  13     1    13 other EVALCASE_PROCESS_TREE=run/12
+`)
+  expect(findEscaped({ groups: [10], isMarked: (tree) => tree === 'run/1' }, listed)).toEqual([11, 12])
 })

@@ -79,16 +79,18 @@ export class ReadRules {
       (path) => path !== '/',
     )
     this.#view = new SuiteView(isolation, suite.skillRoot)
-    // What lies in the project came with the suite, and a link there must not open anything else.
-    const isUsers = (path: string): boolean => isAbsolute(path) && !roots.some((root) => isWithin(root, path))
-    const folders = searchPath(suite.hostEnv).filter(
-      (folder) => isUsers(folder) && existsSync(join(folder, '.')),
-    )
+    // Links in the project, and in any `node_modules` above it, may have come with the suite: they open nothing.
+    const isUsers = (path: string): boolean =>
+      isAbsolute(path) && !path.endsWith('node_modules/.bin') && !roots.some((root) => isWithin(root, path))
+    const folders = searchPath(suite.hostEnv).filter((folder) => isUsers(folder) && existsSync(`${folder}/.`))
     const programs = [
       process.execPath,
       ...folders.filter((folder) => this.#isClosed(folder)).flatMap(linksIn),
     ]
-    const packages = roots.flatMap(ancestorsOf).map((folder) => join(folder, 'node_modules'))
+    const packages = roots
+      .flatMap(ancestorsOf)
+      .map((folder) => join(folder, 'node_modules'))
+      .filter((path) => realPath(path) === path)
     const spelled = [suite.projectRoot, suite.skillRoot].filter((path) => roots.includes(realPath(path)))
     this.#open = this.#opening([
       ...[...roots, ...spelled, ...needed, ...packages],

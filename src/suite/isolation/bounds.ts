@@ -1,7 +1,7 @@
 // Which files of this machine belong to a suite, and which are the user's own.
 import { existsSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { dirname, relative, sep } from 'node:path'
+import { dirname, join, relative, sep } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import type { LoadContext } from '../context.js'
 import type { Value } from '../yaml/value.js'
@@ -23,11 +23,17 @@ export function homesOf(env: Record<string, string>): string[] {
   return [...new Set([env.HOME || homedir(), homedir()].map(realPath))]
 }
 
-export function boundsOf({ projectRoot, skillRoot, evalFile, env }: LoadContext): Bounds {
+/** The repository that holds the skill, where that is a folder of the project, and else the project. */
+function cloneOf(folder: string, project: string): string {
+  return folder === project || existsSync(join(folder, '.git')) ? folder : cloneOf(dirname(folder), project)
+}
+
+export function boundsOf({ projectRoot, skillRoot, evalFile, env, options }: LoadContext): Bounds {
   const [project, skill, folder] = [realPath(projectRoot), realPath(skillRoot), realPath(dirname(evalFile))]
   const homes = homesOf(env)
-  // A suite that is run from elsewhere has no claim on that place.
-  const candidates = new Set([...(isWithin(project, skill) ? [project] : []), skill, folder])
+  // A suite that is run from elsewhere has no claim on that place, and a clone has none on its neighbours.
+  const around = isWithin(project, skill) ? [isImposed(options) ? cloneOf(skill, project) : project] : []
+  const candidates = new Set([...around, skill, folder])
   const safe = [...candidates].filter((root) => !homes.some((home) => isWithin(root, home)))
   const roots = safe.filter((root) => !safe.some((other) => other !== root && isWithin(other, root)))
   return { roots, suiteFolder: [project, skill].some((root) => isWithin(folder, root)) ? undefined : folder }

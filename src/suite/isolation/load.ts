@@ -131,11 +131,7 @@ function variablesLetIn(
 }
 
 /** Call it last, when the suite's files are all known. */
-export function loadEnvironment(
-  context: LoadContext,
-  block: Block,
-  parts: Parts = { cases: [] },
-): SuiteEnvironment {
+export function loadEnvironment(context: LoadContext, block: Block, parts: Parts): SuiteEnvironment {
   const { diagnostics, options } = context
   const own = block?.value.env ?? {}
   const reserved = block?.get('env')?.get(VARIANT_VARIABLE)
@@ -166,7 +162,6 @@ export function loadEnvironment(
     env: { ...variablesLetIn(context, type, parts), ...own },
     hostEnv: inherited,
     hasOwnHome: true,
-    sandbox: { value: type, at: block?.at as never },
     isolation: loadIsolation(context, block, type, parts),
   }
 }
