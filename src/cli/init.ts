@@ -1,24 +1,16 @@
 import { existsSync, lstatSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { isWithin } from '../system/confine.js'
 import { UsageError } from '../system/errors.js'
+import { shellWord } from '../system/launcher.js'
 import { displayPath } from '../system/place.js'
 import { printable } from '../system/text.js'
-import type { Arguments, Command } from './command.js'
-import { LANGUAGES, starterFiles, TRANSPORTS } from './init/starter.js'
+import type { Command } from './command.js'
+import { chooseSuite, type InitOptions } from './init/choose.js'
+import { filesOf } from './init/files.js'
+import { joinProject } from './init/project.js'
+import { survey } from './init/survey.js'
 
 const shown = (path: string): string => displayPath(process.cwd(), path)
-
-function choose<Name extends string>(
-  { values }: Arguments,
-  option: string,
-  choices: Record<Name, unknown>,
-  fallback: NoInfer<Name>,
-): Name {
-  const given = String(values[option] ?? fallback)
-  if (Object.hasOwn(choices, given)) return given as Name
-  throw new UsageError(`--${option} must be ${Object.keys(choices).join(' or ')}, but is "${given}"`)
-}
 
 /** What stands in the way of a new file: the path itself, or a file where one of its folders would be. */
 function obstacleTo(file: string): string | undefined {
@@ -41,35 +33,36 @@ function writeAllOrNone(files: Map<string, string>): void {
   }
 }
 
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`
-}
-
 export const init: Command = {
   usage: '[folder] [options]',
-  summary: 'Write a suite and a small agent that passes it, in evals/ of the folder.',
+  summary: 'Write a first suite in evals/, for the skill, the function or the endpoint that the folder has.',
   options: {
-    transport: { kind: 'text', value: 'NAME', help: 'how the agent is called: local (default) or http' },
-    language: { kind: 'text', value: 'NAME', help: 'what the agent is written in: node (default) or python' },
+    engine: { kind: 'text', value: 'NAME', help: 'the built-in engine that runs a SKILL.md (claude_code)' },
+    model: { kind: 'text', value: 'NAME', help: "that engine's model" },
+    module: { kind: 'text', value: 'FILE', help: 'the JavaScript or TypeScript file that has your agent' },
+    export: { kind: 'text', value: 'NAME', help: 'its function (default)' },
+    url: { kind: 'text', value: 'URL', help: "your agent's endpoint" },
+    transport: { kind: 'text', value: 'NAME', help: 'write a stand-in agent: module, http or local' },
+    language: { kind: 'text', value: 'NAME', help: "the stand-in's language: node or python" },
   },
-  async run(args) {
-    const [folder = '.', ...more] = args.positionals
-    if (more.length > 0) throw new UsageError(`init takes one folder, but got ${args.positionals.join(', ')}`)
-    const transport = choose(args, 'transport', TRANSPORTS, 'local')
-    const language = choose(args, 'language', LANGUAGES, 'node')
+  async run({ positionals, values }) {
+    const [folder = '.', ...more] = positionals
+    if (more.length > 0) throw new UsageError(`init takes one folder, but got ${positionals.join(', ')}`)
     const evalFile = resolve(folder, 'evals/eval.yaml')
-    const installed = [resolve(folder), process.cwd()]
-      .filter((project) => isWithin(project, evalFile))
-      .map((project) => resolve(project, 'node_modules/evalcase'))
-      .find(existsSync)
-    const files = starterFiles({ evalFile, transport, language, installed })
+    const found = survey(resolve(folder))
+    const suite = chooseSuite(evalFile, found, values as InitOptions)
+    const files = filesOf(suite, evalFile, found.project)
     writeAllOrNone(files)
+    const { done = [], advice = [] } = found.project ? joinProject(found.project) : {}
     const lines = [
       ...[...files.keys()].map((file) => `wrote ${shown(file)}`),
+      ...done,
       '',
-      'Run the suite:',
-      `  ${installed ? 'npx ' : ''}evalcase run ${shellWord(shown(evalFile))}`,
-      `Then call your own agent from respond() in ${shown(resolve(evalFile, '..', LANGUAGES[language].file))}.`,
+      ...advice,
+      suite.next(shown(dirname(evalFile))),
+      '',
+      'Run the suite, and add --watch to run it again at each save:',
+      `  ${found.launcher}evalcase run ${shellWord(shown(evalFile))}`,
     ]
     console.log(printable(lines.join('\n')))
   },

@@ -4,6 +4,7 @@ import { Ajv } from 'ajv'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { createProject, listFiles, REPOSITORY } from '../support/project.js'
+import { serve } from '../support/server.js'
 
 const GREEN = { adds: 'PASS', declines: 'PASS' }
 
@@ -31,6 +32,7 @@ function checkSchema(file) {
 test.each([
   ['local', 'node', 'agent.mjs'],
   ['local', 'python', 'agent.py'],
+  ['module', 'node', 'agent.mjs'],
   ['http', 'node', 'agent.mjs'],
   ['http', 'python', 'agent.py'],
 ])(
@@ -44,7 +46,8 @@ test.each([
     expect(await project.run(['--strict'])).toMatchObject({ code: 0, statuses: GREEN })
     expect(fs.readdirSync(project.root).sort()).toEqual(['.evalcase', 'evals'])
 
-    project.write({ [`evals/${agent}`]: project.read(`evals/${agent}`).replace(') + ', ') * ') })
+    const logged = `${language === 'node' ? 'console.log' : 'print'}('starting')\n${project.read(`evals/${agent}`)}`
+    project.write({ [`evals/${agent}`]: logged.replace(') + ', ') * ') })
     expect(await project.run()).toMatchObject({ code: 1, statuses: { adds: 'FAIL', declines: 'PASS' } })
   },
 )
@@ -71,7 +74,7 @@ test('in an existing skill it leaves the skill and its other cases alone', async
     'evals/cases/other.yaml': 'input: { prompt: hi }\nexpect: { must_contain: [never] }\n',
   }
   const project = createProject(own)
-  const { code } = await runAdvice(project, await project.evalcase(['init']))
+  const { code } = await runAdvice(project, await project.evalcase(['init', '--transport', 'local']))
 
   expect(code).toBe(0)
   expect(project.results().statuses).toEqual(GREEN)
@@ -97,10 +100,12 @@ test('where the package is installed, the files point at its schemas', async () 
     wrote demo/evals/cases/adds.yaml
     wrote demo/evals/cases/declines.yaml
     wrote demo/evals/agent.mjs
+    wrote vitest.config.mts, so that vitest runs the suite too
 
-    Run the suite:
+    Call your own agent from respond() in demo/evals/agent.mjs.
+
+    Run the suite, and add --watch to run it again at each save:
       npx evalcase run demo/evals/eval.yaml
-    Then call your own agent from respond() in demo/evals/agent.mjs.
     "
   `)
   for (const [file, kind] of [
@@ -120,7 +125,13 @@ test.each([
   [{ 'evals/cases': 'mine' }, [], 'Already there: evals/cases.'],
   [{ notes: 'mine' }, ['notes'], 'Already there: notes.'],
   [{}, ['--language', 'go'], '--language must be node or python, but is "go"'],
-  [{}, ['--transport', 'grpc'], '--transport must be local or http, but is "grpc"'],
+  [{}, ['--transport', 'grpc'], '--transport must be local or http or module, but is "grpc"'],
+  [{}, ['--engine', 'codex'], 'the folder has no SKILL.md with instructions'],
+  [{ 'SKILL.md': 'Be brief.' }, ['--engine', 'openai_chat'], '--engine openai_chat needs --model'],
+  [{ 'SKILL.md': 'Be brief.' }, ['--engine', 'gpt'], '--engine must be claude_code or codex'],
+  [{}, ['--module', 'agent.ts'], '--module: there is no file agent.ts'],
+  [{}, ['--url', 'localhost:8000'], '--url must start with http://'],
+  [{}, ['--url', 'http://127.0.0.1/', '--language', 'node'], 'give one of --engine, --module and --url'],
   [{}, ['a', 'b'], 'init takes one folder, but got a, b'],
 ])('with %j and %j it writes nothing', async (files, args, message) => {
   const project = createProject(files)
@@ -129,4 +140,68 @@ test.each([
   expect(out).toContain(message)
   expect(code).toBe(1)
   expect(contentsOf(project)).toEqual(files)
+})
+
+test('beside a SKILL.md it writes a suite for that skill, which fails without it', async () => {
+  const frontmatter = '---\nname: demo\ndescription: Writes release notes from a list of commits\n---\n'
+  const project = createProject({
+    'SKILL.md': `${frontmatter}# Writes release notes from a list\n\nGroup the changes by **their** audience.\n`,
+  })
+  const server = await serve(({ body }) => ({
+    choices: [
+      { finish_reason: 'stop', message: { content: body.messages.map(({ content }) => content).join() } },
+    ],
+  }))
+  project.env.OPENAI_BASE_URL = server.url
+  await project.evalcase(['init', '--engine', 'openai_chat', '--model', 'scripted'])
+  checkSchema(project.path('evals/cases/reads-skill.yaml'))
+
+  expect(await project.run(['--strict'])).toMatchObject({
+    code: 0,
+    statuses: { 'reads-skill': 'PASS', 'first-task': 'SKIP' },
+  })
+  project.write({ 'SKILL.md': frontmatter })
+  expect(await project.run()).toMatchObject({ code: 1, statuses: { 'reads-skill': 'FAIL' } })
+})
+
+test("a team's own function and endpoint are connected with no code", async () => {
+  const project = createProject({
+    'src/bot.ts': 'export const chat = ({ prompt }: { prompt: string }) => prompt',
+  })
+  const server = await serve(({ body }) => ({ reply: body.messages[0].content }))
+  await project.evalcase(['init', '--module', 'src/bot.ts', '--export', 'chat'])
+  await project.evalcase(['init', 'remote', '--url', server.url])
+  const { code, out } = await project.run(['--strict'])
+
+  expect([code, out]).toEqual([0, expect.stringContaining('in all: 2 passed')])
+})
+
+test.each([
+  [{ 'tsconfig.json': '{}', 'package.json': '{}' }, 'module', 'agent.ts'],
+  [{ 'package.json': '{}' }, 'module', 'agent.mjs'],
+  [{ 'pyproject.toml': '' }, 'local', 'agent.py'],
+  [{ 'go.mod': '' }, 'http', 'agent.mjs'],
+])('in a folder with %j the stand-in is a %s one', async (files, transport, agent) => {
+  const project = createProject(files)
+  await project.evalcase(['init'])
+
+  expect(parse(project.read('evals/eval.yaml')).engine.custom.transport).toBe(transport)
+  expect(project.read(`evals/${agent}`)).toContain('respond')
+})
+
+test("it speaks the project's package manager, and says what its Vitest config lacks", async () => {
+  const own = {
+    'package.json': '{"devDependencies": {"evalcase": "*"}}',
+    'pnpm-lock.yaml': '',
+    'vite.config.ts': 'export default {}',
+  }
+  const project = createProject({ ...own, '.gitignore': 'node_modules' })
+  const { out } = await project.evalcase(['init'])
+
+  expect(out).toContain('vitest runs no eval until you add the plugin to vite.config.ts')
+  expect(out).toMatch(/ {2}pnpm evalcase run evals\/eval\.yaml\n$/)
+  expect(contentsOf(project)).toMatchObject({
+    ...own,
+    '.gitignore': 'node_modules\n.vitest-attachments/\n.vitest/\n',
+  })
 })

@@ -12,8 +12,8 @@ createServer(async (request, response) => {
   response.setHeader('content-type', 'application/json')
   try {
     const { messages } = await json(request)
-    response.end(JSON.stringify({ exit_code: 0, final_message: await respond(messages) }))
+    response.end(JSON.stringify({ reply: await respond(messages) }))
   } catch (error) {
-    response.end(JSON.stringify({ exit_code: 1, stderr: error.stack }))
+    response.writeHead(500).end(error.stack)
   }
 }).listen(process.env.PORT, '127.0.0.1')

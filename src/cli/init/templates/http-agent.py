@@ -18,14 +18,13 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         session = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         try:
-            result = {"exit_code": 0, "final_message": respond(session["messages"])}
+            self.send_json({"reply": respond(session["messages"])})
         except Exception:
-            result = {"exit_code": 1, "stderr": traceback.format_exc()}
-        self.send_json(result)
+            self.send_json({"error": traceback.format_exc()}, 500)
 
-    def send_json(self, data):
+    def send_json(self, data, status=200):
         body = json.dumps(data).encode()
-        self.send_response(200)
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

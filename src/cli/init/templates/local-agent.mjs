@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 
 // Replace this with a call to your agent.
 async function respond(messages) {
@@ -6,6 +6,6 @@ async function respond(messages) {
   return sum ? `That is ${Number(sum[1]) + Number(sum[2])}.` : 'I can only add numbers.'
 }
 
-const { messages } = JSON.parse(readFileSync(process.argv[2], 'utf8'))
-// stdout is for this one JSON object. Log with console.error.
-console.log(JSON.stringify({ exit_code: 0, final_message: await respond(messages) }))
+const [inputFile, outputFile] = process.argv.slice(2)
+const { messages } = JSON.parse(readFileSync(inputFile, 'utf8'))
+writeFileSync(outputFile, JSON.stringify({ exit_code: 0, final_message: await respond(messages) }))

@@ -11,5 +11,6 @@ def respond(messages):
 
 with open(sys.argv[1], encoding="utf-8") as file:
     session = json.load(file)
-# stdout is for this one JSON object. Log to sys.stderr.
-print(json.dumps({"exit_code": 0, "final_message": respond(session["messages"])}))
+result = {"exit_code": 0, "final_message": respond(session["messages"])}
+with open(sys.argv[2], "w", encoding="utf-8") as file:
+    json.dump(result, file)

@@ -1,0 +1,7 @@
+title: Answers a greeting
+input:
+  prompt: Hello! What can you help me with?
+# Replace the prompt with a real request, and this with what its reply must say.
+expect:
+  rules:
+    - output_matches: { all: ['\pL'] }
