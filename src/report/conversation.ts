@@ -1,17 +1,27 @@
 // A conversation as a terminal shows it.
-import { type Turn, toolCalls } from '../checks/recording.js'
+import { type ToolCall, type ToolResult, type Turn, toolCalls } from '../checks/recording.js'
 import { count, oneLine, plain, printable, shorten } from '../system/text.js'
 
-const LONGEST_MESSAGE = 1500
-const MOST_LINES = 24
-const MOST_CALLS = 12
+/** How much of a turn is shown. */
+interface Room {
+  characters: number
+  lines: number
+  calls: number
+  /** The characters of one call, and of its result. */
+  call: number
+  /** A failed call's result is shown in any case. */
+  results: boolean
+}
+
+const TERMINAL: Room = { characters: 1500, lines: 24, calls: 12, call: 200, results: false }
+const PAGE: Room = { characters: 50_000, lines: 1000, calls: 300, call: 1000, results: true }
 
 /** The start and the end of a long text, which is where an agent states and concludes. */
-export function excerpt(text: string): string {
-  const half = LONGEST_MESSAGE / 2
-  const cut = text.length > LONGEST_MESSAGE ? `${shorten(text, half)}\n${shorten(text, half, 'end')}` : text
+export function excerpt(text: string, { characters, lines: most }: Room = TERMINAL): string {
+  const half = characters / 2
+  const cut = text.length > characters ? `${shorten(text, half)}\n${shorten(text, half, 'end')}` : text
   const lines = plain(cut).trim().split('\n')
-  if (lines.length > MOST_LINES) lines.splice(MOST_LINES / 2, lines.length - MOST_LINES, '…')
+  if (lines.length > most) lines.splice(most / 2, lines.length - most, '…')
   return lines.join('\n')
 }
 
@@ -25,17 +35,43 @@ export function describeCaptures({ captures }: Turn): string {
     .join(', ')
 }
 
-function speeches(turn: Turn): [speaker: string, text: string][] {
-  const made = toolCalls([turn])
-  const calls = made
-    .slice(0, MOST_CALLS)
-    .map(({ name, arguments: args }) => brief(`${name} ${JSON.stringify(args)}`, 200))
-  if (made.length > MOST_CALLS) calls.push(`… and ${count(made.length - MOST_CALLS, 'more call')}`)
+/** A result follows its call. It is matched by id, or else to the earliest call that has none yet. */
+function callsWithResults({ transcript }: Turn): { call: ToolCall; result?: ToolResult }[] {
+  const calls: ReturnType<typeof callsWithResults> = []
+  const byId = new Map<string | undefined, (typeof calls)[number]>()
+  let answered = 0
+  for (const { tool_call: call, tool_result: result } of transcript) {
+    if (call) calls.push({ call })
+    if (call?.id) byId.set(call.id, calls.at(-1) as (typeof calls)[number])
+    if (!result) continue
+    while (calls[answered]?.result) answered++
+    const asked = byId.get(result.call_id) ?? calls[answered]
+    if (asked) asked.result = result
+  }
+  return calls
+}
+
+function describeCalls(turn: Turn, room: Room): string[] {
+  const made = callsWithResults(turn)
+  const failed = (result?: ToolResult): boolean => /^(error|fail)/i.test(result?.status ?? '')
+  const late = made.slice(room.calls).filter(({ result }) => failed(result))
+  const shown = [...made.slice(0, room.calls), ...late.slice(0, room.calls)].map(({ call, result }) => {
+    const asked = brief(`${call.name} ${JSON.stringify(call.arguments)}`, room.call)
+    const answer = brief(result?.content ?? '', room.call)
+    if (failed(result)) return `${asked} failed${answer && `: ${answer}`}`
+    return room.results && answer ? `${asked} gave: ${answer}` : asked
+  })
+  const more = made.length - shown.length
+  return more > 0 ? [...shown, `… and ${count(more, 'more call')}`] : shown
+}
+
+function speeches(turn: Turn, room: Room): [speaker: string, text: string][] {
+  const calls = describeCalls(turn, room)
   const said: [string, string][] = [
-    ...turn.messages.map((message): [string, string] => ['user', excerpt(message)]),
+    ...turn.messages.map((message): [string, string] => ['user', excerpt(message, room)]),
     ...calls.map((call): [string, string] => ['tool', call]),
   ]
-  if (turn.response !== undefined) said.push(['agent', excerpt(turn.response) || '(empty)'])
+  if (turn.response !== undefined) said.push(['agent', excerpt(turn.response, room) || '(empty)'])
   if (describeCaptures(turn)) said.push(['', `captured ${describeCaptures(turn)}`])
   if (turn.status === 'skipped') said.push(['', `not sent: ${turn.reason}`])
   return said
@@ -44,7 +80,7 @@ function speeches(turn: Turn): [speaker: string, text: string][] {
 export function describeConversation(turns: Turn[]): string {
   const width = `turn ${turns.length}`.length + 2
   const lines = turns.flatMap((turn) =>
-    speeches(turn).map(([speaker, text], index) => {
+    speeches(turn, TERMINAL).map(([speaker, text], index) => {
       const label = (index === 0 ? `turn ${turn.turn_number}` : '').padEnd(width) + speaker.padEnd(7)
       return label + text.replace(/\n(?=.)/g, `\n${' '.repeat(label.length)}`)
     }),
@@ -54,7 +90,7 @@ export function describeConversation(turns: Turn[]): string {
 
 /** A whole turn that still reads where line breaks are shown as spaces, as in Vitest's UI. */
 export function describeTurn(turn: Turn): string {
-  return speeches(turn)
+  return speeches(turn, PAGE)
     .map(([speaker, text]) => (speaker ? `${speaker}: ${text}` : text))
     .join('\n→ ')
 }

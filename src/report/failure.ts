@@ -24,8 +24,13 @@ export function describeTrials({ trials }: CaseResult): string {
   return `${countStatus(trials, 'PASS')}/${trials.length} trials passed${errors ? `, ${count(errors, 'error')}` : ''}`
 }
 
-function describeCheck({ message, at }: Problem): string {
+/** Gives the text of a line of the user's, where the reader has no code frame. */
+export type LineReader = (at: Place) => string | undefined
+
+function describeCheck({ message, at }: Problem, lineAt?: LineReader): string {
   const [first, ...rest] = excerpt(message).split('\n')
+  const source = at && lineAt?.(at)
+  if (source) rest.push(`${at.line}| ${source}`)
   return [`✗ ${first}${at ? `  [${formatPlace(at)}]` : ''}`, ...rest.map((line) => indent(line, '  '))].join(
     '\n',
   )
@@ -42,13 +47,14 @@ function headlineOf(result: CaseResult): string {
 }
 
 /** `evidence` is the attempt's folder as the reader should see it. */
-export function describeFailure(result: CaseResult, evidence: string): Failure {
-  const { error, assertions, turns, workspace, retries } = result.shown
+export function describeFailure(result: CaseResult, evidence: string, lineAt?: LineReader): Failure {
+  const { error, assertions, turns, workspace, retries, row_at } = result.shown
   const failures = assertions.flatMap((each) => each.failures)
-  const checks = failures.slice(0, MOST_FAILURES).map(describeCheck)
+  const checks = failures.slice(0, MOST_FAILURES).map((failure) => describeCheck(failure, lineAt))
   if (failures.length > MOST_FAILURES) checks.push(`… and ${failures.length - MOST_FAILURES} more`)
   const footer = [
     ...checks,
+    row_at && `row: ${formatPlace(row_at)}`,
     retries > 0 && `retried ${count(retries, 'time')}`,
     `evidence: ${evidence}`,
     workspace && `workspace: ${workspace}`,

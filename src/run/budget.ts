@@ -13,15 +13,24 @@ export class OverBudget extends Error {}
 export class Budget {
   spent: Usage = totalUsage([])
   /** Attempts that called an agent and reported neither tokens nor a cost, which no cap can count. */
-  unmetered = 0
+  #unmetered = 0
+  #isCapped = false
 
   add(usage: Usage, replayed: boolean): void {
     this.spent = totalUsage([this.spent, usage])
-    if (!replayed && tokensOf(usage) === 0 && usage.cost_usd === undefined) this.unmetered++
+    if (!replayed && tokensOf(usage) === 0 && usage.cost_usd === undefined) this.#unmetered++
+  }
+
+  warnings(): string[] {
+    if (!this.#isCapped || this.#unmetered === 0) return []
+    return [
+      `warning: ${count(this.#unmetered, 'attempt')} reported neither tokens nor a cost, which no cap can count`,
+    ]
   }
 
   /** Throws once a cap is passed, or cannot be held. */
   check({ maxTotalTokens = Infinity, maxCost }: Caps): void {
+    this.#isCapped ||= Number.isFinite(maxTotalTokens) || maxCost !== undefined
     const [tokens, cost] = [tokensOf(this.spent), this.spent.cost_usd]
     if (tokens > maxTotalTokens)
       throw new OverBudget(

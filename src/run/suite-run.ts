@@ -23,8 +23,8 @@ import { isRunnable, planRun } from './manifest.js'
 import { type Unattempted, unattemptedRecord } from './record.js'
 import { Redactor } from './redact.js'
 import { RecordingCache } from './replay/cache.js'
-import { Recordings } from './replay/recordings.js'
-import { isOutdated, setAsideInterrupted } from './resume.js'
+import { disownEdited, Recordings } from './replay/recordings.js'
+import { isOutdated, setAsideInterrupted, withAddedCases } from './resume.js'
 import type { Run } from './run.js'
 import { runTrial } from './trial.js'
 import { Workspaces } from './workspace-scope.js'
@@ -48,7 +48,7 @@ function createContext(plan: RunPlan, redactor: Redactor, folder: string, baseli
     redactor,
     skills: { with_skill: suite.skills, without_skill: baseline },
     engines: new Engines(suite),
-    fingerprints: new Fingerprints(suite, redactor.masker),
+    fingerprints: new Fingerprints(suite, redactor.masker, baseline),
     cache: new RecordingCache(dirname(folder)),
     recordings: new Recordings(plan, folder),
     workspaces: new Workspaces(suite),
@@ -84,7 +84,8 @@ export class SuiteRun {
   ) {
     const redactor = new Redactor(plan.suite)
     this.#resumed = plan.options.resume ? findResumable(plan) : undefined
-    this.manifest = this.#resumed?.manifest ?? planRun(plan, redactor, selected, run.id)
+    const planned = planRun(plan, redactor, selected, run.id)
+    this.manifest = this.#resumed ? withAddedCases(this.#resumed.manifest, planned) : planned
     this.#warnings = baseline.warnings.map((warning) => redactor.problem(warning))
     this.folder = this.#resumed?.folder ?? createIteration(plan.output, this.manifest)
     if (!this.#resumed?.finished) this.#unlock = lockRun(this.folder)
@@ -208,6 +209,7 @@ export class SuiteRun {
         this.#addFormats()
       }
       await this.#identifyAgent()
+      this.#warnings.push(...(await disownEdited(this.#context, this.folder, this.manifest)))
       const { suite, redactor } = this.#context
       keepSkillTexts(this.folder, this.manifest, suite.skillRoot, redactor.masker)
       const results = this.#writer.finish([...this.#warnings, ...this.#outdatedWarnings()])

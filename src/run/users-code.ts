@@ -1,22 +1,19 @@
 import type { EngineConfig } from '../suite/agent/types.js'
+import type { Case } from '../suite/case/types.js'
+import { checkFilesOf } from '../suite/grading/needs.js'
 import { isBroken, type Suite } from '../suite/types.js'
 
 const isModule = (engine: EngineConfig): boolean =>
   engine.kind === 'custom' && engine.transport.kind === 'module'
 
+function isGradedByCode(evalCase: Case): boolean {
+  return (
+    checkFilesOf(evalCase).some(({ kind }) => kind === 'module') ||
+    evalCase.judges.some((judge) => judge.type === 'agent_judge' && isModule(judge.engine))
+  )
+}
+
 /** Whether an agent, a judge or a check of the suite is a function, which only its worker can call. */
 export function callsUsersCode({ engine, cases }: Suite): boolean {
-  return (
-    isModule(engine) ||
-    cases.some((each) => {
-      if (isBroken(each)) return false
-      const rules = each.judges.flatMap((judge) =>
-        judge.type === 'rule_based' ? [...judge.success, ...judge.failure] : [],
-      )
-      return (
-        /"name":"check"/.test(JSON.stringify([each.expect, rules])) ||
-        each.judges.some((judge) => judge.type === 'agent_judge' && isModule(judge.engine))
-      )
-    })
-  )
+  return isModule(engine) || cases.some((each) => !isBroken(each) && isGradedByCode(each))
 }

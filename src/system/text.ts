@@ -68,3 +68,7 @@ export function onlyFencedBlock(text: string): string | undefined {
   const [open, close] = fences
   return fences.length === 2 ? lines.slice(Number(open) + 1, close).join('\n') : undefined
 }
+
+export function nameSome(names: string[], most = 10): string {
+  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '')
+}

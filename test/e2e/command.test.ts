@@ -1,9 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { readdirSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { OPTIONS } from '../../src/options/options.js'
-import { flagOf } from '../../src/options/parse.js'
-import { createProject, REPOSITORY } from '../support/project.js'
+import { createProject } from '../support/project.js'
 import { contains, suiteFiles } from '../support/suite.js'
 
 const ok = contains('hi')
@@ -70,9 +67,28 @@ test.each([
   expect(await createProject().evalcase(args)).toMatchObject({ code: 1, out: `evalcase: ${message}\n` })
 })
 
-test('the manual has every option of a run', () => {
-  const manual = readFileSync(join(REPOSITORY, 'docs/cli.md'), 'utf8')
-  expect(Object.keys(OPTIONS).filter((name) => !new RegExp(`\`--${flagOf(name)}[ \`]`).test(manual))).toEqual(
-    [],
+test("skill-up's short flags work, and a part of a path selects as in Vitest", async () => {
+  const project = createProject(
+    suiteFiles({
+      args: ['${kwargs.mood}'],
+      suite: { environment: { type: 'docker', image: 'any' } },
+      cases: { 'api.spec': contains('hi'), other: contains('hi') },
+    }),
   )
+  const { code, out, calls } = await project.run([
+    'cases/api',
+    '--runtime',
+    'none',
+    '--ek',
+    'mood=calm',
+    '-v',
+  ])
+
+  expect([code, calls.map(({ id, argv }) => [id, argv])], out).toEqual([0, [['api.spec', ['calm']]]])
+  expect(out).toContain('↳ hi → hi')
+})
+
+test.each(['--workspace', '--event-log'])("skill-up's %s is answered by name", async (flag) => {
+  const { code, out } = await createProject().evalcase(['run', flag, 'x'])
+  expect([code, out]).toEqual([1, expect.stringContaining(`${flag} is not supported: each attempt`)])
 })

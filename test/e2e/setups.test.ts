@@ -141,3 +141,15 @@ syncBuiltinESMExports()\n`
     expect(out).not.toMatch(/^read .*iteration-1\/attempt/m)
   },
 )
+
+test('a sibling project whose config is slow is not taken for a missing plugin', async () => {
+  const project = projectWith(
+    config("{ plugins: [evalcase()], test: { projects: ['vitest.slow.config.mjs', { extends: true }] } }"),
+  )
+  project.write({
+    'vitest.slow.config.mjs':
+      "await new Promise((done) => setTimeout(done, 6000))\nexport default { test: { name: 'slow' } }",
+  })
+  const { code, out } = await project.vitest(['run'])
+  expect([code, project.calledIds()], out).toEqual([0, ['a']])
+})

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { createProject, waitFor } from '../support/project.js'
+import { serve } from '../support/server.js'
 import { contains, STATEFUL, suiteFiles, turns } from '../support/suite.js'
 import { parseXml } from '../support/xml.js'
 
@@ -29,7 +30,7 @@ test('a long run says which case and turn is in flight, and ends with a summary'
     'evalcase: 4 attempts planned for 3 cases in 1 suite, at most 1 at once (1 worker × parallelism 1)',
   )
   expect(out).toMatch(
-    /evalcase: demo: 2 passed, 0 failed, 0 errors, 1 skipped; 40 tokens; [\d.]+ s\n {2}against the baseline: share of checks passed \+1\.00/,
+    /evalcase: demo: 2 passed, 0 failed, 0 errors, 1 skipped; 40 tokens, cost unknown; [\d.]+ s\n {2}against the baseline: share of checks passed \+1\.00/,
   )
   expect(out.trimEnd()).toMatch(/results: \.evalcase\/demo\/iteration-1$/)
   expect(out).not.toContain('\u001b')
@@ -93,4 +94,38 @@ test('a suite that cannot load is red in every reporter, under a name filter too
     failures: '0',
     errors: '1',
   })
+})
+
+test('a failure shows a tool that failed, and the last screen says what is red and what to run', async () => {
+  const transcript = [
+    { role: 'tool_call', tool_call: { id: '1', name: 'refund', arguments: { id: 7 } } },
+    { role: 'tool_result', tool_result: { call_id: '1', status: 'error', content: 'the card was declined' } },
+  ]
+  const agent = `return { exit_code: 0, final_message: said, input_tokens: 5, cost_usd: 0.25, transcript: ${JSON.stringify(transcript)} }`
+  const project = createProject(suiteFiles({ agent, cases: { good: ok, wrong: contains('bye') } }))
+  const { out } = await project.run(['--format', 'html'])
+
+  expect(out).toContain('tool   refund {"id":7} failed: the card was declined')
+  expect(out).toMatch(/evalcase: demo: 1 passed, 1 failed, 0 errors; 10 tokens, \$0\.50; /)
+  expect(out.trimEnd().split('\n').slice(-3)).toEqual([
+    'evalcase: red: wrong',
+    'evalcase: report: .evalcase/demo/iteration-1/report.html',
+    'evalcase: next: to run only the red cases again, add --failed',
+  ])
+})
+
+test('of many suites, the last screen lists only the red ones, and one report has them all', async () => {
+  const { url } = await serve(() => 'hi')
+  const names = Array.from({ length: 9 }, (_, index) => `s${index}`)
+  const suites = names.map((name) =>
+    suiteFiles({ folder: name, name, url, cases: { a: name === 's4' ? contains('bye') : ok } }),
+  )
+  const project = createProject(Object.assign({}, ...suites))
+  const { out } = await project.run(['--format', 'markdown', '--concurrency', '9'])
+
+  expect(out.match(/^evalcase: s\d:/gm)).toEqual(['evalcase: s4:'])
+  expect(out).toContain(
+    'evalcase: in all: 8 passed, 1 failed, 0 errors; 0 tokens\nevalcase: red: s4 > a\nevalcase: report: .evalcase/report.md\n',
+  )
+  expect(project.read('.evalcase/report.md')).toContain('s8/evals/eval.yaml')
 })

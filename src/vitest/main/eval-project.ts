@@ -106,8 +106,4 @@ export class EvalProject {
   moduleKey({ id }: EvalModule): string {
     return shortHash(`${this.project.name}\0${id}`)
   }
-
-  planName(module: EvalModule): string {
-    return this.moduleKey(module)
-  }
 }

@@ -14,7 +14,6 @@ type Specifications = TestSpecification[]
 
 interface Internals {
   specifications: { filterTestsBySource(specifications: Specifications): Promise<Specifications> }
-  watcher: { changedTests: Set<string>; scheduleRerun(trigger: string): void }
   reporters: { summary?: { createSummary?(): string[] } }[]
   _testRun: { log(log: UserConsoleLog): Promise<void> }
   state: { blobs?: { executionTimes: number[] } }
@@ -77,11 +76,9 @@ export function takeOverSelection(
   }
 }
 
-/** Joins the watcher's own next rerun, so that unit tests and evals which one change touches run together. */
-export function scheduleRerun(vitest: Vitest, moduleIds: string[], trigger: string): void {
-  const { watcher } = inside(vitest)
-  for (const id of moduleIds) watcher.changedTests.add(id)
-  watcher.scheduleRerun(trigger)
+/** Vitest types a specification's filters as read-only, and reads them only when the worker starts. */
+export function replaceFilters(specification: TestSpecification, testNamePattern: RegExp): void {
+  Object.assign(specification, { testIds: undefined, testNamePattern })
 }
 
 /** Adds lines to the live summary that Vitest draws on a terminal. False when there is none. */

@@ -75,7 +75,7 @@ export function evalcase(options: Options = {}): Plugin {
         return (
           evals &&
           module &&
-          (await import('./module/generate.js')).generateModule(module, evals.planName(module), source)
+          (await import('./module/generate.js')).generateModule(module, evals.moduleKey(module), source)
         )
       },
     },

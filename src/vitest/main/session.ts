@@ -1,6 +1,14 @@
 // What the projects of one Vitest process share. It is a reporter, since only reporters hear of a run's start and end.
 // It stays small: all that a run with evals needs is imported when there is one.
-import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
+import type {
+  Reporter,
+  TestCase,
+  TestModule,
+  TestRunEndReason,
+  TestSpecification,
+  TestSuite,
+  Vitest,
+} from 'vitest/node'
 import type { EvalProject } from './eval-project.js'
 import { takeOverSelection } from './internals.js'
 import { OWN_REPORTER, Terminal } from './reporting/terminal.js'
@@ -19,6 +27,8 @@ export class Session implements Reporter {
   watcher: Watcher | undefined
   readonly #said = new Set<string>()
   #closingLines: Promise<string[]> | undefined
+  /** Whether the exit code was set before Vitest counted the failed tests, which is all that a gate may excuse. */
+  #hadFailed = false
   #run: ActiveRun | undefined
 
   constructor(private readonly vitest: Vitest) {
@@ -64,13 +74,14 @@ export class Session implements Reporter {
     this.terminal.say(this.#notices())
     if (entries.length === 0 && !this.vitest.config.mergeReports) return
     const { ActiveRun } = await import('./run/active-run.js')
-    this.#run = new ActiveRun(this.vitest, this.terminal, entries)
+    this.#run = new ActiveRun(this.vitest, this.terminal, entries, (...report) =>
+      this.watcher?.keepReport(...report),
+    )
     await this.#run.start()
   }
 
   onTestCaseResult(test: TestCase): void {
     this.#run?.endCase(test)
-    this.watcher?.remember(test)
   }
 
   onTestSuiteResult(suite: TestSuite): void {
@@ -79,10 +90,12 @@ export class Session implements Reporter {
 
   onTestModuleEnd(module: TestModule): void {
     this.#run?.endSuite(module)
+    this.#hadFailed = Boolean(process.exitCode) && !this.vitest.config.watch
   }
 
-  onTestRunEnd(modules: readonly TestModule[]): void {
-    this.#closingLines = this.#run?.end(modules, this.projects)
+  onTestRunEnd(tested: readonly TestModule[], errors: readonly unknown[], reason: TestRunEndReason): void {
+    const failedOtherwise = errors.length > 0 || this.#hadFailed
+    this.#closingLines = this.#run?.end({ tested, reason, failedOtherwise }, this.projects)
     this.#run = undefined
   }
 

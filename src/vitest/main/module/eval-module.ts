@@ -1,5 +1,6 @@
 import type { BrokenSuite, Suite } from '../../../suite/types.js'
 import type { CaseReport } from '../../protocol.js'
+import type { Dealt } from '../shards/part.js'
 
 /** An eval file, or one shard's part of it, as a test module. */
 export interface EvalModule {
@@ -14,6 +15,8 @@ export interface EvalModule {
   replayIds?: ReadonlySet<string>
   /** The cases that all shards together run. */
   whole?: string[]
+  /** With `--shard`, what the merge has to know. */
+  dealt?: Dealt
   /** Why a suite that loads cannot run. */
   obstacle?: string
 }

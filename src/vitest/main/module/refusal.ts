@@ -6,7 +6,7 @@ import { printable } from '../../../system/text.js'
 import { type ErrorParts, errorParts } from '../../test-error.js'
 import type { EvalModule } from './eval-module.js'
 
-function problemOf({ suite, obstacle }: EvalModule): Problem | undefined {
+export function problemOf({ suite, obstacle }: EvalModule): Problem | undefined {
   if (isBroken(suite)) return new Redactor(suite).loadErrors('the suite', suite.errors)
   if (obstacle) return { message: obstacle }
   return suite.isolation?.refusal

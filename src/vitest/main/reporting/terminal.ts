@@ -8,6 +8,11 @@ export function usesReporter({ config }: Vitest, ...names: string[]): boolean {
   return config.reporters.some((entry) => Array.isArray(entry) && names.includes(entry[0]))
 }
 
+/** A shard whose blob report will be merged with the others'. */
+export function awaitsMerge(vitest: Vitest): boolean {
+  return Boolean(vitest.config.shard) && usesReporter(vitest, 'blob')
+}
+
 /** Marks the reporters through which evalcase hears of a run. */
 export const OWN_REPORTER = Symbol.for('evalcase.reporter')
 

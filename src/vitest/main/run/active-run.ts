@@ -1,108 +1,97 @@
-// One Vitest run that has evals in it: it makes the `Run`, serves the workers, and folds what the suites leave.
+// One Vitest run that has evals in it, from its first lines to its last.
 import type { TestCase, TestModule, TestSuite, Vitest } from 'vitest/node'
+import { keyOf } from '../../../results/repository/expected.js'
 import { sum } from '../../../results/summary.js'
-import { Run } from '../../../run/run.js'
+import { describeDryRun } from '../../../run/dry-run.js'
+import { suiteKey } from '../../../run/manifest.js'
+import { isBroken } from '../../../suite/types.js'
 import { messageOf } from '../../../system/errors.js'
 import { Masker } from '../../../system/mask.js'
-import { ADDRESS_KEY, type CaseReport } from '../../protocol.js'
 import { isOurError } from '../../test-error.js'
-import type { EvalProject } from '../eval-project.js'
+import type { Entry, EvalProject } from '../eval-project.js'
 import { positionOf, setDuration } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
-import { refusalOf } from '../module/refusal.js'
+import { problemOf } from '../module/refusal.js'
 import { showUsersLine } from '../reporting/frames.js'
+import { openingLines, plannedCases } from '../reporting/opening.js'
 import { Progress } from '../reporting/progress.js'
-import { closingLines, openingLines, plannedCases } from '../reporting/summary.js'
 import { type Terminal, usesReporter } from '../reporting/terminal.js'
-import type { Entry } from '../select/narrow.js'
-import { mergeParts, packShard } from '../shards/merge.js'
-import { detailFor } from './case-report.js'
-import { ModuleRun } from './module-run.js'
-import { canRunAhead, inVitestsOrder, workerCount, workersFor } from './pace.js'
-import { type RunServer, serveWorkers } from './server.js'
-import { linkWorker } from './worker-link.js'
+import { mergeRuns, packShard } from '../shards/merge.js'
+import { conclude, type RunEnd } from './conclusion.js'
+import { Dispatcher, type OnReport } from './dispatcher.js'
+import { noteExpectedSuites } from './expectations.js'
+import type { FinishedSuite } from './finished-suite.js'
+import { concurrencyOf, workerCount } from './pace.js'
 
-export type OnReport = (evals: EvalProject, module: EvalModule, caseId: string, report: CaseReport) => void
+/** Settles what the entry's worker will be given, whatever is saved from now on. */
+function pin(entry: Entry, changes: Partial<EvalModule> = {}): void {
+  entry.module = { ...entry.module, ...changes }
+  entry.evals.running.set(entry.module.id, entry.module)
+}
 
 export class ActiveRun {
+  readonly #dispatcher: Dispatcher
   readonly #progress: Progress
   readonly #masker: Masker
-  readonly #concurrency: number | undefined
-  /** By the key that a module's worker gives. */
-  readonly #modules = new Map<string, ModuleRun>()
-  #ahead: ModuleRun[] = []
-  #run: Run | undefined
-  #server: RunServer | undefined
 
   constructor(
     private readonly vitest: Vitest,
     private readonly terminal: Terminal,
     private readonly entries: Entry[],
-    private readonly onReport: OnReport = () => {},
+    onReport: OnReport,
   ) {
-    const modules = entries.map(({ module }) => module)
-    const namePattern = vitest.getGlobalTestNamePattern()
-    const limits = entries.flatMap(({ evals }) => evals.options.concurrency ?? [])
-    const concurrency = limits.length > 0 ? Math.min(...limits) : undefined
-    const planned = sum(modules.map((module) => plannedCases(module, namePattern).length))
-    const filtersTags = Boolean(vitest.config.tagsFilter?.length)
-    this.#concurrency = concurrency
-    this.#masker = new Masker(new Set(modules.flatMap(({ suite }) => suite.secrets)))
-    this.#progress = new Progress(planned, () => this.#run?.budget.spent)
-    terminal.say(
-      openingLines(modules, { workers: workerCount(vitest), concurrency, namePattern, filtersTags }),
-    )
-    terminal.showProgress(this.#progress)
+    const planned = sum(entries.map((entry) => this.#plannedCases(entry).length))
+    this.#dispatcher = new Dispatcher(vitest, terminal, onReport)
+    this.#masker = new Masker(new Set(entries.flatMap(({ module }) => module.suite.secrets)))
+    this.#progress = new Progress(planned, () => this.#dispatcher.run?.budget.spent)
+  }
+
+  #plannedCases({ module }: Entry): EvalModule['cases'] {
+    return plannedCases(module, this.vitest.getGlobalTestNamePattern())
+  }
+
+  #prepare(entry: Entry): Partial<EvalModule> {
+    const { suite } = entry.module
+    const { failOnDecline, dryRun } = entry.evals.options
+    if (isBroken(suite)) return {}
+    if (failOnDecline && suite.variants.length < 2)
+      return { obstacle: '--fail-on-decline needs a baseline to fall from: add --against REF' }
+    if (!dryRun) return {}
+    const cases = this.#plannedCases(entry)
+    this.terminal.say([describeDryRun(suite, cases)])
+    if (cases.some(isBroken)) process.exitCode = 1
+    return { only: new Set(), earlier: undefined }
   }
 
   async start(): Promise<void> {
-    for (const { evals, module } of this.entries) evals.running.set(module.id, module)
-    const runnable = this.entries.filter(({ module }) => !refusalOf(module))
-    if (runnable.length === 0 || this.vitest.config.mergeReports) return
+    const { vitest, terminal, entries } = this
+    const shape = {
+      workers: workerCount(vitest),
+      concurrency: concurrencyOf(entries),
+      namePattern: vitest.getGlobalTestNamePattern(),
+      filtersTags: Boolean(vitest.config.tagsFilter?.length),
+    }
+    terminal.say(
+      openingLines(
+        entries.map(({ module }) => module),
+        shape,
+      ),
+    )
+    terminal.showProgress(this.#progress)
+    for (const entry of entries) pin(entry, this.#prepare(entry))
+    const live = entries.filter(({ evals }) => !evals.options.dryRun && !vitest.config.mergeReports)
+    const runnable = live.filter(({ module }) => !problemOf(module))
     try {
-      await this.#serve(runnable)
+      if (runnable.length > 0) await this.#dispatcher.start(runnable, this.#progress)
     } catch (error) {
       const obstacle = `the run needs a temporary folder and a port on loopback: ${messageOf(error)}`
-      for (const { evals, module } of runnable) evals.running.set(module.id, { ...module, obstacle })
+      for (const entry of runnable) pin(entry, { obstacle })
     }
-  }
-
-  async #serve(entries: Entry[]): Promise<void> {
-    const run = new Run({ concurrency: this.#concurrency })
-    this.#run = run
-    this.#server = await serveWorkers((socket) =>
-      linkWorker(socket, {
-        moduleOf: (key) => this.#open(key),
-        onStuck: ({ suite }) =>
-          this.terminal.say([`${suite.name}: a function never yields, so its worker is ended`]),
-      }),
+    // Only a worker knows whether a tag filter leaves anything of a suite.
+    const expected = live.filter(
+      (entry) => problemOf(entry.module) || (!shape.filtersTags && this.#plannedCases(entry).length > 0),
     )
-    const surroundings = { run, progress: this.#progress, detail: detailFor(this.vitest) }
-    for (const { evals, module } of entries) {
-      const onReport = (id: string, report: CaseReport): void => this.onReport(evals, module, id, report)
-      this.#modules.set(evals.planName(module), new ModuleRun(evals, module, { ...surroundings, onReport }))
-      evals.project.provide(ADDRESS_KEY, this.#server.address)
-    }
-    if (this.#concurrency) await this.#planAhead(entries, this.#concurrency)
-  }
-
-  async #planAhead(entries: Entry[], concurrency: number): Promise<void> {
-    const { vitest } = this
-    const bySpecification = new Map(entries.map((entry) => [entry.specification, entry]))
-    this.#ahead = (await inVitestsOrder(vitest, [...bySpecification.keys()])).flatMap((specification) => {
-      const { evals, module } = bySpecification.get(specification) as Entry
-      const moduleRun = this.#modules.get(evals.planName(module)) as ModuleRun
-      return canRunAhead(moduleRun, specification) ? [moduleRun] : []
-    })
-    vitest.config.maxWorkers ??= workersFor(vitest, concurrency, entries.length - this.#ahead.length)
-  }
-
-  /** A worker is the first sign that Vitest's global setup has run, which may have started the agent. */
-  #open(key: string): ModuleRun {
-    for (const module of this.#ahead.splice(0)) module.runAhead()
-    const module = this.#modules.get(key)
-    if (!module) throw new Error('this suite is not part of the run in progress')
-    return module
+    noteExpectedSuites(expected, this.#dispatcher.run?.id)
   }
 
   #entryOf({ project, moduleId }: TestModule): Entry | undefined {
@@ -110,9 +99,9 @@ export class ActiveRun {
   }
 
   endCase(test: TestCase): void {
-    const entry = this.#concurrency ? this.#entryOf(test.module) : undefined
+    const entry = this.#entryOf(test.module)
     const duration =
-      entry && this.#modules.get(entry.evals.planName(entry.module))?.durations.get(positionOf(test))
+      entry?.evals.options.concurrency && this.#dispatcher.runOf(entry)?.durations.get(positionOf(test))
     if (duration) setDuration(test, duration)
     for (const error of test.result().errors ?? []) showUsersLine(test.project, error, this.#masker)
   }
@@ -121,28 +110,47 @@ export class ActiveRun {
     for (const error of suite.errors()) showUsersLine(suite.project, error, this.#masker)
   }
 
+  #finishedSuite(tested: TestModule): FinishedSuite[] {
+    const entry = this.#entryOf(tested)
+    if (!entry) return []
+    const { evals, module } = entry
+    const moduleRun = this.#dispatcher.runOf(entry)
+    const run = moduleRun?.stored
+    const problem = (problemOf(module) ?? tested.errors().find(isOurError))?.message ?? moduleRun?.problem
+    const key = suiteKey(module.suite, evals.project.name)
+    return run || problem ? [{ ...key, run, problem, evals, modules: [tested] }] : []
+  }
+
   /** Up to its first wait, this runs before other reporters read the modules. Gives the lines to print after them. */
-  async end(tested: readonly TestModule[], projects: EvalProject[]): Promise<string[]> {
+  async end(end: RunEnd, projects: EvalProject[]): Promise<string[]> {
+    const { vitest, entries } = this
+    const { tested } = end
     for (const evals of projects) evals.endRun()
-    for (const each of usesReporter(this.vitest, 'blob') ? tested : []) {
+    for (const each of usesReporter(vitest, 'blob') ? tested : []) {
       const module = this.#entryOf(each)?.module
       if (module) packShard(each, module)
     }
-    const missing = this.vitest.config.mergeReports
-      ? await mergeParts(this.vitest, projects, tested)
-      : undefined
-    if (missing) process.exitCode = 1
+    const { runs = [], problems = [] } = vitest.config.mergeReports
+      ? await mergeRuns(vitest, projects, tested)
+      : {}
     await this.close()
-    const refused = tested.filter((module) => module.errors().some(isOurError))
-    return [...closingLines(tested, refused.length), ...(missing ? [missing] : [])]
+    if (entries.some(({ evals }) => evals.options.dryRun)) return ['dry run: nothing was started']
+    const merged = runs.map(({ evals, modules, manifest, ...run }) => ({
+      ...keyOf(manifest),
+      run,
+      evals,
+      modules,
+    }))
+    const others = tested.filter((module) => !merged.some(({ modules }) => modules.includes(module)))
+    const suites = [...merged, ...others.flatMap((module) => this.#finishedSuite(module))]
+    return [
+      ...(this.#dispatcher.run?.budget.warnings() ?? []),
+      ...(await conclude(vitest, suites, problems, end)),
+    ]
   }
 
-  /** Stores what a suite has so far when its worker has died or was never started. */
   async close(): Promise<void> {
     this.#progress.stop()
-    this.#server?.close()
-    for (const module of this.#modules.values()) module.cancel()
-    await Promise.all([...this.#modules.values()].map((module) => module.finish()))
-    await this.#run?.close()
+    await this.#dispatcher.close()
   }
 }

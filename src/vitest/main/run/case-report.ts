@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import { describeFailure, ERROR_LABEL, ERROR_NAMES } from '../../../report/failure.js'
 import { countStatus } from '../../../results/case-result.js'
+import { isKnownFailure } from '../../../results/gate.js'
 import { tokensOf } from '../../../results/summary.js'
 import type { CaseVariants } from '../../../run/suite-run.js'
 import type { BrokenCase, Case } from '../../../suite/case/types.js'
@@ -12,6 +13,7 @@ import { oneLine, printable } from '../../../system/text.js'
 import type { CaseMeta } from '../../meta.js'
 import type { CaseReport } from '../../protocol.js'
 import { type ErrorParts, errorParts } from '../../test-error.js'
+import { lineReader } from '../reporting/frames.js'
 import { usersReporters, usesReporter } from '../reporting/terminal.js'
 import { briefAnnotations, wholeAnnotations } from './annotations.js'
 
@@ -66,11 +68,15 @@ export function reportOf(finished: FinishedCase): CaseReport {
         ? briefAnnotations(outcome)
         : []
   if (row.status === 'SKIP') return { meta, annotations, skip: oneLine(shown.skip_reason ?? '') }
+  if (isKnownFailure(row)) return { meta, annotations, skip: oneLine(`known failure: ${row.known_failure}`) }
   if (!isRed) return { meta, annotations }
   return {
     meta,
     annotations,
-    error: errorParts(suite.projectRoot, describeFailure(outcome.result, evidence)),
+    error: errorParts(
+      suite.projectRoot,
+      describeFailure(outcome.result, evidence, detail === 'whole' ? lineReader(suite) : undefined),
+    ),
   }
 }
 

@@ -30,6 +30,8 @@ export class ModuleRun {
   readonly suite: Suite
   /** Set once the suite's results are stored. */
   stored: { folder: string; results: RunResults } | undefined
+  /** Why the suite could not begin. */
+  problem: string | undefined
   /** How long each case took that ran before its test asked for it, by position. */
   readonly durations = new Map<number, number>()
   readonly #cancel = new AbortController()
@@ -77,8 +79,9 @@ export class ModuleRun {
       replayIds: module.replayIds,
     }
     this.#suiteRun = SuiteRun.open(run, plan, this.#running)
-    // Each case reports this error.
-    this.#suiteRun.catch(() => {})
+    this.#suiteRun.catch((error: unknown) => {
+      this.problem = this.#masker.text(messageOf(error))
+    })
   }
 
   /** Runs all cases without waiting for a worker, which then only collects their reports. */

@@ -5,13 +5,13 @@ import type { Manifest } from '../../../results/run-folder.js'
 import { type RunResults, readCases, readManifest } from '../../../results/stored-run.js'
 import { mergeShards } from '../../../run/merge.js'
 import { relativePath } from '../../../system/place.js'
+import { nameSome } from '../../../system/text.js'
 import type { EvalProject } from '../eval-project.js'
 import { mergedBlobCount } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
-import { nameSome } from '../reporting/summary.js'
 import { suiteMeta } from '../run/suite-meta.js'
 import { withSharedName } from '../select/names.js'
-import { type Dealt, editedSources, gapsIn, type ShardPart, withoutWritten } from './part.js'
+import { editedSources, gapsIn, type ShardPart, withoutWritten } from './part.js'
 
 declare module 'vitest' {
   interface TaskMeta {
@@ -24,12 +24,10 @@ export interface MergedRun {
   folder: string
   manifest: Manifest
   results: RunResults
+  modules: TestModule[]
 }
 
-export function packShard(
-  tested: TestModule,
-  { cases, whole, suite, dealt }: EvalModule & { dealt?: Dealt },
-): void {
+export function packShard(tested: TestModule, { cases, whole, suite, dealt }: EvalModule): void {
   const listed = cases.map(({ id }) => id)
   const part: ShardPart = {
     evalFile: relativePath(suite.projectRoot, suite.file),
@@ -69,7 +67,7 @@ async function mergeSuite(
   const merged = await mergeShards({ ...evals.output(''), nameIsShared }, runs, isMixed)
   const meta = suiteMeta(evals.project.config.root, merged.folder, merged.results, 0)
   for (const module of modules) module.meta().evalcaseSuite = meta
-  return [{ evals, ...merged }]
+  return [{ evals, ...merged, modules }]
 }
 
 /** Each of the `problems` must fail the run: a missing or outdated shard's tests would not. */
@@ -102,8 +100,4 @@ export async function mergeRuns(
       runs.push(...(await mergeSuite(evals, parts, edited, sharing.includes(parts))))
   }
   return { runs, problems }
-}
-
-export async function mergeParts(...args: Parameters<typeof mergeRuns>): Promise<string | undefined> {
-  return (await mergeRuns(...args)).problems.join('\n') || undefined
 }

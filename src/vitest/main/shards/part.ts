@@ -7,7 +7,7 @@ import { FileDigests, wasWrittenSince } from '../../../suite/depends/file-digest
 import type { BrokenSuite, Suite } from '../../../suite/types.js'
 import { Masker } from '../../../system/mask.js'
 import { relativePath } from '../../../system/place.js'
-import { nameSome } from '../reporting/summary.js'
+import { nameSome } from '../../../system/text.js'
 
 export interface Dealt {
   index: number

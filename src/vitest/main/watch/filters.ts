@@ -1,9 +1,9 @@
 // Vitest would show the cases that a name pattern or a click in its UI leaves out as skipped, and so lose their verdicts.
 
 import type { Entry } from '../eval-project.js'
-import { positionOf } from '../internals.js'
+import { positionOf, replaceFilters } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
-import { plannedCases } from '../reporting/summary.js'
+import { plannedCases } from '../reporting/opening.js'
 
 const EVERY_NAME = /^/
 
@@ -13,7 +13,7 @@ export function takeFilters({ specification }: Entry, module: EvalModule): Set<s
   const own = testNamePattern === EVERY_NAME ? undefined : testNamePattern
   const pattern = own ?? project.vitest.getGlobalTestNamePattern()
   if (!pattern && !testIds?.length) return undefined
-  Object.assign(specification, { testIds: undefined, testNamePattern: EVERY_NAME })
+  replaceFilters(specification, EVERY_NAME)
   const positions = new Set(testIds?.map((id) => positionOf({ id })))
   const cases = module.cases.filter((_, position) => positions.size === 0 || positions.has(position))
   return new Set(plannedCases({ ...module, cases, only: undefined }, pattern).map(({ id }) => id))

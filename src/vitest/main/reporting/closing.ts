@@ -1,0 +1,148 @@
+// The last screen of a run: each suite, what is red, where the reports are and what to run next.
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Vitest } from 'vitest/node'
+import { dollars } from '../../../report/figures.js'
+import { type CaseOutcome, countStatus } from '../../../results/case-result.js'
+import { decideGate, isKnownFailure } from '../../../results/gate.js'
+import { trialsOf } from '../../../results/samples.js'
+import type { RunResults } from '../../../results/stored-run.js'
+import { sum } from '../../../results/summary.js'
+import { triggerSummary } from '../../../results/triggers.js'
+import { launcher, shellWord } from '../../../system/launcher.js'
+import { displayPath, formatProblem } from '../../../system/place.js'
+import { count, nameSome, oneLine } from '../../../system/text.js'
+import type { SuiteMeta } from '../../meta.js'
+import type { FinishedSuite } from '../run/finished-suite.js'
+import { commandLine } from '../standalone/command-line.js'
+import { awaitsMerge } from './terminal.js'
+
+/** With more, the suites that have nothing to say are only counted. */
+const MOST_LISTED = 8
+
+const ownRows = ({ outcomes }: RunResults): CaseOutcome[] =>
+  outcomes.filter(({ configuration }) => configuration === 'with_skill')
+const isRed = (row: CaseOutcome): boolean =>
+  row.status === 'ERROR' || (row.status === 'FAIL' && !isKnownFailure(row))
+
+function describeTotals(runs: RunResults[]): string {
+  const rows = runs.flatMap(ownRows)
+  const headers = runs.map(({ header }) => header)
+  const [known, skipped] = [rows.filter(isKnownFailure).length, countStatus(rows, 'SKIP')]
+  const counts = [
+    `${countStatus(rows, 'PASS')} passed`,
+    `${countStatus(rows, 'FAIL') - known} failed`,
+    count(countStatus(rows, 'ERROR'), 'error'),
+    known > 0 && count(known, 'known failure'),
+    skipped > 0 && `${skipped} skipped`,
+  ]
+  const judged = sum(headers.map(({ judge_tokens }) => judge_tokens))
+  const tokens =
+    count(sum(headers.map(({ total_tokens }) => total_tokens)), 'token') +
+    (judged ? ` and ${count(judged, 'judge token')}` : '')
+  const paid = headers.filter(({ overall_tokens, cost_usd }) => overall_tokens > 0 || cost_usd !== undefined)
+  const isKnown = paid.every(({ cost_usd }) => cost_usd !== undefined)
+  const cost = isKnown ? dollars(sum(paid.map(({ cost_usd }) => Number(cost_usd)))) : 'cost unknown'
+  return `${counts.filter(Boolean).join(', ')}; ${tokens}${paid.length > 0 ? `, ${cost}` : ''}`
+}
+
+function listed(
+  heading: string,
+  rows: CaseOutcome[],
+  name: (row: CaseOutcome) => string | false,
+): string | false {
+  const names = rows.flatMap((row) => name(row) || [])
+  return names.length > 0 && oneLine(`${heading}: ${nameSome(names)}`)
+}
+
+function flakiness(row: CaseOutcome): string | false {
+  const trials = trialsOf(row)
+  const passed = countStatus(trials, 'PASS')
+  return passed > 0 && countStatus(trials, 'FAIL') > 0 && `${row.case_id} ${passed}/${trials.length}`
+}
+
+function replays(row: CaseOutcome): string | false {
+  const trials = trialsOf(row)
+  const replayed = trials.filter((trial) => trial.replayed).length
+  return (
+    replayed > 0 &&
+    (replayed < trials.length ? `${row.case_id} (${replayed} of ${trials.length} trials)` : row.case_id)
+  )
+}
+
+function remarksOn(results: RunResults, { delta, baseline }: SuiteMeta, isPart: boolean): string[] {
+  const rows = ownRows(results)
+  return [
+    listed('flaky', rows, flakiness),
+    listed('replayed from recordings, with no agent call', rows, replays),
+    listed('known failures', rows, (row) => isKnownFailure(row) && `${row.case_id} (${row.known_failure})`),
+    listed(
+      'passed, so known_failure can go',
+      rows,
+      (row) => row.status === 'PASS' && row.known_failure !== undefined && row.case_id,
+    ),
+    triggerSummary(results)?.line,
+    delta &&
+      `against the baseline: share of checks passed ${delta.pass_rate}, time ${delta.time_seconds} s, tokens ${delta.tokens}`,
+    baseline,
+    !isPart && decideGate(results).line,
+  ].filter((line) => typeof line === 'string')
+}
+
+function suiteLines({ run, modules, evals }: FinishedSuite, isOneOfMany: boolean): string[] {
+  const meta = modules[0]?.meta().evalcaseSuite
+  if (!run || !meta) return []
+  const warnings = meta.warnings.map((warning) => `warning: ${formatProblem('', warning)}`)
+  const remarks = remarksOn(run.results, meta, awaitsMerge(evals.project.vitest))
+  if (isOneOfMany && remarks.length === 0 && !ownRows(run.results).some(isRed)) return warnings
+  const headline = `${meta.name}: ${describeTotals([run.results])}; ${meta.seconds.toFixed(1)} s`
+  return [...warnings, [headline, ...remarks, `results: ${meta.results}`].join('\n  ')]
+}
+
+function nextStep(vitest: Vitest, { evals }: FinishedSuite, hasPage: boolean): string {
+  const { outputDir } = evals.options
+  const folder = outputDir ? ` ${shellWord(displayPath(process.cwd(), outputDir))}` : ''
+  const rerun = commandLine() ? 'add --failed' : `EVALCASE_FAILED=1 ${launcher()}vitest run`
+  const page = `${launcher()}evalcase report${folder} writes a page with the conversations`
+  const steps = [
+    !vitest.config.watch && `to run only the red cases again, ${commandLine() ? '' : 'use '}${rerun}`,
+    !hasPage && page,
+  ]
+  return steps.filter(Boolean).join('; ')
+}
+
+export function closingLines(
+  vitest: Vitest,
+  suites: FinishedSuite[],
+  { reports, verdicts }: Record<'reports' | 'verdicts', string[]>,
+): string[] {
+  const runs = suites.flatMap(({ run }) => run ?? [])
+  const refused = suites.filter(({ run }) => !run).map(({ eval_file }) => eval_file)
+  const red = suites.flatMap(({ run, skill_name }) =>
+    (run ? ownRows(run.results).filter(isRed) : []).map(
+      ({ case_id, status }) =>
+        `${suites.length > 1 ? `${skill_name} > ` : ''}${case_id}${status === 'ERROR' ? ' (ERROR)' : ''}`,
+    ),
+  )
+  const pages =
+    runs.length === 1 ? runs.map(({ folder }) => join(folder, 'report.html')).filter(existsSync) : []
+  const files = [...reports, ...pages].map((file) => displayPath(process.cwd(), file))
+  const [first] = suites
+  const next =
+    first &&
+    red.length > 0 &&
+    nextStep(
+      vitest,
+      first,
+      files.some((file) => file.endsWith('.html')),
+    )
+  return [
+    ...suites.flatMap((suite) => suiteLines(suite, runs.length > MOST_LISTED)),
+    runs.length > 1 && `in all: ${describeTotals(runs.map(({ results }) => results))}`,
+    ...verdicts,
+    refused.length > 0 && `${count(refused.length, 'suite')} could not run: ${nameSome(refused)}`,
+    red.length > 0 && oneLine(`red: ${nameSome(red)}`),
+    files.length > 0 && `report: ${files.join(', ')}`,
+    next && `next: ${next}`,
+  ].filter((line): line is string => Boolean(line))
+}

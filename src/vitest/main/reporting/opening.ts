@@ -1,0 +1,64 @@
+// The first lines of a run: the warnings found at load, and the plan.
+import { sum } from '../../../results/summary.js'
+import { countAttempts } from '../../../run/manifest.js'
+import { Redactor } from '../../../run/redact.js'
+import { isBroken } from '../../../suite/types.js'
+import { Masker } from '../../../system/mask.js'
+import { formatProblem } from '../../../system/place.js'
+import { count } from '../../../system/text.js'
+import { type EvalModule, runningCases } from '../module/eval-module.js'
+import { nameOfTest } from '../module/generate.js'
+import { refusalOf } from '../module/refusal.js'
+
+export interface RunShape {
+  workers: number
+  concurrency?: number
+  namePattern?: RegExp
+  /** Vitest applies a tag filter only in the workers, so the plan is then an upper bound. */
+  filtersTags: boolean
+}
+
+export function plannedCases(module: EvalModule, namePattern?: RegExp): EvalModule['cases'] {
+  const { suite } = module
+  if (refusalOf(module)) return []
+  const masker = new Masker(suite.secrets)
+  const matches = (name: string): boolean =>
+    [' ', ' > '].some((joint) => namePattern?.test(suite.name + joint + name))
+  return runningCases(module).filter((each) => !namePattern || matches(nameOfTest(each, masker)))
+}
+
+function planLine(
+  modules: EvalModule[],
+  { workers, concurrency, namePattern, filtersTags }: RunShape,
+): string[] {
+  const planned = modules.flatMap((module) => {
+    const { suite } = module
+    const cases = plannedCases(module, namePattern)
+    if (isBroken(suite) || cases.length === 0) return []
+    const attempts = sum(cases.map((each) => countAttempts(suite, each)))
+    return [{ cases: cases.length, attempts, atOnce: Math.min(attempts, suite.parallelism) }]
+  })
+  if (planned.length === 0) return []
+  const busiest = planned
+    .map(({ atOnce }) => atOnce)
+    .sort((a, b) => b - a)
+    .slice(0, concurrency ?? workers)
+  const attempts = `${filtersTags ? 'up to ' : ''}${count(sum(planned.map((each) => each.attempts)), 'attempt')}`
+  const cases = `${count(sum(planned.map((each) => each.cases)), 'case')} in ${count(planned.length, 'suite')}`
+  const reason = concurrency
+    ? `--concurrency ${concurrency}`
+    : `${count(busiest.length, 'worker')} × parallelism ${busiest[0]}`
+  return [
+    `${attempts} planned for ${cases}, at most ${Math.min(sum(busiest), concurrency ?? Infinity)} at once (${reason})`,
+  ]
+}
+
+export function openingLines(modules: EvalModule[], shape: RunShape): string[] {
+  const warnings = modules.flatMap(({ suite }) => {
+    const redactor = new Redactor(suite)
+    return suite.warnings.map(
+      (warning) => `warning: ${formatProblem(suite.projectRoot, redactor.problem(warning))}`,
+    )
+  })
+  return [...new Set(warnings), ...planLine(modules, shape)]
+}

@@ -1,0 +1,76 @@
+// Makes the `Run`, and connects each worker to its module's part in it.
+import type { Vitest } from 'vitest/node'
+import { Run } from '../../../run/run.js'
+import { ADDRESS_KEY, type CaseReport } from '../../protocol.js'
+import type { Entry, EvalProject } from '../eval-project.js'
+import type { EvalModule } from '../module/eval-module.js'
+import type { Progress } from '../reporting/progress.js'
+import type { Terminal } from '../reporting/terminal.js'
+import { detailFor } from './case-report.js'
+import { ModuleRun } from './module-run.js'
+import { canRunAhead, concurrencyOf, inVitestsOrder, workersFor } from './pace.js'
+import { type RunServer, serveWorkers } from './server.js'
+import { linkWorker } from './worker-link.js'
+
+export type OnReport = (evals: EvalProject, module: EvalModule, caseId: string, report: CaseReport) => void
+
+export class Dispatcher {
+  run: Run | undefined
+  /** By the key that a module's worker gives. */
+  readonly #modules = new Map<string, ModuleRun>()
+  /** Those that will not wait for their workers, in the order that the workers will come. */
+  #ahead: ModuleRun[] = []
+  #server: RunServer | undefined
+
+  constructor(
+    private readonly vitest: Vitest,
+    private readonly terminal: Terminal,
+    private readonly onReport: OnReport,
+  ) {}
+
+  async start(entries: Entry[], progress: Progress): Promise<void> {
+    const concurrency = concurrencyOf(entries)
+    this.run = new Run({ concurrency })
+    this.#server = await serveWorkers((socket) =>
+      linkWorker(socket, {
+        moduleOf: (key) => this.#open(key),
+        onStuck: ({ suite }) =>
+          this.terminal.say([`${suite.name}: a function never yields, so its worker is ended`]),
+      }),
+    )
+    const surroundings = { run: this.run, progress, detail: detailFor(this.vitest) }
+    for (const { evals, module } of entries) {
+      const onReport = (id: string, report: CaseReport): void => this.onReport(evals, module, id, report)
+      this.#modules.set(evals.moduleKey(module), new ModuleRun(evals, module, { ...surroundings, onReport }))
+      evals.project.provide(ADDRESS_KEY, this.#server.address)
+    }
+    if (!concurrency) return
+    const independent = await inVitestsOrder(this.vitest, entries.filter(canRunAhead))
+    this.#ahead = independent.flatMap((entry) => this.runOf(entry) ?? [])
+    this.vitest.config.maxWorkers ??= workersFor(
+      this.vitest,
+      concurrency,
+      entries.length - independent.length,
+    )
+  }
+
+  /** A worker is the first sign that Vitest's global setup has run, which may have started the agent. */
+  #open(key: string): ModuleRun {
+    for (const module of this.#ahead.splice(0)) module.runAhead()
+    const module = this.#modules.get(key)
+    if (!module) throw new Error('this suite is not part of the run in progress')
+    return module
+  }
+
+  runOf({ evals, module }: Entry): ModuleRun | undefined {
+    return this.#modules.get(evals.moduleKey(module))
+  }
+
+  /** Also stores what a suite has so far when its worker has died or was never started. */
+  async close(): Promise<void> {
+    this.#server?.close()
+    for (const module of this.#modules.values()) module.cancel()
+    await Promise.all([...this.#modules.values()].map((module) => module.finish()))
+    await this.run?.close()
+  }
+}
