@@ -15,8 +15,6 @@ import { headerSchema, resultSchema } from './schema/result.js'
 import { readStored } from './stored-file.js'
 import { sum, tokensOf } from './summary.js'
 
-export { beginRun, finishRun, RunWriter } from './run-writer.js'
-
 /** result.json without its `case_results`. */
 export type ResultHeader = v.InferOutput<typeof headerSchema>
 

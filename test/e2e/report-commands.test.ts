@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { createProject, runSuite } from '../support/project.js'
+import { createProject, REPOSITORY, runSuite } from '../support/project.js'
 import { resultFile } from '../support/results.js'
 import { contains, suiteFiles } from '../support/suite.js'
 import { parseXml } from '../support/xml.js'
@@ -175,4 +175,78 @@ test('feedback shows the failed trial of a case that also broke', async () => {
 
   expect(statuses).toEqual({ shaky: 'ERROR' })
   expect(project.read(`${folder}/feedback.md`)).toMatch(/trial 3 is shown[\s\S]*should contain "hi"/)
+})
+
+test('a run that the first release stored can be reported, compared, rerun and resumed', async () => {
+  const project = createProject(
+    suiteFiles({
+      name: 'greeter',
+      suite: { engine: { name: 'greeter' } },
+      cases: Object.fromEntries(['greets', 'parts', 'breaks', 'later'].map((id) => [id, contains('hi')])),
+    }),
+  )
+  const stored = '.evalcase/greeter/iteration-1'
+  fs.cpSync(`${REPOSITORY}/fixtures/stored-run/version-1`, project.path(stored), { recursive: true })
+  const called = () => project.calls().map(({ id }) => id)
+
+  expect((await project.evalcase(['report', '--format', 'html,markdown,junit'])).code).toBe(0)
+  expect(project.read(`${stored}/report.md`)).toContain('1 passed, 1 failed, 1 error, 1 skipped')
+
+  expect((await project.evalcase(['run', '--failed'])).code).toBe(0)
+  expect(called().sort()).toEqual(['breaks', 'parts'])
+  const compared = await project.evalcase(['compare', '--fail-on-regression'])
+  expect([compared.code, compared.out]).toEqual([
+    0,
+    expect.stringMatching(/iteration-2 against iteration-1[\s\S]*Fixed \(2\)/),
+  ])
+
+  fs.rmSync(project.path(`${stored}/parts`), { recursive: true })
+  project.write({
+    [`${stored}/result.json`]: {
+      ...JSON.parse(project.read(`${stored}/result.json`)),
+      complete: false,
+      case_results: [],
+    },
+  })
+  await project.evalcase(['run', '--resume'])
+  const resumed = JSON.parse(project.read(`${stored}/result.json`))
+  expect(called().slice(2)).toEqual(['parts', 'parts'])
+  expect(resumed.complete).toBe(true)
+  expect(
+    resumed.case_results.flatMap((row) => (row.configuration === 'with_skill' ? row.status : [])),
+  ).toEqual(['PASS', 'PASS', 'ERROR', 'SKIP'])
+})
+
+test('two suites: one report, one comparison with the edit of a skill, and no green once one cannot load', async () => {
+  const suite = (folder) =>
+    suiteFiles({
+      folder,
+      name: folder,
+      agent: "return fs.readFileSync('SKILL.md', 'utf8')",
+      cases: { a: contains('helpful') },
+    })
+  const project = createProject({ ...suite('en'), ...suite('zh') })
+  await project.evalcase(['run'])
+  project.write({ 'zh/SKILL.md': '---\nname: zh\n---\nBe rude.\n' })
+  await project.evalcase(['run', '--format', 'markdown'])
+  const written = project.read('.evalcase/report.md')
+  const compared = await project.evalcase(['compare', '--fail-on-regression', '--output', 'page.html'])
+
+  expect(written).toMatch(/^## ❌ 2 suites: 1 passed, 1 failed/)
+  expect((await project.evalcase(['report', '--format', 'markdown'])).out).toBe('wrote .evalcase/report.md\n')
+  expect(project.read('.evalcase/report.md')).toBe(written)
+  expect([compared.code, compared.out]).toEqual([
+    1,
+    expect.stringContaining('the newest run fails --fail-on-regression: 1 case regressed'),
+  ])
+  expect(project.read('page.html')).toMatch(/SKILL\.md[\s\S]*rude/)
+
+  project.write({ 'en/evals/eval.yaml': 'cases: [' })
+  await project.evalcase(['run', 'en'])
+  const reported = await project.evalcase(['report', '.evalcase', '--format', 'markdown'])
+  expect([reported.code, reported.out]).toEqual([
+    1,
+    expect.stringContaining('en (en/evals/eval.yaml): it could not run'),
+  ])
+  expect(project.read('.evalcase/report.md')).toContain('0 of 2 suites passed')
 })

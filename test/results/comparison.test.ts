@@ -106,6 +106,68 @@ test('no gate passes on an incomplete run, or on runs that share no case', () =>
   expect(compare(resultFile({ a: 'P' }), resultFile({ b: 'F' }), gates).passed).toBe(false)
 })
 
+test.each([
+  ['every later case is skipped', { a: 'P', b: 'F' }, { a: 'S', b: 'S' }],
+  ['every earlier case was skipped', { a: 'S' }, { a: 'F' }],
+  ['the cases only ever broke', { a: 'E' }, { a: 'E' }],
+  ['a later case could not load', { a: 'P', b: 'F' }, [row('a', 'P'), row('b', 'E', { broken: true })]],
+])('no gate passes when %s', (_, before, after) => {
+  const gates = { failOnRegression: true, failOnDecline: true, maxTokenIncreasePercent: 10 }
+  expect(compare(resultFile(before), resultFile(after), gates).gates.map(({ passed }) => passed)).toEqual([
+    false,
+    false,
+    false,
+  ])
+})
+
+test('a fall that stands out fails both gates, noise only the stricter, and a known failure neither', () => {
+  const passes = (before, after) =>
+    compare(resultFile(before), resultFile(after, LATER), {
+      failOnRegression: true,
+      failOnDecline: true,
+    }).gates.map(({ passed }) => passed)
+  expect(passes({ a: 'PPPPPPPPPF' }, { a: 'PFFFFFFFFF' })).toEqual([false, false])
+  expect(passes({ a: 'PPP' }, { a: 'PPF' })).toEqual([false, true])
+  expect(passes({ a: 'PPPPP' }, [row('a', 'FFFFF', { known_failure: 'why' })])).toEqual([true, true])
+  expect(passes({ a: 'P', b: 'P', c: 'F' }, { a: 'P', b: 'P', c: 'E' })).toEqual([true, true])
+  expect(passes({ a: 'P', b: 'F', c: 'F' }, { a: 'P', b: 'E', c: 'E' })).toEqual([true, false])
+})
+
+test('every case whose rate moved is listed, the largest fall first, without the trials that broke', () => {
+  const { text, exact_test } = compare(
+    resultFile({ up: 'PFFF', still: 'PF', slips: 'PPPF', falls: 'PPPF' }),
+    resultFile({ up: 'PPPE', still: 'PPFF', slips: 'PPFF', falls: 'FFFF' }),
+  )
+  expect(text.match(/\w+ +\d\/\d → \d\/\d/g)).toEqual([
+    'falls  3/4 → 0/4',
+    'slips  3/4 → 2/4',
+    'up     1/4 → 3/3',
+  ])
+  expect(exact_test.cases).toBe(4)
+})
+
+test('a case that regressed names every check that changed', () => {
+  const graded = (status, ...passes) =>
+    resultFile([
+      row('a', status[0], {
+        grading: {
+          status,
+          assertion_results: passes.map((passed, index) => ({
+            text: 'rule',
+            passed,
+            evidence: `said ${index}`,
+          })),
+        },
+      }),
+    ])
+  const { evidenceOf, text } = compare(graded('PASS', true, true, true), graded('FAIL', false, true, false))
+  expect(evidenceOf('a').checks.map(({ failures }) => failures)).toEqual([
+    { before: [], after: ['said 0'] },
+    { before: [], after: ['said 2'] },
+  ])
+  expect(text).toContain('said 0; said 2')
+})
+
 test('says what differed in the engine, the model and the skill', () => {
   const { text } = compare(
     resultFile(
