@@ -42,6 +42,11 @@ export interface Outline {
   sections: Section[]
 }
 
+function differsFromRates({ exact_test, shared }: Contrast): boolean {
+  if (!exact_test || !shared) return false
+  return Math.abs(shared.after.pass_rate - shared.before.pass_rate - exact_test.difference) >= 0.005
+}
+
 function notesOf(contrast: Contrast): string[] {
   const { left_out, skill_compared, differences, exact_test, paired_test } = contrast
   const edited = new Set(differences.flatMap(({ case_id }) => case_id ?? [])).size
@@ -49,6 +54,8 @@ function notesOf(contrast: Contrast): string[] {
     differences.some(({ what }) => what === 'eval file') &&
       'These are runs of two different eval files, so cases with one id may not be the same.',
     ...testNotes(exact_test, paired_test),
+    differsFromRates(contrast) &&
+      'The test weighs a case by its usable trials, also when some of them broke. The pass rates weigh equally the cases that have a verdict, so their change differs.',
     edited > 0 &&
       `The task or the checks of ${count(edited, 'case')} differ, so a change there may not be the agent's doing.`,
     left_out.no_verdict > 0 &&

@@ -37,11 +37,14 @@ function suiteCells({ run, problem, passed, ...key }: Suite): string[] {
   const name = `${passed ? MARKS.PASS : MARKS.FAIL} ${inline(suiteName(key))}`
   if (!run) return [name, '-', '-', '', '-', '-', inline(String(problem), 300)]
   const { header, counts, outcomes, summary } = run.results
-  const measures = measure([...rowsById(outcomes, 'with_skill').values()].map(trialsOf))
+  const rows = [...rowsById(outcomes, 'with_skill').values()]
+  const measures = measure(rows.map(trialsOf))
+  const { suite_cases = rows.length } = header
   const gate = decideGate(run.results).line
   const notes = [
     problem && inline(problem, 300),
     !header.complete && '**incomplete**',
+    rows.length < suite_cases && `${whole(rows.length)} of ${count(suite_cases, 'case')} ran`,
     gate && inline(gate, 300),
     triggerSummary(run.results)?.line,
     outcomes.some(({ replayed }) => replayed) && 'replayed',

@@ -200,7 +200,8 @@ test('a run that the first release stored can be reported, compared, rerun and r
     expect.stringMatching(/iteration-2 against iteration-1[\s\S]*Fixed \(2\)/),
   ])
 
-  fs.rmSync(project.path(`${stored}/parts`), { recursive: true })
+  for (const folder of [`${stored}/parts`, '.evalcase/greeter/iteration-2'])
+    fs.rmSync(project.path(folder), { recursive: true })
   project.write({
     [`${stored}/result.json`]: {
       ...JSON.parse(project.read(`${stored}/result.json`)),

@@ -144,6 +144,7 @@ test('every case whose rate moved is listed, the largest fall first, without the
     'up     1/4 → 3/3',
   ])
   expect(exact_test.cases).toBe(4)
+  expect(text).toContain('The test weighs a case by its usable trials')
 })
 
 test('a case that regressed names every check that changed', () => {
