@@ -73,15 +73,15 @@ export function runSummary(
   const baseline = describeBaseline(results)
   const flaws = [...(problem ? [problem] : []), ...flawsOf(results)]
   const lines = [
-    gate.line && html`<p class="card">${verdictBadge(gate.passed)} ${sentence(gate.line)}</p>`,
-    triggers && html`<p class="card">${sentence(triggers.line)}</p>`,
-  ]
+    gate.line && html`<p>${verdictBadge(gate.passed)} ${sentence(gate.line)}</p>`,
+    triggers && html`<p>${sentence(triggers.line)}</p>`,
+  ].filter(Boolean)
   return html`${heading(above, [header.skill_name, ' ', verdictBadge(gate.passed && !problem)], factsOf(results, folder))}
 ${alarms(flaws)}
 ${overview(`${passedOfAll(counts)} cases passed`, [
   tiles(counts, outcomes, header),
   baseline && verdictCard(baseline, summary.exact_test, flaws.length === 0),
-  lines,
+  lines.length > 0 && html`<div class="card lines">${lines}</div>`,
   warningList(results),
   charts,
 ])}`

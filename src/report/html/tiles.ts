@@ -44,7 +44,7 @@ export function tiles(
     known > 0 && count(known, 'known failure'),
     flaky > 0 && `${whole(flaky)} flaky`,
     replayed > 0 && `${whole(replayed)} replayed`,
-  ]
+  ].filter(Boolean)
   const baseline = own.length < outcomes.length ? ' with the baseline' : ''
   const judged = totals.judge_tokens > 0 ? `, and ${whole(totals.judge_tokens)} for judges` : ''
   const each = measures?.cost_usd === undefined ? '' : `; ${dollars(measures.cost_usd)} an attempt`
@@ -52,7 +52,7 @@ export function tiles(
     tile(
       'Cases passed',
       passedOfAll(counts),
-      [describeCounts(counts), ...marked].filter(Boolean).join(', '),
+      `${describeCounts(counts)}${marked.length > 0 ? ` (${marked.join(', ')})` : ''}`,
       statusBar(counts),
     ),
     tile(
