@@ -9,7 +9,7 @@ import { statusBadge } from './case-marks.js'
 import { changeLabel } from './charts.js'
 import { type Content, html, type Markup } from './markup.js'
 import { badge, grid } from './parts.js'
-import { suitePath } from './suite-path.js'
+import type { WithPath } from './suite-path.js'
 
 type Row = MatrixTable['rows'][number]
 
@@ -34,10 +34,13 @@ function figures({ measures, exact_test: test, problem }: MatrixColumn, isFirst:
   ]
 }
 
-export function matrixSection({ name, eval_file, columns, rows }: MatrixTable, suites: SuiteEntry[]): Markup {
+export function matrixSection(
+  { name, eval_file, columns, rows }: MatrixTable,
+  suites: WithPath<SuiteEntry>[],
+): Markup {
   const link = (label: string, content: Content, view: Record<string, string> = {}): Content => {
     const suite = suites.find((each) => each.eval_file === eval_file && each.label === label)
-    return suite ? html`<a href="${addressOf({ suite: suitePath(suite), ...view })}">${content}</a>` : content
+    return suite ? html`<a href="${addressOf({ suite: suite.path, ...view })}">${content}</a>` : content
   }
   const cellOf = (cell: CaseOutcome | null, label: string): Content =>
     cell

@@ -11,10 +11,10 @@ import { matrixSection } from './matrix.js'
 import { ALL_SUITES, alarms, badge, grid, heading, overview, panel, verdictBadge } from './parts.js'
 import { RUN_FILTERS, runCases } from './run-cases.js'
 import { describeStart, flawsOf, runSummary } from './run-summary.js'
-import { suitePath } from './suite-path.js'
+import { type WithPath, withPaths } from './suite-path.js'
 import { ownRows, passedOfAll, statusBar, tiles } from './tiles.js'
 
-type Suite = Repository['suites'][number]
+type Suite = WithPath<Repository['suites'][number]>
 
 function stateBadge({ run, problem, passed }: Suite): Markup {
   if (problem) return badge({ text: run ? 'DAMAGED' : 'NO RESULT', tone: 'FAIL' })
@@ -22,7 +22,7 @@ function stateBadge({ run, problem, passed }: Suite): Markup {
 }
 
 function suiteLink(suite: Suite): Markup {
-  return html`<a href="${addressOf({ suite: suitePath(suite) })}">${suitePath(suite)}</a>`
+  return html`<a href="${addressOf({ suite: suite.path })}">${suite.path}</a>`
 }
 
 function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
@@ -103,8 +103,8 @@ function suitePanel(suite: Suite): Markup {
   const { run, problem, skill_name } = suite
   const content = run
     ? runSummary(run.results, run.folder, { above: ALL_SUITES, problem })
-    : [heading(ALL_SUITES, [skill_name, ' ', stateBadge(suite)], [suitePath(suite)]), alarms([problem])]
-  return panel(suitePath(suite), content)
+    : [heading(ALL_SUITES, [skill_name, ' ', stateBadge(suite)], [suite.path]), alarms([problem])]
+  return panel(suite.path, content)
 }
 
 /** What cannot be read comes first, then what failed. */
@@ -113,17 +113,18 @@ function urgencyOf({ run, problem, passed }: Suite): number {
 }
 
 export function renderRepositoryHtml(repository: Repository, target: string): string[] {
-  const suites = repository.suites.toSorted((a, b) => urgencyOf(b) - urgencyOf(a))
+  const inOrder = withPaths(repository.suites)
+  const suites = inOrder.toSorted((a, b) => urgencyOf(b) - urgencyOf(a))
   function* cases(): Generator<ListedCase> {
     for (const { run, ...suite } of suites) {
-      if (run) yield* runCases(run.results, suitePath(suite), { source: run.folder, target })
+      if (run) yield* runCases(run.results, suite.path, { source: run.folder, target })
     }
   }
   const list = caseList({
     title: 'Cases',
-    suites: repository.suites.map((suite) => ({
-      id: suitePath(suite),
-      title: suitePath(suite),
+    suites: inOrder.map((suite) => ({
+      id: suite.path,
+      title: suite.path,
       name: suite.skill_name,
       path: suite.eval_file,
       start_time: suite.run?.results.header.start_time,
