@@ -36,14 +36,7 @@ function problemOf({ error, skip_reason, warnings }: AttemptRecord): Item[] {
   return parts.flatMap((part) => part || [])
 }
 
-function checkOf({
-  text,
-  passed,
-  skipped,
-  evidence,
-  failures,
-  score,
-}: Assertion & { score?: number }): CheckView {
+function checkOf({ text, passed, skipped, evidence, failures, score }: Assertion): CheckView {
   const said = failures.map(located).join('\n') || evidence
   return {
     state: passed ? 'PASS' : skipped ? 'SKIP' : 'FAIL',

@@ -42,6 +42,8 @@ export interface CaseListing {
   filters: string[]
   /** Called twice, to measure and then to fit, so that the cases are never all in memory uncut. */
   cases(): Iterable<ListedCase>
+  /** The cases under these filters are moved to the top. */
+  onTop?: string[]
   /** What feedback.json starts with. Without it the page takes no notes. */
   feedback?: object
 }
@@ -52,12 +54,12 @@ function reasonLines(why: string[]): string[] {
   return rest > 1 ? [...lines.slice(0, MOST_REASONS), `and ${count(rest, 'other')}`] : lines
 }
 
-function caseViews({ cases }: CaseListing): object[] {
+function caseViews({ cases, onTop = [] }: CaseListing): object[] {
   const differ = new Differ()
   const claims: Claim[][] = []
   for (const { sides } of cases()) claims.push(sides.flatMap(claimsOf))
   const share = fairShare(claims.flat(), PAGE_ROOM)
-  return Array.from(cases(), (each) => ({
+  const views = Array.from(cases(), (each) => ({
     ...each,
     title: each.title === each.id ? '' : brief(each.title, 500),
     why: reasonLines(each.why),
@@ -65,6 +67,8 @@ function caseViews({ cases }: CaseListing): object[] {
     sides: each.sides.map((side) => sideView(side, share)),
     change: each.change && changeView(each.change, differ),
   }))
+  const rank = (filters: string[]): number => Number(!filters.some((name) => onTop.includes(name)))
+  return views.sort((a, b) => rank(a.filters) - rank(b.filters))
 }
 
 function suiteChoice(suites: ListedSuite[]): Markup {

@@ -14,9 +14,7 @@ export function statusBadge(row?: Pick<CaseOutcome, 'status' | 'known_failure'> 
 }
 
 export function caseMarks({ row, trials }: CaseResult): Mark[] {
-  const scores = trials.flatMap(({ assertions }) =>
-    assertions.flatMap((each) => (each as { score?: number }).score ?? []),
-  )
+  const scores = trials.flatMap(({ assertions }) => assertions.flatMap(({ score }) => score ?? []))
   const entries = trials.flatMap(({ turns }) => turns.flatMap(({ transcript }) => transcript))
   const toolErrors = entries.filter(({ tool_result }) => tool_result && isToolFailure(tool_result)).length
   const hasUnmet = trials.some(

@@ -1,6 +1,6 @@
 // Charts as inline SVG, each of which also says its values in words.
 
-import type { ExactTest } from '../../results/compare/types.js'
+import type { ExactTest } from '../../results/exact/exact-test.js'
 import type { Measures } from '../../results/samples.js'
 import type { TrendPoint } from '../../results/trend.js'
 import type { Variant } from '../../suite/types.js'
@@ -82,13 +82,14 @@ export function trendCharts(points: TrendPoint[], baselineName: string): Markup 
 <div class="charts">${CHARTS.map((chart) => lineChart(points, names, chart))}</div>`
 }
 
-/** A test's answer in a word or three. */
-export function changeLabel({ stands_out, difference }: ExactTest): Mark {
-  if (!stands_out) return { text: 'No clear change', tone: 'noise' }
-  return difference > 0 ? { text: 'Better', tone: 'better' } : { text: 'Worse', tone: 'worse' }
+/** A test's answer in a few words. A gain on results that are not whole is not green. */
+export function changeLabel({ stands_out, difference }: ExactTest, isWhole: boolean): Mark {
+  if (stands_out && difference < 0) return { text: 'Worse', tone: 'worse' }
+  const [text, tone] = stands_out ? ['Better', 'better'] : ['No clear change', 'noise']
+  return isWhole ? { text, tone } : { text: `${text}, as far as the results go`, tone: 'ERROR' }
 }
 
-/** A sentence, and beside it the test's interval against zero. A gain on results that are not whole is not green. */
+/** A sentence, and beside it the test's interval against zero. */
 export function verdictCard(sentence: string, test: ExactTest | null | undefined, isWhole: boolean): Markup {
   if (!test) return html`<div class="card verdict"><p>${sentence}</p></div>`
   const [low, high] = test.interval
@@ -97,11 +98,7 @@ export function verdictCard(sentence: string, test: ExactTest | null | undefined
   const ticks = [-reach, 0, reach].map(
     (share) => html`<text x="${x(share)}" y="46" text-anchor="middle">${hundredths(share)}</text>`,
   )
-  const label = changeLabel(test)
-  const { text, tone } =
-    isWhole || label.tone === 'worse'
-      ? label
-      : { text: `${label.text}, as far as the results go`, tone: 'ERROR' }
+  const { text, tone } = changeLabel(test, isWhole)
   return html`<div class="card verdict ${tone}"><p><strong class="toned">${text}</strong>${sentence}</p><svg viewBox="0 0 280 50" aria-hidden="true">
 <line x1="20" x2="260" y1="18" y2="18"/><line class="zero" x1="140" x2="140" y1="3" y2="33"/>
 <line class="range" x1="${x(low)}" x2="${x(high)}" y1="18" y2="18"/><circle cx="${x(test.difference)}" cy="18" r="6"/>${ticks}</svg></div>`

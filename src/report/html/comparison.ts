@@ -1,31 +1,184 @@
-// A comparison as one page, with no script.
-import { cellText, outlineOf, type Section, type Table } from '../comparison-outline.js'
-import { verdictCard } from './charts.js'
-import { html, type Markup, page } from './markup.js'
+// A comparison as one page: whether the change helped, what it was, and why each case moved.
+import type { Comparison, Contrast, Overall } from '../../results/compare/types.js'
+import { count } from '../../system/text.js'
+import { overallSectionOf, type Section, sectionOf } from '../comparison-outline.js'
+import { differenceRow, measuresTable, runsTable } from '../comparison-tables.js'
+import { describeChance, hundredths, percent, whole } from '../figures.js'
+import { cellText } from '../tables.js'
+import { addressOf, caseList, type ListedCase } from './case-list.js'
+import { changeLabel, verdictCard } from './charts.js'
+import { differenceCard } from './differences.js'
+import { type Content, html, type Markup, page } from './markup.js'
+import { listedMove, MOVE_FILTERS, type MovedCase, movedCases } from './moved-cases.js'
+import {
+  ALL_SUITES,
+  alarms,
+  badge,
+  grid,
+  heading,
+  outlineGrid,
+  overview,
+  panel,
+  verdictBadge,
+} from './parts.js'
+import { suitePath } from './suite-path.js'
+import { Differ } from './text-diff.js'
 
-function table({ title, columns, rows }: Table): Markup {
-  const body = rows.map(
-    (row) =>
-      html`<tr>${row.map((cell) => html`<td${typeof cell !== 'string' && html` class="raw"`}>${cellText(cell)}</td>`)}</tr>`,
+const MOST_NAMED = 3
+
+/** A suite is in the page once for each later run. */
+function idOf({ suite, candidate }: Contrast, { runs }: Comparison): string {
+  return runs.length > 2 ? `${suitePath(suite)} in ${candidate}` : suitePath(suite)
+}
+
+function titleOf({ candidate, reference }: Pick<Section, 'candidate' | 'reference'>): Markup {
+  return html`${candidate} <span class="muted">against</span> ${reference}`
+}
+
+/** `isWhole` is false when results are missing, and a gain on the rest must then not look like a pass. */
+function answer({ verdict, test, notes, gates }: Section, isWhole: boolean): Content {
+  return [
+    verdictCard(verdict, test, isWhole),
+    gates.map(
+      ({ gate, passed, detail }) => html`<p>${verdictBadge(passed)} <code>${gate}</code> ${detail}</p>`,
+    ),
+    notes.length > 0 && html`<p class="muted small">${notes.join(' ')}</p>`,
+  ]
+}
+
+function flawsOf({ runs, overall = [] }: Comparison): string[] {
+  return [
+    ...runs.flatMap(({ label, complete, mixed }) => [
+      ...(complete ? [] : [`${label} is incomplete: some of its cases have no result.`]),
+      ...(mixed ? [`${label} was resumed after an edit, so some of its verdicts are out of date.`] : []),
+    ]),
+    ...overall.flatMap(({ problems }) =>
+      problems.map(({ suite, run, problem }) => `${suitePath(suite)} in ${run}: ${problem}`),
+    ),
+  ]
+}
+
+function details(contrast: Contrast, differ: Differ): Markup {
+  const { shared, differences } = contrast
+  return overview(
+    `${count(differences.length, 'difference')}, and the figures`,
+    html`<div class="columns">${differenceCard(contrast, differ)}${shared && outlineGrid(measuresTable(shared))}</div>`,
   )
-  return html`<div class="card scroll" role="region" aria-label="${title}" tabindex="0"><table><caption>${title}</caption>
-<thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead><tbody>${body}</tbody></table></div>`
 }
 
-function section({ candidate, reference, verdict, notes, gates, tables }: Section): Markup {
-  const results = gates.map(({ gate, passed, detail }) => {
-    const status = passed ? 'PASS' : 'FAIL'
-    return html`<p><span class="badge ${status}">${status}</span> <code>${gate}</code> ${detail}</p>`
+function suiteRow(contrast: Contrast, id: string, moved: number, isWhole: boolean): Content[] {
+  const { exact_test: test, shared, differences } = contrast
+  const edits = differences.slice(0, MOST_NAMED).map((each) => differenceRow(each).map(cellText).join(' '))
+  return [
+    badge(test ? changeLabel(test, isWhole) : { text: 'No test', tone: 'ERROR' }),
+    html`<a href="${addressOf({ suite: id })}">${suitePath(contrast.suite)}</a>`,
+    shared ? `${percent(shared.before.pass_rate)} → ${percent(shared.after.pass_rate)}` : '-',
+    test
+      ? html`${hundredths(test.difference)} <span class="muted">(${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)})</span>`
+      : '-',
+    whole(moved),
+    html`<span class="muted small">${edits.join('; ')}${differences.length > MOST_NAMED && '; …'}</span>`,
+  ]
+}
+
+function suiteTable(overall: Overall, comparison: Comparison, moved: MovedCase[]): Markup {
+  const { candidate, added, removed, problems } = overall
+  const change = ({ exact_test: test }: Contrast): number => test?.difference ?? -2
+  const suites = comparison.comparisons
+    .filter((contrast) => contrast.candidate === candidate)
+    .sort((a, b) => change(a) - change(b))
+    .map((contrast) => {
+      const cases = moved.filter((each) => each.contrast === contrast).length
+      const isWhole = !problems.some(({ suite }) => suitePath(suite) === suitePath(contrast.suite))
+      return {
+        isQuiet: isWhole && cases + contrast.differences.length === 0,
+        row: suiteRow(contrast, idOf(contrast, comparison), cases, isWhole),
+      }
+    })
+  const rowsOf = (quiet: boolean): Content[][] =>
+    suites.filter(({ isQuiet }) => isQuiet === quiet).map(({ row }) => row)
+  const alone = (text: string, keys: Overall['added']): Content[][] =>
+    keys.map((suite) => [badge({ text, tone: 'ERROR' }), suitePath(suite), '-', '-', '-', ''])
+  return grid({
+    title: 'Suites',
+    noun: 'suite',
+    columns: ['Answer', 'Suite', 'Pass rate', 'Points (95% interval)', 'Cases moved', 'What changed'],
+    rows: [
+      ...rowsOf(false),
+      ...alone('Only before', removed),
+      ...alone('Only after', added),
+      ...rowsOf(true),
+    ],
   })
-  return html`<section><h2>${candidate} <span class="muted">against</span> ${reference}</h2>
-${verdictCard(verdict, null, true)}${notes.length > 0 && html`<p class="muted">${notes.join(' ')}</p>`}${results}${tables.map(table)}</section>`
 }
 
-export function comparisonHtml(
-  comparison: Parameters<typeof outlineOf>[0],
-  _folders?: { target: string },
-): string {
-  const { runs, sections } = outlineOf(comparison)
-  const body = html`<header><p class="eyebrow">evalcase</p><h1>Comparison of runs</h1></header>${table(runs)}${sections.map(section)}`
-  return page('Comparison of runs', body, false)
+/** One case can collapse while the whole shows no change, or a gain. */
+function declines(candidate: string, moved: MovedCase[]): Content {
+  const { length } = moved.filter(({ contrast, move }) => contrast.candidate === candidate && move?.declined)
+  return (
+    length > 0 &&
+    html`<p class="worse toned">Taken alone, ${count(length, 'case')} fell by more than noise.</p>`
+  )
+}
+
+function top(comparison: Comparison, moved: MovedCase[], differ: Differ): Content {
+  const { runs, comparisons, overall } = comparison
+  const flaws = flawsOf(comparison)
+  const isWhole = flaws.length === 0
+  const sections = overall
+    ? overall.map((each) => ({
+        section: overallSectionOf(each, comparison),
+        rest: overview('The suites', suiteTable(each, comparison, moved)),
+      }))
+    : comparisons.map((each) => ({
+        section: sectionOf(each),
+        rest: details(each, differ),
+      }))
+  const only = sections.length === 1 ? sections[0]?.section : undefined
+  const paths = [...new Set(comparisons.map(({ suite }) => suitePath(suite)))]
+  const names = [...new Set(comparisons.map(({ suite }) => suite.skill_name))]
+  const facts = overall ? [count(paths.length, 'suite')] : [...new Set([...names, ...paths])]
+  const body = sections.map(({ section, rest }) => [
+    !only && html`<h2>${titleOf(section)}</h2>`,
+    answer(section, isWhole),
+    section.gates.every(({ passed }) => passed) && declines(section.candidate, moved),
+    rest,
+  ])
+  const title = only ? titleOf(only) : `${count(runs.length - 1, 'run')} against ${runs[0]?.label}`
+  return [heading('evalcase comparison', title, facts), alarms(flaws), body]
+}
+
+/** `target` is the folder that the page goes in, from which its links lead. */
+export function comparisonHtml(comparison: Comparison, { target }: { target: string }): string {
+  const { runs, comparisons, overall } = comparison
+  const differ = new Differ()
+  const moved = movedCases(comparisons)
+  const isWhole = flawsOf(comparison).length === 0
+  const hasPanels = Boolean(overall) || comparisons.length > 1
+  const suitePanel = (contrast: Contrast): Markup =>
+    panel(idOf(contrast, comparison), [
+      heading(ALL_SUITES, titleOf(contrast), [contrast.suite.skill_name, suitePath(contrast.suite)]),
+      alarms(flawsOf(comparison)),
+      answer(sectionOf(contrast), isWhole),
+      details(contrast, differ),
+    ])
+  const opening = top(comparison, moved, differ)
+  const panels = hasPanels ? [panel('', opening), comparisons.map(suitePanel)] : opening
+  function* cases(): Generator<ListedCase> {
+    for (const each of moved) yield listedMove(each, idOf(each.contrast, comparison), target)
+  }
+  const list = caseList({
+    title: 'Cases that moved',
+    suites: comparisons.map((contrast) => {
+      const id = idOf(contrast, comparison)
+      return { id, title: id, name: contrast.suite.skill_name, path: contrast.suite.eval_file }
+    }),
+    filters: MOVE_FILTERS,
+    cases,
+  })
+  const [reference, ...later] = runs.map(({ label }) => label)
+  return page(
+    `${later.join(', ')} against ${reference}`,
+    html`${panels}${list}${outlineGrid(runsTable(runs))}`,
+  )
 }

@@ -36,7 +36,7 @@ export function dataBlock(id: string, data: unknown): Markup {
 }
 
 /** The policy lets the page run its own script and fetch nothing. */
-export function page(title: string, body: Markup, hasScript = true): string {
+export function page(title: string, body: Markup): string {
   const allowed = `'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`
   return html`<!doctype html>
 <html lang="en">
@@ -49,7 +49,7 @@ export function page(title: string, body: Markup, hasScript = true): string {
 </head>
 <body>
 <main>${body}</main>
-${hasScript && scriptElement(html`type="module"`, SCRIPT)}
+${scriptElement(html`type="module"`, SCRIPT)}
 </body>
 </html>
 `.source

@@ -20,7 +20,7 @@ function spread({ cells }: Row): number {
 
 function figures({ measures, exact_test: test, problem }: MatrixColumn, isFirst: boolean): Content[] {
   const against = test
-    ? html`${badge(changeLabel(test))} ${hundredths(test.difference)} points <span class="muted">(${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)})</span>`
+    ? html`${badge(changeLabel(test, !problem))} ${hundredths(test.difference)} points <span class="muted">(${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)})</span>`
     : html`<span class="muted">${isFirst ? 'the reference' : 'nothing to test'}</span>`
   return [
     [

@@ -1,6 +1,6 @@
 // The pieces that the tops of all pages are built from.
 import { count } from '../../system/text.js'
-import { cellText, type Table } from '../comparison-outline.js'
+import { cellText, type Table } from '../tables.js'
 import { type Content, html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
 

@@ -1,20 +1,34 @@
 // report.html for all the suites of an output folder.
 import { FORMAT_VERSION } from '../../results/attempt-record.js'
+import { baselineSamples, baselineTest } from '../../results/compare/baseline.js'
+import { declineIn } from '../../results/compare/sample.js'
 import type { Repository } from '../../results/repository/types.js'
 import { measure, trialsOf } from '../../results/samples.js'
 import { count } from '../../system/text.js'
-import { describeCounts, dollars, duration, percent, whole } from '../figures.js'
+import {
+  describeCounts,
+  describeExactTest,
+  dollars,
+  duration,
+  percent,
+  testNotes,
+  whole,
+} from '../figures.js'
 import { addressOf, caseList, type ListedCase } from './case-list.js'
-import { changeLabel } from './charts.js'
+import { changeLabel, verdictCard } from './charts.js'
 import { type Content, html, type Markup, page } from './markup.js'
 import { matrixSection } from './matrix.js'
-import { ALL_SUITES, alarms, badge, grid, heading, overview, panel, verdictBadge } from './parts.js'
+import { ALL_SUITES, alarms, badge, grid, heading, overview, panel, sentence, verdictBadge } from './parts.js'
 import { RUN_FILTERS, runCases } from './run-cases.js'
 import { describeStart, flawsOf, runSummary } from './run-summary.js'
 import { type WithPath, withPaths } from './suite-path.js'
 import { ownRows, passedOfAll, statusBar, tiles } from './tiles.js'
 
 type Suite = WithPath<Repository['suites'][number]>
+
+function isWhole({ run, problem }: Suite): boolean {
+  return !problem && run !== undefined && flawsOf(run.results).length === 0
+}
 
 function stateBadge({ run, problem, passed }: Suite): Markup {
   if (problem) return badge({ text: run ? 'DAMAGED' : 'NO RESULT', tone: 'FAIL' })
@@ -33,12 +47,12 @@ function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
   return [
     stateBadge(suite),
     html`${suiteLink(suite)} <span class="muted small">${suite.skill_name}</span>`,
-    results ? [passedOfAll(results.counts), statusBar(results.counts)] : '-',
+    results ? [passedOfAll(results.counts), isWhole(suite) && statusBar(results.counts)] : '-',
     [
       measures ? percent(measures.pass_rate) : '-',
       gate && html` <span class="muted small">gate ${percent(gate.min_pass_rate)}</span>`,
     ],
-    ...(hasBaselines ? [test ? badge(changeLabel(test)) : '-'] : []),
+    ...(hasBaselines ? [test ? badge(changeLabel(test, isWhole(suite))) : '-'] : []),
     measures ? duration(measures.seconds) : '-',
     measures ? whole(measures.tokens) : '-',
     dollars(results?.header.cost_usd),
@@ -63,6 +77,17 @@ function suiteTable(suites: Suite[]): Markup {
     ],
     rows: suites.map((suite) => suiteRow(suite, hasBaselines)),
   })
+}
+
+function baselineVerdict(suites: Suite[]): Content {
+  const test = baselineTest(suites)
+  if (!test) return false
+  const { found } = declineIn(baselineSamples(suites))
+  const said = [
+    `Against the baseline, the pass rate changed by ${describeExactTest(test)}.`,
+    ...testNotes(test),
+  ]
+  return [verdictCard(said.join(' '), test, suites.every(isWhole)), alarms(found ? [sentence(found)] : [])]
 }
 
 function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
@@ -92,7 +117,9 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
         counts,
         runs.flatMap(({ outcomes }) => outcomes),
         repository,
+        suites.every(isWhole),
       ),
+      baselineVerdict(suites),
       suiteTable(suites),
       matrices.map((matrix) => matrixSection(matrix, suites)),
     ]),
@@ -108,8 +135,8 @@ function suitePanel(suite: Suite): Markup {
 }
 
 /** What cannot be read comes first, then what failed. */
-function urgencyOf({ run, problem, passed }: Suite): number {
-  return Number(Boolean(problem) || !run?.results.header.complete) + Number(!passed)
+function urgencyOf(suite: Suite): number {
+  return 2 * Number(!isWhole(suite)) + Number(!suite.passed)
 }
 
 export function renderRepositoryHtml(repository: Repository, target: string): string[] {
@@ -131,6 +158,7 @@ export function renderRepositoryHtml(repository: Repository, target: string): st
     })),
     filters: RUN_FILTERS,
     cases,
+    onTop: ['Failed', 'Errors'],
     feedback: { format_version: FORMAT_VERSION },
   })
   const red = suites.filter(({ passed }) => !passed).length

@@ -1,5 +1,6 @@
 // The cases of a run, for the list.
 import type { CaseResult } from '../../results/case-result.js'
+import { checkChanges } from '../../results/compare/evidence.js'
 import { isKnownFailure } from '../../results/gate.js'
 import { trialsOf } from '../../results/samples.js'
 import type { RunResults } from '../../results/stored-run.js'
@@ -48,8 +49,8 @@ function reasonsOf({ row, trials }: CaseResult): string[] {
 
 /** The reply without any skill has little in common with the reply with it, so only an older skill's gets a diff. */
 function changeOf(own: CaseResult, baseline: CaseResult, against?: string): Change | undefined {
-  const checks: Change['checks'] = []
-  if (gainOf({ id: '', title: '', own, baseline }) === 0) return undefined
+  const checks = checkChanges(baseline, own)
+  if (checks.length === 0) return undefined
   const texts =
     against === undefined ? [] : replyPairs(...contrastingTrials(baseline, own), own.trials.length > 1)
   return { names: [baselineName({ against }), against === undefined ? 'with it' : 'now'], checks, texts }

@@ -79,7 +79,7 @@ export function runSummary(
   return html`${heading(above, [header.skill_name, ' ', verdictBadge(gate.passed && !problem)], factsOf(results, folder))}
 ${alarms(flaws)}
 ${overview(`${passedOfAll(counts)} cases passed`, [
-  tiles(counts, outcomes, header),
+  tiles(counts, outcomes, header, !problem && header.complete),
   baseline && verdictCard(baseline, summary.exact_test, flaws.length === 0),
   lines.length > 0 && html`<div class="card lines">${lines}</div>`,
   warningList(results),

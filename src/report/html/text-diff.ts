@@ -46,9 +46,34 @@ function likeness(changes: Change[], before: string, after: string): number {
   return same / Math.max(1, Math.min(before.length, after.length))
 }
 
+/** Changes with only a space or a comma between them read better as one phrase removed and one added. */
+function asPhrases(changes: Change[]): Change[] {
+  const phrases: Change[] = []
+  let [old, fresh] = ['', '']
+  const endPhrase = (): void => {
+    if (old) phrases.push({ value: old, count: 1, added: false, removed: true })
+    if (fresh) phrases.push({ value: fresh, count: 1, added: true, removed: false })
+    old = ''
+    fresh = ''
+  }
+  for (const [index, change] of changes.entries()) {
+    const { added, removed, value } = change
+    const isBetween = index > 0 && index < changes.length - 1 && /^[^\n]{1,2}$/.test(value)
+    if (added || removed || isBetween) {
+      if (!added) old += value
+      if (!removed) fresh += value
+    } else {
+      endPhrase()
+      phrases.push(change)
+    }
+  }
+  endPhrase()
+  return phrases
+}
+
 function changesOf(before: string, after: string): Change[] | undefined {
   const byWords = diffWordsWithSpace(before, after, ONE_DIFF)
-  if (byWords && likeness(byWords, before, after) >= LEAST_LIKENESS) return byWords
+  if (byWords && likeness(byWords, before, after) >= LEAST_LIKENESS) return asPhrases(byWords)
   const ended = (text: string): string => (text === '' || text.endsWith('\n') ? text : `${text}\n`)
   return diffLines(ended(before), ended(after), ONE_DIFF)
 }

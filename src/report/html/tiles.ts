@@ -33,6 +33,7 @@ export function tiles(
   counts: Counts,
   outcomes: CaseOutcome[],
   totals: Pick<ResultHeader, 'total_tokens' | 'judge_tokens' | 'cost_usd'>,
+  isWhole: boolean,
 ): Markup {
   const own = ownRows(outcomes)
   const samples = own.map(trialsOf)
@@ -53,7 +54,7 @@ export function tiles(
       'Cases passed',
       passedOfAll(counts),
       `${describeCounts(counts)}${marked.length > 0 ? ` (${marked.join(', ')})` : ''}`,
-      statusBar(counts),
+      isWhole ? statusBar(counts) : html`<p class="FAIL toned">Some results are missing.</p>`,
     ),
     tile(
       'Pass rate',
