@@ -9,7 +9,7 @@ const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDepend
 const isInstalled = (id: string): boolean =>
   INSTALLED.some((name) => id === name || id.startsWith(`${name}/`))
 
-function bundle(name: string, input: Record<string, string>): EnvironmentOptions {
+function bundle(name: string, input: Record<string, string>, isOutside = isInstalled): EnvironmentOptions {
   return {
     consumer: 'server',
     resolve: { noExternal: true },
@@ -21,7 +21,7 @@ function bundle(name: string, input: Record<string, string>): EnvironmentOptions
       rolldownOptions: {
         input,
         preserveEntrySignatures: 'allow-extension',
-        external: (id) => isBuiltin(id) || isInstalled(id),
+        external: (id) => isBuiltin(id) || isOutside(id),
         output: { chunkFileNames: '[name].js', comments: { jsdoc: false } },
       },
     },
@@ -40,7 +40,8 @@ const BUNDLES = {
     'process-host': 'src/system/process-host.ts',
     'sandbox-host': 'src/environment/sandbox/runtime-host.ts',
   }),
-  mock: bundle('mock', { index: 'src/engine/mcp/mock.ts' }),
+  // It is copied into isolated environments, which have none of the packages.
+  mock: bundle('mock', { index: 'src/engine/mcp/mock.ts' }, () => false),
 }
 
 export default defineConfig(({ command }) => ({
