@@ -2,14 +2,15 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { installPinned } from '../support/isolated.mjs'
-import { AGENT, callSource, REPOSITORY, range, writeFiles } from './work.mjs'
+import { AGENT, callSource, MODULE_AGENT, REPOSITORY, range, writeFiles } from './work.mjs'
 
 const installOf = (name) => join(REPOSITORY, 'node_modules/.cache/bench-peers', name)
 
-function vitestEvalsProject(cwd, { cases, url, atOnce }) {
+function vitestEvalsProject(cwd, work) {
+  const { cases, atOnce } = work
   const source = `import { expect } from 'vitest'
 import { createHarness, describeEval } from 'vitest-evals'
-${callSource(url, join(cwd, 'agent.sh'))}
+${callSource(work, join(cwd, 'agent.sh'))}
 const harness = createHarness({
   name: 'agent',
   run: async ({ input }) => {
@@ -23,7 +24,12 @@ describeEval('agent', { harness }, (it) => {
   }
 })\n`
   const config = `export default { test: { maxConcurrency: ${atOnce}, testTimeout: 0 } }\n`
-  writeFiles(cwd, { 'agent.test.js': source, 'agent.sh': AGENT, 'vitest.config.mjs': config })
+  writeFiles(cwd, {
+    'agent.test.js': source,
+    'agent.sh': AGENT,
+    'agent.js': MODULE_AGENT,
+    'vitest.config.mjs': config,
+  })
   fs.symlinkSync(join(installOf('vitest-evals'), 'node_modules'), join(cwd, 'node_modules'))
   return {
     command: [process.execPath, 'node_modules/vitest/vitest.mjs', 'run'],
@@ -62,8 +68,16 @@ function promptfooProject(cwd, { cases, url, atOnce }) {
 }
 
 export const PEERS = {
-  'vitest-evals': { packages: { 'vitest-evals': '0.16.1', vitest: '4.1.12' }, project: vitestEvalsProject },
-  promptfoo: { packages: { promptfoo: '0.126.0' }, project: promptfooProject },
+  'vitest-evals': {
+    packages: { 'vitest-evals': '0.16.1', vitest: '4.1.12' },
+    project: vitestEvalsProject,
+    rows: ['one', 'local', 'http', 'module'],
+  },
+  promptfoo: {
+    packages: { promptfoo: '0.126.0' },
+    project: promptfooProject,
+    rows: ['one', 'local', 'http'],
+  },
 }
 
 export function installPeer(name) {

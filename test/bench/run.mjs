@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util'
 import { runOnLoopbackOnly } from '../support/isolated.mjs'
 import { measure, median } from './measure.mjs'
 import { installPeer, PEERS } from './peers.mjs'
+import { concurrency, dataset, sandbox } from './scale.mjs'
 import { saveToVerdict } from './watch.mjs'
 import { evalProject, floorProject, startAgentServer, unitTestProject } from './work.mjs'
 
@@ -19,10 +20,12 @@ const url = await startAgentServer()
 const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'evalcase-bench-')))
 process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }))
 
+const SCALE = { concurrency, dataset, sandbox }
 const ROWS = {
   one: { title: '1 case', cases: 1, runs: 15 },
   local: { title: '2,000 local cases', cases: 2000 },
   http: { title: '2,000 HTTP cases', cases: 2000, url },
+  module: { title: '2,000 module cases', cases: 2000, module: true },
   suites: { title: '200 suites of 5 cases', suites: 200, cases: 5, runs: 1 },
   slow: {
     title: '1,024 HTTP cases of 2 s, 256 at once',
@@ -35,7 +38,7 @@ const ROWS = {
   large: { title: '500 HTTP cases with 1 MiB replies', cases: 500, url: `${url}?bytes=${1 << 20}`, runs: 1 },
   idle: { title: 'One unit test and no suite', runs: 21 },
 }
-const names = positionals.length > 0 ? positionals : [...Object.keys(ROWS), 'watch']
+const names = positionals.length > 0 ? positionals : [...Object.keys(ROWS), 'watch', ...Object.keys(SCALE)]
 
 /** The two take turns, so that a drift in the machine's speed falls on both. Sampling memory has a run of its own. */
 async function compare(title, ours, floor, runs) {
@@ -58,21 +61,22 @@ async function runRow(name) {
     const seconds = await saveToVerdict(folder('ours'), 200, 7)
     return console.log(`| Save to verdict in watch mode, 200 cases | ${seconds.toFixed(2)} s | | | | |`)
   }
+  if (name in SCALE) return console.log((await SCALE[name](folder('ours'), url)).join('\n'))
   if (name in PEERS) {
-    for (const row of ['one', 'local', 'http']) {
+    for (const row of PEERS[name].rows) {
       const work = { suites: 1, atOnce: 8, ...ROWS[row] }
       await compare(
         `${name}: ${work.title}`,
         PEERS[name].project(folder(row), work),
         floorProject(folder(`${row}-floor`), work),
-        1,
+        3,
       )
     }
     return
   }
   if (!ROWS[name])
     throw new Error(
-      `no row ${name}. Rows: ${[...Object.keys(ROWS), 'watch', ...Object.keys(PEERS)].join(', ')}`,
+      `no row ${name}. Rows: ${[...Object.keys(ROWS), 'watch', ...Object.keys(SCALE), ...Object.keys(PEERS)].join(', ')}`,
     )
   const work = { suites: 1, atOnce: 8, runs: 3, ...ROWS[name] }
   const sides = work.cases

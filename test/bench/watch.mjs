@@ -21,7 +21,7 @@ export async function saveToVerdict(cwd, cases, saves) {
       await sleep(700)
       const [from, savedAt] = [output().length, performance.now()]
       writeFiles(cwd, { 'skill-0/evals/cases/case-7.yaml': caseYaml(7, `edit ${save}`) })
-      await printed(/Tests +1 passed/, from)
+      await printed(new RegExp(`Tests +${cases} passed`), from)
       seconds.push((performance.now() - savedAt) / 1000)
     }
     return median(seconds)

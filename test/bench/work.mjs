@@ -8,6 +8,8 @@ export const REPOSITORY = resolve(import.meta.dirname, '../..')
 export const VITEST = [process.execPath, join(REPOSITORY, 'node_modules/vitest/vitest.mjs')]
 export const AGENT = '#!/bin/sh\necho \'{"exit_code":0,"final_message":"ok"}\'\n'
 
+export const MODULE_AGENT = "export default async ({ prompt }) => 'ok: ' + prompt\n"
+
 const PLUGIN_CONFIG = "import { evalcase } from 'evalcase'\nexport default { plugins: [evalcase()] }\n"
 
 /** Answers "ok" after `?delay=` milliseconds, padded to `?bytes=`. */
@@ -45,15 +47,23 @@ export function caseYaml(index, prompt = `question ${index}`) {
   return `title: Case ${index}\ninput:\n  prompt: ${prompt}\nexpect:\n  must_contain: [ok]\n`
 }
 
-function suiteFiles(folder, { cases, url, atOnce }, agent) {
-  const transport = url
-    ? `transport: http\n    http:\n      url: ${url}`
-    : `transport: local\n    local:\n      command: ${agent}\n      args: ["\${input_file}"]`
+function transportOf({ url, module }, agent) {
+  if (module) return 'transport: module\n    module:\n      path: agent.js'
+  if (url) return `transport: http\n    http:\n      url: ${url}`
+  return `transport: local\n    local:\n      command: ${agent}\n      args: ["\${input_file}"]`
+}
+
+/** A module is an application's own agent, and so has no skill. */
+function suiteFiles(folder, work, agent) {
+  const { cases, atOnce, module } = work
+  const parallelism = atOnce ? `  parallelism: ${atOnce}\n` : ''
   return [
-    [`${folder}/SKILL.md`, `---\nname: ${folder}\n---\nAnswer ok.\n`],
+    module
+      ? [`${folder}/agent.js`, MODULE_AGENT]
+      : [`${folder}/SKILL.md`, `---\nname: ${folder}\n---\nAnswer ok.\n`],
     [
       `${folder}/evals/eval.yaml`,
-      `engine:\n  name: agent\n  custom:\n    ${transport}\ncases:\n  files: [evals/cases/*.yaml]\n  parallelism: ${atOnce}\n`,
+      `engine:\n  name: agent\n  custom:\n    ${transportOf(work, agent)}\ncases:\n  files: [evals/cases/*.yaml]\n${parallelism}`,
     ],
     ...range(cases).map((index) => [`${folder}/evals/cases/case-${index}.yaml`, caseYaml(index)]),
   ]
@@ -71,7 +81,8 @@ export function evalProject(cwd, work) {
 }
 
 /** Source text of `call(prompt)`, which resolves to the agent's reply. */
-export function callSource(url, agent) {
+export function callSource({ url, module }, agent) {
+  if (module) return "import agent from './agent.js'\nconst call = (prompt) => agent({ prompt })"
   if (url) {
     return `const call = async (content) => {
   const response = await fetch('${url}', { method: 'POST', body: JSON.stringify({ messages: [{ role: 'user', content }] }) })
@@ -83,15 +94,20 @@ import { promisify } from 'node:util'
 const call = async (prompt) => JSON.parse((await promisify(execFile)('${agent}', [prompt])).stdout).final_message`
 }
 
-export function floorProject(cwd, { suites, cases, url, atOnce }) {
+export function floorProject(cwd, work) {
+  const { suites, cases, atOnce } = work
   const source = `import { expect, test } from 'vitest'
-${callSource(url, join(cwd, 'agent.sh'))}
+${callSource(work, join(cwd, 'agent.sh'))}
 for (let index = 0; index < ${cases}; index++) {
   test.concurrent('Case ' + index, async () => expect(await call('question ' + index)).toContain('ok'))
 }\n`
   const files = Object.fromEntries(range(suites).map((index) => [`agent-${index}.test.js`, source]))
   const config = `export default { test: { maxConcurrency: ${atOnce}, testTimeout: 0 } }\n`
-  return project(cwd, { ...files, 'agent.sh': AGENT, 'vitest.config.mjs': config }, suites * cases)
+  return project(
+    cwd,
+    { ...files, 'agent.sh': AGENT, 'agent.js': MODULE_AGENT, 'vitest.config.mjs': config },
+    suites * cases,
+  )
 }
 
 export function unitTestProject(cwd, withPlugin) {
