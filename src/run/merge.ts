@@ -74,7 +74,7 @@ export async function mergeShards(
     const path = attemptPath(planned.get(record.case_id) as PlannedCase, record.variant, record.trial)
     storeAttempt(join(folder, path), { ...record, artifacts: [] })
   }
-  const results = finishRun(folder, manifest)
+  const results = finishRun(folder, manifest, [], new Date(end).toISOString())
   await writeReports(folder, manifest.formats, results)
   return { folder, manifest, results }
 }

@@ -85,6 +85,10 @@ test('related and --changed run the cases that depend on a file', async () => {
   expect(await called(project, ['run', '--changed'])).toEqual([])
   project.write({ 'shop/evals/cases/cart.yaml': { input: { prompt: 'hi there' }, ...ok } })
   expect(await called(project, ['run', '--changed'])).toEqual(['cart'])
+  const absent = await project.vitest(['run', '--changed=origin/absent'])
+  expect([absent.code, absent.out]).toEqual([1, expect.stringContaining('git has no ref origin/absent')])
+  project.write({ 'docs/说明.md': 'a name that git quotes' })
+  expect(await called(project, ['run', '--changed=HEAD'])).toEqual(['cart', 'intro'])
   rmSync(project.path('shop/evals/golden.txt'))
   const { code, out } = await project.vitest(['run', '--changed'])
   expect([code, project.results('.evalcase/shop').statuses], out).toEqual([

@@ -1,5 +1,6 @@
-import { rmSync } from 'node:fs'
+import { copyFileSync, readdirSync, rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { mergeShards } from '../../src/run/merge.js'
 import { createProject } from '../support/project.js'
 import { contains, suiteFiles } from '../support/suite.js'
 import { parseXml } from '../support/xml.js'
@@ -69,7 +70,7 @@ test('one suite is split by case, and merged into one whole result', async () =>
   expect(project.calls()).toHaveLength(5)
 })
 
-test('suites are dealt whole when there are enough, and a missing shard is not green', async () => {
+test('suites are dealt whole when there are enough, and an outdated, doubled or missing shard is not green', async () => {
   const project = createProject({
     ...suiteFiles({ folder: 'x', name: 'x', cases: { x1: ok } }),
     ...suiteFiles({ folder: 'y', name: 'y', cases: { y1: ok, y2: ok } }),
@@ -86,6 +87,16 @@ test('suites are dealt whole when there are enough, and a missing shard is not g
     true,
   ])
 
+  project.write({ 'x/agent.mjs': `${project.read('x/agent.mjs')}// edited` })
+  const outdated = await merge(project)
+  expect(outdated.code).toBe(1)
+  expect(outdated.out).toContain('a blob report is from another version of x/agent.mjs')
+
+  copyFileSync(project.path('blobs/1.json'), project.path('blobs/2.json'))
+  const twice = await merge(project)
+  expect(twice.code).toBe(1)
+  expect(twice.out).toContain('there is no blob report of shard 2/2')
+
   rmSync(project.path('blobs/2.json'))
   const { code, out } = await merge(project)
   expect(code).toBe(1)
@@ -99,4 +110,42 @@ test('an empty shard passes, by flag and by variable', async () => {
   expect((await project.vitest(['run'], { env: { EVALCASE_SHARD: '2/2' } })).code).toBe(0)
   expect(project.calls()).toEqual([])
   expect((await project.run([], { env: { EVALCASE_SHARD: '1/2' } })).statuses).toEqual({ a: 'PASS' })
+})
+
+test('the cells of a matrix stay apart in shards, in the merge and for --failed', async () => {
+  const cell = (word) => ({ custom: { env: { WORD: word } } })
+  const project = createProject(
+    suiteFiles({
+      agent: 'return process.env.WORD',
+      suite: { matrix: { good: cell('hi'), bad: cell('no') } },
+      cases: { a: ok, b: ok },
+    }),
+  )
+  await runShards(project, 3)
+  expect((await merge(project)).code).toBe(1)
+  const folders = readdirSync(project.path('.evalcase')).filter((name) => name.startsWith('demo'))
+  expect(folders.sort().map((name) => project.results(`.evalcase/${name}`).statuses)).toEqual([
+    { a: 'FAIL', b: 'FAIL' },
+    { a: 'PASS', b: 'PASS' },
+  ])
+  const { calls } = await project.run(['--failed'])
+  expect(calls.slice(4).map(({ env }) => env.WORD)).toEqual(['no', 'no'])
+})
+
+test("a merged run's time is the time during which some shard ran", async () => {
+  const project = createProject()
+  const shard = (start, end) => ({
+    manifest: {
+      ...{ format_version: 1, skill_name: 'demo', eval_file: 'eval.yaml', project: '', engine_name: 'stub' },
+      ...{ model_name: '', formats: [], warnings: [], cases: [], start_time: `2020-01-01T${start}Z` },
+    },
+    endTime: `2020-01-01T${end}Z`,
+    order: [],
+    records: [],
+  })
+  const parts = [shard('12:00:00', '12:00:07'), shard('10:00:00', '10:00:10'), shard('10:00:05', '10:00:20')]
+  const { header } = (await mergeShards({ folder: project.root }, parts, false)).results
+
+  expect(Date.parse(header.end_time) - Date.parse(header.start_time)).toBe(27_000)
+  expect(header.end_time).toBe('2020-01-01T12:00:07.000Z')
 })

@@ -5,7 +5,8 @@ import { extname, join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { launchBrowser } from '../support/browser.js'
 import { createProject, waitFor } from '../support/project.js'
-import { STATEFUL, suiteFiles, turns } from '../support/suite.js'
+import { contains, STATEFUL, suiteFiles, turns } from '../support/suite.js'
+import { watch } from '../support/watch.js'
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' }
 
@@ -46,7 +47,7 @@ async function serveFolder(folder) {
   return `http://127.0.0.1:${await listen(server)}/`
 }
 
-async function expectCaseShown(url) {
+async function openPage(url) {
   const browser = await launchBrowser()
   onTestFinished(() => browser.close())
   const page = await browser.newPage({ viewport: { width: 1300, height: 900 } })
@@ -57,6 +58,11 @@ async function expectCaseShown(url) {
     (route) => route.abort(),
   )
   await page.goto(url)
+  return page
+}
+
+async function expectCaseShown(url) {
+  const page = await openPage(url)
   await page.getByText('refund', { exact: true }).first().click()
   await page.getByText('captured total=920').first().waitFor()
   const text = await page.locator('body').innerText()
@@ -88,4 +94,32 @@ test('the html reporter shows the same, also with no Node project', async () => 
   const { code, out } = await project.run(['--reporter', 'html'])
   expect(code, out).toBe(0)
   await expectCaseShown(await serveFolder(project.path(/--outDir (\S+)/.exec(out)[1])))
+})
+
+test('in the UI a case that is not run again keeps its verdict, after a save and after a rerun of another', async () => {
+  const project = createProject(
+    suiteFiles({ cases: { mended: contains('bye'), broken: contains('farewell'), fine: contains('hi') } }),
+  )
+  const { after, output } = await watch(project, project.startEvalcase(['run', '--ui', '--', '--open=false']))
+  const page = await openPage(/http:\/\/\S+/.exec(output())[0])
+  const expectStillRed = async () => {
+    await page.getByText('broken', { exact: true }).first().click()
+    await page.getByText('from an earlier run').first().waitFor()
+    await page.getByText('should contain "farewell"').first().waitFor()
+    await waitFor(async () =>
+      expect(await page.locator('body').innerText()).toMatch(/FAIL \(1\)\s*\/?.*PASS \(2\)/s),
+    )
+  }
+
+  const saved = await after({ 'evals/cases/mended.yaml': { input: { prompt: 'bye' }, ...contains('bye') } })
+  expect(saved.called).toEqual(['mended'])
+  await expectStillRed()
+
+  const row = page.locator('.item-wrapper', { hasText: 'fine' })
+  await row.hover()
+  const rerun = await after(() => row.getByTestId('btn-run-test').click())
+  expect(rerun.called).toEqual(['fine'])
+  expect(rerun.out).toMatch(/Tests +1 failed \| 2 passed/)
+  expect(project.results().statuses).toEqual({ fine: 'PASS' })
+  await expectStillRed()
 })

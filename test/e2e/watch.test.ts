@@ -1,31 +1,13 @@
-import { renameSync, rmSync } from 'node:fs'
+import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { createProject, waitFor } from '../support/project.js'
 import { agentSource, contains, suiteFiles } from '../support/suite.js'
+import { watch } from '../support/watch.js'
 
 const ok = contains('hi')
 const say = (prompt, rest = ok) => ({ input: { prompt }, ...rest })
 const GLOBBED = { cases: { files: ['evals/cases/*.yaml'] } }
-const IDLE = /Waiting for file changes|Watching for file changes/g
-
-/** `after(change)` waits for the run that a change causes, and gives its output and the cases that it called. */
-async function watch(project, running = project.startVitest(['--watch'])) {
-  const runs = () => running.output().match(IDLE)?.length ?? 0
-  await waitFor(() => expect(runs(), running.output()).toBe(1))
-  // The watcher has no signal for having scanned its folders.
-  await sleep(500)
-  async function after(change) {
-    const before = { runs: runs(), calls: project.calls().length, printed: running.output().length }
-    await (typeof change === 'function' ? change() : project.write(change))
-    await waitFor(() => expect(runs(), running.output()).toBeGreaterThan(before.runs), 30_000)
-    return {
-      called: project.calledIds().slice(before.calls).sort(),
-      out: running.output().slice(before.printed),
-    }
-  }
-  return { after, runs, output: running.output }
-}
 
 test('an edit reruns the cases that it touches, and no others', async () => {
   const project = createProject({
@@ -49,6 +31,8 @@ test('an edit reruns the cases that it touches, and no others', async () => {
   const edited = await after({ 'skill/evals/cases/plain.yaml': say('hi again') })
   expect(edited.called).toEqual(['plain'])
   expect(edited.out).toContain('not run again, and still red: red (FAIL)')
+  expect(edited.out).toMatch(/should contain "bye".*Tests +1 failed \| 4 passed \(5\)/s)
+  expect(project.results().statuses).toEqual({ plain: 'PASS' })
   expect((await after({ 'skill/evals/fixtures/repo/b.txt': 'b' })).called).toEqual(['fixture'])
 
   const golden = await after({ 'skill/evals/golden.txt': 'bye' })
@@ -75,7 +59,7 @@ test('new, renamed, deleted and broken files are noticed, and the watcher lives'
   expect((await after(() => renameSync(cases('c'), cases('d')))).called).toEqual(['d'])
   const deleted = await after(() => rmSync(cases('b')))
   expect(deleted.called).toEqual([])
-  expect(deleted.out).toMatch(/Tests +2 skipped \(2\)/)
+  expect(deleted.out).toMatch(/Tests +2 passed \(2\)/)
 
   expect((await after({ [cases('a')]: 'input: [unclosed\n' })).out).toMatch(
     /cases\/a\.yaml:\d+:\d+: not valid YAML/,
@@ -124,16 +108,108 @@ test('output and __pycache__ cause no loop, and unit tests rerun as before', asy
   expect([runs(), project.calledIds()]).toEqual([settled, ['a', 'a']])
 })
 
-test('an agent that writes beside its own code is stopped from rerunning itself', async () => {
-  const agent = "fs.appendFileSync(new URL('agent.log', import.meta.url), 'x'); await sleep(400); return said"
+test('an agent that writes beside its own code is stopped from rerunning itself, and the run is not green', async () => {
+  const agent = `for (let file = 0; file < 60; file++) fs.writeFileSync(new URL(\`note-\${nth}-\${file}\`, import.meta.url), '')
+    return said`
   const project = createProject(suiteFiles({ agent, cases: { a: ok } }))
   const running = project.startEvalcase(['run', '--watch'])
-  await waitFor(() => expect(running.output()).toMatch(IDLE))
+  await waitFor(() => expect(running.output()).toContain('Waiting for file changes'))
   project.write({ 'SKILL.md': '---\nname: demo\n---\nChanged.\n' })
-  await waitFor(() => expect(running.output()).toContain('agent.log changes during every run'))
+  const gaveUp =
+    /changes during every run.*stale, and not run since the last change: a\s+FAIL[^\n]*\n[^\n]*\s*$/s
+  await waitFor(() => expect(running.output()).toMatch(gaveUp))
   const calls = project.calls().length
   await sleep(3000)
   expect(project.calls()).toHaveLength(calls)
+  expect(calls).toBeLessThanOrEqual(8)
+})
+
+test('a save during each of three slow runs gets its run', async () => {
+  const project = createProject(
+    suiteFiles({
+      agent: `const text = fs.readFileSync(new URL('SKILL.md', import.meta.url), 'utf8')
+        fs.writeFileSync(log + '.read-' + nth, '')
+        while (nth > 1 && nth < 5 && !fs.existsSync(log + '.go-' + nth)) await sleep(20)
+        return text`,
+      cases: { a: contains('good') },
+      files: { 'SKILL.md': '---\nname: demo\n---\ngood' },
+    }),
+  )
+  const { output } = await watch(project)
+  const save = (text) => project.write({ 'SKILL.md': `---\nname: demo\n---\n${text}` })
+  save('good too')
+  for (const [nth, text] of Object.entries({ 2: 'good 2', 3: 'good 3', 4: 'bad' })) {
+    await waitFor(() => project.read(`${project.env.CALL_LOG}.read-${nth}`))
+    save(text)
+    project.write({ [`${project.env.CALL_LOG}.go-${nth}`]: '' })
+  }
+  await waitFor(() => expect(output()).toMatch(/should contain "good".*Tests failed/s))
+  expect(project.results().statuses).toEqual({ a: 'FAIL' })
+})
+
+test('an edit to an import, a row, an inline case or a cell reruns only what it concerns', async () => {
+  const agent = (answer) => `import fs from 'node:fs'
+    ${answer}
+    export default async ({ case_id, kwargs }) => {
+      fs.appendFileSync(process.env.CALL_LOG, JSON.stringify({ id: case_id + (kwargs.cell ?? '') }) + '\\n')
+      return answer()
+    }`
+  const engine = (path) => ({ name: 'stub', custom: { transport: 'module', module: { path } } })
+  const cell = (cell) => ({ custom: { kwargs: { cell } } })
+  const first = (prompt) => ({
+    name: 'first',
+    engine: engine('src/first.ts'),
+    cases: {
+      files: [
+        { id: 'one', ...say(prompt) },
+        { id: 'two', input: { prompt: 'hi' }, expect: { rules: [{ check: { path: 'src/check.ts' } }] } },
+        { id: 'row-{{id}}', each: 'evals/rows.csv', ...say('{{text}}') },
+      ],
+    },
+  })
+  const second = (large) => ({
+    name: 'second',
+    engine: engine('src/second.ts'),
+    matrix: { small: cell('-s'), large: cell(large) },
+    cases: { files: [{ id: 'other', ...say('hi') }] },
+  })
+  const project = createProject({
+    'vitest.config.mjs': `import { evalcase } from 'evalcase'
+      export default { plugins: [evalcase()], resolve: { alias: { '@lib': import.meta.dirname + '/src/lib' } } }`,
+    'evals/first.eval.yaml': first('hi'),
+    'evals/second.eval.yaml': second('-l'),
+    'evals/rows.csv': 'id,text\nx,hi\ny,hi\n',
+    'src/first.ts': agent("import { answer } from '@lib/answer'"),
+    'src/second.ts': agent("const answer = async () => (await import('linked')).word"),
+    'src/lib/answer.ts': "export const answer = (): string => 'hi'\n",
+    'src/check.ts': "import { wanted } from './wanted.js'\nexport default ({ reply }) => reply === wanted\n",
+    'src/wanted.ts': "export const wanted = 'hi'\n",
+    '../linked/package.json': { name: 'linked', type: 'module', main: 'index.js' },
+    '../linked/index.js': "export const word = 'hi'\n",
+  })
+  mkdirSync(project.path('node_modules'))
+  symlinkSync(project.path('../linked'), project.path('node_modules/linked'))
+  const { after, output } = await watch(project)
+  const statuses = () => project.results('.evalcase/first').statuses
+  expect(output()).toMatch(/Tests +6 passed/)
+
+  expect((await after({ 'evals/rows.csv': 'id,text\nw,new\nx,hi\ny,hello\n' })).called).toEqual([
+    'row-w',
+    'row-y',
+  ])
+  expect(Object.keys(statuses())).toEqual(['row-w', 'row-y'])
+  expect((await after({ 'evals/first.eval.yaml': first('hi\nthere') })).called).toEqual(['one'])
+  expect(statuses()).toEqual({ one: 'PASS' })
+  expect((await after({ 'src/wanted.ts': "export const wanted = 'ho'\n" })).called).toEqual([])
+  expect(statuses()).toEqual({ two: 'FAIL' })
+  const imported = await after({ 'src/lib/answer.ts': "export const answer = (): string => 'ho'\n" })
+  expect(imported.called).toEqual(['one', 'row-w', 'row-x', 'row-y', 'two'])
+  expect(statuses()).toMatchObject({ one: 'FAIL', two: 'PASS' })
+
+  expect((await after({ 'evals/second.eval.yaml': second('-xl') })).called).toEqual(['other-xl'])
+  const linked = await after({ '../linked/index.js': "export const word = 'no'\n" })
+  expect(linked.called).toEqual(['other-s', 'other-xl'])
+  expect(linked.out).toMatch(/Tests +2 failed \(2\)/)
 })
 
 test('a service restarts when its file changes, and an HTTP suite is not replayed', async () => {
@@ -156,4 +232,31 @@ http.createServer((_, response) => response.end('{"exit_code":0,"final_message":
   await after({ 'evals/cases/a.yaml': say('hi', contains('ne')) })
   expect(project.results().folder).toMatch(/iteration-3$/)
   expect(project.results().rows.a.replayed).toBeUndefined()
+})
+
+test('under a name filter the other cases keep their verdicts, and a stale one is no pass', async () => {
+  const project = createProject({
+    ...suiteFiles({ folder: 'skill', cases: { chosen: ok, green: ok, red: contains('bye') } }),
+    // What the keys t and a do, for a process with no terminal.
+    'drive.mjs': `import { startVitest } from 'vitest/node'
+      const vitest = await startVitest('test', [], { watch: true })
+      process.on('SIGUSR2', () => vitest.changeNamePattern(vitest.getGlobalTestNamePattern() ? '' : 'chosen'))`,
+  })
+  await project.vitest(['--version'])
+  const running = project.start(process.execPath, ['drive.mjs'])
+  const { after } = await watch(project, running)
+  const toggleFilter = () => running.child.kill('SIGUSR2')
+
+  const filtered = await after(toggleFilter)
+  expect([filtered.called, project.results().statuses]).toEqual([['chosen'], { chosen: 'PASS' }])
+  expect(filtered.out).toMatch(/Tests +1 failed \| 2 passed \(3\)/)
+
+  const saved = await after({ 'skill/SKILL.md': '---\nname: demo\n---\nBe brief.\n' })
+  expect(saved.called).toEqual(['chosen'])
+  expect(saved.out).toMatch(/Tests +1 failed \| 1 passed \| 1 skipped \(3\)/)
+  expect(saved.out).toContain('stale, and not run since the last change: green, red')
+
+  const all = await after(toggleFilter)
+  expect(all.called).toEqual(['chosen', 'green', 'red'])
+  expect(all.out).not.toContain('stale')
 })

@@ -148,3 +148,38 @@ test("--failed goes by each case's last result, in whichever run that was", asyn
   expect([none.code, none.folder]).toEqual([0, failed.folder])
   expect(none.out).toContain('--failed selects 0 of 4 cases')
 })
+
+test('--resume takes up only the newest run, and passes over no new case', async () => {
+  const { project, folder, kill } = await hangingRun()
+  await kill('SIGKILL')
+  const addCase = (id) =>
+    project.write({
+      [`evals/cases/${id}.yaml`]: { input: { prompt: 'hi' }, ...contains('hi') },
+      'evals/eval.yaml': `${project.read('evals/eval.yaml')}    - evals/cases/${id}.yaml\n`,
+    })
+  addCase('added')
+  const resumed = await project.run(['--resume'])
+  expect([resumed.folder, resumed.result.complete, resumed.statuses.added]).toEqual([folder, true, 'PASS'])
+
+  const newer = await project.run()
+  fs.rmSync(`${folder}/result.json`)
+  const again = await project.run(['--resume'])
+  expect(again.out).toContain('nothing to resume: .evalcase/demo/iteration-2')
+  expect(fs.existsSync(`${folder}/result.json`)).toBe(false)
+
+  addCase('later')
+  const late = await project.run(['--resume'])
+  expect([late.code, late.folder]).toEqual([1, newer.folder])
+  expect(late.out).toContain('there is nothing to resume for 1 case (later)')
+})
+
+test('--resume finishes a run that a budget stopped', async () => {
+  const { url, requests } = await serve(() => ({ exit_code: 0, final_message: 'hi', input_tokens: 100 }))
+  const project = createProject(suiteFiles({ url, cases: { a: contains('hi'), b: contains('hi') } }))
+  const stopped = await project.run(['--max-total-tokens', '50'])
+  const resumed = await project.run(['--resume'])
+
+  expect([stopped.code, stopped.statuses]).toEqual([1, { a: 'PASS' }])
+  expect([resumed.code, resumed.folder, resumed.result.complete]).toEqual([0, stopped.folder, true])
+  expect(requests).toHaveLength(2)
+})

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { createProject, listFiles } from '../support/project.js'
+import { createProject, listFiles, waitFor } from '../support/project.js'
 import { serve } from '../support/server.js'
 import { contains, rules, STATEFUL, suiteFiles, turns } from '../support/suite.js'
 
@@ -251,4 +251,27 @@ test('a result that shows a tool ran and has no call cannot vouch against one, l
     const { statuses, calls } = await project.run(flags)
     expect([statuses, calls.length]).toEqual([{ beside: 'ERROR', output: 'ERROR', none: 'PASS' }, 3])
   }
+})
+
+test('answers from a run during which the agent was edited are not replayed, although the edit was undone', async () => {
+  const original = '---\nname: demo\n---\nBe helpful.\n'
+  let [edits, hangs] = [true, false]
+  const { url, requests } = await serve(({ body: { case_id } }) => {
+    if (edits) project.write({ 'SKILL.md': case_id === 'a' ? `${original}Be brief.` : original })
+    return hangs && case_id === 'c' ? undefined : 'hi'
+  })
+  const ok = contains('hi')
+  const project = createProject(suiteFiles({ url, cases: { a: ok, b: ok, c: ok } }))
+  expect((await project.run()).out).toContain('SKILL.md changed during the run')
+  edits = false
+  expect(replayedIds(await project.run(['--replay']))).toEqual([])
+  expect(replayedIds(await project.run(['--replay']))).toEqual(['a', 'b', 'c'])
+
+  edits = hangs = true
+  const killed = project.startEvalcase(['run'])
+  await waitFor(() => expect(requests).toHaveLength(9))
+  killed.child.kill('SIGKILL')
+  await killed.done
+  edits = hangs = false
+  expect(replayedIds(await project.run(['--replay']))).not.toContain('b')
 })

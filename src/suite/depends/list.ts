@@ -3,8 +3,6 @@ import { readdir, realpath, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { unignoredEntries } from '../../system/git-queries.js'
 import { type FileSet, findFiles, setMatcher } from '../../system/globs.js'
-import type { Suite } from '../types.js'
-import { agentDependencies, type Dependencies } from './dependencies.js'
 
 /** Reading more than this on every run would cost more than most replays save. */
 export const MOST_GUESSED_FILES = 10_000
@@ -40,12 +38,4 @@ async function listGuessed(set: FileSet): Promise<string[]> {
 /** Sorted absolute paths. */
 export async function listSet(set: FileSet): Promise<string[]> {
   return set.guessed ? listGuessed(set) : (await findFiles(set)).map((path) => join(set.root, path))
-}
-
-export async function listDependencies({ sets, files }: Dependencies): Promise<string[]> {
-  return [...new Set([...(await Promise.all(sets.map(listSet))).flat(), ...files])]
-}
-
-export function agentFileLists(suite: Suite): Promise<string[]> {
-  return listDependencies(agentDependencies(suite))
 }

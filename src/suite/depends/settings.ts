@@ -8,8 +8,8 @@ import type { Suite } from '../types.js'
 import { dotEnvFolders } from './dependencies.js'
 
 /** Hides the secrets that come from the user's environment. What a suite spells out counts, whatever its name. */
-export function maskerOfKeys({ secrets, env, declaredEnv }: Suite): Masker {
-  const inherited = Object.entries(env).flatMap(([name, value]) => (name in declaredEnv ? [] : [value]))
+export function maskerOfKeys({ secrets, hostEnv, declaredEnv }: Suite): Masker {
+  const inherited = Object.entries(hostEnv).flatMap(([name, value]) => (name in declaredEnv ? [] : [value]))
   return new Masker(secrets.filter((secret) => inherited.some((value) => value.includes(secret))))
 }
 
@@ -38,11 +38,20 @@ function dotEnvSettings(suite: Suite): string[][] {
     })
 }
 
+/** Where commands run, without what only says how to get there. */
+export function isolationSettings({ isolation, hasOwnHome }: Suite): unknown[] {
+  if (!isolation) return hasOwnHome ? ['own home'] : []
+  const container =
+    isolation.type === 'sandbox' ? [] : [isolation.image, isolation.mount, isolation.entrypoint]
+  return [isolation.type, isolation.hosts, ...container]
+}
+
 export function suiteSettings(suite: Suite): unknown[] {
   return [
     ...engineSettings(suite.engine),
     ...dotEnvSettings(suite),
     ...Object.entries(suite.declaredEnv),
     ...suite.setupSteps,
+    ...isolationSettings(suite),
   ]
 }

@@ -82,7 +82,7 @@ export class EvalProject {
     const place = { project: this.project.name, output: this.output(''), isEverySuite: filters.length === 0 }
     for (const file of await filesWithSharedName(this.catalog, suites, place))
       this.#filesWithSharedName.add(file)
-    this.namesSelectNothing = selections.length > 0 && found.length === 0
+    this.namesSelectNothing = suites.some(({ cases }) => cases.length > 0) && found.length === 0
     for (const module of found) this.modules.set(module.id, module)
     declareTags(
       this.project,

@@ -31,7 +31,7 @@ function dealCases(modules: EvalModule[], { index, count }: Shard): Map<EvalModu
   const takesNext = (): boolean => dealt++ % count === index - 1
   const own = new Map<EvalModule, EvalModule>()
   for (const module of modules) {
-    if (isBroken(module.suite) || module.suite.sandbox) {
+    if (isBroken(module.suite) || module.suite.isolation?.refusal) {
       if (takesNext()) own.set(module, module)
       continue
     }

@@ -2,6 +2,7 @@
 import type { Options } from '../../../options/options.js'
 import { affectedCases, type Touch } from '../../../suite/depends/affected.js'
 import { describerOf } from '../../../suite/depends/describe.js'
+import { isolationSettings } from '../../../suite/depends/settings.js'
 import { type BrokenSuite, isBroken, type Suite } from '../../../suite/types.js'
 
 export interface Edits {
@@ -15,8 +16,8 @@ export interface Edits {
 /** For each case, all that decides how it runs. */
 function describeCases(suite: Suite): Map<string, string[]> {
   const describe = describerOf(suite)
-  const { cases, caseSources, warnings, secrets, imports, ...settings } = suite
-  const shared = describe(settings)
+  const { cases, caseSources, warnings, secrets, imports, isolation, ...settings } = suite
+  const shared = describe([settings, isolationSettings(suite)])
   return new Map(cases.map((each) => [each.id, [shared, describe(each)]]))
 }
 
