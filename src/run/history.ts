@@ -12,7 +12,7 @@ import { openRun, readCase, readManifest, readResultHeader } from '../results/st
 import type { Suite } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { displayPath } from '../system/place.js'
-import { count } from '../system/text.js'
+import { count, nameSome } from '../system/text.js'
 import type { RunPlan } from './context.js'
 import { suiteKey } from './manifest.js'
 import { Redactor } from './redact.js'
@@ -109,7 +109,7 @@ function resumed(suite: Suite, run: Resumable, asked: string[]): Narrowing {
   const shown = displayPath(suite.projectRoot, folder)
   const planned = new Set(manifest.cases.map(({ id }) => id))
   const absent = asked.filter((id) => !planned.has(id))
-  const named = `${count(absent.length, 'case')} (${absent.slice(0, 5).join(', ')})`
+  const named = `${count(absent.length, 'case')} (${nameSome(absent)})`
   // A run of a selection does not say which cases it left out, so it cannot tell those from new ones.
   const wasWhole = planned.size === (manifest.suite_cases ?? planned.size)
   const hasGrown = suite.cases.length > (manifest.suite_cases ?? planned.size)

@@ -121,8 +121,10 @@ test('the cells of a matrix stay apart in shards, in the merge and for --failed'
       cases: { a: ok, b: ok },
     }),
   )
+  project.write({ 'blobs/3.json': 'of an earlier run', 'junit.xml': 'of an earlier merge' })
   await runShards(project, 3)
-  expect((await merge(project)).code).toBe(1)
+  const merged = await merge(project)
+  expect([merged.code, merged.out]).toEqual([1, expect.not.stringContaining('another version')])
   const folders = readdirSync(project.path('.evalcase')).filter((name) => name.startsWith('demo'))
   expect(folders.sort().map((name) => project.results(`.evalcase/${name}`).statuses)).toEqual([
     { a: 'FAIL', b: 'FAIL' },

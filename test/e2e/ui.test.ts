@@ -102,22 +102,21 @@ test('in the UI a case that is not run again keeps its verdict, after a save and
   )
   const { after, output } = await watch(project, project.startEvalcase(['run', '--ui', '--', '--open=false']))
   const page = await openPage(/http:\/\/\S+/.exec(output())[0])
+  const rowOf = (id) => page.locator('.item-wrapper', { hasText: id })
   const expectStillRed = async () => {
     await page.getByText('broken', { exact: true }).first().click()
     await page.getByText('from an earlier run').first().waitFor()
     await page.getByText('should contain "farewell"').first().waitFor()
-    await waitFor(async () =>
-      expect(await page.locator('body').innerText()).toMatch(/FAIL \(1\)\s*\/?.*PASS \(2\)/s),
-    )
+    for (const [id, state] of Object.entries({ mended: 'pass', broken: 'fail', fine: 'pass' }))
+      await rowOf(id).getByTestId(`status-icon-${state}`).waitFor()
   }
 
   const saved = await after({ 'evals/cases/mended.yaml': { input: { prompt: 'bye' }, ...contains('bye') } })
   expect(saved.called).toEqual(['mended'])
   await expectStillRed()
 
-  const row = page.locator('.item-wrapper', { hasText: 'fine' })
-  await row.hover()
-  const rerun = await after(() => row.getByTestId('btn-run-test').click())
+  await rowOf('fine').hover()
+  const rerun = await after(() => rowOf('fine').getByTestId('btn-run-test').click())
   expect(rerun.called).toEqual(['fine'])
   expect(rerun.out).toMatch(/Tests +1 failed \| 2 passed/)
   expect(project.results().statuses).toEqual({ fine: 'PASS' })

@@ -209,7 +209,7 @@ test('an edit to an import, a row, an inline case or a cell reruns only what it 
   expect((await after({ 'evals/second.eval.yaml': second('-xl') })).called).toEqual(['other-xl'])
   const linked = await after({ '../linked/index.js': "export const word = 'no'\n" })
   expect(linked.called).toEqual(['other-s', 'other-xl'])
-  expect(linked.out).toMatch(/Tests +2 failed \(2\)/)
+  expect(linked.out).toContain('in all: 0 passed, 2 failed')
 })
 
 test('a service restarts when its file changes, and an HTTP suite is not replayed', async () => {

@@ -4,6 +4,7 @@ import type { TestModule, Vitest } from 'vitest/node'
 import type { Manifest } from '../../../results/run-folder.js'
 import { type RunResults, readCases, readManifest } from '../../../results/stored-run.js'
 import { mergeShards } from '../../../run/merge.js'
+import { isWithin } from '../../../system/confine.js'
 import { relativePath } from '../../../system/place.js'
 import { nameSome } from '../../../system/text.js'
 import type { EvalProject } from '../eval-project.js'
@@ -32,7 +33,7 @@ export function packShard(tested: TestModule, { cases, whole, suite, dealt }: Ev
   const part: ShardPart = {
     evalFile: relativePath(suite.projectRoot, suite.file),
     label: suite.label,
-    dealt,
+    dealt: dealt && withoutWritten(dealt, suite.projectRoot, performance.timeOrigin),
     whole: whole ?? listed,
     listed,
   }
@@ -43,7 +44,6 @@ export function packShard(tested: TestModule, { cases, whole, suite, dealt }: Ev
     const start = Date.parse(manifest.start_time)
     const records = [...readCases(folder, manifest)].flatMap(({ trials }) => trials)
     part.run = { manifest, records, endTime: new Date(start + stored.seconds * 1000).toISOString() }
-    part.dealt &&= withoutWritten(part.dealt, suite.projectRoot, performance.timeOrigin)
   }
   tested.meta().evalcaseShard = part
 }
@@ -82,7 +82,11 @@ export async function mergeRuns(
   const runs: MergedRun[] = []
   for (const evals of projects) {
     const own = modules.filter(({ project }) => project === evals.project)
-    const edited = await editedSources(evals.project.config.root, dealtOf(own))
+    const { root } = evals.project.config
+    // An earlier shard's blob or an earlier merge's report may have lain among the agent's files.
+    const isReport = (file: string): boolean =>
+      evals.catalog.isOutput(file) || isWithin(resolve(vitest.config.mergeReports ?? ''), file)
+    const edited = (await editedSources(root, dealtOf(own))).filter((path) => !isReport(resolve(root, path)))
     if (edited.length > 0)
       problems.push(`a blob report is from another version of ${nameSome(edited)}: run its shard again`)
     const bySuite = new Map<string, TestModule[]>()
