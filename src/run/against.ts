@@ -4,23 +4,16 @@ import { join, relative } from 'node:path'
 import type { Skill } from '../suite/skills/types.js'
 import type { Suite } from '../suite/types.js'
 import { ExecutionError, messageOf } from '../system/errors.js'
+import { askGit } from '../system/git-queries.js'
 import type { Located, Problem } from '../system/place.js'
-import { exitCodeOf, ProcessScope } from '../system/processes.js'
-import { decode } from '../system/text.js'
-import { withoutRepository } from '../workspace/git.js'
 
 export interface OldSkills {
   skills: Skill[]
   warnings: Problem[]
 }
 
-/** Its output, or undefined when git says no. It gets none of the suite's variables, since it runs on the host. */
 async function git(cwd: string, args: string[], variables = {}): Promise<string | undefined> {
-  const env = { ...withoutRepository(process.env as Record<string, string>), ...variables }
-  const command = { command: 'git', args, cwd, env }
-  const [processes, { signal }] = [new ProcessScope(), new AbortController()]
-  const exit = await processes.run(command, signal).finally(() => processes.close())
-  return exitCodeOf(command, exit, signal) === 0 ? decode(exit.stdout).trim() : undefined
+  return (await askGit(cwd, args, '', variables))?.trim()
 }
 
 /** Undefined when the ref has no such skill. The user's index and work tree are not touched. */

@@ -107,10 +107,3 @@ export async function loadSuites(
   for (const cell of cells) suites.push(await loadOne(createContext(file, request), document, cell))
   return suites
 }
-
-/** The file's first suite. */
-export async function loadSuite(
-  ...args: Parameters<typeof loadSuites>
-): Promise<Suite | BrokenSuite | undefined> {
-  return (await loadSuites(...args))[0]
-}

@@ -8,8 +8,12 @@ import { UsageError } from './errors.js'
 const HOOK_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
 
 /** Undefined when git fails or is not installed. */
-function ask(cwd: string, args: string[], input = ''): Promise<string | undefined> {
-  const options = { cwd, env: { ...process.env, ...HOOK_VARIABLES }, maxBuffer: Number.POSITIVE_INFINITY }
+export function askGit(cwd: string, args: string[], input = '', variables = {}): Promise<string | undefined> {
+  const options = {
+    cwd,
+    env: { ...process.env, ...HOOK_VARIABLES, ...variables },
+    maxBuffer: Number.POSITIVE_INFINITY,
+  }
   return new Promise((settle) => {
     const { stdin } = execFile('git', args, options, (error, output) => settle(error ? undefined : output))
     stdin?.on('error', () => {}).end(input)
@@ -28,26 +32,26 @@ function isInRepository(folder: string): boolean {
  */
 export async function unignoredEntries(folder: string): Promise<string[]> {
   if (!isInRepository(folder)) return []
-  return pathsIn(await ask(folder, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']))
+  return pathsIn(await askGit(folder, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']))
 }
 
 /** Those of the folder's files that git ignores, unless it ignores the whole folder. */
 export async function ignoredAmong(folder: string, files: string[]): Promise<Set<string>> {
   if (!isInRepository(folder)) return new Set()
-  const answer = await ask(folder, ['check-ignore', '-z', '--stdin'], files.join('\0'))
+  const answer = await askGit(folder, ['check-ignore', '-z', '--stdin'], files.join('\0'))
   return new Set(answer && (await unignoredEntries(folder)).length > 0 ? pathsIn(answer) : [])
 }
 
 async function requireBase(folder: string, ref: string): Promise<void> {
-  if (!(await ask(folder, ['rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`])))
+  if (!(await askGit(folder, ['rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`])))
     throw new UsageError(`git has no ref ${ref}. A shallow clone has to fetch it first`)
-  if (!(await ask(folder, ['merge-base', ref, 'HEAD'])))
+  if (!(await askGit(folder, ['merge-base', ref, 'HEAD'])))
     throw new UsageError(`HEAD shares no commit with ${ref}. A shallow clone has to fetch more history first`)
 }
 
 /** The uncommitted files of the folder's repository, and those committed since `ref`. A rename gives both names. */
 export async function changedFiles(folder: string, ref?: string): Promise<string[]> {
-  const upwards = await ask(folder, ['rev-parse', '--show-cdup'])
+  const upwards = await askGit(folder, ['rev-parse', '--show-cdup'])
   if (upwards === undefined) throw new UsageError(`git finds no repository at ${folder}`)
   const top = resolve(folder, upwards.trim())
   if (ref) await requireBase(top, ref)
@@ -57,7 +61,7 @@ export async function changedFiles(folder: string, ref?: string): Promise<string
     [...diff, '--cached'],
     ...(ref ? [[...diff, `${ref}...HEAD`, '--']] : []),
   ]
-  const answers = await Promise.all(questions.map((args) => ask(top, args)))
+  const answers = await Promise.all(questions.map((args) => askGit(top, args)))
   if (answers.includes(undefined)) throw new UsageError(`git cannot list the changes in ${top}`)
   return answers.flatMap((answer) => pathsIn(answer)).map((path) => resolve(top, path))
 }

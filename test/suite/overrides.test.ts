@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { loadSuite } from '../../src/suite/load.js'
+import { loadSuites } from '../../src/suite/load.js'
 import { createProject } from '../support/project.js'
 
 const custom = (env) => ({ transport: 'local', local: { command: 'agent' }, env })
@@ -27,7 +27,7 @@ async function load({ engine, judge, env, files, options = {}, ...rest }) {
     ...files,
   })
   const paths = ['engineConfig', 'judgeEngineConfig'].filter((key) => options[key])
-  const suite = await loadSuite(project.path('evals/eval.yaml'), {
+  const [suite] = await loadSuites(project.path('evals/eval.yaml'), {
     projectRoot: project.root,
     options: { ...options, ...Object.fromEntries(paths.map((key) => [key, project.path(options[key])])) },
     env: { HOME: project.env.HOME, ...env },

@@ -9,11 +9,11 @@ import type {
   TestSuite,
   Vitest,
 } from 'vitest/node'
-import type { EvalProject } from './eval-project.js'
+import type { Entry, EvalProject } from './eval-project.js'
 import { takeOverSelection } from './internals.js'
 import { OWN_REPORTER, Terminal } from './reporting/terminal.js'
 import type { ActiveRun } from './run/active-run.js'
-import type { Entry } from './select/narrow.js'
+
 import type { Watcher } from './watch/watcher.js'
 
 export class Session implements Reporter {

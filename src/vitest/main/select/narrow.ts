@@ -9,8 +9,6 @@ import { changedFiles } from '../../../system/git-queries.js'
 import type { Entry } from '../eval-project.js'
 import { takeShard } from '../shards/deal.js'
 
-export type { Entry }
-
 function keepCases(entry: Entry, keep: (id: string) => boolean): Entry[] {
   const cases = entry.module.cases.filter(({ id }) => keep(id))
   return cases.length > 0 ? [{ ...entry, module: { ...entry.module, cases } }] : []
