@@ -85,7 +85,7 @@ export class Launch {
       })
     }
     if (state && state !== 'started')
-      return { ...outer, code: null, stderr, startError: { code: state, message: state } }
+      return { ...outer, code: null, stderr, startError: { code: state, message: state, inside: this.type } }
     // What wraps the command reports a signal as an exit code.
     const signal = SIGNALS.find((name) => outer.code === 128 + constants.signals[name])
     return { ...outer, stderr, ...(signal && { code: null, signal }) }

@@ -16,7 +16,8 @@ export interface Exit {
   stdout: Buffer
   stderr: Buffer
   overflowed: boolean
-  startError?: { code?: string; message: string }
+  /** `inside` names the isolated environment, whose files are not this machine's. */
+  startError?: { code?: string; message: string; inside?: string }
 }
 
 export type Request =

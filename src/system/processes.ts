@@ -133,6 +133,7 @@ export function describeStartError(
 ): string {
   const notFound = (): string => {
     if (!existsSync(cwd)) return `its working folder ${cwd} does not exist`
+    if (error.inside) return `not found in the ${error.inside} environment`
     if (isPath(command) && existsSync(resolve(cwd, command))) {
       return 'the interpreter on its #! line was not found (Windows line ends also cause this)'
     }

@@ -134,7 +134,7 @@ export class ReadRules {
     const privateFiles = this.privateFiles.filter((file) => !hidden.some((path) => isWithin(path, file)))
     return {
       denyRead: [...this.#closed, ...hidden, ...privateFiles].map(asPattern),
-      allowRead: [...this.#open, ...named, ...folders.read].map(asPattern),
+      allowRead: [...this.#open, ...named, ...folders.read, ...folders.write].map(asPattern),
       allowWrite: folders.write,
       denyWrite: RUNTIME_TEMPORARY.filter((path) => existsSync(path)),
     }

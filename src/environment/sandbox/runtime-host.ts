@@ -3,12 +3,13 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname } from 'node:path'
 import { createInterface } from 'node:readline'
+import { RUN_PREFIX } from '../../system/scratch.js'
 import type { Answer, Question } from './protocol.js'
 
 const answer = (message: Answer): void => void process.stdout.write(`${JSON.stringify(message)}\n`)
 
 // The path of the proxy's socket must be short, and the runtime searches its working folder for each command.
-const folder = realpathSync(mkdtempSync('/tmp/evalcase-proxy-'))
+const folder = realpathSync(mkdtempSync(`/tmp/${RUN_PREFIX}`))
 process.env.TMPDIR = folder
 process.chdir(folder)
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }))

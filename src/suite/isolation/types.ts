@@ -61,7 +61,6 @@ export interface SuiteEnvironment {
   hostEnv: Record<string, string>
   /** Absent when commands run on this machine, unconfined. */
   isolation?: Isolation
-  sandbox?: undefined
   /** Commands do not get the user's own home. */
   hasOwnHome: boolean
   setupSteps: Located<string>[]
