@@ -20,8 +20,6 @@ import {
 import { describeExactTest, testNotes } from './figures.js'
 import type { Table } from './tables.js'
 
-export { type Cell, cellText, type Table } from './tables.js'
-
 export interface Section {
   /** Its name and eval file. Absent in the section over all suites. */
   suite?: string

@@ -147,12 +147,12 @@ export function testNotes(exact: ExactTest | null | undefined, paired?: PairedTe
  * safe for a format.
  */
 export function describeBaseline(
-  { header, summary, outcomes = [] }: Pick<RunResults, 'summary'> & Partial<RunResults>,
+  { header, summary, outcomes }: Pick<RunResults, 'header' | 'summary' | 'outcomes'>,
   show = (text: string): string => text,
 ): string | undefined {
   const { exact_test: test, paired_test } = summary
   if (test === undefined) return undefined
-  const ref = header?.against === undefined ? undefined : show(header.against)
+  const ref = header.against === undefined ? undefined : show(header.against)
   const pairs = baselinePairs(outcomes)
   const judged = pairs.filter((pair) => stratumOf(trialsOf(pair[0]), trialsOf(pair[1]))).length
   const [errors, replayed] = [pairs.length - judged, judged - (test?.cases ?? 0)]

@@ -40,7 +40,7 @@ function caseRows({ rows }: MatrixTable, most: number): Cell[][] {
 }
 
 /** Its title and its columns are the user's text. */
-export function matrixOutline(table: MatrixTable, mostCases = Number.POSITIVE_INFINITY): Table {
+function matrixOutline(table: MatrixTable, mostCases = Number.POSITIVE_INFINITY): Table {
   return {
     title: `${table.name} (${table.eval_file})`,
     columns: ['Case', ...table.columns.map(({ label }) => label)],
