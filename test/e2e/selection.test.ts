@@ -155,3 +155,26 @@ test('--auto runs an evals.json, and it is left alone otherwise', async () => {
   const { out, statuses } = await project.run(['--auto', '--engine-config', 'mine.yaml'])
   expect(statuses, out).toEqual({ 'case-1': 'PASS' })
 })
+
+test('--changed follows the imports of a module agent, also to a file that was deleted', async () => {
+  const suite = (name) => ({
+    name,
+    engine: { name: 'stub', custom: { transport: 'module', module: { path: `src/${name}.ts` } } },
+    cases: { files: [{ id: name, input: { prompt: 'hi' }, ...ok }] },
+  })
+  const project = createProject({
+    'evals/first.eval.yaml': suite('first'),
+    'evals/second.eval.yaml': suite('second'),
+    'src/first.ts': "import { word } from './word'\nexport default () => word\n",
+    'src/word.ts': "export const word = 'hi'\n",
+    'src/second.ts': "export default () => 'hi'\n",
+  })
+  const git = ['-c', 'user.name=t', '-c', 'user.email=t@localhost']
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'start']])
+    execFileSync('git', [...git, ...args], { cwd: project.root, env: project.env, stdio: 'pipe' })
+  rmSync(project.path('src/word.ts'))
+  const { code, out } = await project.run(['--changed'])
+
+  expect([code, project.results('.evalcase/first')?.statuses], out).toEqual([1, { first: 'ERROR' }])
+  expect(project.results('.evalcase/second')).toBeUndefined()
+})

@@ -102,13 +102,13 @@ test('in the UI a case that is not run again keeps its verdict, after a save and
   )
   const { after, output } = await watch(project, project.startEvalcase(['run', '--ui', '--', '--open=false']))
   const page = await openPage(/http:\/\/\S+/.exec(output())[0])
-  const rowOf = (id) => page.locator('.item-wrapper', { hasText: id })
+  const rowOf = (id) => page.getByTestId('explorer-item').filter({ hasText: id })
   const expectStillRed = async () => {
     await page.getByText('broken', { exact: true }).first().click()
     await page.getByText('from an earlier run').first().waitFor()
     await page.getByText('should contain "farewell"').first().waitFor()
-    for (const [id, state] of Object.entries({ mended: 'pass', broken: 'fail', fine: 'pass' }))
-      await rowOf(id).getByTestId(`status-icon-${state}`).waitFor()
+    for (const [id, icon] of Object.entries({ mended: 'checkmark', broken: 'close', fine: 'checkmark' }))
+      await rowOf(id).locator(`[i-carbon\\:${icon}]`).waitFor()
   }
 
   const saved = await after({ 'evals/cases/mended.yaml': { input: { prompt: 'bye' }, ...contains('bye') } })

@@ -260,3 +260,34 @@ test('under a name filter the other cases keep their verdicts, and a stale one i
   expect(all.called).toEqual(['chosen', 'green', 'red'])
   expect(all.out).not.toContain('stale')
 })
+
+test('a save during a run is not lost to a rerun of another case', async () => {
+  const project = createProject({
+    ...suiteFiles({
+      folder: 'skill',
+      agent: `while (said === 'hi, slowly' && !fs.existsSync(log + '.go')) await sleep(20)
+        return said`,
+      cases: { slow: ok, saved: ok, other: ok },
+    }),
+    // What a click on one test does in the UI.
+    'drive.mjs': `import { startVitest } from 'vitest/node'
+      const vitest = await startVitest('test', [], { watch: true })
+      process.on('SIGUSR2', () => {
+        const other = [...vitest.state.getTestModules()[0].children.allTests()].at(-1)
+        vitest.rerunTestSpecifications([other.toTestSpecification()])
+      })`,
+  })
+  await project.vitest(['--version'])
+  const running = project.start(process.execPath, ['drive.mjs'])
+  await watch(project, running)
+
+  project.write({ 'skill/evals/cases/slow.yaml': say('hi, slowly') })
+  await waitFor(() => expect(project.calls()).toHaveLength(4))
+  project.write({ 'skill/evals/cases/saved.yaml': say('bye') })
+  running.child.kill('SIGUSR2')
+  await waitFor(() => expect(running.output()).toContain('rerun test'))
+  project.write({ [`${project.env.CALL_LOG}.go`]: '' })
+
+  await waitFor(() => expect(project.results().statuses).toEqual({ saved: 'FAIL' }))
+  expect(project.calledIds().slice(3).sort()).toEqual(['other', 'saved', 'slow'])
+})

@@ -159,3 +159,18 @@ test('a folder with too many files is not read, and nothing from it is fresh', a
   expect(first.fingerprints.unreadFolder).toBe(project.root)
   expect(Object.keys((await first.fingerprints.agent()).skill_files)).toEqual(['agent.sh'])
 })
+
+test('a file that is added, or edited and put back, after the fingerprint was taken is noticed', async () => {
+  const project = agentProject({ 'lib/deep/a.sh': 'one' })
+  const writtenBy = async (...edits) => {
+    const { suite, fingerprints } = await look(project)
+    for (const edit of edits) project.write(edit)
+    return fingerprints.writtenDuringRun(suite.cases[0])
+  }
+
+  expect(await writtenBy({ 'lib/run.log': '' })).toEqual([])
+  expect(await writtenBy({ 'lib/new/b.sh': '' })).toEqual([project.path('lib/new/b.sh')])
+  expect(await writtenBy({ 'lib/deep/a.sh': 'two' }, { 'lib/deep/a.sh': 'one' })).toEqual([
+    project.path('lib/deep/a.sh'),
+  ])
+})

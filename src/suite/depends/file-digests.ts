@@ -1,6 +1,7 @@
 // Reads each file that a run depends on once, and can tell later whether it has been written since.
 import { createHash } from 'node:crypto'
 import { createReadStream, readFileSync, type Stats, statSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { setImmediate as breathe } from 'node:timers/promises'
 import type { FileSet } from '../../system/globs.js'
 import type { Dependencies } from './dependencies.js'
@@ -39,9 +40,25 @@ async function digestOf(file: string, stats: Stats | undefined, guessed: boolean
 
 const keyOf = ({ root, include, exclude }: FileSet): string => JSON.stringify([root, include, exclude])
 
+interface Listing {
+  files: string[]
+  /** The stamp of each folder that leads to one of them. */
+  folders: Map<string, string>
+}
+
+async function listingOf(set: FileSet): Promise<Listing> {
+  const folders = new Map([[set.root, stampOf(statOf(set.root))]])
+  const files = await listSet(set)
+  for (const file of files) {
+    for (let folder = dirname(file); !folders.has(folder); folder = dirname(folder))
+      folders.set(folder, stampOf(statOf(folder)))
+  }
+  return { files, folders }
+}
+
 export class FileDigests {
   readonly #files = new Map<string, { stamp: string; digest: Promise<string> }>()
-  readonly #lists = new Map<string, Promise<string[]>>()
+  readonly #lists = new Map<string, Promise<Listing>>()
   readonly #writtenInSets = new Map<string, Promise<string[]>>()
 
   async ofFile(file: string, guessed = false): Promise<string> {
@@ -54,10 +71,10 @@ export class FileDigests {
     return known.digest
   }
 
-  list(set: FileSet): Promise<string[]> {
-    const files = this.#lists.get(keyOf(set)) ?? listSet(set)
-    this.#lists.set(keyOf(set), files)
-    return files
+  async list(set: FileSet): Promise<string[]> {
+    const listing = this.#lists.get(keyOf(set)) ?? listingOf(set)
+    this.#lists.set(keyOf(set), listing)
+    return (await listing).files
   }
 
   /** By absolute path. A file that nobody listed may be locked, which must not cost the run. */
@@ -84,11 +101,13 @@ export class FileDigests {
   }
 
   async #writtenIn(set: FileSet): Promise<string[]> {
-    const before = await this.#lists.get(keyOf(set))
+    const before = await this.#lists.get(keyOf(set))?.catch(() => undefined)
     if (!before) return []
-    const known = new Set(before)
-    const added = (await listSet(set)).filter((file) => !known.has(file))
-    return [...before.filter((file) => this.#wasWritten(file)), ...added]
+    const known = new Set(before.files)
+    // Listing a set is most of what a fingerprint costs, and a new file shows in its folder's stamp.
+    const mayHaveGrown = [...before.folders].some(([folder, stamp]) => stamp !== stampOf(statOf(folder)))
+    const added = mayHaveGrown ? (await listSet(set)).filter((file) => !known.has(file)) : []
+    return [...before.files.filter((file) => this.#wasWritten(file)), ...added]
   }
 
   /** The files that were written, added or removed after they were read. It is for the end of a run. */

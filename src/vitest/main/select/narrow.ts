@@ -27,7 +27,10 @@ async function toChanged(entry: Entry, changed: string[]): Promise<Entry[]> {
 /** Vitest's own list is empty when git fails, and lacks a renamed file's old name and names that git quotes. */
 async function changedFilesOf({ config }: Vitest): Promise<string[] | undefined> {
   const { changed, related, root, experimental } = config
-  if (!changed || (experimental.vcsProvider ?? 'git') !== 'git') return related?.map((file) => resolve(file))
+  const provider = experimental.vcsProvider ?? 'git'
+  // `--since-last-run` knows only the files that tests imported, so it cannot rule out any case.
+  if (changed && provider === 'mtime') return undefined
+  if (!changed || provider !== 'git') return related?.map((file) => resolve(file))
   return changedFiles(root, changed === true ? undefined : changed)
 }
 

@@ -33,6 +33,12 @@ export class Reruns {
     this.#requested = undefined
   }
 
+  /** Vitest would go on showing the last results of a module that is gone. */
+  forget(moduleId: string): void {
+    for (const each of this.#announced) if (each.moduleId === moduleId) this.#announced.delete(each)
+    this.vitest.watcher.onFileDelete(moduleId)
+  }
+
   /** Whether a save caused this run of the module. */
   take(specification: TestSpecification): boolean {
     return this.#announced.delete(specification)

@@ -112,7 +112,7 @@ export class Watcher {
     if (existsSync(module.suite.file)) this.#stateOf(evals, module).vanish()
     else this.#suites.delete(evals.moduleKey(module))
     evals.modules.delete(module.id)
-    this.vitest.watcher.onFileDelete(module.id)
+    this.#reruns.forget(module.id)
   }
 
   /** Vite watches the root by itself. */
