@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { USAGE } from './model.mjs'
 import { PINNED } from './pinned.mjs'
-import { builtInEngine, origin, programOf, record, run, scratch } from './stage.mjs'
+import { builtInEngine, origin, programOf, record, run, runAlone, scratch } from './stage.mjs'
 
 assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'start this with npm run test:engines')
 
@@ -67,7 +67,11 @@ function userServer(name) {
   const homeFiles = [PINNED[name].userServer({ command: 'touch', args: [mark] })]
   return {
     homeFiles,
-    check: () => check("the user's own MCP server is not started", () => assert.ok(!fs.existsSync(mark))),
+    check: () =>
+      check("the user's own MCP server is not started, though the CLI knows it", () => {
+        assert.ok(!fs.existsSync(mark))
+        assert.match(runAlone(name, ['mcp', 'list'], homeFiles), /\bmine\b/)
+      }),
   }
 }
 

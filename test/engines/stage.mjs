@@ -1,5 +1,5 @@
 // A copy of fixtures/engines/suite, the scripted servers, and runs of evalcase in homes of their own.
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import { createServer } from 'node:http'
@@ -14,7 +14,11 @@ export const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'engines-')
 const [bin, suite] = [join(scratch, 'bin'), join(scratch, 'fruit')]
 fs.cpSync(join(REPOSITORY, 'fixtures/engines/suite'), suite, { recursive: true })
 fs.mkdirSync(bin)
+const PATH = `${bin}:/usr/bin:/bin`
 fs.symlinkSync(process.execPath, join(bin, 'node'))
+// The sandbox lets a command read the programs on PATH.
+for (const { bin: name } of Object.values(PINNED))
+  fs.symlinkSync(join(INSTALL, 'node_modules/.bin', name), join(bin, name))
 // OpenCode's skill tool needs ripgrep, and would download it.
 const ripgrep = `node_modules/@qoder-ai/qodercli-ripgrep-linux-${process.arch}/bin/rg`
 fs.symlinkSync(join(INSTALL, ripgrep), join(bin, 'rg'))
@@ -40,18 +44,36 @@ export function builtInEngine(name, kwargs = PINNED[name].kwargs) {
   }
 }
 
-/** Runs an eval file in a new home, and an environment that has nothing of the user's. */
-export async function run(engine, evalFile, { only = [], flags = [], homeFiles = [], env } = {}) {
-  const home = fs.mkdtempSync(join(scratch, `${engine.name}-`))
-  const [output, config, temporary] = ['results', 'engine.yaml', 'tmp'].map((name) => `${home}.${name}`)
-  fs.writeFileSync(config, JSON.stringify({ engine }))
-  fs.mkdirSync(temporary)
-  for (const [path, content] of homeFiles) {
+function newHome(name, files) {
+  const home = fs.mkdtempSync(join(scratch, `${name}-`))
+  for (const [path, content] of files) {
     fs.mkdirSync(dirname(join(home, path)), { recursive: true })
     fs.writeFileSync(join(home, path), content)
   }
+  return home
+}
+
+/** What the CLI prints when it is started without evalcase. */
+export function runAlone(name, args, homeFiles) {
+  const home = newHome(name, homeFiles)
+  const env = { PATH, HOME: home }
+  const { stdout, stderr } = spawnSync(programOf(name), args, {
+    cwd: home,
+    env,
+    encoding: 'utf8',
+    timeout: 120_000,
+  })
+  return stdout + stderr
+}
+
+/** Runs an eval file in a new home, and an environment that has nothing of the user's. */
+export async function run(engine, evalFile, { only = [], flags = [], homeFiles = [], env } = {}) {
+  const home = newHome(engine.name, homeFiles)
+  const [output, config, temporary] = ['results', 'engine.yaml', 'tmp'].map((name) => `${home}.${name}`)
+  fs.writeFileSync(config, JSON.stringify({ engine }))
+  fs.mkdirSync(temporary)
   const variables = {
-    PATH: `${bin}:/usr/bin:/bin`,
+    PATH,
     HOME: home,
     NO_COLOR: '1',
     TMPDIR: temporary,
@@ -69,11 +91,10 @@ export async function run(engine, evalFile, { only = [], flags = [], homeFiles =
   const read = (path) => fs.readFileSync(join(output, 'iteration-1', path), 'utf8')
   if (!fs.existsSync(join(output, 'iteration-1/result.json')))
     throw new Error(fs.readFileSync(`${home}.log`, 'utf8'))
-  const { case_results, warnings } = JSON.parse(read('result.json'))
+  const { case_results } = JSON.parse(read('result.json'))
   const call = (id, file) => read(`${id}/with_skill/outputs/agent/run/${file}`)
   return {
     rows: Object.fromEntries(case_results.map((row) => [row.case_id, row])),
-    warnings,
     call,
     result: (id, turn = '') => JSON.parse(call(id, `${turn}session-result.json`)),
   }

@@ -78,7 +78,7 @@ export class AcpSession implements Session {
     return connection.agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] })
   }
 
-  /** Resolves to undefined when the turn was cancelled, by the signal or because it is settled. */
+  /** The signal or `stopWhen` cancels the turn, which counts as its end. Undefined if the agent does not answer that. */
   async #converse(
     running: Running,
     text: string,

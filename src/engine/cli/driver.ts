@@ -69,15 +69,19 @@ export class CliDriver implements Driver {
     return { ...connection, apiKey: undefined }
   }
 
-  ready(): void {
+  #checkProgram(): void {
     const { command, config } = this
-    if (this.#refused) throw this.#refused
-    this.logins.check()
-    // A set-up step may still install it.
-    if (mayStart(this.suite, command) || this.suite.setupSteps.length > 0) return
+    if (mayStart(this.suite, command)) return
     const where = command.includes('/') ? 'is not an executable file' : 'is not on PATH'
     const install = this.#npmPackage ? `. Install it with npm install -g ${this.#npmPackage}` : ''
     throw this.#refusal(`the engine ${config.kind} needs ${command}, which ${where}${install}`)
+  }
+
+  ready(): void {
+    if (this.#refused) throw this.#refused
+    this.logins.check()
+    // A set-up step may still install it.
+    if (this.suite.setupSteps.length === 0) this.#checkProgram()
   }
 
   /** Asked in the first attempt's environment. Another asks again only if that one broke down. */
@@ -97,6 +101,7 @@ export class CliDriver implements Driver {
   async open(attempt: Attempt): Promise<Session> {
     const warn = (message: string): void => attempt.warn({ message, at: this.config.at })
     for (const message of this.#warnings) warn(message)
+    this.#checkProgram()
     this.#userServers ??= this.#inspect(attempt)
     const userServers = await this.#userServers
     const servers = prepareServers(attempt)

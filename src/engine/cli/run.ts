@@ -19,13 +19,13 @@ export async function runTurn(
   if (!stopWhen) return { exit: await environment.run(command, signal), stopped: false }
   const cli = await environment.connect(command, signal)
   signal.addEventListener('abort', cli.stop)
-  const printed: string[] = []
+  const printed: Buffer[] = []
+  cli.stdout.on('data', (data) => printed.push(data))
   const entries: TranscriptEntry[] = []
   let stopped = false
   try {
     if (signal.aborted) void cli.stop()
     for await (const line of createInterface({ input: cli.stdout })) {
-      printed.push(`${line}\n`)
       const added = stopped ? [] : entriesOf(parseEvents(line))
       entries.push(...added)
       if (!added.some(({ tool_call }) => tool_call) || !stopWhen(entries)) continue
@@ -34,7 +34,7 @@ export async function runTurn(
     }
     const exit = await cli.exited
     if (!signal.aborted) await environment.pull(signal)
-    return { exit: { ...exit, stdout: Buffer.from(printed.join('')) }, stopped }
+    return { exit: { ...exit, stdout: Buffer.concat(printed) }, stopped }
   } finally {
     signal.removeEventListener('abort', cli.stop)
   }

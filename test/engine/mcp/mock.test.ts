@@ -9,10 +9,9 @@ import { createProject, REPOSITORY } from '../../support/project.js'
 async function connect(source) {
   const project = createProject({ 'notes/a.txt': 'héllo', '../outside.txt': 'not for the agent' })
   project.write({ '../mock.json': { name: 'demo', workspace: project.root, source } })
-  const child = spawn(process.execPath, [
-    join(REPOSITORY, 'dist/mock/index.js'),
-    project.path('../mock.json'),
-  ])
+  // A copy, as in an isolated environment, where it can import no package.
+  fs.copyFileSync(join(REPOSITORY, 'dist/mock/index.js'), project.path('../mock.mjs'))
+  const child = spawn(process.execPath, [project.path('../mock.mjs'), project.path('../mock.json')])
   onTestFinished(() => void child.kill())
   const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
   const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
