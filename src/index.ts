@@ -1,6 +1,6 @@
+// `files` in package.json lists the declarations that these need. They may import only Vitest's and Node's types.
 export type { Check, CheckInput, CheckResult } from './checks/function.js'
 export type { Agent, AgentInput, AgentResult } from './engine/module/agent.js'
 export type { Options } from './options/options.js'
-export type { Status } from './results/attempt-record.js'
 export { evalcase, evalcase as default } from './vitest/main/plugin.js'
-export type { CaseMeta, SuiteMeta } from './vitest/meta.js'
+export type { CaseMeta, Status, SuiteMeta } from './vitest/meta.js'

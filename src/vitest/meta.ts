@@ -1,7 +1,9 @@
 // What a worker tells reporters through `task.meta`.
 import type {} from 'vitest'
-import type { Status } from '../results/attempt-record.js'
 import type { Problem } from '../system/place.js'
+
+// Spelt out, since the stored record's type comes from a library that users do not have.
+export type Status = 'PASS' | 'FAIL' | 'ERROR' | 'SKIP'
 
 /** `task.meta.evalcase` of a case's test. */
 export interface CaseMeta {

@@ -1,137 +1,103 @@
-// The package as a user gets it: installed by npm in a project outside this checkout.
-import { execFile } from 'node:child_process'
+// The packed file, installed by npm in a project outside this checkout. `npm run test:install` tries the other ways.
 import fs from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join, relative } from 'node:path'
-import { pathToFileURL } from 'node:url'
-import { promisify } from 'node:util'
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { dirname, join, relative, resolve } from 'node:path'
+import { expect, test } from 'vitest'
 import { version as vitestVersion } from 'vitest/node'
-import { createProject, listFiles, REPOSITORY, vitestConfig } from '../support/project.js'
-import { contains, suiteFiles } from '../support/suite.js'
-import { parseXml } from '../support/xml.js'
+import { run, TIMEOUT, useSource } from '../install/source.js'
+import { checkOutcomes, checkStarter, createUserProject, SHELL_ENV, succeeds } from '../install/user.js'
+import { listFiles, REPOSITORY } from '../support/project.js'
 
 const MOST_ADDED_MIB = 15
-const TIMEOUT = 600_000
 const TSC = join(REPOSITORY, 'node_modules/.bin/tsc')
+const OPTIONAL_PEERS = ['@vitest/ui', '@anthropic-ai/sandbox-runtime', '@alibaba-group/opensandbox']
 
-const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout
-const install = (cwd, ...args) =>
-  run(cwd, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...args)
+const source = useSource()
+
+const install = (project, ...names) =>
+  succeeds(
+    project.start('npm', ['install', '--save-dev', '--prefer-offline', '--no-audit', '--no-fund', ...names], {
+      env: SHELL_ENV,
+    }).done,
+  )
 const mibOf = (folder) => listFiles(folder).reduce((sum, file) => sum + fs.statSync(file).size, 0) / 2 ** 20
 
-let source = ''
-
-// Packing builds, so it is done in a copy: other tests are running this checkout's dist.
-beforeAll(async () => {
-  source = fs.mkdtempSync(join(tmpdir(), 'evalcase-source-'))
-  const files = await run(REPOSITORY, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard')
-  for (const file of files.split('\0').filter((file) => file && fs.existsSync(join(REPOSITORY, file))))
-    fs.cpSync(join(REPOSITORY, file), join(source, file))
-  const settings = ['user.name=test', 'user.email=test@example.com', 'commit.gpgsign=false']
-  for (const args of [['init'], ['add', '.'], ['commit', '--no-verify', '-m', 'Copy']])
-    await run(source, 'git', ...settings.flatMap((setting) => ['-c', setting]), ...args)
-  fs.symlinkSync(join(REPOSITORY, 'node_modules'), join(source, 'node_modules'))
-  await run(source, 'npm', 'pack')
-}, TIMEOUT)
-
-afterAll(() => fs.rmSync(source, { recursive: true, force: true }))
-
-function packedFile() {
-  return join(
-    source,
-    fs.readdirSync(source).find((name) => name.endsWith('.tgz')),
-  )
-}
-
-async function checkOutcomes(project) {
-  const args = ['run', '--reporter=default', '--reporter=junit', '--outputFile.junit=junit.xml']
-  const { code, out } = await project.start(project.path('node_modules/.bin/vitest'), args).done
-  expect(code, out).toBe(1)
-  const { named } = parseXml(project.read('junit.xml'))
-  expect(named('testcase')).toHaveLength(4)
-  expect(named('failure').map(({ attributes }) => attributes.type)).toEqual(['AssertionFailure'])
-  expect(named('error').map(({ attributes }) => attributes.type)).toEqual(['ExecutionError'])
-}
-
-async function checkCommand(project) {
-  for (const args of [
-    ['init', 'starter', '--transport', 'http'],
-    ['run', 'starter', '--format', 'html'],
-  ]) {
-    const { code, out } = await project.start(project.path('node_modules/.bin/evalcase'), args).done
-    expect(code, out).toBe(0)
-  }
-}
-
-async function checkUiPackage(project) {
-  const runWith = (...args) =>
-    project.start(project.path('node_modules/.bin/evalcase'), ['run', 'starter', ...args]).done
+async function checkUiPackage(project, exec) {
   for (const args of [['--ui'], ['--reporter', 'html']]) {
-    const { code, out } = await runWith(...args)
+    const { code, out } = await exec('evalcase', 'run', 'http', ...args)
     expect(code, out).toBe(1)
     expect(out.trim().split('\n')).toEqual([
       expect.stringContaining(`npm install @vitest/ui@${vitestVersion}`),
     ])
   }
-  await install(project.root, '--save-dev', `@vitest/ui@${vitestVersion}`)
-  const { code, out } = await runWith('--reporter', 'html')
-  expect(code, out).toBe(0)
+  await install(project, `@vitest/ui@${vitestVersion}`)
+  await succeeds(exec('evalcase', 'run', 'http', '--reporter', 'html'))
 }
 
 async function checkTypes(project) {
-  const config = (options) => `import { type CaseMeta, evalcase } from 'evalcase'
+  project.write({
+    'types/right.ts': `import plugin, { evalcase } from 'evalcase'
+import type { Agent, CaseMeta, Check, Options, Status, SuiteMeta } from 'evalcase'
+import type { TaskMeta } from 'vitest'
 import { defineConfig } from 'vitest/config'
 export const failed = (meta: CaseMeta): boolean => meta.status === 'FAIL'
-export default defineConfig({ plugins: [evalcase(${options})] })\n`
-  project.write({
-    'types/right.ts': config("{ trials: 3, format: ['junit'] }"),
-    'types/wrong.ts': config("{ format: ['pdf'] }"),
+export const read = (meta: TaskMeta): [Status?, SuiteMeta?] => [meta.evalcase?.status, meta.evalcaseSuite]
+export const agent: Agent = ({ prompt }) => prompt
+export const check: Check = ({ toolCalls }) => toolCalls[0].name === 'search'
+const options: Options = { trials: 3, format: ['junit'] }
+export default defineConfig({ plugins: [evalcase(options), plugin()] })\n`,
+    'types/wrong.ts': `import { evalcase, type Status } from 'evalcase'
+evalcase({ format: ['pdf'] })
+export const status: Status = 'GREEN'\n`,
     'tsconfig.json': {
-      compilerOptions: { strict: true, module: 'nodenext', noEmit: true, skipLibCheck: true },
+      compilerOptions: { strict: true, module: 'nodenext', noEmit: true, types: ['node'] },
       include: ['types'],
     },
   })
   const { out } = await project.start(TSC, ['--pretty', 'false']).done
-  expect(out.trim().split('\n')).toEqual([expect.stringMatching(/^types\/wrong\.ts.*"pdf"/)])
+  expect(out.trim().split('\n')).toEqual([
+    expect.stringMatching(/^types\/wrong\.ts.*"pdf"/),
+    expect.stringMatching(/^types\/wrong\.ts.*"GREEN"/),
+  ])
 }
 
-function checkContents(project) {
-  const folder = project.path('node_modules/evalcase')
+function deadLinks(page) {
+  const prose = fs.readFileSync(page, 'utf8').replace(/^```[\s\S]*?^```|`[^`\n]*`/gm, '')
+  const targets = [...prose.matchAll(/\]\((?!\w+:)([^)#]+)/g)].map(([, target]) =>
+    resolve(dirname(page), target),
+  )
+  return targets.filter((target) => !fs.existsSync(target))
+}
+
+function checkContents(folder) {
   const files = listFiles(folder).map((file) => relative(folder, file))
   const needed =
-    /^(package\.json|README\.md|schemas\/.*\.json|dist\/(\w+\/LICENSES\.md|.*\.js|.*\.d\.ts)|node_modules\/.*)$/
+    /^(package\.json|README\.md|schemas\/.*\.json|dist\/(\w+\/LICENSES\.md|.*\.js|.*\.d\.ts)|(docs|examples|node_modules)\/.*)$/
   expect(files.filter((file) => !needed.test(file))).toEqual([])
   expect(files).toEqual(expect.arrayContaining(['schemas/eval.schema.json', 'schemas/case.schema.json']))
+  const pages = files.filter((file) => /^(docs\/.*|(examples\/)?README)\.md$/.test(file))
+  expect.soft(pages.flatMap((page) => deadLinks(join(folder, page)))).toEqual([])
 }
 
-test.for([
-  ['a packed file', packedFile],
-  ['a git URL', () => `git+${pathToFileURL(source)}`],
-])(
-  'installed from %s, the plugin, the command and the types work',
-  { timeout: TIMEOUT },
-  async ([, spec], { annotate }) => {
-    const project = createProject({
-      ...suiteFiles({
-        agent: "return id === 'broken' ? { exit_code: 3 } : said",
-        cases: { good: contains('hi'), wrong: contains('bye'), broken: contains('hi') },
-      }),
-      'package.json': { private: true, type: 'module' },
-      'vitest.config.ts': vitestConfig(),
-      'sum.test.js': "import { expect, test } from 'vitest'\ntest('adds', () => expect(1 + 1).toBe(2))\n",
-    })
-    await install(project.root, '--save-dev', `vitest@${vitestVersion}`)
-    const vitestAlone = mibOf(project.path('node_modules'))
-    await install(project.root, '--save-dev', spec())
-    const added = mibOf(project.path('node_modules')) - vitestAlone
-    await annotate(`adds ${added.toFixed(1)} MiB to Vitest's ${vitestAlone.toFixed(1)} MiB`)
+test('packing puts back the prepare script, which builds a git URL', async () => {
+  expect(await run(source.folder, 'git', 'diff')).toBe('')
+})
 
-    expect(added).toBeLessThan(MOST_ADDED_MIB)
-    checkContents(project)
-    await checkOutcomes(project)
-    await checkCommand(project)
-    await checkUiPackage(project)
-    await checkTypes(project)
-  },
-)
+test('installed from a packed file, the plugin, the command and the types work', {
+  timeout: TIMEOUT,
+}, async ({ annotate }) => {
+  const project = createUserProject()
+  const exec = (name, ...args) => project.start(project.path(`node_modules/.bin/${name}`), args).done
+  await install(project, `vitest@${vitestVersion}`, '@types/node@20')
+  const vitestAlone = mibOf(project.path('node_modules'))
+  expect.soft(await install(project, source.packedFile)).not.toMatch(/warn.*(evalcase|prepare)/)
+  const added = mibOf(project.path('node_modules')) - vitestAlone
+  await annotate(`adds ${added.toFixed(1)} MiB to Vitest's ${vitestAlone.toFixed(1)} MiB`)
+
+  expect(added).toBeLessThan(MOST_ADDED_MIB)
+  expect(OPTIONAL_PEERS.filter((name) => fs.existsSync(project.path(`node_modules/${name}`)))).toEqual([])
+  checkContents(project.path('node_modules/evalcase'))
+  await checkOutcomes(project, exec)
+  await checkStarter(exec, 'http')
+  await checkUiPackage(project, exec)
+  await checkTypes(project)
+})

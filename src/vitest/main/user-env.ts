@@ -15,8 +15,12 @@ const ADDED: Record<string, string[]> = {
   BASE_URL: ['/'],
 }
 
-/** Only Linux can tell a user's own `NODE_ENV=test` from Vitest's. */
-function startingValues(): Map<string, string> {
+/** `evalcase run` loads this file before it starts Vitest. A Vitest config loads it too late. */
+const BEFORE_VITEST = process.env.VITEST ? undefined : { ...process.env }
+
+/** Once Vitest has started, only Linux can tell a user's own `NODE_ENV=test` from Vitest's. */
+function startingValues(): Map<string, string | undefined> {
+  if (BEFORE_VITEST) return new Map(Object.entries(BEFORE_VITEST))
   const entries = existsSync(STARTING_ENVIRONMENT)
     ? readFileSync(STARTING_ENVIRONMENT, 'utf8').split('\0')
     : []
