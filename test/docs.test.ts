@@ -1,9 +1,9 @@
-// The manual's examples are valid, and its links lead somewhere.
+// The manual's examples are valid, and its links, paths and messages are real.
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { expect, test } from 'vitest'
 import { schemaFaults } from './schemas/validate.js'
-import { REPOSITORY } from './support/project.js'
+import { listFiles, REPOSITORY } from './support/project.js'
 
 const read = (page) => readFileSync(resolve(REPOSITORY, page), 'utf8')
 const proseOf = (page) => read(page).replace(/^ *(`{3,}).*?^ *\1$/gms, '')
@@ -46,4 +46,16 @@ test.for(PAGES)('the links of %s resolve', (page) => {
   const text = proseOf(page).replace(/`[^`\n]*`/g, '')
   const links = [...text.matchAll(/\]\(([^)\s]+)/g)].map(([, link]) => link)
   expect(links.filter((link) => !/^[a-z]+:/.test(link) && !resolves(page, link))).toEqual([])
+})
+
+test('the paths that the architecture names exist', () => {
+  const paths = proseOf('docs/architecture.md').match(/(?<=`)\w[\w/-]*(\/|\.ts)(?=`)/g)
+  const exists = (path) => ['.', 'src'].some((root) => existsSync(resolve(REPOSITORY, root, path)))
+  expect(paths.filter((path) => !exists(path))).toEqual([])
+})
+
+test('the messages that troubleshooting explains are in the source', () => {
+  const source = listFiles(`${REPOSITORY}/src`).map(read).join('\n')
+  const messages = read('docs/troubleshooting.md').match(/(?<=^\|`)[^`]+(?=`\|)/gm)
+  expect(messages.filter((message) => !source.includes(message))).toEqual([])
 })

@@ -1,24 +1,41 @@
 const KiB = 1024
 const MiB = 1024 * KiB
 
+/** Each comment is the limit's line in docs/reference.md. */
 export const LIMITS = {
+  /** A YAML file or a dataset. */
   yamlBytes: 16 * MiB,
+  /** Levels of YAML. */
   yamlDepth: 100,
+  /** Values that YAML aliases expand to. */
   aliasedValues: 100_000,
+  /** Cases of a suite, and rows of a dataset. */
   cases: 100_000,
+  /** A result on stdout, over HTTP or from a function. */
   resultBytes: 64 * MiB,
+  /** A result in a file, and one file from a container. */
   resultFileBytes: 300 * MiB,
+  /** Levels of JSON in a result. */
   resultDepth: 200,
+  /** One inline artifact. */
   inlineArtifactBytes: 50 * MiB,
+  /** A result's inline artifacts together. */
   inlineArtifactsBytes: 200 * MiB,
+  /** An artifact's download. A larger or slower one is left out, with a warning. */
   downloadBytes: 256 * MiB,
+  /** A download. */
   downloadSeconds: 60,
+  /** The uploads of one call. */
   uploadBytes: 256 * MiB,
+  /** A file that a check reads. */
   checkedFileBytes: 256 * MiB,
+  /** A workspace that comes back from a container. */
   mirrorBytes: 1024 * MiB,
+  /** Files in that workspace. */
   mirrorEntries: 200_000,
+  /** The end of stderr that is kept. More is no error. */
   stderrBytes: MiB,
-  /** Linux refuses to start a program with a longer argument or variable. */
+  /** An argument or a variable: Linux refuses a longer one. */
   variableBytes: 128 * KiB,
 } as const
 

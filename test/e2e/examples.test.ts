@@ -2,7 +2,9 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
+import { completion, lastMessage } from '../support/models.js'
 import { REPOSITORY } from '../support/project.js'
+import { serve } from '../support/server.js'
 import { blocksOf, examplesProject, expectShown, follow, readerProject } from '../support/walkthrough.js'
 
 /** What `npm run examples` does, in a copy. */
@@ -16,13 +18,12 @@ const readmeBlock = (wanted) => blocksOf('README.md').find(({ language }) => lan
 test('the examples are green with no warning, and the reviewer needs its skill', async () => {
   const project = examplesProject()
   const { code, out } = await runExamples(project)
-  const [reviewer, analyst, refunds] = ['patch-reviewer', 'csv-analyst', 'refund-agent'].map((name) =>
-    project.results(`examples/.evalcase/${name}`),
-  )
+  const names = ['patch-reviewer', 'csv-analyst', 'refund-agent', 'support-agent']
+  const [reviewer, analyst, refunds, support] = names.map((name) => project.results(`examples/.evalcase/${name}`))
 
   expect(code, out).toBe(0)
-  expect(out).toContain('10 passed (10)')
-  expect([reviewer, analyst, refunds].flatMap(({ result }) => result.warnings)).toEqual([])
+  expect(out).toContain('15 passed (15)')
+  expect([reviewer, analyst, refunds, support].flatMap(({ result }) => result.warnings)).toEqual([])
   const baseline = reviewer.result.case_results.filter((row) => row.configuration === 'without_skill')
   expect(Object.fromEntries(baseline.map((row) => [row.case_id, row.status]))).toEqual({
     'bare-except': 'FAIL',
@@ -45,13 +46,39 @@ test('the README shows the failing example and its real output', async () => {
   )
 })
 
-test('docs/getting-started.md works from an empty folder', async () => {
-  expect(await follow('docs/getting-started.md', readerProject())).toEqual([0, 0, 0, 0, 0, 0])
+test("getting started takes a skill's author from a failure to a fix", async () => {
+  const model = await serve((request) => {
+    const skill = request.body.messages.find(({ role }) => role === 'system')?.content ?? ''
+    if (lastMessage(request).includes('word for word')) return completion(skill || 'I have no such skill.')
+    return completion(`Fix the login crash${skill.includes('Refs:') ? '\n\nRefs: #482' : ''}`)
+  })
+  const project = readerProject()
+  Object.assign(project.env, { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: 'a-made-up-key' })
+
+  expect(await follow('docs/getting-started.md#A skill', project)).toEqual([0, 1, 0])
+  const rows = project.results('.evalcase/commits').result.case_results
+  const baseline = rows.filter(({ configuration }) => configuration === 'without_skill')
+  expect(baseline.map(({ status }) => status)).toEqual(['FAIL', 'FAIL'])
 })
 
-test('docs/improving-a-skill.md goes from a failure, by a regression, to a fix', async () => {
+test('getting started takes a team with a function from a failure to a fix', async () => {
+  const project = readerProject({
+    'package.json': { type: 'module', devDependencies: { evalcase: '*' } },
+    'tsconfig.json': {},
+  })
+  expect(await follow('docs/getting-started.md#A function', project)).toEqual([0, 1, 0])
+})
+
+test('getting started takes a team with an endpoint from an ERROR to a FAIL', async () => {
+  const app = await serve(({ body }) => ({ answer: body.question ? 'You have 14 days.' : 'Ask a question.' }))
+  const project = readerProject({ 'go.mod': 'module shop\n' })
+  project.env.APP_URL = app.url
+  expect(await follow('docs/getting-started.md#An endpoint', project)).toEqual([0, 1, 1])
+})
+
+test('docs/reports.md goes from a failure, by a regression, to a fix', async () => {
   const project = examplesProject()
-  const codes = await follow('docs/improving-a-skill.md', project, 'examples/patch-reviewer')
+  const codes = await follow('docs/reports.md', project, 'examples/patch-reviewer')
   const feedback = project.read('examples/patch-reviewer/.evalcase/patch-reviewer/iteration-1/feedback.md')
 
   expect(codes).toEqual([1, 0, 1, 1, 0, 0])

@@ -1,4 +1,4 @@
-// What an editor shows beside each key. The longest name that ends a key's path describes it.
+// What an editor and the reference show beside each key. The longest name that ends a key's path describes it.
 
 import { CHECKS_KEYS } from './keys/checks.js'
 import { CUSTOM_KEYS } from './keys/custom.js'
@@ -6,10 +6,17 @@ import { ENGINE_KEYS } from './keys/engine.js'
 import { ENVIRONMENT_KEYS } from './keys/environment.js'
 import { SUITE_KEYS } from './keys/suite.js'
 
-export const DESCRIPTIONS = {
+const DESCRIPTIONS = {
   ...ENVIRONMENT_KEYS,
   ...ENGINE_KEYS,
   ...CUSTOM_KEYS,
   ...SUITE_KEYS,
   ...CHECKS_KEYS,
+}
+
+export function describe(path) {
+  const name = path
+    .map((_, start) => path.slice(start).join('.'))
+    .find((end) => Object.hasOwn(DESCRIPTIONS, end))
+  return DESCRIPTIONS[name]
 }

@@ -8,9 +8,9 @@ import { mcpSchema } from '../../src/suite/schema/mcp.js'
 import { skillSchema } from '../../src/suite/schema/skill.js'
 import { suiteSchema } from '../../src/suite/schema/suite.js'
 import { mapValues } from '../../src/system/json.js'
-import { DESCRIPTIONS } from './descriptions.js'
+import { describe } from './descriptions.js'
 
-const SHARED = {
+export const SHARED = {
   engine: engineSchema,
   expect: expectSchema,
   judge: judgeSchema,
@@ -26,13 +26,6 @@ const COLUMN = '\\{\\{.+\\}\\}'
 const FLAG_PATTERN = `^(${COLUMN}|${FLAG_WORDS.join('|').replace(/\w/g, (letter) => `[${letter}${letter.toUpperCase()}]`)})$`
 const SCALARS = ['string', 'number', 'boolean', 'null']
 const EMPTY = { type: ['null', 'object'], maxProperties: 0 }
-
-function describe(path) {
-  const name = path
-    .map((_, start) => path.slice(start).join('.'))
-    .find((end) => Object.hasOwn(DESCRIPTIONS, end))
-  return DESCRIPTIONS[name]
-}
 
 /** An empty key is an absent one. */
 function orEmpty(schema) {

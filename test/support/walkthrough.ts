@@ -22,9 +22,14 @@ export function examplesProject() {
   return project
 }
 
-/** A page's fenced blocks. A block is a file when the sentence before it ends with its path, as in "Save as `a.py`:". */
+/**
+ * The fenced blocks of a page, or of one section as `page#Heading`.
+ * A block is a file when the sentence before it ends with its path, as in "Save as `a.py`:".
+ */
 export function blocksOf(page) {
-  const text = fs.readFileSync(join(REPOSITORY, page), 'utf8')
+  const [path, heading] = page.split('#')
+  const whole = fs.readFileSync(join(REPOSITORY, path), 'utf8')
+  const text = heading ? whole.split(/^## /m).find((section) => section.startsWith(`${heading}\n`)) : whole
   return [...text.matchAll(/(?:`([\w./-]+\.\w+)`:\n\n)?^```(\w*)\n(.*?)^```$/gms)].map(
     ([, file, language, code]) => ({
       file,
