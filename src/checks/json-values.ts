@@ -12,24 +12,24 @@ export function parseShallowJson(text: string): Json | undefined {
   return nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text)
 }
 
-/** A capture is always text, so one that stands for a whole value also equals the number or flag that it spells. */
-export function equalAsJson(actual: unknown, wanted: unknown, captured: unknown[]): boolean {
+/** A wanted text that is among `untyped` also equals the number or flag that it spells. */
+export function equalAsJson(actual: unknown, wanted: unknown, untyped: unknown[]): boolean {
   if (Array.isArray(actual) && Array.isArray(wanted))
     return (
       actual.length === wanted.length &&
-      wanted.every((item, index) => equalAsJson(actual[index], item, captured))
+      wanted.every((item, index) => equalAsJson(actual[index], item, untyped))
     )
   if (isObject(actual) && isObject(wanted))
-    return Object.keys(actual).length === Object.keys(wanted).length && includes(actual, wanted, captured)
-  return actual === wanted || (captured.includes(wanted) && JSON.stringify(actual) === wanted)
+    return Object.keys(actual).length === Object.keys(wanted).length && includes(actual, wanted, untyped)
+  return actual === wanted || (untyped.includes(wanted) && JSON.stringify(actual) === wanted)
 }
 
 export function includes(
   whole: Record<string, unknown>,
   part: Record<string, unknown>,
-  captured: unknown[],
+  untyped: unknown[],
 ): boolean {
   return Object.entries(part).every(
-    ([key, value]) => Object.hasOwn(whole, key) && equalAsJson(whole[key], value, captured),
+    ([key, value]) => Object.hasOwn(whole, key) && equalAsJson(whole[key], value, untyped),
   )
 }

@@ -24,6 +24,8 @@ export interface FileChange {
 
 /** What looks at the workspace throws if the agent has deleted it. */
 export interface Subject extends Conversed {
+  /** The captures, and the cells of a spreadsheet's row: texts that may stand for a number or a flag. */
+  untyped: unknown[]
   kindOf(path: string): PathKind
   read(path: string): Buffer
   changedFiles(): Promise<FileChange[]>

@@ -42,7 +42,7 @@ export const callPattern = {
 export function fits(call: ToolCall, wanted: CallPattern, subject: Subject, isUnwanted: boolean): boolean {
   return (
     call.name === wanted.name &&
-    includes(call.arguments, wanted.args ?? {}, [...subject.captures.values()]) &&
+    includes(call.arguments, wanted.args ?? {}, subject.untyped) &&
     observeWhere(call.arguments, '', wanted.where ?? {}, subject, isUnwanted).every(({ holds }) => holds)
   )
 }

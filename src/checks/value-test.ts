@@ -85,9 +85,9 @@ interface Part {
 const show = (value: unknown): string => JSON.stringify(value)
 
 /** `isUnwanted` when to hold would fail the case. Then "900" counts as 900, so that no limit is passed by quoting. */
-function partsOf(given: Tests, { captures }: Subject, isUnwanted: boolean): Part[] {
+function partsOf(given: Tests, { untyped }: Subject, isUnwanted: boolean): Part[] {
   const { equals, contains = '', matches = '', one_of = [], min = 0, max = 0, near = 0, within = 0 } = given
-  const equal = (value: Json, wanted: unknown): boolean => equalAsJson(value, wanted, [...captures.values()])
+  const equal = (value: Json, wanted: unknown): boolean => equalAsJson(value, wanted, untyped)
   const amount = (value: Json): number =>
     typeof value === 'number' || (isUnwanted && typeof value === 'string' && value.trim())
       ? Number(value)

@@ -38,10 +38,14 @@ function kindOf({ workspace, ownPaths }: Attempt, path: string): PathKind {
 
 function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden: boolean): Subject {
   const { attempt, evalCase, recording, engines, cancel } = grading
+  const captures = capturesOf(grading)
+  const { row } = evalCase
+  const cells = row && /\.[ct]sv$/i.test(row.at.file) ? Object.values(row.values) : []
   return {
     recording,
     forbidden,
-    captures: capturesOf(grading),
+    captures,
+    untyped: [...captures.values(), ...cells],
     kindOf(path) {
       if (isOutOfReach(grading)) attempt.warn({ message: `${name} looks at ${UNREACHED}`, at })
       return kindOf(attempt, path)

@@ -25,6 +25,7 @@ const TALK = [
   turn(3, undefined, { status: 'skipped' }),
 ]
 const FILES = {
+  'rows.csv': 'n,padded\n7,007\n',
   'SKILL.md': '---\nname: demo\n---\n',
   'out/a.txt': '\ufeffdone 你好',
   'golden.txt': '\ufeff\r\nNeeds Approval\r\nof  $920\r\n',
@@ -323,4 +324,14 @@ test.for([
   const turns = [turn(1, 'ok', { transcript: [call('Skill', { skill: 'else' }), call(name, args)] })]
   expect((await judge('success: [{ skill_used: demo }]', turns)).passed).toBe(used)
   expect((await judge('success: [{ skill_not_used: true }]', turns)).passed).toBe(!used)
+})
+
+test.for([
+  ['n', true],
+  ['padded', false],
+])('the CSV cell %s equals the number 7: %s', async ([column, holds]) => {
+  const yaml = `each: rows.csv\nexpect: { rules: [{ tool_called: { name: get, where: { $.id: "{{${column}}}" } } }] }`
+  expect(await checkExpect(await grading(yaml, [{ ...SHOP[0], captures: {} }]))).toMatchObject([
+    { passed: holds },
+  ])
 })

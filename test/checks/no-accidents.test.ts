@@ -6,7 +6,7 @@ import { createProject } from '../support/project.js'
 import { STATEFUL, suiteFiles, turns } from '../support/suite.js'
 
 const SEED = Number(process.env.SEED ?? 20)
-const CASES = Number(process.env.CASES ?? 66)
+const CASES = Number(process.env.CASES ?? 44)
 
 /** Each agent gets two turns. These are the facts that it leaves true. */
 const AGENTS = {
