@@ -11,8 +11,6 @@ import { shortHash } from '../../system/text.js'
 import type { EvalModule } from './module/eval-module.js'
 import { moduleIdOf } from './module/id.js'
 import { declareTags } from './module/tags.js'
-import { traceImports } from './select/imports.js'
-import { filesWithSharedName } from './select/names.js'
 import { commandLine } from './standalone/command-line.js'
 import { userEnvironment } from './user-env.js'
 
@@ -70,6 +68,13 @@ export class EvalProject {
 
   async load(filters: string[]): Promise<EvalModule[]> {
     const selections = await this.catalog.select(filters)
+    this.namesSelectNothing = false
+    if (selections.length === 0) return []
+    // Imported here, so that a project with no suite does not load the matchers.
+    const [{ traceImports }, { filesWithSharedName }] = await Promise.all([
+      import('./select/imports.js'),
+      import('./select/names.js'),
+    ])
     const found: EvalModule[] = []
     for (const selection of selections) {
       const { suite } = selection
