@@ -29,7 +29,9 @@ test('it has every command and flag', () => {
     readFileSync(file, 'utf8').includes(': Command = {'),
   )
   expect(COMMANDS.map(({ name }) => `${REPOSITORY}/src/cli/${name}.ts`).sort()).toEqual(files.sort())
-  expect(lacking(COMMANDS.flatMap(({ options }) => Object.keys(options).map((name) => `--${flagOf(name)}`)))).toEqual([])
+  expect(
+    lacking(COMMANDS.flatMap(({ options }) => Object.keys(options).map((name) => `--${flagOf(name)}`))),
+  ).toEqual([])
 })
 
 test('it has every template variable, and no other', () => {

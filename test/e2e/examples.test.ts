@@ -19,7 +19,9 @@ test('the examples are green with no warning, and the reviewer needs its skill',
   const project = examplesProject()
   const { code, out } = await runExamples(project)
   const names = ['patch-reviewer', 'csv-analyst', 'refund-agent', 'support-agent']
-  const [reviewer, analyst, refunds, support] = names.map((name) => project.results(`examples/.evalcase/${name}`))
+  const [reviewer, analyst, refunds, support] = names.map((name) =>
+    project.results(`examples/.evalcase/${name}`),
+  )
 
   expect(code, out).toBe(0)
   expect(out).toContain('15 passed (15)')

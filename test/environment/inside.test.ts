@@ -19,28 +19,37 @@ require('node:readline').createInterface({ input: server.stdout }).on('line', (l
   server.kill()
 })
 `
-const VERDICT = JSON.stringify({ results: [{ criterion_id: 'criterion-1', passed: true, evidence: ['seen'] }] })
+const VERDICT = JSON.stringify({
+  results: [{ criterion_id: 'criterion-1', passed: true, evidence: ['seen'] }],
+})
 const JUDGE = `cd "$1" && grep -q 42 price.txt && touch by-judge && echo '${VERDICT}'`
 
-test.each(['none', 'sandbox', 'opensandbox'])('in %s a mocked server answers, and a judge works on its own copy', async (type) => {
-  const { env } = await serveOpenSandbox()
-  const local = { command: 'sh', args: ['-c', JUDGE, 'sh', '${workspace}'] }
-  const engine = { name: 'judge', custom: { transport: 'local', response_format: 'text', local } }
-  const judges = [
-    { id: 'model', type: 'agent_judge', criteria: ['Has the price'], engine },
-    { id: 'after', type: 'rule_based', success: [{ command_succeeds: 'test -e price.txt -a ! -e by-judge' }] },
-  ]
-  const files = suiteFiles({
-    suite: {
-      environment: type === 'opensandbox' ? { type, image: 'any' } : { type },
-      mcp: { servers: [{ name: 'shop', mode: 'mocked', config_ref: 'evals/shop.yaml' }] },
-    },
-    files: { 'evals/shop.yaml': { tool_responses: { price: { default: 42 } } } },
-    cases: { one: { judges } },
-  })
-  files['evals/eval.yaml'].engine = { name: 'claude_code', kwargs: { command: './cli.cjs' } }
-  const project = createProject(files)
-  project.write({ 'cli.cjs': CLI }, 0o755)
-  const { rows, out } = await project.run([], { env })
-  expect(rows?.one, out).toMatchObject({ status: 'PASS', response: '42' })
-})
+test.each(['none', 'sandbox', 'opensandbox'])(
+  'in %s a mocked server answers, and a judge works on its own copy',
+  async (type) => {
+    const { env } = await serveOpenSandbox()
+    const local = { command: 'sh', args: ['-c', JUDGE, 'sh', '${workspace}'] }
+    const engine = { name: 'judge', custom: { transport: 'local', response_format: 'text', local } }
+    const judges = [
+      { id: 'model', type: 'agent_judge', criteria: ['Has the price'], engine },
+      {
+        id: 'after',
+        type: 'rule_based',
+        success: [{ command_succeeds: 'test -e price.txt -a ! -e by-judge' }],
+      },
+    ]
+    const files = suiteFiles({
+      suite: {
+        environment: type === 'opensandbox' ? { type, image: 'any' } : { type },
+        mcp: { servers: [{ name: 'shop', mode: 'mocked', config_ref: 'evals/shop.yaml' }] },
+      },
+      files: { 'evals/shop.yaml': { tool_responses: { price: { default: 42 } } } },
+      cases: { one: { judges } },
+    })
+    files['evals/eval.yaml'].engine = { name: 'claude_code', kwargs: { command: './cli.cjs' } }
+    const project = createProject(files)
+    project.write({ 'cli.cjs': CLI }, 0o755)
+    const { rows, out } = await project.run([], { env })
+    expect(rows?.one, out).toMatchObject({ status: 'PASS', response: '42' })
+  },
+)
