@@ -3,6 +3,7 @@ import type * as v from 'valibot'
 import { ExecutionError } from '../system/errors.js'
 import { escapeGlob } from '../system/globs.js'
 import { isObject } from '../system/json.js'
+import { shellWord } from '../system/shell-word.js'
 import { glob, jsonPath, regex, shellText } from './fields.js'
 
 /** The value of a name, or undefined to leave its placeholder as it is written. */
@@ -44,7 +45,7 @@ function fillShell(text: string, fill: Fill): string {
     if (value === undefined) return whole
     // Named by its place, so that filling the result again takes no variable that is in use.
     const variable = `value_${offset}_${text.length}`
-    assignments.push(`${variable}='${value.replaceAll("'", "'\\''")}'; `)
+    assignments.push(`${variable}=${shellWord(value)}; `)
     const quote = openQuote(text.slice(0, offset))
     return quote === '"' ? `\${${variable}}` : `${quote}"\${${variable}}"${quote}`
   })

@@ -4,13 +4,10 @@ import { constants } from 'node:os'
 import { ExecutionError, endOf } from '../system/errors.js'
 import { LIMITS } from '../system/limits.js'
 import type { Command, Connected, Exit } from '../system/processes.js'
+import { shellWord } from '../system/shell-word.js'
 
 const SHELL_NAME = /^[A-Za-z_]\w*$/
 const SIGNALS = ['SIGILL', 'SIGABRT', 'SIGBUS', 'SIGFPE', 'SIGKILL', 'SIGSEGV', 'SIGTERM'] as const
-
-export function shellWord(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`
-}
 
 /** All of a command that can name a path. */
 export function wordsOf({ command, args, cwd, env }: Command): string[] {

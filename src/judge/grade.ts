@@ -18,7 +18,7 @@ const JUDGES: { [Type in Judge['type']]: JudgeKind<Extract<Judge, { type: Type }
   agent_judge: modelJudge,
 }
 
-export type VerdictStatus = 'PASS' | 'FAIL' | 'ERROR'
+type VerdictStatus = 'PASS' | 'FAIL' | 'ERROR'
 
 /** What one member of a `judges` list found. */
 export interface MemberResult {

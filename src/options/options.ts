@@ -5,7 +5,7 @@ export const MOST_PARALLELISM = 256
 
 export const ENVIRONMENT_TYPES = ['none', 'sandbox', 'docker', 'opensandbox'] as const
 
-export type EnvironmentType = (typeof ENVIRONMENT_TYPES)[number]
+type EnvironmentType = (typeof ENVIRONMENT_TYPES)[number]
 export type ReportFormat = (typeof REPORT_FORMATS)[number]
 
 export interface Options {

@@ -29,7 +29,7 @@ export function brief(text: string, length: number): string {
   return shorten(oneLine(text.slice(0, length * 4)), length)
 }
 
-export function describeCaptures({ captures }: Turn): string {
+function describeCaptures({ captures }: Turn): string {
   return Object.entries(captures)
     .map(([name, value]) => `${name}=${brief(value, 120)}`)
     .join(', ')

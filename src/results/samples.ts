@@ -36,7 +36,7 @@ export function liveTrialsOf(row: Sampled): Trial[] {
   return trialsOf(row).filter(({ replayed }) => !replayed)
 }
 
-export function tallyOf(trials: Pick<Trial, 'status'>[]): Tally {
+function tallyOf(trials: Pick<Trial, 'status'>[]): Tally {
   return { passes: countStatus(trials, 'PASS'), trials: trials.filter(isGraded).length }
 }
 

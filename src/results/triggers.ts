@@ -5,7 +5,7 @@ import { trialsOf } from './samples.js'
 import type { RunResults } from './stored-run.js'
 
 /** An attempt that broke shows neither that the skill was used nor that it was not, so it is only in `errors`. */
-export interface TriggerCounts {
+interface TriggerCounts {
   used: number
   attempts: number
   errors: number

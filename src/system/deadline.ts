@@ -58,3 +58,13 @@ export async function within<T>(
     cancel.removeEventListener('abort', forward)
   }
 }
+
+/** For a library that hears its signal late, or only in part of its work. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason)
+    if (signal.aborted) abort()
+    signal.addEventListener('abort', abort)
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
+  })
+}

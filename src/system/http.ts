@@ -1,5 +1,6 @@
 // The one place that sends HTTP.
 import type { Dispatcher } from 'undici'
+import { unlessAborted } from './deadline.js'
 import { asExecutionError, ExecutionError, errorCode, messageOf, startOf } from './errors.js'
 import { decodeBody, decompressed } from './http-body.js'
 import { overLimit } from './limits.js'
@@ -126,15 +127,6 @@ function encodeBody({ undici }: Client, body: HttpRequest['body']): Dispatcher.R
   return form
 }
 
-/** undici notices an abort only once it is connected, which a silent host or proxy can put off for ever. */
-function unlessAborted<T>(pending: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason)
-    signal.addEventListener('abort', abort)
-    pending.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
-  })
-}
-
 async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Promise<HttpResponse> {
   const http = await loadHttpClient()
   request.signal.throwIfAborted()
@@ -146,6 +138,7 @@ async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Pro
     body: encodeBody(http, request.body),
     signal: request.signal,
   })
+  // undici notices an abort only once it is connected, which a silent host or proxy can put off for ever.
   const { statusCode, headers, body } = await unlessAborted(sending, request.signal)
   let size = 0
   received.length = 0

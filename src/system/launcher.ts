@@ -4,7 +4,3 @@ const LAUNCHERS: Record<string, string> = { npm: 'npx ', pnpm: 'pnpm ', yarn: 'y
 export function launcher(userAgent = process.env.npm_config_user_agent): string {
   return LAUNCHERS[userAgent?.split('/')[0] ?? ''] ?? ''
 }
-
-export function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`
-}

@@ -5,6 +5,8 @@ const MiB = 1024 * KiB
 export const LIMITS = {
   /** A YAML file or a dataset. */
   yamlBytes: 16 * MiB,
+  /** Tokens of a YAML file. */
+  yamlTokens: 3_000_000,
   /** Levels of YAML. */
   yamlDepth: 100,
   /** Values that YAML aliases expand to. */

@@ -10,7 +10,7 @@ import type { Command, Exit } from './process-protocol.js'
 import { quote } from './text.js'
 
 export { ensureProcessHost, leaveLastCommand } from './process-link.js'
-export { canStart, isExecutable } from './process-lookup.js'
+export { canStart } from './process-lookup.js'
 export type { Command, Exit }
 
 export interface Started {

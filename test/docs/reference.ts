@@ -47,7 +47,7 @@ function limitLine([name, value]) {
   const [, text] = new RegExp(`/\\*\\* (.*) \\*/\\s+${name}:`).exec(source('system/limits.ts')) ?? []
   if (!text) throw new Error(`LIMITS.${name} needs a comment of one line`)
   const figure = name.endsWith('Bytes') ? formatBytes(value) : value.toLocaleString('en-US')
-  return `|${figure}${name.endsWith('Seconds') ? ' s' : ''}|${text}|`
+  return `- ${figure}${name.endsWith('Seconds') ? ' s' : ''}: ${text}`
 }
 
 /** Outside code, Markdown would take `<name>` for a tag and `__` or `*` for emphasis. */
@@ -74,7 +74,7 @@ const BLOCKS = [
   variableList(VARIABLES_SET),
   '## Limits',
   'Input past a limit is refused by name.',
-  ['|Most|Of|', '|-|-|', ...Object.entries(LIMITS).map(limitLine)].join('\n'),
+  Object.entries(LIMITS).map(limitLine).join('\n'),
 ]
 
 export const REFERENCE = `${escapeProse(BLOCKS.filter(Boolean).join('\n\n'))}\n`

@@ -6,11 +6,6 @@ import { onTestFinished } from 'vitest'
 
 export const link = (target) => (path) => fs.symlinkSync(target, path)
 export const fifo = (path) => execFileSync('mkfifo', [path])
-/** A file of that size which takes no room on the disk. */
-export const sparse = (bytes) => (path) => {
-  fs.writeFileSync(path, '')
-  fs.truncateSync(path, bytes)
-}
 
 /** Each entry is a file's content, or a function such as `link(...)` or `fifo` that makes it. */
 export function plant(folder, entries) {

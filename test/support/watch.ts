@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect } from 'vitest'
 import { waitFor } from './project.js'
 
-export const IDLE = /Waiting for file changes|Watching for file changes/g
+const IDLE = /Waiting for file changes|Watching for file changes/g
 
 /** `after(change)` waits for the run that a change causes, and gives its output and the cases that it called. */
 export async function watch(project, running = project.startVitest(['--watch'])) {

@@ -4,7 +4,7 @@ import { isObject } from '../../system/json.js'
 import type { Spend } from '../spend.js'
 import type { Message } from '../types.js'
 
-export interface Completion extends Spend {
+interface Completion extends Spend {
   text: string
   /** Why the text is not a whole answer. */
   fault?: string

@@ -53,7 +53,7 @@ export interface Stream {
 }
 
 /** For a CLI that has no switch to leave out the MCP servers of the user's own settings. */
-export interface ServerListing {
+interface ServerListing {
   /** Where the user may have settings. With none of these, there is nothing to list. */
   settings(env: Record<string, string>): (string | undefined)[]
   args: string[]

@@ -6,11 +6,12 @@ import { buffer } from 'node:stream/consumers'
 import type { ConnectionConfigOptions, Sandbox } from '@alibaba-group/opensandbox'
 import type { OpenSandboxIsolation } from '../../suite/isolation/types.js'
 import type { Suite } from '../../suite/types.js'
+import { unlessAborted } from '../../system/deadline.js'
 import { ExecutionError, endOf, errorCode, messageOf } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'
 import { collectLog, collectResult } from '../../system/process-output.js'
 import type { Connected, Exit } from '../../system/processes.js'
-import { shellWord } from '../launch.js'
+import { shellWord } from '../../system/shell-word.js'
 import type { Provider } from '../types.js'
 import { SuiteView } from '../view.js'
 import { RemoteEnvironment } from './environment.js'
@@ -19,16 +20,6 @@ import type { Machine, Streams } from './machine.js'
 type Sdk = typeof import('@alibaba-group/opensandbox')
 
 const temporaryFile = (): string => `/tmp/.evalcase-${randomUUID()}`
-
-/** The SDK's own signal reaches only the start of a response. */
-function orAbort<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason)
-    if (signal.aborted) abort()
-    signal.addEventListener('abort', abort)
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
-  })
-}
 
 function describe(error: unknown): string {
   const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : ''
@@ -42,7 +33,7 @@ class RemoteSandbox implements Machine {
 
   async #use<T>(work: (sandbox: Sandbox) => Promise<T>, signal: AbortSignal): Promise<T> {
     this.#created ??= this.create()
-    return orAbort(this.#created.then(work), signal).catch((error: unknown) => {
+    return unlessAborted(this.#created.then(work), signal).catch((error: unknown) => {
       signal.throwIfAborted()
       throw error instanceof ExecutionError
         ? error
@@ -130,9 +121,9 @@ class RemoteSandbox implements Machine {
       signal,
     )
     for (
-      let next = await orAbort(chunks.next(), signal);
+      let next = await unlessAborted(chunks.next(), signal);
       !next.done;
-      next = await orAbort(chunks.next(), signal)
+      next = await unlessAborted(chunks.next(), signal)
     )
       yield next.value
   }

@@ -9,7 +9,7 @@ import { Differ } from './text-diff.js'
 
 const MOST_REASONS = 4
 
-export interface ListedSuite {
+interface ListedSuite {
   /** Its name in the address. */
   id: string
   title: string

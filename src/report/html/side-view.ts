@@ -55,7 +55,7 @@ export interface SideView extends Pick<Side, 'name' | 'key' | 'firstShown'> {
   attempts: AttemptView[]
 }
 
-export function linkTo({ source, target }: ReportFolders, path: string): string {
+function linkTo({ source, target }: ReportFolders, path: string): string {
   return (
     relative(target, join(source, path)).toWellFormed().split(sep).map(encodeURIComponent).join('/') || '.'
   )

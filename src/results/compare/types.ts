@@ -10,8 +10,6 @@ import type { PairedTest } from '../statistics.js'
 export const CHANGE_KINDS = ['regressed', 'fixed', 'changed', 'added', 'removed'] as const
 export type ChangeKind = (typeof CHANGE_KINDS)[number]
 
-export type { ExactTest, Tally }
-
 export interface Gates {
   failOnRegression?: boolean
   failOnDecline?: boolean

@@ -36,13 +36,13 @@ export interface CaseContext {
   }
 }
 
-export interface HistoryMessage {
+interface HistoryMessage {
   role: 'user' | 'assistant'
   content: string
 }
 
 /** The row of a dataset that a case was made from. It holds the answers, so the agent never gets it. */
-export interface Row {
+interface Row {
   values: JsonObject
   at: Place
 }

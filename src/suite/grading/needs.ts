@@ -29,14 +29,6 @@ export function showsChanges(judge: Judge): boolean {
   return modes.workspace_diff !== 'omit' || modes.generated_files !== 'omit'
 }
 
-/** Whether a matcher or a script looks at the workspace. A model judge does only if its engine sees one. */
-export function gradesWorkspace(graded: Graded): boolean {
-  return (
-    graded.judges.some(({ type }) => type === 'script') ||
-    checksOf(graded).some(({ name }) => MATCHERS[name].needs.workspace)
-  )
-}
-
 /** Whether grading asks which files the agent changed. A script is told them too. */
 export function gradesChanges(graded: Graded): boolean {
   return (

@@ -41,7 +41,7 @@ const capture = v.strictObject({
   jsonpath: optional(compiling('a JSONPath', (path) => queryJson(null, path))),
 })
 
-export const turnSchema = v.strictObject({
+const turnSchema = v.strictObject({
   role: optional(v.picklist(['user'])),
   content: optional(words),
   respond: optional(words),

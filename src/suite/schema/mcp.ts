@@ -68,5 +68,3 @@ export interface LoadedMcpServer {
   config_ref?: string
   source: RealSource | MockedSource
 }
-
-export type McpServerYaml = LoadedMcpServer

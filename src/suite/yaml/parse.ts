@@ -20,9 +20,6 @@ export interface Fault {
 
 export const TOO_DEEP = `the YAML is nested over the limit of ${LIMITS.yamlDepth} levels`
 
-/** Parsing takes about 500 bytes a token, so a file of nothing but tiny values would exhaust Node's heap. */
-const MOST_TOKENS = 3_000_000
-
 const OPTIONS = { uniqueKeys: false, schema: 'core', resolveKnownTags: false }
 const INDENT_OR_COLON = 'check the indent, and put quotes around text that has ": " in it'
 
@@ -38,11 +35,12 @@ const SYNTAX_HELP: Partial<Record<YAMLError['code'], string>> = {
 /** These leave the structure intact. After any other error the parser is lost, and its next errors are noise. */
 const LOCAL_ERRORS = ['TAG_RESOLVE_FAILED', 'BAD_DQ_ESCAPE', 'BAD_SCALAR_START']
 
+/** Parsing takes about 500 bytes a token, so a file of nothing but tiny values would exhaust the heap. */
 function isTooDense(text: string): boolean {
-  if (text.length <= MOST_TOKENS) return false
+  if (text.length <= LIMITS.yamlTokens) return false
   let tokens = 0
   for (const lexeme of new Lexer().lex(text)) {
-    if (lexeme !== CST.SCALAR && lexeme[0] !== ' ' && ++tokens > MOST_TOKENS) return true
+    if (lexeme !== CST.SCALAR && lexeme[0] !== ' ' && ++tokens > LIMITS.yamlTokens) return true
   }
   return false
 }
@@ -63,10 +61,10 @@ function* tokensOf(text: string, lines: LineCounter, faults: Fault[]): Generator
       return
     }
     // Counted ahead, once a file has shown that it is large and not merely deep.
-    if (++lexemes === MOST_TOKENS / 100 && isTooDense(text)) {
+    if (++lexemes === LIMITS.yamlTokens / 100 && isTooDense(text)) {
       faults.push({
         offset: 0,
-        message: `the YAML is over the limit of ${count(MOST_TOKENS, 'token')}: split the file`,
+        message: `the YAML is over the limit of ${count(LIMITS.yamlTokens, 'token')}: split the file`,
       })
       return
     }

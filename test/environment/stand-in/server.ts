@@ -20,7 +20,7 @@ type Failure = Json<Create['responses'][401]>
 type Run = ExecdPaths['/command']['post']
 type StreamEvent = Run['responses'][200]['content']['text/event-stream']
 
-export const API_KEY = 'key-of-the-stand-in'
+const API_KEY = 'key-of-the-stand-in'
 
 const RUNNER = `while read -r -d '' id && read -r -d '' text; do
   (setsid bash -c "$text" >/dev/null 2>&1; echo "$id $?") </dev/null &

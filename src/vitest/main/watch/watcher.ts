@@ -145,8 +145,6 @@ export class Watcher {
     if (callsAgents) this.#guard.startRun(!isUsers)
   }
 
-  remember(_test: unknown): void {}
-
   keepReport(evals: EvalProject, module: EvalModule, caseId: string, report: CaseReport): void {
     // Without it the case did not run, as when a budget was spent.
     if (report.meta) this.#stateOf(evals, module).remember(caseId, report)
