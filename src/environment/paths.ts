@@ -15,3 +15,16 @@ export function localPath(
 export function foldersNamedIn({ shared }: Folders, words: string[]): string[] {
   return shared.filter((folder) => words.some((word) => word.includes(folder)))
 }
+
+/** The same environment for commands that work in a shared folder, which has one path here and inside. */
+export function workingIn(environment: Environment, folder: string): Environment {
+  return {
+    isolated: environment.isolated,
+    workspace: folder,
+    run: (command, signal) => environment.run(command, signal),
+    connect: (command, signal) => environment.connect(command, signal),
+    push: (signal) => environment.push(signal),
+    pull: (signal) => environment.pull(signal),
+    close: () => environment.close(),
+  }
+}

@@ -4,6 +4,7 @@ import { lstat, mkdir, readdir, readlink, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { Engine } from '../../engine/types.js'
+import { workingIn } from '../../environment/paths.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { safeName } from '../../system/names.js'
 import type { Attempt } from '../../workspace/attempt.js'
@@ -49,5 +50,6 @@ export async function setUpDesk(
   }
   await copy('')
   await copySkillFiles(workspace, await attempt.installer.filesOf(judge.skills, skillDir), signal)
-  return { ...attempt, workspace, env: { ...attempt.env, PWD: workspace } }
+  const environment = workingIn(attempt.environment, workspace)
+  return { ...attempt, workspace, environment, env: { ...attempt.env, PWD: workspace } }
 }
