@@ -49,6 +49,7 @@ test("an agent gets the user's environment and test.env, and nothing of Vitest's
   expect(added.sort()).toEqual([
     'EVALCASE_PROCESS_TREE',
     'FROM_CONFIG',
+    'GIT_CEILING_DIRECTORIES',
     'NODE_ENV',
     'PWD',
     'SKILL_UP_VARIANT',

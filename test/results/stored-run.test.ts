@@ -44,7 +44,8 @@ test('shards merge in the order of the suite, and a missing one leaves the run i
   const order = manifest.cases.map(({ id }) => id)
   const shards = manifest.cases.map((planned) => {
     const own = { ...manifest, cases: [planned] }
-    return { manifest: own, order, records: [...readCases(STORED, own)].flatMap(({ trials }) => trials) }
+    const records = [...readCases(STORED, own)].flatMap(({ trials }) => trials)
+    return { manifest: own, endTime: manifest.start_time, order, records }
   })
   const output = { folder: createProject().root, direct: false, isDefault: false }
   const rowsOf = (results) => [...results.cases()].map(({ row }) => row)

@@ -50,11 +50,9 @@ export class SuiteTests {
       .report(this.#positions.get(task) as number)
       .finally(() => signal.throwIfAborted())
     task.meta.evalcase = report.meta
-    await Promise.all(
-      report.annotations.map(({ message, type, path }) =>
-        annotate(message, type, path ? { path } : undefined),
-      ),
-    )
+    // In turn, since Vitest lists an attachment when it has copied it.
+    for (const { message, type, path } of report.annotations)
+      await annotate(message, type, path ? { path } : undefined)
     if (report.error) throw toError(report.error)
     if (report.skip !== undefined) skip(report.skip)
   }
