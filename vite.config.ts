@@ -1,6 +1,6 @@
 import { isBuiltin } from 'node:module'
 import { resolve } from 'node:path'
-import type { BuildEnvironment, EnvironmentOptions } from 'vite'
+import type { BuildEnvironment, EnvironmentOptions, Rolldown } from 'vite'
 import { defineConfig } from 'vitest/config'
 import manifest from './package.json' with { type: 'json' }
 
@@ -8,6 +8,24 @@ import manifest from './package.json' with { type: 'json' }
 const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })
 const isInstalled = (id: string): boolean =>
   INSTALLED.some((name) => id === name || id.startsWith(`${name}/`))
+
+// Node takes over a millisecond for each file that it loads, so what one stage of a run imports is one file.
+const STAGES = {
+  plugin: ['src/index.ts'],
+  load: [
+    'src/suite/load.ts',
+    ...['imports', 'names', 'narrow'].map((name) => `src/vitest/main/select/${name}.ts`),
+  ],
+  execute: ['src/vitest/main/run/active-run.ts', 'src/vitest/main/module/generate.ts'],
+}
+
+function stageOf(id: string, graph: Rolldown.ChunkingContext): string | undefined {
+  const importers = new Set([id])
+  for (const each of importers)
+    for (const next of graph.getModuleInfo(each)?.importers ?? []) importers.add(next)
+  const reaches = (root: string): boolean => importers.has(resolve(import.meta.dirname, root))
+  return Object.entries(STAGES).find(([, roots]) => roots.some(reaches))?.[0]
+}
 
 function bundle(name: string, input: Record<string, string>, isOutside = isInstalled): EnvironmentOptions {
   return {
@@ -22,7 +40,14 @@ function bundle(name: string, input: Record<string, string>, isOutside = isInsta
         input,
         preserveEntrySignatures: 'allow-extension',
         external: (id) => isBuiltin(id) || isOutside(id),
-        output: { chunkFileNames: '[name].js', comments: { jsdoc: false } },
+        output: {
+          chunkFileNames: '[name].js',
+          comments: { jsdoc: false },
+          codeSplitting: {
+            groups: [{ name: stageOf, debugName: 'stages' }],
+            includeDependenciesRecursively: false,
+          },
+        },
       },
     },
   }
