@@ -9,9 +9,9 @@ import { readNewestRun, readSource, type Source } from '../results/repository/so
 import { findDamagedAttempt, type ResultFile, resultsOf } from '../results/result-file.js'
 import { RESULT_FILE } from '../results/run-folder.js'
 import { UsageError } from '../system/errors.js'
-import { writeAtomically } from '../system/evidence.js'
 import { displayPath } from '../system/place.js'
 import { oneLine } from '../system/text.js'
+import { writeAtomically } from '../system/write-file.js'
 import { type Command, flagsOf } from './command.js'
 import { usualOutputFolder } from './report-folder.js'
 

@@ -1,6 +1,8 @@
 import type { BuiltInName } from '../suite/agent/names.js'
 import type { BuiltInEngineConfig, EngineConfig } from '../suite/agent/types.js'
 import type { Suite } from '../suite/types.js'
+import { loadHttpClient } from '../system/http.js'
+import { ensureProcessHost } from '../system/processes.js'
 import { anthropicMessages } from './api/anthropic.js'
 import { apiEngine } from './api/engine.js'
 import { openaiChat } from './api/openai.js'
@@ -16,6 +18,14 @@ const BUILT_IN: Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) 
 
 function createEngine(config: EngineConfig, suite: Suite): Engine {
   return config.kind === 'custom' ? customEngine(config, suite) : BUILT_IN[config.kind](config, suite)
+}
+
+/** Begins what every run of the engine waits for first, and what starts nothing of the user's. */
+export function preload(config: EngineConfig): void {
+  const kind =
+    config.kind === 'custom' ? config.transport.kind : config.kind in CLI_ENGINES ? 'local' : 'http'
+  if (kind === 'http') loadHttpClient().catch(() => {})
+  else if (kind !== 'module') ensureProcessHost()
 }
 
 /** The engines of one run of a suite: its agent's and its judges', each created once. */

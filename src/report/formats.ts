@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { ReportFormat } from '../options/options.js'
 import type { Repository } from '../results/repository/types.js'
 import type { RunResults } from '../results/stored-run.js'
-import { writeAtomically } from '../system/evidence.js'
+import { writeAtomically } from '../system/write-file.js'
 
 export interface ReportFolders {
   /** The iteration that the results are from. */

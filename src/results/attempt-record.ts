@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { InferOutput } from 'valibot'
-import { writeAtomically } from '../system/evidence.js'
+import { writeJsonFile } from '../system/write-file.js'
 import type { attemptSchema } from './schema/attempt.js'
 import { summarizeAssertions } from './summary.js'
 
@@ -35,10 +35,6 @@ export function isGraded({ status }: { status: Status }): boolean {
   return status === 'PASS' || status === 'FAIL'
 }
 
-export function toJsonFile(data: unknown): string {
-  return `${JSON.stringify(data, null, 2)}\n`
-}
-
 /** attempt.json comes last, so that its presence means the attempt is whole. */
 export function storeAttempt(folder: string, record: AttemptRecord): void {
   mkdirSync(folder, { recursive: true })
@@ -48,7 +44,7 @@ export function storeAttempt(folder: string, record: AttemptRecord): void {
       expectations: expectationsOf(record),
       summary: summarizeAssertions(record),
     }
-    writeAtomically(join(folder, 'grading.json'), [toJsonFile(grading)])
+    writeJsonFile(join(folder, 'grading.json'), grading)
   }
-  writeAtomically(join(folder, ATTEMPT_FILE), [toJsonFile(record)])
+  writeJsonFile(join(folder, ATTEMPT_FILE), record)
 }

@@ -1,35 +1,37 @@
 // Writes the files of a run: run.json, result.json and benchmark.json.
-import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Variant } from '../suite/types.js'
-import { writeAtomically } from '../system/evidence.js'
+import { jsonPieces, type Piece, toJsonFile } from '../system/json-file.js'
 import type { Problem } from '../system/place.js'
-import { toJsonFile } from './attempt-record.js'
+import { writeJsonFile, writePieces } from '../system/write-file.js'
 import type { CaseResult } from './case-result.js'
 import { type CaseTotals, totalsOfCase } from './case-totals.js'
 import { MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
 import { foldRun, headerOf, type RunResults, readCase } from './stored-run.js'
+import { sum } from './summary.js'
 
 /** In characters. A row that ends ahead of its turn and finds no room is read back from its attempts. */
 const ROOM_FOR_WAITING_ROWS = 32 * 2 ** 20
 const SMALLEST_WRITE = 2 ** 16
 
 interface Row {
-  json: string
+  json: Piece[]
+  size: number
   totals: CaseTotals
 }
 
 function rowOf(result: CaseResult): Row {
-  const json = JSON.stringify(result.row, null, 2).replaceAll('\n', '\n    ')
-  return { json, totals: totalsOfCase(result) }
+  const json = jsonPieces(result.row, '    ')
+  return { json, size: sum(json.map(({ length }) => length)), totals: totalsOfCase(result) }
 }
 
 const keyOf = (id: string, variant: Variant): string => `${variant} ${id}`
 
 export function beginRun(folder: string, manifest: Manifest): void {
-  writeAtomically(join(folder, MANIFEST_FILE), [toJsonFile(manifest)])
+  writeJsonFile(join(folder, MANIFEST_FILE), manifest)
   const header = headerOf(manifest, [], { end_time: null, warnings: [] })
-  writeAtomically(join(folder, RESULT_FILE), [toJsonFile({ ...header, complete: false, case_results: [] })])
+  writeJsonFile(join(folder, RESULT_FILE), { ...header, complete: false, case_results: [] })
 }
 
 /** Builds result.json while the cases end, so that the end of a run need not read them all again. */
@@ -42,7 +44,8 @@ export class RunWriter {
   #waitingSize = 0
   #next = 0
   readonly #written: CaseTotals[] = []
-  #unsaved = ''
+  readonly #unsaved: Piece[] = []
+  #unsavedSize = 0
   #hasDraft = false
   #isOutOfDate = false
 
@@ -65,7 +68,7 @@ export class RunWriter {
     this.#seen.add(key)
     const row = this.#waitingSize < ROOM_FOR_WAITING_ROWS || key === this.#nextKey() ? rowOf(result) : null
     this.#waiting.set(key, row)
-    this.#waitingSize += row?.json.length ?? 0
+    this.#waitingSize += row?.size ?? 0
     try {
       while (this.#waiting.has(this.#nextKey())) this.#writeNext()
     } catch {
@@ -84,22 +87,24 @@ export class RunWriter {
     const { planned, variant } = this.#order[this.#next++] as { planned: PlannedCase; variant: Variant }
     const waiting = this.#waiting.get(key)
     this.#waiting.delete(key)
-    this.#waitingSize -= waiting?.json.length ?? 0
+    this.#waitingSize -= waiting?.size ?? 0
     const stored = waiting ? undefined : readCase(this.folder, planned, variant)
     const row = stored ? rowOf(stored) : waiting
     if (!row) return
-    this.#unsaved += `${this.#written.length > 0 ? ',' : ''}\n    ${row.json}`
+    this.#unsaved.push(`${this.#written.length > 0 ? ',' : ''}\n    `, ...row.json)
+    this.#unsavedSize += row.size
     this.#written.push(row.totals)
-    if (this.#unsaved.length >= SMALLEST_WRITE) this.#save()
+    if (this.#unsavedSize >= SMALLEST_WRITE) this.#save()
   }
 
   #save(): void {
     const { format_version, skill_name } = this.manifest
     const opening = `${JSON.stringify({ format_version, skill_name }, null, 2).slice(0, -2)},\n  "case_results": [`
-    if (this.#hasDraft) appendFileSync(this.#draft, this.#unsaved)
-    else writeFileSync(this.#draft, opening + this.#unsaved)
+    const pieces = this.#unsaved.splice(0)
+    if (this.#hasDraft) writePieces(this.#draft, 'a', pieces)
+    else writePieces(this.#draft, 'w', [opening, ...pieces])
     this.#hasDraft = true
-    this.#unsaved = ''
+    this.#unsavedSize = 0
   }
 
   #finishResultFile(warnings: Problem[], endTime: string): RunResults {
@@ -107,7 +112,7 @@ export class RunWriter {
     const ending = { end_time: endTime, warnings }
     const results = foldRun(this.folder, this.manifest, this.#written, ending)
     const { format_version, skill_name, ...rest } = results.header
-    this.#unsaved += `\n  ],${toJsonFile(rest).slice(1)}`
+    this.#unsaved.push(`\n  ],${toJsonFile(rest).slice(1)}`)
     this.#save()
     renameSync(this.#draft, join(this.folder, RESULT_FILE))
     return results
@@ -118,7 +123,7 @@ export class RunWriter {
     const { folder, manifest } = this
     if (this.#isOutOfDate) return finishRun(folder, manifest, warnings, endTime)
     try {
-      writeAtomically(join(folder, MANIFEST_FILE), [toJsonFile(manifest)])
+      writeJsonFile(join(folder, MANIFEST_FILE), manifest)
       const results = this.#finishResultFile(warnings, endTime)
       const benchmark = {
         format_version: manifest.format_version,
@@ -130,7 +135,7 @@ export class RunWriter {
         runs: this.#written.flatMap(({ runs }) => runs),
         run_summary: results.summary,
       }
-      writeAtomically(join(folder, 'benchmark.json'), [toJsonFile(benchmark)])
+      writeJsonFile(join(folder, 'benchmark.json'), benchmark)
       return results
     } catch (error) {
       rmSync(this.#draft, { force: true })

@@ -2,10 +2,10 @@
 import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { errorCode } from '../system/errors.js'
-import { writeAtomically } from '../system/evidence.js'
 import type { Masker } from '../system/mask.js'
 import { decode, shortHash } from '../system/text.js'
 import { isUtf8Text } from '../system/utf8.js'
+import { writeAtomically } from '../system/write-file.js'
 import type { Manifest } from './run-folder.js'
 
 const LARGEST_FILE = 64 * 1024

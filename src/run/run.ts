@@ -1,10 +1,14 @@
 // One run over all of its suites: what they share, and what they leave.
 import { randomUUID } from 'node:crypto'
 import { renameSync, rmSync } from 'node:fs'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Options } from '../options/options.js'
 import { createScratch, removeAbandonedScratch, removeTree } from '../system/scratch.js'
 import { Semaphore } from '../system/semaphore.js'
 import { Budget, type Caps } from './budget.js'
+
+/** Requests leave only when the event loop turns, and must not wait until hundreds of other attempts are prepared. */
+const STARTS_A_TURN = 16
 
 export class Run {
   readonly id = randomUUID()
@@ -12,6 +16,7 @@ export class Run {
   readonly scratch = createScratch()
   readonly budget = new Budget()
   readonly #slots: Semaphore
+  #startedThisTurn = 0
   readonly #sweeping = removeAbandonedScratch().catch(() => {})
 
   /** Vitest exits at once on a signal, without closing. */
@@ -30,9 +35,18 @@ export class Run {
     process.once('exit', this.#removeAtExit)
   }
 
+  async #takeTurn(): Promise<void> {
+    while (this.#startedThisTurn >= STARTS_A_TURN) await nextTurn()
+    if (this.#startedThisTurn++ > 0) return
+    void nextTurn().then(() => {
+      this.#startedThisTurn = 0
+    })
+  }
+
   /** Starts an attempt when the run has a slot for it. Rejects with `OverBudget` when it has no money. */
   admit<T>(caps: Caps, attempt: () => Promise<T>): Promise<T> {
     return this.#slots.run(async () => {
+      await this.#takeTurn()
       this.budget.check(caps)
       return attempt()
     })

@@ -4,6 +4,7 @@ import { join, posix } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { Masker } from './mask.js'
 import { NameClaims } from './names.js'
+import { writeJsonFile } from './write-file.js'
 
 /** A folder of evidence. It is created when the first file is saved. */
 export class Evidence {
@@ -50,7 +51,7 @@ export class Evidence {
   }
 
   writeJson(name: string, data: unknown): string {
-    writeAtomically(this.#create(name), [`${JSON.stringify(this.masker.data(data), null, 2)}\n`])
+    writeJsonFile(this.#create(name), this.masker.data(data))
     return posix.join(this.path, name)
   }
 
@@ -69,26 +70,4 @@ export class Evidence {
     )
     return posix.join(this.path, claimed)
   }
-}
-
-/** Readers see the whole file or none of it, however the writer ends. */
-export function writeAtomically(file: string, pieces: Iterable<string>): void {
-  const partial = `${file}.partial`
-  const fd = fs.openSync(partial, 'w')
-  try {
-    let pending = ''
-    for (const piece of pieces) {
-      pending += piece
-      if (pending.length < 65_536) continue
-      fs.writeFileSync(fd, pending)
-      pending = ''
-    }
-    fs.writeFileSync(fd, pending)
-  } catch (error) {
-    fs.rmSync(partial, { force: true })
-    throw error
-  } finally {
-    fs.closeSync(fd)
-  }
-  fs.renameSync(partial, file)
 }

@@ -38,8 +38,9 @@ export function decompressed(body: Readable, contentEncoding: Header): Readable 
 }
 
 export function mediaTypeOf(headers: Record<string, Header>): MIMEType | undefined {
+  const declared = [headers['content-type']].flat().at(-1)
   try {
-    return new MIMEType(String([headers['content-type']].flat().at(-1)))
+    return declared ? new MIMEType(declared) : undefined
   } catch {
     return undefined
   }

@@ -3,7 +3,15 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import type { FileChange } from '../../checks/subject.js'
 import { isOwnPath } from './own-paths.js'
-import { contentOf, earlierContentOf, type Listing, list, paced, type Snapshot } from './snapshot.js'
+import {
+  contentOf,
+  earlierContentOf,
+  type Listing,
+  list,
+  paced,
+  readListed,
+  type Snapshot,
+} from './snapshot.js'
 
 export interface Changes {
   /** The workspace as the agent left it. */
@@ -22,7 +30,7 @@ function wasWritten(workspace: string, before: Snapshot, path: string, now: fs.S
   if (now.isDirectory()) return false
   if (then.ino !== now.ino || then.size !== now.size || then.ctimeMs !== now.ctimeMs) return true
   const recent = before.recent.get(path)
-  return recent !== undefined && !contentOf(workspace, path)?.equals(recent)
+  return recent !== undefined && !readListed(workspace, path).equals(recent)
 }
 
 /** Leaves out each file that was written again as it had been, where the snapshot has a copy to tell by. */

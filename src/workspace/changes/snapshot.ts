@@ -71,11 +71,22 @@ export function contentOf(workspace: string, path: string): Buffer | undefined {
   return readInside(workspace, path, LARGEST_COMPARED_BYTES)
 }
 
+/** A file that a walk has just listed. Its bytes are only compared, so it need not be confined again. */
+export function readListed(workspace: string, path: string): Buffer {
+  const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants
+  const fd = fs.openSync(join(workspace, path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK)
+  try {
+    return fs.readFileSync(fd)
+  } finally {
+    fs.closeSync(fd)
+  }
+}
+
 function snapshotOf(workspace: string, listing: Listing): Snapshot {
   const since = Date.now() - CLOCK_TICK_MS
   const recent = [...listing]
     .filter(([, stats]) => stats.isFile() && stats.ctimeMs >= since && stats.size <= MiB)
-    .map(([path]): [string, Buffer] => [path, readInside(workspace, path, MiB)])
+    .map(([path]): [string, Buffer] => [path, readListed(workspace, path)])
   return { listing, recent: new Map(recent), copies: new Map() }
 }
 

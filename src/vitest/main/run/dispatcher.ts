@@ -1,5 +1,6 @@
 // Makes the `Run`, and connects each worker to its module's part in it.
 import type { Vitest } from 'vitest/node'
+import { preload } from '../../../engine/engines.js'
 import { Run } from '../../../run/run.js'
 import { ADDRESS_KEY, type CaseReport } from '../../protocol.js'
 import type { Entry, EvalProject } from '../eval-project.js'
@@ -44,6 +45,8 @@ export class Dispatcher {
       this.#modules.set(evals.moduleKey(module), new ModuleRun(evals, module, { ...surroundings, onReport }))
       evals.project.provide(ADDRESS_KEY, this.#server.address)
     }
+    // Vitest is about to start its workers, and that wait hides this one.
+    for (const { suite } of this.#modules.values()) preload(suite.engine)
     if (!concurrency) return
     const independent = await inVitestsOrder(this.vitest, entries.filter(canRunAhead))
     this.#ahead = independent.flatMap((entry) => this.runOf(entry) ?? [])

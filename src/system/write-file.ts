@@ -1,0 +1,38 @@
+import fs from 'node:fs'
+import { jsonPieces, type Piece } from './json-file.js'
+
+const SMALLEST_WRITE = 2 ** 16
+
+export function writePieces(file: string, flag: 'w' | 'a', pieces: Iterable<Piece>): void {
+  const fd = fs.openSync(file, flag)
+  try {
+    let pending = ''
+    for (const piece of pieces) {
+      const isText = typeof piece === 'string'
+      if (isText) pending += piece
+      if (isText && pending.length < SMALLEST_WRITE) continue
+      fs.writeFileSync(fd, pending)
+      pending = ''
+      if (!isText) fs.writeFileSync(fd, piece)
+    }
+    fs.writeFileSync(fd, pending)
+  } finally {
+    fs.closeSync(fd)
+  }
+}
+
+/** Readers see the whole file or none of it, however the writer ends. */
+export function writeAtomically(file: string, pieces: Iterable<Piece>): void {
+  const partial = `${file}.partial`
+  try {
+    writePieces(partial, 'w', pieces)
+  } catch (error) {
+    fs.rmSync(partial, { force: true })
+    throw error
+  }
+  fs.renameSync(partial, file)
+}
+
+export function writeJsonFile(file: string, data: unknown): void {
+  writeAtomically(file, [...jsonPieces(data), '\n'])
+}
