@@ -26,7 +26,6 @@ export const hostProvider: Provider = {
       },
       run: (command, signal) => processes.run(command, signal),
       connect: async (command) => processes.connect(command),
-      push: async () => {},
       pull: async () => {},
       close: () => processes.close(),
     }

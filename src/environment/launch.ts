@@ -1,6 +1,7 @@
-// A command as a script that is read inside. So no variable is on a command line, or reaches a program outside.
+// A command as a shell script that runs inside, so that its variables are on no command line and reach no program outside.
 import { randomUUID } from 'node:crypto'
 import { constants } from 'node:os'
+import type { Isolation } from '../suite/isolation/types.js'
 import { ExecutionError, endOf } from '../system/errors.js'
 import { LIMITS } from '../system/limits.js'
 import type { Command, Connected, Exit } from '../system/processes.js'
@@ -14,7 +15,7 @@ export function wordsOf({ command, args, cwd, env }: Command): string[] {
   return [command, ...args, cwd, ...Object.values(env)]
 }
 
-/** What the system would say to the command, were it started directly. */
+/** The error code of a command that the system would refuse to start. */
 function faultOf(command: Command): string | undefined {
   const texts = [
     command.command,
@@ -31,14 +32,19 @@ function faultOf(command: Command): string | undefined {
  */
 export class Launch {
   readonly id = randomUUID()
+  /** Starts the script's own lines. It is not the id, which a command can print from its variables or a path. */
+  readonly #mark = randomUUID()
+  private readonly command: Command
+  private readonly type: string
 
-  constructor(
-    private readonly command: Command,
-    private readonly type: string,
-  ) {}
+  constructor(command: Command, { type, programs }: Isolation) {
+    const keys = programs.find((program) => program.command === command.command)?.keys
+    this.command = { ...command, env: { ...keys, ...command.env } }
+    this.type = type
+  }
 
   script(prelude: string[]): string {
-    const say = (state: string): string => `echo ${this.id} ${state} >&2`
+    const say = (state: string): string => `echo ${this.#mark} ${state} >&2`
     const fault = faultOf(this.command)
     if (fault) return say(fault)
     const { command, args, cwd, env } = this.command
@@ -56,16 +62,18 @@ export class Launch {
         ? [unless(`[ -e ${program} ]`, 'ENOENT'), unless(`[ -f ${program} ] && [ -x ${program} ]`, 'EACCES')]
         : [unless(`command -v ${program} >/dev/null`, 'ENOENT')]),
       say('started'),
+      // The trap is reached only if `exec` fails, as it does when the interpreter of a #! line is missing.
+      `trap '${say('NO_INTERPRETER')}' EXIT; [ -z "$BASH" ] || shopt -s execfail`,
       ['exec', ...(odd.length > 0 ? ['env', ...odd] : []), program, ...args.map(shellWord), '\n'].join(' '),
     ].join('\n')
   }
 
   #split(stderr: Buffer): { state?: string; rest: Buffer } {
-    const start = stderr.indexOf(this.id)
+    const start = stderr.lastIndexOf(this.#mark)
     if (start < 0) return { rest: stderr }
     const end = stderr.indexOf('\n', start)
     return {
-      state: stderr.toString('latin1', start + this.id.length + 1, end),
+      state: stderr.toString('latin1', start + this.#mark.length + 1, end),
       rest: stderr.subarray(end + 1),
     }
   }
@@ -73,7 +81,7 @@ export class Launch {
   /** The command's own exit, from that of what wrapped it. */
   exitOf(outer: Exit, wasStopped: boolean): Exit {
     const { state, rest: stderr } = this.#split(outer.stderr)
-    // Only the end of a long log is kept.
+    // Only the end of a long log is kept, so the script's word may be lost.
     const isCut = stderr.length > LIMITS.stderrBytes / 2
     if (!state && !isCut && !wasStopped && !outer.overflowed) {
       const message = `the ${this.type} environment could not start a command`

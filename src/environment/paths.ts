@@ -23,7 +23,6 @@ export function workingIn(environment: Environment, folder: string): Environment
     workspace: folder,
     run: (command, signal) => environment.run(command, signal),
     connect: (command, signal) => environment.connect(command, signal),
-    push: (signal) => environment.push(signal),
     pull: (signal) => environment.pull(signal),
     close: () => environment.close(),
   }

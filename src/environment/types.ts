@@ -15,9 +15,7 @@ export interface Environment {
   run(command: Command, signal: AbortSignal): Promise<Exit>
   /** Starts a command to talk to. `signal` covers the start only: the caller stops it, or `close` does. */
   connect(command: Command, signal: AbortSignal): Promise<Connected>
-  /** The local files to the environment. */
-  push(signal: AbortSignal): Promise<void>
-  /** And back, which a connected command needs after each turn. Both do nothing on this machine. */
+  /** Brings the local files up to date. `run` does it by itself, and a connected command needs it after each turn. */
   pull(signal: AbortSignal): Promise<void>
   /** Ends all that its commands left running. */
   close(): Promise<void>
@@ -28,7 +26,7 @@ export interface Folders {
   readonly workspace: string
   /** The others that its commands may read. The list grows as the attempt goes on. */
   shared: readonly string[]
-  /** A new folder, which commands see only as the environment decides. */
+  /** A new folder for the environment's own use, which is not shared. */
   makeHidden(): string
 }
 
@@ -41,7 +39,7 @@ export interface Opening {
   warn(problem: Problem): void
 }
 
-/** What the attempts of one run of a suite get their environments from. It exists only once it is known to work. */
+/** Gives each attempt of a suite its environment. Making one checks that the environment can be provided. */
 export interface Provider {
   /** Costs nothing until a command is run. */
   open(opening: Opening): Environment

@@ -16,17 +16,21 @@ function gather(paths: string[], isKept: (folder: string) => boolean): string[] 
 
 export class SuiteView {
   readonly #checks: string[]
+  readonly #results: string[]
 
   constructor(
     private readonly isolation: Isolation,
     skillRoot: string,
   ) {
-    const holdsSkill = (folder: string): boolean => isWithin(folder, realPath(skillRoot))
-    const checks = isolation.checks.filter(existsSync).map(realPath)
-    this.#checks = gather(
-      checks.filter((path) => !holdsSkill(path)),
-      holdsSkill,
-    )
+    const skill = realPath(skillRoot)
+    const holdsSkill = (folder: string): boolean => isWithin(folder, skill)
+    const hideable = (paths: string[]): string[] =>
+      paths
+        .filter(existsSync)
+        .map(realPath)
+        .filter((path) => !holdsSkill(path))
+    this.#checks = gather(hideable(isolation.checks), holdsSkill)
+    this.#results = hideable(isolation.results)
   }
 
   /** The judge script that the command runs. */
@@ -34,13 +38,13 @@ export class SuiteView {
     return this.isolation.scripts.find((script) => words.includes(script))
   }
 
-  /** The checks, and the rest of the suite's folder unless the command names it: the agent's own files may be there. */
+  /** The results, the checks, and the rest of the suite's folder unless the command names it, as an agent that is kept there does. */
   hiddenFrom(words: string[]): string[] {
-    if (this.scriptIn(words)) return []
+    if (this.scriptIn(words)) return this.#results
+    const hidden = [...this.#results, ...this.#checks]
     const folder = this.isolation.bounds.suiteFolder
-    const isNamed = (word: string): boolean =>
-      word.includes(`${folder}`) || word.includes(`${basename(`${folder}`)}/`)
-    if (!folder || words.some(isNamed)) return this.#checks
-    return [folder, ...this.#checks.filter((path) => !isWithin(folder, path))]
+    if (!folder || words.some((word) => word.includes(folder) || word.includes(`${basename(folder)}/`)))
+      return hidden
+    return [folder, ...hidden.filter((path) => !isWithin(folder, path))]
   }
 }

@@ -131,16 +131,16 @@ export function describeStartError(
   { command, cwd }: Command,
   error: NonNullable<Exit['startError']>,
 ): string {
+  const noInterpreter = 'the interpreter on its #! line was not found (Windows line ends also cause this)'
   const notFound = (): string => {
     if (!existsSync(cwd)) return `its working folder ${cwd} does not exist`
     if (error.inside) return `not found in the ${error.inside} environment`
-    if (isPath(command) && existsSync(resolve(cwd, command))) {
-      return 'the interpreter on its #! line was not found (Windows line ends also cause this)'
-    }
+    if (isPath(command) && existsSync(resolve(cwd, command))) return noInterpreter
     return /\s/.test(command) ? 'not found. A command is one word: put the rest in args' : 'not found'
   }
   const causes: Record<string, () => string> = {
     ENOENT: notFound,
+    NO_INTERPRETER: () => noInterpreter,
     EACCES: () => 'not executable. Run chmod +x on it, or make its interpreter the command',
     E2BIG: () =>
       `an argument or a variable is over the system's limit of ${formatBytes(LIMITS.variableBytes)}`,

@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { providerOf } from '../../src/environment/provider.js'
 import { readInside } from '../../src/system/confine.js'
 import { ExecutionError } from '../../src/system/errors.js'
+import { describeStartError } from '../../src/system/processes.js'
 import { AttemptFolders } from '../../src/workspace/folders.js'
 import { link, plant, temporaryFolder } from '../support/folder.js'
 import { EVAL, loadEval } from '../support/load.js'
@@ -70,6 +71,11 @@ export function testContract(setUp, { keepsInputOpen = true } = {}) {
     const startErrorOf = async (more) => (await sh('', more)).startError?.code
     expect(await startErrorOf({ command: 'no-such-program' })).toBe('ENOENT')
     expect(await startErrorOf({ command: './plain' })).toBe('EACCES')
+
+    fs.writeFileSync(join(workspace, 'orphan'), '#!/no/such/interpreter\n', { mode: 0o755 })
+    const orphan = { command: './orphan', cwd: workspace }
+    const { code, startError } = await sh('', orphan)
+    expect([code, describeStartError(orphan, startError)]).toEqual([null, expect.stringContaining('#! line')])
   })
 
   test('files go both ways with their modes, and one that did not change is left as it is', async () => {

@@ -1,7 +1,7 @@
 // The programs besides the agent that a suite starts find what they need in every environment.
 import { expect, test } from 'vitest'
 import { createProject } from '../support/project.js'
-import { suiteFiles } from '../support/suite.js'
+import { contains, suiteFiles } from '../support/suite.js'
 import { serveOpenSandbox } from './stand-in/server.js'
 
 /** Stands in for Claude Code: it calls the mocked server's tool, and writes the result to a file and as its reply. */
@@ -53,3 +53,44 @@ test.each(['none', 'sandbox', 'opensandbox'])(
     expect(rows?.one, out).toMatchObject({ status: 'PASS', response: '42' })
   },
 )
+
+test.each(['sandbox', 'opensandbox'])("in %s a CLI judge's login reaches no other command", async (type) => {
+  const { env } = await serveOpenSandbox()
+  const cli = `#!/usr/bin/env node
+const result = process.env.CLAUDE_CODE_OAUTH_TOKEN ? ${JSON.stringify(VERDICT)} : 'not logged in'
+console.log(JSON.stringify({ type: 'result', subtype: 'success', result, session_id: 's' }))`
+  const engine = { name: 'claude_code', kwargs: { command: './cli.cjs' } }
+  const project = createProject(
+    suiteFiles({
+      custom: {
+        response_format: 'text',
+        local: { command: 'sh', args: ['-c', 'echo "[$CLAUDE_CODE_OAUTH_TOKEN]"'] },
+      },
+      suite: { environment: type === 'opensandbox' ? { type, image: 'any' } : { type } },
+      cases: { one: { judge: { type: 'agent_judge', criteria: ['Is right'], engine } } },
+    }),
+  )
+  project.write({ 'cli.cjs': cli }, 0o755)
+  const { rows, out } = await project.run([], { env: { ...env, CLAUDE_CODE_OAUTH_TOKEN: 'made-up-login' } })
+  expect(rows?.one, out).toMatchObject({ status: 'PASS', response: '[]' })
+})
+
+test("the agent of the user's --engine-config runs in the sandbox from their home, which stays closed", async () => {
+  const project = createProject(suiteFiles({ cases: { one: contains('mine') } }))
+  const folder = `${project.env.HOME}/agents`
+  const local = { command: 'sh', args: [`${folder}/run.sh`] }
+  project.write({
+    [`${folder}/run.sh`]: `echo mine; cat ${folder}/notes.txt 2>&-; true`,
+    [`${folder}/notes.txt`]: 'private',
+    [`${folder}/engine.yaml`]: {
+      engine: { name: 'mine', custom: { transport: 'local', response_format: 'text', local } },
+    },
+  })
+  const { rows, out } = await project.run([
+    '--environment',
+    'sandbox',
+    '--engine-config',
+    `${folder}/engine.yaml`,
+  ])
+  expect(rows?.one, out).toMatchObject({ status: 'PASS', response: 'mine' })
+})

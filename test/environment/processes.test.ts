@@ -3,9 +3,10 @@ import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { withHome } from '../../src/environment/host.js'
 import { hostVariables } from '../../src/system/process-link.js'
 import { findProgram, findShell, isPath } from '../../src/system/process-lookup.js'
-import { findEscaped, parseProcessList } from '../../src/system/process-tree.js'
+import { findEscaped, parseProcessList, terminate } from '../../src/system/process-tree.js'
 import { ProcessScope } from '../../src/system/processes.js'
 import { temporaryFolder } from '../support/folder.js'
 
@@ -65,6 +66,33 @@ test("on Windows a program is found by Path and its ending, and the shell is Git
   expect(findProgram('codex', env, 'win32')).toBeUndefined()
   expect(findShell(env, 'win32')).toBe(`${folder}/Git/bin/bash.exe`)
   expect([isPath('bin\\agent', 'win32'), isPath('bin\\agent', 'linux')]).toEqual([true, false])
+})
+
+function pretendWindows() {
+  const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('win32')
+  onTestFinished(() => platform.mockRestore())
+}
+
+test('on Windows a command is ended with its whole tree, and so is the program behind a .cmd shim', async () => {
+  const folder = temporaryFolder()
+  const taskkill = `#!/bin/sh\necho "$*" >> ${folder}/calls`
+  fs.writeFileSync(`${folder}/Windows\\System32\\taskkill.exe`, taskkill, { mode: 0o755 })
+  vi.stubEnv('SystemRoot', `${folder}/Windows`)
+  onTestFinished(() => void vi.unstubAllEnvs())
+  pretendWindows()
+  // No process can have these ids.
+  await terminate({ groups: [9_000_001, 9_000_002], isMarked: () => false })
+  expect(fs.readFileSync(`${folder}/calls`, 'utf8')).toBe('/pid 9000001 /t /f\n/pid 9000002 /t /f\n')
+})
+
+test('on Windows a temporary home also replaces the profile folders', () => {
+  pretendWindows()
+  const env = withHome(
+    { USERPROFILE: 'mine', APPDATA: 'mine', LOCALAPPDATA: 'mine', Path: 'kept' },
+    'new',
+    {},
+  )
+  expect(env).toEqual({ HOME: 'new', USERPROFILE: 'new', APPDATA: 'new', LOCALAPPDATA: 'new', Path: 'kept' })
 })
 
 test('on macOS the processes that left their group are found in the output of ps', () => {

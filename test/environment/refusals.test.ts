@@ -1,5 +1,7 @@
-import { expect, test } from 'vitest'
+import { userInfo } from 'node:os'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { providerOf } from '../../src/environment/provider.js'
+import { homesOf, realPath } from '../../src/suite/isolation/bounds.js'
 import { loadSuites } from '../../src/suite/load.js'
 import { link, plant, temporaryFolder } from '../support/folder.js'
 import { CASE, EVAL, loadCase, loadEval, PROMPT } from '../support/load.js'
@@ -90,6 +92,26 @@ test.each([
   })
   expect([errors, warnings]).toEqual([[], only(message)])
   await expect(providerOf(suite)).rejects.toThrow(message)
+})
+
+test("the account's home is closed although HOME names another folder", () => {
+  const HOME = temporaryFolder()
+  vi.stubEnv('HOME', HOME)
+  onTestFinished(() => void vi.unstubAllEnvs())
+  expect(homesOf({ HOME })).toEqual([HOME, realPath(userInfo().homedir)])
+})
+
+test('a sandbox that could not block Unix sockets is refused', async () => {
+  // Yarn's loader is the one preload that reaches the runtime.
+  const folder = temporaryFolder({
+    '.pnp.cjs': "Object.defineProperty(process, 'arch', { value: 'riscv64' })",
+  })
+  vi.stubEnv('NODE_OPTIONS', `--require ${folder}/.pnp.cjs`)
+  onTestFinished(() => void vi.unstubAllEnvs())
+  const { suite } = await loadEval(`${EVAL}environment: { type: sandbox }`, {
+    env: { PATH: process.env.PATH },
+  })
+  await expect(providerOf(suite)).rejects.toThrow(/would not confine commands fully.*unix socket/)
 })
 
 test('an environment that this machine lacks says what to install', async () => {

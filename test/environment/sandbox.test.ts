@@ -1,7 +1,7 @@
 // The guards of `sandbox`, tried on files and loopback servers that each test makes.
 import fs from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { link, plant } from '../support/folder.js'
 import { matching, processesOf, signal, straysAfter } from '../support/processes.js'
 import { createProject, waitFor } from '../support/project.js'
@@ -156,6 +156,31 @@ test('a clone that is run from the folder above it opens neither that folder nor
   })
   plant(project.root, { node_modules: link(`${project.env.HOME}/keys`) })
   expect(outcomes((await project.run(SANDBOX)).rows)).toEqual({ one: 'read' })
+})
+
+test("a project outside the home and /tmp keeps its .env files and results from a clone's agent and judge", async () => {
+  const place = fs.mkdtempSync('/var/tmp/evalcase-test-')
+  onTestFinished(() => fs.rmSync(place, { recursive: true }))
+  const search = `grep -rhs "[s]een-" ${place} | sort -u`
+  const project = createProject({
+    ...scripts(
+      { one: [search, { judge: { type: 'script', script_path: 'evals/judge.sh' } }] },
+      {
+        folder: `${place}/mine/clone`,
+        files: { '.git/HEAD': '', 'evals/judge.sh': `[ "$(${search})" = "$EVAL_FINAL_MESSAGE" ]` },
+      },
+    ),
+    [`${place}/.env`]: 'A=unseen-above',
+    [`${place}/mine/.env`]: 'B=unseen-project',
+    [`${place}/mine/app/.env.local`]: 'C=unseen-deeper',
+    [`${place}/mine/stored/old.txt`]: 'unseen-result',
+    [`${place}/mine/README`]: 'seen-readme',
+  })
+  const { out } = await project.run([...SANDBOX, '--output-dir', 'stored'], { cwd: `${place}/mine` })
+  expect(project.results(`${place}/mine/stored/demo`)?.rows.one, out).toMatchObject({
+    status: 'PASS',
+    response: 'seen-readme',
+  })
 })
 
 test('a runtime that dies is an ERROR of the cases after it, and a killed run leaves nothing running', async () => {

@@ -69,7 +69,7 @@ class Container extends Docker implements Machine {
     super(suite.hostEnv)
   }
 
-  /** `environment.env` for the entry point. A file keeps it off the command line, and cannot hold a line break. */
+  /** `environment.env` for the entry point. A file keeps it off the command line, but Docker reads only lines under 64 KiB. */
   #variables(): string[] {
     const lines = Object.entries(this.suite.declaredEnv)
       .map((entry) => entry.join('='))

@@ -69,7 +69,7 @@ export class RemoteEnvironment implements Environment {
     const [uid = 0, gid = 0] = (await this.#shell('id -u && id -g', signal)).trim().split(/\s+/).map(Number)
     const local = this.opening.folders.workspace
     const owner = { uid, gid }
-    // The local path is also in files, such as the agent's input, so a link makes it valid.
+    // Files such as the agent's input name the local workspace, so a link makes that path valid inside.
     const link: Entry = { name: local, type: 'symlink', linkname: this.workspace }
     await this.machine.unpack(
       packEntries([{ name: LAUNCHES, type: 'directory', mode: 0o700 }, link], owner),
@@ -85,7 +85,7 @@ export class RemoteEnvironment implements Environment {
     return mirror
   }
 
-  /** The suite's own folders that a command names. Packages are built for this machine, and stay here. */
+  /** The suite's own folders that a command names. `node_modules` is left out, since it is built for this machine. */
   #suiteMirrors(words: string[]): Mirror[] {
     const { skillRoot, file } = this.suite
     const script = this.view.scriptIn(words)
@@ -130,10 +130,6 @@ export class RemoteEnvironment implements Environment {
     }
   }
 
-  push(signal: AbortSignal): Promise<void> {
-    return this.#syncing.run(() => this.#send(signal))
-  }
-
   pull(signal: AbortSignal): Promise<void> {
     return this.#syncing.run(async () => {
       if (!this.#started) return
@@ -154,12 +150,12 @@ export class RemoteEnvironment implements Environment {
         cwd: inside(command.cwd),
         env: mapValues(command.env, inside),
       },
-      this.isolation.type,
+      this.isolation,
     )
     const words = [...wordsOf(command), ...servers]
     for (const folder of [folders.workspace, ...foldersNamedIn(folders, words)]) this.#written.add(folder)
     const name = `${LAUNCHES}/${launch.id}`
-    // The script holds keys, and a container may be kept.
+    // The script removes itself, since it holds keys and the container may be kept.
     const content = launch.script([`rm -f ${name}`, `echo $$ >${name}.pid`, `export ${MARK}=${launch.id}`])
     await this.#syncing.run(() =>
       this.#send(signal, this.#suiteMirrors(words), [{ name, content, mode: 0o600 }]),
@@ -167,12 +163,12 @@ export class RemoteEnvironment implements Environment {
     return { launch, script: `exec sh ${name}` }
   }
 
-  /** A container that cannot be reached for this is removed soon after, which ends the command too. */
+  /** A failure is passed over: the container is removed soon after, which ends the command too. */
   async #kill({ id }: Launch): Promise<void> {
     await afterwards((signal) => this.#shell(killScript(id), signal)).catch(() => {})
   }
 
-  /** The files of a container that has died can still be read, and would pass for those of a command that ended. */
+  /** Docker reports a container's death as the command's exit code, so after a failure it is asked to run another. */
   async #checkAlive({ code }: Exit): Promise<void> {
     if (code !== 0) await afterwards((signal) => this.#shell(':', signal))
   }
@@ -183,8 +179,8 @@ export class RemoteEnvironment implements Environment {
     const isCancelled = signal.aborted && asExecutionError(signal.reason).kind !== 'timeout'
     if (signal.aborted || exit.overflowed) await this.#kill(launch)
     else await this.#checkAlive(exit)
+    // What a command wrote before its time was up is evidence, so it is fetched under a new limit.
     if (!signal.aborted) await this.pull(signal)
-    // What a command wrote before its time was up is evidence.
     else if (!isCancelled) await afterwards((later) => this.pull(later))
     return launch.exitOf(exit, signal.aborted)
   }

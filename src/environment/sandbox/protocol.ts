@@ -13,7 +13,7 @@ export interface Answer {
   id: number
   /** The runtime's own folders, which a command must be able to read. */
   needs?: string[]
-  lacks?: 'package' | 'programs'
+  lacks?: 'package' | 'programs' | 'support'
   wrapped?: string
   error?: string
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { isLoopback } from '../../suite/isolation/refusals.js'
 import type { SandboxIsolation } from '../../suite/isolation/types.js'
 import type { Suite } from '../../suite/types.js'
+import { unlessAborted } from '../../system/deadline.js'
 import { ExecutionError } from '../../system/errors.js'
 import { findProgram } from '../../system/process-lookup.js'
 import { type Command, type Connected, type Exit, ProcessScope } from '../../system/processes.js'
@@ -14,7 +15,7 @@ import type { Environment, Opening, Provider } from '../types.js'
 import { ReadRules } from './rules.js'
 import { Runtime } from './runtime.js'
 
-/** On Linux the way to the proxy, on port 3128, is started beside the command, and a quick one would be there first. */
+/** On Linux the runtime starts its relay to the proxy with the command, so wait until port 3128 (0C38) listens. */
 const AWAIT_PROXY =
   "for try in 1 2 3 4 5 6 7 8 9; do grep -qs ':0C38 ' /proc/net/tcp && break; sleep 0.0$try$try; done"
 
@@ -34,7 +35,7 @@ class Sandbox implements Environment {
   constructor(
     private readonly runtime: Runtime,
     private readonly rules: ReadRules,
-    private readonly hosts: string[],
+    private readonly isolation: SandboxIsolation,
     private readonly opening: Opening,
   ) {}
 
@@ -51,7 +52,10 @@ class Sandbox implements Environment {
   }
 
   /** The command that confines `command`, and what to do when it has ended. */
-  async #confine(command: Command): Promise<{ launch: Launch; outer: Command; settle(): void }> {
+  async #confine(
+    command: Command,
+    signal: AbortSignal,
+  ): Promise<{ launch: Launch; outer: Command; settle(): void }> {
     const { folders, servers } = this.opening
     const { folder, home, temporary } = this.#ownFolders()
     const words = [...wordsOf(command), ...servers]
@@ -61,16 +65,16 @@ class Sandbox implements Environment {
     const replaced = write.find((path) => realpathSync.native(path) !== path)
     if (replaced) throw new ExecutionError(`${replaced} was replaced by a link`)
 
-    const launch = new Launch(command, 'sandbox')
+    const launch = new Launch(command, this.isolation)
     const script = join(folder, launch.id)
     const prelude = [
       `export HOME=${shellWord(home)} TMPDIR=${shellWord(temporary)}`,
-      ...networkPrelude(this.hosts),
+      ...networkPrelude(this.isolation.hosts),
     ]
     writeFileSync(script, launch.script(prelude), { mode: 0o600 })
     const read = [script, ...folders.shared.filter((path) => !write.includes(path))]
     const rules = this.rules.forCommand(words, findProgram(command.command, command.env), { read, write })
-    const wrapper = await this.runtime.wrap(`exec /bin/sh ${shellWord(script)}`, rules)
+    const wrapper = await unlessAborted(this.runtime.wrap(`exec /bin/sh ${shellWord(script)}`, rules), signal)
     const settle = (): void => {
       this.runtime.noteExit()
       rmSync(script, { force: true })
@@ -80,17 +84,14 @@ class Sandbox implements Environment {
   }
 
   async run(command: Command, signal: AbortSignal): Promise<Exit> {
-    const { launch, outer, settle } = await this.#confine(command)
+    const { launch, outer, settle } = await this.#confine(command, signal)
     return launch.exitOf(await this.#processes.run(outer, signal).finally(settle), signal.aborted)
   }
 
   async connect(command: Command, signal: AbortSignal): Promise<Connected> {
-    signal.throwIfAborted()
-    const { launch, outer, settle } = await this.#confine(command)
+    const { launch, outer, settle } = await this.#confine(command, signal)
     return launch.wrap(this.#processes.connect(outer), async () => settle())
   }
-
-  async push(): Promise<void> {}
 
   async pull(): Promise<void> {}
 
@@ -104,7 +105,7 @@ export async function sandboxProvider(suite: Suite, isolation: SandboxIsolation)
   try {
     const rules = await ReadRules.of(suite, isolation, await runtime.started)
     return {
-      open: (opening) => new Sandbox(runtime, rules, isolation.hosts, opening),
+      open: (opening) => new Sandbox(runtime, rules, isolation, opening),
       close: () => runtime.release(),
     }
   } catch (error) {

@@ -11,7 +11,7 @@ import { isExecutable, searchPath } from '../../system/process-lookup.js'
 import { SuiteView } from '../view.js'
 import type { FileRules } from './protocol.js'
 
-/** What installers and version managers keep beside a folder of programs. Their settings and keys are not among it. */
+/** What the programs of a `bin` or `shims` folder need beside it. The rest, where settings and keys are, stays closed. */
 const BESIDE_PROGRAMS = [
   'lib',
   'lib64',
@@ -31,14 +31,14 @@ function asPattern(path: string): string {
   return path.replace(/[*[\]]/g, '?')
 }
 
-async function findPrivate(folder: string): Promise<string[]> {
+async function findPrivate(folder: string, { deep }: { deep: boolean }): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => [])
   const found = entries.map((entry) => {
     const path = join(folder, entry.name)
     // A Python virtual environment is often called `.env`.
     const isPrograms = entry.name === 'node_modules' || (entry.isDirectory() && entry.name.startsWith('.env'))
     if (isPrograms) return []
-    return isPrivateName(entry.name) ? [path] : entry.isDirectory() ? findPrivate(path) : []
+    return isPrivateName(entry.name) ? [path] : deep && entry.isDirectory() ? findPrivate(path, { deep }) : []
   })
   return (await Promise.all(found)).flat()
 }
@@ -63,15 +63,20 @@ function ancestorsOf(folder: string): string[] {
   return folder === dirname(folder) ? [] : [dirname(folder), ...ancestorsOf(dirname(folder))]
 }
 
+/** The user's own script and its packages, but not its folder, which may hold their documents. */
+function scriptAndPackages(script: string): string[] {
+  return [script, realPath(script), ...installOf(script).filter((path) => path.endsWith('/node_modules'))]
+}
+
 export class ReadRules {
   readonly #closed: string[]
   readonly #open: string[]
   readonly #view: SuiteView
+  #privateFiles: string[] = []
 
   private constructor(
     suite: Suite,
     private readonly isolation: SandboxIsolation,
-    private readonly privateFiles: string[],
     needed: string[],
   ) {
     const { roots } = isolation.bounds
@@ -79,7 +84,7 @@ export class ReadRules {
       (path) => path !== '/',
     )
     this.#view = new SuiteView(isolation, suite.skillRoot)
-    // Links in the project, and in any `node_modules` above it, may have come with the suite: they open nothing.
+    // A folder of PATH in the project or a `node_modules` may have come with the suite, so its links open nothing.
     const isUsers = (path: string): boolean =>
       isAbsolute(path) && !path.endsWith('node_modules/.bin') && !roots.some((root) => isWithin(root, path))
     const folders = searchPath(suite.hostEnv).filter((folder) => isUsers(folder) && existsSync(`${folder}/.`))
@@ -91,29 +96,47 @@ export class ReadRules {
       .flatMap(ancestorsOf)
       .map((folder) => join(folder, 'node_modules'))
       .filter((path) => realPath(path) === path)
+    // The roots are real paths, and a command may name them through a link.
     const spelled = [suite.projectRoot, suite.skillRoot].filter((path) => roots.includes(realPath(path)))
     this.#open = this.#opening([
       ...[...roots, ...spelled, ...needed, ...packages],
       ...folders.flatMap(withBeside),
       ...programs.flatMap(installOf),
+      ...isolation.usersFiles.flatMap(scriptAndPackages),
     ])
   }
 
   static async of(suite: Suite, isolation: SandboxIsolation, needed: string[]): Promise<ReadRules> {
-    const found = await Promise.all(isolation.bounds.roots.map(findPrivate))
-    return new ReadRules(suite, isolation, found.flat(), needed)
+    const rules = new ReadRules(suite, isolation, needed)
+    rules.#privateFiles = await rules.#findPrivateFiles(realPath(suite.projectRoot))
+    return rules
+  }
+
+  /** In the suite's folders, and outside the closed places also in the user's project and in each folder above them. */
+  async #findPrivateFiles(project: string): Promise<string[]> {
+    const own = [...this.isolation.bounds.roots, ...this.isolation.usersFiles.map(realPath)]
+    const isReadable = (folder: string): boolean => !this.#isClosed(folder)
+    const whole = isReadable(project) && !this.#holdsClosed(project) ? [...own, project] : own
+    const above = [project, ...[project, ...own].flatMap(ancestorsOf)].filter(isReadable)
+    const found = await Promise.all([
+      ...[...new Set(whole)].map((folder) => findPrivate(folder, { deep: true })),
+      ...[...new Set(above)].map((folder) => findPrivate(folder, { deep: false })),
+    ])
+    return [...new Set(found.flat())]
   }
 
   #isClosed(path: string): boolean {
     return this.#closed.some((closed) => isWithin(closed, realPath(path)))
   }
 
+  #holdsClosed(path: string): boolean {
+    return this.#closed.some((closed) => isWithin(realPath(path), closed))
+  }
+
   /** Those of the paths that need a rule, and whose rule would not open a whole closed place. */
   #opening(paths: string[]): string[] {
-    const holdsClosed = (path: string): boolean =>
-      this.#closed.some((closed) => isWithin(realPath(path), closed))
     const wanted = [...new Set(paths)].filter(
-      (path) => existsSync(path) && this.#isClosed(path) && !holdsClosed(path),
+      (path) => existsSync(path) && this.#isClosed(path) && !this.#holdsClosed(path),
     )
     return wanted.filter((path) => !wanted.some((other) => other !== path && isWithin(other, path)))
   }
@@ -126,12 +149,9 @@ export class ReadRules {
   ): FileRules {
     const { imposed, bounds } = this.isolation
     const isOwn = program && !imposed && !bounds.roots.some((root) => isWithin(root, realPath(program)))
-    // Only the file and its package: an agent's script may lie among the user's documents.
-    const named = isOwn
-      ? this.#opening([program, ...installOf(program).filter((path) => path.endsWith('/node_modules'))])
-      : []
+    const named = isOwn ? this.#opening(scriptAndPackages(program)) : []
     const hidden = this.#view.hiddenFrom(words)
-    const privateFiles = this.privateFiles.filter((file) => !hidden.some((path) => isWithin(path, file)))
+    const privateFiles = this.#privateFiles.filter((file) => !hidden.some((path) => isWithin(path, file)))
     return {
       denyRead: [...this.#closed, ...hidden, ...privateFiles].map(asPattern),
       allowRead: [...this.#open, ...named, ...folders.read, ...folders.write].map(asPattern),

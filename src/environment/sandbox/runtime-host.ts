@@ -21,9 +21,14 @@ const runtime = await import('@anthropic-ai/sandbox-runtime').catch((error: Node
   process.exit()
 })
 const sandbox = runtime.SandboxManager
-const { errors } = await sandbox.checkDependenciesAsync()
+const { errors, warnings } = await sandbox.checkDependenciesAsync()
 if (errors.length > 0) {
   answer({ id: 0, lacks: 'programs', error: errors.join(', ') })
+  process.exit()
+}
+// The runtime only warns when it cannot block Unix sockets, though one such as Docker's leads out of the sandbox.
+if (warnings.length > 0) {
+  answer({ id: 0, lacks: 'support', error: warnings.join(', ') })
   process.exit()
 }
 await sandbox.initialize({

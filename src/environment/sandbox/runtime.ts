@@ -11,6 +11,7 @@ import type { Answer, FileRules, Question } from './protocol.js'
 const ADVICE = {
   package: 'it needs a package beside evalcase: npm install --save-dev @anthropic-ai/sandbox-runtime@0.0.78',
   programs: 'it needs bubblewrap, socat and ripgrep: apt-get install bubblewrap socat ripgrep',
+  support: 'it would not confine commands fully on this machine',
 }
 
 const running = new Map<string, Runtime>()
@@ -45,7 +46,7 @@ export class Runtime {
 
   /** Pair it with `release`. */
   static acquire(hosts: string[], userEnv: Record<string, string>): Runtime {
-    // These programs run outside, so a project's own must not stand in for them.
+    // bwrap, socat and rg run outside the sandbox, so they must not come from the project's own packages.
     const path = searchPath(userEnv).filter(
       (folder) => isAbsolute(folder) && !folder.endsWith('node_modules/.bin'),
     )

@@ -1,12 +1,12 @@
 // Which files of this machine belong to a suite, and which are the user's own.
 import { existsSync, realpathSync } from 'node:fs'
-import { homedir } from 'node:os'
+import { homedir, userInfo } from 'node:os'
 import { dirname, join, relative, sep } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import type { LoadContext } from '../context.js'
 import type { Value } from '../yaml/value.js'
 import type { Bounds } from './types.js'
-import { isImposed } from './variables.js'
+import { isImposed, isUsersOwn } from './variables.js'
 
 const PRIVATE_NAME = /^(\.env(rc|\.(?!example$|sample$|template$).*)?|\.git|\.npmrc|\.netrc|\.evalcase)$/i
 
@@ -19,8 +19,18 @@ export function realPath(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : path
 }
 
+function accountHome(): string {
+  try {
+    return userInfo().homedir
+  } catch {
+    // A container's user may have no account.
+    return homedir()
+  }
+}
+
+/** Where `HOME` is set to another folder, the account's own still holds the user's keys. */
 export function homesOf(env: Record<string, string>): string[] {
-  return [...new Set([env.HOME || homedir(), homedir()].map(realPath))]
+  return [...new Set([env.HOME ?? '', homedir(), accountHome()].filter(Boolean).map(realPath))]
 }
 
 /** The repository that holds the skill, where that is a folder of the project, and else the project. */
@@ -31,7 +41,7 @@ function cloneOf(folder: string, project: string): string {
 export function boundsOf({ projectRoot, skillRoot, evalFile, env, options }: LoadContext): Bounds {
   const [project, skill, folder] = [realPath(projectRoot), realPath(skillRoot), realPath(dirname(evalFile))]
   const homes = homesOf(env)
-  // A suite that is run from elsewhere has no claim on that place, and a clone has none on its neighbours.
+  // The project counts only when it holds the skill. Under --environment, a clone inside it gets only its own folder.
   const around = isWithin(project, skill) ? [isImposed(options) ? cloneOf(skill, project) : project] : []
   const candidates = new Set([...around, skill, folder])
   const safe = [...candidates].filter((root) => !homes.some((home) => isWithin(root, home)))
@@ -62,8 +72,7 @@ export function checkBounds(
   { field, at }: Pick<Value, 'field' | 'at'>,
 ): void {
   const { options, diagnostics } = context
-  const isUsers = [options.engineConfig, options.judgeEngineConfig].includes(at.file)
-  const claim = isImposed(options) && !isUsers && claimAgainst(boundsOf(context), found)
+  const claim = isImposed(options) && !isUsersOwn(options, at) && claimAgainst(boundsOf(context), found)
   if (!claim) return
   const why = claim === 'outside' ? 'is outside the project' : 'may hold your keys'
   diagnostics.error(

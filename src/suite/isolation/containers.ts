@@ -53,7 +53,7 @@ export function openSandboxSettings(
   const { context, block, at, refuse } = reading
   const { env, options } = context
   const written = block?.value ?? {}
-  // They choose the server that gets the user's key, and what it grants.
+  // Under --environment the suite must not choose the server that gets the user's key, nor what that grants.
   const kwargs = isImposed(options) ? {} : textsOf(reading, 'environment.kwargs', written.kwargs)
   const baseUrl = kwargs.base_url || env.OPENSANDBOX_BASE_URL || ''
   if (!baseUrl) {

@@ -1,6 +1,6 @@
 // The suite's `environment` block, and the variables that its commands start with.
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { isAbsolute, join } from 'node:path'
 import { secretsOf } from '../../system/credentials.js'
 import type { Problem } from '../../system/place.js'
 import { ownVariables, programOf } from '../agent/reach.js'
@@ -10,7 +10,7 @@ import { addSecrets, type LoadContext } from '../context.js'
 import { checkFilesOf } from '../grading/needs.js'
 import type { EnvironmentYaml } from '../schema/environment.js'
 import type { Skill } from '../skills/types.js'
-import { VARIANT_VARIABLE } from '../template/parse.js'
+import { renderKnown, VARIANT_VARIABLE } from '../template/parse.js'
 import type { Value } from '../yaml/value.js'
 import { boundsOf, checkBounds } from './bounds.js'
 import { dockerSettings, openSandboxSettings } from './containers.js'
@@ -18,7 +18,7 @@ import { sandboxHosts } from './network.js'
 import type { Reading } from './reading.js'
 import { hostCodeOf, ownAddressOf } from './refusals.js'
 import type { Isolation, SuiteEnvironment } from './types.js'
-import { isImposed, isLetIn } from './variables.js'
+import { isImposed, isLetIn, isUsersOwn } from './variables.js'
 
 type Block = Value<EnvironmentYaml> | undefined
 
@@ -62,6 +62,19 @@ function skillsOf(parts: Parts): Skill[] {
   ]
 }
 
+function keysOf({ env }: LoadContext, engine: EngineConfig | undefined): Record<string, string> {
+  const names = engine ? ownVariables(engine) : []
+  return Object.fromEntries(Object.entries(env).filter(([name]) => names.includes(name)))
+}
+
+/** The absolute paths in a custom engine's command, where the user wrote it. */
+function usersFilesOf({ options }: LoadContext, engine: EngineConfig): string[] {
+  if (engine.kind !== 'custom' || !('command' in engine.transport) || !isUsersOwn(options, engine.at))
+    return []
+  const { command, args } = engine.transport
+  return [command, ...args].flatMap((template) => renderKnown(template) ?? []).filter(isAbsolute)
+}
+
 function loadIsolation(context: LoadContext, block: Block, type: Isolation['type'], parts: Parts): Isolation {
   const { diagnostics, options, skillRoot } = context
   const imposed = isImposed(options)
@@ -82,18 +95,22 @@ function loadIsolation(context: LoadContext, block: Block, type: Isolation['type
     const message = `a check function runs on this machine, outside the ${type} environment, and is refused under --environment ${type}: use a script judge or command_succeeds`
     refusals.push({ at: file.at, message })
   }
-  // A model without tools is sent this file as it is, with no installing that would look at where it leads.
+  // Installing a skill checks its links, but a model without tools is sent SKILL.md with no installing.
   for (const { files, at } of imposed ? skillsOf(parts) : []) {
     const file = join(files.root, 'SKILL.md')
     if (existsSync(file)) checkBounds(context, file, { field: "the skill's SKILL.md", at })
   }
   const settings =
     type === 'sandbox'
-      ? { type, hosts: sandboxHosts(reading, engines) }
+      ? {
+          type,
+          hosts: sandboxHosts(reading, engines),
+          usersFiles: engines.flatMap((engine) => usersFilesOf(context, engine)),
+        }
       : type === 'docker'
         ? { type, ...dockerSettings(reading) }
         : { type, ...openSandboxSettings(reading) }
-  // A suite for a container can be valid without a way to start one here, and be run with --environment none.
+  // Only a warning for a suite that asks for a container, since it can still run with --environment none.
   const report = imposed || type === 'sandbox' ? 'error' : 'warn'
   for (const problem of refusals) diagnostics[report](problem.at, problem.message)
   return {
@@ -102,31 +119,22 @@ function loadIsolation(context: LoadContext, block: Block, type: Isolation['type
     imposed,
     refusal: refusals[0],
     bounds: boundsOf(context),
-    checks: [
-      ...new Set([
-        ...context.suiteFiles,
-        ...checkFiles.map(({ path }) => path),
-        ...scripts,
-        ...context.outputs,
-      ]),
-    ],
+    checks: [...new Set([...context.suiteFiles, ...checkFiles.map(({ path }) => path), ...scripts])],
+    results: context.outputs,
     scripts: [...new Set(scripts)],
-    programs: engines.flatMap((engine) => programOf(engine, skillRoot) ?? []),
+    programs: engines.flatMap((engine) => {
+      const program = programOf(engine, skillRoot)
+      return program ? { ...program, keys: keysOf(context, engine) } : []
+    }),
   }
 }
 
-function variablesLetIn(
-  { env, options }: LoadContext,
-  type: Isolation['type'],
-  parts: Parts,
-): Record<string, string> {
-  const keys = enginesOf(parts).flatMap(ownVariables)
+function variablesLetIn({ env, options }: LoadContext, type: Isolation['type']): Record<string, string> {
   // A container has its image's own programs and locales.
   const isLet = (name: string): boolean =>
-    keys.includes(name) ||
-    (type === 'sandbox'
+    type === 'sandbox'
       ? isLetIn(options, name)
-      : Boolean(options.passEnv?.includes(name)) || /^(LANG|TZ)$/.test(name))
+      : Boolean(options.passEnv?.includes(name)) || /^(LANG|TZ)$/.test(name)
   return Object.fromEntries(Object.entries(env).filter(([name]) => isLet(name)))
 }
 
@@ -159,7 +167,7 @@ export function loadEnvironment(context: LoadContext, block: Block, parts: Parts
   }
   return {
     ...common,
-    env: { ...variablesLetIn(context, type, parts), ...own },
+    env: { ...variablesLetIn(context, type), ...keysOf(context, parts.engine), ...own },
     hostEnv: inherited,
     hasOwnHome: true,
     isolation: loadIsolation(context, block, type, parts),

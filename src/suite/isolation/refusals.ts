@@ -5,6 +5,7 @@ import { programOf } from '../agent/reach.js'
 import type { EngineConfig } from '../agent/types.js'
 import type { LoadContext } from '../context.js'
 import type { Template } from '../template/parse.js'
+import { isUsersOwn } from './variables.js'
 
 function originOf(url: string | undefined): string | undefined {
   return url && URL.canParse(url) ? new URL(url).origin : undefined
@@ -24,8 +25,8 @@ export function hostCodeOf(engine: EngineConfig, type: string): Problem | undefi
 }
 
 function isUsersUrl({ options, env }: LoadContext, { parts, at }: Template): boolean {
-  if ([options.engineConfig, options.judgeEngineConfig].includes(at.file)) return true
-  // A part that is filled in later, and stands in the host, changes the origin.
+  if (isUsersOwn(options, at)) return true
+  // A variable that is filled in later stands as `x`, so that one in the host matches no address of the user's.
   const origin = originOf(parts.map((part) => (typeof part === 'string' ? part : 'x')).join(''))
   return Boolean(origin && options.passEnv?.some((name) => originOf(env[name]) === origin))
 }

@@ -16,16 +16,21 @@ interface Confinement {
   /** Why it cannot be provided, for a suite that loads all the same. */
   refusal?: Problem
   bounds: Bounds
-  /** The files and folders that hold the suite's answers, and the results of its runs. */
+  /** The files that hold the suite's answers. */
   checks: string[]
+  /** Where runs are stored. */
+  results: string[]
   /** The judge scripts. A command that runs one may see the suite's folder. */
   scripts: string[]
-  programs: Program[]
+  /** The CLIs. Each is given its `keys`, so that a judge's reach no other command. */
+  programs: (Program & { keys: Record<string, string> })[]
 }
 
 export interface SandboxIsolation extends Confinement {
   type: 'sandbox'
   hosts: string[]
+  /** The paths in the commands of engines that the user chose. They can be read wherever they are. */
+  usersFiles: string[]
 }
 
 export interface Container extends Confinement {

@@ -1,5 +1,6 @@
 // Which of the user's variables an isolated suite may have.
 import type { Options } from '../../options/options.js'
+import type { Place } from '../../system/place.js'
 import type { LoadContext } from '../context.js'
 
 const LOCALE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/
@@ -7,6 +8,11 @@ const LOCALE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/
 /** Whether the user isolates the suite, which then cannot loosen anything. */
 export function isImposed({ environment = 'none' }: Options): boolean {
   return environment !== 'none'
+}
+
+/** Whether a value was written in a file that the user named with a flag, and not by the suite. */
+export function isUsersOwn({ engineConfig, judgeEngineConfig }: Options, { file }: Place): boolean {
+  return [engineConfig, judgeEngineConfig].includes(file)
 }
 
 export function isLetIn({ passEnv = [] }: Options, name: string): boolean {
@@ -17,7 +23,7 @@ export function templateVariable({ env, options }: LoadContext, name: string): s
   return Object.hasOwn(env, name) && (!isImposed(options) || isLetIn(options, name)) ? env[name] : undefined
 }
 
-/** A `.env` may have come with the suite, and could name the address that the user's key is sent to. */
+/** A `.env` may have come with the suite and name an address for the user's key, so only keys are taken from it. */
 export function trustedPart(options: Options, dotEnv: Record<string, string>): Record<string, string> {
   if (!isImposed(options)) return dotEnv
   const isTrusted = (name: string): boolean =>
