@@ -35,7 +35,10 @@ ip link set lo up
 ip link set eth0 up
 ip address add 10.0.2.15/24 dev eth0
 ip route add default via 10.0.2.2
-exec dockerd --host tcp://0.0.0.0:2375 --tls=false
+# dockerd would give a containerd of its own 15 seconds to start, which is too few on a busy machine.
+containerd --log-level warn &
+until [ -S /run/containerd/containerd.sock ]; do sleep 1; done
+exec dockerd --containerd /run/containerd/containerd.sock --log-level warn --host tcp://0.0.0.0:2375 --tls=false
 INIT
 chmod +x "$root/start-docker"
 

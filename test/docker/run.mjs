@@ -2,6 +2,7 @@
 // Starts a Docker engine in a QEMU guest that has no network, and runs the checks of this folder against it.
 // It needs the docker command and Debian's qemu-system-x86. Building the guest, once, needs root and debootstrap.
 import { execFileSync, spawn, spawnSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import { createServer } from 'node:net'
@@ -10,9 +11,13 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const here = import.meta.dirname
-const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'evalcase/docker-guest')
-if (!fs.existsSync(join(cache, 'disk')))
-  execFileSync(join(here, 'build-guest.sh'), [cache], { stdio: 'inherit' })
+const builder = join(here, 'build-guest.sh')
+const version = createHash('sha256').update(fs.readFileSync(builder)).digest('hex').slice(0, 8)
+const cache = join(
+  process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'),
+  `evalcase/docker-guest-${version}`,
+)
+if (!fs.existsSync(join(cache, 'disk'))) execFileSync(builder, [cache], { stdio: 'inherit' })
 
 const probe = createServer().listen(0, '127.0.0.1')
 await once(probe, 'listening')
@@ -24,21 +29,13 @@ const log = join(folder, 'console.log')
 const guest = spawn(
   'qemu-system-x86_64',
   [
-    ...[
-      '-accel',
-      'tcg',
-      '-cpu',
-      'max',
-      '-m',
-      '2048',
-      '-display',
-      'none',
-      '-no-reboot',
-      '-serial',
-      `file:${log}`,
-    ],
+    ...['-accel', 'tcg', '-cpu', 'Nehalem', '-m', '2048'],
+    ...['-display', 'none', '-no-reboot', '-serial', `file:${log}`],
     ...['-kernel', join(cache, 'kernel'), '-initrd', join(cache, 'initrd')],
-    ...['-append', 'root=/dev/vda rw console=ttyS0 net.ifnames=0 panic=-1 quiet init=/start-docker'],
+    ...[
+      '-append',
+      'root=/dev/vda rw console=ttyS0 net.ifnames=0 panic=-1 quiet mitigations=off init=/start-docker',
+    ],
     ...['-drive', `file=${join(cache, 'disk')},format=raw,if=virtio,snapshot=on`],
     ...['-nic', `user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:${port}-:2375`],
   ],
@@ -63,14 +60,9 @@ while (spawnSync('docker', ['ps'], { env, timeout: 10_000 }).status !== 0) {
     throw new Error(`the engine did not start:\n${fs.readFileSync(log, 'utf8').slice(-4000)}`)
   await sleep(2000)
 }
-const settings = [
-  '--change',
-  'ENV PATH=/usr/local/bin:/usr/bin:/bin',
-  '--change',
-  'USER nobody',
-  '--change',
-  'ENV HOME=/tmp',
-]
+const settings = ['ENV PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp', 'USER nobody'].map(
+  (line) => `--change=${line}`,
+)
 execFileSync('docker', ['import', ...settings, join(cache, 'image.tar'), 'evalcase-test'], {
   env,
   stdio: 'inherit',
