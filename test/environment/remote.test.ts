@@ -116,6 +116,20 @@ test('a sandbox that dies is an ERROR of its case alone, and an agent inside has
   })
 })
 
+test("a workspace_mount that would hold the skill's folder or a temporary one is refused", async () => {
+  const { env } = await serveOpenSandbox()
+  const open = (workspace_mount) =>
+    openEnvironment(() => ({ block: { type: 'opensandbox', image: 'any', workspace_mount }, env }))
+  await expect((await open('/tmp')).sh('true')).rejects.toThrow('set environment.workspace_mount')
+
+  const { sh, suite, workspace } = await open('/workspace')
+  suite.skillRoot = '/workspace/my-skill'
+  await expect(sh('ls /workspace/my-skill')).rejects.toThrow(
+    "/workspace/my-skill would lie in the container's workspace",
+  )
+  expect(fs.readdirSync(workspace)).toEqual([])
+})
+
 test('a CLI that the image lacks is installed after the set-up steps and before the skill', async () => {
   const { env } = await serveOpenSandbox()
   const run = `echo 'echo "$* with [$(ls -A /workspace)]" > /workspace/npm' > /opt/bin/npm; chmod +x /opt/bin/npm; touch step`

@@ -64,10 +64,19 @@ export class RemoteEnvironment implements Environment {
     throw new ExecutionError(message, { excerpts: [endOf('stderr', stderr), endOf('stdout', stdout)] })
   }
 
+  /** Other folders keep their paths inside. One below the workspace would come back as the agent's own work. */
+  #checkApart(folders: string[]): void {
+    const clash = folders.find((folder) => isWithin(this.workspace, folder))
+    if (!clash) return
+    const message = `${clash} would lie in the container's workspace: set environment.workspace_mount to another path than ${this.workspace}`
+    throw new ExecutionError(message, { kind: 'permanent', at: this.isolation.at })
+  }
+
   async #start(signal: AbortSignal): Promise<Owner> {
+    const local = this.opening.folders.workspace
+    this.#checkApart([local, LAUNCHES])
     await this.machine.start(signal)
     const [uid = 0, gid = 0] = (await this.#shell('id -u && id -g', signal)).trim().split(/\s+/).map(Number)
-    const local = this.opening.folders.workspace
     const owner = { uid, gid }
     // Files such as the agent's input name the local workspace, so a link makes that path valid inside.
     const link: Entry = { name: local, type: 'symlink', linkname: this.workspace }
@@ -91,6 +100,7 @@ export class RemoteEnvironment implements Environment {
     const script = this.view.scriptIn(words)
     const isNamed = (folder: string): boolean => words.some((word) => word.includes(folder))
     const folders = [skillRoot, dirname(file)].filter(isNamed).concat(script ? dirname(script) : [])
+    this.#checkApart(folders)
     const hidden = this.view.hiddenFrom(words)
     const leavesOut = (path: string): boolean =>
       basename(path) === 'node_modules' ||
