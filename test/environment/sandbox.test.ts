@@ -7,6 +7,7 @@ import { matching, processesOf, signal, straysAfter } from '../support/processes
 import { createProject, waitFor } from '../support/project.js'
 import { serve } from '../support/server.js'
 import { suiteFiles } from '../support/suite.js'
+import { openEnvironment } from './contract.js'
 
 const SANDBOX = ['--environment', 'sandbox']
 const SHELL = {
@@ -183,6 +184,15 @@ test("a project outside the home and /tmp keeps its .env files and results from 
   })
 })
 
+const childrenOf = (pid) =>
+  fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean)
+const runtimeOf = ({ child }) =>
+  Number(
+    childrenOf(child.pid)
+      .flatMap(childrenOf)
+      .find((pid) => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('sandbox-host')),
+  )
+
 test('a runtime that dies is an ERROR of the cases after it, and a killed run leaves nothing running', async () => {
   const project = createProject(
     scripts({ first: 'echo done', second: 'sleep 2.5; echo done', third: 'echo done' }),
@@ -190,14 +200,6 @@ test('a runtime that dies is an ERROR of the cases after it, and a killed run le
   const sleeping = () => waitFor(() => expect(matching(/^sleep 2.5/)(processesOf(project))).toHaveLength(1))
   const run = project.startEvalcase(['run', ...SANDBOX])
   await sleeping()
-  const childrenOf = (pid) =>
-    fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean)
-  const runtimeOf = ({ child }) =>
-    Number(
-      childrenOf(child.pid)
-        .flatMap(childrenOf)
-        .find((pid) => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('sandbox-host')),
-    )
   signal(runtimeOf(run), 'SIGTERM')
   await run.done
   const died = expect.stringContaining("the sandbox's runtime ended")
@@ -208,6 +210,17 @@ test('a runtime that dies is an ERROR of the cases after it, and a killed run le
   const runtime = { pid: runtimeOf(killed), command: 'the runtime' }
   killed.child.kill('SIGKILL')
   expect(await straysAfter(project, 10_000, [runtime])).toEqual([])
+})
+
+test('a runtime that hangs does not outlast the time limit of a command', async () => {
+  const { sh } = await openEnvironment(() => ({ block: { type: 'sandbox' } }))
+  const runtime = runtimeOf({ child: process })
+  signal(runtime, 'SIGSTOP')
+  const limit = new AbortController()
+  const running = sh('true', {}, limit.signal)
+  limit.abort(new Error('timed out'))
+  await expect(running).rejects.toThrow('timed out')
+  signal(runtime, 'SIGCONT')
 })
 
 test("agent_home: temporary gives each attempt an empty home in place of the user's settings", async () => {
