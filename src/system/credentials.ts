@@ -18,13 +18,19 @@ const KEY_SHAPE = new RegExp(`\\b(?:${KEY_SHAPES.map(({ source }) => source).joi
 
 /** Endings that also count when glued to another word or numbered, as in `PGPASSWORD` and `API_KEY2`. */
 const SECRET_WORD =
-  /(?:PASSWORD|PASSWD|PASSPHRASE|TOKEN|SECRET|(?:^|API|ACCESS|AUTH|SECRET|PRIVATE|LICENSE|MASTER)KEY)\d*$/
+  /(?:PASSWORD|PASSWD|PASSPHRASE|TOKEN|SECRET|(?:^|AI|API|APP|ACCESS|AUTH|SECRET|PRIVATE|LICENSE|MASTER)KEY)\d*$/
 /** These name a secret only as the last of several words: `DB_PASS`, but not `PASS_RATE` or `PWD`. */
 const SECRET_LAST_WORD = /^(?:PASS|PWD|PW|PAT)\d*$/
+/** Or anywhere, after a word that says whose it is: `SSHPASS`, `DB_PASS_PROD`, `API_KEYS`. */
+const OWNED_SECRET =
+  /(?:DB|PG|SQL|SSH|SMTP|MAIL|FTP|REDIS|ADMIN|ROOT|USER)_?(?:PASS|PWD)\d*(?:_|$)|(?:(?:API|ACCESS|AUTH)_?(?:KEYS|TOKENS)|SECRETS|PASSWORDS)$/
 
-const URL_USER = /:\/\/([^\s/:@]*):([^\s/]+)@/g
+/** A password may have a slash, unless it starts as a port does. */
+const URL_USER = /:\/\/([^\s/:@]*):([^\s/]+|(?!\d*\/)[^\s@]{1,256})@/g
+/** A user that is too long for a name, as in a Git remote or a Sentry DSN. */
+const URL_TOKEN = /:\/\/([\w-]{24,}):?@/g
 /** A parameter of a URL or of a connection string. */
-const PARAMETER = /[?&;]\s*([\w.-]+)=([^\s&;]+)/g
+const PARAMETER = /(?:^|[?&;\s])([\w.-]+)=(?=([^\s&;]+))/g
 
 const wordsOf = (name: string): string[] =>
   name.split(/[_.-]|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/).map((word) => word.toUpperCase())
@@ -36,8 +42,9 @@ export function isCredentialName(name: string): boolean {
 
 /** Whether a value of this name is masked. A wrong guess costs little here, so it is wider. */
 export function isSecretName(name: string): boolean {
-  const words = wordsOf(name)
+  const words = wordsOf(name).filter((word) => !/^\d+$/.test(word))
   return (
+    OWNED_SECRET.test(words.join('_')) ||
     words.some((word) => CREDENTIAL_WORDS.has(word) || SECRET_WORD.test(word)) ||
     (words.length > 1 && SECRET_LAST_WORD.test(words.at(-1) as string))
   )
@@ -57,7 +64,8 @@ function embeddedSecrets(value: string): string[] {
   const parameters = [...value.matchAll(PARAMETER)].flatMap(([, name = '', given = '']) =>
     isSecretName(name) || /^pwd$/i.test(name) ? [given] : [],
   )
-  return [...passwords, ...parameters].flatMap((secret) => [secret, percentDecoded(secret)])
+  const tokens = [...value.matchAll(URL_TOKEN)].map(([, token = '']) => token)
+  return [...passwords, ...tokens, ...parameters].flatMap((secret) => [secret, percentDecoded(secret)])
 }
 
 /** The secrets in one named value. The token after a scheme such as `Bearer` is also a secret by itself. */

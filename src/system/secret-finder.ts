@@ -18,10 +18,12 @@ const filler = (characters: string): RegExp =>
 const TEXT_FILLER = filler(String.raw`\s${UNPRINTABLE}`)
 const BYTE_FILLER = filler(String.raw`\x00-\x1f\x7f`)
 
+const HTML_NAMES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot' }
+
 const jsonEscape = (text: string): string => JSON.stringify(text).slice(1, -1)
 const unicodeEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
 
-/** A secret as JSON encoders write it (JavaScript's, Python's, Go's and PHP's), in nested JSON, a URL and YAML quotes. */
+/** A secret as JSON encoders write it (JavaScript's, Python's, Go's and PHP's), in nested JSON, a URL, HTML and YAML. */
 function spellings(secret: string): string[] {
   const json = jsonEscape(secret)
   const ascii = json.replace(/[^ -~]/g, unicodeEscape)
@@ -33,12 +35,13 @@ function spellings(secret: string): string[] {
     inUrl.replace(/%../g, (code) => code.toLowerCase()),
     ascii.replace(/(?<=\\u)..../g, (digits) => digits.toUpperCase()),
     secret.replaceAll("'", "''"),
+    secret.replace(/[&<>"]/g, (char) => `&${HTML_NAMES[char]};`),
   ]
   return [secret, ...escaped, ...escaped.map(jsonEscape), ...others]
 }
 
-/** One ASCII character as a URL, JSON or HTML may write it. Encoders differ in which characters they escape. */
-const ESCAPE = /(?:%|\\{1,2}u00|\\x)([2-7][\da-f])|&#x([2-7][\da-f]);|&#(\d{2,3});/gi
+/** One ASCII character as a URL (also one inside another), JSON or HTML may write it. Encoders differ in which characters they escape. */
+const ESCAPE = /(?:%(?:25(?=[2-7][\da-f]))?|\\{1,2}u00|\\x)([2-7][\da-f])|&#x([2-7][\da-f]);|&#(\d{2,3});/gi
 
 function unescaped(text: string): string {
   return text.replace(ESCAPE, (_, hex?: string, htmlHex?: string, decimal?: string) =>

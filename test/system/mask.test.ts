@@ -137,6 +137,7 @@ test('a secret is found whichever of its characters an encoder escapes', () => {
     (char) => `%${hex(char).toUpperCase()}`,
     (char) => `\\u00${hex(char).toUpperCase()}`,
     (char) => `\\\\u00${hex(char)}`,
+    (char) => `%25${hex(char)}`,
     (char) => `&#x${hex(char)};`,
     (char) => `&#${char.charCodeAt(0)};`,
   ]
@@ -153,7 +154,17 @@ test('a secret is found whichever of its characters an encoder escapes', () => {
 
 test('more names and parts of values are masked than a suite is refused for', () => {
   const names = ['PGPASSWORD', 'DB_PASS', 'OPENAI_API_KEY2', 'NGROK_AUTHTOKEN', 'MYSQL_PWD', 'GITHUB_PAT']
-  const ordinary = ['PWD', 'OLDPWD', 'MIN_PASS_RATE', 'MAX_TOKENS', 'MONKEY', 'COMPASS', 'TOKENIZER']
+  names.push('SSHPASS', 'DB_PASS_PROD', 'LDAP_PW_2', 'OPENAIKEY', 'API_KEYS', 'JWT_SECRETS')
+  const ordinary = [
+    'PWD',
+    'OLDPWD',
+    'MIN_PASS_RATE',
+    'MAX_TOKENS',
+    'MONKEY',
+    'COMPASS',
+    'TOKENIZER',
+    'SECRETS_DIR',
+  ]
   const masker = new Masker(
     secretsOf({
       ...Object.fromEntries([...names, ...ordinary].map((name) => [name, `<value of ${name}>`])),
@@ -170,4 +181,19 @@ test('more names and parts of values are masked than a suite is refused for', ()
     'postgres',
     'db.invalid',
   ])
+})
+
+test.each([
+  ['postgres://app:made/Up+1234@db.invalid/app', 'made/Up+1234'],
+  ['https://madeUp0123456789madeUp0123@git.invalid/a.git', 'madeUp0123456789madeUp0123'],
+  ['host=db.invalid password=madeUp-1234 user=app', 'madeUp-1234'],
+  ['Password=madeUp-1234;Server=db.invalid', 'madeUp-1234'],
+  ['url=https://app.invalid/?token=madeUp-1234', 'madeUp-1234'],
+  ['http://app.invalid:8080/packages/@scope/name', undefined],
+])('the secret in %s is %s', (value, secret) => {
+  expect([...new Set(secretsOf({ ADDRESS: value }))]).toEqual(secret ? [secret] : [])
+})
+
+test('a secret is found in HTML', () => {
+  expect(new Masker(['made&Up<1234']).text('<p>made&amp;Up&lt;1234</p>')).toBe(`<p>${REDACTED}</p>`)
 })
