@@ -46,9 +46,20 @@ export function mediaTypeOf(headers: Record<string, Header>): MIMEType | undefin
   }
 }
 
-export function decodeText(bytes: Uint8Array, charset = 'UTF-8'): Decoded {
+const BYTE_ORDER_MARKS = { 'UTF-8': [0xef, 0xbb, 0xbf], 'UTF-16BE': [0xfe, 0xff], 'UTF-16LE': [0xff, 0xfe] }
+
+function decodeStrictly(bytes: Uint8Array, charset: string): string {
+  const decoder = new TextDecoder(charset, { fatal: true })
+  // In one call, some versions of Node read the quotes and dashes of windows-1252 as control characters.
+  return decoder.decode(bytes, { stream: decoder.encoding === 'windows-1252' })
+}
+
+/** As in a browser, a byte order mark wins over the declared charset. */
+export function decodeText(bytes: Uint8Array, declared = 'UTF-8'): Decoded {
+  const [charset = declared] =
+    Object.entries(BYTE_ORDER_MARKS).find(([, mark]) => mark.every((byte, at) => bytes[at] === byte)) ?? []
   try {
-    const text = new TextDecoder(charset, { fatal: true }).decode(bytes)
+    const text = decodeStrictly(bytes, charset)
     return text.includes('\0')
       ? { text, flaw: `has NUL characters, so it may not be ${charset} text` }
       : { text }

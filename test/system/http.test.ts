@@ -65,8 +65,15 @@ test.each([
   [{ 'content-encoding': 'identity' }, '\ufeffdésolé'],
   [{ 'content-type': 'text/plain; charset=iso-8859-1' }, Buffer.from('désolé', 'latin1')],
   [{ 'content-type': 'application/json; Charset="UTF-16LE"' }, Buffer.from('désolé', 'utf16le')],
+  [{ 'content-type': 'text/plain; charset=UTF-16' }, Buffer.from('\ufeffdésolé', 'utf16le').swap16()],
+  [{ 'content-type': 'text/plain; charset=iso-8859-1' }, '\ufeffdésolé'],
 ])('a body with %j is read as it declares', async (headers, bytes) => {
   expect(await answered(headers, bytes)).toEqual({ text: 'désolé' })
+})
+
+test("windows-1252's own characters are read", async () => {
+  const headers = { 'content-type': 'text/plain; charset=windows-1252' }
+  expect(await answered(headers, Buffer.from('can\x92t \x80', 'latin1'))).toEqual({ text: 'can’t €' })
 })
 
 test.each([
