@@ -19,7 +19,7 @@ function gistOf({ role, content, tool_call, tool_result }: TranscriptEntry): str
 const isUser = ({ role }: TranscriptEntry): boolean => role === 'user'
 
 /** The end of an exact repeat of the talk so far, with which the transcript starts. */
-function endOfRepeat(entries: TranscriptEntry[], { reported, messages }: Before): number | undefined {
+function endOfRepeat(entries: TranscriptEntry[], { reported, said, messages }: Before): number | undefined {
   const earlier = reported.filter(({ role }) => role !== 'system')
   const spoken = [...entries.entries()].filter(([, { role }]) => role !== 'system').slice(0, earlier.length)
   const repeats =
@@ -28,6 +28,10 @@ function endOfRepeat(entries: TranscriptEntry[], { reported, messages }: Before)
   if (!repeats || earlier.length === 0) return undefined
   const end = Number(spoken.at(-1)?.[0]) + 1
   const rest = entries.slice(end)
+  // A reply may enter the agent's list only after its turn has been reported.
+  const [next, afterNext] = rest
+  if (next && afterNext && isUser(afterNext) && gistOf(next) === gistOf(said.at(-1) as Message))
+    return end + 1
   // The same exchange may simply have happened again. Then no new message of the user's follows it.
   const asked = earlier.findLast(isUser)?.content
   if (asked === undefined) return rest.length > 0 ? end : undefined

@@ -20,6 +20,7 @@ test.each([
   ['the whole talk with prompts rewritten', '>Q:a !f x', 'b', '>Q:a !f x >Q:b y', '>Q:b y'],
   ['the whole talk and nothing new', '>a !f x', 'b', '>a !f x', ''],
   ['the whole talk, made twice', '>a !f x', 'a', '>a !f x >a !f x', '>a !f x'],
+  ['the whole talk, each reply a turn late', '>a !f', 'b', '>a !f x >b', '>b'],
   ['a talk whose start was dropped', '>a !f x', 'b', '!f x >b y', '>b y'],
   ['a talk whose calls were dropped', '>a !f x', 'b', '>a x >b y', '>b y'],
   ['a new call before the message', '>a !f x', 'b', '>a !f !f x >b y', '!f >b y'],
