@@ -84,6 +84,7 @@ async function basics(name) {
     assert.equal(rows.file.cost_usd, 0.0004),
   )
   check('a 401 is ERROR', () => broke(rows.denied, /401.*Check the key/s))
+  check('a 403 for flagged input is no bad key', () => broke(rows.flagged, /^(?!.*Check the key).*flagged/s))
   check('an answer that is cut off is ERROR', () => broke(rows.cut, /token/))
   if (!flags.record) return
   for (const id of ['skill', 'file', 'mcp', 'denied']) record(name, id, call(id, 'stream.jsonl'))

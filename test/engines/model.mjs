@@ -57,6 +57,7 @@ function decide(body) {
   const talk = JSON.stringify(body.messages ?? body.input)
   const { 1: step = 'recall', index = 0 } = [...talk.matchAll(/\[do:([\w-]+)\]/g)].at(-1) ?? {}
   if (step === 'deny') return { deny: true }
+  if (step === 'flag') return { flag: true }
   if (step === 'cut') return { text: 'The first ha', cut: true }
   const since = talk.slice(index)
   const done = (since.match(TOOL_OUTPUT)?.length ?? 0) > Number(/"name":"tool_?search"/i.test(since))
@@ -149,9 +150,11 @@ export function answerAsModel(request, text, response) {
   const decision = decide(JSON.parse(text))
   if (decision.hang) return
   const key = request.headers['x-api-key'] ?? request.headers.authorization?.replace('Bearer ', '')
-  if (decision.deny || key !== KEY) {
-    const error = { type: 'authentication_error', message: 'The key is not valid' }
-    response.writeHead(401, { 'content-type': 'application/json' })
+  if (decision.deny || decision.flag || key !== KEY) {
+    const error = decision.flag
+      ? { type: 'permission_error', message: 'Your input was flagged' }
+      : { type: 'authentication_error', message: 'The key is not valid' }
+    response.writeHead(decision.flag ? 403 : 401, { 'content-type': 'application/json' })
     return response.end(JSON.stringify({ type: 'error', error }))
   }
   response.writeHead(200, { 'content-type': 'text/event-stream' })

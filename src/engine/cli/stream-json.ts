@@ -1,6 +1,7 @@
 // Claude Code's `stream-json` events, which Qwen Code and Qoder also print.
 import type { TranscriptEntry } from '../../checks/recording.js'
 import { sum, toolCall, toolResult } from '../entries.js'
+import { awaitsTool } from '../finish.js'
 import type { Spend } from '../spend.js'
 import type { Stream } from './types.js'
 
@@ -28,7 +29,7 @@ export interface StreamJsonEvent {
   mcp_servers?: { name: string; status: string }[]
   /** Set on the events of a subagent. */
   parent_tool_use_id?: string | null
-  message?: { id?: string; content?: string | Block[]; usage?: Counts }
+  message?: { id?: string; content?: string | Block[]; usage?: Counts; stop_reason?: string | null }
   data?: { preserveText?: boolean }
   is_error?: boolean
   result?: string
@@ -96,6 +97,12 @@ function totalsOf({ modelUsage, total_cost_usd }: StreamJsonEvent): Spend {
   return { ...spendOf(counts, false), cost_usd: (!isGuess && total_cost_usd) || undefined }
 }
 
+/** For a CLI whose result does not say why the model's last answer ended. */
+function lastStopReason(events: StreamJsonEvent[]): string | null | undefined {
+  const last = events.findLast(({ type, parent_tool_use_id }) => type === 'assistant' && !parent_tool_use_id)
+  return awaitsTool(last?.message?.stop_reason) ? undefined : last?.message?.stop_reason
+}
+
 export function readStreamJson(events: StreamJsonEvent[], { inputHasCache = false } = {}): Stream {
   const init = events.find(({ type, subtype }) => type === 'system' && subtype === 'init')
   const end = events.findLast(({ type, parent_tool_use_id }) => type === 'result' && !parent_tool_use_id)
@@ -105,7 +112,7 @@ export function readStreamJson(events: StreamJsonEvent[], { inputHasCache = fals
     model: init?.model,
     entries: events.flatMap(entriesOf),
     reply: end && (end.result ?? ''),
-    finishReason: end?.stop_reason,
+    finishReason: end?.stop_reason ?? lastStopReason(events),
     error: end && errorOf(end),
     lostServers: init?.mcp_servers?.filter(({ status }) => LOST.includes(status)).map(({ name }) => name),
     warning: denied.length > 0 ? `the agent was denied the use of ${denied.join(', ')}` : undefined,

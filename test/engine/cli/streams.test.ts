@@ -112,3 +112,14 @@ test('a subagent whose calls are not printed leaves the transcript incomplete', 
     opencode.read([{ type: 'tool_use', part: { tool: 'task' } }], { ...call, stderr: '' }).omitsCalls,
   ).toBe(true)
 })
+
+test.for([
+  ['max_tokens', 'max_tokens'],
+  ['tool_use', undefined],
+])('a result with no stop reason, after a message with %s, has %s', ([stop_reason, reason]) => {
+  const events = [
+    { type: 'assistant', message: { stop_reason } },
+    { type: 'result', result: 'The first ha' },
+  ]
+  expect(claude.read(events, call).finishReason).toBe(reason)
+})
