@@ -33,7 +33,7 @@ export interface Answer extends SessionResult {
   stored: string[]
 }
 
-function archiveFailure(error: ExecutionError, evidence: Evidence, duration_ms: number): void {
+function archiveFailure(error: ExecutionError, evidence: Evidence, duration_ms: number, soFar = {}): void {
   for (const { label, text } of error.excerpts) {
     if (text && label === 'stderr') evidence.write(STDERR_FILE, text)
     else if (text) evidence.add(`${label.replaceAll(' ', '-')}.txt`, text)
@@ -42,7 +42,13 @@ function archiveFailure(error: ExecutionError, evidence: Evidence, duration_ms: 
   const stderr = [error.excerpts.find(({ label }) => label === 'stderr')?.text, error.message]
     .filter(Boolean)
     .join('\n')
-  evidence.writeJson(RESULT_FILE, { exit_code: TIMEOUT_EXIT_CODE, final_message: '', duration_ms, stderr })
+  evidence.writeJson(RESULT_FILE, {
+    final_message: '',
+    ...soFar,
+    exit_code: TIMEOUT_EXIT_CODE,
+    duration_ms,
+    stderr,
+  })
 }
 
 export async function callEngine(call: EngineCall): Promise<Answer> {
@@ -59,6 +65,10 @@ export async function callEngine(call: EngineCall): Promise<Answer> {
   })
   const duration_ms = result.duration_ms || elapsed()
   evidence.writeJson(RESULT_FILE, result.archive)
+  if (result.interrupted && result.fault) {
+    cancel.throwIfAborted()
+    archiveFailure(result.fault, evidence, duration_ms, result.archive)
+  }
   if (result.stderr) evidence.write(STDERR_FILE, result.stderr)
   const { artifacts } = result
   const stored = artifacts

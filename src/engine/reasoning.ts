@@ -7,6 +7,7 @@ const REASONING_MARKS = [
   ...['think', 'thinking', 'thought', 'reasoning', 'seed:think'].map((tag) => [`<${tag}>`, `</${tag}>`]),
   ['[THINK]', '[/THINK]'],
   ['◁think▷', '◁/think▷'],
+  ['<|channel|>analysis<|message|>', '<|channel|>final<|message|>'],
 ] as [string, string][]
 
 /** Where the reasoning that starts a text ends: 0 when there is none. */
@@ -15,7 +16,8 @@ function endOfReasoning(text: string): number {
   const close = REASONING_MARKS.find(([open]) => start.startsWith(open))?.[1]
   if (close) return text.includes(close) ? text.indexOf(close) + close.length : text.length
   // Some chat templates put the opening mark in the prompt, so that only the closing one arrives.
-  const lone = /^<\/think>\r?$/m.exec(text)
+  // Prose that only mentions the mark has a space or a quote before it.
+  const lone = /(?<![ `"'(])<\/think>/.exec(text)
   return lone && !/<think>|```/.test(text.slice(0, lone.index)) ? lone.index + lone[0].length : 0
 }
 
@@ -23,6 +25,11 @@ export function afterReasoning(text: string): string {
   let rest = text
   for (let end = endOfReasoning(rest); end > 0; end = endOfReasoning(rest)) rest = rest.slice(end).trimStart()
   return rest
+}
+
+/** One reply from a turn's messages, each of which may start with reasoning. Reasoning alone stays, to be refused. */
+export function joinMessages(texts: string[]): string {
+  return texts.map(afterReasoning).filter(Boolean).join('\n\n') || texts.join('')
 }
 
 /** A model's reasoning is neither its reply nor its verdict. It stays only in the result's archive. */

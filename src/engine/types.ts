@@ -54,6 +54,8 @@ export interface SessionResult {
   artifacts?: DeclaredArtifacts
   /** Why the reply cannot be used. It is returned and not thrown, since its tokens were spent. */
   fault?: ExecutionError
+  /** `fault` broke the call off, and the rest is what had come by then. */
+  interrupted?: boolean
   /** What goes into session-result.json: the engine's own answer. */
   archive: Record<string, unknown>
   /** The standard error of its process. */

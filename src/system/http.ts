@@ -23,8 +23,8 @@ export interface HttpRequest {
   env?: NodeJS.ProcessEnv
   /** Follow 307 and 308 within the origin. No other redirect is followed: it would lose the body or leak a key. */
   followRedirects?: boolean
-  /** Filled as the body arrives, for a caller that wants what came before a failure. */
-  received?: Buffer[]
+  /** Hears the body of a success as it arrives, decompressed. */
+  onChunk?(chunk: Buffer, headers: HttpResponse['headers']): void
 }
 
 export interface HttpResponse {
@@ -153,6 +153,7 @@ async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Pro
       throw new ExecutionError(overLimit('the response', request.maxBytes))
     }
     received.push(chunk)
+    if (isSuccess({ status: statusCode })) request.onChunk?.(chunk, headers)
   }
   return { status: statusCode, headers, body: Buffer.concat(received) }
 }
@@ -165,7 +166,8 @@ function redirectOf({ status, headers: { location } }: HttpResponse, from: URL):
 
 /** Resolves for any status. A broken connection, an abort or an oversized body is thrown. */
 export async function sendHttp(request: HttpRequest): Promise<HttpResponse> {
-  const { received = [], signal } = request
+  const { signal } = request
+  const received: Buffer[] = []
   let url = parseUrl(request.url)
   try {
     for (let redirects = 0; ; redirects++) {
@@ -186,7 +188,7 @@ export async function sendHttp(request: HttpRequest): Promise<HttpResponse> {
   }
 }
 
-export function isSuccess({ status }: HttpResponse): boolean {
+export function isSuccess({ status }: Pick<HttpResponse, 'status'>): boolean {
   return status >= 200 && status < 300
 }
 

@@ -59,7 +59,7 @@ test('one process holds the talk, with its tool calls, tokens and cost', async (
 })
 
 test('a turn that does not reach its end is an error that keeps what had come', async () => {
-  const broken = ['long', 'crash', 'login'].map((id) => [id, asks(id, contains('turn'))])
+  const broken = ['long', 'crash', 'login', 'vague'].map((id) => [id, asks(id, contains('turn'))])
   const { rows, calls } = await runAcp({
     suite: { cases: { parallelism: 2 } },
     cases: {
@@ -78,8 +78,23 @@ test('a turn that does not reach its end is an error that keeps what had come', 
     response: 'turn 1',
   })
   expect(rows.login.error).toContain('answered with an error: Authentication required')
+  expect(rows.vague.error).toContain('no stopReason')
   expect(rows.sloppy.status).toBe('FAIL')
   expect(calls.filter(({ pid }) => isRunning(pid))).toEqual([])
+})
+
+test("an id that was left running may name the next turn's call, and no message keeps its reasoning", async () => {
+  const { rows } = await runAcp({
+    cases: {
+      again: {
+        ...turns('sloppy', 'sloppy'),
+        ...rules([{ tool_not_called_in_turn: { turn: 2, name: 'refund' } }]),
+      },
+      muses: asks('muses', contains('turn')),
+    },
+  })
+
+  expect([rows.again.status, rows.muses.response]).toEqual(['FAIL', 'Looking.\n\nturn 1'])
 })
 
 test('at the time limit the turn is cancelled, and the process is ended even if it goes on', async () => {

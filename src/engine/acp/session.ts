@@ -9,6 +9,7 @@ import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { whyUnfinished } from '../finish.js'
 import { prepareServers, type Server } from '../mcp/servers.js'
+import { joinMessages } from '../reasoning.js'
 import { SessionSpend } from '../spend.js'
 import type { Call, Session, SessionResult } from '../types.js'
 import { link, startSession } from './link.js'
@@ -58,7 +59,7 @@ export class AcpSession implements Session {
     const process = await this.attempt.environment.connect(command, call.signal)
     const connection = link(process, {
       onOutput: (data) => this.#printed.push(data),
-      onPermission: ({ sessionId, toolCall }) => this.#updates.addCall(sessionId, toolCall),
+      onPermission: ({ sessionId, toolCall }) => this.#updates.addCall(sessionId, toolCall, true),
       onUpdate: (notification) => {
         this.#updates.add(notification, this.#speaker)
         if ('toolCallId' in notification.update) this.#onToolCall()
@@ -75,7 +76,12 @@ export class AcpSession implements Session {
     )
     const { sessionId, connection } = running
     this.#speaker = sessionId
-    return connection.agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] })
+    const response = await connection.agent.request('session/prompt', {
+      sessionId,
+      prompt: [{ type: 'text', text }],
+    })
+    if (response?.stopReason) return response
+    throw new ExecutionError('the agent ended its turn with no stopReason, so its answer may not be whole')
   }
 
   /** The signal or `stopWhen` cancels the turn, which counts as its end. Undefined if the agent does not answer that. */
@@ -139,7 +145,7 @@ export class AcpSession implements Session {
     const entries = this.#updates.take()
     const [failure, response] = outcome instanceof ExecutionError ? [outcome] : [undefined, outcome]
     const unfinished = response && whyStopped(response)
-    const said = entries.filter(({ role }) => role === 'assistant').map(({ content }) => content)
+    const said = entries.filter(({ role }) => role === 'assistant').map(({ content = '' }) => content)
     const transcript: TranscriptEntry[] = [{ role: 'user', content: prompt }, ...entries]
     const facts = {
       exit_code: 0,
@@ -147,7 +153,7 @@ export class AcpSession implements Session {
       ...this.#spend.ofTurn(spendOf(response?.usage), { cost_usd: this.#updates.sessionCost }),
       transcript,
     }
-    const reply = said.join('\n\n')
+    const reply = joinMessages(said)
     return {
       ...facts,
       reply,

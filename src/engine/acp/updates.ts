@@ -12,6 +12,7 @@ interface Speech {
 
 interface ToolUse {
   call: ToolCallUpdate
+  turn: number
   /** Later titles describe the call's outcome, and not its tool. */
   firstTitle?: string | null
 }
@@ -25,16 +26,18 @@ export class TurnUpdates {
   sessionCost: number | undefined
   readonly #items: (Speech | ToolUse)[] = []
   readonly #calls = new Map<string, ToolUse>()
+  #turn = 1
 
   constructor(private readonly servers: Server[]) {}
 
-  /** An update holds only what changed. */
-  addCall(sessionId: string, update: ToolCallUpdate, isNew = false): void {
+  /** An update holds only what changed. `announces` is for a message that comes before a call runs. */
+  addCall(sessionId: string, update: ToolCallUpdate, announces: boolean): void {
     const key = `${sessionId} ${update.toolCallId}`
     const known = this.#calls.get(key)
-    // Some agents use an id again once its call has ended.
+    // Some agents use an id again once its call, or its turn, has ended.
+    const isOver = known && (this.#hasEnded(known) || known.turn !== this.#turn)
     const use =
-      known && !(isNew && this.#hasEnded(known)) ? known : { call: { toolCallId: update.toolCallId } }
+      known && !(announces && isOver) ? known : { call: { toolCallId: update.toolCallId }, turn: this.#turn }
     if (use !== known) this.#items.push(use)
     this.#calls.set(key, use)
     const changed = Object.entries(update).filter(([, value]) => value !== null && value !== undefined)
@@ -84,6 +87,7 @@ export class TurnUpdates {
   take(): TranscriptEntry[] {
     const entries = this.entries()
     this.#items.length = 0
+    this.#turn++
     return entries
   }
 }

@@ -33,17 +33,22 @@ function openSession(
   const paths = transport.kind === 'http' ? transport.response : undefined
   let previous: { sessionId?: string } | undefined
 
-  function transmit(call: Call): Promise<Payload> {
+  async function transmit(call: Call): Promise<Payload> {
     const render = new Renderer(
       config,
       callValues(base, attempt, call, { ...previous, batch: !config.stateful }),
     )
     if (transport.kind === 'local') return sendLocal(config, transport, attempt, render, call.signal)
-    return sendOverHttp(transport, attempt, render, call.signal).catch(async (error: unknown) => {
-      throw asExecutionError(service && !call.signal.aborted ? await service.explain(error) : error, {
+    const explain = async (error: unknown): Promise<ExecutionError> =>
+      asExecutionError(service && !call.signal.aborted ? await service.explain(error) : error, {
         at: transport.url.at,
       })
-    })
+    try {
+      const payload = await sendOverHttp(transport, config.responseFormat, attempt, render, call.signal)
+      return { ...payload, broken: payload.broken && (await explain(payload.broken)) }
+    } catch (error) {
+      throw await explain(error)
+    }
   }
 
   return {

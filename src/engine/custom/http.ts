@@ -1,14 +1,21 @@
 // The http transport: one POST a call.
-
-import type { HttpTransport } from '../../suite/agent/custom/types.js'
+import type { HttpTransport, ResponseFormat } from '../../suite/agent/custom/types.js'
 import type { Upload } from '../../suite/template/parse.js'
 import { confine, findInside, readInside, statInside } from '../../system/confine.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'
-import { isSuccess, type Multipart, sendHttp, statusError } from '../../system/http.js'
-import { decodeBody } from '../../system/http-body.js'
+import {
+  ConnectionError,
+  type HttpRequest,
+  isSuccess,
+  type Multipart,
+  sendHttp,
+  statusError,
+} from '../../system/http.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
 import { relativePath } from '../../system/place.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import { STREAM_FORMATS } from './formats/read.js'
+import { IncomingResponse, responsePayload } from './incoming.js'
 import type { Payload } from './payload.js'
 import type { Renderer } from './variables.js'
 
@@ -52,15 +59,37 @@ async function readUploads(
   }))
 }
 
+async function receive(request: HttpRequest, incoming: IncomingResponse, attempt: Attempt): Promise<Payload> {
+  try {
+    const signal = AbortSignal.any([request.signal, incoming.lingers])
+    const response = await sendHttp({ ...request, signal, onChunk: incoming.add })
+    if (!isSuccess(response)) throw statusError('the agent', response)
+    return responsePayload(response)
+  } catch (error) {
+    const { end, lingers } = incoming
+    const isCut = error instanceof ConnectionError
+    const soFar = isCut || lingers.aborted || request.signal.aborted ? incoming.streamSoFar() : undefined
+    if (!soFar) throw error
+    const isWhole = lingers.aborted || (isCut && end === 'done')
+    if (!isWhole) return { ...soFar, broken: error as ExecutionError }
+    if (end === 'finish')
+      attempt.warn({ message: 'the stream stays open with no [DONE], and is read only up to its finish' })
+    return soFar
+  } finally {
+    incoming.close()
+  }
+}
+
 export async function sendOverHttp(
   http: HttpTransport,
+  format: ResponseFormat,
   attempt: Attempt,
   render: Renderer,
   signal: AbortSignal,
 ): Promise<Payload> {
   const url = render.url(http.url)
   const payload = render.json(http.body)
-  const response = await sendHttp({
+  const request: HttpRequest = {
     method: 'POST',
     url,
     headers: render.entries(http.headers),
@@ -72,7 +101,6 @@ export async function sendOverHttp(
     maxBytes: LIMITS.resultBytes,
     env: attempt.suite.hostEnv,
     followRedirects: true,
-  })
-  if (!isSuccess(response)) throw statusError('the agent', response)
-  return { ...decodeBody(response), headers: response.headers, source: 'response', processExitCode: 0 }
+  }
+  return receive(request, new IncomingResponse(STREAM_FORMATS[format]?.progressOf), attempt)
 }

@@ -1,4 +1,4 @@
-import { type Excerpt, endOf, startOf } from '../../system/errors.js'
+import { type Excerpt, type ExecutionError, endOf, startOf } from '../../system/errors.js'
 import type { HttpResponse } from '../../system/http.js'
 import type { Decoded } from '../../system/http-body.js'
 
@@ -9,6 +9,8 @@ export interface Payload extends Decoded {
   processExitCode: number
   stderr?: string
   headers?: HttpResponse['headers']
+  /** What broke a stream off. `text` is then what had come. */
+  broken?: ExecutionError
 }
 
 export function excerptsOf({ stderr, source, text }: Payload): Excerpt[] {

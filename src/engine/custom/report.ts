@@ -19,6 +19,8 @@ export function whyAgentUnfinished(reason: unknown): string | undefined {
   return typeof reason !== 'string' || awaitsTool(reason) ? undefined : whyUnfinished(reason)
 }
 
+export const AWAITS_APPROVAL = 'the run stopped for the approval of a tool call'
+
 function transcriptOf(entries: TranscriptEntry[], reply: string, messages: Message[]): TranscriptEntry[] {
   const asked = entries.some(({ role }) => role === 'user') ? [] : messages
   const endsWithReply =
@@ -38,5 +40,14 @@ export function resultOf(report: Report, messages: Message[], excerpts: Excerpt[
     fault: fault ? new ExecutionError(fault, { excerpts }) : undefined,
     archive: { exit_code: 0, final_message: reply, ...rest, ...(entries && { transcript }) },
     excerpts,
+  }
+}
+
+/** What had come when `cause` broke a call off. Throws `cause` if that cannot be read. */
+export function interruptedBy(cause: ExecutionError, read: () => SessionResult): SessionResult {
+  try {
+    return { ...read(), fault: cause, interrupted: true }
+  } catch {
+    throw cause
   }
 }

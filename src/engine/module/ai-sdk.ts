@@ -2,11 +2,12 @@
 import type { TranscriptEntry } from '../../checks/recording.js'
 import { isObject } from '../../system/json.js'
 import { reportedError } from '../api/protocol.js'
-import { type Report, whyAgentUnfinished } from '../custom/report.js'
+import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../custom/report.js'
 import { fromBlocks } from '../transcript.js'
+import type { SoFar } from './so-far.js'
 
 interface Step {
-  content: { type: string }[]
+  content: { type: string; isAutomatic?: boolean }[]
   finishReason?: string
   response?: { modelId?: string }
 }
@@ -48,8 +49,10 @@ export function isStreaming(value: unknown): value is Streaming {
   return isObject(value) && 'fullStream' in value && 'steps' in value
 }
 
+const TOOL_PART = /^tool-(call|result|error)$/
+
 function entriesOf({ content }: Step, index: number): TranscriptEntry[] {
-  const parts = content.filter(({ type }) => /^(text|tool-(call|result|error))$/.test(type))
+  const parts = content.filter(({ type }) => type === 'text' || TOOL_PART.test(type))
   return fromBlocks('assistant', parts, `steps[${index}].content`)
 }
 
@@ -57,22 +60,25 @@ function entriesOf({ content }: Step, index: number): TranscriptEntry[] {
 export function readGeneration({ steps, totalUsage }: Generation): Report {
   const last = steps.at(-1)
   const texts = last?.content.flatMap((part) => (part.type === 'text' && 'text' in part ? [part.text] : []))
+  const paused = last?.content.some(
+    ({ type, isAutomatic }) => type === 'tool-approval-request' && !isAutomatic,
+  )
   return {
     reply: texts?.join('') ?? '',
     entries: steps.flatMap(entriesOf),
     turns: steps.length,
     model: last?.response?.modelId,
-    fault: whyAgentUnfinished(last?.finishReason),
+    fault: paused ? AWAITS_APPROVAL : whyAgentUnfinished(last?.finishReason),
     ...aiSdkUsage(totalUsage),
   }
 }
 
 /** The SDK puts a stream's errors among its parts, and throws none of them. */
-export async function readStreaming(result: Streaming): Promise<Report> {
-  let text = ''
+export async function readStreaming(result: Streaming, soFar: SoFar): Promise<Report> {
   let stop: { type: string; error?: unknown } | undefined
   for await (const part of result.fullStream) {
-    if (part.type === 'text-delta') text += part.text
+    if (part.type === 'text-delta') soFar.addText(part.text ?? '')
+    if (TOOL_PART.test(part.type)) soFar.add(fromBlocks('assistant', [part], 'fullStream'))
     if (part.type === 'error' || part.type === 'abort') stop ??= part
   }
   const whole = await Promise.all([result.steps, result.totalUsage]).then(
@@ -84,5 +90,5 @@ export async function readStreaming(result: Streaming): Promise<Report> {
   if (whole && !stop) return whole
   const fault =
     stop?.type === 'abort' ? 'the stream was aborted' : `the stream reported an error: ${reportedError(stop)}`
-  return { ...whole, reply: text, fault }
+  return { ...whole, reply: '', ...soFar.report(), fault }
 }

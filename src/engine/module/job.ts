@@ -9,6 +9,7 @@ import type { AgentInput } from './agent.js'
 import { isGeneration, isStreaming, readGeneration, readStreaming } from './ai-sdk.js'
 import { isGraphState, readGraphState } from './langgraph.js'
 import { isRunResult, readRunResult } from './openai-agents.js'
+import { SoFar } from './so-far.js'
 
 interface TurnRequest {
   path: string
@@ -19,31 +20,39 @@ interface TurnRequest {
   input: Omit<AgentInput, 'state' | 'signal'>
 }
 
-type AgentRequest = TurnRequest | { ended: string }
+/** `interrupted` asks for what that conversation's last turn had brought. */
+type AgentRequest = TurnRequest | { interrupted: string } | { ended: string }
 
 /** Results cross as JSON, so that checks see a tool's arguments as they are stored. */
 export type AgentOutcome =
   { reportJson: string } | { sessionResultJson: string } | { thrown: Thrown } | { misfit: string }
 
+interface Conversation {
+  state: AgentInput['state']
+  seenMessages: Set<string>
+  soFar: SoFar
+}
+
 /** By conversation id. It holds the user's own objects, so it cannot travel with each request. */
-const conversations = new Map<string, { state: AgentInput['state']; seenMessages: Set<string> }>()
+const conversations = new Map<string, Conversation>()
+
+const reported = (report: Report): AgentOutcome => ({ reportJson: JSON.stringify(report) })
 
 async function readReturned(
   value: unknown,
-  prompt: string,
-  seenMessages: Set<string>,
+  input: TurnRequest['input'],
+  { seenMessages, soFar }: Conversation,
 ): Promise<AgentOutcome> {
-  const reported = (report: Report): AgentOutcome => ({ reportJson: JSON.stringify(report) })
   if (typeof value === 'string') return reported({ reply: value })
-  if (isStreaming(value)) return reported(await readStreaming(value))
-  if (isRunResult(value)) return reported(await readRunResult(value))
+  if (isStreaming(value)) return reported(await readStreaming(value, soFar))
+  if (isRunResult(value)) return reported(await readRunResult(value, soFar))
   if (
     isObject(value) &&
     ('final_message' in value || 'exit_code' in value || Array.isArray(value.transcript))
   )
     return { sessionResultJson: JSON.stringify({ ...value, exit_code: value.exit_code ?? 0 }) }
   if (isGeneration(value)) return reported(readGeneration(value))
-  if (isGraphState(value)) return reported(readGraphState(value, prompt, seenMessages))
+  if (isGraphState(value)) return reported(readGraphState(value, input, seenMessages))
   const found = isObject(value)
     ? `an object with the keys ${Object.keys(value).join(', ') || '(none)'}`
     : Array.isArray(value)
@@ -59,11 +68,13 @@ export async function runAgent(
   { load, signal }: JobTools,
 ): Promise<AgentOutcome | undefined> {
   if ('ended' in request) return void conversations.delete(request.ended)
-  const { input } = request
-  const conversation = conversations.get(input.conversation_id) ?? {
-    state: {},
-    seenMessages: new Set<string>(),
+  if ('interrupted' in request) {
+    const report = conversations.get(request.interrupted)?.soFar.report()
+    return report && reported(report)
   }
+  const { input } = request
+  const { state = {}, seenMessages = new Set<string>() } = conversations.get(input.conversation_id) ?? {}
+  const conversation = { state, seenMessages, soFar: new SoFar() }
   conversations.set(input.conversation_id, conversation)
   applyWorkerEnv(request.env, request.ownEnv)
   try {
@@ -78,8 +89,8 @@ export async function runAgent(
       return { misfit: `has no function as its export ${request.export}. ${advice}` }
     }
     signal.throwIfAborted()
-    const returned: unknown = await agent({ ...input, state: conversation.state, signal })
-    return await readReturned(returned, input.prompt, conversation.seenMessages)
+    const returned: unknown = await agent({ ...input, state, signal })
+    return await readReturned(returned, input, conversation)
   } catch (error) {
     return { thrown: describeThrown(error) }
   }

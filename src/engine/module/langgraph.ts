@@ -5,6 +5,18 @@ import { chatText } from '../api/chat-completion.js'
 import { type Report, whyAgentUnfinished } from '../custom/report.js'
 import { readCall } from '../tool-calls.js'
 import { resultEntry } from '../transcript.js'
+import type { AgentInput } from './agent.js'
+
+type Talk = Pick<AgentInput, 'prompt' | 'messages'>
+
+type Metadata = Record<string, unknown> & {
+  model_name?: string
+  model?: string
+  incomplete_details?: { reason?: string } | null
+}
+
+/** Each provider's package has its own name for why an answer ended. */
+const REASON_KEYS = ['finish_reason', 'stop_reason', 'finishReason', 'stopReason', 'done_reason']
 
 interface GraphMessage {
   id?: string
@@ -22,7 +34,7 @@ interface GraphMessage {
     output_tokens?: number
     input_token_details?: { cache_read?: number; cache_creation?: number }
   }
-  response_metadata?: { finish_reason?: string; stop_reason?: string; model_name?: string; model?: string }
+  response_metadata?: Metadata
 }
 
 interface GraphState {
@@ -44,12 +56,15 @@ function roleOf(message: GraphMessage): string | undefined {
  * This turn's messages, found here because their tokens are summed here. `seen` has the ids of earlier turns'
  * messages, for a graph that rewrites the prompt.
  */
-function newMessages(messages: GraphMessage[], prompt: string, seen: Set<string>): GraphMessage[] {
-  const unseen = messages.filter(({ id }) => !(id && seen.has(id)))
-  for (const { id } of unseen) if (id) seen.add(id)
-  return unseen.slice(
-    unseen.findLastIndex((each) => roleOf(each) === 'user' && chatText(each.content) === prompt) + 1,
-  )
+function newMessages(messages: GraphMessage[], talk: Talk, seen: Set<string>): GraphMessage[] {
+  const isPrompt = (each: GraphMessage): boolean =>
+    roleOf(each) === 'user' && chatText(each.content) === talk.prompt
+  // The graph may add the prompt again, as when it hands it to a helper. Only the user's own starts the turn.
+  const asked = messages.flatMap((each, index) => (isPrompt(each) ? [index] : []))
+  const start = asked.slice(0, talk.messages.filter(isPrompt).length).at(-1) ?? -1
+  const added = messages.slice(start + 1).filter(({ id }) => !(id && seen.has(id)))
+  for (const { id } of messages) if (id) seen.add(id)
+  return added
 }
 
 function entriesOf(message: GraphMessage, index: number): TranscriptEntry[] {
@@ -63,14 +78,15 @@ function entriesOf(message: GraphMessage, index: number): TranscriptEntry[] {
   ]
 }
 
-export function readGraphState(state: GraphState, prompt: string, seen: Set<string>): Report {
-  const messages = newMessages(state.messages, prompt, seen)
+export function readGraphState(state: GraphState, talk: Talk, seen: Set<string>): Report {
+  const messages = newMessages(state.messages, talk, seen)
   const last = messages.findLast((message) => roleOf(message) !== 'tool')
   const usages = messages.flatMap(({ usage_metadata }) => usage_metadata ?? [])
   const sum = (pick: (usage: (typeof usages)[number]) => number | undefined): number | undefined =>
     usages.length > 0 ? usages.reduce((total, usage) => total + (pick(usage) ?? 0), 0) : undefined
   const answered = last && roleOf(last) === 'assistant'
-  const { finish_reason, stop_reason, model_name, model } = last?.response_metadata ?? {}
+  const metadata = last?.response_metadata ?? {}
+  const reason = metadata.incomplete_details?.reason ?? REASON_KEYS.map((key) => metadata[key]).find(Boolean)
   const unended = state.__interrupt__?.length
     ? 'the graph stopped at an interrupt'
     : answered
@@ -79,11 +95,11 @@ export function readGraphState(state: GraphState, prompt: string, seen: Set<stri
   return {
     reply: (answered && chatText(last.content)) || (JSON.stringify(state.structuredResponse) ?? ''),
     entries: messages.flatMap(entriesOf),
-    model: model_name ?? model,
+    model: metadata.model_name ?? metadata.model,
     input_tokens: sum((usage) => usage.input_tokens),
     output_tokens: sum((usage) => usage.output_tokens),
     cache_read_tokens: sum((usage) => usage.input_token_details?.cache_read),
     cache_write_tokens: sum((usage) => usage.input_token_details?.cache_creation),
-    fault: unended ?? whyAgentUnfinished(finish_reason ?? stop_reason),
+    fault: unended ?? whyAgentUnfinished(reason),
   }
 }

@@ -1,9 +1,10 @@
 // What `run` of @openai/agents returns.
 import type { TranscriptEntry } from '../../checks/recording.js'
 import { isObject } from '../../system/json.js'
-import { type Report, whyAgentUnfinished } from '../custom/report.js'
+import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../custom/report.js'
 import { readCall } from '../tool-calls.js'
 import { fromBlocks, resultEntry } from '../transcript.js'
+import type { SoFar } from './so-far.js'
 
 interface Item {
   type?: string
@@ -25,8 +26,18 @@ interface ProviderData {
   incomplete_details?: { reason?: string } | null
 }
 
+interface RunItem {
+  type: string
+  rawItem: Item
+}
+
+interface RunEvent {
+  item?: RunItem
+  data?: { type?: string; delta?: string; event?: ProviderData }
+}
+
 interface RunResult {
-  newItems: { type: string; rawItem: Item }[]
+  newItems: RunItem[]
   rawResponses: { providerData?: ProviderData }[]
   runContext: {
     usage: { inputTokens: number; outputTokens: number; inputTokensDetails?: Record<string, number>[] }
@@ -35,7 +46,7 @@ interface RunResult {
   finalOutput?: unknown
   /** Only on a streamed run. */
   completed?: Promise<void>
-  toStream?(): ReadableStream<{ data?: { event?: ProviderData } }>
+  toStream?(): ReadableStream<RunEvent>
 }
 
 /** The library turns a tool's throw into one of these texts for the model, and marks it in no other way. */
@@ -64,38 +75,44 @@ function entriesOf(item: Item, field: string): TranscriptEntry[] {
   return type === 'hosted_tool_call' ? [call, result] : [call]
 }
 
-/** The model's last answer. Of a streamed Chat Completions answer, only the raw chunks say why it ended. */
-async function lastAnswerOf(run: RunResult): Promise<ProviderData> {
+const reasonOf = (answer?: ProviderData): string | undefined =>
+  answer?.choices?.[0]?.finish_reason ?? answer?.incomplete_details?.reason
+
+/** Gives the chunk that ends the model's last answer, since the library keeps no reason of a Chat Completions stream. */
+async function drain(run: RunResult, soFar: SoFar): Promise<ProviderData | undefined> {
   const stream = run.toStream?.()
-  let chunk: ProviderData | undefined
-  for await (const { data } of stream && !stream.locked ? stream : []) {
-    if (data?.event?.choices?.[0]?.finish_reason) chunk = data.event
+  let last: ProviderData | undefined
+  for await (const { item, data } of stream && !stream.locked ? stream : []) {
+    if (item?.type.startsWith('tool_call')) soFar.add(entriesOf(item.rawItem, 'item'))
+    if (data?.type === 'output_text_delta') soFar.addText(data.delta ?? '')
+    if (data?.type === 'response_started') last = undefined
+    if (data?.event?.choices && !reasonOf(last)) last = data.event
   }
   await run.completed
-  return chunk ?? run.rawResponses.at(-1)?.providerData ?? {}
+  return last
 }
 
-export async function readRunResult(run: RunResult): Promise<Report> {
-  const { model, choices, incomplete_details } = await lastAnswerOf(run)
+export async function readRunResult(run: RunResult, soFar: SoFar): Promise<Report> {
+  const chunk = await drain(run, soFar)
+  const answer = chunk ?? run.rawResponses.at(-1)?.providerData
+  const unfinished =
+    chunk && !reasonOf(chunk)
+      ? "the model's stream broke off: it has no finish_reason"
+      : whyAgentUnfinished(reasonOf(answer))
   const items = run.newItems.filter(({ type }) => type !== 'tool_approval_item')
   const entries = items.flatMap(({ rawItem }, index) => entriesOf(rawItem, `newItems[${index}]`))
   const { inputTokens, outputTokens, inputTokensDetails = [] } = run.runContext.usage
   const paused = Boolean(run.interruptions?.length)
   const output = paused ? undefined : run.finalOutput
-  const unended = paused
-    ? 'the run stopped for the approval of a tool call'
-    : 'the run ended with no final output'
+  const unended = paused ? AWAITS_APPROVAL : 'the run ended with no final output'
   return {
     reply: typeof output === 'string' ? output : (JSON.stringify(output) ?? ''),
     entries,
     turns: run.rawResponses.length,
-    model,
+    model: answer?.model,
     input_tokens: inputTokens,
     output_tokens: outputTokens,
     cache_read_tokens: inputTokensDetails.reduce((sum, details) => sum + (details.cached_tokens ?? 0), 0),
-    fault:
-      output === undefined
-        ? unended
-        : whyAgentUnfinished(choices?.[0]?.finish_reason ?? incomplete_details?.reason),
+    fault: output === undefined ? unended : unfinished,
   }
 }

@@ -1,18 +1,21 @@
 // The module transport: one call of the user's function a turn, made in the suite's worker.
 import type { ModuleTransport } from '../../suite/agent/custom/types.js'
 import type { CustomEngineConfig } from '../../suite/agent/types.js'
-import { ExecutionError, startOf } from '../../system/errors.js'
+import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
 import type { JsonObject } from '../../system/json.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
 import { displayPath } from '../../system/place.js'
 import { workerEnvOf } from '../../system/worker-env.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { resultOf } from '../custom/report.js'
+import { interruptedBy, resultOf } from '../custom/report.js'
 import { readSessionResult } from '../custom/result.js'
 import { callValues, Renderer, sessionValues, type Values } from '../custom/variables.js'
 import type { Message, Session, SessionResult } from '../types.js'
 import type { AgentInput } from './agent.js'
 import type { AgentOutcome, runAgent } from './job.js'
+
+/** A function that never yields keeps its worker from saying what had come. */
+const RECALL_MS = 2000
 
 function resultFrom(
   outcome: AgentOutcome,
@@ -47,6 +50,15 @@ export function openModuleSession(
   const env = workerEnvOf(attempt.suite)
   const ownEnv = new Renderer(config, suiteValues).entries(config.env)
   let sessionId: string | undefined
+
+  async function keepWhatHadCome(error: unknown, messages: Message[]): Promise<SessionResult> {
+    const soFar = await attempt
+      .inWorker<typeof runAgent>('agent', { interrupted: conversation_id }, AbortSignal.timeout(RECALL_MS))
+      .catch(() => undefined)
+    if (!soFar) throw error
+    return interruptedBy(asExecutionError(error), () => resultFrom(soFar, module, attempt, messages))
+  }
+
   return {
     async send(call) {
       const values = callValues(base, attempt, call, { sessionId })
@@ -59,8 +71,10 @@ export function openModuleSession(
         conversation_id,
       } as unknown as Omit<AgentInput, 'state' | 'signal'>
       const request = { path: module.path, export: module.export, env, ownEnv, input }
-      const outcome = await attempt.inWorker<typeof runAgent>('agent', request, call.signal)
-      const result = resultFrom(outcome as AgentOutcome, module, attempt, call.messages)
+      const result = await attempt
+        .inWorker<typeof runAgent>('agent', request, call.signal)
+        .then((outcome) => resultFrom(outcome as AgentOutcome, module, attempt, call.messages))
+        .catch((error: unknown) => keepWhatHadCome(error, call.messages))
       sessionId = result.session_id
       return result
     },

@@ -3,7 +3,10 @@ import { readPayload } from '../../../src/engine/custom/formats/read.js'
 
 const json = (value) => (typeof value === 'string' ? value : JSON.stringify(value))
 const whole = (value) => ({ text: json(value), headers: { 'content-type': 'application/json' } })
-const raw = (text, type = 'text/event-stream') => ({ text, headers: { 'content-type': type } })
+const raw = (text, type = 'text/event-stream') => ({
+  text,
+  headers: { 'content-type': type, 'transfer-encoding': 'chunked' },
+})
 const sse = (...events) => raw(events.map((event) => `data: ${json(event)}\n\n`).join(''))
 const ndjson = (...events) => raw(events.map((event) => `${json(event)}\n`).join(''), 'application/x-ndjson')
 
@@ -71,6 +74,7 @@ test('a filter that names the root looks at its own event', () => {
 
 test.each([
   [raw('data: {"delta":"half"}\n\ndata: {"del'), 'broke off'],
+  [raw('data: {"delta":"half"}\n\nevent: tok'), 'broke off'],
   [raw('{"delta":"half"}\n{"del', 'application/x-ndjson'), 'broke off'],
   [sse({ delta: 'half' }, "{'delta': 'x'}"), 'is not JSON'],
   [raw('data: {"delta":"half"}\n\nevent: error\ndata: down\n\n'), 'reported an error: down'],
@@ -171,9 +175,19 @@ test('a Chat Completions stream adds up to its whole answer', () => {
 })
 
 const half = { type: 'text-delta', id: 't', delta: 'half' }
+const asked = { type: 'tool-input-available', toolCallId: 'c', toolName: 'f', input: {} }
 
 test.each([
-  ['openai_chat', sse(chunk({ content: 'half' }), '[DONE]'), 'no chunk has a finish_reason'],
+  ['openai_chat', sse(chunk({ content: 'half' }), '[DONE]'), 'does not end with a finish_reason'],
+  ['openai_chat', sse(chunk({}, 'tool_calls'), chunk({ content: 'half' })), 'does not end with'],
+  ['openai_chat', sse(chunk({ content: 'half' }, 'error'), chunk({}, 'stop')), 'the model failed'],
+  ['ai_sdk', sse({ type: 'finish' }, half, '[DONE]'), 'no finish event'],
+  ['ai_sdk', sse(half, { type: 'finish', finishReason: 'length' }, { type: 'finish' }), 'cut off'],
+  [
+    'ai_sdk',
+    sse(half, asked, { type: 'tool-approval-request', toolCallId: 'c' }, { type: 'finish' }),
+    'approval',
+  ],
   ['openai_chat', sse(chunk({ content: 'half' }, 'length')), 'cut off'],
   ['openai_chat', sse(chunk({ content: 'half' }), { error: { message: 'down' } }), 'down'],
   ['openai_chat', whole({ choices: [{ finish_reason: 'odd', message: { content: 'half' } }] }), '"odd"'],
@@ -184,6 +198,29 @@ test.each([
 ])('an unfinished answer in the format %s is a fault', (format, body, fault) => {
   expect(read(format, body)).toMatchObject({ reply: 'half', fault: expect.stringContaining(fault) })
 })
+
+test('calls that share an index or an id are still told apart', () => {
+  const pieces = ['{"n":1}', '{"n":', '{"m":2}}'].map((args) => piece(0, '', 'f', args))
+  expect(read('openai_chat', sse(...pieces, chunk({}, 'stop'))).calls).toEqual([
+    ['f', { n: 1 }],
+    ['f', { n: { m: 2 } }],
+  ])
+  const refused = { ...asked, type: 'tool-input-error', toolName: 'g' }
+  expect(read('ai_sdk', sse(asked, refused)).calls).toEqual([
+    ['f', {}],
+    ['g', {}],
+  ])
+})
+
+test.each([sse, ndjson])(
+  'a stream that only its connection ends gets a warning, unless it has [DONE]',
+  (stream) => {
+    const unchunked = (...events) =>
+      read({ reply: '$.a' }, { text: stream({ a: 'x' }, { a: 'y' }, ...events).text, headers: {} })
+    expect(unchunked().warnings).toEqual([expect.stringContaining('would look whole')])
+    expect(unchunked('[DONE]')).toMatchObject({ reply: 'xy', fault: undefined, warnings: [] })
+  },
+)
 
 test('a whole UI message is read, without its reasoning', () => {
   const parts = [
@@ -205,6 +242,8 @@ test.each(['openai_chat', 'ai_sdk'])('another shape is not read as %s', (format)
 
 test.each([
   [sse({ delta: 'sor' }), 'is an event stream'],
+  [raw(': ping\n\nid: 1\ndata: sor\n\nid: 2\ndata: ry\n\n', 'text/plain'), 'is an event stream'],
+  [raw('{"answer": "a"}', 'text/html'), 'is JSON'],
   [ndjson({ delta: 'sor' }), 'is NDJSON'],
   [whole({ answer: 'a' }), 'is JSON'],
   [{ text: '{"answer": "d\\u00e9sol\\u00e9"}' }, 'is JSON'],

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest'
 import { z } from 'zod'
 import { createProject, REPOSITORY, runSuite } from '../../support/project.js'
 import { serve } from '../../support/server.js'
-import { STATEFUL, suiteFiles } from '../../support/suite.js'
+import { contains, STATEFUL, suiteFiles } from '../../support/suite.js'
 import { SHOP_CASES, SHOP_OUTCOME, shopModel, shopOutcome } from './shop-model.js'
 
 const SHARED = `import { z } from 'zod'
@@ -28,15 +28,15 @@ export const streamed = ({ messages }) => streamText({ ...settings, messages })
   'openai-agents.ts': `${SHARED}
 import { Agent, OpenAIProvider, run, setTracingDisabled, tool, user } from '@openai/agents'
 setTracingDisabled(true)
-const model = await new OpenAIProvider({ baseURL, apiKey: 'none', useResponses: false }).getModel('shop')
 const tools = actions.map(([name, execute]) => tool({ name, description: name, parameters: schema, execute }))
-const agent = new Agent({ name: 'shop', model, tools })
-async function talk({ prompt, state }, stream) {
+const talk = (stream, useResponses) => async ({ prompt, state }) => {
+  const model = await new OpenAIProvider({ baseURL, apiKey: 'none', useResponses }).getModel('shop')
+  const agent = new Agent({ name: 'shop', model, tools })
   state.last = await run(agent, [...(state.last?.history ?? []), user(prompt)], { stream })
   return state.last
 }
-export const whole = (input) => talk(input, false)
-export const streamed = (input) => talk(input, true)
+export const [whole, streamed] = [talk(false, false), talk(true, false)]
+export const [wholeResponse, streamedResponse] = [talk(false, true), talk(true, true)]
 `,
   'langgraph.ts': `${SHARED}
 import { tool } from '@langchain/core/tools'
@@ -52,28 +52,60 @@ export const whole = ({ messages }) => forgetting.invoke({ messages })
 `,
 }
 
-test.each([
-  ['ai-sdk.ts', ['whole', 'streamed']],
-  ['openai-agents.ts', ['whole', 'streamed']],
-  ['langgraph.ts', ['whole', 'thread']],
-])('what %s returns gives each turn its own calls, tool errors and tokens', async (path, exports) => {
+/** Runs a suite for each of a module's exports, and gives their results. */
+async function runAgents(path, exports, cases) {
   const { url } = await shopModel()
   const project = createProject({ '.env': `MODEL_URL=${url}\nLANGSMITH_TRACING=false\n` })
   for (const name of exports) {
     const custom = { transport: 'module', module: { path, export: name }, local: undefined }
-    project.write(
-      suiteFiles({ name, folder: name, custom, cases: SHOP_CASES, files: { [path]: AGENTS[path] } }),
-    )
+    project.write(suiteFiles({ name, folder: name, custom, cases, files: { [path]: AGENTS[path] } }))
   }
   fs.mkdirSync(project.path('node_modules'))
   for (const name of ['ai', 'zod', '@ai-sdk', '@openai', '@langchain'])
     fs.symlinkSync(join(REPOSITORY, 'node_modules', name), project.path(`node_modules/${name}`))
-
   const { out } = await project.run()
+  return exports.map((name) => ({ ...project.results(`.evalcase/${name}`), out }))
+}
 
-  for (const name of exports)
-    expect(shopOutcome(project.results(`.evalcase/${name}`)), out).toEqual(SHOP_OUTCOME)
+test.each([
+  ['ai-sdk.ts', ['whole', 'streamed']],
+  ['openai-agents.ts', ['whole', 'streamed']],
+  ['openai-agents.ts', ['wholeResponse', 'streamedResponse']],
+  ['langgraph.ts', ['whole', 'thread']],
+])('what %s returns from %j gives each turn its own calls, tool errors and tokens', async (path, exports) => {
+  // On Responses, @openai/agents itself throws for an answer that is cut off.
+  const cut = exports[0] === 'wholeResponse' ? 'response.incomplete' : SHOP_OUTCOME.cut
+  for (const run of await runAgents(path, exports, SHOP_CASES))
+    expect(shopOutcome(run), run.out).toEqual({ ...SHOP_OUTCOME, cut })
 })
+
+test.each([
+  ['ai-sdk.ts', 'streamed'],
+  ['openai-agents.ts', 'streamed'],
+  ['openai-agents.ts', 'streamedResponse'],
+])(
+  'a stream of %s (%s) that breaks, stops or hangs is ERROR, and keeps what had come',
+  async (path, name) => {
+    const asks = (mishap) => ({ input: { prompt: `call get_order and ${mishap}` }, ...contains('Heard') })
+    // The first case has the time to load the library.
+    const cases = {
+      stop: asks('stop'),
+      break: asks('break'),
+      hang: { ...asks('hang'), constraints: { timeout_seconds: 4 } },
+    }
+
+    const [{ statuses, rows, json, out }] = await runAgents(path, [name], cases)
+
+    expect(statuses, out).toEqual({ stop: 'ERROR', break: 'ERROR', hang: 'ERROR' })
+    expect(rows.hang.error).toContain('timed out after 4 s')
+    for (const id of Object.keys(cases)) {
+      const [{ response, transcript }] = json(`${id}/with_skill/attempt.json`).turns
+      expect(transcript?.find(({ tool_result }) => tool_result)?.tool_result.content, out).toBe('$20')
+      // A connection that breaks may take unread text with it.
+      if (id !== 'break') expect(response, out).toContain(`Heard: call get_order and ${id}.`)
+    }
+  },
+)
 
 test("a server that answers with the AI SDK's own stream helper needs only its address", async () => {
   const model = createOpenAICompatible({ name: 'shop', baseURL: (await shopModel()).url })('shop')

@@ -1,38 +1,62 @@
 import { serve } from '../../support/server.js'
 
-const usage = { prompt_tokens: 10, completion_tokens: 3, total_tokens: 13 }
+function asChat({ name, text, cut }, id) {
+  const call = { index: 0, id: `call-${id}`, type: 'function', function: { name, arguments: '{"id":"7"}' } }
+  const message = { role: 'assistant', ...(name ? { content: null, tool_calls: [call] } : { content: text }) }
+  const finish_reason = name ? 'tool_calls' : cut ? 'length' : 'stop'
+  const head = { id: `answer-${id}`, created: 1, model: 'shop' }
+  const usage = { prompt_tokens: 10, completion_tokens: 3, total_tokens: 13 }
+  return {
+    whole: { ...head, choices: [{ index: 0, message, finish_reason }], usage },
+    start: [{ ...head, choices: [{ index: 0, delta: message }] }],
+    end: { ...head, choices: [{ index: 0, delta: {}, finish_reason }], usage },
+  }
+}
+
+function asResponse({ name, text, cut }, id) {
+  const status = cut ? 'incomplete' : 'completed'
+  const item = name
+    ? { type: 'function_call', call_id: `call-${id}`, name, arguments: '{"id":"7"}' }
+    : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text, annotations: [] }] }
+  const response = {
+    id: `answer-${id}`,
+    model: 'shop',
+    status,
+    incomplete_details: cut ? { reason: 'max_output_tokens' } : null,
+    output: [{ id: `item-${id}`, status, ...item }],
+    usage: { input_tokens: 10, output_tokens: 3, total_tokens: 13 },
+  }
+  return {
+    whole: response,
+    start: [
+      { type: 'response.created', response: { id: response.id } },
+      ...(name ? [] : [{ type: 'response.output_text.delta', delta: text }]),
+    ],
+    end: { type: `response.${status}`, response },
+  }
+}
 
 /**
- * A Chat Completions server, whole or streamed. To a message `call NAME` it calls that tool for order 7, and then
- * says what it has been told so far. `cut` runs out of tokens. Each answer takes 10 tokens in and 3 out.
+ * A server for Chat Completions and Responses, whole or streamed. To a message `call NAME` it calls that tool for
+ * order 7, and then says what it has been told so far. `cut` runs out of tokens. Each answer takes 10 tokens in and 3
+ * out. After `and hang`, `and break` or `and stop`, the stream of its text does so before its last event.
  */
 export function shopModel() {
   let ids = 0
-  return serve(({ body: { messages, stream }, response }) => {
-    const text = ({ content }) =>
+  return serve(({ body: { input, messages = input, stream }, response }) => {
+    const textOf = ({ content }) =>
       typeof content === 'string' ? content : content.map((part) => part.text).join('')
-    const asked = messages.filter(({ role }) => role === 'user').map(text)
+    const asked = messages.filter(({ role }) => role === 'user').map(textOf)
     const name = messages.at(-1).role === 'user' && /^call (\w+)/.exec(asked.at(-1))?.[1]
-    const call = {
-      index: 0,
-      id: `call-${++ids}`,
-      type: 'function',
-      function: { name, arguments: '{"id":"7"}' },
-    }
-    const message = name
-      ? { role: 'assistant', content: null, tool_calls: [call] }
-      : { role: 'assistant', content: `Heard: ${asked.join(', ')}.` }
-    const finish_reason = name ? 'tool_calls' : asked.at(-1) === 'cut' ? 'length' : 'stop'
-    const head = { id: `answer-${ids}`, created: 1, model: 'shop' }
-    if (!stream) return { ...head, choices: [{ index: 0, message, finish_reason }], usage }
-    const chunks = [
-      { choices: [{ index: 0, delta: message }] },
-      { choices: [{ index: 0, delta: {}, finish_reason }], usage },
-    ]
+    const answer = { name, text: `Heard: ${asked.join(', ')}.`, cut: asked.at(-1) === 'cut' }
+    const { whole, start, end } = (input ? asResponse : asChat)(answer, ++ids)
+    if (!stream) return whole
+    const mishap = !name && /and (\w+)$/.exec(asked.at(-1))?.[1]
+    const events = (...list) => list.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('')
     response.writeHead(200, { 'content-type': 'text/event-stream' })
-    response.end(
-      `${chunks.map((chunk) => `data: ${JSON.stringify({ ...head, ...chunk })}\n\n`).join('')}data: [DONE]\n\n`,
-    )
+    response.write(events(...start), () => mishap === 'break' && response.socket.end())
+    if (!mishap) response.end(`${events(end)}data: [DONE]\n\n`)
+    if (mishap === 'stop') response.end()
   })
 }
 
@@ -61,7 +85,7 @@ export function shopOutcome({ statuses, rows, json }) {
   const { turns } = json('talk/with_skill/attempt.json')
   return {
     statuses,
-    cut: rows.cut.error?.includes('the answer was cut off'),
+    cut: rows.cut.error?.match(/the answer was cut off|response\.incomplete/)?.[0],
     tokens: turns.map((turn) => [turn.input_tokens, turn.output_tokens]),
     tools: turns.map(({ transcript }) => transcript.flatMap(({ tool_result }) => tool_result?.status ?? [])),
     order: turns[0].transcript.find(({ tool_result }) => tool_result)?.tool_result.content,
@@ -70,7 +94,7 @@ export function shopOutcome({ statuses, rows, json }) {
 
 export const SHOP_OUTCOME = {
   statuses: { talk: 'PASS', cut: 'ERROR' },
-  cut: true,
+  cut: 'the answer was cut off',
   tokens: [
     [20, 6],
     [20, 6],

@@ -2,12 +2,12 @@
 import type { TranscriptEntry } from '../../../checks/recording.js'
 import { isObject } from '../../../system/json.js'
 import { aiSdkUsage, isGeneration, readGeneration } from '../../module/ai-sdk.js'
-import { afterReasoning } from '../../reasoning.js'
+import { joinMessages } from '../../reasoning.js'
 import { readCall } from '../../tool-calls.js'
 import { resultEntry } from '../../transcript.js'
 import type { Payload } from '../payload.js'
-import { type Report, whyAgentUnfinished } from '../report.js'
-import { describeKeys, readBody } from './body.js'
+import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../report.js'
+import { describeKeys, type Progress, readBody } from './body.js'
 
 type Part = Record<string, unknown>
 
@@ -16,6 +16,7 @@ const TOOL_STATES = new Map([
   ['tool-input-start', 'input-streaming'],
   ['tool-input-available', 'input-available'],
   ['tool-input-error', 'output-error'],
+  ['tool-approval-request', 'approval-requested'],
   ['tool-output-available', 'output-available'],
   ['tool-output-error', 'output-error'],
   ['tool-output-denied', 'output-denied'],
@@ -34,7 +35,7 @@ function partsOf(events: Part[]): Part[] {
     else if (state) {
       const known = tools.get(event.toolCallId)
       // Some providers use one id for the first call of every step.
-      const isNew = !known || (state.startsWith('input') && known.state !== 'input-streaming')
+      const isNew = !known || (String(type).startsWith('tool-input') && known.state !== 'input-streaming')
       const part = isNew ? { type: 'dynamic-tool' } : known
       if (isNew) parts.push(part)
       tools.set(event.toolCallId, Object.assign(part, event, { state }))
@@ -64,16 +65,24 @@ function usageIn(metadata: unknown[]): ReturnType<typeof aiSdkUsage> {
 function readMessage(parts: Part[], metadata: unknown[]): Report {
   const entries = parts.flatMap(entriesOf)
   const texts = entries.flatMap(({ content }) => content || [])
-  const reply = texts.map(afterReasoning).filter(Boolean).join('\n\n') || texts.join('')
-  return { reply, entries, ...usageIn(metadata) }
+  const fault = parts.some(({ state }) => state === 'approval-requested') ? AWAITS_APPROVAL : undefined
+  return { reply: joinMessages(texts), entries, fault, ...usageIn(metadata) }
+}
+
+/** A server may merge several streams into one, each with a finish of its own. */
+export function aiSdkProgress({ type }: Part): Progress {
+  if (type === 'finish' || type === 'error' || type === 'abort') return 'finish'
+  return /^(start|(text|reasoning)-(start|delta)|tool-input)/.test(String(type)) ? 'more' : undefined
 }
 
 function faultOf(events: Part[]): string | undefined {
   const stop = events.find(({ type }) => type === 'error' || type === 'abort')
   if (stop?.type === 'error') return `the stream reported an error: ${stop.errorText}`
   if (stop) return `the stream was aborted${stop.reason ? `: ${stop.reason}` : ''}`
-  const finish = events.findLast(({ type }) => type === 'finish')
-  return finish ? whyAgentUnfinished(finish.finishReason) : 'the stream broke off: it has no finish event'
+  if (events.findLast(aiSdkProgress)?.type !== 'finish')
+    return 'the stream broke off: it has no finish event at its end'
+  const finishes = events.filter(({ type }) => type === 'finish')
+  return finishes.map(({ finishReason }) => whyAgentUnfinished(finishReason)).find(Boolean)
 }
 
 export function readAiSdk(payload: Payload): Report {
@@ -82,7 +91,8 @@ export function readAiSdk(payload: Payload): Report {
   const [whole] = values
   if (body.streamed) {
     const metadata = values.map((event) => event.messageMetadata)
-    return { ...readMessage(partsOf(values), metadata), fault: body.fault ?? faultOf(values) }
+    const message = readMessage(partsOf(values), metadata)
+    return { ...message, fault: body.fault ?? faultOf(values) ?? message.fault }
   }
   if (Array.isArray(whole?.parts)) return readMessage(whole.parts.filter(isObject), [whole.metadata])
   if (isGeneration(whole)) return readGeneration(whole)

@@ -12,21 +12,35 @@ export interface Body {
   values: Json[]
   /** Why the stream is not whole. */
   fault?: string
+  /** The stream has the end mark `[DONE]`. */
+  done?: boolean
 }
 
+/** What an event says of its answer: that it is finished, that there is more of it, or neither. */
+export type Progress = 'finish' | 'more' | undefined
+
 const BROKE_OFF = 'the stream broke off in the middle of an event'
+
+/** The other fields and comments, then data that is JSON or ends an event. */
+const EVENT_STREAM_START =
+  /^(?:(?:(?:event|id|retry)?:.*)?\r?\n){0,100}data: ?(?:[{"]|.*\r?\n\r?\n(?:data|event|id):)/
+
+export const isDone = (data: string): boolean => data.trim() === '[DONE]'
 
 function parse(text: string): Json | undefined {
   if (!nestsDeeperThan(text, LIMITS.resultDepth)) return parseJsonOrUndefined(text)
   throw new Error(`the response is nested over the limit of ${LIMITS.resultDepth} levels`)
 }
 
-/** By the declared type or, since many servers stream without declaring one, by the first line. */
-export function streamKindOf({ text, headers = {} }: Payload): 'an event stream' | 'NDJSON' | undefined {
+/** By the declared type or, since many servers stream without declaring one, by how it starts. */
+export function streamKindOf({
+  text,
+  headers = {},
+}: Pick<Payload, 'text' | 'headers'>): 'an event stream' | 'NDJSON' | undefined {
   const type = mediaTypeOf(headers)?.subtype ?? ''
   if (type === 'event-stream') return 'an event stream'
   if (/ndjson|jsonl|json-lines/.test(type)) return 'NDJSON'
-  if (/^\s*(event:.*\r?\n)?data: ?[{"]/.test(text)) return 'an event stream'
+  if (EVENT_STREAM_START.test(text.trimStart())) return 'an event stream'
   return /^\{.*\}\r?\n\s*\{/.test(text) ? 'NDJSON' : undefined
 }
 
@@ -35,10 +49,10 @@ function readEvents(text: string): Body {
   let isLast = false
   const parser = createParser({
     onEvent({ event, data }) {
-      if (data.trim() === '[DONE]') return
       // Other data is a piece of text, in which a space or a leading zero matters.
       const value = /^\s*[{["]/.test(data) ? parse(data) : undefined
-      if (event === 'error') body.fault ??= `the stream reported an error: ${shorten(data, 2000)}`
+      if (isDone(data)) body.done = true
+      else if (event === 'error') body.fault ??= `the stream reported an error: ${shorten(data, 2000)}`
       else if (value !== undefined) body.values.push(value)
       else if (isLast) body.fault ??= BROKE_OFF
       else if (/^\s*\{["']/.test(data))
@@ -50,6 +64,8 @@ function readEvents(text: string): Body {
   // An event with no blank line after it counts only if it is whole JSON.
   isLast = true
   parser.feed('\n\n')
+  const lastLine = text.slice(Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1).trim()
+  if (lastLine && !/^(data)?:/.test(lastLine) && !body.done) body.fault ??= BROKE_OFF
   return body
 }
 
@@ -59,6 +75,7 @@ function readLines(text: string): Body {
   for (const [index, line] of lines.entries()) {
     const value = parse(line)
     if (value !== undefined) values.push(value)
+    else if (isDone(line)) return { streamed: true, values, done: true }
     else {
       const fault = index === lines.length - 1 ? BROKE_OFF : `line ${index + 1} of the stream is not JSON`
       return { streamed: true, values, fault }

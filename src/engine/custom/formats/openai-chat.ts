@@ -1,11 +1,12 @@
 // response_format: openai_chat
-import { isObject, type Json } from '../../../system/json.js'
+import { isObject, type Json, parseJsonOrUndefined } from '../../../system/json.js'
 import { chatText, readChatCompletion } from '../../api/chat-completion.js'
 import { reportedError } from '../../api/protocol.js'
+import { awaitsTool } from '../../finish.js'
 import { readCall } from '../../tool-calls.js'
 import type { Payload } from '../payload.js'
 import { type Report, whyAgentUnfinished } from '../report.js'
-import { describeKeys, readBody } from './body.js'
+import { describeKeys, type Progress, readBody } from './body.js'
 
 interface GrowingCall {
   id?: unknown
@@ -16,21 +17,56 @@ interface GrowingCall {
 const objectsIn = (list: unknown): Record<string, unknown>[] =>
   Array.isArray(list) ? list.filter(isObject) : []
 
-/** A call's pieces share an index. Some servers give every call the same one, or none, so a new id starts a new call. */
+const firstChoiceOf = ({ choices }: Record<string, unknown>): Record<string, unknown>[] =>
+  objectsIn(choices).filter(({ index }) => !index)
+
+function addsToAnswer({ delta, message }: Record<string, unknown>): boolean {
+  return objectsIn([delta ?? message]).some(
+    ({ content, tool_calls, function_call }) =>
+      chatText(content) || objectsIn(tool_calls)[0] || function_call,
+  )
+}
+
+/** After a finish for tool calls, a server that runs them itself goes on. */
+export function chatProgress(chunk: Record<string, unknown>): Progress {
+  const [choice = {}] = firstChoiceOf(chunk)
+  const reason = choice.finish_reason
+  if (reportedError(chunk) || (reason && !awaitsTool(String(reason)))) return 'finish'
+  return addsToAnswer(choice) ? 'more' : undefined
+}
+
+/** A stream may join several answers of a model. Each must be whole, and the last must have ended. */
+function finishReasonOf(choices: Record<string, unknown>[]): unknown {
+  const unfinished = choices.find(({ finish_reason }) => whyAgentUnfinished(finish_reason))
+  return (unfinished ?? choices.findLast((choice) => choice.finish_reason || addsToAnswer(choice)))
+    ?.finish_reason
+}
+
+/** Some servers give every call the same index, or none, and some also no id. */
+function startsAnother(call: GrowingCall, next: GrowingCall): boolean {
+  const differs = (key: 'id' | 'name'): unknown => next[key] && call[key] && next[key] !== call[key]
+  if (differs('id') || differs('name')) return true
+  return (
+    next.arguments.startsWith('{') && Boolean(next.name) && isObject(parseJsonOrUndefined(call.arguments))
+  )
+}
+
+/** A call's pieces share an index. */
 function joinCalls(pieces: Record<string, unknown>[]): GrowingCall[] {
   const calls: GrowingCall[] = []
   const open = new Map<unknown, GrowingCall>()
   for (const { index, id, function: part } of pieces) {
     const { name, arguments: args } = isObject(part) ? part : ({} as Record<string, unknown>)
+    const next = { id, name, arguments: isObject(args) ? JSON.stringify(args) : String(args ?? '') }
     let call = open.get(index)
-    if (!call || (id && call.id && id !== call.id) || (name && call.name && name !== call.name)) {
+    if (!call || startsAnother(call, next)) {
       call = { arguments: '' }
       calls.push(call)
       open.set(index, call)
     }
     call.id ||= id
     call.name ||= name
-    call.arguments += isObject(args) ? JSON.stringify(args) : (args ?? '')
+    call.arguments += next.arguments
   }
   return calls
 }
@@ -38,7 +74,7 @@ function joinCalls(pieces: Record<string, unknown>[]): GrowingCall[] {
 /** The whole answer that a stream's chunks add up to. */
 function joinChunks(values: Json[]): Record<string, unknown> {
   const chunks = objectsIn(values)
-  const choices = chunks.flatMap((chunk) => objectsIn(chunk.choices).filter(({ index }) => !index))
+  const choices = chunks.flatMap(firstChoiceOf)
   const deltas = objectsIn(choices.map(({ delta, message }) => delta ?? message))
   const pieces = deltas.flatMap(({ tool_calls, function_call }) =>
     function_call ? [{ function: function_call }] : objectsIn(tool_calls),
@@ -49,7 +85,7 @@ function joinChunks(values: Json[]): Record<string, unknown> {
     tool_calls: joinCalls(pieces),
   }
   return {
-    choices: [{ message, finish_reason: choices.findLast((choice) => choice.finish_reason)?.finish_reason }],
+    choices: [{ message, finish_reason: finishReasonOf(choices) }],
     model: chunks.findLast(({ model }) => model)?.model,
     usage: chunks.findLast(({ usage }) => usage)?.usage,
     error: [...chunks, ...choices].find(reportedError)?.error,
@@ -70,7 +106,7 @@ export function readOpenaiChat(payload: Payload): Report {
   }
   const { text, fault, finishReason, toolCalls, ...usage } = completion
   const unended =
-    body.streamed && !finishReason ? 'the stream broke off: no chunk has a finish_reason' : undefined
+    body.streamed && !finishReason ? 'the stream broke off: it does not end with a finish_reason' : undefined
   const empty = text === undefined && toolCalls.length === 0 ? 'the answer has no text' : undefined
   const model = isObject(answer) ? answer.model : undefined
   return {

@@ -69,6 +69,11 @@ function readTokens(
   return undefined
 }
 
+/** With no length and no chunks, a response ends when its connection does, for whatever reason. */
+function endsUnmarked({ headers }: Payload, { streamed, done }: Body): boolean {
+  return streamed && !done && !headers?.['content-length'] && !headers?.['transfer-encoding']
+}
+
 export function readByPaths(
   payload: Payload,
   paths: ResponsePaths,
@@ -89,6 +94,11 @@ export function readByPaths(
       `http.response.reply finds nothing at ${paths.reply} in the response. ${describeKeys(body)}`,
     )
   const warnIfWhole = fault ? () => {} : warn
+  if (endsUnmarked(payload, body)) {
+    const message =
+      'the stream ends only with its connection, so one that is cut off would look whole. Send it chunked, or end it with [DONE]'
+    warnIfWhole({ message, at: paths.at })
+  }
   return {
     reply: pieces.map(asText).join(''),
     entries: paths.tool_calls ? readCalls(select(body, paths.tool_calls)) : undefined,

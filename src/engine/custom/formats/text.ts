@@ -7,11 +7,12 @@ import { excerptsOf, type Payload } from '../payload.js'
 import { streamKindOf } from './body.js'
 
 /** A reply may itself be JSON. It misleads when it is an envelope, or has escapes that no check would match. */
-function isEncoded({ text, headers = {} }: Payload): boolean {
-  if (/json$/.test(mediaTypeOf(headers)?.subtype ?? '')) return true
-  return (
-    /^\s*[{["]/.test(text) && /[}\]"]$/.test(text.trimEnd()) && /\\u[\da-f]{4}|"final_message"/i.test(text)
-  )
+function isEncoded({ text, headers }: Payload): boolean {
+  if (headers && /json$/.test(mediaTypeOf(headers)?.subtype ?? '')) return true
+  if (!/^\s*[{["]/.test(text) || !/[}\]"]$/.test(text.trimEnd())) return false
+  // Many servers send their envelope with no type, or as text.
+  if (headers && /^\s*\{\s*"/.test(text)) return true
+  return /\\u[\da-f]{4}|"final_message"/i.test(text)
 }
 
 export function readText(payload: Payload, warn: (problem: Problem) => void): SessionResult {
