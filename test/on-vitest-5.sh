@@ -10,5 +10,5 @@ PATH=$newer:$PATH
 
 package=$(npm pack --silent --pack-destination "$work" | tail -n 1)
 echo '{"private": true}' >"$work/package.json"
-(cd "$work" && npm install --silent --no-audit --no-fund "./$package" vitest@5 @vitest/ui@5 && npx vitest --version)
+(cd "$work" && npm install --silent --no-audit --no-fund "./$package" vitest@5 @vitest/{ui,coverage-v8}@5 && npx vitest --version)
 TEST_INSTALL=$work npx vitest run "${@:-test/e2e}"

@@ -1,8 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs'
+import { basename } from 'node:path'
 import { OPTIONS } from '../options/options.js'
+import { isBroken } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { startRun } from '../vitest/main/standalone/start.js'
 import { type Arguments, type Command, flagsOf } from './command.js'
+import { findVitestConfig } from './vitest-config.js'
+
+const filtersOf = ({ positionals }: Arguments): string[] =>
+  positionals.map((filter) => (existsSync(filter) ? realpathSync(filter) : filter))
 
 /** A mistyped path beside a good one must not pass for a run of both. */
 async function requireMatches(args: Arguments): Promise<void> {
@@ -14,13 +20,31 @@ async function requireMatches(args: Arguments): Promise<void> {
       throw new UsageError(`there is no file or folder ${part}`)
 }
 
+/** The user's own functions may need the project's aliases and setup files. Other suites are spared its config. */
+async function configForUsersCode(args: Arguments): Promise<string | undefined> {
+  const config = findVitestConfig(process.cwd())
+  if (!config) return undefined
+  const catalog = await (await import('./catalog.js')).catalogFor(args)
+  // A config runs outside any sandbox.
+  if ((catalog.request.options.environment ?? 'none') !== 'none') return undefined
+  const { callsUsersCode } = await import('../run/users-code.js')
+  const selected = await catalog.select(filtersOf(args))
+  if (!selected.some(({ suite }) => !isBroken(suite) && callsUsersCode(suite))) return undefined
+  if (config.hasPlugin) return config.file
+  console.warn(
+    `evalcase: ${basename(config.file)} is not read, so your functions lack its aliases and setup files: add the plugin to it, or pass --config`,
+  )
+  return undefined
+}
+
 export const run: Command = {
   usage: '[paths, or parts of them] [options] [-- Vitest arguments]',
   summary: 'Run suites with Vitest. With no path, all under the current folder.',
   options: {
     ...OPTIONS,
     verbose: { kind: 'flag', help: 'show each case and its turns, as --reporter verbose does', alias: 'v' },
-    config: { kind: 'text', value: 'FILE', help: 'a Vitest config to use; none is read otherwise' },
+    coverage: { kind: 'flag', help: "report which of your functions' code ran" },
+    config: { kind: 'text', value: 'FILE', help: 'a Vitest config to use' },
   },
   refused: {
     '--workspace':
@@ -31,10 +55,10 @@ export const run: Command = {
   async run(args) {
     if (!args.values.config) await requireMatches(args)
     await startRun({
-      filters: args.positionals.map((filter) => (existsSync(filter) ? realpathSync(filter) : filter)),
+      filters: filtersOf(args),
       flags: { ...(args.values.verbose && { reporter: ['verbose'] }), ...flagsOf(args) },
-      config: args.values.config as string | undefined,
-      vitestArgs: args.rest,
+      config: (args.values.config as string | undefined) ?? (await configForUsersCode(args)),
+      vitestArgs: [...(args.values.coverage ? ['--coverage.enabled'] : []), ...args.rest],
     })
   },
 }

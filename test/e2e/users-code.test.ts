@@ -56,6 +56,27 @@ test("the project's aliases, setup files and coverage apply to a module", async 
   expect(summary[project.path('src/greet.ts')].functions).toMatchObject({ total: 2, covered: 1 })
 })
 
+test('evalcase run reads the config that has the plugin, and only for functions', async () => {
+  const project = createProject({
+    ...moduleSuite("export { default } from '@/greet'\n", { a: contains('hi') }),
+    ...suiteFiles({ name: 'plain', folder: 'plain', cases: { b: contains('hi') } }),
+    'src/greet.ts': "export default () => 'hi'\n",
+  })
+  const config = vitestConfig({}, { alias: { '@': project.path('src') }, coverage: { reporter: ['json'] } })
+  project.write({ 'vitest.config.mjs': `console.log('config was read')\n${config}` })
+  project.linkPackages()
+  const covered = await project.evalcase(['run', 'evals/eval.yaml', '--coverage'])
+  expect(covered.code, covered.out).toBe(0)
+  expect(Object.keys(JSON.parse(project.read('coverage/coverage-final.json')))).toEqual(
+    ['src/agent.ts', 'src/greet.ts'].map((file) => project.path(file)),
+  )
+  for (const args of [['plain'], ['--environment', 'sandbox', '--dry-run']])
+    expect((await project.evalcase(['run', ...args])).out).not.toContain('config was read')
+
+  project.write({ 'vitest.config.mjs': 'export default {}' })
+  expect((await project.evalcase(['run'])).out).toContain('vitest.config.mjs is not read')
+})
+
 test('a module that never yields is an ERROR, and the run ends', async () => {
   const cases = { spins: { ...contains('hi'), constraints: { timeout_seconds: 2 } } }
   const { code, out, rows } = await createProject(

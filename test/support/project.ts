@@ -146,14 +146,17 @@ class Project {
     return this.start(process.execPath, [join(PACKAGE, 'dist/main/cli.js'), ...args], options)
   }
 
+  linkPackages() {
+    if (fs.existsSync(this.path('node_modules/evalcase'))) return
+    fs.mkdirSync(this.path('node_modules'), { recursive: true })
+    fs.symlinkSync(PACKAGE, this.path('node_modules/evalcase'))
+    fs.symlinkSync(VITEST, this.path('node_modules/vitest'))
+    fs.symlinkSync(join(VITEST, '../@vitest'), this.path('node_modules/@vitest'))
+  }
+
   /** Makes the project a Node project with the plugin, unless it has a config of its own, and starts Vitest. */
   startVitest(args, options) {
-    if (!fs.existsSync(this.path('node_modules/evalcase'))) {
-      fs.mkdirSync(this.path('node_modules'), { recursive: true })
-      fs.symlinkSync(PACKAGE, this.path('node_modules/evalcase'))
-      fs.symlinkSync(VITEST, this.path('node_modules/vitest'))
-      fs.symlinkSync(join(VITEST, '../@vitest'), this.path('node_modules/@vitest'))
-    }
+    this.linkPackages()
     if (!fs.existsSync(this.path('vitest.config.mjs'))) this.write({ 'vitest.config.mjs': vitestConfig() })
     return this.start(process.execPath, [join(VITEST, 'vitest.mjs'), ...args], options)
   }

@@ -1,7 +1,8 @@
 // Joins a Node project's own Vitest, so that its test command runs the suite too.
-import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { displayPath } from '../../system/place.js'
+import { findVitestConfig } from '../vitest-config.js'
 
 const CONFIG = `import { evalcase } from 'evalcase'
 import { defineConfig } from 'vitest/config'
@@ -28,15 +29,13 @@ function ignoreAttachments(project: string): string[] {
 /** Gives what it did, and what is left for the user: a config of theirs is code, which only they should edit. */
 export function joinProject(project: string): { done: string[]; advice: string[] } {
   const done = ignoreAttachments(project)
-  const configs = readdirSync(project).filter((name) => /^vite(st)?\.config\.[cm]?[jt]s$/.test(name))
-  // Vitest's own config outranks Vite's.
-  const config = configs.find((name) => name.startsWith('vitest')) ?? configs[0]
+  const config = findVitestConfig(project)
   if (!config) {
     const file = join(project, 'vitest.config.mts')
     writeFileSync(file, CONFIG, { flag: 'wx' })
     return { done: [...done, `wrote ${shown(file)}, so that vitest runs the suite too`], advice: [] }
   }
-  if (readFileSync(join(project, config), 'utf8').includes('evalcase')) return { done, advice: [] }
-  const heading = `vitest runs no eval until you add the plugin to ${shown(join(project, config))}:`
+  if (config.hasPlugin) return { done, advice: [] }
+  const heading = `vitest runs no eval until you add the plugin to ${shown(config.file)}:`
   return { done, advice: [heading, "  import { evalcase } from 'evalcase'", '  plugins: [evalcase()]', ''] }
 }

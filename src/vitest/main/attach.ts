@@ -21,6 +21,8 @@ async function startSession(vitest: Vitest): Promise<Session> {
       reporters[index] = await (await import('./reporting/junit.js')).createJunitReporter(vitest, entry[1])
     }
   }
+  // An eval file becomes a module, but is no code to cover.
+  vitest.config.coverage.exclude.push('**/*.{yaml,yml}', '**/evals.json')
   // First, so that an error has its frame before any other reporter prints it.
   reporters.unshift(session)
   reporters.push(session.closer)
