@@ -129,3 +129,13 @@ test('of many suites, the last screen lists only the red ones, and one report ha
   )
   expect(project.read('.evalcase/report.md')).toContain('s8/evals/eval.yaml')
 })
+
+test('a run says when a built-in engine has no skill, and when the eval file is above the folder', async () => {
+  const project = createProject({
+    'evals/eval.yaml': { engine: { name: 'codex' }, cases: { files: ['evals/cases/*.yaml'] } },
+    'evals/cases/a.yaml': { input: { prompt: 'hi' }, ...ok },
+  })
+  expect((await project.evalcase(['run', '--dry-run'])).out).toContain('no skill is installed for project')
+  const below = await project.evalcase(['run'], { cwd: project.path('evals/cases') })
+  expect(below.out).toContain(`There is one above this folder: ${project.path('evals/eval.yaml')}`)
+})

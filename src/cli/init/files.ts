@@ -18,7 +18,7 @@ function schemaCopies(folder: string): [string, string][] {
 function casePatterns(evalFile: string, folder: string, names: string[]): string[] {
   const path = relativePath(findSkillRoot(evalFile), folder)
   // A glob would also take the cases that are already there, which were written for another agent.
-  return existsSync(folder) ? names.map((name) => `${path}/${name}`) : [`${escapeGlob(path)}/*.yaml`]
+  return existsSync(folder) ? names.map((name) => `${path}/${name}`) : [`${escapeGlob(path)}/*.{yaml,yml}`]
 }
 
 /** The text of each file, by its absolute path. `project` is the Node project that depends on evalcase. */

@@ -109,7 +109,10 @@ export function standInModuleSuite(evals: string, isTypeScript: boolean): FirstS
 }
 
 export function functionSuite(path: string, name: string): FirstSuite {
-  return forOwnAgent(moduleBlock(path, name))
+  const suite = forOwnAgent(moduleBlock(path, name))
+  const advice = `The function gets one object, { prompt, messages, signal }. If yours takes the text, name an export such as
+  export const respond: Agent = ({ prompt }) => yours(prompt)`
+  return { ...suite, next: (evals) => `${advice}\n${suite.next(evals)}` }
 }
 
 /** `phrase` stands in the skill's instructions and nowhere else that the agent can see. */

@@ -9,6 +9,7 @@ import type {
   TestSuite,
   Vitest,
 } from 'vitest/node'
+import { evalFilesAbove } from '../../suite/select/discovery.js'
 import type { Entry, EvalProject } from './eval-project.js'
 import { takeOverSelection } from './internals.js'
 import { OWN_REPORTER, Terminal } from './reporting/terminal.js'
@@ -61,7 +62,9 @@ export class Session implements Reporter {
       !this.vitest.config.mergeReports &&
       this.projects.every(({ filters }) => filters.length === 0)
     ) {
-      notices.push('no eval file found: looked for eval.yaml and *.eval.yaml')
+      const [above] = evalFilesAbove(this.vitest.config.root)
+      const hint = above ? `. There is one above this folder: ${above}` : ''
+      notices.push(`no eval file found: looked for eval.yaml and *.eval.yaml${hint}`)
     }
     return notices.filter((notice) => !this.#said.has(notice) && this.#said.add(notice))
   }

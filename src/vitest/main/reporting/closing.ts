@@ -21,6 +21,8 @@ import { awaitsMerge } from './terminal.js'
 /** With more, the suites that have nothing to say are only counted. */
 const MOST_LISTED = 8
 
+const REPORT_FILES = ['report.html', 'report.md', 'report.xml']
+
 const ownRows = ({ outcomes }: RunResults): CaseOutcome[] =>
   outcomes.filter(({ configuration }) => configuration === 'with_skill')
 const isRed = (row: CaseOutcome): boolean =>
@@ -126,7 +128,9 @@ export function closingLines(
     ),
   )
   const pages =
-    runs.length === 1 ? runs.map(({ folder }) => join(folder, 'report.html')).filter(existsSync) : []
+    runs.length === 1
+      ? runs.flatMap(({ folder }) => REPORT_FILES.map((name) => join(folder, name))).filter(existsSync)
+      : []
   const files = [...reports, ...pages].map((file) => displayPath(process.cwd(), file))
   const [first] = suites
   const next =
@@ -142,7 +146,7 @@ export function closingLines(
     runs.length > 1 && `in all: ${describeTotals(runs.map(({ results }) => results))}`,
     ...verdicts,
     refused.length > 0 && `${count(refused.length, 'suite')} could not run: ${nameSome(refused)}`,
-    red.length > 0 && oneLine(`red: ${nameSome(red)}`),
+    red.length > 0 && oneLine(`${process.exitCode === 0 ? 'red, but allowed' : 'red'}: ${nameSome(red)}`),
     files.length > 0 && `report: ${files.join(', ')}`,
     next && `next: ${next}`,
   ].filter((line): line is string => Boolean(line))

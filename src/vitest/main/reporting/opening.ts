@@ -5,7 +5,7 @@ import { Redactor } from '../../../run/redact.js'
 import { isBroken } from '../../../suite/types.js'
 import { Masker } from '../../../system/mask.js'
 import { formatProblem } from '../../../system/place.js'
-import { count } from '../../../system/text.js'
+import { count, nameSome } from '../../../system/text.js'
 import { type EvalModule, runningCases } from '../module/eval-module.js'
 import { nameOfTest } from '../module/generate.js'
 import { refusalOf } from '../module/refusal.js'
@@ -60,5 +60,10 @@ export function openingLines(modules: EvalModule[], shape: RunShape): string[] {
       (warning) => `warning: ${formatProblem(suite.projectRoot, redactor.problem(warning))}`,
     )
   })
-  return [...new Set(warnings), ...planLine(modules, shape)]
+  // A built-in engine is there to follow a skill, and answers all the same when SKILL.md is in the wrong place.
+  const bare = modules.flatMap(({ suite }) =>
+    !isBroken(suite) && suite.engine.kind !== 'custom' && suite.skills.length === 0 ? [suite.name] : [],
+  )
+  const notice = `no skill is installed for ${nameSome(bare)}: put SKILL.md above the eval file, or name it under skills`
+  return [...new Set(warnings), ...(bare.length > 0 ? [notice] : []), ...planLine(modules, shape)]
 }
