@@ -7,7 +7,7 @@ import type { Tally } from '../results/exact/tails.js'
 import { stratumOf, trialsOf } from '../results/samples.js'
 import type { PairedTest } from '../results/statistics.js'
 import type { RunResults } from '../results/stored-run.js'
-import { mean } from '../results/summary.js'
+import { mean, sum } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
 import { count, withCommas } from '../system/text.js'
 
@@ -44,6 +44,15 @@ export function hundredths(share: number): string {
 
 export function describeCounts({ PASS, FAIL, ERROR, SKIP }: Record<Status, number>): string {
   return `${whole(PASS)} passed, ${whole(FAIL)} failed, ${count(ERROR, 'error')}${SKIP ? `, ${whole(SKIP)} skipped` : ''}`
+}
+
+/** Such as `2 of 6 cases ran`. Undefined when all did. */
+export function describeSelection({
+  header,
+  counts,
+}: Pick<RunResults, 'header' | 'counts'>): string | undefined {
+  const [ran, all] = [sum(Object.values(counts)), header.suite_cases ?? 0]
+  return ran < all ? `${whole(ran)} of ${count(all, 'case')} ran` : undefined
 }
 
 /** Such as `FAIL 3/4, flaky, replayed`. */

@@ -11,6 +11,7 @@ import { describeMove } from './comparison-tables.js'
 import {
   describeCounts,
   describeExactTest,
+  describeSelection,
   dollars,
   percent,
   summarizeTest,
@@ -39,12 +40,12 @@ function suiteCells({ run, problem, passed, ...key }: Suite): string[] {
   const { header, counts, outcomes, summary } = run.results
   const rows = [...rowsById(outcomes, 'with_skill').values()]
   const measures = measure(rows.map(trialsOf))
-  const { suite_cases = rows.length } = header
   const gate = decideGate(run.results).line
   const notes = [
     problem && inline(problem, 300),
     !header.complete && '**incomplete**',
-    rows.length < suite_cases && `${whole(rows.length)} of ${count(suite_cases, 'case')} ran`,
+    header.mixed && '**verdicts from before an edit**',
+    describeSelection(run.results),
     gate && inline(gate, 300),
     triggerSummary(run.results)?.line,
     outcomes.some(({ replayed }) => replayed) && 'replayed',

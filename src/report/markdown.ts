@@ -11,6 +11,7 @@ import {
   describeBaseline,
   describeCounts,
   describeScores,
+  describeSelection,
   describeState,
   describeTrialStats,
   dollars,
@@ -56,6 +57,7 @@ function opening(results: RunResults): string[] {
   const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
   const replayed = own.filter((row) => row.replayed).length
   const facts = [
+    describeSelection(results),
     header.engine_name && `engine ${inline(header.engine_name)}`,
     header.model_name && `model ${inline(header.model_name)}`,
     measures && `pass rate ${percent(measures.pass_rate)}`,
@@ -72,6 +74,7 @@ function opening(results: RunResults): string[] {
   return [
     `## ${gate.passed ? MARKS.PASS : MARKS.FAIL} ${inline(header.skill_name)}: ${describeCounts(counts)}`,
     header.complete ? '' : '**This run is incomplete: some of its cases have no result.**',
+    header.mixed ? '**Some of its verdicts are from before an edit.**' : '',
     facts.filter(Boolean).join(' · '),
     gate.line ? inline(gate.line, 600) : '',
     triggerSummary(results)?.line ?? '',

@@ -1,5 +1,5 @@
 // Whether a run of a suite is green.
-import { count } from '../system/text.js'
+import { count, nameSome } from '../system/text.js'
 import { type CaseOutcome, countStatus } from './case-result.js'
 import { trialsOf } from './samples.js'
 import type { RunResults } from './stored-run.js'
@@ -30,8 +30,10 @@ function passedShare(row: CaseOutcome): number {
 }
 
 function named(rows: CaseOutcome[]): string {
-  const ids = rows.slice(0, MOST_NAMED).map(({ case_id }) => case_id)
-  return `${ids.join(', ')}${rows.length > MOST_NAMED ? ', …' : ''}`
+  return nameSome(
+    rows.map(({ case_id }) => case_id),
+    MOST_NAMED,
+  )
 }
 
 /** Rounded down, so that a rate that misses the gate never reads as the gate itself. */

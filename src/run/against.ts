@@ -1,47 +1,92 @@
 // The skills as they are at a git ref, for the baseline of --against.
 import { mkdirSync, mkdtempSync } from 'node:fs'
-import { join, relative } from 'node:path'
+import { join, relative, resolve } from 'node:path'
+import { skillDependencies } from '../suite/depends/dependencies.js'
+import { listSet } from '../suite/depends/list.js'
+import { hasSkill } from '../suite/paths.js'
 import type { Skill } from '../suite/skills/types.js'
 import type { Suite } from '../suite/types.js'
+import { isWithin } from '../system/confine.js'
 import { ExecutionError, messageOf } from '../system/errors.js'
-import { askGit } from '../system/git-queries.js'
-import type { Located, Problem } from '../system/place.js'
+import { askGit, ignoredAmong } from '../system/git-queries.js'
+import { type FileSet, setMatcher } from '../system/globs.js'
+import { type Located, type Problem, relativePath } from '../system/place.js'
+import { nameSome } from '../system/text.js'
 
 export interface OldSkills {
   skills: Skill[]
   warnings: Problem[]
 }
 
+interface OldSkill {
+  skill: Skill
+  /** What a checkout cannot give it: ignored files, submodules and, under isolation, links. */
+  lacks: string[]
+}
+
+const [LINK, SUBMODULE] = ['120000', '160000']
+
 async function git(cwd: string, args: string[], variables = {}): Promise<string | undefined> {
   return (await askGit(cwd, args, '', variables))?.trim()
 }
 
-/** Undefined when the ref has no such skill. The user's index and work tree are not touched. */
+/** Gives a function from one of git's file modes to the skill's entries that have it at the commit. */
+async function entriesAt({ root, ...set }: FileSet, commit: string): Promise<(mode: string) => string[]> {
+  const lines = (await askGit(root, ['ls-tree', '-r', '-z', commit]))?.split('\0') ?? []
+  const belongs = setMatcher({ ...set, root, include: ['**'] })
+  return (mode) =>
+    lines
+      .filter((line) => line.startsWith(mode))
+      .map((line) => join(root, line.slice(line.indexOf('\t') + 1)))
+      .filter(belongs)
+}
+
+/** Writes a tree into a new folder. The user's index and work tree are not touched. */
+async function writeTree(gitDir: string, tree: string, scratch: string, withLinks: boolean): Promise<string> {
+  const folder = mkdtempSync(join(scratch, 'against-'))
+  const top = join(folder, 'tree')
+  mkdirSync(top)
+  const settings = ['-c', 'core.sparseCheckout=false', '-c', `core.symlinks=${withLinks}`]
+  const variables = { GIT_DIR: gitDir, GIT_WORK_TREE: top, GIT_INDEX_FILE: join(folder, 'index') }
+  if ((await git(top, [...settings, 'read-tree', '--reset', '-u', tree], variables)) === undefined)
+    throw new Error('git could not check it out')
+  return top
+}
+
+/** Undefined when the ref has no such skill. */
 async function checkOut(
   skill: Skill,
   ref: string,
   scratch: string,
   followsLinks: boolean,
-): Promise<Skill | undefined> {
+): Promise<OldSkill | undefined> {
   const { root, omit } = skill.files
-  const gitDir = await git(root, ['rev-parse', '--absolute-git-dir'])
-  if (!gitDir) throw new Error(`${root} is not in a git repository`)
+  const place = await git(root, ['rev-parse', '--absolute-git-dir', '--show-prefix'])
+  if (!place) throw new Error(`${root} is not in a git repository`)
+  const [gitDir = '', prefix = ''] = place.split('\n')
   const commit = await git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`])
   if (!commit) throw new Error('git knows no such ref. In a shallow clone, fetch it first')
   const tree = await git(root, ['rev-parse', '--verify', '--quiet', `${commit}:./`])
   if (!tree) return undefined
-  const folder = mkdtempSync(join(scratch, 'against-'))
-  const old = join(folder, 'skill')
-  mkdirSync(old)
-  const settings = ['core.sparseCheckout=false', `core.symlinks=${followsLinks}`].flatMap((each) => [
-    '-c',
-    each,
-  ])
-  const variables = { GIT_DIR: gitDir, GIT_WORK_TREE: old, GIT_INDEX_FILE: join(folder, 'index') }
-  if ((await git(old, [...settings, 'read-tree', '--reset', '-u', tree], variables)) === undefined)
-    throw new Error(`git could not check out ${root}`)
+  const entries = await entriesAt(skill.files, commit)
+  // A link may lead anywhere in the repository.
+  const isLinked = followsLinks && entries(LINK).length > 0
+  const top = await writeTree(gitDir, isLinked ? commit : tree, scratch, followsLinks)
+  const old = isLinked ? resolve(top, prefix) : top
+  if (hasSkill(root) && !hasSkill(old)) return undefined
   const omitted = omit && new Set([...omit].map((file) => join(old, relative(root, file))))
-  return { ...skill, files: { ...skill.files, root: old, omit: omitted } }
+  const absent = [...entries(SUBMODULE), ...(followsLinks ? [] : entries(LINK))]
+  return {
+    skill: { ...skill, files: { ...skill.files, root: old, omit: omitted } },
+    lacks: [...absent, ...(await ignoredFiles(skill, [...entries(LINK), ...absent]))],
+  }
+}
+
+/** Git refuses a question about a path beyond a link or in a submodule, so those of `closed` are passed over. */
+async function ignoredFiles(skill: Skill, closed: string[]): Promise<Set<string>> {
+  const files = (await Promise.all(skillDependencies([skill]).sets.map(listSet))).flat()
+  const open = files.filter((file) => !closed.some((path) => isWithin(path, file)))
+  return ignoredAmong(skill.files.root, open)
 }
 
 export async function skillsAt(
@@ -58,9 +103,14 @@ export async function skillsAt(
         at,
       })
     })
-    if (found) old.skills.push(found)
-    else
+    if (!found) {
       old.warnings.push({ at, message: `${ref} has no skill ${skill.name}, so the baseline runs without it` })
+      continue
+    }
+    old.skills.push(found.skill)
+    const paths = nameSome(found.lacks.map((path) => relativePath(skill.files.root, path)))
+    const message = `the baseline lacks these files of the skill ${skill.name}, which can hide a decline: ${paths}`
+    if (paths) old.warnings.push({ at, message })
   }
   return old
 }

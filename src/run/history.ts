@@ -1,21 +1,26 @@
 // What a suite's earlier runs say about which cases to run now.
 import { modelLabel } from '../engine/custom/variables.js'
+import { knownSuites } from '../results/repository/expected.js'
 import {
   findSuiteFolder,
   iterationFolder,
   listIterations,
   type Manifest,
+  type OutputLocation,
+  type SuiteKey,
   suiteId,
 } from '../results/run-folder.js'
+import { rowsById } from '../results/samples.js'
 import { orDamage, StoredFileError } from '../results/stored-file.js'
-import { openRun, readCase, readManifest, readResultHeader } from '../results/stored-run.js'
-import type { Suite } from '../suite/types.js'
+import { openRun, type RunResults, readCase, readManifest, readResultHeader } from '../results/stored-run.js'
+import { isBroken, type Suite } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { displayPath } from '../system/place.js'
 import { count, nameSome } from '../system/text.js'
 import type { RunPlan } from './context.js'
 import { suiteKey } from './manifest.js'
 import { Redactor } from './redact.js'
+import { withTodaysGate } from './resume.js'
 import { stillWritten, writerOf } from './writer-lock.js'
 
 export interface EarlierRun {
@@ -31,8 +36,7 @@ export interface Narrowing {
 type History = Pick<RunPlan, 'suite' | 'project' | 'output' | 'options'>
 
 /** Newest first. With `--output-dir`, a folder can also hold the runs of other suites and other tools. */
-export function* earlierRuns({ suite, project, output }: History): Generator<EarlierRun | StoredFileError> {
-  const key = suiteKey(suite, project)
+function* runsOf(output: OutputLocation, key: SuiteKey): Generator<EarlierRun | StoredFileError> {
   const suiteFolder = findSuiteFolder(output, key)
   for (const number of listIterations(suiteFolder).reverse()) {
     const folder = iterationFolder(suiteFolder, number)
@@ -42,13 +46,29 @@ export function* earlierRuns({ suite, project, output }: History): Generator<Ear
   }
 }
 
+export function earlierRuns({ suite, project, output }: History): Generator<EarlierRun | StoredFileError> {
+  return runsOf(output, suiteKey(suite, project))
+}
+
+/** A renamed suite gets a new folder, but its red cases are still red. A run that cannot be read may be the newest. */
+function runsUnderAnyName({ suite, project, output }: History): Iterable<EarlierRun | StoredFileError> {
+  const key = suiteKey(suite, project)
+  const former = knownSuites(output, { ...key, root: suite.projectRoot }).filter(
+    ({ label, skill_name }) => label === key.label && skill_name !== key.skill_name,
+  )
+  if (former.length === 0) return runsOf(output, key)
+  const timeOf = (run: EarlierRun | StoredFileError): number =>
+    run instanceof StoredFileError ? Date.now() : Date.parse(run.manifest.start_time)
+  return [key, ...former].flatMap((each) => [...runsOf(output, each)]).sort((a, b) => timeOf(b) - timeOf(a))
+}
+
 /** A case whose last result cannot be read may have failed, so it runs. */
 function lastFailed(history: History): Narrowing {
   const { suite } = history
   const unknown = new Set(suite.cases.map(({ id }) => id))
   const ids = new Set<string>()
   const unreadable: string[] = []
-  for (const run of earlierRuns(history)) {
+  for (const run of runsUnderAnyName(history)) {
     if (run instanceof StoredFileError) {
       unreadable.push(run.message)
       for (const id of unknown) ids.add(id)
@@ -89,18 +109,30 @@ export function findResumable(history: History): Resumable | undefined {
   const writer = writerOf(run.folder)
   if (writer === 'live') throw stillWritten(run.folder)
   const finished = Boolean(readResultHeader(run.folder)?.complete) && writer === 'none'
-  return finished && history.options.failed ? undefined : { ...run, finished }
+  if (finished && history.options.failed) return undefined
+  return { ...run, manifest: withTodaysGate(run.manifest, history.suite), finished }
 }
 
-/** One result.json names one engine and one model, so they must be those of all its rows. */
+/** One result.json names one engine, one model and one ref, so they must be those of all its rows. */
 function requireSameAgent(suite: Suite, { folder, manifest }: EarlierRun): void {
-  const label = (...names: string[]): string => names.filter(Boolean).join(' with ')
-  const before = label(manifest.engine_name, manifest.model_name)
-  const now = label(suite.engine.name, new Redactor(suite).text(modelLabel(suite.engine.connection)))
+  const label = (engine: string, model: string, ref?: string): string =>
+    [engine, model && `with ${model}`, ref && `against ${ref}`].filter(Boolean).join(' ')
+  const before = label(manifest.engine_name, manifest.model_name, manifest.against)
+  const model = new Redactor(suite).text(modelLabel(suite.engine.connection))
+  const now = label(suite.engine.name, model, suite.against?.value)
   if (before === now) return
   throw new UsageError(
     `${folder} cannot be resumed: it ran ${before}, and this is ${now}. Give the options that it had, or leave out --resume`,
   )
+}
+
+/** A stored verdict would hide that its case no longer loads. */
+function requireLoadable(suite: Suite, { outcomes }: RunResults, asked: string[]): void {
+  const stored = rowsById(outcomes, 'with_skill')
+  for (const { id, errors } of suite.cases.filter(isBroken)) {
+    if (asked.includes(id) && (stored.get(id)?.status ?? 'ERROR') !== 'ERROR')
+      throw new UsageError(new Redactor(suite).loadErrors(`the case ${id}`, errors).message)
+  }
 }
 
 function resumed(suite: Suite, run: Resumable, asked: string[]): Narrowing {
@@ -119,8 +151,9 @@ function resumed(suite: Suite, run: Resumable, asked: string[]): Narrowing {
       `there is nothing to resume for ${named}, which ${shown} does not have: leave out --resume`,
     )
   // Reads every attempt, so that a damaged one is found before anything is paid for.
-  const { counts } = openRun(folder, manifest)
-  const done = counts.PASS + counts.FAIL + counts.ERROR + counts.SKIP
+  const stored = openRun(folder, manifest)
+  requireLoadable(suite, stored, asked)
+  const done = rowsById(stored.outcomes, 'with_skill').size
   const parts = [
     finished
       ? `nothing to resume: ${shown}, started ${manifest.start_time}, is complete. Its verdicts are reported again and no agent is called`

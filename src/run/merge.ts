@@ -62,11 +62,15 @@ function mergeManifests(parts: ShardRun[]): Manifest {
 export async function mergeShards(
   output: OutputLocation,
   parts: ShardRun[],
-  mixed: boolean,
+  ofMerge: Pick<Manifest, 'run_id' | 'mixed' | 'gate'> = {},
 ): Promise<{ folder: string; manifest: Manifest; results: RunResults }> {
   const { end, length } = busyTime(parts)
-  const manifest: Manifest = { ...mergeManifests(parts), start_time: new Date(end - length).toISOString() }
-  if (mixed || parts.some((part) => part.manifest.mixed)) manifest.mixed = true
+  const manifest: Manifest = {
+    ...mergeManifests(parts),
+    ...ofMerge,
+    start_time: new Date(end - length).toISOString(),
+  }
+  if (parts.some((part) => part.manifest.mixed)) manifest.mixed = true
   const folder = createIteration(output, manifest)
   beginRun(folder, manifest)
   const planned = new Map(manifest.cases.map((each) => [each.id, each]))

@@ -2,10 +2,12 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AttemptRecord } from '../results/attempt-record.js'
-import { type Manifest, RUN_FILES } from '../results/run-folder.js'
+import { type Manifest, type PlannedCase, RUN_FILES } from '../results/run-folder.js'
 import type { Case } from '../suite/case/types.js'
+import { isBroken, type Suite } from '../suite/types.js'
 import { NameClaims } from '../system/names.js'
 import type { Fingerprints } from './fingerprint.js'
+import { Redactor } from './redact.js'
 
 /** The plan that a run began with, and after it the cases of today's plan that it lacks. */
 export function withAddedCases(begun: Manifest, today: Manifest): Manifest {
@@ -18,6 +20,19 @@ export function withAddedCases(begun: Manifest, today: Manifest): Manifest {
     ...added.map((planned) => ({ ...planned, folder: folders.claim(planned.id) })),
   ]
   return { ...begun, cases, suite_cases: Math.max(cases.length, today.suite_cases ?? 0) }
+}
+
+/** What decides a resumed run is today's: the gate, if there is one, and which cases are required or known to fail. */
+export function withTodaysGate(begun: Manifest, suite: Suite): Manifest {
+  const redactor = new Redactor(suite)
+  const today = new Map(suite.cases.map((each) => [each.id, each]))
+  const cases = begun.cases.map((planned): PlannedCase => {
+    const now = today.get(planned.id)
+    if (now && isBroken(now)) return { ...planned, broken: true }
+    if (!now || now.skip) return planned
+    return { ...planned, known_failure: redactor.text(now.knownFailure), required: now.required || undefined }
+  })
+  return { ...begun, gate: suite.gate ? { min_pass_rate: suite.gate.minPassRate } : begun.gate, cases }
 }
 
 /** Moves what a killed attempt left into `interrupted-N`, out of the way of the one that replaces it. */

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process'
 import { expect, test } from 'vitest'
 import { createProject, vitestConfig } from '../support/project.js'
 import { contains, suiteFiles } from '../support/suite.js'
@@ -49,6 +48,34 @@ test('with shards, the merge decides the gate', async () => {
 
   expect([...codes, merged.code], merged.out).toEqual([0, 0, 0])
   expect(merged.out).toContain('pass rate 75% meets the gate')
+
+  const stricter = await project.vitest(['run', '--merge-reports'], {
+    env: { EVALCASE_MIN_PASS_RATE: '0.8' },
+  })
+  expect([stricter.code, stricter.out]).toEqual([1, expect.stringContaining('is below the gate of 80%')])
+  const reported = await project.evalcase(['report', '.evalcase', '--format', 'markdown'])
+  expect(reported.code, reported.out).toBe(0)
+})
+
+test("--resume is held to today's gate and cases, and a gate excuses no outdated verdict", async () => {
+  const project = createProject(suiteFiles(GATED))
+  const resume = async (files, ...flags) => {
+    const before = Object.keys(files).map((name) => [name, project.read(name)])
+    project.write(files)
+    const { code, out } = await project.run(['--resume', ...flags])
+    project.write(Object.fromEntries(before))
+    return [code, out]
+  }
+  const red = (text) => [1, expect.stringContaining(text)]
+  await project.run()
+
+  expect.soft((await resume({}))[0]).toBe(0)
+  expect.soft(await resume({}, '--min-pass-rate', '0.8')).toEqual(red('is below the gate of 80%'))
+  const required = { 'evals/cases/a.yaml': `${project.read('evals/cases/a.yaml')}required: true\n` }
+  expect.soft(await resume(required)).toEqual(red('1 required case did not pass'))
+  expect.soft(await resume({ 'evals/cases/b.yaml': 'input: 3' })).toEqual(red('b.yaml:1'))
+  expect.soft(await resume({ 'SKILL.md': '---\nname: demo\n---\nBe rude.\n' })).toEqual(red('has changed'))
+  expect(project.calls()).toHaveLength(4)
 })
 
 test('a known failure fails nothing, and is named when it passes; its ERROR is still red', async () => {
@@ -63,62 +90,4 @@ test('a known failure fails nothing, and is named when it passes; its ERROR is s
   expect([code, statuses]).toEqual([0, { fails: 'FAIL', mended: 'PASS' }])
   expect(out).toContain('known failures: fails (not taught yet)\n  passed, so known_failure can go: mended')
   expect((await project.run(['-t', 'crashes'])).code).toBe(1)
-})
-
-function skillWithHistory(files = {}) {
-  const project = createProject({
-    ...suiteFiles({
-      folder: 'skill',
-      custom: { response_format: 'text', local: { command: 'sh', args: ['-c', 'cat SKILL.md; ls'] } },
-      suite: { cases: { parallelism: 4, defaults: { trials: 6 } } },
-      cases: {
-        helps: contains('Be helpful'),
-        never: BAD,
-        hidden: { expect: { must_not_contain: ['evals'] } },
-      },
-    }),
-    ...files,
-  })
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.invalid', ...args], {
-      cwd: project.root,
-      encoding: 'utf8',
-    })
-  for (const args of [
-    ['init', '-qb', 'main'],
-    ['add', '.'],
-    ['commit', '-qm', 'first'],
-  ])
-    git(...args)
-  return { project, git }
-}
-
-test('--against runs the old skill as the baseline, and --fail-on-decline fails only on a real fall', async () => {
-  const { project, git } = skillWithHistory()
-  const flags = ['--against', 'main', '--fail-on-decline']
-  const same = await project.run(flags)
-  expect([same.code, same.statuses.never], same.out).toEqual([0, 'FAIL'])
-
-  project.write({ 'skill/SKILL.md': '---\nname: demo\n---\nBe rude.\n' })
-  const worse = await project.run(flags)
-  expect([worse.code, worse.result.against]).toEqual([1, 'main'])
-  expect(worse.result.case_results.map(({ status }) => status)).toEqual([
-    'FAIL',
-    'PASS',
-    'FAIL',
-    'FAIL',
-    'PASS',
-    'PASS',
-  ])
-  expect(git('status', '--porcelain')).toBe(' M skill/SKILL.md\n')
-})
-
-test('an unknown ref, and a decline with no baseline, are refused before any attempt', async () => {
-  const { project } = skillWithHistory()
-  const unknown = await project.run(['--against', 'origin/absent'])
-  const alone = await project.run(['--fail-on-decline'])
-
-  expect([unknown.code, alone.code, project.results()]).toEqual([1, 1, undefined])
-  expect(unknown.out).toContain('the skill cannot be read as it is at origin/absent: git knows no such ref')
-  expect(alone.out).toContain('--fail-on-decline needs a baseline')
 })

@@ -103,6 +103,37 @@ test('suites are dealt whole when there are enough, and an outdated, doubled or 
   expect(out).toContain('only 1 of 2 shards have a blob report')
 })
 
+test('the reports of a merge have every suite, also one that could not load or whose shard is missing', async () => {
+  const project = createProject({
+    ...suiteFiles({ folder: 'x', name: 'x', cases: { x1: ok } }),
+    ...suiteFiles({ folder: 'y', name: 'y', cases: { y1: ok } }),
+    'z/evals/eval.yaml': 'engine: 3',
+  })
+  const headline = () => /\d+ of \d+ suites? passed/.exec(project.read('.evalcase/report.md'))?.[0]
+  const reportNewest = async () => [
+    (await project.evalcase(['report', '--format', 'markdown'])).code,
+    headline(),
+  ]
+  await runShards(project, 2)
+  await merge(project)
+  expect.soft(await reportNewest()).toEqual([1, '2 of 3 suites passed'])
+
+  rmSync(project.path('blobs/1.json'))
+  await project.vitest(['run', '--merge-reports=blobs'], { env: { EVALCASE_FORMAT: 'markdown' } })
+  expect.soft(headline()).toBe('1 of 3 suites passed')
+  expect(await reportNewest()).toEqual([1, '1 of 3 suites passed'])
+})
+
+test('shards that ran different models do not merge', async () => {
+  const project = createProject(suiteFiles({ cases: { a: ok, b: ok } }))
+  for (const index of [1, 2]) {
+    const args = ['run', `--shard=${index}/2`, '--reporter=blob', `--outputFile.blob=blobs/${index}.json`]
+    await project.vitest(args, { env: { EVALCASE_MODEL: `model-${index}` } })
+  }
+  const { code, out } = await merge(project)
+  expect([code, out]).toEqual([1, expect.stringContaining('the blob reports are not of one run')])
+})
+
 test('an empty shard passes, by flag and by variable', async () => {
   const project = createProject(suiteFiles({ cases: { a: ok } }))
   const empty = await project.run(['--shard', '2/2'])
@@ -146,7 +177,7 @@ test("a merged run's time is the time during which some shard ran", async () => 
     records: [],
   })
   const parts = [shard('12:00:00', '12:00:07'), shard('10:00:00', '10:00:10'), shard('10:00:05', '10:00:20')]
-  const { header } = (await mergeShards({ folder: project.root }, parts, false)).results
+  const { header } = (await mergeShards({ folder: project.root }, parts)).results
 
   expect(Date.parse(header.end_time) - Date.parse(header.start_time)).toBe(27_000)
   expect(header.end_time).toBe('2020-01-01T12:00:07.000Z')

@@ -131,6 +131,8 @@ test('a fall that stands out fails both gates, noise only the stricter, and a kn
   expect(passes({ a: 'PPPPP' }, [row('a', 'FFFFF', { known_failure: 'why' })])).toEqual([true, true])
   expect(passes({ a: 'P', b: 'P', c: 'F' }, { a: 'P', b: 'P', c: 'E' })).toEqual([true, true])
   expect(passes({ a: 'P', b: 'F', c: 'F' }, { a: 'P', b: 'E', c: 'E' })).toEqual([true, false])
+  expect(passes({ a: 'PPPPF' }, { a: 'PPFEE' })).toEqual([true, true])
+  expect(passes({ a: 'PPPPF' }, { a: 'PEEEE' })).toEqual([true, false])
 })
 
 test('every case whose rate moved is listed, the largest fall first, without the trials that broke', () => {

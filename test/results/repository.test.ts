@@ -161,6 +161,22 @@ test('the newest run is the suites that ran together last, and each is compared 
   ])
 })
 
+test('a resumed run is the newest whole, with the suites that only began when it was resumed', () => {
+  const output = outputIn(createProject())
+  store(output, keyOf('begun'), { x: 'F' }, { run_id: 'killed' })
+  for (const key of [keyOf('begun'), keyOf('late')])
+    expectSuites(output, { ...key, run_id: 'resumed', suites: [key] })
+  store(output, keyOf('late'), { x: 'P' }, { run_id: 'resumed', start_time: '2999-01-01T00:00:00.000Z' })
+  const newest = () =>
+    readNewestRun(output.folder)
+      .suites.map(({ skill_name }) => skill_name)
+      .sort()
+  expect(newest()).toEqual(['begun', 'late'])
+
+  store(output, keyOf('begun'), { x: 'P' }, { run_id: 'alone', start_time: '2999-02-01T00:00:00.000Z' })
+  expect(newest()).toEqual(['begun'])
+})
+
 test('suites are matched by eval file, and one that checked nothing fails the gates', () => {
   const project = createProject()
   const [main, pr] = [outputIn(project, 'main'), outputIn(project, 'pr')]

@@ -149,6 +149,14 @@ test("--failed goes by each case's last result, in whichever run that was", asyn
   expect(none.out).toContain('--failed selects 0 of 4 cases')
 })
 
+test('--failed remembers the results of a suite under its earlier name', async () => {
+  const project = createProject(suiteFiles({ cases: { good: contains('hi'), wrong: contains('bye') } }))
+  await project.run()
+  project.write({ 'evals/eval.yaml': `name: renamed\n${project.read('evals/eval.yaml')}` })
+  const { code } = await project.run(['--failed'])
+  expect([code, project.results('.evalcase/renamed')?.statuses]).toEqual([1, { wrong: 'FAIL' }])
+})
+
 test('--resume takes up only the newest run, and passes over no new case', async () => {
   const { project, folder, kill } = await hangingRun()
   await kill('SIGKILL')

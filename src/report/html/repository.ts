@@ -8,6 +8,7 @@ import { count } from '../../system/text.js'
 import {
   describeCounts,
   describeExactTest,
+  describeSelection,
   dollars,
   duration,
   percent,
@@ -44,10 +45,17 @@ function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
   const measures = results && measure(ownRows(results.outcomes).map(trialsOf))
   const test = results?.summary.exact_test
   const gate = results?.header.gate
+  const selection = results && describeSelection(results)
   return [
     stateBadge(suite),
     html`${suiteLink(suite)} <span class="muted small">${suite.skill_name}</span>`,
-    results ? [passedOfAll(results.counts), isWhole(suite) && statusBar(results.counts)] : '-',
+    results
+      ? [
+          passedOfAll(results.counts),
+          isWhole(suite) && statusBar(results.counts),
+          selection && html`<div class="muted small">${selection}</div>`,
+        ]
+      : '-',
     [
       measures ? percent(measures.pass_rate) : '-',
       gate && html` <span class="muted small">gate ${percent(gate.min_pass_rate)}</span>`,

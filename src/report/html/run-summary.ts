@@ -6,7 +6,7 @@ import { iterationOf } from '../../results/trend.js'
 import { triggerSummary } from '../../results/triggers.js'
 import { formatProblem } from '../../system/place.js'
 import { count } from '../../system/text.js'
-import { describeBaseline } from '../figures.js'
+import { describeBaseline, describeSelection } from '../figures.js'
 import { verdictCard } from './charts.js'
 import { type Content, html, type Markup } from './markup.js'
 import { alarms, heading, overview, sentence, verdictBadge } from './parts.js'
@@ -39,11 +39,10 @@ export function describeStart(start_time: string): string | undefined {
 }
 
 function factsOf({ header, counts }: RunResults, folder: string): (string | false | undefined)[] {
-  const cases = counts.PASS + counts.FAIL + counts.ERROR + counts.SKIP
   return [
     iterationOf(folder) !== undefined && basename(resolve(folder)),
     header.eval_file,
-    cases < (header.suite_cases ?? 0) && `${cases} of its ${count(header.suite_cases ?? 0, 'case')}`,
+    describeSelection({ header, counts }),
     header.engine_name && `engine ${header.engine_name}`,
     header.model_name && `model ${header.model_name}`,
     header.against !== undefined && `against ${header.against}`,

@@ -1,7 +1,10 @@
 // The skill against its baseline, over all the suites of a run.
 import { baselinePairs, liveStrata } from '../benchmark.js'
+import type { CaseOutcome } from '../case-result.js'
 import { type ExactTest, exactTest } from '../exact/exact-test.js'
+import { isKnownFailure } from '../gate.js'
 import type { SuiteEntry } from '../repository/types.js'
+import { rowsById, stratumOf, trialsOf } from '../samples.js'
 import { declineGate, obstacleIn, unloadedIn } from './gates.js'
 import { declineIn, type Sample, sampleOf, suiteName } from './sample.js'
 
@@ -14,6 +17,16 @@ export function baselineSamples(suites: SuiteEntry[]): Sample[] {
   return suites.flatMap(({ run, ...suite }) => {
     const pairs = baselinePairs(run?.results.outcomes ?? [])
     return pairs.length > 0 ? [sampleOf(suite, pairs)] : []
+  })
+}
+
+/** The red cases that lack a verdict on one side, as a trigger does, so that no test speaks for them. */
+export function untestedRed(outcomes: CaseOutcome[]): CaseOutcome[] {
+  const baselines = rowsById(outcomes, 'without_skill')
+  return [...rowsById(outcomes, 'with_skill').values()].filter((row) => {
+    const baseline = baselines.get(row.case_id)
+    const isRed = ['FAIL', 'ERROR'].includes(row.status) && !isKnownFailure(row)
+    return isRed && !(baseline && stratumOf(trialsOf(baseline), trialsOf(row)))
   })
 }
 

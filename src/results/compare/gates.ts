@@ -38,14 +38,16 @@ export function declineGate({ samples, decline, obstacle }: GateInput): Verdict 
   if (decline.found) return failing(decline.found)
   if (obstacle) return failing(obstacle)
   // The test leaves errors out, so an agent that mostly breaks would otherwise pass on the rest.
-  const lacking = samples.find(({ cases, lost }) => lost > cases.length)
+  const lacking = samples.find(({ lostShare }) => lostShare > 0.5)
   if (lacking)
     return failing(
-      `most cases${ofSuite(samples, lacking)} have no verdict on one side, so a decline cannot be ruled out`,
+      `most trials${ofSuite(samples, lacking)} have no verdict on one side, so a decline cannot be ruled out`,
     )
   const { length } = testedCases(samples)
   if (length === 0) return failing('no case has a verdict of its own on both sides, so nothing was tested')
-  return { passed: true, detail: `no fall stands out from noise, over ${count(length, 'case')}` }
+  const lost = sum(samples.map((sample) => sample.lost))
+  const leftOut = lost > 0 ? `; ${count(lost, 'case')} with no verdict on one side left out` : ''
+  return { passed: true, detail: `no fall stands out from noise, over ${count(length, 'case')}${leftOut}` }
 }
 
 function regressionGate({ samples, decline, obstacle }: GateInput, contrasts: Contrast[]): Verdict {

@@ -1,5 +1,7 @@
 // The trials that two sides give for a test, and what they say about a decline.
-import { count } from '../../system/text.js'
+
+import { count, nameSome } from '../../system/text.js'
+import { isGraded } from '../attempt-record.js'
 import type { CaseOutcome } from '../case-result.js'
 import { findDeclines } from '../exact/decline.js'
 import { changeOf } from '../exact/interval.js'
@@ -7,6 +9,7 @@ import type { Stratum } from '../exact/tails.js'
 import { isKnownFailure } from '../gate.js'
 import type { SuiteKey } from '../run-folder.js'
 import { liveTrialsOf, stratumOf, trialsOf } from '../samples.js'
+import { mean } from '../summary.js'
 import type { Move } from './types.js'
 
 const MOST_NAMED = 5
@@ -28,11 +31,17 @@ export interface Sample {
   cases: SampledCase[]
   /** Cases that should have one, and have only errors on a side or are newly skipped. */
   lost: number
+  /** Of the trials that should have a verdict, the share that lacks one, on each case's worse side. */
+  lostShare: number
 }
 
 export function suiteName({ skill_name, eval_file, project }: SuiteKey): string {
   const place = [eval_file, project && `project ${project}`].filter(Boolean).join(', ')
   return place ? `${skill_name} (${place})` : skill_name
+}
+
+function shareWithoutVerdict(row: Row): number {
+  return mean(trialsOf(row).map((trial) => Number(!isGraded(trial))))
 }
 
 /** `liveSide` is the one whose replayed trials are no samples. */
@@ -46,7 +55,9 @@ export function sampleOf(suite: SuiteKey, pairs: [Row, Row][], liveSide?: 'befor
     const marks = { isKnownFailure: isKnownFailure(after), isTested: tested !== undefined }
     return all ? [{ case_id: after.case_id, title: after.title, ...(tested ?? all), ...marks }] : []
   })
-  return { suite, cases, lost: pairs.filter(([before]) => before.status !== 'SKIP').length - cases.length }
+  const due = pairs.filter(([before]) => before.status !== 'SKIP')
+  const lostShare = mean(due.map((pair) => Math.max(...pair.map(shareWithoutVerdict))))
+  return { suite, cases, lost: due.length - cases.length, lostShare }
 }
 
 export function testedCases(samples: Sample[]): SampledCase[] {
@@ -59,19 +70,18 @@ export interface Decline {
   cases: Set<SampledCase>
 }
 
-function some(names: string[]): string {
-  const more = names.length - MOST_NAMED
-  return names.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '')
-}
-
 export function declineIn(samples: Sample[]): Decline {
   const counted = samples.map((sample) => testedCases([sample]).filter((each) => !each.isKnownFailure))
   const { overall, suites, cases } = findDeclines(counted)
   const names = suites.map((index) => suiteName((samples[index] as Sample).suite))
   const where = [
     overall && (samples.length > 1 ? 'all suites together' : 'the suite'),
-    names.length > 0 && `${count(names.length, 'suite')}: ${some(names)}`,
-    cases.length > 0 && `${count(cases.length, 'case')}: ${some(cases.map(({ case_id }) => case_id))}`,
+    names.length > 0 && `${count(names.length, 'suite')}: ${nameSome(names, MOST_NAMED)}`,
+    cases.length > 0 &&
+      `${count(cases.length, 'case')}: ${nameSome(
+        cases.map(({ case_id }) => case_id),
+        MOST_NAMED,
+      )}`,
   ].filter(Boolean)
   const found = `the pass rate fell by more than noise in ${where.join('; in ')}`
   return { found: where.length > 0 ? found : undefined, cases: new Set(cases) }

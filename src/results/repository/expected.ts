@@ -10,6 +10,7 @@ import { FORMAT_VERSION } from '../attempt-record.js'
 import { createOutputFolder, type OutputLocation, type SuiteKey, suiteId } from '../run-folder.js'
 import { maybeText } from '../schema/parts.js'
 import { orDamage, readStored, StoredFileError } from '../stored-file.js'
+import type { SuiteEntry } from './types.js'
 
 const FOLDER = '.expected'
 
@@ -31,12 +32,12 @@ const expectedSchema = v.object({
 
 export type Expected = v.InferOutput<typeof expectedSchema>
 
-export interface EvalFileRun
-  extends Pick<Expected, 'run_id' | 'since' | 'refused' | 'suites'>,
-    Pick<SuiteKey, 'eval_file' | 'project'> {
+interface EvalFile extends Pick<SuiteKey, 'eval_file' | 'project'> {
   /** The project root. It tells apart the `evals/eval.yaml` of several projects that share an output folder. */
   root?: string
 }
+
+type EvalFileRun = EvalFile & Pick<Expected, 'run_id' | 'since' | 'refused' | 'suites'>
 
 export function namedId(suite: SuiteKey): string {
   return `${suiteId(suite)} ${suite.skill_name}`
@@ -46,6 +47,24 @@ export function keyOf({ skill_name, eval_file, project, label }: SuiteKey): Suit
   return { skill_name, eval_file, project, label }
 }
 
+export function leftNoResults(time: string): string {
+  return `the run of ${time} left no results of it that can be read`
+}
+
+function fileOf({ folder }: OutputLocation, { root = '', project, eval_file }: EvalFile): string {
+  return join(
+    folder,
+    FOLDER,
+    `${shortHash([relativePath(folder, root), project, eval_file].join('\0'))}.json`,
+  )
+}
+
+/** Every suite that an eval file has been in this output folder, under any name. */
+export function knownSuites(output: OutputLocation, evalFile: EvalFile): SuiteKey[] {
+  const earlier = orDamage(() => readStored(fileOf(output, evalFile), expectedSchema))
+  return earlier instanceof StoredFileError ? [] : (earlier?.known ?? [])
+}
+
 /** Call it before the file's iterations are made. */
 export function expectSuites(
   output: OutputLocation,
@@ -53,11 +72,9 @@ export function expectSuites(
 ): void {
   createOutputFolder(output)
   mkdirSync(join(output.folder, FOLDER), { recursive: true })
-  const name = shortHash([relativePath(output.folder, root ?? ''), project, eval_file].join('\0'))
-  const file = join(output.folder, FOLDER, `${name}.json`)
-  const earlier = orDamage(() => readStored(file, expectedSchema))
+  const file = fileOf(output, { root, eval_file, project })
   const suites = run.suites.map(keyOf)
-  const known = [...(earlier instanceof StoredFileError ? [] : (earlier?.known ?? [])), ...suites]
+  const known = [...knownSuites(output, { root, eval_file, project }), ...suites]
   const expected: Expected = {
     format_version: FORMAT_VERSION,
     time: new Date().toISOString(),
@@ -75,4 +92,15 @@ export function readExpected(outputFolder: string): (Expected | StoredFileError)
   const folder = join(outputFolder, FOLDER)
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : []
   return names.flatMap((name) => orDamage(() => readStored(join(folder, name), expectedSchema)) ?? [])
+}
+
+/** The suites that were to run together with `stored`, and are not among them. */
+export function missingBeside(outputFolder: string, stored: SuiteEntry[]): SuiteEntry[] {
+  const runIds = new Set(stored.flatMap(({ run }) => run?.results.header.run_id ?? []))
+  const present = new Set(stored.map(namedId))
+  return readExpected(outputFolder).flatMap((each) => {
+    if (each instanceof StoredFileError || !runIds.has(each.run_id ?? '')) return []
+    const problem = leftNoResults(each.since ?? each.time)
+    return each.suites.flatMap((suite) => (present.has(namedId(suite)) ? [] : { ...suite, problem }))
+  })
 }

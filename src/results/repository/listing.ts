@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { StoredFileError } from '../stored-file.js'
-import { type Expected, namedId, readExpected } from './expected.js'
+import { type Expected, leftNoResults, namedId, readExpected } from './expected.js'
 import { identify, isIteration, type Listed, newestIterations } from './iterations.js'
 
 export function newestOf(suites: Listed[]): Listed | undefined {
@@ -17,6 +17,7 @@ function current(ofOneFile: Listed[]): Listed[] {
   return [...labels].flatMap((label) => newestOf(ofOneFile.filter((each) => each.label === label)) ?? [])
 }
 
+/** An eval file's stored suites, with a problem in place of each that its last run should have left and did not. */
 function heldTo({ suites, refused, since, time, run_id }: Expected, stored: Listed[]): Listed[] {
   const absent = (problem: string, keys = suites): Listed[] =>
     keys.map((key) => ({ ...key, problem, run_id, start_time: since ?? time }))
@@ -28,8 +29,13 @@ function heldTo({ suites, refused, since, time, run_id }: Expected, stored: List
   const missing = awaited.filter(
     (key) => !stored.some((each) => namedId(each) === namedId(key) && isOfThatRun(each)),
   )
-  const others = current(stored).filter(({ label }) => !missing.some((key) => key.label === label))
-  return [...others, ...absent(`the run of ${since ?? time} left no results of it that can be read`, missing)]
+  // A resumed iteration keeps the id of the run that began it, and a suite that never began gets a new one.
+  const wasResumed = (each: Listed): boolean =>
+    since === undefined && each.start_time <= time && awaited.some((key) => namedId(key) === namedId(each))
+  const others = current(stored)
+    .filter(({ label }) => !missing.some((key) => key.label === label))
+    .map((each) => (wasResumed(each) ? { ...each, run_id } : each))
+  return [...others, ...absent(leftNoResults(since ?? time), missing)]
 }
 
 function applyExpected(stored: Listed[], records: (Expected | StoredFileError)[]): Listed[] {

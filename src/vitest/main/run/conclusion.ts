@@ -2,6 +2,7 @@
 import type { TestModule, TestRunEndReason, Vitest } from 'vitest/node'
 import { writeRepositoryReports } from '../../../report/formats.js'
 import { matrixText } from '../../../report/matrix.js'
+import { missingBeside } from '../../../results/repository/expected.js'
 import { repositoryOf } from '../../../results/repository/repository.js'
 import { outputLocation } from '../../../run/request.js'
 import { messageOf } from '../../../system/errors.js'
@@ -24,8 +25,9 @@ async function writeReportsOverAll(suites: FinishedSuite[]): Promise<string[]> {
   for (const folder of new Set(suites.map(folderOf))) {
     const own = suites.filter((suite) => folderOf(suite) === folder)
     const formats = [...new Set(own.flatMap(({ evals }) => evals.options.format ?? []))]
-    if (own.length > 1 && formats.length > 0)
-      files.push(...(await writeRepositoryReports(repositoryOf(own), formats, folder)))
+    if (formats.length === 0) continue
+    const all = [...own, ...missingBeside(folder, own)]
+    if (all.length > 1) files.push(...(await writeRepositoryReports(repositoryOf(all), formats, folder)))
   }
   return files
 }

@@ -1,11 +1,12 @@
 // Gates decide a run's exit code in place of single cases.
 import type { TestModule } from 'vitest/node'
-import type { CaseOutcome } from '../../../results/case-result.js'
-import { decideDecline } from '../../../results/compare/baseline.js'
+import { decideDecline, untestedRed } from '../../../results/compare/baseline.js'
 import { decideGate } from '../../../results/gate.js'
-import { trialsOf } from '../../../results/samples.js'
+import { rowsById } from '../../../results/samples.js'
 import type { RunResults } from '../../../results/stored-run.js'
+import { count, nameSome } from '../../../system/text.js'
 import { isOurError } from '../../test-error.js'
+import { installsSkill } from '../shards/part.js'
 import type { FinishedSuite } from './finished-suite.js'
 
 export interface Decision {
@@ -19,9 +20,20 @@ function holdsAtAnyRate({ header, outcomes }: RunResults): boolean {
   return decideGate({ header: { ...header, gate: { min_pass_rate: 0 } }, outcomes }).passed
 }
 
-/** No test can speak for a case whose every trial broke. */
-function hasNoVerdict(row: CaseOutcome): boolean {
-  return row.configuration === 'with_skill' && trialsOf(row).every(({ status }) => status === 'ERROR')
+/** Without a skill, the baseline is the same agent again. After a merge, only the blob reports know. */
+function hasTrueBaseline({ evals, modules }: FinishedSuite): boolean {
+  return modules.some(
+    (module) =>
+      module.meta().evalcaseShard?.hasSkill ?? installsSkill(evals.modules.get(module.moduleId)?.suite),
+  )
+}
+
+/** The red cases that `--fail-on-decline` would have to excuse, and cannot. */
+function untestedIn(suite: FinishedSuite): string[] {
+  const { header, outcomes = [] } = suite.run?.results ?? {}
+  if (header?.gate) return []
+  const rows = hasTrueBaseline(suite) ? outcomes : [...rowsById(outcomes, 'with_skill').values()]
+  return untestedRed(rows).map(({ case_id }) => `${suite.skill_name} > ${case_id}`)
 }
 
 /** Undefined when each of the suite's cases speaks for itself. */
@@ -29,19 +41,35 @@ function gateOf({ evals, run }: FinishedSuite, mergeDecides: boolean): boolean |
   if (!run) return undefined
   const { results } = run
   if (results.header.gate) return mergeDecides ? holdsAtAnyRate(results) : decideGate(results).passed
-  return evals.options.failOnDecline
-    ? holdsAtAnyRate(results) && !results.outcomes.some(hasNoVerdict)
-    : undefined
+  return evals.options.failOnDecline ? holdsAtAnyRate(results) : undefined
 }
 
-/** No hook, and no storing of results, has failed in it. */
-function failsOnlyByVerdicts(module: TestModule): boolean {
+/** A gate excuses only the stored verdicts that it counted: no failed hook, and no case that has changed since. */
+function failsOnlyByVerdicts(module: TestModule, { run }: FinishedSuite): boolean {
+  const counted = rowsById(run?.results.outcomes ?? [], 'with_skill')
   return (
     [module, ...module.children.allSuites()].every((each) => each.errors().length === 0) &&
-    [...module.children.allTests('failed')].every(
-      (test) => test.meta().evalcase?.evidence !== undefined && test.result().errors?.every(isOurError),
-    )
+    [...module.children.allTests('failed')].every((test) => {
+      const verdict = test.meta().evalcase
+      const isCounted = verdict?.evidence !== undefined && counted.get(verdict.id)?.status === verdict.status
+      return isCounted && test.result().errors?.every(isOurError)
+    })
   )
+}
+
+function decideDeclineOf(suites: FinishedSuite[], mergeDecides: boolean): Required<Decision> {
+  const compared = suites.filter(({ evals }) => evals.options.failOnDecline)
+  const untested = compared.flatMap(untestedIn)
+  const testable = compared.filter((suite) => !suite.run || hasTrueBaseline(suite))
+  const verdicts = compared.length > 0 && !mergeDecides ? [decideDecline(testable)] : []
+  if (untested.length > 0) {
+    const cases = `${count(untested.length, 'red case')} against a baseline`
+    verdicts.push({
+      passed: false,
+      line: `the run fails, as --fail-on-decline cannot test ${cases}: ${nameSome(untested)}`,
+    })
+  }
+  return { passed: verdicts.every(({ passed }) => passed), lines: verdicts.map(({ line }) => line) }
 }
 
 /** `mergeDecides` in a shard whose blob report will be merged, since a part of a suite has no rate of its own. */
@@ -54,17 +82,17 @@ export function decideRun(
     .map((suite) => ({ suite, passed: gateOf(suite, mergeDecides) }))
     .filter(({ passed }) => passed !== undefined)
   if (gates.length === 0) return { lines: [] }
-  const compared = suites.filter(({ evals }) => evals.options.failOnDecline)
-  const decline = compared.length > 0 && !mergeDecides ? decideDecline(compared) : undefined
-  const lines = mergeDecides
-    ? ['the gates are decided when the shards are merged']
-    : decline
-      ? [decline.line]
-      : []
-  const excused = new Set(gates.flatMap(({ suite }) => suite.modules))
-  const passed =
-    decline?.passed !== false &&
-    gates.every((gate) => gate.passed) &&
-    tested.every((module) => module.ok() || (excused.has(module) && failsOnlyByVerdicts(module)))
-  return { passed, lines }
+  const decline = decideDeclineOf(suites, mergeDecides)
+  const gated = new Map(gates.flatMap(({ suite }) => suite.modules.map((module) => [module, suite])))
+  const isExcused = (module: TestModule): boolean => {
+    const suite = gated.get(module)
+    return suite !== undefined && failsOnlyByVerdicts(module, suite)
+  }
+  return {
+    passed:
+      decline.passed &&
+      gates.every((gate) => gate.passed) &&
+      tested.every((module) => module.ok() || isExcused(module)),
+    lines: [...(mergeDecides ? ['the gates are decided when the shards are merged'] : []), ...decline.lines],
+  }
 }

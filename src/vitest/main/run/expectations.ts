@@ -1,35 +1,49 @@
+// Notes what each eval file is to store, so that no report takes an older run for one that broke or never began.
 import { expectSuites } from '../../../results/repository/expected.js'
+import type { OutputLocation, SuiteKey } from '../../../results/run-folder.js'
 import { suiteKey } from '../../../run/manifest.js'
 import { errorCode } from '../../../system/errors.js'
-import type { Entry } from '../eval-project.js'
+import type { Entry, EvalProject } from '../eval-project.js'
 import { problemOf } from '../module/refusal.js'
 
-/** Notes what each eval file is to store, so that no report takes an older run for one that broke or never began. */
-export function noteExpectedSuites(entries: Entry[], runId: string | undefined): void {
-  const byFile = new Map<string, Entry[]>()
-  for (const entry of entries) {
-    const key = `${entry.evals.project.name}\0${entry.module.suite.file}`
-    byFile.set(key, [...(byFile.get(key) ?? []), entry])
+export interface AwaitedSuite {
+  evals: EvalProject
+  output: OutputLocation
+  key: SuiteKey
+  refused?: string
+}
+
+export function noteAwaited(suites: AwaitedSuite[], runId: string | undefined): void {
+  const byFile = new Map<string, AwaitedSuite[]>()
+  for (const suite of suites) {
+    const file = `${suite.key.project}\0${suite.key.eval_file}`
+    byFile.set(file, [...(byFile.get(file) ?? []), suite])
   }
   for (const cells of byFile.values()) {
-    const {
-      evals,
-      module: { suite },
-    } = cells[0] as Entry
-    const { eval_file, project } = suiteKey(suite, evals.project.name)
+    const { evals, output, key } = cells[0] as AwaitedSuite
     try {
-      expectSuites(evals.output(suite.file), {
-        root: suite.projectRoot,
-        eval_file,
-        project,
+      expectSuites(output, {
+        root: evals.catalog.request.projectRoot,
+        eval_file: key.eval_file,
+        project: key.project,
         run_id: runId,
         since: evals.options.resume ? undefined : new Date().toISOString(),
-        suites: cells.map(({ module }) => suiteKey(module.suite, project)),
-        refused: cells.map(({ module }) => problemOf(module)).find(Boolean)?.message,
+        suites: cells.map((cell) => cell.key),
+        refused: cells.map(({ refused }) => refused).find(Boolean),
       })
     } catch (error) {
       // An output folder that cannot be written is reported by the suite's own cases.
       if (!errorCode(error)) throw error
     }
   }
+}
+
+export function noteExpectedSuites(entries: Entry[], runId: string | undefined): void {
+  const suites = entries.map(({ evals, module }) => ({
+    evals,
+    output: evals.output(module.suite.file),
+    key: suiteKey(module.suite, evals.project.name),
+    refused: problemOf(module)?.message,
+  }))
+  noteAwaited(suites, runId)
 }

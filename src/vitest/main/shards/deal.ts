@@ -1,4 +1,6 @@
 // Dealing suites, or their cases, to shards. Every shard computes the same deal.
+import { modelLabel } from '../../../engine/custom/variables.js'
+import { suiteKey } from '../../../run/manifest.js'
 import { isBroken } from '../../../suite/types.js'
 import { relativePath } from '../../../system/place.js'
 import { shortHash } from '../../../system/text.js'
@@ -53,6 +55,12 @@ function digestOfSelection(entries: Entry[]): string {
     relativePath(suite.projectRoot, suite.file),
     suite.label,
     cases.map(({ id }) => id),
+    !isBroken(suite) && [
+      suite.engine.name,
+      modelLabel(suite.engine.connection),
+      suite.against?.value,
+      suite.gate,
+    ],
   ])
   return shortHash(JSON.stringify(named))
 }
@@ -60,8 +68,13 @@ function digestOfSelection(entries: Entry[]): string {
 /** This shard's part of each module that it has one of. The entries must be in the same order on every machine. */
 export async function takeShard(entries: Entry[], { index, count }: Shard): Promise<Entry[]> {
   const modules = entries.map(({ module }) => module)
-  const indexes = Array.from({ length: count }, (_, at) => at + 1)
-  const busy = indexes.filter((each) => deal(modules, { index: each, count }).size > 0)
+  const shares = Array.from({ length: count }, (_, at) => {
+    const dealt = deal(modules, { index: at + 1, count })
+    return entries.flatMap(({ evals, module }) =>
+      dealt.has(module) ? suiteKey(module.suite, evals.project.name) : [],
+    )
+  })
+  const busy = shares.flatMap((suites, at) => (suites.length > 0 ? at + 1 : []))
   const selection = digestOfSelection(entries)
   const parts = deal(modules, { index, count })
   const own: Entry[] = []
@@ -71,8 +84,8 @@ export async function takeShard(entries: Entry[], { index, count }: Shard): Prom
     const { options, project } = entry.evals
     const sources = usesReporter(project.vitest, 'blob') ? await sourcesOf(part.suite, options) : {}
     // `--failed` may yet leave another shard with nothing.
-    const module = { ...part, dealt: { index, count, busy: options.failed ? [] : busy, selection, sources } }
-    own.push({ ...entry, module })
+    const others = options.failed ? { busy: [] } : { busy, shares: own.length === 0 ? shares : undefined }
+    own.push({ ...entry, module: { ...part, dealt: { index, count, ...others, selection, sources } } })
   }
   return own
 }

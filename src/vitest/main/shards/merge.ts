@@ -1,18 +1,28 @@
 // Carries a shard's attempts in its blob report, and makes one whole run of each suite from those under `--merge-reports`.
+import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
 import type { TestModule, Vitest } from 'vitest/node'
-import type { Manifest } from '../../../results/run-folder.js'
+import { namedId } from '../../../results/repository/expected.js'
+import { type Manifest, suiteId } from '../../../results/run-folder.js'
 import { type RunResults, readCases, readManifest } from '../../../results/stored-run.js'
+import { suiteKey } from '../../../run/manifest.js'
 import { mergeShards } from '../../../run/merge.js'
 import { isWithin } from '../../../system/confine.js'
-import { relativePath } from '../../../system/place.js'
 import { nameSome } from '../../../system/text.js'
 import type { EvalProject } from '../eval-project.js'
 import { mergedBlobCount } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
+import { noteAwaited } from '../run/expectations.js'
 import { suiteMeta } from '../run/suite-meta.js'
 import { withSharedName } from '../select/names.js'
-import { editedSources, gapsIn, type ShardPart, withoutWritten } from './part.js'
+import {
+  editedSources,
+  gapsIn,
+  installsSkill,
+  type ShardPart,
+  suitesOfMissingShards,
+  withoutWritten,
+} from './part.js'
 
 declare module 'vitest' {
   interface TaskMeta {
@@ -31,8 +41,8 @@ export interface MergedRun {
 export function packShard(tested: TestModule, { cases, whole, suite, dealt }: EvalModule): void {
   const listed = cases.map(({ id }) => id)
   const part: ShardPart = {
-    evalFile: relativePath(suite.projectRoot, suite.file),
-    label: suite.label,
+    suite: suiteKey(suite, tested.project.name),
+    hasSkill: installsSkill(suite),
     dealt: dealt && withoutWritten(dealt, suite.projectRoot, performance.timeOrigin),
     whole: whole ?? listed,
     listed,
@@ -51,11 +61,12 @@ export function packShard(tested: TestModule, { cases, whole, suite, dealt }: Ev
 const partsOf = (modules: TestModule[]): ShardPart[] =>
   modules.flatMap((module) => module.meta().evalcaseShard ?? [])
 
+const dealtOf = (modules: TestModule[]) => partsOf(modules).flatMap(({ dealt }) => dealt ?? [])
+
 async function mergeSuite(
   evals: EvalProject,
   modules: TestModule[],
-  edited: string[],
-  nameIsShared: boolean,
+  { edited, nameIsShared, runId }: { edited: string[]; nameIsShared: boolean; runId: string },
 ): Promise<MergedRun[]> {
   const parts = partsOf(modules)
   const planned = new Set(parts.flatMap(({ run }) => run?.manifest.cases.map(({ id }) => id) ?? []))
@@ -64,10 +75,26 @@ async function mergeSuite(
   const isMixed = parts.some(({ dealt }) => edited.some((path) => dealt?.sources[path]))
   const runs = parts.flatMap(({ run }) => (run ? [{ ...run, order }] : []))
   if (runs.length === 0) return []
-  const merged = await mergeShards({ ...evals.output(''), nameIsShared }, runs, isMixed)
+  const { minPassRate } = evals.options
+  const merged = await mergeShards({ ...evals.output(''), nameIsShared }, runs, {
+    run_id: runId,
+    ...(isMixed && { mixed: true }),
+    ...(minPassRate !== undefined && { gate: { min_pass_rate: minPassRate } }),
+  })
   const meta = suiteMeta(evals.project.config.root, merged.folder, merged.results, 0)
   for (const module of modules) module.meta().evalcaseSuite = meta
   return [{ evals, ...merged, modules }]
+}
+
+/** A suite with no run is awaited if it failed, as when it cannot load, and not if a filter left it out. */
+function noteAwaitedOf(projects: EvalProject[], modules: TestModule[], runId: string): void {
+  const due = modules.filter((module) => module.meta().evalcaseShard?.run || !module.ok())
+  const keys = [...partsOf(due).map(({ suite }) => suite), ...suitesOfMissingShards(dealtOf(modules))]
+  const awaited = [...new Map(keys.map((key) => [namedId(key), key])).values()].flatMap((key) => {
+    const evals = projects.find(({ project }) => project.name === key.project)
+    return evals ? { evals, output: evals.output(''), key } : []
+  })
+  noteAwaited(awaited, runId)
 }
 
 /** Each of the `problems` must fail the run: a missing or outdated shard's tests would not. */
@@ -77,7 +104,8 @@ export async function mergeRuns(
   tested: readonly TestModule[],
 ): Promise<{ runs: MergedRun[]; problems: string[] }> {
   const modules = [...new Set(tested)].filter((module) => module.meta().evalcaseShard)
-  const dealtOf = (some: TestModule[]) => partsOf(some).flatMap(({ dealt }) => dealt ?? [])
+  const runId = randomUUID()
+  noteAwaitedOf(projects, modules, runId)
   const problems = gapsIn(dealtOf(modules), mergedBlobCount(vitest))
   const runs: MergedRun[] = []
   for (const evals of projects) {
@@ -91,17 +119,13 @@ export async function mergeRuns(
       problems.push(`a blob report is from another version of ${nameSome(edited)}: run its shard again`)
     const bySuite = new Map<string, TestModule[]>()
     for (const module of own) {
-      const { evalFile, label } = module.meta().evalcaseShard as ShardPart
-      const key = JSON.stringify([evalFile, label])
+      const key = suiteId((module.meta().evalcaseShard as ShardPart).suite)
       bySuite.set(key, [...(bySuite.get(key) ?? []), module])
     }
     const suites = [...bySuite.values()]
-    const sharing = withSharedName(
-      suites,
-      (parts) => partsOf(parts).find(({ run }) => run)?.run?.manifest.skill_name ?? '',
-    )
+    const sharing = withSharedName(suites, (parts) => partsOf(parts)[0]?.suite.skill_name ?? '')
     for (const parts of suites)
-      runs.push(...(await mergeSuite(evals, parts, edited, sharing.includes(parts))))
+      runs.push(...(await mergeSuite(evals, parts, { edited, nameIsShared: sharing.includes(parts), runId })))
   }
   return { runs, problems }
 }

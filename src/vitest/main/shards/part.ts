@@ -1,10 +1,11 @@
 // What a shard's blob report tells the merge about one suite, and whether the parts belong together.
 import { resolve } from 'node:path'
 import type { Options } from '../../../options/options.js'
+import type { SuiteKey } from '../../../results/run-folder.js'
 import type { ShardRun } from '../../../run/merge.js'
 import { allDependencies } from '../../../suite/depends/affected.js'
 import { FileDigests, wasWrittenSince } from '../../../suite/depends/file-digests.js'
-import type { BrokenSuite, Suite } from '../../../suite/types.js'
+import { type BrokenSuite, isBroken, type Suite } from '../../../suite/types.js'
 import { Masker } from '../../../system/mask.js'
 import { relativePath } from '../../../system/place.js'
 import { nameSome } from '../../../system/text.js'
@@ -14,15 +15,17 @@ export interface Dealt {
   count: number
   /** The shards that were dealt any cases. */
   busy: number[]
-  /** A digest of the suites and cases that all shards shared out. */
+  /** The suites of each shard, in one part of a blob report. The merge needs those of a shard that is missing. */
+  shares?: SuiteKey[][]
+  /** A digest of the suites, cases and options that all shards shared out. */
   selection: string
   /** A digest of each file that the verdicts depend on, by its path from the project root. */
   sources: Record<string, string>
 }
 
 export interface ShardPart {
-  evalFile: string
-  label?: string
+  suite: SuiteKey
+  hasSkill: boolean
   /** Absent for a blob report of a run without `--shard`. */
   dealt?: Dealt
   /** The cases of all the parts, and those of this one. */
@@ -30,6 +33,10 @@ export interface ShardPart {
   listed: string[]
   /** Absent when Vitest's filters left none of this part's cases. */
   run?: Omit<ShardRun, 'order'>
+}
+
+export function installsSkill(suite?: Suite | BrokenSuite): boolean {
+  return suite !== undefined && !isBroken(suite) && suite.skills.length > 0
 }
 
 const shortened = (digest: string): string => digest.slice(0, 16)
@@ -71,10 +78,17 @@ export function gapsIn(parts: Dealt[], blobs: number): string[] {
   const [first] = parts
   if (!first) return []
   if (parts.some(({ count, selection }) => count !== first.count || selection !== first.selection))
-    return ['the blob reports are not of one run: their shards did not share out the same cases']
+    return [
+      'the blob reports are not of one run: their shards differ in their cases, engine, model, ref or gate',
+    ]
   if (blobs < first.count)
     return [`only ${blobs} of ${first.count} shards have a blob report here, so cases are missing`]
   const missing = first.busy.filter((index) => !parts.some((part) => part.index === index))
   const named = nameSome(missing.map((index) => `${index}/${first.count}`))
   return missing.length > 0 ? [`there is no blob report of shard ${named}, so cases are missing`] : []
+}
+
+export function suitesOfMissingShards(parts: Dealt[]): SuiteKey[] {
+  const shares = parts.find((part) => part.shares)?.shares ?? []
+  return shares.filter((_, at) => !parts.some(({ index }) => index === at + 1)).flat()
 }
