@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { asks, recorded, runCliSuite } from '../../support/agent-cli.js'
+import { CASE, loadCase } from '../../support/load.js'
 import { turns } from '../../support/suite.js'
 
 const engine = { name: 'claude_code' }
@@ -155,3 +156,14 @@ test("the user's own MCP servers are listed once, and switched off", async () =>
   expect(calls.map(({ argv }) => argv[0])).toEqual(['mcp', 'exec', 'exec'])
   expect(calls[2].argv).toContain('mcp_servers={"mine"={"enabled"=false}}')
 })
+
+test.for([
+  ['user', [expect.stringMatching(/eval.yaml:\d+:.*cleanup_sessions has no effect.*agent_home/)]],
+  ['temporary', []],
+])(
+  "cleanup_sessions is answered by name where a CLI's sessions stay: agent_home %s",
+  async ([home, expected]) => {
+    const suite = `environment: { cleanup_sessions: true, agent_home: ${home} }\n`
+    expect(await loadCase(CASE, { suite })).toMatchObject({ errors: [], warnings: expected })
+  },
+)
