@@ -13,6 +13,7 @@ test.for([
   ['case', 'x- keys at any level', `${PROMPT}x-a: 1\nexpect: { must_contain: hi, x-why: [b] }`],
   ['case', 'a common extra', `${CASE}metadata: { owner: me }`],
   ['case', 'a merge', `x-t: &t { name: f }\n${rule('{ tool_called: { <<: *t, args: { n: [1] } } }')}`],
+  ['case', 'a number in quotes', `${CASE}constraints: { trials: "3" }`],
   ['case', 'a reason to skip', `${CASE}skip: not yet`],
   ['case', 'yes for true', `${CASE}context: { git: { init: Yes }, files: { a.txt: 1, b.txt: } }`],
   [

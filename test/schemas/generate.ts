@@ -70,7 +70,7 @@ function widen(schema, path) {
       return { type: ['boolean', 'string'], pattern: FLAG_PATTERN }
     case 'number':
     case 'integer':
-      return { anyOf: [schema, { $ref: '#/definitions/column' }] }
+      return { anyOf: [schema, { $ref: '#/definitions/numberText' }] }
     case 'object':
       return { type: 'object', additionalProperties: widen(schema.additionalProperties, path) }
     case 'array': {
@@ -90,7 +90,11 @@ function generate(title, schema, name, definitions) {
     $schema,
     title,
     ...widen(root, [name]),
-    definitions: { ...shared, empty: EMPTY, column: { type: 'string', pattern: `^${COLUMN}$` } },
+    definitions: {
+      ...shared,
+      empty: EMPTY,
+      numberText: { type: 'string', pattern: `^(${COLUMN}|-?\\d+(\\.\\d+)?)$` },
+    },
   }
 }
 

@@ -12,12 +12,12 @@ test('text that is not YAML', async () => {
   expect(
     await reports(loadCase, {
       'a colon in text': 'input:\n  prompt: Note: be brief\n',
-      'a tab': 'input:\n\tprompt: hi\nexpect:\n\tmust_contain: hi\n',
+      'a tab whose width matters': `${PROMPT}expect:\n  must_not_contain:\n    - a\n\t- b\n`,
       'an open quote': 'input:\n  prompt: "hi\nexpect:\n  must_contain: [hi]\n',
       'a regex in double quotes': rule('{ output_matches: { all: ["\\d+", "\\w"] } }'),
       'a full-width colon': 'input:\n  prompt: hi\nexpect：\n  must_contain: [hi]\n',
-      'a no-break space': 'title:\u00a0Refund\ninput: { prompt: hi }\n',
-      'a Markdown fence': `\`\`\`yaml\n${CASE}\`\`\`\n`,
+      'a full-width space': 'title:\u3000Refund\ninput: { prompt: hi }\n',
+      'a Markdown fence and prose': `\`\`\`yaml\n${CASE}\`\`\`\nHope this helps.\n`,
       'a leading at sign': `${PROMPT}expect: { must_contain: [@me] }`,
       'a leading star': `${PROMPT}expect: { must_contain: [*bold*] }`,
       'a leading bang': `${PROMPT}expect:\n  must_not_contain:\n    - !important\n`,
@@ -30,8 +30,8 @@ test('text that is not YAML', async () => {
     "
     a colon in text
       a.yaml:2:11: not valid YAML: check the indent, and put quotes around text that has ": " in it
-    a tab
-      a.yaml:2:1: not valid YAML: indent with spaces, not tabs
+    a tab whose width matters
+      a.yaml:5:1: not valid YAML: indent with spaces, not tabs
     an open quote
       a.yaml:2:11: not valid YAML: Missing closing "quote
     a regex in double quotes
@@ -39,10 +39,10 @@ test('text that is not YAML', async () => {
       a.yaml:2:72: not valid YAML: a backslash is an escape in "double quotes". Write a regex or a path in 'single quotes'
     a full-width colon
       a.yaml:3:1: not valid YAML: check the indent, and that each key ends in an ASCII colon and a space
-    a no-break space
+    a full-width space
       a.yaml:1:1: not valid YAML: the line has a no-break or full-width space: use plain spaces
-    a Markdown fence
-      a.yaml:1:1: not valid YAML: remove the \`\`\` lines of the Markdown code block
+    a Markdown fence and prose
+      a.yaml:1:1: not valid YAML: remove the \`\`\` lines of the Markdown code block, and the text around it
     a leading at sign
       a.yaml:2:26: not valid YAML: text that starts with \` @ % or a comma needs quotes around it
     a leading star
@@ -66,7 +66,7 @@ test('values of the wrong kind, all at once', async () => {
   expect(
     await reports(loadCase, {
       'one file': `title: [a]
-constraints: { timeout_seconds: 30s, trials: 0, max_turns: "3", min_pass_rate: 0 }
+constraints: { timeout_seconds: 30s, trials: 0, max_turns: "1,250", min_pass_rate: 0 }
 context:
   repo_fixture: fixtures\\repo
   files: { ../out.txt: x }
@@ -86,8 +86,8 @@ judge: { type: script, timeout_seconds: soon }
       a.yaml:1:8: title must be text, but is a list. Put quotes around text that has ": " in it or starts with [ or {
       a.yaml:2:33: constraints.timeout_seconds must be a number, but is "30s"
       a.yaml:2:46: constraints.trials must be from 1 to 10000 (found "0")
-      a.yaml:2:60: constraints.max_turns must be a number, but is "3". Remove the quotes
-      a.yaml:2:80: constraints.min_pass_rate must be above 0, or the case could never fail (found "0")
+      a.yaml:2:60: constraints.max_turns must be a number, but is "1,250". Write it like 1250.5, with no comma or space
+      a.yaml:2:84: constraints.min_pass_rate must be above 0, or the case could never fail (found "0")
       a.yaml:4:17: context.repo_fixture: there is no folder fixtures\\repo (tried <root>/fixtures\\repo). Write paths with / and not \\
       a.yaml:5:12: context.files: "../out.txt" must be a relative path that stays inside the workspace
       a.yaml:8:7: expect.must_contain[0] must be text, but is a mapping. Put quotes around text that has ": " in it or starts with [ or {

@@ -67,6 +67,13 @@ test.for([
   expect(warnings).toEqual([])
 })
 
+test('a fence, comments and last commas are dropped, but not from text', async () => {
+  const { first } = await read(
+    '```json\n// exported\n[{"prompt": "http://a/* b */ #c,]", /* "id": 2, */ "expectations": ["Greets",],}]\n```',
+  )
+  expect(first).toMatchObject({ id: 'case-1', said: ['http://a/* b */ #c,]'], criteria: ['Greets'] })
+})
+
 test('an assertion keeps its type and its operand', async () => {
   const assertions = [
     { type: 'content_contains', value: 'bonjour', description: 'Greets' },
@@ -178,7 +185,7 @@ test.for([
   [{ skills: { a: 1 } }, 'errors', /needs evals.*its keys: skills/],
   [{ evals: [GREETS, { id: 2 }] }, 'errors', /evals\[1\] needs prompt/],
   [[{ ...GREETS, should_trigger: 'maybe' }], 'errors', /\[0\].should_trigger must be true or false/],
-  ['{"evals": [\n{"prompt": "a"},\n]}', 'errors', /evals.json:2:\d+: not valid JSON/],
+  ['{"evals": [\n{"prompt": "a" "id": 1}\n]}', 'errors', /evals.json:2:\d+: not valid JSON/],
 ])('%j is answered', async ([evals, kind, message]) => {
   const loaded = await load({ 'SKILL.md': '', [FILE]: evals }, { file: FILE })
   expect({ errors: loaded.errors, warnings: loaded.warnings }).toEqual({

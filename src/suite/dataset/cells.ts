@@ -34,16 +34,11 @@ export function entryOf(schema: Shape | undefined, key: string): Shape | undefin
 
 function scalarOf(cell: Cell, schema: Shape | undefined, at: ParsedNode): ParsedNode {
   const text = textOf(cell)
-  const digits = text.normalize('NFKC')
   const node = scalarAt(at, cell.value, text)
   const reader = readerOf(schema, node)
   if (reader?.type === 'string') return scalarAt(at, text && fillAs(reader, '{{cell}}', () => text))
   if (reader?.type === 'boolean') return scalarAt(at, markOf(cell) ?? text)
-  if (reader?.type === 'picklist') return scalarAt(at, text.trim())
-  // A spreadsheet has only text, so it is a number where nothing else would do.
-  const number =
-    /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(digits) && scalarAt(at, Number(digits), text)
-  return number && reader?.type !== 'any' && readerOf(schema, number)?.type === 'number' ? number : node
+  return reader?.type === 'picklist' ? scalarAt(at, text.trim()) : node
 }
 
 export function nodeOf(cell: Cell, schema: Shape | undefined, at: ParsedNode): ParsedNode {

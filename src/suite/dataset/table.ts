@@ -10,7 +10,7 @@ import type { LoadContext } from '../context.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { requirePath } from '../paths.js'
 import { parseDocument, readYamlText, startOfFile, type YamlDocument } from '../yaml/document.js'
-import { parseJson } from '../yaml/json.js'
+import { strictJson } from '../yaml/json.js'
 import { readYaml } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import type { Cell, Table, TableRow } from './types.js'
@@ -57,15 +57,19 @@ export function readList(
 function listOfLines(file: string, text: string, diagnostics: Diagnostics): string | undefined {
   const lines = text.split('\n')
   if (isTooLong(lines.filter((line) => line.trim()).length, startOfFile(file), diagnostics)) return undefined
-  const isFaulty = (line: string, index: number): boolean =>
-    line.trim() !== '' && parseJson(file, line, diagnostics, index + 1) === undefined
-  return lines.some(isFaulty) ? undefined : `[${lines.map((line) => line.trim() && `${line},`).join('\n')}]`
+  const items: string[] = []
+  for (const [index, line] of lines.entries()) {
+    const json = line.trim() ? strictJson(file, line, diagnostics, index + 1) : { text: '' }
+    if (!json) return undefined
+    items.push(json.text && `${json.text},`)
+  }
+  return `[${items.join('\n')}]`
 }
 
 function checkedJson(file: string, text: string, diagnostics: Diagnostics): string | undefined {
-  const data = parseJson(file, text, diagnostics)
-  if (data === undefined) return undefined
-  return Array.isArray(data) && isTooLong(data.length, startOfFile(file), diagnostics) ? undefined : text
+  const json = strictJson(file, text, diagnostics)
+  const rows = Array.isArray(json?.data) ? json.data.length : 0
+  return isTooLong(rows, startOfFile(file), diagnostics) ? undefined : json?.text
 }
 
 function asYaml(file: string, kind: string, text: string, diagnostics: Diagnostics): string | undefined {

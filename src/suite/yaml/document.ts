@@ -9,12 +9,22 @@ import { isUtf8Text, NOT_UTF8 } from '../../system/utf8.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { isNothing, type YamlDocument } from './nodes.js'
 import { parseYaml } from './parse.js'
+import { respaced } from './spacing.js'
 import { survey } from './survey.js'
 
 export { spelling, type YamlDocument } from './nodes.js'
 
 export function startOfFile(file: string): Place {
   return { file, line: 1, column: 1 }
+}
+
+/** A file that was saved with the Markdown code block it was copied in. Its lines keep their numbers. */
+function unfenced(text: string): string {
+  const opening = /^(\s*)(`{3,})\w*[ \t]*(?=\n)/.exec(text)
+  if (!opening) return text
+  const [whole, above, fence = ''] = opening
+  const rest = text.slice(whole.length).trimEnd()
+  return rest.endsWith(`\n${fence}`) ? above + rest.slice(0, -fence.length) : text
 }
 
 export function readYamlText(file: string, diagnostics: Diagnostics): string | undefined {
@@ -24,7 +34,7 @@ export function readYamlText(file: string, diagnostics: Diagnostics): string | u
     if (stats.size > LIMITS.yamlBytes) throw new Error(overLimit('the file', LIMITS.yamlBytes))
     const bytes = readFileSync(file)
     if (!isUtf8Text(bytes)) throw new Error(`the file ${NOT_UTF8}`)
-    return decode(bytes).replace(/\r\n?/g, '\n')
+    return unfenced(decode(bytes).replace(/\r\n?/g, '\n'))
   } catch (error) {
     return void diagnostics.error(startOfFile(file), messageOf(error))
   }
@@ -46,6 +56,8 @@ export function parseDocument(
     return { file, line, column: col }
   }
   const { root, faults } = parseYaml(text, lines)
+  const spaced = faults.length > 0 && respaced(text)
+  if (spaced) return parseDocument(file, spaced, diagnostics)
   for (const { offset, message } of faults) diagnostics.error(placeAt(offset), message)
   if (faults.length > 0) return undefined
   if (!root || isNothing(root)) return void diagnostics.error(startOfFile(file), 'the file is empty')

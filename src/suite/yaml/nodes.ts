@@ -28,6 +28,14 @@ export function isFlag(node: unknown): boolean {
   return flagOf(node) !== undefined
 }
 
+/** A number, or text that spells one, as a spreadsheet's cell does. */
+export function numberOf(node: unknown): number | undefined {
+  if (!isScalar(node)) return undefined
+  const digits = typeof node.value === 'string' ? node.value.normalize('NFKC').trim() : ''
+  const number = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(digits) ? Number(digits) : node.value
+  return Number.isFinite(number) ? (number as number) : undefined
+}
+
 export function isNothing(node: ParsedNode | null): boolean {
   return node === null || (isScalar(node) && node.value === null)
 }

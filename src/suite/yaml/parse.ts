@@ -22,11 +22,12 @@ export const TOO_DEEP = `the YAML is nested over the limit of ${LIMITS.yamlDepth
 
 const OPTIONS = { uniqueKeys: false, schema: 'core', resolveKnownTags: false }
 const INDENT_OR_COLON = 'check the indent, and put quotes around text that has ": " in it'
+const TABS = 'indent with spaces, not tabs'
 
 const SYNTAX_HELP: Partial<Record<YAMLError['code'], string>> = {
   BLOCK_AS_IMPLICIT_KEY: INDENT_OR_COLON,
   MULTILINE_IMPLICIT_KEY: 'check the indent, and that each key ends in an ASCII colon and a space',
-  TAB_AS_INDENT: 'indent with spaces, not tabs',
+  TAB_AS_INDENT: TABS,
   TAG_RESOLVE_FAILED: 'text that starts with ! needs quotes around it',
   BAD_SCALAR_START: 'text that starts with ` @ % or a comma needs quotes around it',
   BAD_DQ_ESCAPE: 'a backslash is an escape in "double quotes". Write a regex or a path in \'single quotes\'',
@@ -85,10 +86,11 @@ function offsetOf({ code, pos: [offset] }: YAMLError, document: Document): numbe
   return start
 }
 
-/** What copying from a web page or a chat leaves behind, which the parser can only call a wrong indent. */
+/** What an editor, a web page or a chat leaves behind, which the parser can only call a wrong indent. */
 function pasteSlip(text: string, offset: number): string | undefined {
   const line = /.*/.exec(text.slice(text.lastIndexOf('\n', offset - 1) + 1))?.[0] ?? ''
-  if (line.startsWith('```')) return 'remove the ``` lines of the Markdown code block'
+  if (line.startsWith('```')) return 'remove the ``` lines of the Markdown code block, and the text around it'
+  if (/^[ -]*\t/.test(line)) return TABS
   if (/(^ *-?|:)[\u00a0\u3000]/.test(line))
     return 'the line has a no-break or full-width space: use plain spaces'
   return undefined

@@ -13,6 +13,7 @@ import {
   isFlag,
   isNothing,
   keysWithin,
+  numberOf,
   spelling,
   type YamlDocument,
 } from './nodes.js'
@@ -34,8 +35,9 @@ const ANY_MAPPING = v.record(v.string(), v.any()) as unknown as Shape
 function hintFor({ type }: Shape, node: ParsedNode | null): string {
   if (type === 'string') return '. Put quotes around text that has ": " in it or starts with [ or {'
   if (type === 'array' && isMap(node)) return '. Start each item with "- "'
-  const isQuotedNumber = isScalar(node) && node.type !== 'PLAIN' && /^-?[\d.]+$/.test(spelling(node))
-  return type === 'number' && isQuotedNumber ? '. Remove the quotes' : ''
+  // 1,250 and 1.250 mean opposite things from one country to the next.
+  const isLocal = isScalar(node) && /^-?\d[\d.]*[,\s][\d.,\s]*\d$/.test(spelling(node))
+  return type === 'number' && isLocal ? '. Write it like 1250.5, with no comma or space' : ''
 }
 
 class Reader {
@@ -80,9 +82,11 @@ class Reader {
       case 'picklist':
         if (schema.options.includes(text)) return leaf(text)
         break
-      case 'number':
-        if (Number.isFinite(scalar)) return leaf(scalar)
+      case 'number': {
+        const number = numberOf(node)
+        if (number !== undefined) return leaf(number)
         break
+      }
       case 'boolean':
         if (isFlag(node)) return leaf(flagOf(node))
         break

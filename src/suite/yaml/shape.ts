@@ -3,7 +3,7 @@ import type * as v from 'valibot'
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import { nearest } from '../../system/spelling.js'
 import type { LaterKey } from '../schema/later-key.js'
-import { flagOf, isFlag, spelling } from './nodes.js'
+import { flagOf, isFlag, numberOf, spelling } from './nodes.js'
 
 export interface Shape extends v.GenericSchema, Partial<LaterKey> {
   wrapped: Shape
@@ -39,7 +39,8 @@ function typesFor(node: ParsedNode | null): string[] {
   if (isMap(node)) return ['strict_object', 'object', 'record', 'lazy']
   if (isSeq(node)) return ['array']
   const isNumber = isScalar(node) && Number.isFinite(node.value)
-  return ['literal', 'picklist', isFlag(node) ? 'boolean' : '', isNumber ? 'number' : '', 'any', 'string']
+  const exact = ['literal', 'picklist', isFlag(node) ? 'boolean' : '', isNumber ? 'number' : '']
+  return [...exact, 'any', 'string', numberOf(node) === undefined ? '' : 'number']
 }
 
 /** The option of a union that a node is meant for, by the node's kind. There, `any` stands for any scalar. */
