@@ -10,8 +10,10 @@ import { loadSimulator } from './agent/simulator.js'
 import type { EngineConfig } from './agent/types.js'
 import { loadCases } from './case/all.js'
 import { type CaseDefaults, loadServersFor } from './case/load.js'
+import { markTriggers } from './case/triggers.js'
 import type { LoadContext } from './context.js'
 import { agentFilesOf } from './depends/agent-files.js'
+import { isEvalsJson } from './evals-json/entries.js'
 import { loadSuiteJudges } from './grading/judges.js'
 import { loadExpect } from './grading/load.js'
 import type { JudgeEngines } from './grading/model-judge.js'
@@ -135,6 +137,7 @@ export async function loadSuiteBody(
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
   const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate
   const loaded = await loadCases(context, source, defaults)
+  if (isEvalsJson(context.evalFile)) markTriggers(loaded.cases, skills.length)
   return {
     ...loaded,
     ...loadEnvironment(context, source.get('environment'), {

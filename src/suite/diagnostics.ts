@@ -1,5 +1,15 @@
 import type { Place, Problem } from '../system/place.js'
 
+export type Reporter = Pick<Diagnostics, 'error' | 'warn'>
+
+/** For a part of a file that may be only a note. What is wrong in it is left out, and the rest loads. */
+export function lenient(reporter: Reporter): Reporter {
+  return {
+    error: (at, message) => reporter.warn(at, `${message}. It is ignored`),
+    warn: (at, message) => reporter.warn(at, message),
+  }
+}
+
 /** Collects the problems of a file, so that all of them are reported at once. */
 export class Diagnostics {
   readonly errors: Problem[] = []

@@ -92,7 +92,7 @@ test('a faulty evals.json is reported whole, and nothing is written', async () =
 })
 
 test('JSON that only YAML could read is refused at its fault', async () => {
-  const text = '{"evals": [{"prompt": "a",\n  // note\n  "expectations": ["x"]}]}'
+  const text = '{"evals": [{"prompt": "a",\n  note\n  "expectations": ["x"]}]}'
   const second = '{"evals": [{"prompt": "a",\n  "id": 1 "expectations"}]}'
   for (const json of [text, second]) {
     const { code, out } = await createProject({ 'evals.json': json }).evalcase(['import'])

@@ -60,6 +60,10 @@ test.for([
   ],
   ['camel case', { testCases: [{ userPrompt: 'hi', expectedBehavior: 'Greets' }] }],
   ['objects', [{ query: 'hi', assertions: [{ id: 'a1', name: 'greets', text: 'Greets', passed: null }] }]],
+  [
+    'notes beside the entries',
+    { evals: [GREETS], changelog: [{ message: 'First' }], config: { judge: { prompt: 'Be fair' } } },
+  ],
   ['checks for all', { common_assertions: ['Greets'], evals: [{ prompt: 'hi' }] }],
 ])('%s', async ([, evals]) => {
   const { cases, warnings } = await read(evals)
@@ -139,6 +143,18 @@ test('what says whether a skill is used becomes a rule', async () => {
   expect(warnings).toEqual([expect.stringContaining('no skill "gone" was found')])
 })
 
+test('an entry that only asks whether the skill is used is a trigger case', async () => {
+  const entries = [
+    { should_trigger: 'yes' },
+    { should_trigger: false },
+    { ...GREETS, should_trigger: true },
+    {},
+  ]
+  const files = { 'SKILL.md': skill('demo'), [FILE]: entries.map((entry) => ({ prompt: 'hi', ...entry })) }
+  const { suite } = await load(files, { file: FILE })
+  expect(suite.cases.map(({ trigger }) => trigger)).toEqual(['should', 'should_not', undefined, undefined])
+})
+
 test('turns, and a second list of entries', async () => {
   const turns = ['one', { role: 'user', content: 'two', assertions: ['Counts'] }]
   const { cases } = await read({
@@ -184,7 +200,12 @@ test.for([
   [{ evals: [GREETS], triggers: { yes: ['a'] } }, 'warnings', /triggers is not a list of entries/],
   [{ skills: { a: 1 } }, 'errors', /needs evals.*its keys: skills/],
   [{ evals: [GREETS, { id: 2 }] }, 'errors', /evals\[1\] needs prompt/],
-  [[{ ...GREETS, should_trigger: 'maybe' }], 'errors', /\[0\].should_trigger must be true or false/],
+  [[{ ...GREETS, should_trigger: 'maybe' }], 'warnings', /\[0\].should_trigger must be true or false/],
+  [[{ ...GREETS, expectations: ['Greets', ''] }], 'errors', /must be a sentence/],
+  [[{ ...GREETS, rubric: [{ id: 1, weight: 2 }] }], 'warnings', /must be a sentence.*ignored/],
+  [[{ ...GREETS, files: ['gone.csv'] }], 'errors', /there is no file gone.csv/],
+  [[{ ...GREETS, fixtures: 'an empty repository' }], 'warnings', /there is no file an empty.*ignored/],
+  [{ evals: [GREETS], more_evals: [GREETS, { id: 9 }] }, 'warnings', /more_evals\[1\] needs prompt/],
   ['{"evals": [\n{"prompt": "a" "id": 1}\n]}', 'errors', /evals.json:2:\d+: not valid JSON/],
 ])('%j is answered', async ([evals, kind, message]) => {
   const loaded = await load({ 'SKILL.md': '', [FILE]: evals }, { file: FILE })

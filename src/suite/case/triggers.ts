@@ -6,11 +6,12 @@ import { markOf, textOf } from '../dataset/cells.js'
 import { columnNamed } from '../dataset/columns.js'
 import { readTable } from '../dataset/table.js'
 import type { TriggersYaml } from '../schema/suite.js'
+import { isBroken } from '../types.js'
 import { documentOf } from '../yaml/build.js'
 import { Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import type { CaseSource } from './load.js'
-import type { Case } from './types.js'
+import type { BrokenCase, Case } from './types.js'
 
 type Kind = NonNullable<Case['trigger']>
 type Queries = Record<Kind, Located<string>[]>
@@ -44,6 +45,16 @@ function listedQueries(triggers: Value<Exclude<TriggersYaml, string>>): Queries 
   return {
     should: triggers.get('should')?.items() ?? [],
     should_not: triggers.get('should_not')?.items() ?? [],
+  }
+}
+
+/** For an evals.json: an entry that only asks whether the suite's one skill is used is a trigger case. */
+export function markTriggers(cases: (Case | BrokenCase)[], skills: number): void {
+  for (const each of skills === 1 ? cases : []) {
+    if (isBroken(each) || each.judges.length > 0 || each.form !== 'prompt') continue
+    each.trigger = (['should', 'should_not'] as const).find(
+      (kind) => KINDS[kind].matcher === each.expect[0]?.name,
+    )
   }
 }
 

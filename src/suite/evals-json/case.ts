@@ -1,8 +1,10 @@
 // One entry of an evals.json, as a case.
+import { existsSync } from 'node:fs'
 import type { Place } from '../../system/place.js'
 import { nearest } from '../../system/spelling.js'
 import { quote } from '../../system/text.js'
-import type { Diagnostics } from '../diagnostics.js'
+import { markOf } from '../dataset/cells.js'
+import { lenient, type Reporter } from '../diagnostics.js'
 import { Placed } from '../yaml/build.js'
 import { criteriaOf, soundsLikeCheck } from './criteria.js'
 import {
@@ -29,7 +31,7 @@ export interface EvalEntry {
 }
 
 export interface EntryContext {
-  diagnostics: Diagnostics
+  diagnostics: Reporter
   /** The folders in which an entry's files are looked for. */
   bases: string[]
   /** The criteria that the file gives every entry. */
@@ -46,6 +48,9 @@ const KNOWN = Object.values(NAMES).flat()
 
 /** A near miss of one of these would lose the request or its checks. */
 const VITAL = ['prompt', 'expectations', 'assertions', 'expected_output']
+
+/** A fault under one of Anthropic's own keys is an error. Under another name, the value may be a note. */
+const isStandard = ({ field }: Data): boolean => /\.(files|expectations|assertions)$/.test(field)
 
 const placed = (data: Data): Placed<string> => new Placed(textOf(data), data.at)
 
@@ -64,7 +69,7 @@ function readOtherKeys(context: EntryContext, entry: Data, unread: Data[]): Plac
     else if (!soundsLikeCheck(key)) warnOnce(context, key, value.keyAt, `${unknown} is ignored`)
     else if (!isBlank(value)) {
       warnOnce(context, key, value.keyAt, `${unknown} is given to the judge as a criterion`)
-      return criteriaOf(value, context.diagnostics, key)
+      return criteriaOf(value, lenient(context.diagnostics), key)
     }
     return []
   })
@@ -87,8 +92,15 @@ function readTurns({ diagnostics }: EntryContext, turns: Data, criteria: Placed<
 
 function flagOf({ diagnostics }: EntryContext, flag: Data | undefined): boolean | undefined {
   if (!flag || flag.value === null) return undefined
-  if (/^(true|false)$/i.test(textOf(flag))) return /^t/i.test(textOf(flag))
-  return void diagnostics.error(flag.at, `${flag.field} must be true or false`)
+  return markOf(flag) ?? void lenient(diagnostics).error(flag.at, `${flag.field} must be true or false`)
+}
+
+function readFiles({ diagnostics, bases }: EntryContext, files: Data): InputFile[] {
+  if (isStandard(files)) return filesOf(files, bases, diagnostics)
+  return filesOf(files, bases, lenient(diagnostics)).filter((file) => {
+    if ('content' in file || existsSync(file.source)) return true
+    return void lenient(diagnostics).error(file.at, `${files.field}: there is no file ${file.path}`)
+  })
 }
 
 function readSkillRules(context: EntryContext, entry: Data, byList: boolean | undefined): Placed[] {
@@ -138,11 +150,13 @@ export function readEntry(
   if (!prompt && !turns)
     return void diagnostics.error(entry.at, `${entry.field} needs prompt: the text of the user's request`)
 
-  const criteria = named(entry, NAMES.criteria).flatMap((list) => criteriaOf(list, diagnostics))
+  const criteria = named(entry, NAMES.criteria).flatMap((list) =>
+    criteriaOf(list, isStandard(list) ? diagnostics : lenient(diagnostics)),
+  )
   const expected = named(entry, NAMES.expected).filter((each) => !isBlank(each))
   const description = expected.find(isScalar)
   for (const each of expected) {
-    if (each !== description) criteria.push(...criteriaOf(each, diagnostics, 'Expected'))
+    if (each !== description) criteria.push(...criteriaOf(each, lenient(diagnostics), 'Expected'))
   }
   if (description && criteria.length === 0)
     criteria.push(new Placed(`The result fits this description: ${textOf(description)}`, description.at))
@@ -171,7 +185,7 @@ export function readEntry(
     },
     files: holders
       .flatMap((holder) => named(holder, NAMES.files))
-      .flatMap((files) => filesOf(files, context.bases, diagnostics)),
+      .flatMap((files) => readFiles(context, files)),
     at: entry.at,
   }
 }

@@ -1,5 +1,5 @@
 // Expectations of any shape, as sentences for a model judge that leave nothing out.
-import type { Diagnostics } from '../diagnostics.js'
+import type { Reporter } from '../diagnostics.js'
 import { Placed } from '../yaml/build.js'
 import { type Data, fieldsOf, firstText, isBlank, isScalar, itemsOf, snakeCase, textOf } from './fields.js'
 
@@ -37,7 +37,7 @@ function sentenceOf(item: Data): string {
 }
 
 /** A list, one expectation, or lists under headings such as `must` and `must_not`. */
-export function criteriaOf(data: Data, diagnostics: Diagnostics, heading?: string): Placed<string>[] {
+export function criteriaOf(data: Data, diagnostics: Reporter, heading?: string): Placed<string>[] {
   if (isBlank(data)) return []
   const groups = fieldsOf(data)
   if (groups.length > 0 && groups.every(([, group]) => Array.isArray(group.value)))

@@ -1,7 +1,7 @@
 // Anthropic's evals.json and its dialects, read into cases of our own format.
 import { basename, dirname, join } from 'node:path'
 import { json } from '../../checks/fields.js'
-import type { Diagnostics } from '../diagnostics.js'
+import { type Diagnostics, lenient } from '../diagnostics.js'
 import { findSkillRoot, repositoryOf, skillName } from '../paths.js'
 import { startOfFile } from '../yaml/document.js'
 import { openJson } from '../yaml/json.js'
@@ -74,7 +74,7 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics): Evals | u
   const context: EntryContext = {
     diagnostics,
     bases: bases.filter((base) => base !== undefined),
-    shared: sharedChecks(top, all).flatMap((list) => criteriaOf(list, diagnostics)),
+    shared: sharedChecks(top, all).flatMap((list) => criteriaOf(list, lenient(diagnostics))),
     warned: new Set(),
     main: main ? skillName(main) : true,
     install(wanted) {
@@ -84,8 +84,9 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics): Evals | u
       return skill ? skillName(skill) : main ? undefined : wanted
     },
   }
-  const entries = lists.flatMap((list) =>
-    list.entries.flatMap((entry, index) => readEntry(context, entry, list, index + 1) ?? []),
-  )
+  const entries = lists.flatMap((list) => {
+    const own = list.isExtra ? { ...context, diagnostics: lenient(diagnostics) } : context
+    return list.entries.flatMap((entry, index) => readEntry(own, entry, list, index + 1) ?? [])
+  })
   return { entries, skills: [...skills] }
 }

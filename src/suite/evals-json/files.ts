@@ -4,7 +4,7 @@ import { resolve } from 'node:path'
 import { staysInside } from '../../checks/fields.js'
 import type { Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
-import type { Diagnostics } from '../diagnostics.js'
+import type { Reporter } from '../diagnostics.js'
 import { type Data, fieldsOf, firstText, isBlank, isScalar, itemsOf, named, textOf } from './fields.js'
 
 /** `path` is in the workspace. `source` is absolute. */
@@ -14,7 +14,7 @@ const PATHS = ['path', 'dest', 'destination', 'target', 'to', 'filename', 'file'
 const SOURCES = ['source', 'src', 'from']
 const CONTENTS = ['content', 'contents', 'text']
 
-function readItem(item: Data, bases: string[], diagnostics: Diagnostics): InputFile[] {
+function readItem(item: Data, bases: string[], diagnostics: Reporter): InputFile[] {
   const { at, field } = item
   const from = firstText(item, SOURCES)
   const written = isScalar(item) ? item : (firstText(item, PATHS) ?? from)
@@ -30,7 +30,7 @@ function readItem(item: Data, bases: string[], diagnostics: Diagnostics): InputF
 }
 
 /** `bases` are the folders in which a path is looked for. A file that is not there is for the caller to report. */
-export function filesOf(data: Data, bases: string[], diagnostics: Diagnostics): InputFile[] {
+export function filesOf(data: Data, bases: string[], diagnostics: Reporter): InputFile[] {
   if (isBlank(data)) return []
   const isTable = fieldsOf(data).length > 0 && !firstText(data, [...PATHS, ...SOURCES])
   const files = isTable

@@ -1,6 +1,7 @@
 // Where an evals.json keeps its entries.
 import { isObject } from '../../system/json.js'
 import type { Diagnostics } from '../diagnostics.js'
+import { soundsLikeCheck } from './criteria.js'
 import { type Data, fieldsOf, isBlank, itemsOf, NAMES, named, snakeCase } from './fields.js'
 
 const LISTS = ['evals', 'cases', 'test_cases', 'tests', 'evaluations', 'eval_cases', 'scenarios']
@@ -11,10 +12,18 @@ export interface EntryList {
   entries: Data[]
   /** What the list's own name says of its entries, as `should_not_trigger` does. */
   shouldTrigger?: boolean
+  /** It stands beside `evals` or the like, under a name of the file's own. */
+  isExtra?: boolean
 }
 
 function isEntry(data: Data): boolean {
   return named(data, [...NAMES.prompt, ...NAMES.turns]).length > 0
+}
+
+/** A changelog's `message` and a judge's `prompt` have nothing to check. */
+function hasChecks({ entries, shouldTrigger }: EntryList): boolean {
+  const isCheck = ([key]: [string, Data]): boolean => soundsLikeCheck(key) || NAMES.expected.includes(key)
+  return shouldTrigger !== undefined || entries.some((entry) => fieldsOf(entry).some(isCheck))
 }
 
 function listsUnder(key: string, data: Data): EntryList[] {
@@ -41,15 +50,15 @@ export function listsOf(top: Data, diagnostics: Diagnostics): EntryList[] {
   if (main.length === 0 && isEntry(top)) return [{ prefix: 'case', entries: [top] }]
   const fields = fieldsOf(top).sort(([, a], [, b]) => Number(main.includes(b)) - Number(main.includes(a)))
   const lists = fields.flatMap(([key, value]) => {
-    const found = key.startsWith('x-') ? [] : listsUnder(key, value)
-    if (
-      found.length === 0 &&
-      /trigger|evals|cases|tests/i.test(key) &&
-      typeof value.value === 'object' &&
-      !isBlank(value)
+    if (key.startsWith('x-')) return []
+    const isExtra = main.length > 0 && value !== main[0]
+    const soundsLikeTests = main.includes(value) || /trigger|evals|cases|tests/i.test(key)
+    const found = listsUnder(key, value).filter(
+      (list) => !isExtra || hasChecks(list) || (soundsLikeTests && list.entries.some(isEntry)),
     )
+    if (found.length === 0 && soundsLikeTests && typeof value.value === 'object' && !isBlank(value))
       diagnostics.warn(value.keyAt, `${key} is not a list of entries with a prompt, so it does not run`)
-    return found
+    return found.map((list) => ({ ...list, isExtra }))
   })
   return lists.map((list, index) => (index === 0 ? { ...list, prefix: 'case' } : list))
 }

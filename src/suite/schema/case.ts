@@ -87,10 +87,10 @@ export const constraintsSchema = v.strictObject({
 
 export const artifactGlobs = optional(v.array(workspacePath))
 
-/** The name of a file, or a list with a mapping in it or nothing. */
+/** A file's name, or a list that is empty or holds a mapping. Words such as `see README.md` are a note. */
 function isDataset(node: ParsedNode): boolean {
   if (isSeq(node)) return node.items.length === 0 || !node.items.every(isScalar)
-  return isScalar(node) && /^\S.*\.[a-z]{2,7}$/i.test(spelling(node))
+  return isScalar(node) && /^\S+\.[a-z]{2,7}$|\.([ct]sv|jsonl?|ndjson|ya?ml|xlsx?|ods)$/i.test(spelling(node))
 }
 
 export const caseSchema = v.object({

@@ -59,7 +59,7 @@ function holdsEngines(node: ParsedNode): boolean {
 
 export const suiteSchema = v.object({
   schema_version: optional(v.picklist(['v1alpha1'])),
-  name: laterKey(words, isScalar),
+  name: laterKey(words, (node) => isScalar(node) && spelling(node).trim() !== ''),
   environment: optional(environmentSchema),
   skills: optional(v.array(skillSchema)),
   engine: optional(engineSchema),
