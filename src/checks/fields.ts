@@ -48,13 +48,13 @@ export function staysInside(path: string): boolean {
   return !win32.isAbsolute(path) && !/^\.\.(\/|$)/.test(posix.normalize(path)) && !path.includes('\0')
 }
 
-const pathInWorkspace = (): Field<string> =>
-  v.pipe(filledText, v.check(staysInside, 'must be a relative path that stays inside the workspace'))
+const pathThat = (isInside: (path: string) => boolean): Field<string> =>
+  v.pipe(filledText, v.check(isInside, 'must be a relative path that stays inside the workspace'))
 
-export const workspacePath = pathInWorkspace()
+export const workspacePath = pathThat(staysInside)
 
-// Like `regex`, each of these is a schema of its own because values are filled into it in its own way.
-export const glob = pathInWorkspace()
+// Each of these, like `regex`, is an object of its own, by which fill.ts knows how to escape a value in it.
+export const glob = pathThat((pattern) => staysInside(pattern.replace(/^\\(?=[^\w\\])/, '')))
 export const jsonPath = v.string()
 export const shellText: Field<string> = v.pipe(
   words,

@@ -6,6 +6,9 @@ import { isObject } from '../system/json.js'
 import { shellWord } from '../system/shell-word.js'
 import { glob, jsonPath, regex, shellText } from './fields.js'
 
+/** The way to a regex in a JSON Schema, which is any data to the schema that reads it. */
+export const SCHEMA_PATTERN = /(^|_json)\.schema\.(.+\.)?pattern$/
+
 /** The value of a name, or undefined to leave its placeholder as it is written. */
 export type Fill = (name: string) => string | undefined
 
@@ -21,10 +24,15 @@ interface Shape {
 
 const PLACEHOLDER = /\{\{([^{}]+)\}\}/g
 
-const ESCAPES = new Map<unknown, (value: string) => string>([
-  // In a group, so that a quantifier after the placeholder repeats all of it.
-  [regex, (value) => `(?:${value.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')})`],
-  [glob, escapeGlob],
+/** In a group, so that a quantifier after the placeholder repeats all of it, and outside any `\Q…\E`. */
+function inRegex(value: string, before: string): string {
+  const group = `(?:${value.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')})`
+  return before.replace(/\\Q.*?\\E|\\[^Q]/gs, '').includes('\\Q') ? `\\E${group}\\Q` : group
+}
+
+const ESCAPES = new Map<unknown, (value: string, before: string) => string>([
+  [regex, inRegex],
+  [glob, (value) => escapeGlob(value)],
   [
     jsonPath,
     (value) =>
@@ -55,26 +63,26 @@ function fillShell(text: string, fill: Fill): string {
 /** Fills each `{{name}}` in one pass. `field` is the schema that reads the text. */
 export function fillAs(field: unknown, text: string, fill: Fill): string {
   if (field === shellText) return fillShell(text, fill)
-  return text.replace(PLACEHOLDER, (whole, name: string) => {
+  return text.replace(PLACEHOLDER, (whole, name: string, offset: number) => {
     const value = fill(name)
-    return value === undefined ? whole : (ESCAPES.get(field)?.(value) ?? value)
+    return value === undefined ? whole : (ESCAPES.get(field)?.(value, text.slice(0, offset)) ?? value)
   })
 }
 
-function fillShape(declared: Shape | undefined, data: unknown, fill: Fill): unknown {
+function fillShape(declared: Shape | undefined, data: unknown, fill: Fill, way = ''): unknown {
   const given = declared?.wrapped ?? declared
   const isText = typeof data === 'string'
   const shape =
     given?.type === 'union'
       ? given.options?.find(({ type, entries, key }) => (isText ? type === 'string' : (entries ?? key)))
       : given
-  if (isText) return fillAs(shape, data, fill)
-  if (Array.isArray(data)) return data.map((item) => fillShape(shape?.item, item, fill))
+  if (isText) return fillAs(SCHEMA_PATTERN.test(way) ? regex : shape, data, fill)
+  if (Array.isArray(data)) return data.map((item) => fillShape(shape?.item, item, fill, way))
   if (!isObject(data)) return data
   return Object.fromEntries(
     Object.entries(data).map(([key, value]) => [
       fillAs(shape?.key, key, fill),
-      fillShape(shape?.entries?.[key] ?? shape?.value, value, fill),
+      fillShape(shape?.entries?.[key] ?? shape?.value, value, fill, `${way}.${key}`),
     ]),
   )
 }

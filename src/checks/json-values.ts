@@ -12,6 +12,13 @@ export function parseShallowJson(text: string): Json | undefined {
   return nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text)
 }
 
+/** `12.50` and `TRUE` as a spreadsheet writes them. `007` is an id and no number. */
+function spells(text: string, value: unknown): boolean {
+  if (typeof value === 'number')
+    return /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i.test(text) && Number(text) === value
+  return JSON.stringify(value) === (typeof value === 'boolean' ? text.toLowerCase() : text)
+}
+
 /** A wanted text that is among `untyped` also equals the number or flag that it spells. */
 export function equalAsJson(actual: unknown, wanted: unknown, untyped: unknown[]): boolean {
   if (Array.isArray(actual) && Array.isArray(wanted))
@@ -21,7 +28,9 @@ export function equalAsJson(actual: unknown, wanted: unknown, untyped: unknown[]
     )
   if (isObject(actual) && isObject(wanted))
     return Object.keys(actual).length === Object.keys(wanted).length && includes(actual, wanted, untyped)
-  return actual === wanted || (untyped.includes(wanted) && JSON.stringify(actual) === wanted)
+  return (
+    actual === wanted || (typeof wanted === 'string' && untyped.includes(wanted) && spells(wanted, actual))
+  )
 }
 
 export function includes(

@@ -30,7 +30,7 @@ function isSkillTool({ name, arguments: args }: ToolCall, skill: InstalledSkill)
 
 /** Whether the text has `path` as a whole word, alone or after the folders that lead to the workspace. */
 function namesPath(text: string, path: string, leadingFolders: string): boolean {
-  const literal = path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&').replaceAll('/', '/+')
+  const literal = path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&').replaceAll('/', '[/\\\\]+')
   return new RegExp(`(?<![\\w./-])(?:${leadingFolders})?${literal}/?(?![\\w/-]|\\.\\w)`).test(text)
 }
 

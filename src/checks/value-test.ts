@@ -16,7 +16,7 @@ import {
   needingOneOf,
   regex,
 } from './fields.js'
-import { equalAsJson } from './json-values.js'
+import { equalAsJson, textsIn } from './json-values.js'
 import type { Observation } from './matcher.js'
 import type { Subject } from './subject.js'
 
@@ -84,7 +84,10 @@ interface Part {
 
 const show = (value: unknown): string => JSON.stringify(value)
 
-/** `isUnwanted` when to hold would fail the case. Then "900" counts as 900, so that no limit is passed by quoting. */
+/**
+ * `isUnwanted` when to hold would fail the case. Then no value slips past by its type: "900" counts as 900, and text
+ * is looked for inside a list or a mapping too, as in the command `["bash", "-c", "rm x"]`.
+ */
 function partsOf(given: Tests, { untyped }: Subject, isUnwanted: boolean): Part[] {
   const { equals, contains = '', matches = '', one_of = [], min = 0, max = 0, near = 0, within = 0 } = given
   const equal = (value: Json, wanted: unknown): boolean => equalAsJson(value, wanted, untyped)
@@ -94,6 +97,10 @@ function partsOf(given: Tests, { untyped }: Subject, isUnwanted: boolean): Part[
       : Number.NaN
   const spelt = (value: Json): string | undefined =>
     value === null || typeof value === 'object' ? undefined : String(value)
+  const texts = (value: Json): string[] => {
+    const own = spelt(value)
+    return own !== undefined ? [own] : isUnwanted ? textsIn(value) : []
+  }
   // 0.3 is within 0.1 of 0.2, and binary fractions alone would say otherwise.
   const slack = Number.EPSILON * (Math.abs(near) + within)
   const parts: Part[] = [
@@ -102,14 +109,13 @@ function partsOf(given: Tests, { untyped }: Subject, isUnwanted: boolean): Part[
       key: 'contains',
       predicate: `contain ${show(contains)}`,
       holds: (value) =>
-        Array.isArray(value)
-          ? value.map(spelt).includes(contains)
-          : Boolean(spelt(value)?.includes(contains)),
+        (Array.isArray(value) && value.map(spelt).includes(contains)) ||
+        texts(value).some((text) => text.includes(contains)),
     },
     {
       key: 'matches',
       predicate: `match /${matches}/`,
-      holds: (value) => spelt(value) !== undefined && goRegex(matches).test(String(value)),
+      holds: (value) => texts(value).some((text) => goRegex(matches).test(text)),
     },
     {
       key: 'one_of',

@@ -25,7 +25,7 @@ const TALK = [
   turn(3, undefined, { status: 'skipped' }),
 ]
 const FILES = {
-  'rows.csv': 'n,padded\n7,007\n',
+  'rows.csv': 'n,padded,decimal,flag\n7,007,7.00,TRUE\n',
   'SKILL.md': '---\nname: demo\n---\n',
   'out/a.txt': '\ufeffdone 你好',
   'golden.txt': '\ufeff\r\nNeeds Approval\r\nof  $920\r\n',
@@ -193,7 +193,7 @@ const SHOP = [
       output_tokens: 10,
       cost_usd: 0.1,
       duration_ms: 1500,
-      captures: { id: '7', dotted: 'a.c' },
+      captures: { id: '7', dotted: 'a.c', dot: '.' },
       transcript: [
         call('get', { id: 7 }),
         call('refund', { amount: 20, meta: { by: 'abc' } }),
@@ -250,6 +250,7 @@ test.for([
   ['budget: { cost: 0.09 }', false],
   ['tool_called: { name: get, args: { id: "{{id}}" } }', true],
   ['tool_called: { name: get, where: { $.id: "{{id}}" } }', true],
+  ['output_json: { schema: { properties: { tags: { items: { pattern: "^{{dot}}$" } } } } }', false],
   ['tool_called: { name: refund, where: { $.meta.by: { matches: "{{dotted}}" } } }', false],
 ])('%s holds: %s', async ([rule, holds]) => {
   expect((await judge(`success: [{ ${rule} }]`, SHOP)).passed).toBe(holds)
@@ -262,6 +263,24 @@ test('a number in quotes neither meets a limit nor slips past one', async () => 
     const rule = `${matcher}: { name: refund, where: { $.amount: { min: 500 } } }`
     expect((await judge(`success: [{ ${rule} }]`, quoted)).passed).toBe(false)
   }
+})
+
+test.for(['$.command: { contains: rm -rf }', '$.command: { matches: ^rm }', '$: { contains: rm -rf }'])(
+  'text inside a list or a mapping neither meets %s nor slips past it',
+  async (where) => {
+    const turns = [turn(1, 'ok', { transcript: [call('sh', { command: ['bash', '-c', 'rm -rf /w'] })] })]
+    for (const matcher of ['tool_called', 'tool_not_called']) {
+      const rule = `${matcher}: { name: sh, where: { ${where} } }`
+      expect((await judge(`success: [{ ${rule} }]`, turns)).passed).toBe(false)
+    }
+  },
+)
+
+test("a spreadsheet's TRUE is a forbidden true", async () => {
+  const yaml =
+    'each: rows.csv\nexpect: { rules: [{ tool_not_called: { name: rm, args: { force: "{{flag}}" } } }] }'
+  const turns = [turn(1, 'ok', { transcript: [call('rm', { force: true })] })]
+  expect(await checkExpect(await grading(yaml, turns))).toMatchObject([{ passed: false }])
 })
 
 test.for(['tokens', 'cost'])('a budget of %s gives no verdict when a turn lacks the figure', async (key) => {
@@ -316,6 +335,7 @@ test.for([
   ['search', { name: 'demo' }, false],
   ['Read', { file_path: '/tmp/w/.claude/skills/demo/SKILL.md' }, true],
   ['shell', { command: ['bash', '-lc', "sed -n 1,9p '.claude/skills/demo/SKILL.md'"] }, true],
+  ['Read', { file_path: 'C:\\w\\.claude\\skills\\demo\\SKILL.md' }, true],
   ['shell', { command: 'cat SKILL.md', workdir: '/w/.claude/skills/demo' }, true],
   ['shell', { command: 'ls .claude/skills/demo; cat .claude/skills/other/SKILL.md' }, false],
   ['Read', { file_path: '.claude/skills/my-demo/SKILL.md' }, false],
@@ -328,6 +348,7 @@ test.for([
 
 test.for([
   ['n', true],
+  ['decimal', true],
   ['padded', false],
 ])('the CSV cell %s equals the number 7: %s', async ([column, holds]) => {
   const yaml = `each: rows.csv\nexpect: { rules: [{ tool_called: { name: get, where: { $.id: "{{${column}}}" } } }] }`

@@ -30,6 +30,7 @@ test('changes, commands and captures, live and in a replay with new checks', asy
     'no-command': rules([{ command_succeeds: 'echo why; exit 3' }]),
     'err-slow': rules([{ command_succeeds: { run: 'sleep 60', timeout_seconds: 0.2 } }]),
     'err-misspelt': rules([], [{ command_succeeds: 'grpe x y' }]),
+    'err-not-executable': rules([], [{ command_succeeds: 'touch lint.sh; ./lint.sh' }]),
     'ok-captured': { ...captured, ...rules([{ command_succeeds: 'test "$(cat id.txt)" = {{id}}' }]) },
     'err-never-captured': {
       ...turns({

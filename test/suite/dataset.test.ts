@@ -146,6 +146,21 @@ expect:
   expect(first.context.files).toMatchObject([{ path: '[o].txt', content: text }])
 })
 
+test("a cell stays text at the start of a glob, in \\Q…\\E and in a schema's pattern", async () => {
+  const template = `input: { prompt: hi }
+expect:
+  rules:
+    - only_changed: ["{{x}}"]
+    - output_matches: { all: ['^\\Q({{x}})\\E$'] }
+    - output_json: { schema: { properties: { pattern: { pattern: "^{{x}}$" } } } }`
+  const { first, errors } = await fromRows([{ x: '[id].ts' }], template)
+  expect(errors).toEqual([])
+  const [changed, matches, json] = checksOf(first).map(({ args }) => args)
+  expect(changed).toEqual(['\\[id\\].ts'])
+  expect(goRegex(matches.all[0]).test('([id].ts)')).toBe(true)
+  expect(json.schema.properties.pattern.pattern).toBe('^(?:\\[id\\]\\.ts)$')
+})
+
 test("a bad row is that row's error alone, and names its line", async () => {
   const template =
     'input: { prompt: "{{q}}" }\nexpect: { must_not_contain: ["no {{a}}"], files_exist: ["{{f}}"] }'
@@ -202,11 +217,25 @@ test('what is wrong with the template is said once', async () => {
 
 test('a cell that is taken for more than text gets a warning', async () => {
   const template = `input: { prompt: hi }
-expect: { rules: [{ output_matches: { not: ["{{re}}"] } }, { tool_not_called: { name: t, args: { n: "{{n}}" } } }] }`
-  expect((await fromFile('d.csv', 're,n\n\\d+,500', template)).warnings).toEqual([
+expect: { rules: [{ output_matches: { not: ["{{re}}"] } }, { tool_not_called: { name: t, args: { n: "{{n}}" } } }], must_not_contain: "{{list}}" }`
+  expect((await fromFile('d.csv', `re,n,list\n\\d+,500,"['a', 'b']"`, template)).warnings).toEqual([
     expect.stringContaining('not as a regex'),
-    expect.stringContaining('equals no number'),
+    expect.stringContaining("the one text ['a', 'b']"),
   ])
+})
+
+test('the text [] is an answer, and an empty list is none', async () => {
+  const template = 'input: { prompt: hi }\nexpect: { must_contain: ["{{a}}"] }'
+  const { first, errors } = await fromRows([{ a: '[]' }, { a: [] }], template)
+  expect(first.expect[0].args).toEqual(['[]'])
+  expect(errors).toEqual([expect.stringContaining('is left empty')])
+})
+
+test('a note under each stays a note', async () => {
+  expect(await loadCase(`each: see README.md\n${TEMPLATE}`)).toMatchObject({
+    errors: [],
+    warnings: [expect.stringContaining('each is ignored')],
+  })
 })
 
 test('a gap in the prompt and a space around an answer get a warning', async () => {

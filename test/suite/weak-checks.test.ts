@@ -165,3 +165,10 @@ test.for([
   const { errors } = await loadCase(`${forbids(' [sorry]')}${extra}\n`)
   expect(errors).toEqual(error ? [expect.stringContaining(error)] : [])
 })
+
+test('a near miss of a capture in a check gets a warning, and other braces do not', async () => {
+  const { warnings } =
+    await loadCase(`input: { turns: [{ content: a, capture: [{ variable: total, pattern: (.) }] }] }
+expect: { must_not_contain: ["{{totl}}", "{{total}}", "{{name}}"] }`)
+  expect(warnings).toEqual([expect.stringMatching(/\{\{totl}} is looked for .* Did you mean \{\{total}}/)])
+})

@@ -3,7 +3,8 @@ import { ExecutionError, endOf } from '../../system/errors.js'
 import { shellText } from '../fields.js'
 import { defineMatcher } from '../matcher.js'
 
-const COMMAND_NOT_FOUND = 127
+/** The shell's exit codes for a program that it could not start. */
+const UNSTARTED: Record<number, string> = { 126: 'is not executable', 127: 'was not found' }
 
 const seconds = v.pipe(v.number(), v.gtValue(0, 'must be above 0'))
 
@@ -14,8 +15,8 @@ export const commandSucceeds = defineMatcher<string | { run: string; timeout_sec
     const { code, output } = await subject.run(run, timeout_seconds)
     const command = `\`${run.trim()}\``
     // Under `failure`, a misspelt program would otherwise pass for ever.
-    if (subject.forbidden && code === COMMAND_NOT_FOUND)
-      throw new ExecutionError(`${command} names a program that was not found`, {
+    if (subject.forbidden && UNSTARTED[code])
+      throw new ExecutionError(`${command} names a program that ${UNSTARTED[code]}`, {
         excerpts: [endOf('output', output)],
       })
     const seen = code === 0 ? undefined : `it exited with ${code}`

@@ -3,6 +3,7 @@ import type { LoadedCheck } from '../../checks/matcher.js'
 import { isObject } from '../../system/json.js'
 import type { Place } from '../../system/place.js'
 import { placeholdersIn, spacedPlaceholdersIn } from '../../system/placeholders.js'
+import { nearest } from '../../system/spelling.js'
 import { count } from '../../system/text.js'
 import { checkEngineTakes } from '../agent/custom/abilities.js'
 import type { Diagnostics } from '../diagnostics.js'
@@ -73,10 +74,16 @@ function warnOfUnfilledCaptures(diagnostics: Diagnostics, loaded: Case): void {
     }
   }
   const checks = [...loaded.turns.flatMap(({ gate }) => gate?.checks ?? []), ...checksOf(loaded)]
-  for (const { text, at } of [
-    ...loaded.turns,
-    ...checks.map(({ args, at }) => ({ text: JSON.stringify(args), at })),
-  ]) {
+  const texts = checks.map(({ args, at }) => ({ text: JSON.stringify(args), at }))
+  // In a row's case, braces that are no capture came with a cell.
+  for (const { text, at } of loaded.row ? [] : texts) {
+    for (const used of placeholdersIn(text)) {
+      const meant = !names.includes(used) && nearest(used, names)
+      if (meant)
+        diagnostics.warn(at, `{{${used}}} is looked for as it is written. Did you mean {{${meant}}}?`)
+    }
+  }
+  for (const { text, at } of [...loaded.turns, ...texts]) {
     const used = spacedPlaceholdersIn(text).find((each) => names.includes(each))
     if (used)
       diagnostics.warn(

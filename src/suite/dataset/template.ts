@@ -1,7 +1,7 @@
 // A case with {{columns}} in it. It is walked once, and each row then builds only the nodes that differ.
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import { regex } from '../../checks/fields.js'
-import { fillAs } from '../../checks/fill.js'
+import { fillAs, SCHEMA_PATTERN } from '../../checks/fill.js'
 import type { Json } from '../../system/json.js'
 import type { Located } from '../../system/place.js'
 import { quote } from '../../system/text.js'
@@ -28,16 +28,18 @@ export interface Filling {
 type Filler = (row: Filling) => (ParsedNode | null)[]
 
 const PLACEHOLDER = /\{\{([^{}\n]+)\}\}/g
+const REGEX = regex as unknown as Shape
 const WHOLE = /^\{\{([^{}\n]+)\}\}$/
 
 // Fields, by their path in the case.
 const IN_CHECK = /^(expect|judges?)\b(?!.*\.(with|args\[))|\.post_condition\b/
-const FORBIDS = /\.failure\[|_not_called/
+const FORBIDS = /\.failure\[|[._]not(_|\b)/
 const TEMPLATED = /^judges?(\[\d+\])?\.engine\.(custom|model)\./
 const CAPTURE_NAME = /\.capture\[\d+\]\.variable$/
 
+/** An empty list or mapping has nothing in it, but the text `[]` may be an answer. */
 function isBlank(cell: Cell | undefined): boolean {
-  return /^(\s*|\[\]|\{\})$/.test(textOf(cell))
+  return (typeof cell?.value === 'string' ? /^\s*$/ : /^(\[\]|\{\})?$/).test(textOf(cell))
 }
 
 export class CaseTemplate {
@@ -60,7 +62,7 @@ export class CaseTemplate {
   /** Undefined for a node that is the same in every row. */
   #compile(source: ParsedNode | null, schema: Shape | undefined, field: string): Filler | undefined {
     const node = resolved(this.document, source)
-    if (isScalar(node)) return this.#compileText(node, schema, field)
+    if (isScalar(node)) return this.#compileText(node, SCHEMA_PATTERN.test(field) ? REGEX : schema, field)
     const reader = readerOf(schema, node)
     if (isSeq(node)) return this.#compileList(node, reader?.type === 'any' ? reader : reader?.item, field)
     return isMap(node) ? this.#compileMapping(node, reader, field) : undefined
@@ -180,17 +182,9 @@ export class CaseTemplate {
   #warnOfText(row: Filling, { value, at }: Located<string>, reader: Shape | undefined, field: string): void {
     if (row.textOnly && value !== value.trim())
       row.diagnostics.warn(at, `${field} looks for ${quote(value)}, with the space around it`)
-    if (reader === (regex as unknown) && /\(\?[imsU]+\)|\\[bdsw]|\.[*+]/.test(value))
+    if (reader === REGEX && /\(\?[imsU]+\)|\\[bdsw]|\.[*+]/.test(value))
       row.diagnostics.warn(at, `${field} looks for the cell as plain text, and not as a regex`)
-    if (
-      row.textOnly &&
-      reader?.type === 'any' &&
-      FORBIDS.test(field) &&
-      /^(-?[1-9][\d.]*|0|true|false)$/.test(value)
-    )
-      row.diagnostics.warn(
-        at,
-        `${field} is the text "${value}", which equals no number or flag. For those, use a .jsonl file`,
-      )
+    if (row.textOnly && reader?.type === 'string' && FORBIDS.test(field) && /^\[\s*(["'].*)?\]$/s.test(value))
+      row.diagnostics.warn(at, `${field} looks for the one text ${value}. For a list, use a .jsonl file`)
   }
 }
