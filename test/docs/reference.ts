@@ -63,6 +63,7 @@ const BLOCKS = [
   `A flag with … can be repeated. Each of run's, but ${code('--verbose')} and ${code('--config')}, is also an [option](running.md): ${code('--output-dir')} is the variable ${code('EVALCASE_OUTPUT_DIR')}, and ${code('outputDir')} in the plugin and evalcase.yaml. In a variable, commas part a list and 1 sets a switch.`,
   ...COMMANDS.flatMap(commandSection),
   '## Keys',
+  "A suite's own paths start at the [skill root](suites.md).",
   ...keySections(),
   '## Variables',
   '### In templates',

@@ -3,15 +3,14 @@ export const ENGINE_KEYS = {
   'judge.engine': 'An engine that only the model judge uses.',
   'engine.name':
     'claude_code, codex, qodercli, qwen_code, opencode, openai_chat, anthropic_messages, or any name with custom.',
-  'engine.version':
-    'The exact version that a built-in CLI must have. latest or a range is a warning, and is not checked.',
-  'engine.model': 'The model that the agent uses.',
+  'engine.version': 'The exact version that a built-in CLI must have.',
+  'engine.model': "The agent's model.",
   'engine.kwargs': "Switches of a built-in CLI, or further fields of a model API's request.",
-  'engine.entry': 'No longer used: ignored with a warning.',
-  'model.params': 'No longer used: ignored with a warning.',
+  'engine.entry': 'Ignored, with a warning.',
+  'model.params': 'Ignored, with a warning.',
   provider: 'The provider. Its key is read from <PROVIDER>_API_KEY.',
   'model.name': "The model's name.",
-  'model.price': "The model's price, for an engine that reports no cost. Default: a bundled price table.",
+  'model.price': 'For an engine that reports no cost. Default: a bundled table.',
   'price.input': 'Dollars for a million input tokens.',
   'price.output': 'Dollars for a million output tokens.',
   base_url: "The address of the provider's API.",
@@ -22,7 +21,7 @@ export const ENGINE_KEYS = {
   'servers.transport':
     'How a real server is reached. streamable_http means http. Default: stdio when there is a command.',
   endpoint: 'The address of an http server. It may use ${VARIABLE}.',
-  acp: 'An agent that speaks the Agent Client Protocol on its standard input and output.',
+  acp: 'A command that speaks the Agent Client Protocol over stdio.',
   skills_folder: 'Where the agent finds skills, in the workspace. Default: .agents/skills.',
-  config_ref: 'A YAML file with the settings or the mocked answers, from the skill root.',
+  config_ref: 'A YAML file with the settings or the mocked answers.',
 }

@@ -1,11 +1,11 @@
 export const ENVIRONMENT_KEYS = {
-  environment: 'Where commands run, and how each workspace is prepared.',
+  environment: 'Where commands run.',
   'environment.type':
     'none (default): on this machine. sandbox: here, confined by the system. docker, opensandbox: in a new container for each attempt.',
   'environment.env': 'Variables for setup steps, the agent and judge scripts. Values are not templates.',
   'environment.agent_home':
     "temporary gives an attempt's commands an empty home, without your own skills, settings and logins. Default: user.",
-  setup_steps: 'Shell commands that run in the empty workspace of each attempt.',
+  setup_steps: "Commands to run in each attempt's empty workspace.",
   run: 'Shell text, for bash where there is one, else sh.',
   'environment.image': 'docker, opensandbox: the image. It needs sh, and for opensandbox tar.',
   'environment.sandbox_template': 'opensandbox: the image, when image is not set.',
@@ -24,5 +24,5 @@ export const ENVIRONMENT_KEYS = {
   'environment.ready_timeout_seconds': 'opensandbox: how long a sandbox may take to start. Default: 30.',
   'environment.sandbox_timeout_seconds': 'opensandbox: the lifetime of a sandbox. Default: 600.',
   'environment.cleanup_sessions':
-    "Has no effect: evalcase does not delete a CLI's sessions. With agent_home: temporary, or any isolation, none is left.",
+    'Has no effect. agent_home: temporary, or any isolation, leaves no sessions.',
 }
