@@ -53,7 +53,7 @@ function notesOf(contrast: Contrast): string[] {
       'These are runs of two different eval files, so cases with one id may not be the same.',
     ...testNotes(exact_test, paired_test),
     differsFromRates(contrast) &&
-      'The test weighs a case by its usable trials, also when some of them broke. The pass rates weigh equally the cases that have a verdict, so their change differs.',
+      'The test weighs a case by its usable trials, while the pass rates weigh all cases equally, so the two changes differ.',
     edited > 0 &&
       `The task or the checks of ${count(edited, 'case')} differ, so a change there may not be the agent's doing.`,
     left_out.no_verdict > 0 &&

@@ -86,7 +86,7 @@ function feedbackOn(results: RunResults, notes: Note[]): RunFeedback {
   const otherStart = own.find(({ start_time }) => start_time && start_time !== header.start_time)?.start_time
   return {
     opening: [
-      `${describeCounts(counts)}${header.complete ? '' : ', and the run is incomplete'}. ${describeBaseline(results) ?? ''}`.trim(),
+      `${describeCounts(counts)}${header.complete ? '' : ', and the run is incomplete'}. ${describeBaseline(results, inline) ?? ''}`.trim(),
       ...(otherStart ? [`The notes were written on another run, begun at ${inline(otherStart)}.`] : []),
     ],
     cases:

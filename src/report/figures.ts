@@ -2,6 +2,7 @@
 import type { Status } from '../results/attempt-record.js'
 import { baselinePairs } from '../results/benchmark.js'
 import type { CaseResult, CaseRow } from '../results/case-result.js'
+import { movesOf, sampleOf } from '../results/compare/sample.js'
 import type { ExactTest } from '../results/exact/exact-test.js'
 import type { Tally } from '../results/exact/tails.js'
 import { stratumOf, trialsOf } from '../results/samples.js'
@@ -9,7 +10,7 @@ import type { PairedTest } from '../results/statistics.js'
 import type { RunResults } from '../results/stored-run.js'
 import { mean, sum } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
-import { count, withCommas } from '../system/text.js'
+import { count, nameSome, withCommas } from '../system/text.js'
 
 /** With fewer, the paired test can find little, and saying so would only confuse. */
 const FEWEST_CASES_TO_GENERALIZE = 20
@@ -151,13 +152,22 @@ export function testNotes(exact: ExactTest | null | undefined, paired?: PairedTe
   return notes
 }
 
-/**
- * The skill against its baseline, or undefined for a run with no baseline. Reads no attempt. `show` makes the ref
- * safe for a format.
- */
+/** Makes the user's text safe for a format. */
+type Show = (text: string) => string
+
+/** With no skill nearly every case moves, so this is only for a baseline at a ref. */
+function describeMoves({ header, outcomes }: Pick<RunResults, 'header' | 'outcomes'>, show: Show): string[] {
+  if (header.against === undefined) return []
+  const moves = movesOf(sampleOf({ ...header, project: '' }, baselinePairs(outcomes))).map(
+    ({ case_id, before, after }) => `${show(case_id)} ${describeTally(before)} → ${describeTally(after)}`,
+  )
+  return moves.length > 0 ? [`Moved: ${nameSome(moves)}.`] : []
+}
+
+/** The skill against its baseline, or undefined for a run with no baseline. Reads no attempt. */
 export function describeBaseline(
   { header, summary, outcomes }: Pick<RunResults, 'header' | 'summary' | 'outcomes'>,
-  show = (text: string): string => text,
+  show: Show = (text) => text,
 ): string | undefined {
   const { exact_test: test, paired_test } = summary
   if (test === undefined) return undefined
@@ -172,5 +182,9 @@ export function describeBaseline(
   if (!test)
     return `No case has a verdict of its own both with the skill and ${ref ? `at ${ref}` : 'without it'}${leftOut}.`
   const subject = ref ? `Against ${ref}, the pass rate changed` : 'The skill changes the pass rate'
-  return [`${subject} by ${describeExactTest(test)}${leftOut}.`, ...testNotes(test, paired_test)].join(' ')
+  return [
+    `${subject} by ${describeExactTest(test)}${leftOut}.`,
+    ...testNotes(test, paired_test),
+    ...describeMoves({ header, outcomes }, show),
+  ].join(' ')
 }

@@ -52,6 +52,7 @@ test('--against runs the old skill as the baseline, and --fail-on-decline fails 
     'PASS',
     'PASS',
   ])
+  expect(worse.out).toContain('Moved: helps 6/6 → 0/6.')
   expect(git('status', '--porcelain')).toBe(' M skill/SKILL.md\n')
 })
 

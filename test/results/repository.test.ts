@@ -231,6 +231,21 @@ test('a matrix is a table in the order of its labels, also when its cells share 
   expect(renderRepositoryMarkdown(repository)[0]).toContain('| Case | `small` | `large` |')
 })
 
+test('a cell drops out of the report only when a later run shows that the matrix has lost it', () => {
+  const output = outputIn(createProject())
+  const cell = (label) => keyOf('shop', { skill_name: `shop [${label}]`, label })
+  expectSuites(output, { ...keyOf('shop'), suites: ['small', 'large'].map(cell) })
+  store(output, cell('small'), { a: 'F' })
+  store(output, cell('large'), { a: 'P' }, { start_time: day(2) })
+  expect(Object.fromEntries(verdicts(open(output.folder)))).toEqual({
+    'shop [small]': false,
+    'shop [large]': true,
+  })
+
+  store(output, cell('large'), { a: 'P' }, { start_time: day(3), labels: ['large'] })
+  expect(verdicts(open(output.folder))).toEqual([['shop [large]', true]])
+})
+
 test('a run against a ref fails on a real fall, also when it is replayed, and when nothing was tested', () => {
   const decide = (old, fresh, { replayed, ...header } = {}) => {
     const output = outputIn(createProject())

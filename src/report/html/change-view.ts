@@ -53,7 +53,11 @@ export function contrastingTrials(before: CaseResult, after: CaseResult): [Attem
 
 /** A pair for each turn that has a reply on both sides, or for the last replies when the turns do not match. */
 export function replyPairs(before: AttemptRecord, after: AttemptRecord, hasTrials: boolean): TextPair[] {
-  const trials = hasTrials ? `, from trial ${before.trial} to trial ${after.trial}` : ''
+  const which =
+    before.trial === after.trial
+      ? ` in trial ${after.trial}`
+      : `, from trial ${before.trial} to trial ${after.trial}`
+  const trials = hasTrials ? which : ''
   const answered = [before, after].every(({ turns }) => turns.some(({ response }) => response !== undefined))
   if (!answered) return []
   if (before.turns.length === 1 || before.turns.length !== after.turns.length)

@@ -49,7 +49,14 @@ export function matrixSection(
   const totals = grid({
     title: `Matrix of ${name} (${eval_file})`,
     noun: 'label',
-    columns: ['Label', 'Pass rate', 'Time', 'Tokens', 'Cost', `Against ${columns[0]?.label}`],
+    columns: [
+      'Label',
+      'Pass rate',
+      'Time per attempt',
+      'Tokens per attempt',
+      'Cost per attempt',
+      `Against ${columns[0]?.label}`,
+    ],
     rows: columns.map((column, index) => [link(column.label, column.label), ...figures(column, index === 0)]),
   })
   const cases = grid({

@@ -28,7 +28,7 @@ export function panel(suite: string, content: Content): Markup {
 }
 
 /** What a narrow screen folds away behind `title`. */
-export function overview(title: string, content: Content): Markup {
+export function overview(title: Content, content: Content): Markup {
   return html`<details class="overview" open><summary>${title}</summary>${content}</details>`
 }
 

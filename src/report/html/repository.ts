@@ -2,8 +2,11 @@
 import { FORMAT_VERSION } from '../../results/attempt-record.js'
 import { baselineSamples, baselineTest } from '../../results/compare/baseline.js'
 import { declineIn } from '../../results/compare/sample.js'
+import type { ExactTest } from '../../results/exact/exact-test.js'
+import { decideGate } from '../../results/gate.js'
 import type { Repository } from '../../results/repository/types.js'
 import { measure, trialsOf } from '../../results/samples.js'
+import type { RunResults } from '../../results/stored-run.js'
 import { count } from '../../system/text.js'
 import {
   describeCounts,
@@ -21,7 +24,7 @@ import { type Content, html, type Markup, page } from './markup.js'
 import { matrixSection } from './matrix.js'
 import { ALL_SUITES, alarms, badge, grid, heading, overview, panel, sentence, verdictBadge } from './parts.js'
 import { RUN_FILTERS, runCases } from './run-cases.js'
-import { describeStart, flawsOf, runSummary } from './run-summary.js'
+import { describeStart, flawsOf, headline, runSummary } from './run-summary.js'
 import { type WithPath, withPaths } from './suite-path.js'
 import { ownRows, passedOfAll, statusBar, tiles } from './tiles.js'
 
@@ -40,11 +43,17 @@ function suiteLink(suite: Suite): Markup {
   return html`<a href="${addressOf({ suite: suite.path })}">${suite.path}</a>`
 }
 
+/** A gate has a rate of its own, in which errors count and known failures do not. */
+function gateNote(results: RunResults): Content {
+  const [{ gate }, { rate }] = [results.header, decideGate(results)]
+  if (!gate || rate === null) return false
+  return html`<div class="muted small">gate: ${percent(rate)}, needs ${percent(gate.min_pass_rate)}</div>`
+}
+
 function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
   const results = suite.run?.results
   const measures = results && measure(ownRows(results.outcomes).map(trialsOf))
   const test = results?.summary.exact_test
-  const gate = results?.header.gate
   const selection = results && describeSelection(results)
   return [
     stateBadge(suite),
@@ -56,10 +65,7 @@ function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
           selection && html`<div class="muted small">${selection}</div>`,
         ]
       : '-',
-    [
-      measures ? percent(measures.pass_rate) : '-',
-      gate && html` <span class="muted small">gate ${percent(gate.min_pass_rate)}</span>`,
-    ],
+    [measures ? percent(measures.pass_rate) : '-', results && gateNote(results)],
     ...(hasBaselines ? [test ? badge(changeLabel(test, isWhole(suite))) : '-'] : []),
     measures ? duration(measures.seconds) : '-',
     measures ? whole(measures.tokens) : '-',
@@ -87,9 +93,7 @@ function suiteTable(suites: Suite[]): Markup {
   })
 }
 
-function baselineVerdict(suites: Suite[]): Content {
-  const test = baselineTest(suites)
-  if (!test) return false
+function baselineVerdict(suites: Suite[], test: ExactTest): Content {
   const { found } = declineIn(baselineSamples(suites))
   const said = [
     `Against the baseline, the pass rate changed by ${describeExactTest(test)}.`,
@@ -102,12 +106,13 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
   const { counts, matrices, passed } = repository
   const runs = suites.flatMap(({ run }) => run?.results ?? [])
   const problems = suites.flatMap((suite) =>
-    [...(suite.problem ? [suite.problem] : []), ...(suite.run ? flawsOf(suite.run.results) : [])].map(
+    (suite.run ? flawsOf(suite.run.results, suite.problem) : [suite.problem]).map(
       (problem) => html`${suiteLink(suite)}: ${problem}`,
     ),
   )
   const starts = runs.flatMap(({ header }) => describeStart(header.start_time) ?? []).sort()
   const refs = new Set(runs.flatMap(({ header }) => header.against ?? []))
+  const test = baselineTest(suites)
   const green = suites.filter((suite) => suite.passed).length
   const title = `${whole(green)} of ${count(suites.length, 'suite')} passed`
   return panel('', [
@@ -120,14 +125,14 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
       ],
     ),
     alarms(problems),
-    overview(`${passedOfAll(counts)} cases passed`, [
+    overview(headline(counts, test, suites.every(isWhole)), [
       tiles(
         counts,
         runs.flatMap(({ outcomes }) => outcomes),
         repository,
         suites.every(isWhole),
       ),
-      baselineVerdict(suites),
+      test && baselineVerdict(suites, test),
       suiteTable(suites),
       matrices.map((matrix) => matrixSection(matrix, suites)),
     ]),

@@ -86,7 +86,7 @@ export function* runCases(results: RunResults, suite: string, folders: ReportFol
       badge: statusBadge(own?.row),
       marks: [
         ...(own ? [...caseMarks(own), ...marksOf(own.row)] : []),
-        ...(baseline ? [{ text: `${otherName}: ${describeState(baseline.row)}`, tone: 'tally' }] : []),
+        ...(baseline ? [{ text: `(${otherName}: ${describeState(baseline.row)})`, tone: 'tally' }] : []),
       ],
       filters: RUN_FILTERS.filter((name) => FILTERS[name]?.(pair, gain, against !== undefined)),
       why: own ? reasonsOf(own) : [],

@@ -1,5 +1,6 @@
 // The top of the report of one suite's run.
 import { basename, resolve } from 'node:path'
+import type { ExactTest } from '../../results/exact/exact-test.js'
 import { decideGate } from '../../results/gate.js'
 import type { RunResults } from '../../results/stored-run.js'
 import { iterationOf } from '../../results/trend.js'
@@ -7,9 +8,9 @@ import { triggerSummary } from '../../results/triggers.js'
 import { formatProblem } from '../../system/place.js'
 import { count } from '../../system/text.js'
 import { describeBaseline, describeSelection } from '../figures.js'
-import { verdictCard } from './charts.js'
+import { changeLabel, verdictCard } from './charts.js'
 import { type Content, html, type Markup } from './markup.js'
-import { alarms, heading, overview, sentence, verdictBadge } from './parts.js'
+import { alarms, badge, heading, overview, sentence, verdictBadge } from './parts.js'
 import { clip } from './room.js'
 import { passedOfAll, tiles } from './tiles.js'
 
@@ -23,7 +24,8 @@ export interface RunSummaryParts {
 }
 
 /** What keeps a run from standing for its suite. */
-export function flawsOf({ header }: RunResults): string[] {
+export function flawsOf({ header }: RunResults, problem?: string): string[] {
+  if (problem) return [problem]
   const flaws = [
     !header.complete && 'This run is incomplete: some of its cases have no result.',
     header.mixed && 'This run was resumed after an edit, so some of its verdicts are out of date.',
@@ -50,6 +52,15 @@ function factsOf({ header, counts }: RunResults, folder: string): (string | fals
   ]
 }
 
+/** All that a narrow screen shows of the figures until they are unfolded. */
+export function headline(
+  counts: RunResults['counts'],
+  test: ExactTest | null | undefined,
+  isWhole: boolean,
+): Content {
+  return [`${passedOfAll(counts)} cases passed `, test ? badge(changeLabel(test, isWhole)) : '']
+}
+
 function warningList({ header: { warnings } }: RunResults): Content {
   const items = warnings
     .slice(0, MOST_WARNINGS)
@@ -70,14 +81,14 @@ export function runSummary(
   const gate = decideGate(results)
   const triggers = triggerSummary(results)
   const baseline = describeBaseline(results)
-  const flaws = [...(problem ? [problem] : []), ...flawsOf(results)]
+  const flaws = flawsOf(results, problem)
   const lines = [
     gate.line && html`<p>${verdictBadge(gate.passed)} ${sentence(gate.line)}</p>`,
     triggers && html`<p>${sentence(triggers.line)}</p>`,
   ].filter(Boolean)
   return html`${heading(above, [header.skill_name, ' ', verdictBadge(gate.passed && !problem)], factsOf(results, folder))}
 ${alarms(flaws)}
-${overview(`${passedOfAll(counts)} cases passed`, [
+${overview(headline(counts, summary.exact_test, flaws.length === 0), [
   tiles(counts, outcomes, header, !problem && header.complete),
   baseline && verdictCard(baseline, summary.exact_test, flaws.length === 0),
   lines.length > 0 && html`<div class="card lines">${lines}</div>`,

@@ -83,17 +83,17 @@ export function declineIn(samples: Sample[]): Decline {
         MOST_NAMED,
       )}`,
   ].filter(Boolean)
-  const found = `the pass rate fell by more than noise in ${where.join('; in ')}`
+  const found = `the pass rate fell by more than noise in ${where.join(', and in ')}`
   return { found: where.length > 0 ? found : undefined, cases: new Set(cases) }
 }
 
 /** The largest fall first. */
-export function movesOf({ cases }: Sample, decline: Decline): Move[] {
+export function movesOf({ cases }: Sample, decline?: Decline): Move[] {
   return cases
     .filter((each) => changeOf(each) !== 0)
     .sort((a, b) => changeOf(a) - changeOf(b))
     .map((each) => {
       const { case_id, title, before, after } = each
-      return { case_id, title, before, after, declined: decline.cases.has(each) }
+      return { case_id, title, before, after, declined: decline?.cases.has(each) ?? false }
     })
 }

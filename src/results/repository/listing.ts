@@ -13,7 +13,10 @@ export function newestOf(suites: Listed[]): Listed | undefined {
 /** Leaves out a suite's earlier names, and the cells that its matrix no longer has. */
 function current(ofOneFile: Listed[]): Listed[] {
   const newest = newestOf(ofOneFile)
-  const labels = new Set([...(newest?.labels ?? []), newest?.label])
+  // A cell that does not list its matrix cannot rule out the others.
+  const cells =
+    newest?.label === undefined ? [] : (newest.labels ?? ofOneFile.flatMap(({ label }) => label ?? []))
+  const labels = new Set([...cells, newest?.label])
   return [...labels].flatMap((label) => newestOf(ofOneFile.filter((each) => each.label === label)) ?? [])
 }
 
