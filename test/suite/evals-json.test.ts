@@ -167,6 +167,15 @@ test('turns, and a second list of entries', async () => {
   ])
 })
 
+test('evals keeps its ids beside another list, and other ids may repeat', async () => {
+  const twice = (key) => [
+    { ...GREETS, [key]: 'a' },
+    { ...GREETS, [key]: 'a' },
+  ]
+  const { cases } = await read({ tests: twice('id'), evals: twice('test_id') })
+  expect(cases.map(({ id }) => id)).toEqual(['case-a', 'case-a-2', 'tests-a', 'tests-a-2'])
+})
+
 test("a list's name may say whether its requests use the skill", async () => {
   const { cases } = await read({
     trigger_tests: { should_trigger: ['a'], should_not_trigger: [{ query: 'b' }] },

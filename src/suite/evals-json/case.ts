@@ -38,6 +38,8 @@ export interface EntryContext {
   shared: Placed<string>[]
   /** The keys that have had their one warning. */
   warned: Set<string>
+  /** The ids of the cases so far. */
+  ids: Set<string>
   /** How a rule names the skill under test. */
   main: string | true
   /** The name under which this skill is installed, or undefined if it cannot be found. */
@@ -124,11 +126,20 @@ function readSkillRules(context: EntryContext, entry: Data, byList: boolean | un
   })
 }
 
+/** Two entries of the main list with one `id` are an error. Elsewhere the number tells them apart. */
+function caseIdOf({ ids }: EntryContext, { prefix, isExtra }: EntryList, number: number, id?: Data): string {
+  const plain = `${prefix}-${id ? textOf(id) : number}`
+  const mayRepeat = isExtra || !id?.field.endsWith('.id')
+  const caseId = ids.has(plain) && mayRepeat ? `${plain}-${number}` : plain
+  ids.add(caseId)
+  return caseId
+}
+
 /** `number` stands in for a missing id. Undefined once a fault is reported. */
 export function readEntry(
   context: EntryContext,
   entry: Data,
-  { prefix, shouldTrigger }: EntryList,
+  list: EntryList,
   number: number,
 ): EvalEntry | undefined {
   const { diagnostics } = context
@@ -150,8 +161,8 @@ export function readEntry(
   if (!prompt && !turns)
     return void diagnostics.error(entry.at, `${entry.field} needs prompt: the text of the user's request`)
 
-  const criteria = named(entry, NAMES.criteria).flatMap((list) =>
-    criteriaOf(list, isStandard(list) ? diagnostics : lenient(diagnostics)),
+  const criteria = named(entry, NAMES.criteria).flatMap((each) =>
+    criteriaOf(each, isStandard(each) ? diagnostics : lenient(diagnostics)),
   )
   const expected = named(entry, NAMES.expected).filter((each) => !isBlank(each))
   const description = expected.find(isScalar)
@@ -165,12 +176,12 @@ export function readEntry(
   }
   criteria.push(...others, ...context.shared)
   const input = turns ? { turns: readTurns(context, turns, criteria) } : { prompt: prompt && placed(prompt) }
-  const rules = readSkillRules(context, entry, shouldTrigger)
+  const rules = readSkillRules(context, entry, list.shouldTrigger)
   const tags = named(entry, NAMES.tags)
     .flatMap(itemsOf)
     .filter((tag) => isScalar(tag) && !isBlank(tag))
   const [id, title, note] = [NAMES.id, NAMES.title, NAMES.description].map((names) => firstText(entry, names))
-  const caseId = `${prefix}-${id ? textOf(id) : number}`
+  const caseId = caseIdOf(context, list, number, id)
   return {
     id: caseId,
     yaml: {

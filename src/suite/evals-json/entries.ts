@@ -76,6 +76,7 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics): Evals | u
     bases: bases.filter((base) => base !== undefined),
     shared: sharedChecks(top, all).flatMap((list) => criteriaOf(list, lenient(diagnostics))),
     warned: new Set(),
+    ids: new Set(),
     main: main ? skillName(main) : true,
     install(wanted) {
       if (!found.has(wanted)) found.set(wanted, aliases.includes(wanted) ? main : nearby.named(wanted))

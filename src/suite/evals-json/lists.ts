@@ -48,7 +48,7 @@ export function listsOf(top: Data, diagnostics: Diagnostics): EntryList[] {
   if (Array.isArray(top.value)) return [{ prefix: 'case', entries: itemsOf(top) }]
   const main = named(top, LISTS)
   if (main.length === 0 && isEntry(top)) return [{ prefix: 'case', entries: [top] }]
-  const fields = fieldsOf(top).sort(([, a], [, b]) => Number(main.includes(b)) - Number(main.includes(a)))
+  const fields = fieldsOf(top).sort(([, a], [, b]) => Number(b === main[0]) - Number(a === main[0]))
   const lists = fields.flatMap(([key, value]) => {
     if (key.startsWith('x-')) return []
     const isExtra = main.length > 0 && value !== main[0]
