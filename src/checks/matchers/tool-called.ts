@@ -2,6 +2,7 @@ import * as v from 'valibot'
 import { count } from '../../system/text.js'
 import { atLeast, checkMapping, type Field, needingOneOf } from '../fields.js'
 import { defineMatcher, negate, type Observation } from '../matcher.js'
+import { describeNearMiss } from '../near-miss.js'
 import { answeredTurns, type Turn, toolCalls } from '../recording.js'
 import type { Subject } from '../subject.js'
 import {
@@ -47,6 +48,8 @@ export function observeCalls(
     ? toolCalls(turns)
     : allCalls(turns, isWanted ? `how ${name} was called` : `that ${name} was not called`)
   const fitting = calls.filter((call) => fits(call, wanted, subject, isWanted === (min === 0)))
+  const nearMiss = isWanted === (min === 0) && fitting.length === 0 && describeNearMiss(wanted, calls)
+  if (nearMiss) subject.warn(nearMiss)
   const named = fitting.length > 0 ? fitting : calls.filter((call) => call.name === name)
   const isSilent = calls.length === 0 && turns.some((turn) => !turn.tools_reported)
   const tally = wanted.times === undefined ? '' : `${count(fitting.length, 'such call')}: `
