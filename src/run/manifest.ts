@@ -49,6 +49,7 @@ export function planRun(
   return {
     format_version: FORMAT_VERSION,
     ...suiteKey(suite, project),
+    labels: suite.labels,
     run_id: runId,
     against: suite.against?.value,
     gate: suite.gate && { min_pass_rate: suite.gate.minPassRate },

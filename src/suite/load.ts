@@ -79,6 +79,7 @@ async function loadOne(
   const identity: SuiteIdentity = {
     name: cell ? `${name} [${cell.label}]` : name,
     label: cell?.label,
+    labels: cell?.labels,
     file: context.evalFile,
     skillRoot,
     projectRoot,

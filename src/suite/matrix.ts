@@ -9,6 +9,8 @@ import { isNothing, type YamlDocument } from './yaml/nodes.js'
 
 export interface Cell {
   label: string
+  /** Those of all cells, in order. */
+  labels: string[]
   /** The eval file as this cell reads it. */
   document: YamlDocument
   /** The cell's part, where the eval file has it. */
@@ -37,8 +39,9 @@ export function cellsOf(document: YamlDocument): Cell[] {
   const matrix = resolved(document, top?.get('matrix')?.node ?? null)
   if (!top || !matrix || !suiteSchema.entries.matrix.isMeant(matrix)) return []
   const engine = top.get('engine')?.node ?? null
-  const labels = [...entriesOf(document, matrix)].filter(([label]) => !label.startsWith('x-'))
-  return labels.map(([label, { key, node: part }]) => {
+  const parts = [...entriesOf(document, matrix)].filter(([label]) => !label.startsWith('x-'))
+  const labels = parts.map(([label]) => oneLine(label))
+  return parts.map(([label, { key, node: part }]) => {
     const merged = isNothing(resolved(document, part)) ? engine : merge(document, engine, part)
     const entries = new Map(top).set('engine', {
       key: top.get('engine')?.key ?? scalarAt(key, 'engine'),
@@ -48,7 +51,7 @@ export function cellsOf(document: YamlDocument): Cell[] {
       document.root,
       [...entries.values()].map(({ key, node }) => [key, node]),
     )
-    return { label: oneLine(label), document: { ...document, root }, key, part }
+    return { label: oneLine(label), labels, document: { ...document, root }, key, part }
   })
 }
 

@@ -20,6 +20,8 @@ export interface SuiteIdentity {
   name: string
   /** The cell of the eval file's `matrix` that this suite is. */
   label?: string
+  /** All the labels of that matrix, in order. */
+  labels?: string[]
   file: string
   skillRoot: string
   projectRoot: string

@@ -156,6 +156,7 @@ test('the cells of a matrix stay apart in shards, in the merge and for --failed'
   await runShards(project, 3)
   const merged = await merge(project)
   expect([merged.code, merged.out]).toEqual([1, expect.not.stringContaining('another version')])
+  expect(merged.out).toMatch(/Case +good +bad/)
   const folders = readdirSync(project.path('.evalcase')).filter((name) => name.startsWith('demo'))
   expect(folders.sort().map((name) => project.results(`.evalcase/${name}`).statuses)).toEqual([
     { a: 'FAIL', b: 'FAIL' },

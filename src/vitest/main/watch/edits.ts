@@ -16,7 +16,7 @@ export interface Edits {
 /** For each case, all that decides how it runs. */
 function describeCases(suite: Suite): Map<string, string[]> {
   const describe = describerOf(suite)
-  const { cases, caseSources, warnings, secrets, imports, isolation, ...settings } = suite
+  const { cases, caseSources, warnings, secrets, imports, isolation, labels, ...settings } = suite
   const shared = describe([settings, isolationSettings(suite)])
   return new Map(cases.map((each) => [each.id, [shared, describe(each)]]))
 }
