@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { REPOSITORY } from '../support/project.js'
-import { run, TIMEOUT, useSource } from './source.js'
+import { run, serveGit, TIMEOUT, useSource } from './source.js'
 import {
   checkMissingPeers,
   checkOutcomes,
@@ -66,7 +66,9 @@ test.for(ROWS)(
     const manager = (...args) => project.start(command, args, { env }).done
     const installed = (...args) => manager(...exec, ...args)
 
-    const spec = origin === 'git URL' ? source.gitUrl : `file:${source.packedFile}`
+    // Yarn 4 cannot read a git URL that has no host.
+    const gitUrl = name === 'Yarn 4' && origin === 'git URL' ? await serveGit(source.folder) : source.gitUrl
+    const spec = origin === 'git URL' ? gitUrl : `file:${source.packedFile}`
     await succeeds(manager(...add, `vitest@${vitest}`, `evalcase@${spec}`))
     await annotate(`${command} ${(await succeeds(manager('--version'))).trim()}`)
     expect(fs.existsSync(project.path('.pnp.cjs'))).toBe(name === 'Yarn 4')

@@ -1,17 +1,32 @@
 // This checkout as users get it: a git repository, and the file that `npm pack` writes.
-import { execFile } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
+import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
-import { afterAll, beforeAll } from 'vitest'
+import { afterAll, beforeAll, onTestFinished } from 'vitest'
 import { REPOSITORY } from '../support/project.js'
 
 export const TIMEOUT = 900_000
 
 export const run = async (cwd, command, ...args) =>
   (await promisify(execFile)(command, args, { cwd })).stdout.trim()
+
+/** Serves a repository on loopback until the test ends, and gives its URL. */
+export async function serveGit(folder) {
+  const server = createServer({ pauseOnConnect: true }, (socket) => {
+    const flags = ['--inetd', '--export-all', `--base-path=${dirname(folder)}`]
+    spawn('git', ['daemon', ...flags], { stdio: [socket, socket, 'ignore'] }).on('exit', () =>
+      socket.destroy(),
+    )
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void server.close())
+  return `git://127.0.0.1:${server.address().port}/${basename(folder)}`
+}
 
 /** Packing builds, so it is done in a copy: other tests are running this checkout's dist. */
 export function useSource() {
