@@ -113,3 +113,9 @@ test("another provider's key is never sent to the vendor's own address", async (
   await expect(ready({ model: 'm' })).rejects.toThrow('needs a key in OPENAI_API_KEY')
   await expect(ready({ model: 'm' }, { stream: 'true' })).rejects.toThrow('sets stream itself')
 })
+
+test('a refusal of a call that had no key names the variable', async () => {
+  const server = await serve(({ response }) => void response.writeHead(401).end('{}'))
+  const { rows } = await runSuite({ suite: { engine: chatEngine(server.url) }, cases: prompts('a') })
+  expect(rows.a.error).toContain('No key was sent: set OPENAI_API_KEY')
+})

@@ -7,7 +7,7 @@ import { decodeBody } from '../../system/http-body.js'
 import { isObject, mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { AuthenticationGuard } from '../authentication.js'
+import { AuthenticationGuard, namesBadKey } from '../authentication.js'
 import type { Engine, Session, SessionResult } from '../types.js'
 import { type Protocol, reportedError } from './protocol.js'
 import { ApiRequests } from './requests.js'
@@ -88,7 +88,10 @@ export function apiEngine(config: BuiltInEngineConfig, protocol: Protocol): Engi
           followRedirects: true,
         }
         const response = await requests.send(request, timeoutSeconds).catch((error: unknown) => {
-          throw asExecutionError(error, { at })
+          const cause = asExecutionError(error, { at })
+          if (connection.apiKey || !namesBadKey(cause.message)) throw cause
+          const variable = providerVariable(connection.provider ?? protocol.vendor, 'API_KEY')
+          throw new ExecutionError(`${cause.message}. No key was sent: set ${variable}`, cause)
         })
         const { text, flaw } = decodeBody(response)
         if (flaw) warn({ message: `the response ${flaw}`, at })

@@ -98,6 +98,16 @@ test('a reply that matches nothing shows the keys, and a count that matches noth
   ])
 })
 
+test('a path for calls that misses the list of its name shows no absence of calls', () => {
+  const paths = { reply: '$.a', tool_calls: '$.actions' }
+  const missed = read(paths, whole({ a: 'x', result: { actions: [{ name: 'erase' }] } }))
+  expect([missed.transcript, missed.warnings]).toEqual([
+    [],
+    [expect.stringContaining('has actions elsewhere')],
+  ])
+  expect(read(paths, whole({ a: 'x', actions: [], menu: { actions: ['erase'] } })).warnings).toEqual([])
+})
+
 test('only an endpoint with a path for calls can show that it made none', () => {
   expect(read({ reply: '$.a' }, whole({ a: 'x' })).transcript).toEqual([])
   expect(read({ reply: '$.a', tool_calls: '$.b' }, whole({ a: 'x' })).transcript).toHaveLength(2)

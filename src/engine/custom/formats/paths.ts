@@ -56,6 +56,24 @@ function readCalls(found: Json[]): TranscriptEntry[] {
   return items.flatMap((item, index) => entriesOf(item, `tool_calls[${index}]`))
 }
 
+/** No match means no call, unless the path's last key holds something elsewhere. Then the calls are unknown. */
+function findCalls(
+  body: Body,
+  { tool_calls: path, at }: ResponsePaths,
+  warn: (problem: Problem) => void,
+): Report['entries'] {
+  if (!path) return undefined
+  const found = select(body, path)
+  const [, key] = /\.(\w+)(\[\*\])?$/.exec(path) ?? []
+  const isList = (value: Json): boolean => Array.isArray(value) && value.length > 0
+  if (found.length > 0 || !key || !select(body, `$..['${key}']`).some(isList)) return readCalls(found)
+  warn({
+    message: `http.response.tool_calls finds nothing at ${path}, but the response has ${key} elsewhere`,
+    at,
+  })
+  return undefined
+}
+
 function readTokens(
   body: Body,
   paths: ResponsePaths,
@@ -101,7 +119,7 @@ export function readByPaths(
   }
   return {
     reply: pieces.map(asText).join(''),
-    entries: paths.tool_calls ? readCalls(select(body, paths.tool_calls)) : undefined,
+    entries: findCalls(body, paths, warn),
     session_id: id === undefined ? undefined : asText(id),
     input_tokens: readTokens(body, paths, 'input_tokens', warnIfWhole),
     output_tokens: readTokens(body, paths, 'output_tokens', warnIfWhole),
