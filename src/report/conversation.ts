@@ -1,5 +1,5 @@
 // A conversation as a terminal shows it.
-import { type ToolCall, type ToolResult, type Turn, toolCalls } from '../checks/recording.js'
+import type { ToolCall, ToolResult, Turn } from '../checks/recording.js'
 import { count, oneLine, plain, printable, shorten } from '../system/text.js'
 
 /** How much of a turn is shown. */
@@ -51,9 +51,10 @@ function callsWithResults({ transcript }: Turn): { call: ToolCall; result?: Tool
   return calls
 }
 
+const failed = (result?: ToolResult): boolean => /^(error|fail)/i.test(result?.status ?? '')
+
 function describeCalls(turn: Turn, room: Room): string[] {
   const made = callsWithResults(turn)
-  const failed = (result?: ToolResult): boolean => /^(error|fail)/i.test(result?.status ?? '')
   const late = made.slice(room.calls).filter(({ result }) => failed(result))
   const shown = [...made.slice(0, room.calls), ...late.slice(0, room.calls)].map(({ call, result }) => {
     const asked = brief(`${call.name} ${JSON.stringify(call.arguments)}`, room.call)
@@ -99,7 +100,11 @@ export function describeTurn(turn: Turn): string {
 export function describeStep(turn: Turn): string {
   const asked = brief(turn.messages.join(' / '), 60)
   if (turn.status === 'skipped') return printable(`${asked} → not sent`)
-  const tools = [...new Set(toolCalls([turn]).map(({ name }) => name))]
+  const tools = [
+    ...new Set(
+      callsWithResults(turn).map(({ call, result }) => call.name + (failed(result) ? ' (failed)' : '')),
+    ),
+  ]
   const notes = [
     tools.length > 0 && `called ${brief(tools.join(', '), 80)}`,
     describeCaptures(turn) && `captured ${describeCaptures(turn)}`,

@@ -4,13 +4,7 @@ import type { ReportFormat } from '../options/options.js'
 import type { Repository } from '../results/repository/types.js'
 import type { RunResults } from '../results/stored-run.js'
 import { writeAtomically } from '../system/write-file.js'
-
-export interface ReportFolders {
-  /** The iteration that the results are from. */
-  source: string
-  /** Where the report goes. */
-  target: string
-}
+import type { ReportFolders } from './folders.js'
 
 /** The renderers load on demand, so that a run pays only for the reports that it asks for. */
 interface Report {
@@ -38,6 +32,12 @@ const REPORTS: Record<Exclude<ReportFormat, 'json'>, Report> = {
     ofRepository: async (repository) =>
       (await import('./markdown-repository.js')).renderRepositoryMarkdown(repository),
   },
+}
+
+export function reportsIn(folder: string): string[] {
+  return Object.values(REPORTS)
+    .map(({ file }) => join(folder, file))
+    .filter(existsSync)
 }
 
 export function formatsIn(folder: string): ReportFormat[] {

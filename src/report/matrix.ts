@@ -17,6 +17,9 @@ function totalRows(columns: MatrixColumn[]): Cell[][] {
   const problems = columns.map(({ problem }): Cell => (problem ? { raw: brief(problem, 60) } : ''))
   return [
     row('pass rate', ({ pass_rate }) => percent(pass_rate)),
+    ...(columns.some(({ errors }) => errors > 0)
+      ? [['errors, left out', ...columns.map(({ errors }) => whole(errors))]]
+      : []),
     row('time per attempt', ({ seconds }) => duration(seconds)),
     row('tokens per attempt', ({ tokens }) => whole(tokens)),
     row('cost per attempt', ({ cost_usd }) => dollars(cost_usd)),

@@ -7,9 +7,9 @@ import type { Stratum, Tally } from './exact/tails.js'
 import { mean, tokensOf } from './summary.js'
 import { passRateOf } from './trial-stats.js'
 
-export type Trial = Omit<TrialResult, 'pass_rate'>
+export type StoredTrial = Omit<TrialResult, 'pass_rate'>
 
-type Sampled = Trial & Pick<CaseRow, 'trials'>
+type Sampled = StoredTrial & Pick<CaseRow, 'trials'>
 
 /** Time, tokens and cost are those of one attempt. */
 export interface Measures {
@@ -28,20 +28,20 @@ export function trialsOf({
   output_tokens,
   cost_usd,
   replayed,
-}: Sampled): Trial[] {
+}: Sampled): StoredTrial[] {
   return trials ?? [{ status, duration_ms, input_tokens, output_tokens, cost_usd, replayed }]
 }
 
-export function liveTrialsOf(row: Sampled): Trial[] {
+export function liveTrialsOf(row: Sampled): StoredTrial[] {
   return trialsOf(row).filter(({ replayed }) => !replayed)
 }
 
-function tallyOf(trials: Pick<Trial, 'status'>[]): Tally {
+function tallyOf(trials: Pick<StoredTrial, 'status'>[]): Tally {
   return { passes: countStatus(trials, 'PASS'), trials: trials.filter(isGraded).length }
 }
 
 /** Undefined when a side has no trial with a verdict. */
-export function stratumOf(earlier: Trial[], later: Trial[]): Stratum | undefined {
+export function stratumOf(earlier: StoredTrial[], later: StoredTrial[]): Stratum | undefined {
   const [before, after] = [tallyOf(earlier), tallyOf(later)]
   return before.trials > 0 && after.trials > 0 ? { before, after } : undefined
 }
@@ -54,10 +54,10 @@ export function rowsById<Row extends Pick<CaseRow, 'case_id' | 'configuration'>>
 }
 
 /** Takes each case's trials, and weighs the cases equally. Null when no trial reached a verdict. */
-export function measure(cases: Trial[][]): Measures | null {
+export function measure(cases: StoredTrial[][]): Measures | null {
   const graded = cases.map((trials) => trials.filter(isGraded)).filter((trials) => trials.length > 0)
   if (graded.length === 0) return null
-  const average = (read: (trial: Trial) => number): number =>
+  const average = (read: (trial: StoredTrial) => number): number =>
     mean(graded.map((trials) => mean(trials.map(read))))
   return {
     pass_rate: mean(graded.map((trials) => Number(passRateOf(trials)))),

@@ -5,12 +5,12 @@ import { UsageError } from '../system/errors.js'
 import { count } from '../system/text.js'
 import { type ResultFile, readResultFile } from './result-file.js'
 import { iterationFolder, listIterations } from './run-folder.js'
-import { type Measures, measure, rowsById, type Trial, trialsOf } from './samples.js'
+import { type Measures, measure, rowsById, type StoredTrial, trialsOf } from './samples.js'
 
 const MOST_ITERATIONS = 20
 
 /** Each case's trials. */
-type Samples = Record<Variant, Trial[][]>
+type Samples = Record<Variant, StoredTrial[][]>
 type Suite = Pick<ResultFile['header'], 'skill_name' | 'eval_file' | 'complete' | 'suite_cases'>
 
 export interface TrendPoint extends Record<Variant, Measures | null> {
@@ -32,7 +32,7 @@ export function iterationOf(folder: string): number | undefined {
 
 function pointOf(iteration: number, { complete, suite_cases }: Suite, samples: Samples): TrendPoint | string {
   if (!complete) return 'incomplete'
-  const live = (cases: Trial[][]): Trial[][] =>
+  const live = (cases: StoredTrial[][]): StoredTrial[][] =>
     cases.map((trials) => trials.filter(({ replayed }) => !replayed))
   const own = live(samples.with_skill)
   const ran = own.filter((trials) => trials.length > 0).length
@@ -52,7 +52,7 @@ function readPoint(suiteFolder: string, iteration: number, suite: Suite): TrendP
     const { header, rows } = readResultFile(iterationFolder(suiteFolder, iteration))
     if (header.skill_name !== suite.skill_name || header.eval_file !== suite.eval_file)
       return 'of another suite'
-    const of = (variant: Variant): Trial[][] => [...rowsById(rows, variant).values()].map(trialsOf)
+    const of = (variant: Variant): StoredTrial[][] => [...rowsById(rows, variant).values()].map(trialsOf)
     return pointOf(iteration, header, { with_skill: of('with_skill'), without_skill: of('without_skill') })
   } catch (error) {
     if (error instanceof UsageError) return 'unreadable'

@@ -1,8 +1,9 @@
 // The skills as they are at a git ref, for the baseline of --against.
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join, relative, resolve } from 'node:path'
-import { skillDependencies } from '../suite/depends/dependencies.js'
+import { agentDependencies, skillDependencies } from '../suite/depends/dependencies.js'
 import { listSet } from '../suite/depends/list.js'
+import { pathsInCommands } from '../suite/depends/named-paths.js'
 import { hasSkill } from '../suite/paths.js'
 import type { Skill } from '../suite/skills/types.js'
 import type { Suite } from '../suite/types.js'
@@ -16,6 +17,8 @@ import { nameSome } from '../system/text.js'
 export interface OldSkills {
   skills: Skill[]
   warnings: Problem[]
+  /** The agent's own code has changed since the ref, and both variants run today's. */
+  hasNewAgent?: boolean
 }
 
 interface OldSkill {
@@ -89,6 +92,24 @@ async function ignoredFiles(skill: Skill, closed: string[]): Promise<Set<string>
   return ignoredAmong(skill.files.root, open)
 }
 
+/** Those of the files that start the agent which differ from the ref's. */
+async function editedCode(suite: Suite, ref: string): Promise<string[]> {
+  const code = [...agentDependencies(suite).files, ...pathsInCommands(suite, suite.engine).files]
+  const top = await git(suite.skillRoot, ['rev-parse', '--show-toplevel'])
+  if (!top || code.length === 0) return []
+  const listed = await askGit(top, [
+    'diff',
+    '--no-ext-diff',
+    '--name-only',
+    '-z',
+    '--end-of-options',
+    ref,
+    '--',
+  ])
+  const edited = new Set(listed?.split('\0').map((path) => resolve(top, path)))
+  return [...new Set(code)].filter((file) => edited.has(file))
+}
+
 export async function skillsAt(
   suite: Suite,
   { value: ref, at }: Located<string>,
@@ -112,5 +133,8 @@ export async function skillsAt(
     const message = `the baseline lacks these files of the skill ${skill.name}, which can hide a decline: ${paths}`
     if (paths) old.warnings.push({ at, message })
   }
-  return old
+  const edited = nameSome((await editedCode(suite, ref)).map((file) => relativePath(suite.skillRoot, file)))
+  const message = `the agent's own code has changed since ${ref}, and the baseline runs today's too: ${edited}`
+  if (edited) old.warnings.push({ at, message })
+  return { ...old, hasNewAgent: Boolean(edited) }
 }

@@ -1,29 +1,15 @@
 import type { Engines } from '../engine/engines.js'
-import type { Options } from '../options/options.js'
-import type { OutputLocation } from '../results/run-folder.js'
 import type { Case } from '../suite/case/types.js'
 import type { Skill } from '../suite/skills/types.js'
-import type { Suite, Variant } from '../suite/types.js'
+import type { Variant } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'
 import type { Stage } from './events.js'
 import type { Fingerprints } from './fingerprint.js'
+import type { RunPlan } from './plan.js'
 import type { Redactor } from './redact.js'
 import type { RecordingCache } from './replay/cache.js'
 import type { Recordings } from './replay/recordings.js'
-import type { Workspaces } from './workspace-scope.js'
-
-/** Everything needed to run a suite. */
-export interface RunPlan {
-  suite: Suite
-  /** The name of the Vitest project. */
-  project: string
-  options: Options
-  output: OutputLocation
-  /** The private temporary folder of the whole run. */
-  scratch: string
-  /** The cases to replay although `options.replay` is not set. */
-  replayIds?: ReadonlySet<string>
-}
+import type { Workspaces } from './workspaces.js'
 
 /** What the attempts of one run of a suite share. */
 export interface SuiteContext extends RunPlan {

@@ -6,7 +6,7 @@ import type { BrokenCase, Case } from '../suite/case/types.js'
 import { isBroken, type Suite, type SuiteIdentity, variantsOf } from '../suite/types.js'
 import { NameClaims } from '../system/names.js'
 import { relativePath } from '../system/place.js'
-import type { RunPlan } from './context.js'
+import type { RunPlan } from './plan.js'
 import type { Redactor } from './redact.js'
 
 export function isRunnable(evalCase: Case | BrokenCase): evalCase is Case {

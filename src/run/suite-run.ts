@@ -15,11 +15,12 @@ import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
 import { count } from '../system/text.js'
 import type { OldSkills } from './against.js'
-import type { RunPlan, SuiteContext, Trial } from './context.js'
+import type { SuiteContext, Trial } from './context.js'
 import type { AttemptEvent, Stage } from './events.js'
 import { Fingerprints } from './fingerprint.js'
 import { findResumable, type Resumable } from './history.js'
 import { isRunnable, planRun } from './manifest.js'
+import type { RunPlan } from './plan.js'
 import { type Unattempted, unattemptedRecord } from './record.js'
 import { Redactor } from './redact.js'
 import { RecordingCache } from './replay/cache.js'
@@ -27,7 +28,7 @@ import { disownEdited, Recordings } from './replay/recordings.js'
 import { isOutdated, setAsideInterrupted, withAddedCases } from './resume.js'
 import type { Run } from './run.js'
 import { runTrial } from './trial.js'
-import { Workspaces } from './workspace-scope.js'
+import { Workspaces } from './workspaces.js'
 import { lockRun } from './writer-lock.js'
 
 export interface CaseVariants {
@@ -85,6 +86,8 @@ export class SuiteRun {
     const redactor = new Redactor(plan.suite)
     this.#resumed = plan.options.resume ? findResumable(plan) : undefined
     const planned = planRun(plan, redactor, selected, run.id)
+    const { variants, skills } = plan.suite
+    if (variants.length > 1 && (skills.length === 0 || baseline.hasNewAgent)) planned.blind_baseline = true
     this.manifest = this.#resumed ? withAddedCases(this.#resumed.manifest, planned) : planned
     this.#warnings = baseline.warnings.map((warning) => redactor.problem(warning))
     this.folder = this.#resumed?.folder ?? createIteration(plan.output, this.manifest)

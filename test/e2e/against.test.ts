@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { rmSync, symlinkSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { createProject } from '../support/project.js'
-import { contains, suiteFiles } from '../support/suite.js'
+import { agentSource, contains, suiteFiles } from '../support/suite.js'
 
 const BAD = contains('bye')
 
@@ -128,6 +128,17 @@ test('--fail-on-decline excuses no red case that it cannot test: a trigger, or o
   }
   expect.soft(await decide('picky')).toEqual([1, expect.stringMatching(/cannot test 1 red case.*trigger-1/)])
   expect.soft(await decide('bare')).toEqual([1, expect.stringMatching(/cannot test 1 red case.*untestable/)])
+})
+
+test("--fail-on-decline excuses no red case once the agent's own code differs from the ref's", async () => {
+  const { project } = skillWithHistory(
+    suiteFiles({ folder: 'own', name: 'own', cases: { a: contains('hi') } }),
+  )
+  project.write({ 'own/agent.mjs': agentSource("return 'no'") })
+  const { code, out } = await project.run(['own', '--against', 'main', '--fail-on-decline'])
+
+  expect(out).toContain("the baseline runs today's too: agent.mjs")
+  expect([code, out]).toEqual([1, expect.stringContaining('cannot test 1 red case')])
 })
 
 test('--resume keeps to the ref that the run began with', async () => {

@@ -231,6 +231,12 @@ test('a matrix is a table in the order of its labels, also when its cells share 
   expect(renderRepositoryMarkdown(repository)[0]).toContain('| Case | `small` | `large` |')
 })
 
+test("a cell's errors stand beside its pass rate", () => {
+  const output = outputIn(createProject())
+  store(output, keyOf('shop', { skill_name: 'shop [small]', label: 'small' }), { a: 'P', b: 'E' })
+  expect(matrixText(open(output.folder).matrices[0])).toMatch(/pass rate +100%\n +errors, left out +1\n/)
+})
+
 test('a cell drops out of the report only when a later run shows that the matrix has lost it', () => {
   const output = outputIn(createProject())
   const cell = (label) => keyOf('shop', { skill_name: `shop [${label}]`, label })

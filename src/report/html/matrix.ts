@@ -1,8 +1,10 @@
 // The same cases on several models or settings: how each did, and where they disagree.
+
 import type { CaseOutcome } from '../../results/case-result.js'
 import type { MatrixColumn, MatrixTable, SuiteEntry } from '../../results/repository/types.js'
 import { trialsOf } from '../../results/samples.js'
 import { passRateOf } from '../../results/trial-stats.js'
+import { count } from '../../system/text.js'
 import { describeChance, describeState, dollars, duration, hundredths, percent, whole } from '../figures.js'
 import { addressOf } from './case-list.js'
 import { statusBadge } from './case-marks.js'
@@ -18,13 +20,14 @@ function spread({ cells }: Row): number {
   return Math.max(...rates) - Math.min(...rates)
 }
 
-function figures({ measures, exact_test: test, problem }: MatrixColumn, isFirst: boolean): Content[] {
+function figures({ measures, errors, exact_test: test, problem }: MatrixColumn, isFirst: boolean): Content[] {
   const against = test
     ? html`${badge(changeLabel(test, !problem))} ${hundredths(test.difference)} points <span class="muted">(${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)})</span>`
     : html`<span class="muted">${isFirst ? 'the reference' : 'nothing to test'}</span>`
   return [
     [
       measures ? percent(measures.pass_rate) : '-',
+      errors > 0 && html` <span class="muted">(${count(errors, 'error')} left out)</span>`,
       problem && html` <span class="tag FAIL problem-tag">${problem}</span>`,
     ],
     measures ? duration(measures.seconds) : '-',

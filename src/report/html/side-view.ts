@@ -5,12 +5,12 @@ import { ATTEMPT_FILE, type AttemptRecord, type Status } from '../../results/att
 import type { CaseResult, CaseRow } from '../../results/case-result.js'
 import { trialFolder } from '../../results/result-file.js'
 import { RESULT_FILE } from '../../results/run-folder.js'
-import { measure, type Trial, trialsOf } from '../../results/samples.js'
+import { measure, type StoredTrial, trialsOf } from '../../results/samples.js'
 import { count } from '../../system/text.js'
 import { type Fault, faultsOf } from '../causes.js'
 import { brief } from '../conversation.js'
 import { describeTrialStats, dollars, duration } from '../figures.js'
-import type { ReportFolders } from '../formats.js'
+import type { ReportFolders } from '../folders.js'
 import { type AttemptTexts, fitTexts, sizeOfTexts, textsOf } from './attempt-view.js'
 import type { Claim } from './room.js'
 
@@ -62,7 +62,7 @@ function linkTo({ source, target }: ReportFolders, path: string): string {
 }
 
 /** The time, tokens and cost of an average trial, as far as they are known. */
-export function describeSpending(trials: Trial[]): string {
+export function describeSpending(trials: StoredTrial[]): string {
   const measures = measure([trials])
   if (!measures) return ''
   const { seconds, tokens, cost_usd } = measures

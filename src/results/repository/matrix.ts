@@ -1,5 +1,5 @@
 // The cells of a matrix, side by side.
-import type { CaseOutcome } from '../case-result.js'
+import { type CaseOutcome, countStatus } from '../case-result.js'
 import { exactTest } from '../exact/exact-test.js'
 import { liveTrialsOf, measure, rowsById, stratumOf, trialsOf } from '../samples.js'
 import type { MatrixColumn, MatrixTable, SuiteEntry } from './types.js'
@@ -18,6 +18,7 @@ function columnOf({ label = '', run, problem }: SuiteEntry, rows: Rows, first: R
   return {
     label,
     measures: measure([...rows.values()].map(trialsOf)),
+    errors: countStatus([...rows.values()].flatMap(trialsOf), 'ERROR'),
     exact_test: exactTest(strata),
     problem: problem ?? (run?.results.header.complete ? undefined : 'incomplete'),
   }

@@ -18,6 +18,8 @@ export interface MatrixColumn {
   label: string
   /** Null when no case of the cell has a verdict. */
   measures: Measures | null
+  /** Attempts that broke, which `measures` leave out. */
+  errors: number
   /** Against the first column. Null for that one, and when there is nothing to test. */
   exact_test: ExactTest | null
   /** Why the cell does not stand for the whole suite, such as "incomplete". */

@@ -39,6 +39,8 @@ export const runMarks = {
   run_id: maybeText,
   /** The git ref whose skill the baseline had. */
   against: maybeText,
+  /** The baseline has what is under test too: the suite has no skill, or the agent's code differs from the ref's. */
+  blind_baseline: flag,
   gate: v.optional(v.object({ min_pass_rate: v.number() })),
   /** All the suite's cases, of which a run may be a selection. */
   suite_cases: maybeNumber,

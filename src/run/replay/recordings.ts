@@ -4,11 +4,15 @@ import { type AttemptRecord, storeAttempt } from '../../results/attempt-record.j
 import { attemptPath, type Manifest, type PlannedCase } from '../../results/run-folder.js'
 import { StoredFileError } from '../../results/stored-file.js'
 import { readAttempt } from '../../results/stored-run.js'
+import type { Case } from '../../suite/case/types.js'
 import { MOST_GUESSED_FILES } from '../../suite/depends/list.js'
+import type { Suite, Variant } from '../../suite/types.js'
 import { isBroken } from '../../suite/types.js'
 import { displayPath, type Problem, relativePath } from '../../system/place.js'
-import type { RunPlan, SuiteContext, Trial } from '../context.js'
+import type { Fingerprints } from '../fingerprint.js'
 import { type EarlierRun, earlierRuns } from '../history.js'
+import type { RunPlan } from '../plan.js'
+import type { Redactor } from '../redact.js'
 
 export interface StoredAttempt {
   folder: string
@@ -61,7 +65,15 @@ export class Recordings {
   }
 
   /** Throws a `StoredFileError` at a file that may hide a newer recording. */
-  newest({ evalCase, variant, trial }: Trial): Recorded | undefined {
+  newest({
+    evalCase,
+    variant,
+    trial,
+  }: {
+    evalCase: Case
+    variant: Variant
+    trial: number
+  }): Recorded | undefined {
     const replays: StoredAttempt[] = []
     for (let index = 0; ; index++) {
       const run = this.#run(index)
@@ -102,7 +114,7 @@ function disown(folder: string, planned: PlannedCase): void {
  * that an edit may have reached from being replayed, and gives the warnings for the run.
  */
 export async function disownEdited(
-  { suite, fingerprints, redactor }: Pick<SuiteContext, 'suite' | 'fingerprints' | 'redactor'>,
+  { suite, fingerprints, redactor }: { suite: Suite; fingerprints: Fingerprints; redactor: Redactor },
   folder: string,
   manifest: Manifest,
 ): Promise<Problem[]> {

@@ -7,14 +7,14 @@ import { SUITE_FILE } from '../../suite/select/discovery.js'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
+import { Coordinator } from './coordinator.js'
+import { COORDINATOR } from './coordinator-key.js'
 import { EvalProject } from './eval-project.js'
 import { changeTestFiles, neverCache } from './internals.js'
-import { Session } from './session.js'
-import { SESSION } from './session-key.js'
 import { commandLine } from './standalone/command-line.js'
 
-async function startSession(vitest: Vitest): Promise<Session> {
-  const session = new Session(vitest)
+async function startCoordinator(vitest: Vitest): Promise<Coordinator> {
+  const coordinator = new Coordinator(vitest)
   const { reporters, watch } = vitest.config
   for (const [index, entry] of reporters.entries()) {
     if (Array.isArray(entry) && entry[0] === 'junit') {
@@ -24,17 +24,17 @@ async function startSession(vitest: Vitest): Promise<Session> {
   // An eval file becomes a module, but is no code to cover.
   vitest.config.coverage.exclude.push('**/*.{yaml,yml}', '**/evals.json')
   // First, so that an error has its frame before any other reporter prints it.
-  reporters.unshift(session)
-  reporters.push(session.closer)
-  if (watch) session.watcher = new (await import('./watch/watcher.js')).Watcher(vitest, session)
-  return session
+  reporters.unshift(coordinator)
+  reporters.push(coordinator.closer)
+  if (watch) coordinator.watcher = new (await import('./watch/watcher.js')).Watcher(vitest, coordinator)
+  return coordinator
 }
 
 /** Kept on the config, which Vitest makes anew when it restarts. */
-function sessionOf(vitest: Vitest): Promise<Session> {
-  const config = vitest.config as Vitest['config'] & { [SESSION]?: Promise<Session> }
-  if (!config[SESSION]) Object.defineProperty(config, SESSION, { value: startSession(vitest) })
-  return config[SESSION] as Promise<Session>
+function coordinatorOf(vitest: Vitest): Promise<Coordinator> {
+  const config = vitest.config as Vitest['config'] & { [COORDINATOR]?: Promise<Coordinator> }
+  if (!config[COORDINATOR]) Object.defineProperty(config, COORDINATOR, { value: startCoordinator(vitest) })
+  return config[COORDINATOR] as Promise<Coordinator>
 }
 
 function addEvalFiles(evals: EvalProject): void {
@@ -60,9 +60,9 @@ function hideResults(evals: EvalProject): void {
 }
 
 /** Projects that only inherit the plugin from the root would each run the same evals, at the user's cost. */
-function repeats(session: Session, evals: EvalProject): boolean {
+function repeats(coordinator: Coordinator, evals: EvalProject): boolean {
   const { root, env } = evals.project.config
-  return session.inheritors.some(
+  return coordinator.inheritors.some(
     (other) =>
       other.project.config.root === root && JSON.stringify(other.project.config.env) === JSON.stringify(env),
   )
@@ -75,18 +75,18 @@ export async function attach(
   inherited: boolean,
 ): Promise<EvalProject | undefined> {
   const { project, vitest } = context
-  const session = await sessionOf(vitest)
-  if (session.projects.some((each) => each.project === project)) return undefined
+  const coordinator = await coordinatorOf(vitest)
+  if (coordinator.projects.some((each) => each.project === project)) return undefined
   if (project.config.browser.enabled) {
-    session.terminal.say([
+    coordinator.terminal.say([
       `evals cannot run in the browser project "${project.name}": put the plugin in a Node project`,
     ])
     return undefined
   }
   const evals = new EvalProject(project, options)
-  if (inherited && repeats(session, evals)) return undefined
-  if (inherited) session.inheritors.push(evals)
-  session.projects.push(evals)
+  if (inherited && repeats(coordinator, evals)) return undefined
+  if (inherited) coordinator.inheritors.push(evals)
+  coordinator.projects.push(evals)
   addEvalFiles(evals)
   hideResults(evals)
   // A module depends on its case files too, which Vitest's disk cache knows nothing of.

@@ -1,8 +1,6 @@
-// The last screen of a run: each suite, what is red, where the reports are and what to run next.
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import { dollars } from '../../../report/figures.js'
+import { reportsIn } from '../../../report/formats.js'
 import { type CaseOutcome, countStatus } from '../../../results/case-result.js'
 import { decideGate, isKnownFailure } from '../../../results/gate.js'
 import { trialsOf } from '../../../results/samples.js'
@@ -20,8 +18,6 @@ import { awaitsMerge } from './terminal.js'
 
 /** With more, the suites that have nothing to say are only counted. */
 const MOST_LISTED = 8
-
-const REPORT_FILES = ['report.html', 'report.md', 'report.xml']
 
 const ownRows = ({ outcomes }: RunResults): CaseOutcome[] =>
   outcomes.filter(({ configuration }) => configuration === 'with_skill')
@@ -127,10 +123,7 @@ export function closingLines(
         `${suites.length > 1 ? `${skill_name} > ` : ''}${case_id}${status === 'ERROR' ? ' (ERROR)' : ''}`,
     ),
   )
-  const pages =
-    runs.length === 1
-      ? runs.flatMap(({ folder }) => REPORT_FILES.map((name) => join(folder, name))).filter(existsSync)
-      : []
+  const pages = runs.length === 1 ? runs.flatMap(({ folder }) => reportsIn(folder)) : []
   const files = [...reports, ...pages].map((file) => displayPath(process.cwd(), file))
   const [first] = suites
   const next =

@@ -6,7 +6,6 @@ import { rowsById } from '../../../results/samples.js'
 import type { RunResults } from '../../../results/stored-run.js'
 import { count, nameSome } from '../../../system/text.js'
 import { isOurError } from '../../test-error.js'
-import { installsSkill } from '../shards/part.js'
 import type { FinishedSuite } from './finished-suite.js'
 
 export interface Decision {
@@ -20,13 +19,7 @@ function holdsAtAnyRate({ header, outcomes }: RunResults): boolean {
   return decideGate({ header: { ...header, gate: { min_pass_rate: 0 } }, outcomes }).passed
 }
 
-/** Without a skill, the baseline is the same agent again. After a merge, only the blob reports know. */
-function hasTrueBaseline({ evals, modules }: FinishedSuite): boolean {
-  return modules.some(
-    (module) =>
-      module.meta().evalcaseShard?.hasSkill ?? installsSkill(evals.modules.get(module.moduleId)?.suite),
-  )
-}
+const hasTrueBaseline = ({ run }: FinishedSuite): boolean => !run?.results.header.blind_baseline
 
 /** The red cases that `--fail-on-decline` would have to excuse, and cannot. */
 function untestedIn(suite: FinishedSuite): string[] {
@@ -60,7 +53,7 @@ function failsOnlyByVerdicts(module: TestModule, { run }: FinishedSuite): boolea
 function decideDeclineOf(suites: FinishedSuite[], mergeDecides: boolean): Required<Decision> {
   const compared = suites.filter(({ evals }) => evals.options.failOnDecline)
   const untested = compared.flatMap(untestedIn)
-  const testable = compared.filter((suite) => !suite.run || hasTrueBaseline(suite))
+  const testable = compared.filter(hasTrueBaseline)
   const verdicts = compared.length > 0 && !mergeDecides ? [decideDecline(testable)] : []
   if (untested.length > 0) {
     const cases = `${count(untested.length, 'red case')} against a baseline`

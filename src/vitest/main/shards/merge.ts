@@ -15,14 +15,7 @@ import type { EvalModule } from '../module/eval-module.js'
 import { noteAwaited } from '../run/expectations.js'
 import { suiteMeta } from '../run/suite-meta.js'
 import { withSharedName } from '../select/names.js'
-import {
-  editedSources,
-  gapsIn,
-  installsSkill,
-  type ShardPart,
-  suitesOfMissingShards,
-  withoutWritten,
-} from './part.js'
+import { editedSources, gapsIn, type ShardPart, suitesOfMissingShards, withoutWritten } from './part.js'
 
 declare module 'vitest' {
   interface TaskMeta {
@@ -42,7 +35,6 @@ export function packShard(tested: TestModule, { cases, whole, suite, dealt }: Ev
   const listed = cases.map(({ id }) => id)
   const part: ShardPart = {
     suite: suiteKey(suite, tested.project.name),
-    hasSkill: installsSkill(suite),
     dealt: dealt && withoutWritten(dealt, suite.projectRoot, performance.timeOrigin),
     whole: whole ?? listed,
     listed,

@@ -5,7 +5,7 @@ import type { SuiteKey } from '../../../results/run-folder.js'
 import type { ShardRun } from '../../../run/merge.js'
 import { allDependencies } from '../../../suite/depends/affected.js'
 import { FileDigests, wasWrittenSince } from '../../../suite/depends/file-digests.js'
-import { type BrokenSuite, isBroken, type Suite } from '../../../suite/types.js'
+import type { BrokenSuite, Suite } from '../../../suite/types.js'
 import { Masker } from '../../../system/mask.js'
 import { relativePath } from '../../../system/place.js'
 import { nameSome } from '../../../system/text.js'
@@ -25,7 +25,6 @@ export interface Dealt {
 
 export interface ShardPart {
   suite: SuiteKey
-  hasSkill: boolean
   /** Absent for a blob report of a run without `--shard`. */
   dealt?: Dealt
   /** The cases of all the parts, and those of this one. */
@@ -33,10 +32,6 @@ export interface ShardPart {
   listed: string[]
   /** Absent when Vitest's filters left none of this part's cases. */
   run?: Omit<ShardRun, 'order'>
-}
-
-export function installsSkill(suite?: Suite | BrokenSuite): boolean {
-  return suite !== undefined && !isBroken(suite) && suite.skills.length > 0
 }
 
 const shortened = (digest: string): string => digest.slice(0, 16)

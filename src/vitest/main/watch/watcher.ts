@@ -46,9 +46,9 @@ export class Watcher {
 
   constructor(
     private readonly vitest: Vitest,
-    private readonly session: Surroundings,
+    private readonly coordinator: Surroundings,
   ) {
-    const { projects } = session
+    const { projects } = coordinator
     this.#reruns = new Reruns(vitest, projects)
     const isOutput = (file: string): boolean => projects.some(({ catalog }) => catalog.isOutput(file))
     onSaves(vitest, isOutput, (files) => this.#enqueue(files))
@@ -68,16 +68,16 @@ export class Watcher {
       if (saved.length === 0) continue
       this.#queue = this.#queue
         .then(() => this.#react(saved, timing))
-        .catch((error: unknown) => this.session.terminal.say([messageOf(error)]))
+        .catch((error: unknown) => this.coordinator.terminal.say([messageOf(error)]))
     }
   }
 
   async #react(saved: string[], timing: Timing): Promise<void> {
     const moduleIds: string[] = []
-    for (const evals of this.session.projects) moduleIds.push(...(await this.#mark(evals, saved, timing)))
+    for (const evals of this.coordinator.projects) moduleIds.push(...(await this.#mark(evals, saved, timing)))
     if (moduleIds.length === 0) return
     // This makes a new eval file known to Vitest.
-    await this.vitest.globTestSpecifications(this.session.projects[0]?.filters)
+    await this.vitest.globTestSpecifications(this.coordinator.projects[0]?.filters)
     this.#reruns.request(moduleIds, saved.findLast(existsSync) ?? (saved[0] as string))
   }
 
@@ -127,7 +127,7 @@ export class Watcher {
   /** Puts in each module which of its cases run, and what the others show. */
   async prepareRun(entries: Entry[]): Promise<void> {
     await this.#queue
-    if (this.#suites.size === 0) this.session.terminal.say(guessNotice(entries))
+    if (this.#suites.size === 0) this.coordinator.terminal.say(guessNotice(entries))
     let [isUsers, callsAgents] = [false, false]
     for (const entry of entries) {
       const { evals, specification } = entry

@@ -17,7 +17,7 @@ import type { ActiveRun } from './run/active-run.js'
 
 import type { Watcher } from './watch/watcher.js'
 
-export class Session implements Reporter {
+export class Coordinator implements Reporter {
   readonly [OWN_REPORTER] = true
   readonly projects: EvalProject[] = []
   /** Those of them that have the plugin only from the root config. */

@@ -1,0 +1,16 @@
+import type { Options } from '../options/options.js'
+import type { OutputLocation } from '../results/run-folder.js'
+import type { Suite } from '../suite/types.js'
+
+/** Everything needed to run a suite. */
+export interface RunPlan {
+  suite: Suite
+  /** The name of the Vitest project. */
+  project: string
+  options: Options
+  output: OutputLocation
+  /** The private temporary folder of the whole run. */
+  scratch: string
+  /** The cases to replay although `options.replay` is not set. */
+  replayIds?: ReadonlySet<string>
+}
