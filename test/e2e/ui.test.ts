@@ -107,8 +107,9 @@ test('in the UI a case that is not run again keeps its verdict, after a save and
     await page.getByText('broken', { exact: true }).first().click()
     await page.getByText('from an earlier run').first().waitFor()
     await page.getByText('should contain "farewell"').first().waitFor()
+    // An icon is an attribute in Vitest 4, and a class in 5.
     for (const [id, icon] of Object.entries({ mended: 'checkmark', broken: 'close', fine: 'checkmark' }))
-      await rowOf(id).locator(`[i-carbon\\:${icon}]`).waitFor()
+      await rowOf(id).locator(`[i-carbon\\:${icon}], .i-carbon\\:${icon}`).waitFor()
   }
 
   const saved = await after({ 'evals/cases/mended.yaml': { input: { prompt: 'bye' }, ...contains('bye') } })
