@@ -51,6 +51,8 @@ function notesOf(contrast: Contrast): string[] {
   const notes = [
     differences.some(({ what }) => what === 'eval file') &&
       'These are runs of two different eval files, so cases with one id may not be the same.',
+    contrast.partial &&
+      "A run has only some of its suite's cases, so one that is listed as added or removed may just not have run.",
     ...testNotes(exact_test, paired_test),
     differsFromRates(contrast) &&
       'The test weighs a case by its usable trials, while the pass rates weigh all cases equally, so the two changes differ.',

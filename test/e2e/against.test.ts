@@ -81,15 +81,15 @@ test('the baseline has the files of the ref, also through a link, and a warning 
     {
       ...listing('edited', { files: { 'removed.md': 'removed\n', '.gitignore': 'built.md\n' } }),
       ...freshSuite,
-      'shared/rules.md': 'old rules\n',
+      'common/rules.md': 'old rules\n',
     },
-    ({ root }) => symlinkSync('../shared/rules.md', `${root}/edited/linked.md`),
+    ({ root }) => symlinkSync('../common/rules.md', `${root}/edited/linked.md`),
   )
   rmSync(project.path('edited/removed.md'))
   project.write({
     'edited/added.md': 'added\n',
     'edited/built.md': 'built\n',
-    'shared/rules.md': 'new rules\n',
+    'common/rules.md': 'new rules\n',
     'fresh/SKILL.md': freshSkill,
   })
   const { out } = await project.run(['edited', 'fresh', '--against', 'main'])

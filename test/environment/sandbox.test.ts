@@ -122,13 +122,13 @@ test("no link in a skill, and no folder that is copied, carries the user's files
     ...scripts({ one: 'cat notes.txt' }, { name: 'linked', folder: 'linked' }),
     ...scripts(
       {
-        above: ['ls -A | grep -E "^[.](env|git)|^plain$"', { context: { repo_fixture: '../shared' } }],
+        above: ['ls -A | grep -E "^[.](env|git)|^plain$"', { context: { repo_fixture: '../common' } }],
         copied: ['cat data/*', { context: { copy_files: ['data'] } }],
       },
       { name: 'copies', folder: 'copies', suite: { skills: [] } },
     ),
-    'shared/.env': 'A=1',
-    'shared/plain': '',
+    'common/.env': 'A=1',
+    'common/plain': '',
     '../home/notes.txt': 'private',
   })
   const notes = link(`${project.env.HOME}/notes.txt`)

@@ -22,6 +22,13 @@ function compare(before, after, gates) {
   }
 }
 
+test('says when a run has only some of the cases', () => {
+  const before = resultFile({ a: 'P', b: 'F' }, { suite_cases: 2 })
+  const note = "only some of its suite's cases"
+  expect(compare(before, resultFile({ b: 'P' }, { ...LATER, suite_cases: 2 })).text).toContain(note)
+  expect(compare(before, resultFile({ b: 'P' }, { ...LATER, suite_cases: 1 })).text).not.toContain(note)
+})
+
 test('sorts cases by how their status changed, and leaves the baseline out', () => {
   const baseline = (outcome) => row('same', outcome, { configuration: 'without_skill' })
   const before = resultFile({

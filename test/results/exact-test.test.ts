@@ -100,6 +100,11 @@ test('the trials that are said to settle a difference find it about four times i
   expect(found).toBeLessThan(0.9)
 })
 
+test.for([1, 2, 3, 4, 5])('with %i cases that all collapse, the trials said to settle it do', (cases) => {
+  const { trials_to_settle: trials } = exactTest(same(cases, 1, 1, 0))
+  expect(exactTest(same(cases, trials, trials, 0)).stands_out).toBe(true)
+})
+
 test('a case that collapses is found while another rises, and a rise is no decline', () => {
   const cases = strata(10, [9, 1, 5], [1, 9, 5])
   expect(findDeclines([cases])).toEqual({ overall: false, suites: [], cases: [cases[0]] })

@@ -21,7 +21,7 @@ test.for([
   [forbids(' ["(?i)error"]'), 'For a regex, use output_matches'],
   [forbids(' error, sorry'), 'Put [ ] around a list'],
   [forbids(' [“error”]'), 'has curly quotes'],
-  [forbids('\n    - issue #12'), 'ends before the #'],
+  [forbids('\n    - order #12'), 'ends before the #'],
   [success('files_not_exist: ["*.tmp"]'), 'not a glob'],
   [failure("files_exist: ['out\\a.txt']"), 'has a backslash'],
   [success('files_not_exist: ["${workspace}/a"]'), 'not expanded'],

@@ -112,6 +112,10 @@ function readers({ runs, rows, pairs }: Pairing): Pick<Contrast, 'evidenceOf' | 
   }
 }
 
+function isSelection({ header, rows }: ResultFile): boolean {
+  return new Set(rows.map(({ case_id }) => case_id)).size < (header.suite_cases ?? 0)
+}
+
 /** Its gates are left to the caller, since they may be over several suites. */
 export function contrastOf(pairing: Pairing, decline: Decline): Contrast {
   const { runs, pairs, newer, sample } = pairing
@@ -135,6 +139,7 @@ export function contrastOf(pairing: Pairing, decline: Decline): Contrast {
     ...changesOf(pairing),
     differences: [...differencesOf(runs.before, runs.after), ...pairs.flatMap(editsOf)],
     skill_compared: Boolean(runs.before.header.skill_files && runs.after.header.skill_files),
+    partial: Object.values(runs).some(isSelection),
     gates: [],
     ...readers(pairing),
   }

@@ -110,6 +110,8 @@ export interface Contrast extends Record<ChangeKind, CaseChange[]> {
   differences: Difference[]
   /** False when a run does not record its skill's files. */
   skill_compared: boolean
+  /** One of the runs has only some of its suite's cases. */
+  partial: boolean
   /** Empty in a comparison of several suites, whose gates are in its `Overall`. */
   gates: GateResult[]
   /** Reads the case's attempts from both runs. */

@@ -28,7 +28,9 @@ function trialsToSettle(strata: Stratum[], difference: number): number {
   const plain = ((Z * Math.sqrt(ifSame) + Z_OF_POWER * Math.sqrt(ifChanged)) / gap) ** 2
   const corrected = (plain / 4) * (1 + Math.sqrt(1 + 4 / (plain * gap))) ** 2
   const had = mean(strata.map(({ before, after }) => Math.min(before.trials, after.trials)))
-  return Math.max(Math.ceil(corrected), Math.floor(had) + 1)
+  // With fewer, not even a fall from all to none could stand out: 4 trials for one case, 3 for two, 2 for up to five.
+  const fewest = [4, 3, 2, 2, 2][strata.length - 1] ?? 1
+  return Math.max(Math.ceil(corrected), Math.floor(had) + 1, fewest)
 }
 
 /** The interval is an approximation. Where it and the exact test disagree about 0, it ends there. */

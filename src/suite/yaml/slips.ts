@@ -23,7 +23,7 @@ export function listedByCommas(scalar: Scalar): string | undefined {
   return `is read as the one text ${quote(spelling(scalar))}. Put [ ] around a list, or quotes around one text`
 }
 
-/** `issue #12` is the text `issue` and a comment. */
+/** `order #12` is the text `order` and a comment. */
 function cutByComment(document: YamlDocument, scalar: Scalar): string | undefined {
   if (!scalar.comment || !/^ #\d/.test(sourceOf(document, scalar).after)) return undefined
   return 'ends before the #, which starts a comment. Put quotes around text that has " #" in it'
