@@ -9,6 +9,10 @@ import { contains, suiteFiles } from '../support/suite.js'
 const env = JSON.parse(process.env.TEST_DOCKER_ENGINE as string)
 const docker = (...args) => execFileSync('docker', args, { env, encoding: 'utf8', stdio: 'pipe' }).trim()
 const names = () => docker('ps', '--all', '--format', '{{.Names}}').split('\n').filter(Boolean)
+/** `docker top` would need a `ps` in the guest. */
+const untilBegun = () =>
+  waitFor(() => docker('exec', names()[0] ?? 'none', 'test', '-e', '/tmp/begun'), 200_000)
+const SLOW = 'touch /tmp/begun; sleep 777'
 const block = { type: 'docker', image: 'evalcase-test' }
 const setUp = (more = {}) => ({ block: { ...block, ...more }, env, containers: () => names().length })
 
@@ -35,12 +39,8 @@ test("the suite's keys shape the container, and --no-delete keeps it stopped and
 
 test('a container that dies is an error, and not the exit code of its command', async () => {
   const { sh } = await openEnvironment(setUp)
-  await sh('true')
-  const running = sh('sleep 600').catch((error) => error)
-  await waitFor(
-    () => expect(execFileSync('docker', ['top', names()[0]], { env }).toString()).toContain('sleep 600'),
-    200_000,
-  )
+  const running = sh(SLOW).catch((error) => error)
+  await untilBegun()
   docker('kill', names()[0])
   expect((await running).message).toContain('the docker container has ended')
 })
@@ -48,13 +48,13 @@ test('a container that dies is an error, and not the exit code of its command', 
 test('no key is on a command line, and a killed run leaves no container', async () => {
   const project = createProject(
     suiteFiles({
-      custom: { env: { OWN_KEY: '${AGENT_KEY}' }, local: { command: 'sleep', args: ['777'] } },
+      custom: { env: { OWN_KEY: '${AGENT_KEY}' }, local: { command: 'sh', args: ['-c', SLOW] } },
       suite: { environment: block },
       cases: { slow: contains('hi') },
     }),
   )
   const run = project.startEvalcase(['run'], { env: { ...env, AGENT_KEY: 'secret-of-the-agent' } })
-  await waitFor(() => expect(docker('top', names()[0] ?? 'none')).toContain('sleep 777'), 200_000)
+  await untilBegun()
   const commands = processesOf(project).map(({ command }) => command)
   expect(commands.filter((command) => command.startsWith('docker exec'))).toHaveLength(1)
   expect(commands.join() + docker('inspect', names()[0])).not.toContain('secret-of-the-agent')
