@@ -86,7 +86,9 @@ test('related and --changed run the cases that depend on a file', async () => {
   project.write({ 'shop/evals/cases/cart.yaml': { input: { prompt: 'hi there' }, ...ok } })
   expect(await called(project, ['run', '--changed'])).toEqual(['cart'])
   const absent = await project.vitest(['run', '--changed=origin/absent'])
-  expect([absent.code, absent.out]).toEqual([1, expect.stringContaining('git has no ref origin/absent')])
+  // Vitest 5 refuses it first, in git's words.
+  const refusal = /git has no ref origin\/absent|'origin\/absent...HEAD': unknown revision/
+  expect([absent.code, absent.out]).toEqual([1, expect.stringMatching(refusal)])
   project.write({ 'docs/说明.md': 'a name that git quotes' })
   expect(await called(project, ['run', '--changed=HEAD'])).toEqual(['cart', 'intro'])
   rmSync(project.path('shop/evals/golden.txt'))
