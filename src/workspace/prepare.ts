@@ -3,6 +3,7 @@ import { copyFile } from 'node:fs/promises'
 import { basename } from 'node:path'
 import { isElsewhere, shellCommand } from '../environment/programs.js'
 import type { Case, CaseContext } from '../suite/case/types.js'
+import { gradesChanges } from '../suite/grading/needs.js'
 import { statInside, vacateInside, writeInside } from '../system/confine.js'
 import { asExecutionError } from '../system/errors.js'
 import type { Place } from '../system/place.js'
@@ -70,6 +71,13 @@ export async function prepareWorkspace(
 
   for (const [index, { value, at }] of suite.setupSteps.entries())
     await runStep(attempt, { name: `setup step ${index + 1}`, ...shellCommand(suite, value), at }, signal)
+  // A first command brings back what an image has in its workspace, which is no change of the agent's.
+  if (isElsewhere(suite) && gradesChanges(evalCase))
+    await runStep(
+      attempt,
+      { name: 'starting the container', command: 'true', args: [], at: evalCase.at },
+      signal,
+    )
   await installPrograms(attempt, signal)
   await copySkillFiles(attempt.workspace, skillFiles, signal)
   for (const { to, at } of skillFiles.filter(({ to }) => basename(to) === '.git'))

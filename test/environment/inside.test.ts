@@ -1,7 +1,8 @@
 // The programs besides the agent that a suite starts find what they need in every environment.
 import { expect, test } from 'vitest'
-import { createProject } from '../support/project.js'
-import { contains, suiteFiles } from '../support/suite.js'
+import { plant } from '../support/folder.js'
+import { createProject, runSuite } from '../support/project.js'
+import { contains, rules, suiteFiles } from '../support/suite.js'
 import { serveOpenSandbox } from './stand-in/server.js'
 
 /** Stands in for Claude Code: it calls the mocked server's tool, and writes the result to a file and as its reply. */
@@ -93,4 +94,20 @@ test("the agent of the user's --engine-config runs in the sandbox from their hom
     `${folder}/engine.yaml`,
   ])
   expect(rows?.one, out).toMatchObject({ status: 'PASS', response: 'mine' })
+})
+
+test("what an image has in its workspace is no change of the agent's", async () => {
+  const { env, boxes } = await serveOpenSandbox()
+  const add = boxes.set.bind(boxes)
+  boxes.set = (id, box) => {
+    plant(box.root, { 'workspace/of-image': 'x' })
+    return add(id, box)
+  }
+  const { statuses, out } = await runSuite({
+    custom: { response_format: 'text', local: { command: 'echo', args: ['hi'] } },
+    suite: { environment: { type: 'opensandbox', image: 'any' } },
+    cases: { a: rules([{ only_changed: [] }, { files_exist: ['of-image'] }]) },
+    env,
+  })
+  expect(statuses, out).toEqual({ a: 'PASS' })
 })
