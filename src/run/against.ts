@@ -23,7 +23,7 @@ export interface OldSkills {
 
 interface OldSkill {
   skill: Skill
-  /** What a checkout cannot give it: ignored files, submodules and, under isolation, links. */
+  /** What a checkout cannot give it: ignored files, submodules and, under --environment, links. */
   lacks: string[]
 }
 
@@ -118,7 +118,7 @@ export async function skillsAt(
   const old: OldSkills = { skills: [], warnings: [] }
   for (const skill of suite.skills) {
     // A link in a stranger's history could carry the user's files into a sandbox.
-    const found = await checkOut(skill, ref, scratch, !suite.isolation).catch((error: unknown) => {
+    const found = await checkOut(skill, ref, scratch, !suite.isolation?.imposed).catch((error: unknown) => {
       throw new ExecutionError(`the skill cannot be read as it is at ${ref}: ${messageOf(error)}`, {
         kind: 'permanent',
         at,

@@ -7,6 +7,9 @@ import { UsageError } from './errors.js'
 /** Git sets these for its hooks. With them it would take any folder for the top of the work tree. */
 const HOOK_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
 
+/** A clone can hold a bare repository, whose config would name programs for git to run. */
+const NO_PROGRAMS = ['-c', 'safe.bareRepository=explicit', '-c', 'core.fsmonitor=false']
+
 /** Undefined when git fails or is not installed. */
 export function askGit(cwd: string, args: string[], input = '', variables = {}): Promise<string | undefined> {
   const options = {
@@ -15,7 +18,9 @@ export function askGit(cwd: string, args: string[], input = '', variables = {}):
     maxBuffer: Number.POSITIVE_INFINITY,
   }
   return new Promise((settle) => {
-    const { stdin } = execFile('git', args, options, (error, output) => settle(error ? undefined : output))
+    const { stdin } = execFile('git', [...NO_PROGRAMS, ...args], options, (error, output) =>
+      settle(error ? undefined : output),
+    )
     stdin?.on('error', () => {}).end(input)
   })
 }

@@ -44,6 +44,13 @@ export async function startRun({ filters, flags, config, vitestArgs }: RunComman
     fsModuleCache: false,
     attachmentsDir,
   }
+  const standaloneVite = {
+    cacheDir: join(scratch, 'cache'),
+    envDir: false as const,
+    // Vite would otherwise run the folder's PostCSS config, outside any sandbox.
+    css: { postcss: {} },
+    server: { fs: { allow: [attachmentsDir] } },
+  }
   const vitest = await startVitest(
     'test',
     [...filters, ...filter],
@@ -57,9 +64,7 @@ export async function startRun({ filters, flags, config, vitestArgs }: RunComman
     },
     {
       plugins: [evalcase(), htmlReporterLocator],
-      ...(config
-        ? {}
-        : { cacheDir: join(scratch, 'cache'), envDir: false, server: { fs: { allow: [attachmentsDir] } } }),
+      ...(config ? {} : standaloneVite),
     },
     { packageInstaller: await createPackageInstaller() },
   )
