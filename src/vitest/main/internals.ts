@@ -105,6 +105,15 @@ export function setDuration(test: TestCase, milliseconds: number): void {
   if (result) result.duration = milliseconds
 }
 
+/** Unless the user chose a number. Vitest 4 leaves that unset, and 5 fills in each project's default. */
+export function setDefaultWorkers(vitest: Vitest, workers: number): void {
+  type Config = { maxWorkers?: number; fileParallelism?: boolean; providedOptions?: { maxWorkers: boolean } }
+  const configs: Config[] = [vitest, ...vitest.projects].map(({ config }) => config)
+  const isChosen = ({ maxWorkers, fileParallelism, providedOptions }: Config): boolean =>
+    fileParallelism === false || (providedOptions?.maxWorkers ?? maxWorkers !== undefined)
+  if (!configs.some(isChosen)) for (const config of configs) config.maxWorkers = workers
+}
+
 export function mergedBlobCount(vitest: Vitest): number {
   return inside(vitest).state.blobs?.executionTimes.length ?? 0
 }

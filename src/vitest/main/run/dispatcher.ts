@@ -4,6 +4,7 @@ import { preload } from '../../../engine/engines.js'
 import { Run } from '../../../run/run.js'
 import { ADDRESS_KEY, type CaseReport } from '../../protocol.js'
 import type { Entry, EvalProject } from '../eval-project.js'
+import { setDefaultWorkers } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
 import type { Progress } from '../reporting/progress.js'
 import type { Terminal } from '../reporting/terminal.js'
@@ -50,11 +51,7 @@ export class Dispatcher {
     if (!concurrency) return
     const independent = await inVitestsOrder(this.vitest, entries.filter(canRunAhead))
     this.#ahead = independent.flatMap((entry) => this.runOf(entry) ?? [])
-    this.vitest.config.maxWorkers ??= workersFor(
-      this.vitest,
-      concurrency,
-      entries.length - independent.length,
-    )
+    setDefaultWorkers(this.vitest, workersFor(this.vitest, concurrency, entries.length - independent.length))
   }
 
   /** A worker is the first sign that Vitest's global setup has run, which may have started the agent. */
