@@ -10,5 +10,7 @@ PATH=$newer:$PATH
 
 package=$(npm pack --silent --pack-destination "$work" | tail -n 1)
 echo '{"private": true}' >"$work/package.json"
-(cd "$work" && npm install --silent --no-audit --no-fund "./$package" vitest@5 @vitest/{ui,coverage-v8}@5 && npx vitest --version)
+sandbox=@anthropic-ai/sandbox-runtime
+sandbox+=@$(node -p "require('./package.json').peerDependencies['$sandbox']")
+(cd "$work" && npm install --silent --no-audit --no-fund "./$package" vitest@5 @vitest/{ui,coverage-v8}@5 "$sandbox" && npx vitest --version)
 TEST_INSTALL=$work npx vitest run "${@:-test/e2e}"

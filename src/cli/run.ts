@@ -5,7 +5,7 @@ import { isBroken } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { startRun } from '../vitest/main/standalone/start.js'
 import { type Arguments, type Command, flagsOf } from './command.js'
-import { findVitestConfig } from './vitest-config.js'
+import { findVitestConfig, isInstalledFor } from './vitest-config.js'
 
 const filtersOf = ({ positionals }: Arguments): string[] =>
   positionals.map((filter) => (existsSync(filter) ? realpathSync(filter) : filter))
@@ -30,9 +30,9 @@ async function configForUsersCode(args: Arguments): Promise<string | undefined> 
   const { callsUsersCode } = await import('../run/users-code.js')
   const selected = await catalog.select(filtersOf(args))
   if (!selected.some(({ suite }) => !isBroken(suite) && callsUsersCode(suite))) return undefined
-  if (config.hasPlugin) return config.file
+  if (config.hasPlugin && isInstalledFor(config.file)) return config.file
   console.warn(
-    `evalcase: ${basename(config.file)} is not read, so your functions lack its aliases and setup files: add the plugin to it, or pass --config`,
+    `evalcase: ${basename(config.file)} is not read, so your functions lack its aliases and setup files: install evalcase here and add the plugin to it, or pass --config`,
   )
   return undefined
 }

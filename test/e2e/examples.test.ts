@@ -68,6 +68,7 @@ test('getting started takes a team with a function from a failure to a fix', asy
     'package.json': { type: 'module', devDependencies: { evalcase: '*' } },
     'tsconfig.json': {},
   })
+  project.linkPackages()
   expect(await follow('docs/getting-started.md#A function', project)).toEqual([0, 1, 0])
 })
 

@@ -13,7 +13,7 @@ export const REPOSITORY = resolve(import.meta.dirname, '../..')
 
 /** Where evalcase and the Vitest to test with are installed. `TEST_INSTALL` names a project that has other ones. */
 const INSTALL = process.env.TEST_INSTALL
-const PACKAGE = INSTALL ? join(INSTALL, 'node_modules/evalcase') : REPOSITORY
+export const PACKAGE = INSTALL ? join(INSTALL, 'node_modules/evalcase') : REPOSITORY
 const VITEST = join(INSTALL ?? REPOSITORY, 'node_modules/vitest')
 
 /** No test may start a real agent CLI, so these names lead to a script that fails. */

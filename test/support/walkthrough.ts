@@ -2,12 +2,12 @@
 import fs from 'node:fs'
 import { basename, join } from 'node:path'
 import { expect } from 'vitest'
-import { createProject, REPOSITORY } from './project.js'
+import { createProject, PACKAGE, REPOSITORY } from './project.js'
 
 /** A project where `evalcase` is on the PATH, as after a global install. */
 export function readerProject(files) {
   const project = createProject(files)
-  const script = `#!/bin/sh\nexec node "${REPOSITORY}/dist/main/cli.js" "$@"\n`
+  const script = `#!/bin/sh\nexec node "${PACKAGE}/dist/main/cli.js" "$@"\n`
   project.write({ '../bin/evalcase': script }, 0o755)
   return project
 }
