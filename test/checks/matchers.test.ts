@@ -37,7 +37,7 @@ const FILES = {
 async function grading(yaml, turns = TALK) {
   const { first, project, errors, suite } = await loadCase(INPUT + yaml, { files: FILES })
   expect(errors).toEqual([])
-  const attempt = { workspace: project.root, ownPaths: new Set(), masker: new Masker([]), suite }
+  const attempt = { workspace: project.root, ownPaths: new Set(), masker: new Masker([]), suite, warn() {} }
   return {
     evalCase: first,
     recording: { turns },
