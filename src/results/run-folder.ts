@@ -3,9 +3,9 @@ import fs from 'node:fs'
 import { join, posix } from 'node:path'
 import type { InferOutput } from 'valibot'
 import type { Variant } from '../suite/types.js'
-import { errorCode } from '../system/errors.js'
 import { safeName } from '../system/names.js'
 import { shortHash } from '../system/text.js'
+import { createNew } from '../system/write-file.js'
 import type { manifestSchema } from './schema/manifest.js'
 
 export const DEFAULT_OUTPUT = '.evalcase'
@@ -42,17 +42,6 @@ export interface OutputLocation {
 }
 
 export type SuiteKey = Pick<Manifest, 'skill_name' | 'eval_file' | 'project' | 'label'>
-
-/** False when something of that name is already there. */
-function createNew(create: () => unknown): boolean {
-  try {
-    create()
-    return true
-  } catch (error) {
-    if (errorCode(error) === 'EEXIST') return false
-    throw error
-  }
-}
 
 /** Equal for the runs of one suite, whatever its name. */
 export function suiteId({ project, eval_file, label }: Omit<SuiteKey, 'skill_name'>): string {

@@ -40,6 +40,7 @@ export async function withWorkspace<T>(
         return folders.workspace
       },
       hasWorkspace: () => folders.hasWorkspace,
+      blankWorkspace: () => folders.blank,
       whenFilled: (fill) => folders.whenFilled(fill),
       ownPaths: new Set(),
       get env() {

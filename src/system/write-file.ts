@@ -1,7 +1,19 @@
 import fs from 'node:fs'
+import { errorCode } from './errors.js'
 import { jsonPieces, type Piece } from './json-file.js'
 
 const SMALLEST_WRITE = 2 ** 16
+
+/** False when something of that name is already there. */
+export function createNew(create: () => unknown): boolean {
+  try {
+    create()
+    return true
+  } catch (error) {
+    if (errorCode(error) === 'EEXIST') return false
+    throw error
+  }
+}
 
 export function writePieces(file: string, flag: 'w' | 'a', pieces: Iterable<Piece>): void {
   const fd = fs.openSync(file, flag)

@@ -5,6 +5,7 @@ import type { Suite, Variant } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'
 import type { Masker } from '../system/mask.js'
 import type { Problem } from '../system/place.js'
+import type { BlankWorkspace } from './folders.js'
 import type { SkillInstaller } from './skills.js'
 
 /** What the stages of one attempt work with. */
@@ -20,6 +21,7 @@ export interface Attempt {
   /** A real path. The folder is made when this is first read, so an attempt that needs none costs none. */
   readonly workspace: string
   hasWorkspace(): boolean
+  blankWorkspace(): BlankWorkspace | undefined
   /** Calls `work` when the workspace is made, or at once if it is there. */
   whenFilled(work: () => void): void
   /** The paths in the workspace that evalcase made to call the agent. They are no evidence and no change of the agent's. */

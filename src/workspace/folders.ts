@@ -1,15 +1,27 @@
 // The temporary folders of one attempt. Each is made when it is first asked for.
-import { mkdtempSync } from 'node:fs'
+import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Folders } from '../environment/types.js'
 import { messageOf } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
 import { createKeptWorkspace, removeTree } from '../system/scratch.js'
+import { createNew } from '../system/write-file.js'
+
+/** A workspace that is not made yet and has nothing to go in it, so that another process can make it. */
+export interface BlankWorkspace {
+  path: string
+  /** That process has made it. */
+  adopt(): void
+}
+
+let attempts = 0
 
 export class AttemptFolders implements Folders {
   readonly shared: string[] = []
   readonly #temporary: string[] = []
   readonly #waiting: (() => void)[] = []
+  /** Of one length, so that no workspace's path is the start of another's. */
+  readonly #name = `workspace-${String(++attempts).padStart(8, '0')}`
   #workspace: string | undefined
   #failure: { error: unknown } | undefined
 
@@ -24,6 +36,24 @@ export class AttemptFolders implements Folders {
     return folder
   }
 
+  #adopt(): string {
+    this.#workspace = join(this.scratch, this.#name)
+    this.#temporary.push(this.#workspace)
+    return this.#workspace
+  }
+
+  #makeWorkspace(): string {
+    if (this.keepsWorkspace) return createKeptWorkspace()
+    // An agent that ran out of time may have made it with no word of that.
+    createNew(() => mkdirSync(join(this.scratch, this.#name), { mode: 0o700 }))
+    return this.#adopt()
+  }
+
+  get blank(): BlankWorkspace | undefined {
+    if (this.hasWorkspace || this.keepsWorkspace || this.#waiting.length > 0) return undefined
+    return { path: join(this.scratch, this.#name), adopt: () => void (this.#workspace ?? this.#adopt()) }
+  }
+
   get hasWorkspace(): boolean {
     return this.#workspace !== undefined
   }
@@ -32,7 +62,7 @@ export class AttemptFolders implements Folders {
     // A workspace that was only half filled must not pass for a whole one on a second look.
     if (this.#failure) throw this.#failure.error
     if (this.#workspace) return this.#workspace
-    this.#workspace = this.keepsWorkspace ? createKeptWorkspace() : this.#make('workspace-')
+    this.#workspace = this.#makeWorkspace()
     try {
       for (const work of this.#waiting.splice(0)) work()
     } catch (error) {

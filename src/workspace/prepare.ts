@@ -57,7 +57,7 @@ function hasContent({ fixture, copies = [], files, git }: CaseContext): boolean 
   return Boolean(fixture || git) || copies.length + files.length > 0
 }
 
-/** For an engine that ignores it, a workspace with nothing but skills is left to be made by whatever first looks. */
+/** Whatever first looks makes a workspace that is empty, or has only skills for an engine that ignores it. */
 export async function prepareWorkspace(
   attempt: Attempt,
   evalCase: Case,
@@ -66,7 +66,9 @@ export async function prepareWorkspace(
 ): Promise<void> {
   const { suite, installer, skills } = attempt
   const skillFiles = await installer.filesOf(skills, skillDir)
-  if (ignoresWorkspace && suite.setupSteps.length === 0 && !hasContent(evalCase.context))
+  const hasOnlySkills = suite.setupSteps.length === 0 && !hasContent(evalCase.context)
+  if (hasOnlySkills && skillFiles.length === 0 && !isElsewhere(suite)) return
+  if (hasOnlySkills && ignoresWorkspace)
     return attempt.whenFilled(() => copySkillFilesSync(attempt.workspace, skillFiles))
 
   for (const [index, { value, at }] of suite.setupSteps.entries())

@@ -97,3 +97,61 @@ test('a module that lacks the export or does not compile says so, and validate i
     error: expect.stringContaining('agent.ts'),
   })
 })
+
+const WRITER = `import fs from 'node:fs'
+export default (input) => {
+  const write = (workspace) => fs.writeFileSync(workspace + '/made.txt', 'x')
+  if (input.prompt === 'write') write(input.workspace)
+  if (input.prompt === 'write by kwarg') write(input.kwargs.folder)
+  if (input.prompt === 'delete') fs.rmdirSync(input.workspace)
+  if (input.prompt === 'list') return 'has ' + fs.readdirSync(input.workspace)
+  return 'done'
+}
+`
+
+function writerSuite(cases, custom = {}) {
+  const module = { transport: 'module', local: undefined, module: { path: 'agent.ts' }, ...custom }
+  const { 'SKILL.md': _, ...files } = suiteFiles({
+    custom: module,
+    suite: { name: 'demo' },
+    files: { 'agent.ts': WRITER },
+    cases,
+  })
+  return files
+}
+
+test('an empty workspace is made when a module asks for it, and what it does there is checked and replayed', async () => {
+  const changesNothing = rules([{ only_changed: ['other.txt'] }])
+  const cases = {
+    unasked: contains('done'),
+    idle: { expect: { files_exist: ['made.txt'] } },
+    writes: { input: { prompt: 'write' }, ...changesNothing },
+    later: { ...turns('hi', 'write', 'list'), ...contains('has made.txt') },
+    given: { input: { prompt: 'list' }, context: { files: { 'a.txt': 'a' } }, ...contains('has a.txt') },
+    deletes: { ...turns('delete', 'hi'), expect: { files_not_exist: ['made.txt'] } },
+  }
+  const project = createProject(writerSuite(cases))
+
+  const { statuses, rows, out, json } = await project.run()
+
+  const expected = { unasked: 'PASS', idle: 'FAIL', writes: 'FAIL', later: 'PASS', given: 'PASS' }
+  expect(statuses, out).toEqual({ ...expected, deletes: 'ERROR' })
+  expect(rows.deletes.error).toContain('the agent deleted its workspace')
+  expect(json('unasked/with_skill/attempt.json').recorded_files.workspace).toBe('')
+
+  const later = { ...cases.later, expect: { files_exist: ['made.txt'] } }
+  project.write({ 'evals/cases/later.yaml': writerSuite({ later })['evals/cases/later.yaml'] })
+  const replay = await project.run(['--replay'])
+
+  expect(replay.statuses, replay.out).toMatchObject(expected)
+  expect(replay.json('later/with_skill/attempt.json').replayed).toBe(true)
+})
+
+test('a module that is told its workspace in a kwarg finds it there', async () => {
+  const writes = { input: { prompt: 'write by kwarg' }, expect: { files_exist: ['made.txt'] } }
+  const project = createProject(writerSuite({ writes }, { kwargs: { folder: '${workspace}' } }))
+
+  const { statuses, out } = await project.run()
+
+  expect(statuses, out).toEqual({ writes: 'PASS' })
+})

@@ -1,4 +1,5 @@
 // Runs in the suite's worker: calls the user's function, and makes plain data of what it returns.
+import { mkdirSync } from 'node:fs'
 import { inspect } from 'node:util'
 import type { JobTools } from '../../system/jobs.js'
 import { isObject } from '../../system/json.js'
@@ -18,6 +19,8 @@ interface TurnRequest {
   /** `engine.custom.env`. */
   ownEnv: Record<string, string>
   input: Omit<AgentInput, 'state' | 'signal'>
+  /** The workspace is made only if the function asks where it is. */
+  isBlank: boolean
 }
 
 /** `interrupted` asks for what that conversation's last turn had brought. */
@@ -31,6 +34,7 @@ interface Conversation {
   state: AgentInput['state']
   seenMessages: Set<string>
   soFar: SoFar
+  madeWorkspace: boolean
 }
 
 /** By conversation id. It holds the user's own objects, so it cannot travel with each request. */
@@ -63,19 +67,32 @@ async function readReturned(
   }
 }
 
-export async function runAgent(
-  request: AgentRequest,
-  { load, signal }: JobTools,
-): Promise<AgentOutcome | undefined> {
-  if ('ended' in request) return void conversations.delete(request.ended)
-  if ('interrupted' in request) {
-    const report = conversations.get(request.interrupted)?.soFar.report()
-    return report && reported(report)
+function argumentOf(
+  { input, isBlank }: TurnRequest,
+  conversation: Conversation,
+  signal: AbortSignal,
+): AgentInput {
+  let { workspace } = input
+  return {
+    ...input,
+    state: conversation.state,
+    signal,
+    get workspace() {
+      if (isBlank && !conversation.madeWorkspace) mkdirSync(input.workspace, { recursive: true, mode: 0o700 })
+      conversation.madeWorkspace = isBlank
+      return workspace
+    },
+    set workspace(other) {
+      workspace = other
+    },
   }
-  const { input } = request
-  const { state = {}, seenMessages = new Set<string>() } = conversations.get(input.conversation_id) ?? {}
-  const conversation = { state, seenMessages, soFar: new SoFar() }
-  conversations.set(input.conversation_id, conversation)
+}
+
+async function takeTurn(
+  request: TurnRequest,
+  conversation: Conversation,
+  { load, signal }: JobTools,
+): Promise<AgentOutcome> {
   applyWorkerEnv(request.env, request.ownEnv)
   try {
     const exports = await load(request.path)
@@ -89,9 +106,31 @@ export async function runAgent(
       return { misfit: `has no function as its export ${request.export}. ${advice}` }
     }
     signal.throwIfAborted()
-    const returned: unknown = await agent({ ...input, state, signal })
-    return await readReturned(returned, input, conversation)
+    const returned: unknown = await agent(argumentOf(request, conversation, signal))
+    return await readReturned(returned, request.input, conversation)
   } catch (error) {
     return { thrown: describeThrown(error) }
   }
+}
+
+export async function runAgent(
+  request: AgentRequest,
+  tools: JobTools,
+): Promise<(AgentOutcome & { madeWorkspace?: boolean }) | undefined> {
+  if ('ended' in request) return void conversations.delete(request.ended)
+  if ('interrupted' in request) {
+    const report = conversations.get(request.interrupted)?.soFar.report()
+    return report && reported(report)
+  }
+  const id = request.input.conversation_id
+  const soFar = new SoFar()
+  const conversation = conversations.get(id) ?? {
+    state: {},
+    seenMessages: new Set(),
+    madeWorkspace: false,
+    soFar,
+  }
+  conversations.set(id, Object.assign(conversation, { soFar }))
+  const outcome = await takeTurn(request, conversation, tools)
+  return { ...outcome, madeWorkspace: conversation.madeWorkspace }
 }

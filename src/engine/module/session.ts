@@ -1,4 +1,5 @@
 // The module transport: one call of the user's function a turn, made in the suite's worker.
+import { namesWorkspace } from '../../suite/agent/custom/abilities.js'
 import type { ModuleTransport } from '../../suite/agent/custom/types.js'
 import type { CustomEngineConfig } from '../../suite/agent/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
@@ -45,7 +46,8 @@ export function openModuleSession(
   attempt: Attempt,
   suiteValues: Values,
 ): Session {
-  const base = sessionValues(suiteValues, attempt.workspace)
+  const blank = namesWorkspace(config) ? undefined : attempt.blankWorkspace()
+  const base = sessionValues(suiteValues, blank?.path ?? attempt.workspace)
   const conversation_id = String(base.conversation_id)
   const env = workerEnvOf(attempt.suite)
   const ownEnv = new Renderer(config, suiteValues).entries(config.env)
@@ -70,10 +72,20 @@ export function openModuleSession(
         kwargs: new Renderer(config, values).entries(config.kwargs),
         conversation_id,
       } as unknown as Omit<AgentInput, 'state' | 'signal'>
-      const request = { path: module.path, export: module.export, env, ownEnv, input }
+      const request = {
+        path: module.path,
+        export: module.export,
+        env,
+        ownEnv,
+        input,
+        isBlank: Boolean(blank),
+      }
       const result = await attempt
         .inWorker<typeof runAgent>('agent', request, call.signal)
-        .then((outcome) => resultFrom(outcome as AgentOutcome, module, attempt, call.messages))
+        .then((outcome) => {
+          if (outcome?.madeWorkspace) blank?.adopt()
+          return resultFrom(outcome as AgentOutcome, module, attempt, call.messages)
+        })
         .catch((error: unknown) => keepWhatHadCome(error, call.messages))
       sessionId = result.session_id
       return result

@@ -14,6 +14,7 @@ export interface AgentChanges {
   diff: string
 }
 
+const BLANK: Snapshot = { listing: new Map(), recent: new Map(), copies: new Map() }
 const NO_CHANGES: Changes = { after: new Map(), written: [], removed: [], own: [], files: [] }
 
 /** Waits for the work, and keeps its error for whoever needs its result. */
@@ -33,6 +34,10 @@ export class WorkspaceWatch {
   /** Call it when the workspace is prepared. It makes none for an attempt that has had no need of one. */
   async start(): Promise<void> {
     const { attempt } = this
+    if (attempt.blankWorkspace()) {
+      this.#before = async () => BLANK
+      return
+    }
     const copies = gradesChanges(this.evalCase)
     if (copies || attempt.hasWorkspace()) {
       this.#before = await settled(
@@ -47,7 +52,7 @@ export class WorkspaceWatch {
   }
 
   async findChanges(): Promise<Changes> {
-    if (!this.#before) return NO_CHANGES
+    if (!this.#before || !this.attempt.hasWorkspace()) return NO_CHANGES
     return findChanges(this.attempt.workspace, await this.#before(), this.attempt.ownPaths)
   }
 

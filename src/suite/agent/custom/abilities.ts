@@ -35,10 +35,14 @@ export function needsSessionId(agent: CustomAgent): boolean {
   return agent.stateful && !formatHasNone && !sends(agent, 'history', 'ui_messages', 'conversation_id')
 }
 
+/** Whether a template tells it where the workspace is. */
+export function namesWorkspace(agent: CustomAgent): boolean {
+  return sends(agent, 'workspace', 'input_file', 'output_file', 'session_input')
+}
+
 export function ignoresWorkspace(agent: CustomAgent): boolean {
   const { transport } = agent
-  if (transport.kind !== 'http' || transport.files.length > 0) return false
-  return !sends(agent, 'workspace', 'input_file', 'output_file', 'session_input')
+  return transport.kind === 'http' && transport.files.length === 0 && !namesWorkspace(agent)
 }
 
 function takesHistory(engine: EngineConfig): boolean {
