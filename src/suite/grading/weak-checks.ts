@@ -1,5 +1,6 @@
 // Checks that are legal and can hardly fail, which is rarely what their writer meant.
 import { posix } from 'node:path'
+import { REASONING_MARKS } from '../../checks/reasoning-marks.js'
 import { isObject } from '../../system/json.js'
 import { goRegex } from '../../system/regex.js'
 import { quote } from '../../system/text.js'
@@ -22,6 +23,11 @@ const ofNeedle: Suspicion = (text, found) => {
   if (/^\(\?[imsU]+\)/.test(text)) return 'is looked for as plain text. For a regex, use output_matches'
   return undefined
 }
+
+const ofReply: Suspicion = (text, found) =>
+  !found && REASONING_MARKS.flat().includes(text)
+    ? 'is not found where it marks the reasoning before a reply, since checks never see that'
+    : ofNeedle(text, found)
 
 const ofPattern: Suspicion = (text, found) => {
   if (found) return matchesEveryText(text) ? 'matches every text, so it checks nothing' : undefined
@@ -82,7 +88,7 @@ const SUSPICIONS: [way: RegExp, suspicion: Suspicion][] = [
   [/^files_|^file_(json|matches)\/path$/, ofPath],
   [/^tools?_/, ofTool],
   [/^command_/, ofCommand],
-  [/^(must_|output_contains|turn_)/, ofNeedle],
+  [/^(must_|output_contains|turn_)/, ofReply],
 ]
 
 interface Argument {
