@@ -32,10 +32,9 @@ const ROWS = {
     cases: 1024,
     atOnce: 256,
     url: `${url}?delay=2000`,
-    runs: 1,
   },
   many: { title: '20,000 local cases', cases: 20_000, runs: 1 },
-  large: { title: '500 HTTP cases with 1 MiB replies', cases: 500, url: `${url}?bytes=${1 << 20}`, runs: 1 },
+  large: { title: '500 HTTP cases with 1 MiB replies', cases: 500, url: `${url}?bytes=${1 << 20}` },
   idle: { title: 'One unit test and no suite', runs: 21 },
 }
 const names = positionals.length > 0 ? positionals : [...Object.keys(ROWS), 'watch', ...Object.keys(SCALE)]
