@@ -1,4 +1,5 @@
 // The temporary folders of one attempt. Each is made when it is first asked for.
+import { randomUUID } from 'node:crypto'
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Folders } from '../environment/types.js'
@@ -14,14 +15,12 @@ export interface BlankWorkspace {
   adopt(): void
 }
 
-let attempts = 0
-
 export class AttemptFolders implements Folders {
   readonly shared: string[] = []
   readonly #temporary: string[] = []
   readonly #waiting: (() => void)[] = []
-  /** Of one length, so that no workspace's path is the start of another's. */
-  readonly #name = `workspace-${String(++attempts).padStart(8, '0')}`
+  /** Random, since an agent may key its own state on it. */
+  readonly #name = `workspace-${randomUUID().slice(-12)}`
   #workspace: string | undefined
   #failure: { error: unknown } | undefined
 
