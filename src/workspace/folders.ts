@@ -19,15 +19,18 @@ export class AttemptFolders implements Folders {
   readonly shared: string[] = []
   readonly #temporary: string[] = []
   readonly #waiting: (() => void)[] = []
-  /** Random, since an agent may key its own state on it. */
-  readonly #name = `workspace-${randomUUID().slice(-12)}`
+  /** Where the workspace goes, unless it is kept. */
+  readonly #path: string
   #workspace: string | undefined
   #failure: { error: unknown } | undefined
 
   constructor(
     private readonly scratch: string,
     private readonly keepsWorkspace = false,
-  ) {}
+  ) {
+    // Random, since an agent may key its own state on it.
+    this.#path = join(scratch, `workspace-${randomUUID().slice(-12)}`)
+  }
 
   #make(prefix: string): string {
     const folder = mkdtempSync(join(this.scratch, prefix))
@@ -36,21 +39,25 @@ export class AttemptFolders implements Folders {
   }
 
   #adopt(): string {
-    this.#workspace = join(this.scratch, this.#name)
-    this.#temporary.push(this.#workspace)
-    return this.#workspace
+    this.#temporary.push(this.#path)
+    return this.#path
   }
 
   #makeWorkspace(): string {
     if (this.keepsWorkspace) return createKeptWorkspace()
     // An agent that ran out of time may have made it with no word of that.
-    createNew(() => mkdirSync(join(this.scratch, this.#name), { mode: 0o700 }))
+    createNew(() => mkdirSync(this.#path, { mode: 0o700 }))
     return this.#adopt()
   }
 
   get blank(): BlankWorkspace | undefined {
     if (this.hasWorkspace || this.keepsWorkspace || this.#waiting.length > 0) return undefined
-    return { path: join(this.scratch, this.#name), adopt: () => void (this.#workspace ?? this.#adopt()) }
+    return {
+      path: this.#path,
+      adopt: () => {
+        this.#workspace ??= this.#adopt()
+      },
+    }
   }
 
   get hasWorkspace(): boolean {

@@ -78,8 +78,10 @@ function argumentOf(
     state: conversation.state,
     signal,
     get workspace() {
-      if (isBlank && !conversation.madeWorkspace) mkdirSync(input.workspace, { recursive: true, mode: 0o700 })
-      conversation.madeWorkspace = isBlank
+      if (isBlank && !conversation.madeWorkspace) {
+        mkdirSync(input.workspace, { recursive: true, mode: 0o700 })
+        conversation.madeWorkspace = true
+      }
       return workspace
     },
     set workspace(other) {
