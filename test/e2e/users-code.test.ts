@@ -86,3 +86,22 @@ test('a module that never yields is an ERROR, and the run ends', async () => {
   expect([code, rows.spins.status]).toEqual([1, 'ERROR'])
   expect(out).toContain('a function never yields, so its worker is ended')
 })
+
+test("the worker lets go of an attempt's state when the attempt is over", async () => {
+  const source = `import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
+setFlagsFromString('--expose-gc')
+const states = []
+export default ({ state }) => {
+  runInNewContext('gc')()
+  const held = states.filter((each) => each.deref()).length
+  states.push(new WeakRef(state))
+  return held + ' held'
+}`
+  const cases = { a: contains('0 held'), b: contains('0 held'), c: contains('0 held') }
+  const project = createProject(moduleSuite(source, cases, { suite: { cases: { parallelism: 1 } } }))
+  const { code, out } = await project.vitest(['run'])
+
+  expect(code, out).toBe(0)
+  expect(out).toContain('3 passed, 0 failed')
+})

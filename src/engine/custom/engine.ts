@@ -6,7 +6,7 @@ import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { loadHttpClient } from '../../system/http.js'
 import { ensureProcessHost } from '../../system/processes.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { openModuleSession } from '../module/session.js'
+import { moduleSessions } from '../module/session.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
 import { openAcpSession } from './acp.js'
 import { readPayload } from './formats/read.js'
@@ -14,7 +14,7 @@ import { sendOverHttp } from './http.js'
 import { sendLocal } from './local.js'
 import type { Payload } from './payload.js'
 import { ServiceRunner } from './service.js'
-import { callValues, Renderer, sessionValues, suiteValues } from './variables.js'
+import { callValues, Renderer, sessionValues, suiteValues, type Values } from './variables.js'
 
 /** A command or an endpoint: each call is a request filled in from templates, and a payload that answers it. */
 function openSession(
@@ -71,6 +71,12 @@ function openSession(
 export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
   const { transport } = config
   const service = config.service && new ServiceRunner(config.service, config, suite)
+  const open: (attempt: Attempt, values: Values) => Session | Promise<Session> =
+    transport.kind === 'module'
+      ? moduleSessions(config, transport, suite)
+      : transport.kind === 'acp'
+        ? (attempt, values) => openAcpSession(config, transport, attempt, values)
+        : (attempt) => openSession(config, transport, attempt, service)
   return {
     skillDir: transport.kind === 'acp' ? transport.skillsFolder : '',
     stateful: config.stateful,
@@ -82,12 +88,7 @@ export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
       if (transport.kind === 'local') ensureProcessHost()
       await service?.ready()
     },
-    async open(attempt) {
-      const values = suiteValues(config, suite, service?.port)
-      if (transport.kind === 'module') return openModuleSession(config, transport, attempt, values)
-      if (transport.kind === 'acp') return openAcpSession(config, transport, attempt, values)
-      return openSession(config, transport, attempt, service)
-    },
+    open: async (attempt) => open(attempt, suiteValues(config, suite, service?.port)),
     close: async () => service?.stop(),
   }
 }

@@ -21,10 +21,12 @@ interface TurnRequest {
   input: Omit<AgentInput, 'state' | 'signal'>
   /** The workspace is made only if the function asks where it is. */
   isBlank: boolean
+  /** The ids of other conversations, which are over. */
+  ended: string[]
 }
 
 /** `interrupted` asks for what that conversation's last turn had brought. */
-type AgentRequest = TurnRequest | { interrupted: string } | { ended: string }
+type AgentRequest = TurnRequest | { interrupted: string }
 
 /** Results cross as JSON, so that checks see a tool's arguments as they are stored. */
 export type AgentOutcome =
@@ -119,11 +121,11 @@ export async function runAgent(
   request: AgentRequest,
   tools: JobTools,
 ): Promise<(AgentOutcome & { madeWorkspace?: boolean }) | undefined> {
-  if ('ended' in request) return void conversations.delete(request.ended)
   if ('interrupted' in request) {
     const report = conversations.get(request.interrupted)?.soFar.report()
     return report && reported(report)
   }
+  for (const ended of request.ended) conversations.delete(ended)
   const id = request.input.conversation_id
   const soFar = new SoFar()
   const conversation = conversations.get(id) ?? {

@@ -2,11 +2,12 @@
 import { namesWorkspace } from '../../suite/agent/custom/abilities.js'
 import type { ModuleTransport } from '../../suite/agent/custom/types.js'
 import type { CustomEngineConfig } from '../../suite/agent/types.js'
+import type { Suite } from '../../suite/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
 import type { JsonObject } from '../../system/json.js'
 import { LIMITS, overLimit } from '../../system/limits.js'
 import { displayPath } from '../../system/place.js'
-import { workerEnvOf } from '../../system/worker-env.js'
+import { type WorkerEnv, workerEnvOf } from '../../system/worker-env.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { interruptedBy, resultOf } from '../custom/report.js'
 import { readSessionResult } from '../custom/result.js'
@@ -40,16 +41,23 @@ function resultFrom(
   return readSessionResult({ text, source: 'result', processExitCode: 0 }, attempt.warn)
 }
 
-export function openModuleSession(
+/** What the sessions of one engine share. */
+interface Shared {
+  env: WorkerEnv
+  /** Conversations that the worker may forget. It hears of them with the next turn, which saves a call for each. */
+  ended: string[]
+}
+
+function openSession(
   config: CustomEngineConfig,
   module: ModuleTransport,
+  { env, ended }: Shared,
   attempt: Attempt,
   suiteValues: Values,
 ): Session {
   const blank = namesWorkspace(config) ? undefined : attempt.blankWorkspace()
   const base = sessionValues(suiteValues, blank?.path ?? attempt.workspace)
   const conversation_id = String(base.conversation_id)
-  const env = workerEnvOf(attempt.suite)
   const ownEnv = new Renderer(config, suiteValues).entries(config.env)
   let sessionId: string | undefined
 
@@ -79,6 +87,7 @@ export function openModuleSession(
         ownEnv,
         input,
         isBlank: Boolean(blank),
+        ended: ended.splice(0),
       }
       const result = await attempt
         .inWorker<typeof runAgent>('agent', request, call.signal)
@@ -90,11 +99,15 @@ export function openModuleSession(
       sessionId = result.session_id
       return result
     },
-    async close() {
-      // Not awaited: a function that never yields keeps its worker from answering, and one that is gone holds nothing.
-      attempt
-        .inWorker<typeof runAgent>('agent', { ended: conversation_id }, new AbortController().signal)
-        .catch(() => {})
-    },
+    close: async () => void ended.push(conversation_id),
   }
+}
+
+export function moduleSessions(
+  config: CustomEngineConfig,
+  module: ModuleTransport,
+  suite: Suite,
+): (attempt: Attempt, suiteValues: Values) => Session {
+  const shared = { env: workerEnvOf(suite), ended: [] }
+  return (attempt, suiteValues) => openSession(config, module, shared, attempt, suiteValues)
 }

@@ -12,12 +12,14 @@ const JOBS: Record<JobName, () => Promise<Job>> = {
 
 export function jobRunner(load: JobTools['load'], logOf: (position: number) => Log): WorkerCalls {
   const running = new Map<number, AbortController>()
+  const jobs: Partial<Record<JobName, Job>> = {}
   return {
     async runJob(jobId, position, name, input) {
       const controller = new AbortController()
       running.set(jobId, controller)
       try {
-        const job = await JOBS[name]()
+        const job = jobs[name] ?? (await JOBS[name]())
+        jobs[name] = job
         return await withLogs(logOf(position), () => job(input as never, { load, signal: controller.signal }))
       } catch (error) {
         // What the user's code throws may not be cloneable.
