@@ -98,6 +98,38 @@ test('a module that lacks the export or does not compile says so, and validate i
   })
 })
 
+test('a function of another shape is ERROR, with what to write instead', async () => {
+  const wrapper = 'export default ({ prompt }) => yourAgent(prompt)'
+  const shapes = {
+    joins: ["export default (question) => 'hi, you said ' + question", wrapper],
+    lowers: ['export default (question) => question.toLowerCase()', wrapper],
+    instance: ['export default new (class { ask() {} })()', wrapper],
+    response: ["export default () => new Response('hi')", 'returned an object of the class Response'],
+    yields: ["export default async function* () { yield 'hi' }", 'returned a stream. Return text'],
+    alias: ["export { default } from '@/agent'", 'set resolve.alias'],
+  }
+  const custom = { transport: 'module', local: undefined, module: { path: 'agent.ts' } }
+  const project = createProject()
+  for (const [name, [source]] of Object.entries(shapes))
+    project.write(
+      suiteFiles({
+        name,
+        folder: name,
+        custom,
+        files: { 'agent.ts': source },
+        cases: { one: contains('hi') },
+      }),
+    )
+
+  const { out } = await project.run()
+
+  for (const [name, [, advice]] of Object.entries(shapes))
+    expect(project.results(`.evalcase/${name}`).rows.one, out).toMatchObject({
+      status: 'ERROR',
+      error: expect.stringContaining(advice),
+    })
+})
+
 const WRITER = `import fs from 'node:fs'
 export default (input) => {
   const write = (workspace) => fs.writeFileSync(workspace + '/made.txt', 'x')

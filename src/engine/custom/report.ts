@@ -1,6 +1,7 @@
 // An answer in another's format, once it has been read.
 import type { TranscriptEntry } from '../../checks/recording.js'
 import { type Excerpt, ExecutionError } from '../../system/errors.js'
+import type { Problem } from '../../system/place.js'
 import { awaitsTool, whyUnfinished } from '../finish.js'
 import type { Message, SessionResult } from '../types.js'
 
@@ -12,6 +13,9 @@ export interface Report extends Pick<SessionResult, Figures | 'session_id' | 'mo
   entries?: TranscriptEntry[]
   /** Why the answer is not whole. What had come is kept with it. */
   fault?: string
+  /** Why `entries` may lack calls. A rule that forbids one is then ERROR. */
+  gap?: string
+  warning?: string
 }
 
 /** An agent may end its turn with a tool call, which rules can then check. A bare model may not. */
@@ -29,14 +33,28 @@ function transcriptOf(entries: TranscriptEntry[], reply: string, messages: Messa
   return [...asked, ...entries, ...(endsWithReply ? [] : [{ role: 'assistant' as const, content: reply }])]
 }
 
-export function resultOf(report: Report, messages: Message[], excerpts: Excerpt[] = []): SessionResult {
-  const { reply, entries, fault, ...rest } = report
+function outputWithoutCall(entries: TranscriptEntry[]): string | undefined {
+  const has = (role: TranscriptEntry['role']): boolean => entries.some((entry) => entry.role === role)
+  return has('tool_result') && !has('tool_call')
+    ? 'the result has the output of a tool, but no call'
+    : undefined
+}
+
+export function resultOf(
+  report: Report,
+  messages: Message[],
+  warn: (problem: Problem) => void,
+  excerpts: Excerpt[] = [],
+): SessionResult {
+  const { reply, entries, fault, gap = entries && outputWithoutCall(entries), warning, ...rest } = report
+  for (const message of fault ? [] : [gap, warning]) if (message) warn({ message })
   const transcript = entries ? transcriptOf(entries, reply, messages) : []
   return {
     ...rest,
     exit_code: 0,
     reply,
     transcript,
+    omitsCalls: Boolean(gap),
     fault: fault ? new ExecutionError(fault, { excerpts }) : undefined,
     archive: { exit_code: 0, final_message: reply, ...rest, ...(entries && { transcript }) },
     excerpts,

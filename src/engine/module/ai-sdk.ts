@@ -3,13 +3,15 @@ import type { TranscriptEntry } from '../../checks/recording.js'
 import { isObject } from '../../system/json.js'
 import { reportedError } from '../api/protocol.js'
 import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../custom/report.js'
+import { awaitsTool } from '../finish.js'
+import { readCall } from '../tool-calls.js'
 import { fromBlocks } from '../transcript.js'
 import type { SoFar } from './so-far.js'
 
 interface Step {
   content: { type: string; isAutomatic?: boolean }[]
   finishReason?: string
-  response?: { modelId?: string }
+  response?: { modelId?: string; messages?: { role: string; content: { type: string }[] }[] }
 }
 
 interface Generation {
@@ -18,7 +20,7 @@ interface Generation {
 }
 
 interface Streaming {
-  fullStream: AsyncIterable<{ type: string; error?: unknown; text?: string }>
+  fullStream: AsyncIterable<{ type: string; error?: unknown; text?: string; usage?: unknown }>
   steps: PromiseLike<Step[]>
   totalUsage: PromiseLike<unknown>
 }
@@ -56,6 +58,18 @@ function entriesOf({ content }: Step, index: number): TranscriptEntry[] {
   return fromBlocks('assistant', parts, `steps[${index}].content`)
 }
 
+/** A generation that goes on from an approval starts with that tool's result. Its arguments are in the one before. */
+function approvedCalls({ response }: Step): TranscriptEntry[] {
+  const [first] = response?.messages ?? []
+  const results = first?.role === 'tool' ? first.content.filter(({ type }) => type === 'tool-result') : []
+  const field = 'response.messages[0]'
+  return results.flatMap((part) => [readCall(part, field), ...fromBlocks('assistant', [part], field)])
+}
+
+const RESUMED = 'the result goes on from an approval, and lacks the calls and tokens from before it'
+const STOPPED =
+  "the generation stopped at a tool's result, so its reply is the text from before that call. To let it go on, raise stopWhen"
+
 /** The reply is the last step's text, as the result's own `text` is. */
 export function readGeneration({ steps, totalUsage }: Generation): Report {
   const last = steps.at(-1)
@@ -63,9 +77,14 @@ export function readGeneration({ steps, totalUsage }: Generation): Report {
   const paused = last?.content.some(
     ({ type, isAutomatic }) => type === 'tool-approval-request' && !isAutomatic,
   )
+  const reply = texts?.join('') ?? ''
+  const approved = steps.slice(0, 1).flatMap(approvedCalls)
+  const ranTool = last?.content.some(({ type }) => type === 'tool-result' || type === 'tool-error')
   return {
-    reply: texts?.join('') ?? '',
-    entries: steps.flatMap(entriesOf),
+    reply,
+    entries: [...approved, ...steps.flatMap(entriesOf)],
+    gap: approved.length > 0 ? RESUMED : undefined,
+    warning: reply && ranTool && awaitsTool(last?.finishReason) ? STOPPED : undefined,
     turns: steps.length,
     model: last?.response?.modelId,
     fault: paused ? AWAITS_APPROVAL : whyAgentUnfinished(last?.finishReason),
@@ -79,6 +98,11 @@ export async function readStreaming(result: Streaming, soFar: SoFar): Promise<Re
   for await (const part of result.fullStream) {
     if (part.type === 'text-delta') soFar.addText(part.text ?? '')
     if (TOOL_PART.test(part.type)) soFar.add(fromBlocks('assistant', [part], 'fullStream'))
+    if (part.type === 'finish-step') {
+      const { input_tokens = 0, output_tokens = 0 } = aiSdkUsage(part.usage)
+      soFar.tokens.input_tokens += input_tokens
+      soFar.tokens.output_tokens += output_tokens
+    }
     if (part.type === 'error' || part.type === 'abort') stop ??= part
   }
   const whole = await Promise.all([result.steps, result.totalUsage]).then(

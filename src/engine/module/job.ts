@@ -1,6 +1,5 @@
 // Runs in the suite's worker: calls the user's function, and makes plain data of what it returns.
 import { mkdirSync } from 'node:fs'
-import { inspect } from 'node:util'
 import type { JobTools } from '../../system/jobs.js'
 import { isObject } from '../../system/json.js'
 import { describeThrown, type Thrown } from '../../system/stack.js'
@@ -9,6 +8,7 @@ import type { Report } from '../custom/report.js'
 import type { AgentInput } from './agent.js'
 import { isGeneration, isStreaming, readGeneration, readStreaming } from './ai-sdk.js'
 import { isGraphState, readGraphState } from './langgraph.js'
+import { noFunction, refuseAsText, unreadable, withAdvice } from './misfits.js'
 import { isRunResult, readRunResult } from './openai-agents.js'
 import { SoFar } from './so-far.js'
 
@@ -59,14 +59,7 @@ async function readReturned(
     return { sessionResultJson: JSON.stringify({ ...value, exit_code: value.exit_code ?? 0 }) }
   if (isGeneration(value)) return reported(readGeneration(value))
   if (isGraphState(value)) return reported(readGraphState(value, input, seenMessages))
-  const found = isObject(value)
-    ? `an object with the keys ${Object.keys(value).join(', ') || '(none)'}`
-    : Array.isArray(value)
-      ? 'a list'
-      : inspect(value)
-  return {
-    misfit: `returned ${found}. Return text, {final_message, transcript}, or the result of the AI SDK, @openai/agents or LangGraph`,
-  }
+  return { misfit: unreadable(value) }
 }
 
 function argumentOf(
@@ -75,7 +68,7 @@ function argumentOf(
   signal: AbortSignal,
 ): AgentInput {
   let { workspace } = input
-  return {
+  const argument = {
     ...input,
     state: conversation.state,
     signal,
@@ -90,6 +83,7 @@ function argumentOf(
       workspace = other
     },
   }
+  return Object.defineProperty(argument, Symbol.toPrimitive, { value: refuseAsText })
 }
 
 async function takeTurn(
@@ -101,19 +95,12 @@ async function takeTurn(
   try {
     const exports = await load(request.path)
     const agent = exports[request.export]
-    if (typeof agent !== 'function') {
-      const functions = Object.keys(exports).filter((name) => typeof exports[name] === 'function')
-      const advice =
-        functions.length > 0
-          ? `Set module.export to one of: ${functions.join(', ')}`
-          : 'It exports no function'
-      return { misfit: `has no function as its export ${request.export}. ${advice}` }
-    }
+    if (typeof agent !== 'function') return { misfit: noFunction(exports, request.export) }
     signal.throwIfAborted()
     const returned: unknown = await agent(argumentOf(request, conversation, signal))
     return await readReturned(returned, request.input, conversation)
   } catch (error) {
-    return { thrown: describeThrown(error) }
+    return { thrown: withAdvice(describeThrown(error)) }
   }
 }
 

@@ -29,6 +29,7 @@ interface GraphMessage {
   invalid_tool_calls?: unknown[]
   tool_call_id?: string
   status?: string
+  additional_kwargs?: { lc_source?: string }
   usage_metadata?: {
     input_tokens?: number
     output_tokens?: number
@@ -40,6 +41,7 @@ interface GraphMessage {
 interface GraphState {
   messages: GraphMessage[]
   structuredResponse?: unknown
+  /** Empty at a breakpoint such as `interruptBefore`. */
   __interrupt__?: unknown[]
 }
 
@@ -78,6 +80,26 @@ function entriesOf(message: GraphMessage, index: number): TranscriptEntry[] {
   ]
 }
 
+const TRIMMED =
+  "the graph removed or summarised some of this turn's messages, with their tool calls and tokens"
+
+/** The turn's own message is gone. A graph may also reword it, or take it under a key of its own. */
+function wasTrimmed(state: GraphState, { prompt }: Talk): boolean {
+  const asked = state.messages.filter((message) => roleOf(message) === 'user')
+  if (asked.some(({ content }) => chatText(content) === prompt)) return false
+  if (state.messages.some(({ additional_kwargs }) => additional_kwargs?.lc_source === 'summarization'))
+    return true
+  // LangGraph gives each message an id, so a list without them was put together by other code.
+  return asked.length === 0 && state.messages.every(({ id }) => id) && !Object.values(state).includes(prompt)
+}
+
+/** Structured output through a tool leaves a placeholder as the last message. A `returnDirect` tool leaves none. */
+function replyOf({ structuredResponse }: GraphState, said: string | undefined, end?: GraphMessage): string {
+  const structured = JSON.stringify(structuredResponse)
+  if (said && said !== `Returning structured response: ${structured}`) return said
+  return structured ?? ((end && roleOf(end) === 'tool' && chatText(end.content)) || '')
+}
+
 export function readGraphState(state: GraphState, talk: Talk, seen: Set<string>): Report {
   const messages = newMessages(state.messages, talk, seen)
   const last = messages.findLast((message) => roleOf(message) !== 'tool')
@@ -87,14 +109,15 @@ export function readGraphState(state: GraphState, talk: Talk, seen: Set<string>)
   const answered = last && roleOf(last) === 'assistant'
   const metadata = last?.response_metadata ?? {}
   const reason = metadata.incomplete_details?.reason ?? REASON_KEYS.map((key) => metadata[key]).find(Boolean)
-  const unended = state.__interrupt__?.length
+  const unended = state.__interrupt__
     ? 'the graph stopped at an interrupt'
     : answered
       ? undefined
       : 'the graph added no reply to its messages'
   return {
-    reply: (answered && chatText(last.content)) || (JSON.stringify(state.structuredResponse) ?? ''),
+    reply: replyOf(state, answered ? chatText(last.content) : undefined, messages.at(-1)),
     entries: messages.flatMap(entriesOf),
+    gap: wasTrimmed(state, talk) ? TRIMMED : undefined,
     model: metadata.model_name ?? metadata.model,
     input_tokens: sum((usage) => usage.input_tokens),
     output_tokens: sum((usage) => usage.output_tokens),

@@ -29,6 +29,8 @@ interface ProviderData {
 interface RunItem {
   type: string
   rawItem: Item
+  /** A tool that `asTool` made of an agent has `on`. */
+  agent?: { tools?: { name?: string; on?: unknown }[] }
 }
 
 interface RunEvent {
@@ -38,9 +40,14 @@ interface RunEvent {
 
 interface RunResult {
   newItems: RunItem[]
-  rawResponses: { providerData?: ProviderData }[]
+  rawResponses: { providerData?: ProviderData; usage?: { requests?: number } }[]
   runContext: {
-    usage: { inputTokens: number; outputTokens: number; inputTokensDetails?: Record<string, number>[] }
+    usage: {
+      requests?: number
+      inputTokens: number
+      outputTokens: number
+      inputTokensDetails?: Record<string, number>[]
+    }
   }
   interruptions?: unknown[]
   finalOutput?: unknown
@@ -83,6 +90,8 @@ async function drain(run: RunResult, soFar: SoFar): Promise<ProviderData | undef
   const stream = run.toStream?.()
   let last: ProviderData | undefined
   for await (const { item, data } of stream && !stream.locked ? stream : []) {
+    const { inputTokens, outputTokens } = run.runContext.usage
+    Object.assign(soFar.tokens, { input_tokens: inputTokens, output_tokens: outputTokens })
     if (item?.type.startsWith('tool_call')) soFar.add(entriesOf(item.rawItem, 'item'))
     if (data?.type === 'output_text_delta') soFar.addText(data.delta ?? '')
     if (data?.type === 'response_started') last = undefined
@@ -90,6 +99,18 @@ async function drain(run: RunResult, soFar: SoFar): Promise<ProviderData | undef
   }
   await run.completed
   return last
+}
+
+/** An agent that is used as a tool leaves no items, only its requests. It needs one to answer, so a second follows a call. */
+function subagentGap({ newItems, rawResponses, runContext }: RunResult): string | undefined {
+  const asked = newItems.filter(
+    ({ type, rawItem, agent }) =>
+      type === 'tool_call_item' && agent?.tools?.some(({ name, on }) => on && name === rawItem.name),
+  )
+  const own = rawResponses.reduce((sum, { usage }) => sum + (usage?.requests ?? 1), 0)
+  if (asked.length === 0 || (runContext.usage.requests ?? own) - own <= asked.length) return undefined
+  const names = new Set(asked.map(({ rawItem }) => rawItem.name))
+  return `the agent behind the tool ${[...names].join(' or ')} made tool calls, which the result does not hold`
 }
 
 export async function readRunResult(run: RunResult, soFar: SoFar): Promise<Report> {
@@ -108,6 +129,7 @@ export async function readRunResult(run: RunResult, soFar: SoFar): Promise<Repor
   return {
     reply: typeof output === 'string' ? output : (JSON.stringify(output) ?? ''),
     entries,
+    gap: subagentGap(run),
     turns: run.rawResponses.length,
     model: answer?.model,
     input_tokens: inputTokens,

@@ -37,7 +37,7 @@ function resultFrom(
   const text = 'reportJson' in outcome ? outcome.reportJson : outcome.sessionResultJson
   if (Buffer.byteLength(text) > LIMITS.resultBytes)
     throw new ExecutionError(overLimit('the result', LIMITS.resultBytes), { at })
-  if ('reportJson' in outcome) return resultOf(JSON.parse(text), messages)
+  if ('reportJson' in outcome) return resultOf(JSON.parse(text), messages, attempt.warn)
   return readSessionResult({ text, source: 'result', processExitCode: 0 }, attempt.warn)
 }
 

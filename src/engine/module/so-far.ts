@@ -7,6 +7,7 @@ import { joinMessages } from '../reasoning.js'
 export class SoFar {
   readonly #entries: TranscriptEntry[] = []
   #bytes = 0
+  readonly tokens = { input_tokens: 0, output_tokens: 0 }
 
   #count(text: string): void {
     this.#bytes += Buffer.byteLength(text)
@@ -29,6 +30,6 @@ export class SoFar {
   report(): Report | undefined {
     const entries = this.#entries
     const reply = joinMessages(entries.flatMap(({ content }) => content ?? []))
-    return entries.length > 0 ? { reply, entries } : undefined
+    return entries.length > 0 ? { reply, entries, ...this.tokens } : undefined
   }
 }

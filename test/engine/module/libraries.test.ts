@@ -24,6 +24,14 @@ const tools = Object.fromEntries(actions.map(([name, execute]) => [name, tool({ 
 const settings = { model, tools, stopWhen: stepCountIs(5) }
 export const whole = ({ messages, signal }) => generateText({ ...settings, messages, abortSignal: signal })
 export const streamed = ({ messages }) => streamText({ ...settings, messages })
+const approving = (generate) => async ({ messages }) => {
+  const guarded = { ...settings, tools: { get_order: { ...tools.get_order, needsApproval: true } } }
+  const { content, response } = await generateText({ ...guarded, messages })
+  const approvalId = content.find(({ type }) => type === 'tool-approval-request')?.approvalId
+  const answer = { role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved: true }] }
+  return generate({ ...guarded, messages: approvalId ? [...messages, ...response.messages, answer] : messages })
+}
+export const [approved, approvedStream] = [approving(generateText), approving(streamText)]
 `,
   'openai-agents.ts': `${SHARED}
 import { Agent, OpenAIProvider, run, setTracingDisabled, tool, user } from '@openai/agents'
@@ -36,11 +44,19 @@ const talk = (stream, useResponses) => async ({ prompt, state }) => {
   return state.last
 }
 export const [whole, streamed] = [talk(false, false), talk(true, false)]
+const delegating = (stream) => async ({ prompt }) => {
+  const model = await new OpenAIProvider({ baseURL, apiKey: 'none', useResponses: false }).getModel('shop')
+  const clerk = new Agent({ name: 'clerk', model, tools })
+  const ask = clerk.asTool({ toolName: 'ask', toolDescription: 'ask', parameters: schema, inputBuilder: () => prompt })
+  return run(new Agent({ name: 'shop', model, tools: [ask] }), 'call ask', { stream })
+}
+export const [delegates, delegatesStream] = [delegating(false), delegating(true)]
 export const [wholeResponse, streamedResponse] = [talk(false, true), talk(true, true)]
 `,
   'langgraph.ts': `${SHARED}
 import { tool } from '@langchain/core/tools'
-import { MemorySaver } from '@langchain/langgraph'
+import { RemoveMessage } from '@langchain/core/messages'
+import { MemorySaver, MessagesAnnotation, StateGraph } from '@langchain/langgraph'
 import { createReactAgent } from '@langchain/langgraph/prebuilt'
 import { ChatOpenAI } from '@langchain/openai'
 const llm = new ChatOpenAI({ model: 'shop', apiKey: 'none', configuration: { baseURL } })
@@ -49,6 +65,13 @@ const [remembering, forgetting] = [new MemorySaver(), undefined].map((checkpoint
 export const thread = ({ prompt, conversation_id }) =>
   remembering.invoke({ messages: [{ role: 'user', content: prompt }] }, { configurable: { thread_id: conversation_id } })
 export const whole = ({ messages }) => forgetting.invoke({ messages })
+const trim = ({ messages }) => ({ messages: messages.length > 2 ? messages.slice(0, -1).map(({ id }) => new RemoveMessage({ id })) : [] })
+const trimming = new StateGraph(MessagesAnnotation).addSequence({ forgetting, trim }).addEdge('__start__', 'forgetting').compile()
+export const trimmed = ({ messages }) => trimming.invoke({ messages })
+const pausing = createReactAgent({ llm, tools, checkpointer: new MemorySaver(), interruptBefore: ['tools'] })
+export const paused = ({ messages, conversation_id }) => pausing.invoke({ messages }, { configurable: { thread_id: conversation_id } })
+const returning = createReactAgent({ llm, tools: [tool(actions[0][1], { name: 'get_order', schema, returnDirect: true })] })
+export const direct = ({ messages }) => returning.invoke({ messages })
 `,
 }
 
@@ -99,13 +122,42 @@ test.each([
     expect(statuses, out).toEqual({ stop: 'ERROR', break: 'ERROR', hang: 'ERROR' })
     expect(rows.hang.error).toContain('timed out after 4 s')
     for (const id of Object.keys(cases)) {
-      const [{ response, transcript }] = json(`${id}/with_skill/attempt.json`).turns
+      const [{ response, transcript, input_tokens }] = json(`${id}/with_skill/attempt.json`).turns
       expect(transcript?.find(({ tool_result }) => tool_result)?.tool_result.content, out).toBe('$20')
+      expect(input_tokens, out).toBe(10)
       // A connection that breaks may take unread text with it.
       if (id !== 'break') expect(response, out).toContain(`Heard: call get_order and ${id}.`)
     }
   },
 )
+
+test.each([
+  ['ai-sdk.ts', ['approved', 'approvedStream'], 'goes on from an approval'],
+  ['openai-agents.ts', ['delegates', 'delegatesStream'], 'the agent behind the tool ask made tool calls'],
+  ['langgraph.ts', ['trimmed'], "removed or summarised some of this turn's messages"],
+])('a call that %s leaves out of %j cannot pass for no call', async (path, exports, warning) => {
+  const forbidding = (prompt) => ({
+    input: { prompt },
+    expect: { rules: [{ tool_not_called: { name: 'get_order' } }] },
+  })
+  const cases = { calls: forbidding('call get_order'), idle: forbidding('hello') }
+
+  for (const { statuses, rows, json, out } of await runAgents(path, exports, cases)) {
+    expect(statuses, out).toEqual({ calls: 'ERROR', idle: 'PASS' })
+    expect(rows.calls.error).toContain('cannot tell that get_order was not called')
+    expect(json('calls/with_skill/attempt.json').warnings).toMatchObject([
+      { message: expect.stringContaining(warning) },
+    ])
+  }
+})
+
+test('a graph at a breakpoint is unfinished, and one whose tool returns directly has that for its reply', async () => {
+  const cases = { one: { input: { prompt: 'call get_order' }, ...contains('$20') } }
+  const [paused, direct] = await runAgents('langgraph.ts', ['paused', 'direct'], cases)
+
+  expect(paused.rows.one.error, paused.out).toContain('the graph stopped at an interrupt')
+  expect(direct.rows.one).toMatchObject({ status: 'PASS', response: '$20' })
+})
 
 test("a server that answers with the AI SDK's own stream helper needs only its address", async () => {
   const model = createOpenAICompatible({ name: 'shop', baseURL: (await shopModel()).url })('shop')

@@ -27,6 +27,34 @@ test.each([
   expect(readGraph([user, { ...reply, response_metadata }]).fault).toContain('cut off')
 })
 
+test("a graph's summary hides calls only when it took the place of this turn's message", () => {
+  const summary = { role: 'user', content: 'So far', additional_kwargs: { lc_source: 'summarization' } }
+  expect(readGraph([summary, reply]).gap).toContain('summarised')
+  expect(readGraph([summary, user, reply]).gap).toBeUndefined()
+})
+
+test('a graph that takes the prompt under a key of its own has lost nothing', () => {
+  const state = { question: 'refund', messages: [{ ...reply, id: '1' }] }
+  expect(readGraphState(state, { prompt: 'refund', messages: [user] }, new Set()).gap).toBeUndefined()
+})
+
+test("a graph's structured output is its reply, in place of the placeholder", () => {
+  const messages = [user, { role: 'assistant', content: 'Returning structured response: {"total":3}' }]
+  const state = { messages, structuredResponse: { total: 3 } }
+  expect(readGraphState(state, { prompt: 'refund', messages: [user] }, new Set()).reply).toBe('{"total":3}')
+})
+
+test("a generation that ran out of steps warns that its reply is from before a tool's result", () => {
+  const content = [
+    { type: 'text', text: 'Let me check' },
+    { type: 'tool-call', toolName: 'f' },
+  ]
+  const read = (...more) =>
+    readGeneration({ steps: [{ content: [...content, ...more], finishReason: 'tool-calls' }] })
+  expect(read({ type: 'tool-result' }).warning).toContain('raise stopWhen')
+  expect(read().warning).toBeUndefined()
+})
+
 test('a generation that waits for approval is unfinished', () => {
   const content = [{ type: 'tool-call', toolName: 'refund' }, { type: 'tool-approval-request' }]
   expect(readGeneration({ steps: [{ content, finishReason: 'tool-calls' }] }).fault).toContain('approval')

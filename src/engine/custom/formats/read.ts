@@ -39,7 +39,7 @@ export function readPayload(
   if (!read) return (responseFormat === 'text' ? readText : readSessionResult)(payload, warn)
   const excerpts = excerptsOf(payload)
   try {
-    return resultOf(read(payload), messages, excerpts)
+    return resultOf(read(payload), messages, warn, excerpts)
   } catch (error) {
     throw asExecutionError(error, { at: paths?.at, excerpts })
   }

@@ -1,0 +1,44 @@
+// What to tell someone whose function does not fit as an agent yet.
+import { inspect } from 'node:util'
+import { isObject } from '../../system/json.js'
+import type { Thrown } from '../../system/stack.js'
+
+const WRAPPER = 'export default ({ prompt }) => yourAgent(prompt)'
+const NOT_TEXT = `An agent is given an object. For one that takes text: ${WRAPPER}`
+
+function describe(value: unknown): string {
+  if (Array.isArray(value)) return 'a list'
+  if (!isObject(value)) return inspect(value)
+  if (Symbol.asyncIterator in value) return 'a stream'
+  const kind = value.constructor?.name
+  if (kind && kind !== 'Object') return `an object of the class ${kind}`
+  return `an object with the keys ${Object.keys(value).join(', ') || '(none)'}`
+}
+
+export function unreadable(value: unknown): string {
+  const results = "generateText or streamText (AI SDK), run (@openai/agents) or a graph's invoke (LangGraph)"
+  return `returned ${describe(value)}. Return text, {final_message, transcript}, or the whole result of ${results}`
+}
+
+export function noFunction(exports: Record<string, unknown>, name: string): string {
+  const functions = Object.keys(exports).filter((each) => typeof exports[each] === 'function')
+  const advice =
+    functions.length > 0
+      ? `Set module.export to one of: ${functions.join(', ')}`
+      : `It exports no function. Add one: ${WRAPPER}`
+  return `has no function as its export ${name}. ${advice}`
+}
+
+/** A function that expects text would otherwise ask its model about "[object Object]", and be graded on that. */
+export function refuseAsText(): never {
+  throw new TypeError(`its argument was used as text. ${NOT_TEXT}`)
+}
+
+export function withAdvice(thrown: Thrown): Thrown {
+  const [, method = ''] = /^TypeError: \w+\.(\w+) is not a function$/.exec(thrown.message) ?? []
+  const advice = Object.hasOwn(String.prototype, method)
+    ? NOT_TEXT
+    : /Cannot find (package|module) '[@~]\//.test(thrown.message) &&
+      "Aliases come from Vitest's config: set resolve.alias there"
+  return advice ? { ...thrown, message: `${thrown.message}. ${advice}` } : thrown
+}
