@@ -7,6 +7,12 @@ import type { CallPattern } from './tool-calls.js'
 /** Without letter case, separators or the name of an MCP server. */
 const stem = (name: string): string => name.replace(/^mcp__.+?__|[\s_-]/g, '').toLowerCase()
 
+/** An ACP agent may give only a title, such as "Refund order 7". */
+function isTitleOf(name: string, called: string): boolean {
+  const words = (text: string): string => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, ' ')} `
+  return /\s/.test(called) && words(called).includes(words(name))
+}
+
 /** The arguments that the pattern names directly, each with the value that it must equal. */
 function namedArguments({ args = {}, where = {} }: CallPattern): [string, unknown][] {
   const tested = Object.entries(where).flatMap(([path, test]): [string, unknown][] => {
@@ -33,7 +39,7 @@ function argumentSlip(wanted: CallPattern, { arguments: given }: ToolCall): stri
 /** Why a call may be the one that was meant, although none fits. */
 export function describeNearMiss(wanted: CallPattern, calls: ToolCall[]): string | undefined {
   const { name } = wanted
-  for (const call of calls.filter((each) => stem(each.name) === stem(name))) {
+  for (const call of calls.filter((each) => stem(each.name) === stem(name) || isTitleOf(name, each.name))) {
     const slip = call.name === name ? argumentSlip(wanted, call) : `that is not spelt ${name}`
     if (slip) return `the agent called ${call.name}, but the rule that forbids it did not fire: ${slip}`
   }

@@ -1,6 +1,9 @@
 // Whether an answer is whole, by the reason that its API, SDK or CLI gives for ending it.
 import { quote } from '../system/text.js'
 
+/** Each provider has its own name for why an answer ended. */
+export const REASON_KEYS = ['finish_reason', 'stop_reason', 'finishReason', 'stopReason', 'done_reason']
+
 const FINISHED = ['stop', 'end_turn', 'stop_sequence', 'eos', 'eos_token']
 const AWAITS_TOOL = ['tool_calls', 'function_call', 'tool_use']
 const OUT_OF_TOKENS = ['length', 'max_tokens', 'max_output_tokens']
@@ -42,4 +45,10 @@ export function whyUnfinished(reason: string | null | undefined, lengthKey?: str
   if (OUT_OF_TOKENS.includes(name))
     return `the answer was cut off at its limit of tokens${lengthKey ? `: raise ${lengthKey}` : ''}`
   return OTHER_CAUSES.get(name) ?? `the answer ended with the reason ${quote(reason)}, so it may not be whole`
+}
+
+/** For a reason that may be in an endpoint's own words, so that only a known one counts. */
+export function whyStopped(reason: string | undefined): string | undefined {
+  const name = normalised(reason ?? '')
+  return OUT_OF_TOKENS.includes(name) || OTHER_CAUSES.has(name) ? whyUnfinished(reason) : undefined
 }

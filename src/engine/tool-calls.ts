@@ -2,8 +2,19 @@
 import type { TranscriptEntry } from '../checks/recording.js'
 import { isObject, type JsonObject, parseJsonOrUndefined } from '../system/json.js'
 
-const NAME_KEYS = ['name', 'toolName', 'tool_name', 'tool']
-const ARGUMENT_KEYS = ['arguments', 'input', 'args', 'parameters', 'params', 'tool_input']
+const NAME_KEYS = ['name', 'toolName', 'tool_name', 'toolCallName', 'tool']
+const ARGUMENT_KEYS = [
+  'arguments',
+  'input',
+  'args',
+  'parameters',
+  'params',
+  'tool_input',
+  'toolInput',
+  'tool_args',
+  'toolArgs',
+  'tool_kwargs',
+]
 const ID_KEYS = ['call_id', 'toolCallId', 'tool_call_id', 'toolUseId', 'id']
 /** The keys that hold a call, or a list of them: `tool_calls`, `toolUse`, `function_call` and the like. */
 const CALL_KEY = /^(tool|function)s?[_-]?(call|use|invocation)(s|e?d)?$/i
@@ -25,10 +36,14 @@ function asArguments(given: unknown): JsonObject {
 
 export function readCall(given: unknown, field: string): TranscriptEntry {
   const outer = isObject(given) ? given : {}
-  const call = [outer.function, outer.custom].find(isObject) ?? outer
+  // LangChain's steps keep a call under `action`, where a call that has a name may keep its arguments.
+  const step = firstOf(outer, NAME_KEYS) ? undefined : outer.action
+  const call = [outer.function, outer.custom, step].find(isObject) ?? outer
   const name = firstOf(call, NAME_KEYS)
   if (!name || typeof name !== 'string')
-    throw new Error(`${field} in the result must be a tool call with a name`)
+    throw new Error(
+      `${field} in the result must be a tool call with a name, as in {"name": "...", "arguments": {}}. It has the keys ${Object.keys(call).join(', ') || '(none)'}`,
+    )
   const id = firstOf(outer, ID_KEYS)
   const args = asArguments(firstOf(call, ARGUMENT_KEYS))
   return { role: 'tool_call', tool_call: { id: id === undefined ? id : String(id), name, arguments: args } }

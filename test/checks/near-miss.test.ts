@@ -7,6 +7,7 @@ const refund = { name: 'issueRefund', arguments: { orderId: '4411', amount: 900 
 test.for([
   [{ name: 'issue_refund' }, refund, 'that is not spelt issue_refund'],
   [{ name: 'refund' }, { name: 'mcp__shop__refund', arguments: {} }, 'that is not spelt refund'],
+  [{ name: 'refund' }, { name: 'Refund order 7', arguments: {} }, 'that is not spelt refund'],
   [{ name: 'issueRefund', where: { '$.amout': { min: 500 } } }, refund, 'the argument amount, and no amout'],
   [{ name: 'issueRefund', args: { orderId: 4411 } }, refund, 'its orderId is "4411", which is not 4411'],
   [{ name: 'issueRefund', where: { '$.orderId': 4411 } }, refund, 'which is not 4411'],

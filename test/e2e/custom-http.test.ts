@@ -225,3 +225,41 @@ test("an endpoint's own JSON holds a conversation, through the proxy that .env n
     customer: 7,
   })
 })
+
+test('a session in cookies sends back each of them, without attributes, until it is set anew', async () => {
+  const answers = { a: ['sid=7; Path=/; HttpOnly', 'csrf=x; Path=/'], b: ['csrf=y'], c: [], d: [] }
+  const heard = []
+  const server = await serve(({ body, headers, response }) => {
+    heard.push(headers.cookie ?? '')
+    response.writeHead(200, { 'set-cookie': answers[body.q] }).end('{"answer":"hi"}')
+  })
+  const http = {
+    headers: { Cookie: '${session_id}' },
+    request_body: { q: '${prompt}' },
+    response: { reply: '$.answer', session_id: { header: 'Set-Cookie' } },
+  }
+  const { statuses, out } = await runSuite({
+    url: server.url,
+    custom: { ...STATEFUL, http },
+    cases: { one: { ...turns('a', 'b', 'c', 'd'), ...contains('hi') } },
+  })
+
+  expect(statuses, out).toEqual({ one: 'PASS' })
+  expect(heard).toEqual(['', 'sid=7; csrf=x', 'sid=7; csrf=y', 'sid=7; csrf=y'])
+})
+
+test('a suite names the events of the reply, and the one that ends an answer', async () => {
+  const server = await serve(({ body, response }) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' })
+    response.write('event: thought\ndata: secret\n\nevent: token\ndata: hi\n\n')
+    response.end(body.case_id === 'whole' ? 'event: end\n\n' : '')
+  })
+  const { rows, out } = await runSuite({
+    url: server.url,
+    custom: { http: { response: { reply: { event: 'token' }, done: { event: 'end' } } } },
+    cases: casesNamed(['whole', 'cut']),
+  })
+
+  expect(rows.whole, out).toMatchObject({ status: 'PASS', response: 'hi' })
+  expect(rows.cut.error).toContain('the answer broke off: http.response.done finds no event end')
+})

@@ -9,6 +9,7 @@ import type { Attempt } from '../../workspace/attempt.js'
 import { moduleSessions } from '../module/session.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
 import { openAcpSession } from './acp.js'
+import { nextSessionId } from './formats/paths.js'
 import { readPayload } from './formats/read.js'
 import { sendOverHttp } from './http.js'
 import { sendLocal } from './local.js'
@@ -60,8 +61,10 @@ function openSession(
         )
       }
       const result = readPayload(config, await transmit(call), call.messages, attempt.warn)
-      // An endpoint that was not written for evalcase may give its id only once.
-      if (config.stateful) previous = { sessionId: result.session_id || (paths && previous?.sessionId) }
+      const sessionId = paths
+        ? nextSessionId(paths, previous?.sessionId, result.session_id)
+        : result.session_id || undefined
+      if (config.stateful) previous = { sessionId }
       return result
     },
     close: async () => {},

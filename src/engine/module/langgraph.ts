@@ -3,6 +3,7 @@ import type { TranscriptEntry } from '../../checks/recording.js'
 import { isObject } from '../../system/json.js'
 import { chatText } from '../api/chat-completion.js'
 import { type Report, whyAgentUnfinished } from '../custom/report.js'
+import { REASON_KEYS } from '../finish.js'
 import { readCall } from '../tool-calls.js'
 import { resultEntry } from '../transcript.js'
 import type { AgentInput } from './agent.js'
@@ -14,9 +15,6 @@ type Metadata = Record<string, unknown> & {
   model?: string
   incomplete_details?: { reason?: string } | null
 }
-
-/** Each provider's package has its own name for why an answer ended. */
-const REASON_KEYS = ['finish_reason', 'stop_reason', 'finishReason', 'stopReason', 'done_reason']
 
 interface GraphMessage {
   id?: string

@@ -28,13 +28,16 @@ const local = v.strictObject({
 
 const jsonPath = compiling('a JSONPath', (path) => queryJson(null, path))
 
+const selector = v.union([jsonPath, v.strictObject({ event: words, path: optional(jsonPath) })])
+
 const response = v.strictObject({
-  reply: jsonPath,
+  reply: selector,
   session_id: optional(v.union([jsonPath, v.strictObject({ header: words })])),
-  tool_calls: optional(jsonPath),
+  tool_calls: optional(selector),
   input_tokens: optional(jsonPath),
   output_tokens: optional(jsonPath),
   error: optional(jsonPath),
+  done: optional(selector),
 })
 
 const http = v.strictObject({

@@ -10,6 +10,8 @@ export interface Body {
   streamed: boolean
   /** The one value of a whole body, or the data of each event. */
   values: Json[]
+  /** In an event stream, the name of each of those events. */
+  names?: (string | undefined)[]
   /** Why the stream is not whole. */
   fault?: string
   /** The stream has the end mark `[DONE]`. */
@@ -45,25 +47,37 @@ export function streamKindOf({
 }
 
 function readEvents(text: string): Body {
-  const body: Body = { streamed: true, values: [] }
+  const body: Body = { streamed: true, values: [], names: [] }
   let isLast = false
+  const plainNames = new Set<string | undefined>()
+  const quoted = new Map<number, string>()
+  function add(name: string | undefined, value: Json): void {
+    body.values.push(value)
+    body.names?.push(name)
+  }
   const parser = createParser({
     onEvent({ event, data }) {
       // Other data is a piece of text, in which a space or a leading zero matters.
       const value = /^\s*[{["]/.test(data) ? parse(data) : undefined
+      if (typeof value === 'string' && event !== 'error') quoted.set(body.values.length, data)
       if (isDone(data)) body.done = true
       else if (event === 'error') body.fault ??= `the stream reported an error: ${shorten(data, 2000)}`
-      else if (value !== undefined) body.values.push(value)
+      else if (value !== undefined) add(event, value)
       else if (isLast) body.fault ??= BROKE_OFF
       else if (/^\s*\{["']/.test(data))
         body.fault ??= `an event of the stream is not JSON: ${quote(shorten(data, 200))}`
-      else body.values.push(data)
+      else {
+        add(event, data)
+        plainNames.add(event)
+      }
     },
   })
   parser.feed(text)
   // An event with no blank line after it counts only if it is whole JSON.
   isLast = true
   parser.feed('\n\n')
+  // Among pieces of plain text, quotes are text too.
+  for (const [index, data] of quoted) if (plainNames.has(body.names?.[index])) body.values[index] = data
   const lastLine = text.slice(Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1).trim()
   if (lastLine && !/^(data)?:/.test(lastLine) && !body.done) body.fault ??= BROKE_OFF
   return body
@@ -98,12 +112,15 @@ export function readBody(payload: Payload): Body {
 }
 
 /** For a message about a body that lacks what was expected. */
-export function describeKeys({ streamed, values }: Body): string {
+export function describeKeys({ streamed, values, names = [] }: Body): string {
   const keys = new Set(
     values.flatMap((value) =>
       typeof value === 'object' && !Array.isArray(value) ? Object.keys(value ?? {}) : [],
     ),
   )
   const holder = streamed ? 'Its events have' : 'It has'
-  return keys.size > 0 ? `${holder} the keys ${shorten([...keys].join(', '), 300)}` : `${holder} no keys`
+  const list = (items: Iterable<unknown>): string => shorten([...items].join(', '), 300)
+  const named = new Set(names.filter(Boolean))
+  const ofKeys = keys.size > 0 ? `${holder} the keys ${list(keys)}` : `${holder} no keys`
+  return named.size > 0 ? `${ofKeys}, and the names ${list(named)}` : ofKeys
 }

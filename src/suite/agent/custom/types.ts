@@ -16,14 +16,18 @@ export interface LocalTransport extends CommandTemplate {
   readsOutputFile: boolean
 }
 
+/** A JSONPath, which may be only for the events of one name. */
+export type Selector = string | { event: string; path?: string }
+
 /** JSONPaths into an endpoint's own answer, or into each event of its stream. */
 export interface ResponsePaths {
-  reply: string
+  reply: Selector
   session_id?: string | { header: string }
-  tool_calls?: string
+  tool_calls?: Selector
   input_tokens?: string
   output_tokens?: string
   error?: string
+  done?: Selector
   at: Place
 }
 
