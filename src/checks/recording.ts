@@ -45,6 +45,8 @@ export interface Turn extends Usage {
   transcript: TranscriptEntry[]
   /** False when the transcript was built from the messages and the reply, and so says nothing about tools. */
   tools_reported: boolean
+  /** The tokens and the cost are those of only a part of the work. */
+  tokens_partial?: boolean
 }
 
 export interface Recording {

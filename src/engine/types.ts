@@ -40,6 +40,8 @@ export interface SessionResult {
   transcript: TranscriptEntry[]
   /** A tool ran that the transcript has no call of, so it cannot show that another did not. */
   omitsCalls?: boolean
+  /** The tokens and the cost are those of only a part of the work. */
+  omitsTokens?: boolean
   session_id?: string
   duration_ms?: number
   turns?: number

@@ -17,15 +17,19 @@ function total(what: string, ofTurn: (turn: Turn) => number | undefined): Figure
     turns.reduce((sum, turn) => {
       const amount = ofTurn(turn)
       if (amount !== undefined) return sum + amount
-      const message = `cannot check the budget: the engine reported no ${what} for turn ${turn.turn_number}`
+      const message = `cannot check the budget: the engine reported no ${turn.tokens_partial ? 'whole ' : ''}${what} for turn ${turn.turn_number}`
       throw new ExecutionError(message, { kind: 'permanent' })
     }, 0)
 }
 
+/** A figure of only a part of the work would keep to any limit. */
+const ifWhole = (turn: Turn, amount?: number): number | undefined =>
+  turn.tokens_partial ? undefined : amount
+
 const FIGURES = {
   // A turn whose engine counts no tokens is recorded with 0.
   tokens: {
-    of: total('token count', (turn) => turn.input_tokens + turn.output_tokens || undefined),
+    of: total('token count', (turn) => ifWhole(turn, turn.input_tokens + turn.output_tokens || undefined)),
     show: (amount) => count(amount, 'token'),
   },
   seconds: { of: total('time', (turn) => turn.duration_ms / 1000), show: (amount) => `${amount} s` },
@@ -33,7 +37,7 @@ const FIGURES = {
     of: (turns) => allCalls(turns, 'how many tools were called').length,
     show: (amount) => count(amount, 'tool call'),
   },
-  cost: { of: total('cost', (turn) => turn.cost_usd), show: (amount) => `$${amount}` },
+  cost: { of: total('cost', (turn) => ifWhole(turn, turn.cost_usd)), show: (amount) => `$${amount}` },
 } satisfies Record<string, Figure>
 
 type Limits = Partial<Record<keyof typeof FIGURES, number>>

@@ -147,6 +147,7 @@ export class CliSession implements Session {
       ...facts,
       reply,
       omitsCalls: stream.omitsCalls && !stopped,
+      omitsTokens: stream.omitsCalls,
       fault,
       stderr,
       archive: { engine: config.kind, final_message: reply, stopped_early: stopped || undefined, ...facts },

@@ -7,7 +7,7 @@ import type { Message, SessionResult } from '../types.js'
 
 type Figures = 'input_tokens' | 'output_tokens' | 'cache_read_tokens' | 'cache_write_tokens' | 'turns'
 
-export interface Report extends Pick<SessionResult, Figures | 'session_id' | 'model'> {
+export interface Report extends Pick<SessionResult, Figures | 'omitsTokens' | 'session_id' | 'model'> {
   reply: string
   /** What the agent did in this turn. Absent when the format cannot show a tool call. */
   entries?: TranscriptEntry[]
@@ -46,7 +46,15 @@ export function resultOf(
   warn: (problem: Problem) => void,
   excerpts: Excerpt[] = [],
 ): SessionResult {
-  const { reply, entries, fault, gap = entries && outputWithoutCall(entries), warning, ...rest } = report
+  const {
+    reply,
+    entries,
+    fault,
+    gap = entries && outputWithoutCall(entries),
+    warning,
+    omitsTokens,
+    ...rest
+  } = report
   for (const message of fault ? [] : [gap, warning]) if (message) warn({ message })
   const transcript = entries ? transcriptOf(entries, reply, messages) : []
   return {
@@ -55,6 +63,7 @@ export function resultOf(
     reply,
     transcript,
     omitsCalls: Boolean(gap),
+    omitsTokens,
     fault: fault ? new ExecutionError(fault, { excerpts }) : undefined,
     archive: { exit_code: 0, final_message: reply, ...rest, ...(entries && { transcript }) },
     excerpts,

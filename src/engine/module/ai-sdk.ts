@@ -83,7 +83,7 @@ export function readGeneration({ steps, totalUsage }: Generation): Report {
   return {
     reply,
     entries: [...approved, ...steps.flatMap(entriesOf)],
-    gap: approved.length > 0 ? RESUMED : undefined,
+    ...(approved.length > 0 && { gap: RESUMED, omitsTokens: true }),
     warning: reply && ranTool && awaitsTool(last?.finishReason) ? STOPPED : undefined,
     turns: steps.length,
     model: last?.response?.modelId,

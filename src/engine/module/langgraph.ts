@@ -115,7 +115,7 @@ export function readGraphState(state: GraphState, talk: Talk, seen: Set<string>)
   return {
     reply: replyOf(state, answered ? chatText(last.content) : undefined, messages.at(-1)),
     entries: messages.flatMap(entriesOf),
-    gap: wasTrimmed(state, talk) ? TRIMMED : undefined,
+    ...(wasTrimmed(state, talk) && { gap: TRIMMED, omitsTokens: true }),
     model: metadata.model_name ?? metadata.model,
     input_tokens: sum((usage) => usage.input_tokens),
     output_tokens: sum((usage) => usage.output_tokens),

@@ -46,6 +46,7 @@ const turn: v.GenericSchema<Turn> = v.object({
   captures: v.record(v.string(), v.string()),
   transcript: v.array(transcriptEntry),
   tools_reported: v.boolean(),
+  tokens_partial: v.optional(v.boolean()),
 })
 
 const judgement: v.GenericSchema<Judgement> = v.object({

@@ -151,6 +151,20 @@ test.each([
   }
 })
 
+test.each([
+  ['ai-sdk.ts', 'approved'],
+  ['langgraph.ts', 'trimmed'],
+])('the part of its tokens that %s leaves in %s keeps no budget', async (path, name) => {
+  const spending = (prompt) => ({ input: { prompt }, expect: { rules: [{ budget: { tokens: 20 } }] } })
+  const [{ rows, out }] = await runAgents(path, [name], {
+    calls: spending('call get_order'),
+    idle: spending('hello'),
+  })
+
+  expect(rows.idle.status, out).toBe('PASS')
+  expect(rows.calls.error).toContain('reported no whole token count for turn 1')
+})
+
 test('a graph at a breakpoint is unfinished, and one whose tool returns directly has that for its reply', async () => {
   const cases = { one: { input: { prompt: 'call get_order' }, ...contains('$20') } }
   const [paused, direct] = await runAgents('langgraph.ts', ['paused', 'direct'], cases)
