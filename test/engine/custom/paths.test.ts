@@ -69,6 +69,7 @@ test('a reply that matches nothing shows the keys, and a count that matches noth
     'finds nothing at $.delta in the response. It has the keys text, delta',
   )
   expect(() => read(PATHS, sse({ a: 1 }, { b: 1 }))).toThrow('Its events have the keys a, b')
+  expect(() => read(PATHS, sse())).toThrow('Its events have no keys')
   expect(() => read(PATHS, raw('<html>', 'text/html'))).toThrow('neither JSON nor a stream')
   expect(read(PATHS, whole({ delta: 'a' })).warnings).toEqual([
     'http.response.input_tokens finds no count at $.used',

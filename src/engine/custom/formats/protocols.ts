@@ -32,7 +32,7 @@ export function declaredFault({ values, streamed }: Body): string | undefined {
 
 /** What a stream of its kind ends with, and this one lacks. */
 export function missingEnd({ values, streamed, done }: Body): string | undefined {
-  if (!streamed || done) return undefined
+  if (!streamed || done || values.length === 0) return undefined
   const events = objectsIn(values)
   // Ollama has the key in every line.
   if (events.length === values.length && events.every((event) => event.done === false))
