@@ -8,7 +8,7 @@ import { measure, median } from './measure.mjs'
 import { installPeer, PEERS } from './peers.mjs'
 import { concurrency, dataset, sandbox } from './scale.mjs'
 import { saveToVerdict } from './watch.mjs'
-import { evalProject, floorProject, startAgentServer, unitTestProject } from './work.mjs'
+import { evalProject, floorProject, startAgentServer, storingProject, unitTestProject } from './work.mjs'
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: 'string' } } })
 const peers = positionals.filter((name) => name in PEERS)
@@ -25,7 +25,14 @@ const ROWS = {
   one: { title: '1 case', cases: 1, runs: 15 },
   local: { title: '2,000 local cases', cases: 2000 },
   http: { title: '2,000 HTTP cases', cases: 2000, url },
-  module: { title: '2,000 module cases', cases: 2000, module: true },
+  module: { title: '2,000 module cases', cases: 2000, module: true, runs: 9 },
+  storing: {
+    title: 'The same by hand, parsed and stored',
+    cases: 2000,
+    module: true,
+    runs: 9,
+    project: storingProject,
+  },
   suites: { title: '200 suites of 5 cases', suites: 200, cases: 5, runs: 1 },
   slow: {
     title: '1,024 HTTP cases of 2 s, 256 at once',
@@ -77,9 +84,9 @@ async function runRow(name) {
     throw new Error(
       `no row ${name}. Rows: ${[...Object.keys(ROWS), 'watch', ...Object.keys(SCALE), ...Object.keys(PEERS)].join(', ')}`,
     )
-  const work = { suites: 1, atOnce: 8, runs: 3, ...ROWS[name] }
+  const work = { suites: 1, atOnce: 8, runs: 3, project: evalProject, ...ROWS[name] }
   const sides = work.cases
-    ? [evalProject(folder('ours'), work), floorProject(folder('floor'), work)]
+    ? [work.project(folder('ours'), work), floorProject(folder('floor'), work)]
     : [unitTestProject(folder('ours'), true), unitTestProject(folder('floor'), false)]
   await compare(work.title, ...sides, work.runs)
 }

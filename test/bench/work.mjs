@@ -110,6 +110,32 @@ for (let index = 0; index < ${cases}; index++) {
   )
 }
 
+/** The floor with the two things that the formats ask of any runner: it parses the case files, and stores their results. */
+export function storingProject(cwd, work) {
+  const source = `import fs from 'node:fs'
+import { expect, test } from 'vitest'
+import { parse } from 'yaml'
+${callSource(work)}
+// Where Vitest does not search, as it does not search evalcase's results.
+const run = 'node_modules/.results/' + Date.now()
+for (const file of fs.readdirSync('skill/evals/cases')) {
+  const { title, input } = parse(fs.readFileSync('skill/evals/cases/' + file, 'utf8'))
+  test.concurrent(title, async () => {
+    const reply = await call(input.prompt)
+    expect(reply).toContain('ok')
+    const folder = run + '/' + file + '/with_skill/'
+    fs.mkdirSync(folder + 'outputs/agent/run', { recursive: true })
+    for (const name of ['outputs/agent/run/session-result.json', 'outputs/response.md', 'grading.json', 'partial'])
+      fs.writeFileSync(folder + name, reply)
+    fs.renameSync(folder + 'partial', folder + 'attempt.json')
+  })
+}\n`
+  const made = floorProject(cwd, work)
+  writeFiles(cwd, { ...Object.fromEntries(suiteFiles('skill', work)), 'agent-0.test.js': source })
+  fs.symlinkSync(join(REPOSITORY, 'node_modules/yaml'), join(cwd, 'node_modules/yaml'))
+  return made
+}
+
 export function unitTestProject(cwd, withPlugin) {
   const test = "import { expect, test } from 'vitest'\ntest('adds', () => expect(1 + 1).toBe(2))\n"
   return project(
