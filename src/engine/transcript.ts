@@ -132,6 +132,11 @@ export function flattenTranscript(messages: ReportedMessage[]): TranscriptEntry[
   })
 }
 
+export function hasOutputButNoCall(transcript: TranscriptEntry[]): boolean {
+  const roles = new Set(transcript.map(({ role }) => role))
+  return !roles.has('tool_call') && (roles.has('tool_result') || roles.has('tool'))
+}
+
 export function lastAssistantMessage(transcript: TranscriptEntry[]): string | undefined {
   const spoken = transcript.filter(({ role }) => role === 'assistant')
   return (spoken.findLast(({ content }) => content) ?? spoken.at(-1))?.content

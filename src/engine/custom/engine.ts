@@ -22,6 +22,7 @@ function openSession(
   config: CustomEngineConfig,
   transport: LocalTransport | HttpTransport,
   attempt: Attempt,
+  values: Values,
   service?: ServiceRunner,
 ): Session {
   const workspace =
@@ -30,7 +31,7 @@ function openSession(
       : ignoresWorkspace(config)
         ? ''
         : attempt.workspace
-  const base = sessionValues(suiteValues(config, attempt.suite, service?.port), workspace)
+  const base = sessionValues(values, workspace)
   const paths = transport.kind === 'http' ? transport.response : undefined
   let previous: { sessionId?: string } | undefined
 
@@ -79,7 +80,7 @@ export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
       ? moduleSessions(config, transport, suite)
       : transport.kind === 'acp'
         ? (attempt, values) => openAcpSession(config, transport, attempt, values)
-        : (attempt) => openSession(config, transport, attempt, service)
+        : (attempt, values) => openSession(config, transport, attempt, values, service)
   return {
     skillDir: transport.kind === 'acp' ? transport.skillsFolder : '',
     stateful: config.stateful,

@@ -3,6 +3,7 @@ import type { TranscriptEntry } from '../../checks/recording.js'
 import { type Excerpt, ExecutionError } from '../../system/errors.js'
 import type { Problem } from '../../system/place.js'
 import { awaitsTool, whyUnfinished } from '../finish.js'
+import { hasOutputButNoCall } from '../transcript.js'
 import type { Message, SessionResult } from '../types.js'
 
 type Figures = 'input_tokens' | 'output_tokens' | 'cache_read_tokens' | 'cache_write_tokens' | 'turns'
@@ -33,12 +34,7 @@ function transcriptOf(entries: TranscriptEntry[], reply: string, messages: Messa
   return [...asked, ...entries, ...(endsWithReply ? [] : [{ role: 'assistant' as const, content: reply }])]
 }
 
-function outputWithoutCall(entries: TranscriptEntry[]): string | undefined {
-  const has = (role: TranscriptEntry['role']): boolean => entries.some((entry) => entry.role === role)
-  return has('tool_result') && !has('tool_call')
-    ? 'the result has the output of a tool, but no call'
-    : undefined
-}
+const NO_CALL = 'the result has the output of a tool, but no call'
 
 export function resultOf(
   report: Report,
@@ -46,15 +42,8 @@ export function resultOf(
   warn: (problem: Problem) => void,
   excerpts: Excerpt[] = [],
 ): SessionResult {
-  const {
-    reply,
-    entries,
-    fault,
-    gap = entries && outputWithoutCall(entries),
-    warning,
-    omitsTokens,
-    ...rest
-  } = report
+  const { reply, entries, fault, gap: known, warning, omitsTokens, ...rest } = report
+  const gap = known ?? (hasOutputButNoCall(entries ?? []) && NO_CALL)
   for (const message of fault ? [] : [gap, warning]) if (message) warn({ message })
   const transcript = entries ? transcriptOf(entries, reply, messages) : []
   return {

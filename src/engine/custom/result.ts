@@ -7,7 +7,7 @@ import { LIMITS, overLimit } from '../../system/limits.js'
 import type { Problem } from '../../system/place.js'
 import { afterReasoning } from '../reasoning.js'
 import { holdsCalls } from '../tool-calls.js'
-import { flattenTranscript, lastAssistantMessage, messageSchema } from '../transcript.js'
+import { flattenTranscript, hasOutputButNoCall, lastAssistantMessage, messageSchema } from '../transcript.js'
 import type { DeclaredArtifacts, DeclaredFile, SessionResult } from '../types.js'
 import { excerptsOf, type Payload } from './payload.js'
 
@@ -139,9 +139,8 @@ function signOfOmittedCalls(
   data: Record<string, unknown>,
   transcript: TranscriptEntry[],
 ): string | undefined {
-  const roles = new Set(transcript.map(({ role }) => role))
-  if (roles.has('tool_call')) return undefined
-  if (roles.has('tool_result') || roles.has('tool')) return 'the output of a tool'
+  if (hasOutputButNoCall(transcript)) return 'the output of a tool'
+  if (transcript.some(({ role }) => role === 'tool_call')) return undefined
   return Object.entries(data).find(holdsCalls)?.[0]
 }
 
