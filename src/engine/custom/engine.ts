@@ -9,8 +9,8 @@ import type { Attempt } from '../../workspace/attempt.js'
 import { moduleSessions } from '../module/session.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
 import { openAcpSession } from './acp.js'
-import { nextSessionId } from './formats/paths.js'
 import { readPayload } from './formats/read.js'
+import { nextSessionId } from './formats/session-id.js'
 import { sendOverHttp } from './http.js'
 import { sendLocal } from './local.js'
 import type { Payload } from './payload.js'
@@ -72,15 +72,21 @@ function openSession(
   }
 }
 
+function sessionsOf(
+  config: CustomEngineConfig,
+  suite: Suite,
+  service?: ServiceRunner,
+): (attempt: Attempt, values: Values) => Session | Promise<Session> {
+  const { transport } = config
+  if (transport.kind === 'module') return moduleSessions(config, transport, suite)
+  if (transport.kind === 'acp') return (attempt, values) => openAcpSession(config, transport, attempt, values)
+  return (attempt, values) => openSession(config, transport, attempt, values, service)
+}
+
 export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
   const { transport } = config
   const service = config.service && new ServiceRunner(config.service, config, suite)
-  const open: (attempt: Attempt, values: Values) => Session | Promise<Session> =
-    transport.kind === 'module'
-      ? moduleSessions(config, transport, suite)
-      : transport.kind === 'acp'
-        ? (attempt, values) => openAcpSession(config, transport, attempt, values)
-        : (attempt, values) => openSession(config, transport, attempt, values, service)
+  const open = sessionsOf(config, suite, service)
   return {
     skillDir: transport.kind === 'acp' ? transport.skillsFolder : '',
     stateful: config.stateful,

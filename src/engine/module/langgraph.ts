@@ -52,13 +52,16 @@ function roleOf(message: GraphMessage): string | undefined {
   return kind === 'ai' ? 'assistant' : kind === 'human' ? 'user' : kind
 }
 
+function asks(message: GraphMessage, prompt: string): boolean {
+  return roleOf(message) === 'user' && chatText(message.content) === prompt
+}
+
 /**
  * This turn's messages, found here because their tokens are summed here. `seen` has the ids of earlier turns'
  * messages, for a graph that rewrites the prompt.
  */
 function newMessages(messages: GraphMessage[], talk: Talk, seen: Set<string>): GraphMessage[] {
-  const isPrompt = (each: GraphMessage): boolean =>
-    roleOf(each) === 'user' && chatText(each.content) === talk.prompt
+  const isPrompt = (each: GraphMessage): boolean => asks(each, talk.prompt)
   // The graph may add the prompt again, as when it hands it to a helper. Only the user's own starts the turn.
   const asked = messages.flatMap((each, index) => (isPrompt(each) ? [index] : []))
   const start = asked.slice(0, talk.messages.filter(isPrompt).length).at(-1) ?? -1
@@ -83,12 +86,12 @@ const TRIMMED =
 
 /** The turn's own message is gone. A graph may also reword it, or take it under a key of its own. */
 function wasTrimmed(state: GraphState, { prompt }: Talk): boolean {
-  const asked = state.messages.filter((message) => roleOf(message) === 'user')
-  if (asked.some(({ content }) => chatText(content) === prompt)) return false
+  if (state.messages.some((message) => asks(message, prompt))) return false
   if (state.messages.some(({ additional_kwargs }) => additional_kwargs?.lc_source === 'summarization'))
     return true
+  if (state.messages.some((message) => roleOf(message) === 'user')) return false
   // LangGraph gives each message an id, so a list without them was put together by other code.
-  return asked.length === 0 && state.messages.every(({ id }) => id) && !Object.values(state).includes(prompt)
+  return state.messages.every(({ id }) => id) && !Object.values(state).includes(prompt)
 }
 
 /** Structured output through a tool leaves a placeholder as the last message. A `returnDirect` tool leaves none. */

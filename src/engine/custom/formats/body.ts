@@ -59,11 +59,12 @@ function readEvents(text: string): Body {
     onEvent({ event, data }) {
       // Other data is a piece of text, in which a space or a leading zero matters.
       const value = /^\s*[{["]/.test(data) ? parse(data) : undefined
-      if (typeof value === 'string' && event !== 'error') quoted.set(body.values.length, data)
       if (isDone(data)) body.done = true
       else if (event === 'error') body.fault ??= `the stream reported an error: ${shorten(data, 2000)}`
-      else if (value !== undefined) add(event, value)
-      else if (isLast) body.fault ??= BROKE_OFF
+      else if (value !== undefined) {
+        if (typeof value === 'string') quoted.set(body.values.length, data)
+        add(event, value)
+      } else if (isLast) body.fault ??= BROKE_OFF
       else if (/^\s*\{["']/.test(data))
         body.fault ??= `an event of the stream is not JSON: ${quote(shorten(data, 200))}`
       else {

@@ -9,6 +9,7 @@ import { type Body, describeKeys, readBody } from './body.js'
 import { findCalls } from './mapped-calls.js'
 import { declaredFault, joinArguments, missingEnd } from './protocols.js'
 import { describeMiss, isSet, namesBehind, select } from './select.js'
+import { sessionIdOf } from './session-id.js'
 
 function asText(value: Json): string {
   return typeof value === 'string' ? value : JSON.stringify(value)
@@ -45,25 +46,6 @@ function faultOf(payload: Payload, body: Body, { error, done }: ResponsePaths): 
     ? !hasCome(payload, body, done) && `http.response.done finds ${describeMiss(done)}`
     : missingEnd(body)
   return body.fault ?? declaredFault(body) ?? (missing ? `the answer broke off: ${missing}` : undefined)
-}
-
-const givesCookies = ({ session_id }: ResponsePaths): boolean =>
-  typeof session_id === 'object' && session_id.header.toLowerCase() === 'set-cookie'
-
-function sessionIdOf({ headers }: Payload, body: Body, paths: ResponsePaths): Json | undefined {
-  const { session_id } = paths
-  if (typeof session_id !== 'object') return select(body, session_id).findLast((value) => value !== '')
-  const values = [headers?.[session_id.header.toLowerCase()] ?? []].flat()
-  return givesCookies(paths)
-    ? values.map((cookie) => cookie.split(';')[0]).join('; ') || undefined
-    : values.at(-1)
-}
-
-/** An endpoint that was not written for evalcase may give its id, or each of its cookies, only once. */
-export function nextSessionId(paths: ResponsePaths, earlier?: string, given?: string): string | undefined {
-  if (!earlier || !given || !givesCookies(paths)) return given || earlier
-  const cookies = `${earlier}; ${given}`.split('; ')
-  return [...new Map(cookies.map((cookie) => [cookie.split('=')[0], cookie])).values()].join('; ')
 }
 
 export function readByPaths(
