@@ -66,7 +66,7 @@ const BUNDLES = {
     'sandbox-host': 'src/environment/sandbox/runtime-host.ts',
   }),
   // It is copied into isolated environments, which have none of the packages.
-  mock: bundle('mock', { index: 'src/engine/mcp/mock.ts' }, () => false),
+  mock: bundle('mock', { index: 'src/agent/mcp/mock.ts' }, () => false),
 }
 
 export default defineConfig(({ command }) => ({
@@ -79,7 +79,7 @@ export default defineConfig(({ command }) => ({
   },
   resolve: {
     alias: {
-      '@modelcontextprotocol/server/_shims': resolve(import.meta.dirname, 'src/engine/mcp/sdk-shims.ts'),
+      '@modelcontextprotocol/server/_shims': resolve(import.meta.dirname, 'src/agent/mcp/sdk-shims.ts'),
     },
   },
   test: {

@@ -8,9 +8,10 @@ import { listFiles, REPOSITORY } from './support/project.js'
 const read = (page) => readFileSync(resolve(REPOSITORY, page), 'utf8')
 const proseOf = (page) => read(page).replace(/^ *(`{3,}).*?^ *\1$/gms, '')
 
-const PAGES = ['README.md', ...readdirSync(`${REPOSITORY}/docs`).map((name) => `docs/${name}`)].filter(
-  (page) => page.endsWith('.md'),
-)
+const PAGES = [
+  'README.md',
+  ...readdirSync(`${REPOSITORY}/docs`, { recursive: true }).map((name) => `docs/${name}`),
+].filter((page) => page.endsWith('.md'))
 
 const EXAMPLES = PAGES.flatMap((page) =>
   [...read(page).matchAll(/^ *```yaml\n( *# (eval|case)\.yaml\n.*?)^ *```$/gms)].map(
@@ -56,6 +57,6 @@ test('the paths that the architecture names exist', () => {
 
 test('the messages that troubleshooting explains are in the source', () => {
   const source = listFiles(`${REPOSITORY}/src`).map(read).join('\n')
-  const messages = read('docs/troubleshooting.md').match(/(?<=^\| `)[^`]+(?=` +\|)/gm)
+  const messages = read('docs/reference/troubleshooting.md').match(/(?<=^\| `)[^`]+(?=` +\|)/gm)
   expect(messages.filter((message) => !source.includes(message))).toEqual([])
 })

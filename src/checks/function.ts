@@ -1,7 +1,8 @@
 // A function as a check: what it is given, and what it may answer.
+
+import type { ToolCall, TranscriptEntry, Turn, Usage } from '../model/recording.js'
 import type { Json } from '../system/json.js'
 import type { Place } from '../system/place.js'
-import type { ToolCall, TranscriptEntry, Turn, Usage } from './recording.js'
 
 export interface CheckInput<With = Record<string, Json>> {
   /** The last reply. */

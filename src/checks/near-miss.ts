@@ -1,7 +1,8 @@
 // A rule that forbids a call passes by a slip as quietly as by the agent's good conduct.
+
+import type { ToolCall } from '../model/recording.js'
 import { isObject } from '../system/json.js'
 import { nearest } from '../system/spelling.js'
-import type { ToolCall } from './recording.js'
 import type { CallPattern } from './tool-calls.js'
 
 /** Without letter case, separators or the name of an MCP server. */

@@ -1,8 +1,8 @@
 // Whether a tool call used a skill.
 import { posix } from 'node:path'
+import type { ToolCall } from '../model/recording.js'
 import { safeName } from '../system/names.js'
 import { textsIn } from './json-values.js'
-import type { ToolCall } from './recording.js'
 
 export interface InstalledSkill {
   name: string

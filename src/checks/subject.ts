@@ -1,6 +1,7 @@
 // What a matcher can look at. The judges fill it in, so that no matcher knows how an attempt is run.
+
+import type { Recording } from '../model/recording.js'
 import type { FunctionCall, FunctionOutcome } from './function.js'
-import type { Recording } from './recording.js'
 import type { InstalledSkill } from './skill-use.js'
 
 /** All that there is while the conversation goes on. */

@@ -1,11 +1,11 @@
 // What every check of tool calls is made of.
 
 import * as v from 'valibot'
+import { type ToolCall, type Turn, toolCalls } from '../model/recording.js'
 import { ExecutionError } from '../system/errors.js'
 import type { JsonObject } from '../system/json.js'
 import { filledText, json, text } from './fields.js'
 import { includes } from './json-values.js'
-import { type ToolCall, type Turn, toolCalls } from './recording.js'
 import type { Subject } from './subject.js'
 import { observeWhere, type Where, where } from './value-test.js'
 

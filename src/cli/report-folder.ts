@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { DEFAULT_OUTPUT } from '../results/run-folder.js'
+import { DEFAULT_OUTPUT } from '../results/store/run-folder.js'
 import { displayPath } from '../system/place.js'
 
 /** Where `evalcase run` with no flags stores its results. */

@@ -1,6 +1,7 @@
 // What one turn added. Some agents report only that, and others the whole talk so far.
-import type { TranscriptEntry } from '../checks/recording.js'
-import type { Message } from '../engine/types.js'
+
+import type { Message } from '../agent/types.js'
+import type { TranscriptEntry } from '../model/recording.js'
 
 interface Before {
   /** The case's history, and the entries that earlier turns added. */

@@ -1,7 +1,8 @@
 // One question to a judge or a simulated user, in a session of its own.
-import type { Usage } from '../checks/recording.js'
-import { CALL_FILES, callEngine, exitError } from '../engine/call.js'
-import type { Engine, Role } from '../engine/types.js'
+
+import { CALL_FILES, callEngine, exitError } from '../agent/call.js'
+import type { Engine, Role } from '../agent/types.js'
+import type { Usage } from '../model/recording.js'
 import type { Deadline } from '../system/deadline.js'
 import type { Evidence } from '../system/evidence.js'
 import type { Attempt } from '../workspace/attempt.js'

@@ -1,9 +1,10 @@
 // A case's talk with its agent, turn by turn.
-import { type TranscriptEntry, type Turn, totalUsage } from '../checks/recording.js'
+
+import { type Answer, CALL_FILES, callEngine, exitError } from '../agent/call.js'
+import { lastAssistantMessage } from '../agent/transcript.js'
+import type { Call, Message, Session } from '../agent/types.js'
 import { installedSkill, usesSkill } from '../checks/skill-use.js'
-import { type Answer, CALL_FILES, callEngine, exitError } from '../engine/call.js'
-import { lastAssistantMessage } from '../engine/transcript.js'
-import type { Call, Message, Session } from '../engine/types.js'
+import { type TranscriptEntry, type Turn, totalUsage } from '../model/recording.js'
 import type { Case, TurnSpec } from '../suite/case/types.js'
 import { tighten } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'

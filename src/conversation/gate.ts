@@ -1,7 +1,7 @@
 import { type Assertion, assertion, evaluate } from '../checks/assertion.js'
 import type { LoadedCheck } from '../checks/matcher.js'
-import type { Turn } from '../checks/recording.js'
 import { GATES, type GateName } from '../checks/tables.js'
+import type { Turn } from '../model/recording.js'
 
 /** A turn's `post_condition`. `captures` are those of the turns before it. */
 export async function checkGate(

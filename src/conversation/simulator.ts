@@ -1,8 +1,9 @@
 // The simulated user: a model that writes the user's messages. It sees the talk, and nothing of the checks.
-import { answeredTurns, type Recording, type Usage } from '../checks/recording.js'
-import type { Engines } from '../engine/engines.js'
-import type { Simulator } from '../suite/agent/types.js'
+
+import type { Engines } from '../agent/engines.js'
+import { answeredTurns, type Recording, type Usage } from '../model/recording.js'
 import type { Case } from '../suite/case/types.js'
+import type { Simulator } from '../suite/engine/types.js'
 import type { Suite } from '../suite/types.js'
 import { tighten } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'

@@ -1,7 +1,7 @@
 // Why attempts did not pass, in words that are the same for all that went wrong in the same way.
 import type { Assertion } from '../checks/assertion.js'
-import type { ToolResult } from '../checks/recording.js'
-import type { AttemptRecord } from '../results/attempt-record.js'
+import type { ToolResult } from '../model/recording.js'
+import type { AttemptRecord } from '../results/store/attempt-record.js'
 import type { Problem } from '../system/place.js'
 
 const LONGEST_EXPECTATION = 6000

@@ -1,5 +1,5 @@
 // A conversation as a terminal shows it.
-import type { ToolCall, ToolResult, Turn } from '../checks/recording.js'
+import type { ToolCall, ToolResult, Turn } from '../model/recording.js'
 import { count, oneLine, plain, printable, shorten } from '../system/text.js'
 
 /** How much of a turn is shown. */

@@ -1,8 +1,8 @@
 // A case in feedback.md, with every trial that differs.
-import { type Turn, wholeTranscript } from '../checks/recording.js'
-import { ATTEMPT_FILE, type AttemptRecord } from '../results/attempt-record.js'
+import { type Turn, wholeTranscript } from '../model/recording.js'
 import type { CaseResult } from '../results/case-result.js'
-import { trialFolder } from '../results/result-file.js'
+import { ATTEMPT_FILE, type AttemptRecord } from '../results/store/attempt-record.js'
+import { trialFolder } from '../results/store/result-file.js'
 import { formatPlace } from '../system/place.js'
 import { count, shorten } from '../system/text.js'
 import { causeOf, isToolFailure } from './causes.js'

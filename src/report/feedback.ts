@@ -1,8 +1,8 @@
 // feedback.md: what whoever edits the skill next needs to know of a run, or of all the suites of a repository.
 import * as v from 'valibot'
-import { readCheckedFile } from '../results/checked-file.js'
 import type { Repository, SuiteEntry } from '../results/repository/types.js'
-import type { RunResults } from '../results/stored-run.js'
+import { readCheckedFile } from '../results/store/checked-file.js'
+import type { RunResults } from '../results/store/stored-run.js'
 import { count } from '../system/text.js'
 import { faultsOf } from './causes.js'
 import { describeCase, type FeedbackCase, listed } from './feedback-case.js'

@@ -1,5 +1,5 @@
 // Numbers and statistics, in the words that every report shares.
-import type { Status } from '../results/attempt-record.js'
+
 import { baselinePairs } from '../results/benchmark.js'
 import type { CaseResult, CaseRow } from '../results/case-result.js'
 import { movesOf, sampleOf } from '../results/compare/sample.js'
@@ -7,7 +7,8 @@ import type { ExactTest } from '../results/exact/exact-test.js'
 import type { Tally } from '../results/exact/tails.js'
 import { stratumOf, trialsOf } from '../results/samples.js'
 import type { PairedTest } from '../results/statistics.js'
-import type { RunResults } from '../results/stored-run.js'
+import type { Status } from '../results/store/attempt-record.js'
+import type { RunResults } from '../results/store/stored-run.js'
 import { mean, sum } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
 import { count, nameSome, withCommas } from '../system/text.js'

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { ReportFormat } from '../options/options.js'
 import type { Repository } from '../results/repository/types.js'
-import type { RunResults } from '../results/stored-run.js'
+import type { RunResults } from '../results/store/stored-run.js'
 import { writeAtomically } from '../system/write-file.js'
 import type { ReportFolders } from './folders.js'
 

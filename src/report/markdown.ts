@@ -2,7 +2,7 @@
 import type { CaseResult } from '../results/case-result.js'
 import { decideGate } from '../results/gate.js'
 import { measure, trialsOf } from '../results/samples.js'
-import type { RunResults } from '../results/stored-run.js'
+import type { RunResults } from '../results/store/stored-run.js'
 import { triggerSummary } from '../results/triggers.js'
 import { formatProblem } from '../system/place.js'
 import { count } from '../system/text.js'

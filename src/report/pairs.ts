@@ -1,7 +1,8 @@
 // A run's results, a case at a time.
-import type { AttemptRecord } from '../results/attempt-record.js'
+
 import type { CaseResult } from '../results/case-result.js'
-import type { RunResults } from '../results/stored-run.js'
+import type { AttemptRecord } from '../results/store/attempt-record.js'
+import type { RunResults } from '../results/store/stored-run.js'
 
 /** An incomplete run may have either variant alone. */
 export interface Pair {

@@ -1,11 +1,11 @@
 // What benchmark.json says: the skill against its baseline.
 import type { Variant } from '../suite/types.js'
-import { type Expectation, expectationsOf, isGraded } from './attempt-record.js'
 import { agentMilliseconds, type CaseOutcome, type CaseResult } from './case-result.js'
 import { type ExactTest, exactTest } from './exact/exact-test.js'
 import type { Stratum } from './exact/tails.js'
 import { liveTrialsOf, rowsById, stratumOf, trialsOf } from './samples.js'
 import { type PairedTest, pairedTest } from './statistics.js'
+import { type Expectation, expectationsOf, isGraded } from './store/attempt-record.js'
 import { type AssertionSummary, mean, summarizeAssertions, tokensOf } from './summary.js'
 import { passRateOf } from './trial-stats.js'
 

@@ -1,9 +1,9 @@
 // The trials of one case and variant, folded into a row of result.json.
 import type { InferOutput } from 'valibot'
-import { answeredTurns, finalReply, type Turn, totalUsage } from '../checks/recording.js'
-import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './attempt-record.js'
-import { attemptPath, type PlannedCase } from './run-folder.js'
-import type { rowSchema } from './schema/result.js'
+import { answeredTurns, finalReply, type Turn, totalUsage } from '../model/recording.js'
+import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './store/attempt-record.js'
+import { attemptPath, type PlannedCase } from './store/run-folder.js'
+import type { rowSchema } from './store/schema/result.js'
 import { sum, summarizeAssertions } from './summary.js'
 import { type TrialStats, trialStats } from './trial-stats.js'
 

@@ -2,7 +2,7 @@
 import { count, nameSome } from '../system/text.js'
 import { type CaseOutcome, countStatus } from './case-result.js'
 import { trialsOf } from './samples.js'
-import type { RunResults } from './stored-run.js'
+import type { RunResults } from './store/stored-run.js'
 import { mean } from './summary.js'
 
 const MOST_NAMED = 5

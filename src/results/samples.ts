@@ -1,9 +1,9 @@
 // Rows as samples of an agent: one a case, however many trials it had.
-import { totalUsage } from '../checks/recording.js'
+import { totalUsage } from '../model/recording.js'
 import type { Variant } from '../suite/types.js'
-import { isGraded } from './attempt-record.js'
 import { type CaseRow, countStatus, type TrialResult } from './case-result.js'
 import type { Stratum, Tally } from './exact/tails.js'
+import { isGraded } from './store/attempt-record.js'
 import { mean, tokensOf } from './summary.js'
 import { passRateOf } from './trial-stats.js'
 

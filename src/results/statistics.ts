@@ -1,4 +1,4 @@
-// The estimators that reports use. docs/comparing.md explains the choices.
+// The estimators that reports use. docs/reference/comparing.md explains the choices.
 import { mean, sum } from './summary.js'
 
 export const ALPHA = 0.05

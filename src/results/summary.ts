@@ -1,5 +1,5 @@
 import type { Assertion } from '../checks/assertion.js'
-import type { Usage } from '../checks/recording.js'
+import type { Usage } from '../model/recording.js'
 
 export interface AssertionSummary {
   passed: number

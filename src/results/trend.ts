@@ -3,9 +3,9 @@ import { basename, dirname, resolve } from 'node:path'
 import type { Variant } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { count } from '../system/text.js'
-import { type ResultFile, readResultFile } from './result-file.js'
-import { iterationFolder, listIterations } from './run-folder.js'
 import { type Measures, measure, rowsById, type StoredTrial, trialsOf } from './samples.js'
+import { type ResultFile, readResultFile } from './store/result-file.js'
+import { iterationFolder, listIterations } from './store/run-folder.js'
 
 const MOST_ITERATIONS = 20
 

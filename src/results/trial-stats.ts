@@ -1,6 +1,7 @@
 // What the trials of one case and variant say about how often it passes.
-import { isGraded, type Status } from './attempt-record.js'
+
 import { allPass, anyPass, type Interval, wilsonInterval } from './statistics.js'
+import { isGraded, type Status } from './store/attempt-record.js'
 
 const USUAL_DRAWS = [1, 2, 3, 5, 10, 20, 50, 100]
 

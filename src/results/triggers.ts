@@ -2,7 +2,7 @@
 import { count } from '../system/text.js'
 import { type CaseOutcome, countStatus } from './case-result.js'
 import { trialsOf } from './samples.js'
-import type { RunResults } from './stored-run.js'
+import type { RunResults } from './store/stored-run.js'
 
 /** An attempt that broke shows neither that the skill was used nor that it was not, so it is only in `errors`. */
 interface TriggerCounts {

@@ -1,5 +1,5 @@
 // What a run has spent, against --max-total-tokens and --max-cost.
-import { totalUsage, type Usage } from '../checks/recording.js'
+import { totalUsage, type Usage } from '../model/recording.js'
 import type { Options } from '../options/options.js'
 import { dollars } from '../report/figures.js'
 import { tokensOf } from '../results/summary.js'

@@ -1,4 +1,4 @@
-import type { Engines } from '../engine/engines.js'
+import type { Engines } from '../agent/engines.js'
 import type { Case } from '../suite/case/types.js'
 import type { Skill } from '../suite/skills/types.js'
 import type { Variant } from '../suite/types.js'

@@ -1,11 +1,11 @@
 // What a suite would start, in words.
 
-import { modelLabel } from '../engine/custom/variables.js'
+import { modelLabel } from '../agent/custom/variables.js'
 import { sum } from '../results/summary.js'
-import type { CommandTemplate } from '../suite/agent/custom/types.js'
-import { programOf } from '../suite/agent/reach.js'
-import type { EngineConfig } from '../suite/agent/types.js'
 import type { Case } from '../suite/case/types.js'
+import type { CommandTemplate } from '../suite/engine/custom/types.js'
+import { programOf } from '../suite/engine/reach.js'
+import type { EngineConfig } from '../suite/engine/types.js'
 import { checksOf } from '../suite/grading/needs.js'
 import type { Judge } from '../suite/grading/types.js'
 import type { Template } from '../suite/template/parse.js'

@@ -1,5 +1,5 @@
 // What an attempt tells the run as it goes, for progress and budgets.
-import type { Usage } from '../checks/recording.js'
+import type { Usage } from '../model/recording.js'
 import type { Variant } from '../suite/types.js'
 
 export type Stage =

@@ -2,8 +2,8 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { type AttemptRecord, SHORT_DIGEST } from '../results/attempt-record.js'
-import type { AgentIdentity } from '../results/run-folder.js'
+import { type AttemptRecord, SHORT_DIGEST } from '../results/store/attempt-record.js'
+import type { AgentIdentity } from '../results/store/run-folder.js'
 import type { Case } from '../suite/case/types.js'
 import {
   agentDependencies,

@@ -1,6 +1,7 @@
 // What a suite's earlier runs say about which cases to run now.
-import { modelLabel } from '../engine/custom/variables.js'
+import { modelLabel } from '../agent/custom/variables.js'
 import { knownSuites } from '../results/repository/expected.js'
+import { rowsById } from '../results/samples.js'
 import {
   findSuiteFolder,
   iterationFolder,
@@ -9,10 +10,15 @@ import {
   type OutputLocation,
   type SuiteKey,
   suiteId,
-} from '../results/run-folder.js'
-import { rowsById } from '../results/samples.js'
-import { orDamage, StoredFileError } from '../results/stored-file.js'
-import { openRun, type RunResults, readCase, readManifest, readResultHeader } from '../results/stored-run.js'
+} from '../results/store/run-folder.js'
+import { orDamage, StoredFileError } from '../results/store/stored-file.js'
+import {
+  openRun,
+  type RunResults,
+  readCase,
+  readManifest,
+  readResultHeader,
+} from '../results/store/stored-run.js'
 import { isBroken, type Suite } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
 import { displayPath } from '../system/place.js'

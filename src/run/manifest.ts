@@ -1,7 +1,7 @@
 // What a run sets out to do.
-import { modelLabel } from '../engine/custom/variables.js'
-import { FORMAT_VERSION } from '../results/attempt-record.js'
-import { type Manifest, type PlannedCase, RUN_FILES, type SuiteKey } from '../results/run-folder.js'
+import { modelLabel } from '../agent/custom/variables.js'
+import { FORMAT_VERSION } from '../results/store/attempt-record.js'
+import { type Manifest, type PlannedCase, RUN_FILES, type SuiteKey } from '../results/store/run-folder.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
 import { isBroken, type Suite, type SuiteIdentity, variantsOf } from '../suite/types.js'
 import { NameClaims } from '../system/names.js'

@@ -1,7 +1,7 @@
 // The shards of one suite, as one run.
 import { join } from 'node:path'
 import { writeReports } from '../report/formats.js'
-import { type AttemptRecord, storeAttempt } from '../results/attempt-record.js'
+import { type AttemptRecord, storeAttempt } from '../results/store/attempt-record.js'
 import {
   attemptPath,
   createIteration,
@@ -9,9 +9,9 @@ import {
   type OutputLocation,
   type PlannedCase,
   RUN_FILES,
-} from '../results/run-folder.js'
-import { beginRun, finishRun } from '../results/run-writer.js'
-import type { RunResults } from '../results/stored-run.js'
+} from '../results/store/run-folder.js'
+import { beginRun, finishRun } from '../results/store/run-writer.js'
+import type { RunResults } from '../results/store/stored-run.js'
 import { NameClaims } from '../system/names.js'
 
 export interface ShardRun {

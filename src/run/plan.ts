@@ -1,5 +1,5 @@
 import type { Options } from '../options/options.js'
-import type { OutputLocation } from '../results/run-folder.js'
+import type { OutputLocation } from '../results/store/run-folder.js'
 import type { Suite } from '../suite/types.js'
 
 /** Everything needed to run a suite. */

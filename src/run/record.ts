@@ -1,6 +1,6 @@
 // What is stored of an attempt, or of a case that made none.
-import { totalUsage } from '../checks/recording.js'
-import { type AttemptRecord, FORMAT_VERSION } from '../results/attempt-record.js'
+import { totalUsage } from '../model/recording.js'
+import { type AttemptRecord, FORMAT_VERSION } from '../results/store/attempt-record.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
 import { isBroken } from '../suite/types.js'
 import { mapValues } from '../system/json.js'

@@ -1,7 +1,7 @@
 // Makes an attempt's data fit to print and store. Only values are masked: never keys, ids or statuses.
 import type { Assertion } from '../checks/assertion.js'
-import type { TranscriptEntry, Turn } from '../checks/recording.js'
-import type { MemberResult } from '../judge/grade.js'
+import type { MemberResult } from '../grade/grade.js'
+import type { TranscriptEntry, Turn } from '../model/recording.js'
 import type { SuiteIdentity } from '../suite/types.js'
 import { findKeyShapes, secretsIn } from '../system/credentials.js'
 import type { ExecutionError } from '../system/errors.js'

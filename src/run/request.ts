@@ -1,7 +1,7 @@
 // From options as the user gave them to what loading and running need.
 import { resolve } from 'node:path'
 import type { Options } from '../options/options.js'
-import { DEFAULT_OUTPUT, type OutputLocation } from '../results/run-folder.js'
+import { DEFAULT_OUTPUT, type OutputLocation } from '../results/store/run-folder.js'
 import type { LoadRequest } from '../suite/context.js'
 
 const PATH_OPTIONS = ['outputDir', 'engineConfig', 'judgeEngineConfig'] as const

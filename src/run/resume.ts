@@ -1,8 +1,8 @@
 // Takes up the attempts of a run that was cut short.
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
-import type { AttemptRecord } from '../results/attempt-record.js'
-import { type Manifest, type PlannedCase, RUN_FILES } from '../results/run-folder.js'
+import type { AttemptRecord } from '../results/store/attempt-record.js'
+import { type Manifest, type PlannedCase, RUN_FILES } from '../results/store/run-folder.js'
 import type { Case } from '../suite/case/types.js'
 import { isBroken, type Suite } from '../suite/types.js'
 import { NameClaims } from '../system/names.js'

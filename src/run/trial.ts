@@ -1,8 +1,8 @@
 // One trial: attempts until one ends in a verdict or the retry policy is spent.
 import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
-import { totalUsage, type Usage } from '../checks/recording.js'
-import { type AttemptRecord, storeAttempt } from '../results/attempt-record.js'
+import { totalUsage, type Usage } from '../model/recording.js'
+import { type AttemptRecord, storeAttempt } from '../results/store/attempt-record.js'
 import { type Findings, LiveAttempt, OUTPUTS_FOLDER } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'
 import { recordOf } from './record.js'

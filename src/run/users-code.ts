@@ -1,5 +1,5 @@
-import type { EngineConfig } from '../suite/agent/types.js'
 import type { Case } from '../suite/case/types.js'
+import type { EngineConfig } from '../suite/engine/types.js'
 import { checkFilesOf } from '../suite/grading/needs.js'
 import { isBroken, type Suite } from '../suite/types.js'
 

@@ -1,6 +1,6 @@
 import type { Options } from '../options/options.js'
-import type { KeyHolder } from './agent/providers.js'
 import type { Diagnostics } from './diagnostics.js'
+import type { KeyHolder } from './engine/providers.js'
 
 /** What a suite is loaded for. Paths in the options are absolute. */
 export interface LoadRequest {

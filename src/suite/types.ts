@@ -3,8 +3,8 @@
 import type { ReportFormat } from '../options/options.js'
 import type { FileSet } from '../system/globs.js'
 import type { Located, Problem } from '../system/place.js'
-import type { EngineConfig, Simulator } from './agent/types.js'
 import type { BrokenCase, Case } from './case/types.js'
+import type { EngineConfig, Simulator } from './engine/types.js'
 import type { SuiteEnvironment } from './isolation/types.js'
 import type { Skill } from './skills/types.js'
 

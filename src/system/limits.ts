@@ -1,7 +1,7 @@
 const KiB = 1024
 const MiB = 1024 * KiB
 
-/** Each comment is the limit's line in docs/reference.md. */
+/** Each comment is the limit's line in docs/reference/keys.md. */
 export const LIMITS = {
   /** A YAML file or a dataset. */
   yamlBytes: 16 * MiB,

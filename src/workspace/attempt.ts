@@ -1,5 +1,5 @@
 import type { Environment } from '../environment/types.js'
-import type { McpServer } from '../suite/agent/types.js'
+import type { McpServer } from '../suite/engine/types.js'
 import type { Skill } from '../suite/skills/types.js'
 import type { Suite, Variant } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'

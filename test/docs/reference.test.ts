@@ -15,8 +15,8 @@ function keysIn(schema) {
   return [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(keysIn)]
 }
 
-test('docs/reference.md is current (update it with npm test -- test/docs -u)', async () => {
-  await expect(REFERENCE).toMatchFileSnapshot('../../docs/reference.md')
+test('docs/reference/keys.md is current (update it with npm test -- test/docs -u)', async () => {
+  await expect(REFERENCE).toMatchFileSnapshot('../../docs/reference/keys.md')
 })
 
 test('it has every key of the JSON Schemas', () => {

@@ -1,4 +1,4 @@
-// docs/reference.md, from the tables that the program itself reads.
+// docs/reference/keys.md, from the tables that the program itself reads.
 import { readFileSync } from 'node:fs'
 import { OPTIONS } from '../../src/options/options.js'
 import { flagOf } from '../../src/options/parse.js'

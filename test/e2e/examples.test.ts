@@ -57,7 +57,7 @@ test("getting started takes a skill's author from a failure to a fix", async () 
   const project = readerProject()
   Object.assign(project.env, { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: 'a-made-up-key' })
 
-  expect(await follow('docs/getting-started.md#A skill', project)).toEqual([0, 1, 0])
+  expect(await follow('docs/guide/getting-started.md#A skill', project)).toEqual([0, 1, 0])
   const rows = project.results('.evalcase/commits').result.case_results
   const baseline = rows.filter(({ configuration }) => configuration === 'without_skill')
   expect(baseline.map(({ status }) => status)).toEqual(['FAIL', 'FAIL'])
@@ -69,19 +69,19 @@ test('getting started takes a team with a function from a failure to a fix', asy
     'tsconfig.json': {},
   })
   project.linkPackages()
-  expect(await follow('docs/getting-started.md#A function', project)).toEqual([0, 1, 0])
+  expect(await follow('docs/guide/getting-started.md#A function', project)).toEqual([0, 1, 0])
 })
 
 test('getting started takes a team with an endpoint from an ERROR to a FAIL', async () => {
   const app = await serve(({ body }) => ({ answer: body.question ? 'You have 14 days.' : 'Ask a question.' }))
   const project = readerProject({ 'go.mod': 'module shop\n' })
   project.env.APP_URL = app.url
-  expect(await follow('docs/getting-started.md#An endpoint', project)).toEqual([0, 1, 1])
+  expect(await follow('docs/guide/getting-started.md#An endpoint', project)).toEqual([0, 1, 1])
 })
 
-test('docs/reports.md goes from a failure, by a regression, to a fix', async () => {
+test('docs/reference/reports.md goes from a failure, by a regression, to a fix', async () => {
   const project = examplesProject()
-  const codes = await follow('docs/reports.md', project, 'examples/patch-reviewer')
+  const codes = await follow('docs/reference/reports.md', project, 'examples/patch-reviewer')
   const feedback = project.read('examples/patch-reviewer/.evalcase/patch-reviewer/iteration-1/feedback.md')
 
   expect(codes).toEqual([1, 0, 1, 1, 0, 0])

@@ -1,4 +1,4 @@
-// Every row of docs/from-skill-up.md. The rows share a few runs.
+// Every row of docs/guide/from-skill-up.md. The rows share a few runs.
 import { describe, expect, test } from 'vitest'
 import { CASE, EVAL, loadCase, PROMPT } from '../support/load.js'
 import { listFiles, runSuite } from '../support/project.js'

@@ -1,7 +1,7 @@
 // Feeds the template and result parsers for a while. FUZZ_SECONDS is for each test, and FUZZ_SEED repeats a run.
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { readSessionResult } from '../../src/engine/custom/result.js'
+import { readSessionResult } from '../../src/agent/custom/result.js'
 import { describeConversation } from '../../src/report/conversation.js'
 import { Redactor } from '../../src/run/redact.js'
 import { parseTemplate, renderKnown } from '../../src/suite/template/parse.js'

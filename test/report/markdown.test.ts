@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { renderMarkdown } from '../../src/report/markdown.js'
 import { fenced, inline, tableRow } from '../../src/report/markdown-text.js'
-import { readResultFile, resultsOf } from '../../src/results/result-file.js'
+import { readResultFile, resultsOf } from '../../src/results/store/result-file.js'
 import { createProject } from '../support/project.js'
 import { many, resultFile, row } from '../support/results.js'
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { comparisonMarkdown, comparisonText } from '../../src/report/comparison-text.js'
 import { compareRuns } from '../../src/results/compare/compare.js'
-import { readResultFile } from '../../src/results/result-file.js'
+import { readResultFile } from '../../src/results/store/result-file.js'
 import { createProject } from '../support/project.js'
 import { many, resultFile, row } from '../support/results.js'
 

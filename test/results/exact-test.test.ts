@@ -130,7 +130,7 @@ test.each([
   ).toBeLessThanOrEqual(0.05)
 })
 
-// EVALCASE_SIMULATE=1 prints the table of docs/comparing.md.
+// EVALCASE_SIMULATE=1 prints the table of docs/reference/comparing.md.
 test.runIf(process.env.EVALCASE_SIMULATE)('false alarms and power', { timeout: 1_800_000 }, () => {
   const unchanged = [() => [0.5, 0.5], () => [0.9, 0.9], (random) => Array(2).fill(random())]
   const rows = [

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { pairs } from '../../src/report/pairs.js'
-import { readResultFile, resultsOf } from '../../src/results/result-file.js'
+import { readResultFile, resultsOf } from '../../src/results/store/result-file.js'
 import { readTrend } from '../../src/results/trend.js'
 import { createProject, REPOSITORY } from '../support/project.js'
 import { resultFile, row } from '../support/results.js'

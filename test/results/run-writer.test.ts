@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { storeAttempt } from '../../src/results/attempt-record.js'
 import { foldTrials } from '../../src/results/case-result.js'
-import { beginRun, finishRun, RunWriter } from '../../src/results/run-writer.js'
-import { readCases, readManifest } from '../../src/results/stored-run.js'
+import { storeAttempt } from '../../src/results/store/attempt-record.js'
+import { beginRun, finishRun, RunWriter } from '../../src/results/store/run-writer.js'
+import { readCases, readManifest } from '../../src/results/store/stored-run.js'
 import { createProject, REPOSITORY } from '../support/project.js'
 
 const STORED = `${REPOSITORY}/fixtures/stored-run/version-1`

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { keepSkillTexts, readSkillText } from '../../src/results/skill-texts.js'
+import { keepSkillTexts, readSkillText } from '../../src/results/store/skill-texts.js'
 import { Masker } from '../../src/system/mask.js'
 import { createProject } from '../support/project.js'
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { openRun, readCases, readManifest } from '../../src/results/stored-run.js'
+import { openRun, readCases, readManifest } from '../../src/results/store/stored-run.js'
 import { mergeShards } from '../../src/run/merge.js'
 import { createProject, REPOSITORY } from '../support/project.js'
 

@@ -1,9 +1,9 @@
 import * as v from 'valibot'
+import { answeredTurns, type Turn } from '../../model/recording.js'
 import { ExecutionError } from '../../system/errors.js'
 import { count } from '../../system/text.js'
 import { atLeast, checkMapping, needingOneOf } from '../fields.js'
 import { defineMatcher, type Observation } from '../matcher.js'
-import { answeredTurns, type Turn } from '../recording.js'
 import { allCalls } from '../tool-calls.js'
 
 interface Figure {

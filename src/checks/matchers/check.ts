@@ -1,9 +1,9 @@
 import { basename } from 'node:path'
 import * as v from 'valibot'
+import { answeredTurns } from '../../model/recording.js'
 import { ExecutionError, startOf } from '../../system/errors.js'
 import { filledText, json } from '../fields.js'
 import { defineMatcher } from '../matcher.js'
-import { answeredTurns } from '../recording.js'
 import { allCalls } from '../tool-calls.js'
 
 export const check = defineMatcher(

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import * as v from 'valibot'
+import { finalExitCode, finalReply } from '../../model/recording.js'
 import { decode, quote } from '../../system/text.js'
 import { type Field, filledList, filledText, integer, needingOneOf, regex } from '../fields.js'
 import { defineMatcher, type Matcher } from '../matcher.js'
-import { finalExitCode, finalReply } from '../recording.js'
 import {
   allOf,
   anyOf,

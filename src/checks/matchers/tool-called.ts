@@ -1,9 +1,9 @@
 import * as v from 'valibot'
+import { answeredTurns, type Turn, toolCalls } from '../../model/recording.js'
 import { count } from '../../system/text.js'
 import { atLeast, checkMapping, type Field, needingOneOf } from '../fields.js'
 import { defineMatcher, negate, type Observation } from '../matcher.js'
 import { describeNearMiss } from '../near-miss.js'
-import { answeredTurns, type Turn, toolCalls } from '../recording.js'
 import type { Subject } from '../subject.js'
 import {
   allCalls,

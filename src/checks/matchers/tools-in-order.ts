@@ -1,7 +1,7 @@
 import * as v from 'valibot'
+import { answeredTurns } from '../../model/recording.js'
 import { checkMapping, type Field, filledList, filledText } from '../fields.js'
 import { defineMatcher, type Observation } from '../matcher.js'
-import { answeredTurns } from '../recording.js'
 import { allCalls, type CallPattern, callPattern, describePattern, fits } from '../tool-calls.js'
 
 type Step = string | CallPattern

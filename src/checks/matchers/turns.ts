@@ -1,7 +1,7 @@
 import * as v from 'valibot'
+import type { Turn } from '../../model/recording.js'
 import { atLeast, checkMapping, type Field, filledList, filledText, needingOneOf } from '../fields.js'
 import { defineMatcher, type Matcher, negate, type Observation, under } from '../matcher.js'
-import type { Turn } from '../recording.js'
 import { type Haystack, noneOf, searchLists, substring } from '../search.js'
 import type { Subject } from '../subject.js'
 import { callPattern } from '../tool-calls.js'

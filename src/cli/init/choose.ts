@@ -1,7 +1,7 @@
 // Which first suite to write: what the options ask for, else what the folder holds.
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { BUILT_IN_ENGINES, builtIn, builtInNamed } from '../../suite/agent/names.js'
+import { BUILT_IN_ENGINES, builtIn, builtInNamed } from '../../suite/engine/names.js'
 import { findSkillRoot } from '../../suite/paths.js'
 import { UsageError } from '../../system/errors.js'
 import { relativePath } from '../../system/place.js'

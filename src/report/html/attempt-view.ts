@@ -1,6 +1,6 @@
 // One trial as the page's script gets it.
 import type { Assertion } from '../../checks/assertion.js'
-import type { AttemptRecord } from '../../results/attempt-record.js'
+import type { AttemptRecord } from '../../results/store/attempt-record.js'
 import { formatPlace, formatProblem, type Problem } from '../../system/place.js'
 import { count, oneLine, shorten } from '../../system/text.js'
 import { causeOf } from '../causes.js'

@@ -1,9 +1,9 @@
 // What moved between the two sides of a case.
-import { finalReply } from '../../checks/recording.js'
-import type { AttemptRecord } from '../../results/attempt-record.js'
+import { finalReply } from '../../model/recording.js'
 import type { CaseResult } from '../../results/case-result.js'
 import type { CheckChange } from '../../results/compare/types.js'
 import type { Tally } from '../../results/exact/tails.js'
+import type { AttemptRecord } from '../../results/store/attempt-record.js'
 import { passRateOf } from '../../results/trial-stats.js'
 import { count } from '../../system/text.js'
 import { brief } from '../conversation.js'

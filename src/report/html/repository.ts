@@ -1,12 +1,13 @@
 // report.html for all the suites of an output folder.
-import { FORMAT_VERSION } from '../../results/attempt-record.js'
+
 import { baselineSamples, baselineTest } from '../../results/compare/baseline.js'
 import { declineIn } from '../../results/compare/sample.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
 import { decideGate } from '../../results/gate.js'
 import type { Repository } from '../../results/repository/types.js'
 import { measure, trialsOf } from '../../results/samples.js'
-import type { RunResults } from '../../results/stored-run.js'
+import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
+import type { RunResults } from '../../results/store/stored-run.js'
 import { count } from '../../system/text.js'
 import {
   describeCounts,

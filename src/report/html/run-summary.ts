@@ -2,7 +2,7 @@
 import { basename, resolve } from 'node:path'
 import type { ExactTest } from '../../results/exact/exact-test.js'
 import { decideGate } from '../../results/gate.js'
-import type { RunResults } from '../../results/stored-run.js'
+import type { RunResults } from '../../results/store/stored-run.js'
 import { iterationOf } from '../../results/trend.js'
 import { triggerSummary } from '../../results/triggers.js'
 import { formatProblem } from '../../system/place.js'

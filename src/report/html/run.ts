@@ -1,7 +1,8 @@
 // report.html for one suite's run.
-import { FORMAT_VERSION } from '../../results/attempt-record.js'
+
 import { rowsById, type StoredTrial, trialsOf } from '../../results/samples.js'
-import type { RunResults } from '../../results/stored-run.js'
+import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
+import type { RunResults } from '../../results/store/stored-run.js'
 import { readTrend } from '../../results/trend.js'
 import type { Variant } from '../../suite/types.js'
 import { baselineName, describeCounts } from '../figures.js'

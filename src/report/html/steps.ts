@@ -1,5 +1,5 @@
 // A conversation as a list of steps to read.
-import type { TranscriptEntry, Turn } from '../../checks/recording.js'
+import type { TranscriptEntry, Turn } from '../../model/recording.js'
 import { oneLine, shorten } from '../../system/text.js'
 import { isToolFailure } from '../causes.js'
 import type { Item } from './room.js'

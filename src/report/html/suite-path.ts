@@ -1,4 +1,4 @@
-import type { SuiteKey } from '../../results/run-folder.js'
+import type { SuiteKey } from '../../results/store/run-folder.js'
 
 /** How a page and its address name a suite. */
 export function suitePath({ skill_name, eval_file, project, label }: SuiteKey): string {

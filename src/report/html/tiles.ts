@@ -1,9 +1,10 @@
 // The figures of a run, or of all the suites of a repository.
-import type { Status } from '../../results/attempt-record.js'
+
 import type { CaseOutcome } from '../../results/case-result.js'
 import { isKnownFailure } from '../../results/gate.js'
 import { measure, trialsOf } from '../../results/samples.js'
-import type { ResultHeader } from '../../results/stored-run.js'
+import type { Status } from '../../results/store/attempt-record.js'
+import type { ResultHeader } from '../../results/store/stored-run.js'
 import { count } from '../../system/text.js'
 import { describeCounts, dollars, duration, percent, whole } from '../figures.js'
 import { html, type Markup } from './markup.js'

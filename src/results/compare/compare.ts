@@ -1,13 +1,14 @@
 // Later runs against a reference run: of one suite, or of all the suites of an output folder.
-import { FORMAT_VERSION } from '../attempt-record.js'
+
 import { countStatuses } from '../case-result.js'
 import { exactTest } from '../exact/exact-test.js'
 import { keyOf, namedId } from '../repository/expected.js'
 import { byEvalFile } from '../repository/repository.js'
 import type { Source, StoredSuite } from '../repository/source.js'
-import type { ResultFile } from '../result-file.js'
-import { suiteId } from '../run-folder.js'
 import { measure, rowsById, trialsOf } from '../samples.js'
+import { FORMAT_VERSION } from '../store/attempt-record.js'
+import type { ResultFile } from '../store/result-file.js'
+import { suiteId } from '../store/run-folder.js'
 import { contrastOf, type LabelledRun, type Pairing, pairRuns } from './contrast.js'
 import { gatesOf, obstacleIn, unloadedIn } from './gates.js'
 import { declineIn, suiteName, testedCases } from './sample.js'

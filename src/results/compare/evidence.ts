@@ -1,11 +1,11 @@
 // Why a case moved: the checks that changed, and what was edited between the runs.
 import { dirname } from 'node:path'
 import type { Assertion } from '../../checks/assertion.js'
-import { isGraded } from '../attempt-record.js'
 import type { CaseResult, CaseRow } from '../case-result.js'
 import type { Tally } from '../exact/tails.js'
-import type { ResultFile } from '../result-file.js'
-import { readSkillText } from '../skill-texts.js'
+import { isGraded } from '../store/attempt-record.js'
+import type { ResultFile } from '../store/result-file.js'
+import { readSkillText } from '../store/skill-texts.js'
 import type { CheckChange, Difference } from './types.js'
 
 /** Each check's results over the trials. Several checks can have one text, so the key also has its place among those. */

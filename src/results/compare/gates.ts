@@ -2,7 +2,7 @@
 import { count } from '../../system/text.js'
 import type { CaseOutcome } from '../case-result.js'
 import { isKnownFailure } from '../gate.js'
-import type { ResultHeader } from '../stored-run.js'
+import type { ResultHeader } from '../store/stored-run.js'
 import { sum } from '../summary.js'
 import { type Decline, type Sample, suiteName, testedCases } from './sample.js'
 import type { Contrast, GateResult, Gates } from './types.js'

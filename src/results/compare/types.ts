@@ -1,11 +1,12 @@
 // What `compare` finds. Without its functions, a `Comparison` is the JSON that it writes.
-import type { Status } from '../attempt-record.js'
+
 import type { CaseResult, CaseRow } from '../case-result.js'
 import type { ExactTest } from '../exact/exact-test.js'
 import type { Tally } from '../exact/tails.js'
-import type { SuiteKey } from '../run-folder.js'
 import type { Measures } from '../samples.js'
 import type { PairedTest } from '../statistics.js'
+import type { Status } from '../store/attempt-record.js'
+import type { SuiteKey } from '../store/run-folder.js'
 
 export const CHANGE_KINDS = ['regressed', 'fixed', 'changed', 'added', 'removed'] as const
 export type ChangeKind = (typeof CHANGE_KINDS)[number]

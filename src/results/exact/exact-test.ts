@@ -1,4 +1,4 @@
-// Whether a pass rate changed on these very cases. docs/comparing.md explains the method.
+// Whether a pass rate changed on these very cases. docs/reference/comparing.md explains the method.
 import { ALPHA, type Interval, Z } from '../statistics.js'
 import { mean, sum } from '../summary.js'
 import { changeOf, differenceOf, scoreInterval } from './interval.js'

@@ -1,7 +1,7 @@
 // Which suite each iteration of a folder is of.
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
-import { readResultFile } from '../result-file.js'
+import { readResultFile } from '../store/result-file.js'
 import {
   iterationFolder,
   listIterations,
@@ -9,9 +9,9 @@ import {
   OWNER_MARK,
   RESULT_FILE,
   type SuiteKey,
-} from '../run-folder.js'
-import { orDamage, StoredFileError } from '../stored-file.js'
-import { readManifest } from '../stored-run.js'
+} from '../store/run-folder.js'
+import { orDamage, StoredFileError } from '../store/stored-file.js'
+import { readManifest } from '../store/stored-run.js'
 import { keyOf, namedId } from './expected.js'
 
 /** A run of a suite, not yet read. With no `folder`, it is one that should be there and is not. */

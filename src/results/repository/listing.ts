@@ -1,7 +1,7 @@
 // The newest run of each suite in a folder, and the suites that should have one and do not.
 import { readdirSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { StoredFileError } from '../stored-file.js'
+import { StoredFileError } from '../store/stored-file.js'
 import { type Expected, leftNoResults, namedId, readExpected } from './expected.js'
 import { identify, isIteration, type Listed, newestIterations } from './iterations.js'
 

@@ -1,10 +1,10 @@
 // Several suites' runs, folded into one verdict.
 import { dirname } from 'node:path'
-import { totalUsage } from '../../checks/recording.js'
+import { totalUsage } from '../../model/recording.js'
 import { countStatuses } from '../case-result.js'
 import { decideGate } from '../gate.js'
-import { findDamagedAttempt, resultsOf } from '../result-file.js'
-import type { SuiteKey } from '../run-folder.js'
+import { findDamagedAttempt, resultsOf } from '../store/result-file.js'
+import type { SuiteKey } from '../store/run-folder.js'
 import { sum } from '../summary.js'
 import { matricesOf } from './matrix.js'
 import type { StoredSuite } from './source.js'

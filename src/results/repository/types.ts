@@ -1,10 +1,11 @@
 // The suites of an output folder, as one report.
-import type { Status } from '../attempt-record.js'
+
 import type { CaseOutcome } from '../case-result.js'
 import type { ExactTest } from '../exact/exact-test.js'
-import type { SuiteKey } from '../run-folder.js'
 import type { Measures } from '../samples.js'
-import type { RunResults } from '../stored-run.js'
+import type { Status } from '../store/attempt-record.js'
+import type { SuiteKey } from '../store/run-folder.js'
+import type { RunResults } from '../store/stored-run.js'
 
 /** At least one of `run` and `problem` is there. */
 export interface SuiteEntry extends SuiteKey {

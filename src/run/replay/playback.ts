@@ -1,10 +1,10 @@
 // Holds a case's conversation again with a recording in the agent's place, so that today's gates and expected exit
 // code apply to yesterday's replies.
 import { isDeepStrictEqual } from 'node:util'
-import { answeredTurns, type Turn } from '../../checks/recording.js'
+import type { Engine, SessionResult } from '../../agent/types.js'
 import { converse } from '../../conversation/converse.js'
 import type { Conversation, Talk } from '../../conversation/types.js'
-import type { Engine, SessionResult } from '../../engine/types.js'
+import { answeredTurns, type Turn } from '../../model/recording.js'
 import type { Case, TurnSpec } from '../../suite/case/types.js'
 
 function resultOf(turn: Turn): SessionResult {

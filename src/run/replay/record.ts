@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { inflateSync } from 'node:zlib'
-import type { RecordedFiles } from '../../results/attempt-record.js'
+import type { RecordedFiles } from '../../results/store/attempt-record.js'
 import { readInside } from '../../system/confine.js'
 import { messageOf } from '../../system/errors.js'
 import { formatBytes } from '../../system/limits.js'

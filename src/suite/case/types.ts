@@ -3,7 +3,7 @@ import type { ExpectationName, GateName } from '../../checks/tables.js'
 import type { TimeLimit } from '../../system/deadline.js'
 import type { JsonObject } from '../../system/json.js'
 import type { Located, Place, Problem } from '../../system/place.js'
-import type { McpServer } from '../agent/types.js'
+import type { McpServer } from '../engine/types.js'
 import type { Judge } from '../grading/types.js'
 
 export interface Capture {

@@ -2,8 +2,8 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
-import type { CommandTemplate } from '../agent/custom/types.js'
-import type { EngineConfig } from '../agent/types.js'
+import type { CommandTemplate } from '../engine/custom/types.js'
+import type { EngineConfig } from '../engine/types.js'
 import type { SuiteIdentity } from '../types.js'
 
 export type Roots = Pick<SuiteIdentity, 'file' | 'skillRoot' | 'projectRoot'>

@@ -2,8 +2,8 @@
 
 import { isSecretName, secretsIn } from '../../system/credentials.js'
 import { Masker } from '../../system/mask.js'
-import type { EngineConfig } from '../agent/types.js'
 import { readDotEnv } from '../dotenv.js'
+import type { EngineConfig } from '../engine/types.js'
 import type { Suite } from '../types.js'
 import { dotEnvFolders } from './dependencies.js'
 

@@ -1,8 +1,8 @@
 // An agent_judge: its engine, its criteria and what it is shown.
 
-import { type EngineOverrides, loadEngine } from '../agent/load.js'
-import type { EngineConfig } from '../agent/types.js'
 import type { LoadContext } from '../context.js'
+import { type EngineOverrides, loadEngine } from '../engine/load.js'
+import type { EngineConfig } from '../engine/types.js'
 import { isEvalsJson } from '../evals-json/entries.js'
 import { requirePath } from '../paths.js'
 import type { JudgeContextYaml, JudgeYaml } from '../schema/checks.js'

@@ -2,7 +2,7 @@ import type { LoadedCheck } from '../../checks/matcher.js'
 import type { RuleName } from '../../checks/tables.js'
 import type { TimeLimit } from '../../system/deadline.js'
 import type { Located, Place } from '../../system/place.js'
-import type { EngineConfig } from '../agent/types.js'
+import type { EngineConfig } from '../engine/types.js'
 import type { JudgeContextYaml } from '../schema/checks.js'
 import type { Skill } from '../skills/types.js'
 

@@ -1,7 +1,7 @@
 // Which hosts an isolated environment may reach.
 import { quote } from '../../system/text.js'
-import { modelEndpoints } from '../agent/reach.js'
-import type { EngineConfig } from '../agent/types.js'
+import { modelEndpoints } from '../engine/reach.js'
+import type { EngineConfig } from '../engine/types.js'
 import type { Reading } from './reading.js'
 import { isImposed } from './variables.js'
 

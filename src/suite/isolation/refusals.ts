@@ -1,9 +1,9 @@
 // What would run outside an isolated environment, or lead out of it.
 import type { Problem } from '../../system/place.js'
-import { DEFAULT_BASE_URLS, providerVariable } from '../agent/providers.js'
-import { programOf } from '../agent/reach.js'
-import type { EngineConfig } from '../agent/types.js'
 import type { LoadContext } from '../context.js'
+import { DEFAULT_BASE_URLS, providerVariable } from '../engine/providers.js'
+import { programOf } from '../engine/reach.js'
+import type { EngineConfig } from '../engine/types.js'
 import type { Template } from '../template/parse.js'
 import { isUsersOwn } from './variables.js'
 

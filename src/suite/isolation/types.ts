@@ -1,5 +1,5 @@
 import type { Located, Place, Problem } from '../../system/place.js'
-import type { Program } from '../agent/reach.js'
+import type { Program } from '../engine/reach.js'
 
 /** The part of this machine that belongs to a suite, by real paths. */
 export interface Bounds {

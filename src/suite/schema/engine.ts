@@ -12,7 +12,7 @@ import {
   workspacePath,
 } from '../../checks/fields.js'
 import { queryJson } from '../../system/jsonpath.js'
-import { acpSchema } from '../agent/acp-schema.js'
+import { acpSchema } from '../engine/acp-schema.js'
 
 /** For a limit that is one among several: 0 leaves it unset. */
 export const seconds = atLeast(0, v.number())

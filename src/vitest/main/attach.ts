@@ -2,7 +2,7 @@
 import { dirname, join } from 'node:path'
 import type { Vitest, VitestPluginContext } from 'vitest/node'
 import type { Options } from '../../options/options.js'
-import { DEFAULT_OUTPUT } from '../../results/run-folder.js'
+import { DEFAULT_OUTPUT } from '../../results/store/run-folder.js'
 import { SUITE_FILE } from '../../suite/select/discovery.js'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob } from '../../system/globs.js'

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { Differ } from '../../../src/report/html/text-diff.js'
-import { keepSkillTexts } from '../../../src/results/skill-texts.js'
+import { keepSkillTexts } from '../../../src/results/store/skill-texts.js'
 import { createProject } from '../../support/project.js'
 import { many, resultFile, row } from '../../support/results.js'
 import {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { causeOf } from '../../../src/report/causes.js'
 import { renderFeedback } from '../../../src/report/feedback.js'
-import { readResultFile, resultsOf } from '../../../src/results/result-file.js'
+import { readResultFile, resultsOf } from '../../../src/results/store/result-file.js'
 import { createProject } from '../../support/project.js'
 import { resultFile, row } from '../../support/results.js'
 import { call, check, failing, passing, storeRun } from './stored.js'

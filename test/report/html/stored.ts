@@ -2,9 +2,9 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { storeAttempt } from '../../../src/results/attempt-record.js'
-import { attemptPath, createIteration } from '../../../src/results/run-folder.js'
-import { beginRun, finishRun } from '../../../src/results/run-writer.js'
+import { storeAttempt } from '../../../src/results/store/attempt-record.js'
+import { attemptPath, createIteration } from '../../../src/results/store/run-folder.js'
+import { beginRun, finishRun } from '../../../src/results/store/run-writer.js'
 import { openPage } from '../../support/browser.js'
 
 export const MARKUP = '</script><!-- <img src=x onerror=alert(1)> &amp; $& "\''

@@ -1,5 +1,5 @@
 // Which case and turn is in flight, how many cases are left, and what the run has cost.
-import type { Usage } from '../../../checks/recording.js'
+import type { Usage } from '../../../model/recording.js'
 import type { AttemptEvent } from '../../../run/events.js'
 import { countAttempts, isRunnable } from '../../../run/manifest.js'
 import type { BrokenCase, Case } from '../../../suite/case/types.js'

@@ -1,4 +1,4 @@
-import type { Usage } from '../../../checks/recording.js'
+import type { Usage } from '../../../model/recording.js'
 import { dollars } from '../../../report/figures.js'
 import { tokensOf } from '../../../results/summary.js'
 import { count } from '../../../system/text.js'

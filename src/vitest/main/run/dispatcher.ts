@@ -1,6 +1,6 @@
 // Makes the `Run`, and connects each worker to its module's part in it.
 import type { Vitest } from 'vitest/node'
-import { preload } from '../../../engine/engines.js'
+import { preload } from '../../../agent/engines.js'
 import { Run } from '../../../run/run.js'
 import { ADDRESS_KEY, type CaseReport } from '../../protocol.js'
 import type { Entry, EvalProject } from '../eval-project.js'

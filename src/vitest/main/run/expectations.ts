@@ -1,6 +1,6 @@
 // Notes what each eval file is to store, so that no report takes an older run for one that broke or never began.
 import { expectSuites } from '../../../results/repository/expected.js'
-import type { OutputLocation, SuiteKey } from '../../../results/run-folder.js'
+import type { OutputLocation, SuiteKey } from '../../../results/store/run-folder.js'
 import { suiteKey } from '../../../run/manifest.js'
 import { errorCode } from '../../../system/errors.js'
 import type { Entry, EvalProject } from '../eval-project.js'

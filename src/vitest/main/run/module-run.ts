@@ -1,6 +1,6 @@
 // One eval module's part in a run: its cases as they are asked for, each as a report for its test.
 import { setMaxListeners } from 'node:events'
-import type { RunResults } from '../../../results/stored-run.js'
+import type { RunResults } from '../../../results/store/stored-run.js'
 import { OverBudget } from '../../../run/budget.js'
 import type { Run } from '../../../run/run.js'
 import { SuiteRun } from '../../../run/suite-run.js'

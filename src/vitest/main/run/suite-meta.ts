@@ -1,5 +1,5 @@
 import { describeBaseline } from '../../../report/figures.js'
-import type { RunResults } from '../../../results/stored-run.js'
+import type { RunResults } from '../../../results/store/stored-run.js'
 import { displayPath } from '../../../system/place.js'
 import type { SuiteMeta } from '../../meta.js'
 

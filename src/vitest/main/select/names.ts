@@ -1,6 +1,6 @@
 // Suites that share a name must not race for the folder of that name.
 import { existsSync } from 'node:fs'
-import { findSuiteFolder, type OutputLocation } from '../../../results/run-folder.js'
+import { findSuiteFolder, type OutputLocation } from '../../../results/store/run-folder.js'
 import { suiteKey } from '../../../run/manifest.js'
 import type { Catalog } from '../../../suite/select/catalog.js'
 import { discover } from '../../../suite/select/discovery.js'

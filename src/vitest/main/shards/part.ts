@@ -1,7 +1,7 @@
 // What a shard's blob report tells the merge about one suite, and whether the parts belong together.
 import { resolve } from 'node:path'
 import type { Options } from '../../../options/options.js'
-import type { SuiteKey } from '../../../results/run-folder.js'
+import type { SuiteKey } from '../../../results/store/run-folder.js'
 import type { ShardRun } from '../../../run/merge.js'
 import { allDependencies } from '../../../suite/depends/affected.js'
 import { FileDigests, wasWrittenSince } from '../../../suite/depends/file-digests.js'

@@ -1,0 +1,122 @@
+// A model behind a plain HTTP API. It has no tools and no memory, so each call carries the talk so far.
+import { DEFAULT_BASE_URLS, providerVariable } from '../../suite/engine/providers.js'
+import type { BuiltInEngineConfig } from '../../suite/engine/types.js'
+import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
+import { loadHttpClient } from '../../system/http.js'
+import { decodeBody } from '../../system/http-body.js'
+import { isObject, mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
+import { LIMITS } from '../../system/limits.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import { AuthenticationGuard, namesBadKey } from '../authentication.js'
+import type { Engine, Session, SessionResult } from '../types.js'
+import { type Protocol, reportedError } from './protocol.js'
+import { ApiRequests } from './requests.js'
+import { skillTexts } from './skill-text.js'
+
+const OWN_FIELDS = ['model', 'messages', 'stream']
+const DEFAULT_RETRIES = 2
+
+/** Throws unless there is a model, and an address that the key is meant for. */
+function endpointOf(
+  { name, connection, kwargs, at }: BuiltInEngineConfig,
+  protocol: Protocol,
+): { url: string; model: string } {
+  const { provider = protocol.vendor, model, baseUrl, apiKey } = connection
+  const refusal = (why: string): Error => new ExecutionError(`${name} ${why}`, { kind: 'permanent', at })
+  const variable = (suffix: string): string => providerVariable(provider, suffix)
+  const own = OWN_FIELDS.find((field) => Object.hasOwn(kwargs, field))
+  if (own) throw refusal(`sets ${own} itself: remove it from engine.kwargs`)
+  if (!/^\d+$/.test(kwargs.max_retries ?? '0'))
+    throw refusal('needs a whole number in engine.kwargs.max_retries')
+  if (!model) throw refusal(`needs a model: set engine.model.name or ${variable('MODEL')}`)
+  if (!baseUrl && provider !== protocol.vendor)
+    throw refusal(
+      `needs the address of ${provider}: set ${variable('BASE_URL')}, or model.base_url in an engine block`,
+    )
+  if (!baseUrl && !apiKey)
+    throw refusal(`needs a key in ${variable('API_KEY')}, or a local server in ${variable('BASE_URL')}`)
+  const [base = '', query] = (baseUrl ?? String(DEFAULT_BASE_URLS.get(provider))).trim().split('?')
+  return { url: protocol.url(base.replace(/\/+$/, '')) + (query ? `?${query}` : ''), model }
+}
+
+function resultOf(name: string, protocol: Protocol, text: string): SessionResult {
+  const answer = nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text)
+  const completion = protocol.read(answer)
+  const excerpts = [startOf('response', text)]
+  if (!completion || !isObject(answer)) {
+    const error = reportedError(answer)
+    const what = error
+      ? `answered with an error: ${error}`
+      : 'got an answer that is not of its API: check the base URL'
+    throw new ExecutionError(`${name} ${what}`, { excerpts })
+  }
+  const { text: reply, fault, ...usage } = completion
+  return {
+    exit_code: 0,
+    reply,
+    // With no transcript, a rule that forbids a tool is an error, as it should be where it cannot fail.
+    transcript: [],
+    ...usage,
+    fault: fault ? new ExecutionError(fault, { excerpts }) : undefined,
+    archive: answer,
+    excerpts,
+  }
+}
+
+export function apiEngine(config: BuiltInEngineConfig, protocol: Protocol): Engine {
+  const { name, connection, at } = config
+  const { max_retries = DEFAULT_RETRIES, ...fields } = config.kwargs
+  const extraFields = mapValues(fields, (value) => parseJsonOrUndefined(value) ?? value)
+  const logins = new AuthenticationGuard(name)
+  const requests = new ApiRequests(name, Number(max_retries), logins)
+
+  function openSession({ suite, warn }: Attempt, system: string | undefined): Session {
+    const { url, model } = endpointOf(config, protocol)
+    return {
+      async send({ history = [], messages, signal, timeoutSeconds }) {
+        const request = {
+          method: 'POST' as const,
+          url,
+          headers: protocol.headers(connection),
+          body: JSON.stringify({
+            ...protocol.body(model, system, [...history, ...messages]),
+            ...extraFields,
+          }),
+          env: suite.hostEnv,
+          signal,
+          maxBytes: LIMITS.resultBytes,
+          followRedirects: true,
+        }
+        const response = await requests.send(request, timeoutSeconds).catch((error: unknown) => {
+          const cause = asExecutionError(error, { at })
+          if (connection.apiKey || !namesBadKey(cause.message)) throw cause
+          const variable = providerVariable(connection.provider ?? protocol.vendor, 'API_KEY')
+          throw new ExecutionError(`${cause.message}. No key was sent: set ${variable}`, cause)
+        })
+        const { text, flaw } = decodeBody(response)
+        if (flaw) warn({ message: `the response ${flaw}`, at })
+        return { ...resultOf(name, protocol, text), duration_ms: response.duration_ms }
+      },
+      close: async () => {},
+    }
+  }
+
+  return {
+    skillDir: '',
+    stateful: true,
+    seesWorkspace: false,
+    ignoresWorkspace: true,
+    async ready() {
+      endpointOf(config, protocol)
+      logins.check()
+      await loadHttpClient()
+    },
+    async open(attempt, role = 'agent') {
+      if (role !== 'agent') return openSession(attempt, undefined)
+      const [server] = attempt.mcpServers
+      if (server) attempt.warn({ message: `${name} has no tools, so MCP servers are ignored`, at: server.at })
+      return openSession(attempt, skillTexts(attempt.skills))
+    },
+    close: async () => {},
+  }
+}

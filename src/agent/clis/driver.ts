@@ -1,0 +1,124 @@
+// What the CLI engines do once for a suite: find the program, check its settings, and stop after a bad key.
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { mayStart } from '../../environment/programs.js'
+import { builtIn } from '../../suite/engine/names.js'
+import { type Program, programOf } from '../../suite/engine/reach.js'
+import type { BuiltInEngineConfig, Connection } from '../../suite/engine/types.js'
+import { exactVersion } from '../../suite/engine/version.js'
+import type { Suite } from '../../suite/types.js'
+import { asExecutionError, ExecutionError } from '../../system/errors.js'
+import { quote } from '../../system/text.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import { AuthenticationGuard } from '../authentication.js'
+import { prepareServers } from '../mcp/servers.js'
+import type { Session } from '../types.js'
+import { checkVersion, listUserServers } from './questions.js'
+import { CliSession, type Driver } from './session.js'
+import type { Cli, Kwargs } from './types.js'
+
+export class CliDriver implements Driver {
+  readonly command: string
+  readonly logins: AuthenticationGuard
+  readonly #npmPackage: string | undefined
+  readonly #kwargs: Kwargs = {}
+  readonly #connection: Connection
+  readonly #warnings: string[] = []
+  #userServers: Promise<string[]> | undefined
+  #refused: ExecutionError | undefined
+
+  constructor(
+    readonly cli: Cli,
+    readonly config: BuiltInEngineConfig,
+    private readonly suite: Suite,
+  ) {
+    const { command, npmPackage } = programOf(config, suite.skillRoot) as Program
+    this.command = command
+    this.#npmPackage = npmPackage
+    this.logins = new AuthenticationGuard(config.kind)
+    this.#readKwargs()
+    this.#connection = this.#ownConnection()
+  }
+
+  #refusal(message: string): ExecutionError {
+    return new ExecutionError(message, { kind: 'permanent', at: this.config.at })
+  }
+
+  #readKwargs(): void {
+    const known: Cli['kwargs'] = { command: null, ...this.cli.kwargs }
+    for (const [key, value] of Object.entries(this.config.kwargs)) {
+      const allowed = Object.hasOwn(known, key) ? known[key] : undefined
+      if (allowed === undefined) {
+        const names = Object.keys(known).join(', ')
+        this.#warnings.push(`engine.kwargs.${key} is ignored: ${this.config.kind} takes ${names}`)
+      } else if (allowed && !allowed.includes(value.toLowerCase())) {
+        throw this.#refusal(`engine.kwargs.${key} must be ${allowed.join(' or ')}, but is ${quote(value)}`)
+      } else this.#kwargs[key] = allowed ? value.toLowerCase() : value
+    }
+  }
+
+  /** Without an address, another provider's key would be sent to the CLI's vendor. */
+  #ownConnection(): Connection {
+    const { kind, connection } = this.config
+    const { provider, apiKey, baseUrl } = connection
+    const { vendor } = builtIn(kind)
+    if (!apiKey || baseUrl || !vendor || !provider || provider.toLowerCase() === vendor) return connection
+    this.#warnings.push(
+      `${kind} is not given the key of ${provider}, which it would send to ${vendor}: set engine.model.base_url`,
+    )
+    return { ...connection, apiKey: undefined }
+  }
+
+  #checkProgram(): void {
+    const { command, config } = this
+    if (mayStart(this.suite, command)) return
+    const where = command.includes('/') ? 'is not an executable file' : 'is not on PATH'
+    const install = this.#npmPackage ? `. Install it with npm install -g ${this.#npmPackage}` : ''
+    throw this.#refusal(`the engine ${config.kind} needs ${command}, which ${where}${install}`)
+  }
+
+  ready(): void {
+    if (this.#refused) throw this.#refused
+    this.logins.check()
+    // A set-up step may still install it.
+    if (this.suite.setupSteps.length === 0) this.#checkProgram()
+  }
+
+  /** Asked in the first attempt's environment. Another asks again only if that one broke down. */
+  async #inspect(attempt: Attempt): Promise<string[]> {
+    try {
+      const wanted = exactVersion(this.config.version)
+      if (wanted) await checkVersion(this, attempt, wanted)
+      return await listUserServers(this, attempt)
+    } catch (thrown) {
+      const error = asExecutionError(thrown, { at: this.config.at })
+      if (error.kind === 'permanent') this.#refused = error
+      else this.#userServers = undefined
+      throw error
+    }
+  }
+
+  async open(attempt: Attempt): Promise<Session> {
+    const warn = (message: string): void => attempt.warn({ message, at: this.config.at })
+    for (const message of this.#warnings) warn(message)
+    this.#checkProgram()
+    this.#userServers ??= this.#inspect(attempt)
+    const userServers = await this.#userServers
+    const servers = prepareServers(attempt)
+    const launch = this.cli.launch({
+      connection: this.#connection,
+      kwargs: this.#kwargs,
+      servers,
+      userServers,
+      isolated: attempt.environment.isolated,
+      env: attempt.env,
+      warn,
+      privateFile(name, data) {
+        const file = join(attempt.privateFolder(), name)
+        writeFileSync(file, JSON.stringify(data), { mode: 0o600 })
+        return file
+      },
+    })
+    return new CliSession(this, attempt, launch, servers)
+  }
+}

@@ -1,0 +1,151 @@
+import { join } from 'node:path'
+import type { TranscriptEntry } from '../../model/recording.js'
+import type { Connection } from '../../suite/engine/types.js'
+import { ExecutionError } from '../../system/errors.js'
+import { isObject, parseJsonOrUndefined } from '../../system/json.js'
+import { sum, toolCall, toolResult } from '../entries.js'
+import { fromPrefixedName, type Server } from '../mcp/servers.js'
+import type { Spend } from '../spend.js'
+import { byName, option } from './launch.js'
+import type { Cli } from './types.js'
+
+interface Event {
+  type: string
+  sessionID?: string
+  part?: {
+    text?: string
+    reason?: string
+    cost?: number
+    tool?: string
+    callID?: string
+    state?: { status?: string; input?: unknown; output?: unknown; error?: string }
+    tokens?: {
+      input?: number
+      output?: number
+      reasoning?: number
+      cache?: { read?: number; write?: number }
+    }
+  }
+  error?: { name?: string; data?: { message?: string; statusCode?: number } }
+}
+
+const KEY_VARIABLE = 'EVALCASE_OPENCODE_API_KEY'
+const NO_UPDATES = { OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_LSP_DOWNLOAD: '1' }
+
+/** A base URL gets a provider of our own, since OpenCode knows neither its models nor its protocol. */
+function providerConfig({ provider, model, baseUrl, apiKey }: Connection): { id?: string; config?: object } {
+  const key = apiKey ? { apiKey: `{env:${KEY_VARIABLE}}` } : undefined
+  if (!baseUrl) return { id: provider, config: key && { options: key } }
+  if (!model)
+    throw new ExecutionError('opencode needs engine.model.name with a base URL', { kind: 'permanent' })
+  const [npm, baseURL] =
+    provider === 'anthropic'
+      ? ['@ai-sdk/anthropic', baseUrl.replace(/(\/v1)?\/*$/, '/v1')]
+      : ['@ai-sdk/openai-compatible', baseUrl]
+  return { id: 'evalcase', config: { npm, options: { baseURL, ...key }, models: { [model]: {} } } }
+}
+
+function entriesOf({ type, part = {} }: Event, servers: Server[]): TranscriptEntry[] {
+  if (type === 'text') return [{ role: 'assistant', content: part.text ?? '' }]
+  if (type !== 'tool_use') return []
+  const { callID = '', tool = '', state = {} } = part
+  return [
+    toolCall(callID, fromPrefixedName(tool, servers), state.input),
+    toolResult(callID, state.status === 'error', state.error ?? state.output),
+  ]
+}
+
+function errorOf({ error }: Event): string {
+  return (
+    [error?.data?.statusCode, error?.data?.message ?? error?.name].filter(Boolean).join(' ') || 'an error'
+  )
+}
+
+function spendOf(steps: NonNullable<Event['part']>[]): Spend {
+  if (steps.length === 0) return {}
+  const counts = steps.map(({ tokens }) => tokens ?? {})
+  const read = sum(counts.map(({ cache }) => cache?.read))
+  const written = sum(counts.map(({ cache }) => cache?.write))
+  return {
+    input_tokens: sum(counts.map(({ input }) => input)) + read + written,
+    output_tokens: sum(counts.flatMap(({ output, reasoning }) => [output, reasoning])),
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+    // It says 0 for a model that it has no price of.
+    cost_usd: sum(steps.map(({ cost }) => cost)) || undefined,
+  }
+}
+
+export const cli: Cli<Event> = {
+  kwargs: {},
+  keepsSessionId: true,
+
+  serverListing: {
+    settings: ({ XDG_CONFIG_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, HOME = '' }) => [
+      join(XDG_CONFIG_HOME || join(HOME, '.config'), 'opencode'),
+      join(HOME, '.opencode'),
+      OPENCODE_CONFIG,
+      OPENCODE_CONFIG_DIR,
+    ],
+    args: ['debug', 'config', '--pure'],
+    env: { ...NO_UPDATES, OPENCODE_DISABLE_MODELS_FETCH: '1' },
+    read: (printed) => (isObject(printed) ? Object.keys(printed.mcp ?? {}) : undefined),
+  },
+
+  launch({ connection, servers, userServers, env }) {
+    const { id, config } = providerConfig(connection)
+    const model = connection.model && (id ? `${id}/${connection.model}` : connection.model)
+    const own = byName(servers, (server) =>
+      server.kind === 'http'
+        ? { type: 'remote', enabled: true, url: server.url, headers: server.headers, oauth: false }
+        : {
+            type: 'local',
+            enabled: true,
+            command: [server.command, ...server.args],
+            environment: server.env,
+          },
+    )
+    const inherited = parseJsonOrUndefined(env.OPENCODE_CONFIG_CONTENT ?? '')
+    const content = {
+      ...(isObject(inherited) && inherited),
+      ...(id && config && { provider: { [id]: config } }),
+      mcp: { ...Object.fromEntries(userServers.map((name) => [name, { enabled: false }])), ...own },
+      share: 'disabled',
+    }
+    // Without a title it asks the model for one.
+    const args = ['run', '--format', 'json', '--auto', '--title', 'evalcase', ...option('--model', model)]
+    // Only its log tells of an MCP server that it could not reach.
+    if (servers.length > 0) args.push('--print-logs', '--log-level', 'WARN')
+    return {
+      args: (resume) => [...args, ...option('--session', resume)],
+      env: {
+        [KEY_VARIABLE]: connection.apiKey,
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(content),
+        ...NO_UPDATES,
+        // The user's own login may need the list of models and the plugins that sign in.
+        ...(connection.baseUrl && {
+          OPENCODE_DISABLE_MODELS_FETCH: '1',
+          OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+        }),
+      },
+    }
+  },
+
+  read(events, { servers, stderr }) {
+    const steps = events.filter(({ type }) => type === 'step_finish').map(({ part }) => part ?? {})
+    const lastStep = events.slice(events.findLastIndex(({ type }) => type === 'step_start') + 1)
+    const said = lastStep.filter(({ type }) => type === 'text').map(({ part }) => part?.text)
+    const failure = events.find(({ type }) => type === 'error')
+    return {
+      sessionId: events.find(({ sessionID }) => sessionID)?.sessionID,
+      entries: events.flatMap((event) => entriesOf(event, servers)),
+      omitsCalls: events.some(({ part }) => part?.tool === 'task'),
+      finishReason: steps.at(-1)?.reason,
+      reply: lastStep.some(({ type }) => type === 'step_finish') ? said.join('\n') : undefined,
+      error: failure && errorOf(failure),
+      lostServers: [...stderr.matchAll(/"server unavailable".* key=([\w-]+)/g)].map(([, name = '']) => name),
+      usage: spendOf(steps),
+      steps: steps.length,
+    }
+  },
+}

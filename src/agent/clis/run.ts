@@ -1,0 +1,41 @@
+// The process of one turn, which is stopped early once its tool calls settle the case.
+import { createInterface } from 'node:readline'
+import type { Environment } from '../../environment/types.js'
+import type { TranscriptEntry } from '../../model/recording.js'
+import { isObject, parseJsonOrUndefined } from '../../system/json.js'
+import type { Command, Exit } from '../../system/processes.js'
+import type { Call } from '../types.js'
+
+export function parseEvents(lines: string): never[] {
+  return lines.split('\n').map(parseJsonOrUndefined).filter(isObject) as never[]
+}
+
+export async function runTurn(
+  environment: Environment,
+  command: Command,
+  { signal, stopWhen }: Call,
+  entriesOf: (events: never[]) => TranscriptEntry[],
+): Promise<{ exit: Exit; stopped: boolean }> {
+  if (!stopWhen) return { exit: await environment.run(command, signal), stopped: false }
+  const cli = await environment.connect(command, signal)
+  signal.addEventListener('abort', cli.stop)
+  const printed: Buffer[] = []
+  cli.stdout.on('data', (data) => printed.push(data))
+  const entries: TranscriptEntry[] = []
+  let stopped = false
+  try {
+    if (signal.aborted) void cli.stop()
+    for await (const line of createInterface({ input: cli.stdout })) {
+      const added = stopped ? [] : entriesOf(parseEvents(line))
+      entries.push(...added)
+      if (!added.some(({ tool_call }) => tool_call) || !stopWhen(entries)) continue
+      stopped = true
+      void cli.stop()
+    }
+    const exit = await cli.exited
+    if (!signal.aborted) await environment.pull(signal)
+    return { exit: { ...exit, stdout: Buffer.concat(printed) }, stopped }
+  } finally {
+    signal.removeEventListener('abort', cli.stop)
+  }
+}

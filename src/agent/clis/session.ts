@@ -1,0 +1,160 @@
+// One talk with an agent's CLI: a process for each turn, which resumes the turn before.
+import type { TranscriptEntry } from '../../model/recording.js'
+import type { BuiltInEngineConfig } from '../../suite/engine/types.js'
+import { asExecutionError, ExecutionError, endOf } from '../../system/errors.js'
+import { LIMITS } from '../../system/limits.js'
+import { type Command, exitCodeOf } from '../../system/processes.js'
+import { decode, oneLine, shorten } from '../../system/text.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import { type AuthenticationGuard, namesBadKey } from '../authentication.js'
+import { whyUnfinished } from '../finish.js'
+import type { Server } from '../mcp/servers.js'
+import { SessionSpend } from '../spend.js'
+import { lastAssistantMessage } from '../transcript.js'
+import type { Call, Session, SessionResult } from '../types.js'
+import { parseEvents, runTurn } from './run.js'
+import type { Cli, Launch, Stream } from './types.js'
+
+const LONGEST_CAUSE = 600
+
+export interface Driver {
+  cli: Cli
+  config: BuiltInEngineConfig
+  command: string
+  logins: AuthenticationGuard
+}
+
+export class CliSession implements Session {
+  readonly #spend = new SessionSpend()
+  #turn = 0
+  #sessionId: string | undefined
+
+  constructor(
+    private readonly driver: Driver,
+    private readonly attempt: Attempt,
+    private readonly launch: Launch,
+    private readonly servers: Server[],
+  ) {}
+
+  #command(prompt: string): Command {
+    const { attempt, driver, launch } = this
+    if (this.#turn > 1 && !this.#sessionId)
+      throw new ExecutionError(`${driver.config.kind} gave no session id, so the talk cannot go on`)
+    const args = launch.args(this.#sessionId)
+    if (args.some((arg) => attempt.masker.finds(arg))) {
+      const message = `a secret would be on the command line of ${driver.config.kind}: keep keys out of URLs, model names, kwargs and MCP arguments`
+      throw new ExecutionError(message, { kind: 'permanent', at: driver.config.at })
+    }
+    const env = { ...attempt.env }
+    for (const name of launch.unset ?? []) delete env[name]
+    for (const [name, value] of Object.entries(launch.env)) if (value !== undefined) env[name] = value
+    return {
+      command: driver.command,
+      args,
+      cwd: attempt.workspace,
+      env,
+      stdin: prompt,
+      maxStdoutBytes: LIMITS.resultBytes,
+    }
+  }
+
+  /** Whatever the exit code, only a turn that reached its end without an error is graded. */
+  #failure({ error, reply, finishReason }: Stream, code: number, stderr: string): ExecutionError | undefined {
+    const { cli, config, logins } = this.driver
+    if (error === undefined && reply !== undefined) {
+      logins.note(false)
+      const unfinished = whyUnfinished(finishReason)
+      return unfinished ? new ExecutionError(`${config.kind} did not finish: ${unfinished}`) : undefined
+    }
+    const lastWords = stderr.trim().split('\n').at(-1) ?? ''
+    const cause = shorten(oneLine(this.attempt.masker.text(error ?? lastWords)), LONGEST_CAUSE)
+    const refused = namesBadKey(cause) && !/\bMCP\b/.test(cause)
+    logins.note(refused)
+    const advice = refused ? 'Check the key, or log in to the CLI' : cli.advise?.(error ?? stderr)
+    const what = error ? 'failed' : `ended with exit code ${code} before it finished its turn`
+    const message = [`${config.kind} ${what}${cause && `: ${cause}`}`, advice].filter(Boolean).join('\n')
+    const excerpts = error ? [] : [endOf('stderr', stderr)]
+    return new ExecutionError(message, advice ? { kind: 'permanent', at: config.at } : { excerpts })
+  }
+
+  #lostServer({ lostServers = [] }: Stream): ExecutionError | undefined {
+    const lost = this.attempt.mcpServers.find(({ name }) => lostServers.includes(name))
+    if (!lost) return undefined
+    const message = `${this.driver.config.kind} could not connect to the MCP server ${lost.name}`
+    return new ExecutionError(message, { at: lost.at })
+  }
+
+  #lostSession({ sessionId }: Stream): ExecutionError | undefined {
+    const { cli, config } = this.driver
+    if (!cli.keepsSessionId || !this.#sessionId || sessionId === this.#sessionId) return undefined
+    return new ExecutionError(
+      `${config.kind} did not resume ${this.#sessionId}, so it forgot the turns before`,
+    )
+  }
+
+  #read(events: never[], stderr = ''): Stream {
+    return this.driver.cli.read(events, { servers: this.servers, turn: this.#turn, stderr })
+  }
+
+  async #run(prompt: string, call: Call) {
+    const command = this.#command(prompt)
+    const { exit, stopped } = await runTurn(
+      this.attempt.environment,
+      command,
+      call,
+      (events) => this.#read(events).entries,
+    )
+    const [stdout, stderr] = [decode(exit.stdout), decode(exit.stderr)]
+    try {
+      const code = stopped ? 0 : exitCodeOf(command, exit, call.signal)
+      return { code, stopped, stream: this.#read(parseEvents(stdout), stderr), stdout, stderr }
+    } catch (error) {
+      // The end of a stream says what went wrong. Its start only lists the tools.
+      const { message, kind, at } = asExecutionError(error)
+      throw new ExecutionError(message, {
+        kind,
+        at,
+        excerpts: [endOf('stderr', stderr), endOf('stdout', stdout)],
+      })
+    }
+  }
+
+  async send(call: Call): Promise<SessionResult> {
+    const { config, logins } = this.driver
+    logins.check()
+    this.#turn++
+    const prompt = call.messages.map(({ content }) => content).join('\n\n')
+    const { code, stopped, stream, stdout, stderr } = await this.#run(prompt, call)
+    // How a CLI ends once it is stopped says nothing about the agent.
+    const failure = stopped ? undefined : this.#failure(stream, code, stderr)
+    const fault = failure ?? this.#lostServer(stream) ?? this.#lostSession(stream)
+    this.#sessionId = stream.sessionId
+    const hidden =
+      stream.omitsCalls && `${config.kind} started a subagent, whose tool calls and tokens it does not report`
+    for (const message of [stream.warning, hidden]) if (message) this.attempt.warn({ message, at: config.at })
+    const said = stream.error === undefined ? stream.reply : undefined
+    const reply = stopped ? (said ?? lastAssistantMessage(stream.entries) ?? '') : said
+    const transcript: TranscriptEntry[] = [{ role: 'user', content: prompt }, ...stream.entries]
+    const facts = {
+      exit_code: code,
+      session_id: stream.sessionId,
+      model: stream.model,
+      turns: stream.steps,
+      ...this.#spend.ofTurn(stream.usage, stream.totals),
+      transcript,
+    }
+    return {
+      ...facts,
+      reply,
+      omitsCalls: stream.omitsCalls && !stopped,
+      omitsTokens: stream.omitsCalls,
+      fault,
+      stderr,
+      archive: { engine: config.kind, final_message: reply, stopped_early: stopped || undefined, ...facts },
+      artifacts: { files: [{ name: 'stream.jsonl', content: stdout }] },
+      excerpts: [endOf('stderr', stderr)],
+    }
+  }
+
+  async close(): Promise<void> {}
+}

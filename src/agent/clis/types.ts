@@ -1,0 +1,76 @@
+// What the driver needs to know about an agent's CLI.
+import type { TranscriptEntry } from '../../model/recording.js'
+import type { Connection } from '../../suite/engine/types.js'
+import type { Server } from '../mcp/servers.js'
+import type { Spend } from '../spend.js'
+
+export type Kwargs = Record<string, string | undefined>
+
+export interface Setup {
+  connection: Connection
+  kwargs: Kwargs
+  servers: Server[]
+  /** The names of the MCP servers in the user's own settings, for a CLI that lists them. */
+  userServers: string[]
+  /** The environment keeps the CLI from this machine, so that it needs no guard of its own. */
+  isolated: boolean
+  /** The environment that the CLI inherits. */
+  env: Record<string, string>
+  /** Saves JSON where only this user can read it, outside the workspace, and returns its path. */
+  privateFile(name: string, data: unknown): string
+  warn(message: string): void
+}
+
+export interface Launch {
+  /** The prompt goes to standard input. */
+  args(resume: string | undefined): string[]
+  /** Added to the inherited environment. */
+  env: Record<string, string | undefined>
+  /** Taken out of it. */
+  unset?: string[]
+}
+
+/** What the events of one call say. */
+export interface Stream {
+  sessionId?: string
+  model?: string
+  entries: TranscriptEntry[]
+  /** It started a subagent, whose tool calls the CLI does not print. */
+  omitsCalls?: boolean
+  /** Set only when the turn reached its end. */
+  reply?: string
+  /** As the model gave it, for its last answer. */
+  finishReason?: string | null
+  error?: string
+  /** The MCP servers that the CLI could not connect to. */
+  lostServers?: string[]
+  warning?: string
+  /** What this turn used. */
+  usage?: Spend
+  /** What the session has used, over all its turns. */
+  totals?: Spend
+  steps?: number
+}
+
+/** For a CLI that has no switch to leave out the MCP servers of the user's own settings. */
+interface ServerListing {
+  /** Where the user may have settings. With none of these, there is nothing to list. */
+  settings(env: Record<string, string>): (string | undefined)[]
+  args: string[]
+  env?: Record<string, string>
+  /** The names, from the JSON that the command prints. */
+  read(printed: unknown): string[] | undefined
+}
+
+export interface Cli<Event = never> {
+  /** Its own kwargs, each with the values that it allows, or null for any text. */
+  kwargs: Record<string, string[] | null>
+  /** A resumed session keeps its id, so another id means that the talk was lost. */
+  keepsSessionId?: boolean
+  serverListing?: ServerListing
+  launch(setup: Setup): Launch
+  /** The events may stop before the turn's end. `turn` counts the session's calls from 1. */
+  read(events: Event[], call: { servers: Server[]; turn: number; stderr: string }): Stream
+  /** What the user can do about a failure. */
+  advise?(failure: string): string | undefined
+}

@@ -1,0 +1,113 @@
+// The module transport: one call of the user's function a turn, made in the suite's worker.
+import { namesWorkspace } from '../../suite/engine/custom/abilities.js'
+import type { ModuleTransport } from '../../suite/engine/custom/types.js'
+import type { CustomEngineConfig } from '../../suite/engine/types.js'
+import type { Suite } from '../../suite/types.js'
+import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
+import type { JsonObject } from '../../system/json.js'
+import { LIMITS, overLimit } from '../../system/limits.js'
+import { displayPath } from '../../system/place.js'
+import { type WorkerEnv, workerEnvOf } from '../../system/worker-env.js'
+import type { Attempt } from '../../workspace/attempt.js'
+import { interruptedBy, resultOf } from '../custom/report.js'
+import { readSessionResult } from '../custom/result.js'
+import { callValues, Renderer, sessionValues, type Values } from '../custom/variables.js'
+import type { Message, Session, SessionResult } from '../types.js'
+import type { AgentInput } from './agent.js'
+import type { AgentOutcome, runAgent } from './job.js'
+
+/** A function that never yields keeps its worker from saying what had come. */
+const RECALL_MS = 2000
+
+function resultFrom(
+  outcome: AgentOutcome,
+  { path, at }: ModuleTransport,
+  attempt: Attempt,
+  messages: Message[],
+): SessionResult {
+  if ('thrown' in outcome) {
+    const { message, stack } = outcome.thrown
+    throw new ExecutionError(`the agent threw ${message}`, {
+      at: outcome.thrown.at ?? at,
+      excerpts: [startOf('stack', stack)],
+    })
+  }
+  if ('misfit' in outcome)
+    throw new ExecutionError(`${displayPath(attempt.suite.projectRoot, path)} ${outcome.misfit}`, { at })
+  const text = 'reportJson' in outcome ? outcome.reportJson : outcome.sessionResultJson
+  if (Buffer.byteLength(text) > LIMITS.resultBytes)
+    throw new ExecutionError(overLimit('the result', LIMITS.resultBytes), { at })
+  if ('reportJson' in outcome) return resultOf(JSON.parse(text), messages, attempt.warn)
+  return readSessionResult({ text, source: 'result', processExitCode: 0 }, attempt.warn)
+}
+
+/** What the sessions of one engine share. */
+interface Shared {
+  env: WorkerEnv
+  /** Conversations that the worker may forget. It hears of them with the next turn, which saves a call for each. */
+  ended: string[]
+}
+
+function openSession(
+  config: CustomEngineConfig,
+  module: ModuleTransport,
+  { env, ended }: Shared,
+  attempt: Attempt,
+  suiteValues: Values,
+): Session {
+  const blank = namesWorkspace(config) ? undefined : attempt.blankWorkspace()
+  const base = sessionValues(suiteValues, blank?.path ?? attempt.workspace)
+  const conversation_id = String(base.conversation_id)
+  const ownEnv = new Renderer(config, suiteValues).entries(config.env)
+  let sessionId: string | undefined
+
+  async function keepWhatHadCome(error: unknown, messages: Message[]): Promise<SessionResult> {
+    const soFar = await attempt
+      .inWorker<typeof runAgent>('agent', { interrupted: conversation_id }, AbortSignal.timeout(RECALL_MS))
+      .catch(() => undefined)
+    if (!soFar) throw error
+    return interruptedBy(asExecutionError(error), () => resultFrom(soFar, module, attempt, messages))
+  }
+
+  return {
+    async send(call) {
+      const values = callValues(base, attempt, call, { sessionId })
+      const input = {
+        ...(values.session_input as JsonObject),
+        prompt: values.prompt,
+        messages: values.history,
+        vars: values.vars,
+        kwargs: new Renderer(config, values).entries(config.kwargs),
+        conversation_id,
+      } as unknown as Omit<AgentInput, 'state' | 'signal'>
+      const request = {
+        path: module.path,
+        export: module.export,
+        env,
+        ownEnv,
+        input,
+        isBlank: Boolean(blank),
+        ended: ended.splice(0),
+      }
+      const result = await attempt
+        .inWorker<typeof runAgent>('agent', request, call.signal)
+        .then((outcome) => {
+          if (outcome?.madeWorkspace) blank?.adopt()
+          return resultFrom(outcome as AgentOutcome, module, attempt, call.messages)
+        })
+        .catch((error: unknown) => keepWhatHadCome(error, call.messages))
+      sessionId = result.session_id
+      return result
+    },
+    close: async () => void ended.push(conversation_id),
+  }
+}
+
+export function moduleSessions(
+  config: CustomEngineConfig,
+  module: ModuleTransport,
+  suite: Suite,
+): (attempt: Attempt, suiteValues: Values) => Session {
+  const shared = { env: workerEnvOf(suite), ended: [] }
+  return (attempt, suiteValues) => openSession(config, module, shared, attempt, suiteValues)
+}

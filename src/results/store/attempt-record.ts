@@ -1,0 +1,50 @@
+// attempt.json: everything about one attempt. All other result files are derived from these.
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import type { InferOutput } from 'valibot'
+import { writeJsonFile } from '../../system/write-file.js'
+import { summarizeAssertions } from '../summary.js'
+import type { attemptSchema } from './schema/attempt.js'
+
+export const FORMAT_VERSION = 1
+export const ATTEMPT_FILE = 'attempt.json'
+/** How much of a fingerprint result.json keeps. */
+export const SHORT_DIGEST = 12
+
+export type AttemptRecord = InferOutput<typeof attemptSchema>
+export type Status = AttemptRecord['status']
+export type RecordedFiles = NonNullable<AttemptRecord['recorded_files']>
+
+export interface Expectation {
+  text: string
+  passed: boolean
+  evidence: string
+  score?: number
+}
+
+export function expectationsOf({ assertions }: AttemptRecord): Expectation[] {
+  return assertions.map(({ text, passed, evidence, score }: Expectation) => ({
+    text,
+    passed,
+    evidence,
+    score,
+  }))
+}
+
+export function isGraded({ status }: { status: Status }): boolean {
+  return status === 'PASS' || status === 'FAIL'
+}
+
+/** attempt.json comes last, so that its presence means the attempt is whole. */
+export function storeAttempt(folder: string, record: AttemptRecord): void {
+  mkdirSync(folder, { recursive: true })
+  if (isGraded(record)) {
+    const grading = {
+      format_version: FORMAT_VERSION,
+      expectations: expectationsOf(record),
+      summary: summarizeAssertions(record),
+    }
+    writeJsonFile(join(folder, 'grading.json'), grading)
+  }
+  writeJsonFile(join(folder, ATTEMPT_FILE), record)
+}

@@ -1,0 +1,53 @@
+// What several stored files hold. A part that a lower layer has a type for is checked against that type.
+import * as v from 'valibot'
+import type { Place, Problem } from '../../../system/place.js'
+
+export const maybeText = v.optional(v.string())
+export const maybeNumber = v.optional(v.number())
+export const flag = v.optional(v.boolean())
+export const positiveWhole = v.pipe(v.number(), v.integer(), v.minValue(1))
+
+export const status = v.picklist(['PASS', 'FAIL', 'ERROR', 'SKIP'])
+export const variant = v.picklist(['with_skill', 'without_skill'])
+export const turnStatus = v.picklist(['completed', 'failed', 'skipped', 'error'])
+
+export const place: v.GenericSchema<Place> = v.object({
+  file: v.string(),
+  line: v.number(),
+  column: v.number(),
+})
+export const problem: v.GenericSchema<Problem> = v.looseObject({ message: v.string(), at: v.optional(place) })
+
+/** What the manifest says of a case, and its rows repeat. */
+export const caseMarks = {
+  /** The reason. */
+  known_failure: maybeText,
+  required: flag,
+  trigger: v.optional(v.picklist(['should', 'should_not'])),
+  /** The case could not load. */
+  broken: flag,
+  tags: v.optional(v.array(v.string())),
+}
+
+/** What the manifest may say of a run, and result.json repeats. */
+export const runMarks = {
+  /** Of a matrix cell. */
+  label: maybeText,
+  /** All the labels of its matrix, in order. */
+  labels: v.optional(v.array(v.string())),
+  /** The same for all the suites that ran together. */
+  run_id: maybeText,
+  /** The git ref whose skill the baseline had. */
+  against: maybeText,
+  /** The baseline has what is under test too: the suite has no skill, or the agent's code differs from the ref's. */
+  blind_baseline: flag,
+  gate: v.optional(v.object({ min_pass_rate: v.number() })),
+  /** All the suite's cases, of which a run may be a selection. */
+  suite_cases: maybeNumber,
+  /** The run was resumed after an edit, so its verdicts are not all of one agent and one suite. */
+  mixed: flag,
+  /** Like `skill_files`, it is added when the run ends. */
+  engine_digest: maybeText,
+  /** A digest of each file that the agent is made of, by its path from the skill root. */
+  skill_files: v.optional(v.record(v.string(), v.string())),
+}

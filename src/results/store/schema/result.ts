@@ -1,0 +1,107 @@
+// result.json. skill-up's has fewer keys than ours, so most have a default.
+import * as v from 'valibot'
+import type { Assertion } from '../../../checks/assertion.js'
+import {
+  caseMarks,
+  flag,
+  maybeNumber,
+  maybeText,
+  problem,
+  runMarks,
+  status,
+  turnStatus,
+  variant,
+} from './parts.js'
+
+const text = v.nullish(v.string(), '')
+const amount = v.nullish(v.pipe(v.number(), v.minValue(0)), 0)
+const list = <T extends v.GenericSchema>(item: T) => v.nullish(v.array(item), [])
+
+const spent = { duration_ms: amount, input_tokens: amount, output_tokens: amount, cost_usd: maybeNumber }
+
+/** skill-up gives no `failures`, and its evidence says what was expected. */
+const assertion = v.pipe(
+  v.looseObject({
+    text,
+    passed: v.boolean(),
+    skipped: flag,
+    score: maybeNumber,
+    evidence: text,
+    failures: v.optional(v.array(problem)),
+  }),
+  v.transform(
+    (each): Assertion => ({
+      ...each,
+      failures:
+        each.failures ?? (each.passed || each.skipped ? [] : [{ message: each.evidence || each.text }]),
+    }),
+  ),
+)
+
+/** `pass_rate` is its share of passed assertions. */
+const trial = v.object({ status, ...spent, pass_rate: amount, replayed: flag })
+
+export const rowSchema = v.object({
+  case_id: v.string(),
+  title: text,
+  configuration: v.nullish(variant, 'with_skill'),
+  status,
+  ...caseMarks,
+  ...spent,
+  turns: amount,
+  prompt: text,
+  response: text,
+  error: maybeText,
+  skip_reason: maybeText,
+  turn_results: v.optional(
+    v.array(
+      v.object({
+        turn_number: v.number(),
+        content: text,
+        response: text,
+        status: turnStatus,
+        reason: maybeText,
+      }),
+    ),
+  ),
+  trials: v.optional(v.pipe(v.array(trial), v.minLength(1))),
+  replayed: flag,
+  grading: v.nullish(
+    v.object({
+      status,
+      turns_executed: amount,
+      turns_total: amount,
+      assertion_results: list(assertion),
+      summary: v.nullish(v.object({ passed: amount, failed: amount, total: amount, pass_rate: amount }), {}),
+    }),
+    null,
+  ),
+  /** The folder of the attempt that the row shows, from the iteration's. */
+  evidence: maybeText,
+  task_digest: maybeText,
+  checks_digest: maybeText,
+})
+
+export const headerSchema = v.object({
+  format_version: amount,
+  schema_version: v.nullish(v.string(), 'v1alpha1'),
+  skill_name: text,
+  eval_file: text,
+  engine_name: text,
+  model_name: text,
+  ...runMarks,
+  start_time: text,
+  end_time: v.nullish(v.string(), null),
+  complete: v.optional(v.boolean(), true),
+  total_tokens: amount,
+  judge_tokens: amount,
+  /** The agent's, the judges' and the simulated user's. */
+  overall_tokens: amount,
+  /** The agent's, in dollars. Absent when it is not known. */
+  cost_usd: maybeNumber,
+  warnings: list(problem),
+})
+
+export function resultSchema<Row extends v.GenericSchema>(row: Row) {
+  return v.object({ case_results: v.nullable(v.array(row), []), ...headerSchema.entries })
+}

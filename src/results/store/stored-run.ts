@@ -1,0 +1,106 @@
+// A run as its folder holds it: a manifest, and the attempts from which all else is folded.
+import { join } from 'node:path'
+import * as v from 'valibot'
+import { totalUsage } from '../../model/recording.js'
+import type { Variant } from '../../suite/types.js'
+import type { Problem } from '../../system/place.js'
+import { type RunSummary, summarizeRun } from '../benchmark.js'
+import { type CaseOutcome, type CaseResult, countStatuses, foldTrials } from '../case-result.js'
+import { type CaseTotals, totalsOfCase } from '../case-totals.js'
+import { sum, tokensOf } from '../summary.js'
+import { ATTEMPT_FILE, type AttemptRecord, type Status } from './attempt-record.js'
+import { attemptPath, MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
+import { attemptSchema } from './schema/attempt.js'
+import { manifestSchema } from './schema/manifest.js'
+import { headerSchema, resultSchema } from './schema/result.js'
+import { readStored } from './stored-file.js'
+
+/** result.json without its `case_results`. */
+export type ResultHeader = v.InferOutput<typeof headerSchema>
+
+/** What reports are made from. Each call of `cases` reads them again, so a large run is never in memory whole. */
+export interface RunResults {
+  header: ResultHeader
+  /** Of the `with_skill` rows. */
+  counts: Record<Status, number>
+  summary: RunSummary
+  /** Every row, of both variants, without its texts. */
+  outcomes: CaseOutcome[]
+  cases(): Iterable<CaseResult>
+}
+
+export function runResults(
+  header: ResultHeader,
+  outcomes: CaseOutcome[],
+  cases: RunResults['cases'],
+): RunResults {
+  const counts = countStatuses(outcomes.filter(({ configuration }) => configuration === 'with_skill'))
+  return { header, counts, summary: summarizeRun(outcomes), outcomes, cases }
+}
+
+/** Like the readers below, it throws a `StoredFileError` for a damaged or newer file. */
+export function readAttempt(folder: string): AttemptRecord | undefined {
+  return readStored(join(folder, ATTEMPT_FILE), attemptSchema)
+}
+
+export function readManifest(folder: string): Manifest | undefined {
+  return readStored(join(folder, MANIFEST_FILE), manifestSchema)
+}
+
+export function readResultHeader(folder: string): ResultHeader | undefined {
+  const result = readStored(join(folder, RESULT_FILE), resultSchema(v.unknown()))
+  return result && v.parse(headerSchema, result)
+}
+
+/** Undefined until all the trials have ended. */
+export function readCase(folder: string, planned: PlannedCase, variant: Variant): CaseResult | undefined {
+  const paths = Array.from({ length: planned.trials }, (_, index) => attemptPath(planned, variant, index + 1))
+  const trials = paths.flatMap((path) => readAttempt(join(folder, path)) ?? [])
+  return trials.length === planned.trials ? foldTrials(planned, trials) : undefined
+}
+
+/** The cases and variants whose trials have all ended, in the manifest's order. */
+export function* readCases(folder: string, { cases }: Manifest): Generator<CaseResult> {
+  for (const planned of cases) {
+    for (const variant of planned.variants) {
+      const result = readCase(folder, planned, variant)
+      if (result) yield result
+    }
+  }
+}
+
+/** `warnings` are those of no single attempt. */
+export interface Ending {
+  end_time: string | null
+  warnings: Problem[]
+}
+
+export function headerOf(manifest: Manifest, ended: CaseTotals[], ending: Ending): ResultHeader {
+  const { format_version, project, formats, warnings, cases, ...identity } = manifest
+  const usage = totalUsage(ended.map(({ outcome }) => outcome))
+  const judgeTokens = sum(ended.map((each) => each.judgeTokens))
+  const allWarnings = [...warnings, ...ending.warnings, ...ended.flatMap((each) => each.warnings)]
+  return {
+    format_version,
+    schema_version: 'v1alpha1',
+    ...identity,
+    end_time: ending.end_time,
+    complete: ended.length === sum(cases.map(({ variants }) => variants.length)),
+    total_tokens: tokensOf(usage),
+    judge_tokens: judgeTokens,
+    overall_tokens: tokensOf(usage) + judgeTokens + sum(ended.map((each) => each.simulatorTokens)),
+    cost_usd: usage.cost_usd,
+    warnings: [...new Map(allWarnings.map((warning) => [JSON.stringify(warning), warning])).values()],
+  }
+}
+
+export function foldRun(folder: string, manifest: Manifest, ended: CaseTotals[], ending: Ending): RunResults {
+  const outcomes = ended.map(({ outcome }) => outcome)
+  return runResults(headerOf(manifest, ended, ending), outcomes, () => readCases(folder, manifest))
+}
+
+/** Folds a stored run, finished or not, and writes nothing. */
+export function openRun(folder: string, manifest: Manifest): RunResults {
+  const ending = readResultHeader(folder) ?? { end_time: null, warnings: [] }
+  return foldRun(folder, manifest, Array.from(readCases(folder, manifest), totalsOfCase), ending)
+}
