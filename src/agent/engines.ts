@@ -3,11 +3,11 @@ import type { BuiltInEngineConfig, EngineConfig } from '../suite/engine/types.js
 import type { Suite } from '../suite/types.js'
 import { loadHttpClient } from '../system/http.js'
 import { ensureProcessHost } from '../system/processes.js'
-import { anthropicMessages } from './api/anthropic.js'
-import { apiEngine } from './api/engine.js'
-import { openaiChat } from './api/openai.js'
 import { CLI_ENGINES } from './clis/engines.js'
-import { customEngine } from './custom/engine.js'
+import { anthropicMessages } from './transports/api/anthropic.js'
+import { apiEngine } from './transports/api/engine.js'
+import { openaiChat } from './transports/api/openai.js'
+import { customEngine } from './transports/custom.js'
 import type { Engine } from './types.js'
 
 const BUILT_IN: Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) => Engine> = {

@@ -104,8 +104,8 @@ test('anthropic_messages, and the stop after three authentication errors in a ro
 })
 
 test("another provider's key is never sent to the vendor's own address", async () => {
-  const { apiEngine } = await import('../../src/agent/api/engine.js')
-  const { openaiChat } = await import('../../src/agent/api/openai.js')
+  const { apiEngine } = await import('../../src/agent/transports/api/engine.js')
+  const { openaiChat } = await import('../../src/agent/transports/api/openai.js')
   const ready = (connection, kwargs = {}) =>
     apiEngine({ name: 'openai_chat', connection, kwargs }, openaiChat).ready()
 

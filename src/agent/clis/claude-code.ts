@@ -1,10 +1,9 @@
 import { option, strictMcpConfig } from './launch.js'
-import { readStreamJson, type StreamJsonEvent } from './stream-json.js'
 import type { Cli } from './types.js'
 
 const KEY_VARIABLES = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN']
 
-export const cli: Cli<StreamJsonEvent> = {
+export const cli: Cli = {
   kwargs: { permission_mode: null, allowed_tools: null },
 
   launch(setup) {
@@ -35,8 +34,6 @@ export const cli: Cli<StreamJsonEvent> = {
       unset: isAnotherKey ? KEY_VARIABLES : [],
     }
   },
-
-  read: (events) => readStreamJson(events),
 
   advise: (failure) =>
     /root\/sudo/.test(failure)

@@ -1,8 +1,7 @@
 import { option, strictMcpConfig } from './launch.js'
-import { readStreamJson, type StreamJsonEvent } from './stream-json.js'
 import type { Cli } from './types.js'
 
-export const cli: Cli<StreamJsonEvent> = {
+export const cli: Cli = {
   kwargs: { edition: ['global', 'cn'] },
 
   launch(setup) {
@@ -20,6 +19,4 @@ export const cli: Cli<StreamJsonEvent> = {
       unset: ['QODER_AGENT_SDK_ENTRYPOINT'],
     }
   },
-
-  read: (events) => readStreamJson(events),
 }

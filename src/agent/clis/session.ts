@@ -7,6 +7,10 @@ import { type Command, exitCodeOf } from '../../system/processes.js'
 import { decode, oneLine, shorten } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { type AuthenticationGuard, namesBadKey } from '../authentication.js'
+import { readCodex } from '../decoders/codex.js'
+import { readOpencode } from '../decoders/opencode.js'
+import { readQwenCode } from '../decoders/qwen-code.js'
+import { readStreamJson } from '../decoders/stream-json.js'
 import { whyUnfinished } from '../finish.js'
 import type { Server } from '../mcp/servers.js'
 import { SessionSpend } from '../spend.js'
@@ -14,6 +18,15 @@ import { lastAssistantMessage } from '../transcript.js'
 import type { Call, Session, SessionResult } from '../types.js'
 import { parseEvents, runTurn } from './run.js'
 import type { Cli, Launch, Stream } from './types.js'
+
+const readClaudeCode = (events: never[]): Stream => readStreamJson(events)
+const READERS = {
+  claude_code: readClaudeCode,
+  qodercli: readClaudeCode,
+  qwen_code: readQwenCode,
+  codex: readCodex,
+  opencode: readOpencode,
+}
 
 const LONGEST_CAUSE = 600
 
@@ -93,7 +106,11 @@ export class CliSession implements Session {
   }
 
   #read(events: never[], stderr = ''): Stream {
-    return this.driver.cli.read(events, { servers: this.servers, turn: this.#turn, stderr })
+    return READERS[this.driver.config.kind as keyof typeof READERS](events, {
+      servers: this.servers,
+      turn: this.#turn,
+      stderr,
+    })
   }
 
   async #run(prompt: string, call: Call) {

@@ -30,6 +30,12 @@ export interface Launch {
   unset?: string[]
 }
 
+export interface StreamContext {
+  servers: Server[]
+  turn: number
+  stderr: string
+}
+
 /** What the events of one call say. */
 export interface Stream {
   sessionId?: string
@@ -62,15 +68,13 @@ interface ServerListing {
   read(printed: unknown): string[] | undefined
 }
 
-export interface Cli<Event = never> {
+export interface Cli {
   /** Its own kwargs, each with the values that it allows, or null for any text. */
   kwargs: Record<string, string[] | null>
   /** A resumed session keeps its id, so another id means that the talk was lost. */
   keepsSessionId?: boolean
   serverListing?: ServerListing
   launch(setup: Setup): Launch
-  /** The events may stop before the turn's end. `turn` counts the session's calls from 1. */
-  read(events: Event[], call: { servers: Server[]; turn: number; stderr: string }): Stream
   /** What the user can do about a failure. */
   advise?(failure: string): string | undefined
 }

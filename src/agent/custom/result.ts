@@ -8,8 +8,8 @@ import type { Problem } from '../../system/place.js'
 import { afterReasoning } from '../reasoning.js'
 import { holdsCalls } from '../tool-calls.js'
 import { flattenTranscript, hasOutputButNoCall, lastAssistantMessage, messageSchema } from '../transcript.js'
+import { excerptsOf, type Payload } from '../transports/payload.js'
 import type { DeclaredArtifacts, DeclaredFile, SessionResult } from '../types.js'
-import { excerptsOf, type Payload } from './payload.js'
 
 const SOURCES = ['path', 'url', 'content', 'content_base64'] as const
 

@@ -6,7 +6,7 @@ import { type Log, withLogs } from './logs.js'
 
 /** Loaded on demand: most suites have no code of the user's to call. */
 const JOBS: Record<JobName, () => Promise<Job>> = {
-  agent: async () => (await import('../../agent/module/job.js')).runAgent,
+  agent: async () => (await import('../../agent/transports/module/job.js')).runAgent,
   check: async () => (await import('../../checks/function-job.js')).runCheck,
 }
 

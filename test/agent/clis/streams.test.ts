@@ -1,9 +1,9 @@
 // Events that the scripted model does not make the real CLIs print.
 import { expect, test } from 'vitest'
-import { cli as claude } from '../../../src/agent/clis/claude-code.js'
-import { cli as codex } from '../../../src/agent/clis/codex.js'
-import { cli as opencode } from '../../../src/agent/clis/opencode.js'
-import { cli as qwen } from '../../../src/agent/clis/qwen-code.js'
+import { readCodex } from '../../../src/agent/decoders/codex.js'
+import { readOpencode } from '../../../src/agent/decoders/opencode.js'
+import { readQwenCode } from '../../../src/agent/decoders/qwen-code.js'
+import { readStreamJson } from '../../../src/agent/decoders/stream-json.js'
 
 const call = { servers: [], turn: 1 }
 const toolNames = ({ entries }) => entries.flatMap((entry) => entry.tool_call?.name ?? [])
@@ -14,7 +14,7 @@ test("a subagent's tool calls are seen, and its words are not the agent's", () =
     { type: 'text', text: 'from the subagent' },
     { type: 'tool_use', id: 't2', name: 'Bash', input: {} },
   ]
-  const stream = claude.read([{ type: 'assistant', parent_tool_use_id: 't1', message: { content } }], call)
+  const stream = readStreamJson([{ type: 'assistant', parent_tool_use_id: 't1', message: { content } }], call)
 
   expect(stream.entries).toEqual([
     { role: 'tool_call', tool_call: { id: 't2', name: 'Bash', arguments: {} } },
@@ -22,7 +22,7 @@ test("a subagent's tool calls are seen, and its words are not the agent's", () =
 })
 
 test('a denied tool is a warning', () => {
-  const stream = claude.read(
+  const stream = readStreamJson(
     [{ type: 'result', result: '', permission_denials: [{ tool_name: 'Bash' }] }],
     call,
   )
@@ -36,7 +36,9 @@ test.for([
   ['I will now edit the file.[API Error: terminated]', true],
   ['The log has [API Error: 500] in it, which I fixed.', false],
 ])('qwen_code: the reply %j is an error: %s', ([result, failed]) => {
-  expect(qwen.read([{ type: 'result', subtype: 'success', result }], call).error !== undefined).toBe(failed)
+  expect(readQwenCode([{ type: 'result', subtype: 'success', result }], call).error !== undefined).toBe(
+    failed,
+  )
 })
 
 test('codex: a command that never completed is seen, and a retry is no error', () => {
@@ -46,7 +48,7 @@ test('codex: a command that never completed is seen, and a retry is no error', (
     { type: 'item.completed', item: { id: 'item_1', type: 'file_change', changes: [], status: 'failed' } },
     { type: 'turn.completed' },
   ]
-  const [first, second] = [1, 2].map((turn) => codex.read(events, { servers: [], turn }))
+  const [first, second] = [1, 2].map((turn) => readCodex(events, { servers: [], turn }))
 
   expect(first).toMatchObject({ error: undefined, reply: '' })
   expect(toolNames(first)).toEqual(['command_execution', 'file_change'])
@@ -56,7 +58,7 @@ test('codex: a command that never completed is seen, and a retry is no error', (
 
 test('opencode: a tool belongs to the server with the longest name that fits', () => {
   const events = ['git_hub_list', 'git_log', 'bash'].map((tool) => ({ type: 'tool_use', part: { tool } }))
-  const stream = opencode.read(events, {
+  const stream = readOpencode(events, {
     servers: [{ name: 'git' }, { name: 'git_hub' }],
     turn: 1,
     stderr: '',
@@ -67,7 +69,7 @@ test('opencode: a tool belongs to the server with the longest name that fits', (
 
 test('qwen_code: the call inside tool_call counts, under the name that was run', () => {
   const input = { name: 'MCP__shop__Refund', arguments: '{"id":"1"}' }
-  const { entries } = qwen.read([
+  const { entries } = readQwenCode([
     { type: 'system', subtype: 'init', tools: ['mcp__shop__refund'] },
     { type: 'assistant', message: { content: [{ type: 'tool_use', id: 'c', name: 'tool_call', input }] } },
   ])
@@ -88,13 +90,13 @@ test.for([
     ...Array(times).fill(continued),
     { type: 'result', result: 'ha' },
   ]
-  expect(qwen.read(events, call).error !== undefined).toBe(failed)
+  expect(readQwenCode(events, call).error !== undefined).toBe(failed)
 })
 
 test("claude_code: subagents' tokens count, and its cost does unless it is a guess", () => {
   const totalsWith = (costBasis) => {
     const model = { inputTokens: 60, cacheReadInputTokens: 40, outputTokens: 10, costBasis }
-    return claude.read(
+    return readStreamJson(
       [{ type: 'result', total_cost_usd: 0.5, modelUsage: { big: model, small: model } }],
       call,
     ).totals
@@ -107,9 +109,9 @@ test("claude_code: subagents' tokens count, and its cost does unless it is a gue
 test('a subagent whose calls are not printed leaves the transcript incomplete', () => {
   const spawned = { type: 'item.completed', item: { id: 'i', type: 'collab_tool_call', tool: 'spawn_agent' } }
 
-  expect(codex.read([spawned], call).omitsCalls).toBe(true)
+  expect(readCodex([spawned], call).omitsCalls).toBe(true)
   expect(
-    opencode.read([{ type: 'tool_use', part: { tool: 'task' } }], { ...call, stderr: '' }).omitsCalls,
+    readOpencode([{ type: 'tool_use', part: { tool: 'task' } }], { ...call, stderr: '' }).omitsCalls,
   ).toBe(true)
 })
 
@@ -121,5 +123,5 @@ test.for([
     { type: 'assistant', message: { stop_reason } },
     { type: 'result', result: 'The first ha' },
   ]
-  expect(claude.read(events, call).finishReason).toBe(reason)
+  expect(readStreamJson(events, call).finishReason).toBe(reason)
 })

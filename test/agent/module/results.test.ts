@@ -1,8 +1,8 @@
 // Results of the libraries that the scripted model does not bring about.
 import { expect, test } from 'vitest'
-import { readGeneration } from '../../../src/agent/module/ai-sdk.js'
-import { readGraphState } from '../../../src/agent/module/langgraph.js'
-import { SoFar } from '../../../src/agent/module/so-far.js'
+import { readGeneration } from '../../../src/agent/decoders/ai-sdk.js'
+import { readGraphState } from '../../../src/agent/decoders/langgraph.js'
+import { SoFar } from '../../../src/agent/transports/module/so-far.js'
 import { LIMITS } from '../../../src/system/limits.js'
 
 const user = { role: 'user', content: 'refund' }

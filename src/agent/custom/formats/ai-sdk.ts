@@ -1,11 +1,11 @@
 // response_format: ai_sdk. A UI message, whole or as the stream that builds it.
 import type { TranscriptEntry } from '../../../model/recording.js'
 import { isObject } from '../../../system/json.js'
-import { aiSdkUsage, isGeneration, readGeneration } from '../../module/ai-sdk.js'
+import { aiSdkUsage, isGeneration, readGeneration } from '../../decoders/ai-sdk.js'
 import { joinMessages } from '../../reasoning.js'
 import { readCall } from '../../tool-calls.js'
 import { resultEntry } from '../../transcript.js'
-import type { Payload } from '../payload.js'
+import type { Payload } from '../../transports/payload.js'
 import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../report.js'
 import { describeKeys, type Progress, readBody } from './body.js'
 

@@ -4,7 +4,7 @@ import { mediaTypeOf } from '../../../system/http-body.js'
 import { type Json, nestsDeeperThan, parseJsonOrUndefined } from '../../../system/json.js'
 import { LIMITS } from '../../../system/limits.js'
 import { quote, shorten } from '../../../system/text.js'
-import type { Payload } from '../payload.js'
+import type { Payload } from '../../transports/payload.js'
 
 export interface Body {
   streamed: boolean

@@ -1,10 +1,10 @@
 // response_format: openai_chat
 import { isObject, type Json, parseJsonOrUndefined } from '../../../system/json.js'
-import { chatText, readChatCompletion } from '../../api/chat-completion.js'
-import { reportedError } from '../../api/protocol.js'
+import { chatText, readChatCompletion } from '../../decoders/chat-completion.js'
 import { awaitsTool } from '../../finish.js'
 import { readCall } from '../../tool-calls.js'
-import type { Payload } from '../payload.js'
+import { reportedError } from '../../transports/api/protocol.js'
+import type { Payload } from '../../transports/payload.js'
 import { type Report, whyAgentUnfinished } from '../report.js'
 import { describeKeys, type Progress, readBody } from './body.js'
 

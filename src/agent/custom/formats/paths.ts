@@ -3,7 +3,7 @@ import type { ResponsePaths, Selector } from '../../../suite/engine/custom/types
 import type { Json } from '../../../system/json.js'
 import type { Problem } from '../../../system/place.js'
 import { shorten } from '../../../system/text.js'
-import type { Payload } from '../payload.js'
+import type { Payload } from '../../transports/payload.js'
 import type { Report } from '../report.js'
 import { type Body, describeKeys, readBody } from './body.js'
 import { findCalls } from './mapped-calls.js'

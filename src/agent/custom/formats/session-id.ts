@@ -1,7 +1,7 @@
 // The session that http.response.session_id names, from one turn to the next.
 import type { ResponsePaths } from '../../../suite/engine/custom/types.js'
 import type { Json } from '../../../system/json.js'
-import type { Payload } from '../payload.js'
+import type { Payload } from '../../transports/payload.js'
 import type { Body } from './body.js'
 import { select } from './select.js'
 

@@ -2,8 +2,8 @@
 import { ExecutionError } from '../../../system/errors.js'
 import { mediaTypeOf } from '../../../system/http-body.js'
 import type { Problem } from '../../../system/place.js'
+import { excerptsOf, type Payload } from '../../transports/payload.js'
 import type { SessionResult } from '../../types.js'
-import { excerptsOf, type Payload } from '../payload.js'
 import { streamKindOf } from './body.js'
 
 /** A reply may itself be JSON. It misleads when it is an envelope, or has escapes that no check would match. */

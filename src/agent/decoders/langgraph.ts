@@ -1,12 +1,12 @@
 // What LangGraph's `invoke` returns: a state with all the messages of its thread.
 import type { TranscriptEntry } from '../../model/recording.js'
 import { isObject } from '../../system/json.js'
-import { chatText } from '../api/chat-completion.js'
 import { type Report, whyAgentUnfinished } from '../custom/report.js'
 import { REASON_KEYS } from '../finish.js'
 import { readCall } from '../tool-calls.js'
 import { resultEntry } from '../transcript.js'
-import type { AgentInput } from './agent.js'
+import type { AgentInput } from '../transports/module/agent.js'
+import { chatText } from './chat-completion.js'
 
 type Talk = Pick<AgentInput, 'prompt' | 'messages'>
 

@@ -1,12 +1,12 @@
 // What the AI SDK's generateText and streamText return.
 import type { TranscriptEntry } from '../../model/recording.js'
 import { isObject } from '../../system/json.js'
-import { reportedError } from '../api/protocol.js'
 import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../custom/report.js'
 import { awaitsTool } from '../finish.js'
 import { readCall } from '../tool-calls.js'
 import { fromBlocks } from '../transcript.js'
-import type { SoFar } from './so-far.js'
+import { reportedError } from '../transports/api/protocol.js'
+import type { SoFar } from '../transports/module/so-far.js'
 
 interface Step {
   content: { type: string; isAutomatic?: boolean }[]

@@ -1,17 +1,17 @@
 // A model behind a plain HTTP API. It has no tools and no memory, so each call carries the talk so far.
-import { DEFAULT_BASE_URLS, providerVariable } from '../../suite/engine/providers.js'
-import type { BuiltInEngineConfig } from '../../suite/engine/types.js'
-import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
-import { loadHttpClient } from '../../system/http.js'
-import { decodeBody } from '../../system/http-body.js'
-import { isObject, mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
-import { LIMITS } from '../../system/limits.js'
-import type { Attempt } from '../../workspace/attempt.js'
-import { AuthenticationGuard, namesBadKey } from '../authentication.js'
-import type { Engine, Session, SessionResult } from '../types.js'
+import { DEFAULT_BASE_URLS, providerVariable } from '../../../suite/engine/providers.js'
+import type { BuiltInEngineConfig } from '../../../suite/engine/types.js'
+import { asExecutionError, ExecutionError, startOf } from '../../../system/errors.js'
+import { loadHttpClient } from '../../../system/http.js'
+import { decodeBody } from '../../../system/http-body.js'
+import { isObject, mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../../system/json.js'
+import { LIMITS } from '../../../system/limits.js'
+import type { Attempt } from '../../../workspace/attempt.js'
+import { skillTexts } from '../../api/skill-text.js'
+import { AuthenticationGuard, namesBadKey } from '../../authentication.js'
+import type { Engine, Session, SessionResult } from '../../types.js'
 import { type Protocol, reportedError } from './protocol.js'
 import { ApiRequests } from './requests.js'
-import { skillTexts } from './skill-text.js'
 
 const OWN_FIELDS = ['model', 'messages', 'stream']
 const DEFAULT_RETRIES = 2

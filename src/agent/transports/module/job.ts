@@ -1,15 +1,15 @@
 // Runs in the suite's worker: calls the user's function, and makes plain data of what it returns.
 import { mkdirSync } from 'node:fs'
-import type { JobTools } from '../../system/jobs.js'
-import { isObject } from '../../system/json.js'
-import { describeThrown, type Thrown } from '../../system/stack.js'
-import { applyWorkerEnv, type WorkerEnv } from '../../system/worker-env.js'
-import type { Report } from '../custom/report.js'
+import type { JobTools } from '../../../system/jobs.js'
+import { isObject } from '../../../system/json.js'
+import { describeThrown, type Thrown } from '../../../system/stack.js'
+import { applyWorkerEnv, type WorkerEnv } from '../../../system/worker-env.js'
+import type { Report } from '../../custom/report.js'
+import { isGeneration, isStreaming, readGeneration, readStreaming } from '../../decoders/ai-sdk.js'
+import { isGraphState, readGraphState } from '../../decoders/langgraph.js'
+import { isRunResult, readRunResult } from '../../decoders/openai-agents.js'
 import type { AgentInput } from './agent.js'
-import { isGeneration, isStreaming, readGeneration, readStreaming } from './ai-sdk.js'
-import { isGraphState, readGraphState } from './langgraph.js'
 import { noFunction, refuseAsText, unreadable, withAdvice } from './misfits.js'
-import { isRunResult, readRunResult } from './openai-agents.js'
 import { SoFar } from './so-far.js'
 
 interface TurnRequest {

@@ -4,7 +4,7 @@ import { isObject } from '../../system/json.js'
 import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../custom/report.js'
 import { readCall } from '../tool-calls.js'
 import { fromBlocks, resultEntry } from '../transcript.js'
-import type { SoFar } from './so-far.js'
+import type { SoFar } from '../transports/module/so-far.js'
 
 interface Item {
   type?: string

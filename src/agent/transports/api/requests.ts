@@ -1,6 +1,6 @@
 // An engine's requests to its model API, tried again as the makers' SDKs do.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { asExecutionError, ExecutionError } from '../../system/errors.js'
+import { asExecutionError, ExecutionError } from '../../../system/errors.js'
 import {
   ConnectionError,
   type HttpRequest,
@@ -8,10 +8,10 @@ import {
   isSuccess,
   sendHttp,
   statusError,
-} from '../../system/http.js'
-import { decodeBody } from '../../system/http-body.js'
-import { isObject, parseJsonOrUndefined } from '../../system/json.js'
-import { type AuthenticationGuard, namesBadKey } from '../authentication.js'
+} from '../../../system/http.js'
+import { decodeBody } from '../../../system/http-body.js'
+import { isObject, parseJsonOrUndefined } from '../../../system/json.js'
+import { type AuthenticationGuard, namesBadKey } from '../../authentication.js'
 import { reportedError } from './protocol.js'
 
 /** The statuses below 500 that the makers' SDKs try again. */

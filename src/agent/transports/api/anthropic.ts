@@ -1,6 +1,6 @@
 import type { MessageCreateParamsNonStreaming } from '@anthropic-ai/sdk/resources/messages'
 import * as v from 'valibot'
-import { refusedToAnswer, whyUnfinished } from '../finish.js'
+import { refusedToAnswer, whyUnfinished } from '../../finish.js'
 import type { Protocol } from './protocol.js'
 
 /** The version that the SDK's types describe. */

@@ -1,9 +1,9 @@
 // Claude Code's `stream-json` events, which Qwen Code and Qoder also print.
 import type { TranscriptEntry } from '../../model/recording.js'
+import type { Stream } from '../clis/types.js'
 import { sum, toolCall, toolResult } from '../entries.js'
 import { awaitsTool } from '../finish.js'
 import type { Spend } from '../spend.js'
-import type { Stream } from './types.js'
 
 type Block =
   | { type: 'text'; text: string }

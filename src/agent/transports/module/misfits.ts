@@ -1,7 +1,7 @@
 // What to tell someone whose function does not fit as an agent yet.
 import { inspect } from 'node:util'
-import { isObject } from '../../system/json.js'
-import type { Thrown } from '../../system/stack.js'
+import { isObject } from '../../../system/json.js'
+import type { Thrown } from '../../../system/stack.js'
 
 const WRAPPER = 'export default ({ prompt }) => yourAgent(prompt)'
 const NOT_TEXT = `An agent is given an object. For one that takes text: ${WRAPPER}`

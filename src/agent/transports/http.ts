@@ -14,10 +14,10 @@ import {
 import { LIMITS, overLimit } from '../../system/limits.js'
 import { relativePath } from '../../system/place.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { STREAM_FORMATS } from './formats/read.js'
+import { STREAM_FORMATS } from '../custom/formats/read.js'
+import type { Renderer } from '../custom/variables.js'
 import { IncomingResponse, responsePayload } from './incoming.js'
 import type { Payload } from './payload.js'
-import type { Renderer } from './variables.js'
 
 async function findUploads(
   workspace: string,

@@ -1,10 +1,10 @@
-import type { AcpTransport } from '../../suite/engine/acp-schema.js'
-import type { CustomEngineConfig } from '../../suite/engine/types.js'
-import { LIMITS } from '../../system/limits.js'
-import type { Attempt } from '../../workspace/attempt.js'
-import type { Session } from '../types.js'
-import { locateCommand } from './local.js'
-import { callValues, Renderer, sessionValues, type Values } from './variables.js'
+import type { AcpTransport } from '../../../suite/engine/acp-schema.js'
+import type { CustomEngineConfig } from '../../../suite/engine/types.js'
+import { LIMITS } from '../../../system/limits.js'
+import type { Attempt } from '../../../workspace/attempt.js'
+import { callValues, Renderer, sessionValues, type Values } from '../../custom/variables.js'
+import type { Session } from '../../types.js'
+import { locateCommand } from '../local.js'
 
 export async function openAcpSession(
   config: CustomEngineConfig,
@@ -12,7 +12,7 @@ export async function openAcpSession(
   attempt: Attempt,
   suiteValues: Values,
 ): Promise<Session> {
-  const { AcpSession } = await import('../acp/session.js')
+  const { AcpSession } = await import('./session.js')
   const { workspace, environment, suite } = attempt
   const base = sessionValues(suiteValues, environment.workspace)
   return new AcpSession(attempt, (call) => {

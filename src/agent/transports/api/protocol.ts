@@ -1,8 +1,8 @@
 // What differs between the model APIs.
-import type { Connection } from '../../suite/engine/types.js'
-import { isObject } from '../../system/json.js'
-import type { Spend } from '../spend.js'
-import type { Message } from '../types.js'
+import type { Connection } from '../../../suite/engine/types.js'
+import { isObject } from '../../../system/json.js'
+import type { Spend } from '../../spend.js'
+import type { Message } from '../../types.js'
 
 interface Completion extends Spend {
   text: string

@@ -11,10 +11,10 @@ import {
   type RequestPermissionResponse,
   type SessionNotification,
 } from '@agentclientprotocol/sdk'
-import { ExecutionError } from '../../system/errors.js'
-import { LIMITS } from '../../system/limits.js'
-import type { Connected } from '../../system/processes.js'
-import type { Server } from '../mcp/servers.js'
+import { ExecutionError } from '../../../system/errors.js'
+import { LIMITS } from '../../../system/limits.js'
+import type { Connected } from '../../../system/processes.js'
+import type { Server } from '../../mcp/servers.js'
 
 export interface Listener {
   onOutput(data: Buffer): void

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { isObject } from '../../system/json.js'
 import { refusedToAnswer } from '../finish.js'
 import type { Spend } from '../spend.js'
-import { reportedError } from './protocol.js'
+import { reportedError } from '../transports/api/protocol.js'
 
 const count = v.nullish(v.number())
 

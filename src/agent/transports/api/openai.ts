@@ -1,6 +1,6 @@
 import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/chat/completions'
-import { whyUnfinished } from '../finish.js'
-import { readChatCompletion } from './chat-completion.js'
+import { readChatCompletion } from '../../decoders/chat-completion.js'
+import { whyUnfinished } from '../../finish.js'
 import type { Protocol } from './protocol.js'
 
 export const openaiChat: Protocol = {

@@ -1,8 +1,8 @@
 // What a library's stream has brought, which is kept in case the stream never ends.
-import type { TranscriptEntry } from '../../model/recording.js'
-import { LIMITS, overLimit } from '../../system/limits.js'
-import type { Report } from '../custom/report.js'
-import { joinMessages } from '../reasoning.js'
+import type { TranscriptEntry } from '../../../model/recording.js'
+import { LIMITS, overLimit } from '../../../system/limits.js'
+import type { Report } from '../../custom/report.js'
+import { joinMessages } from '../../reasoning.js'
 
 export class SoFar {
   readonly #entries: TranscriptEntry[] = []
