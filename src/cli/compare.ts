@@ -11,7 +11,7 @@ import { UsageError } from '../system/errors.js'
 import { toJsonFile } from '../system/json-file.js'
 import { oneLine, quote } from '../system/text.js'
 import type { Command } from './command.js'
-import { usualOutputFolder } from './report-folder.js'
+import { usualOutputFolder } from './suites.js'
 
 /** `target` is the folder that the output goes to. */
 const FORMATS = new Map<string, (comparison: Comparison, target: string) => string | Promise<string>>([

@@ -4,9 +4,14 @@ import { dirname, join, resolve } from 'node:path'
 import { stringify } from 'yaml'
 import { filesToCopy } from '../suite/case/context.js'
 import { Diagnostics } from '../suite/diagnostics.js'
-import type { EvalEntry } from '../suite/evals-json/case.js'
-import { skillsKey, writtenFiles } from '../suite/evals-json/document.js'
-import { DEFAULT_ENGINE, type Evals, readEvalsJson } from '../suite/evals-json/entries.js'
+import type { EvalEntry } from '../suite/evals-json/entry.js'
+import {
+  DEFAULT_ENGINE,
+  type Evals,
+  readEvalsJson,
+  skillsKey,
+  writtenFiles,
+} from '../suite/evals-json/suite.js'
 import { findSkillRoot } from '../suite/paths.js'
 import { UsageError } from '../system/errors.js'
 import { NameClaims } from '../system/names.js'

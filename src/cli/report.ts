@@ -13,7 +13,7 @@ import { displayPath } from '../system/place.js'
 import { oneLine } from '../system/text.js'
 import { writeAtomically } from '../system/write-file.js'
 import { type Command, flagsOf } from './command.js'
-import { usualOutputFolder } from './report-folder.js'
+import { usualOutputFolder } from './suites.js'
 
 interface Request {
   formats: ReportFormat[]

@@ -14,7 +14,7 @@ const filtersOf = ({ positionals }: Arguments): string[] =>
 async function requireMatches(args: Arguments): Promise<void> {
   const parts = args.positionals.filter((filter) => !existsSync(filter))
   if (parts.length === 0) return
-  const catalog = await (await import('./catalog.js')).catalogFor(args)
+  const catalog = await (await import('./suites.js')).catalogFor(args)
   for (const part of parts)
     if ((await catalog.select([part])).length === 0)
       throw new UsageError(`there is no file or folder ${part}`)
@@ -24,7 +24,7 @@ async function requireMatches(args: Arguments): Promise<void> {
 async function configForUsersCode(args: Arguments): Promise<string | undefined> {
   const config = findVitestConfig(process.cwd())
   if (!config) return undefined
-  const catalog = await (await import('./catalog.js')).catalogFor(args)
+  const catalog = await (await import('./suites.js')).catalogFor(args)
   // A config runs outside any sandbox.
   if ((catalog.request.options.environment ?? 'none') !== 'none') return undefined
   const { callsUsersCode } = await import('../run/users-code.js')

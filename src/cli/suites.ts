@@ -1,13 +1,40 @@
-// Loading suites for the commands that start nothing.
+// Reads the options and the suites of the current folder, for the commands that start no Vitest.
 
+import { resolve } from 'node:path'
+import type { Options } from '../options/options.js'
+import { mergeOptions } from '../options/parse.js'
+import { DEFAULT_OUTPUT } from '../results/store/run-folder.js'
+import { readOptionsFile } from '../run/options-file.js'
 import { Redactor } from '../run/redact.js'
-import type { Catalog, Selection } from '../suite/select/catalog.js'
+import { loadRequest } from '../run/request.js'
+import { Catalog, type Selection } from '../suite/select/catalog.js'
 import { isBroken, type SuiteIdentity } from '../suite/types.js'
 import { UsageError } from '../system/errors.js'
-import { formatProblem, type Problem } from '../system/place.js'
+import { displayPath, formatProblem, type Problem } from '../system/place.js'
 import { printable } from '../system/text.js'
-import { catalogFor } from './catalog.js'
-import { type Arguments, existingPaths } from './command.js'
+import { type Arguments, existingPaths, flagsOf } from './command.js'
+
+/** The options that a command has in the current folder, where no Vitest config is read. */
+async function optionsFor(args: Arguments): Promise<Options> {
+  const flags = flagsOf(args)
+  return mergeOptions(
+    await readOptionsFile(process.cwd(), mergeOptions({}, process.env, flags)),
+    process.env,
+    flags,
+  )
+}
+
+export async function catalogFor(args: Arguments): Promise<Catalog> {
+  return new Catalog(
+    loadRequest(process.cwd(), await optionsFor(args), { ...process.env } as Record<string, string>),
+  )
+}
+
+/** Where `evalcase run` with no flags stores its results. */
+export async function usualOutputFolder(): Promise<string> {
+  const { outputDir = DEFAULT_OUTPUT } = await optionsFor({ positionals: [], values: {}, rest: [] })
+  return displayPath(process.cwd(), resolve(outputDir)) || '.'
+}
 
 export async function selectSuites(args: Arguments): Promise<{ catalog: Catalog; selections: Selection[] }> {
   const catalog = await catalogFor(args)

@@ -2,7 +2,7 @@ import type { Options } from '../options/options.js'
 import type { Diagnostics } from './diagnostics.js'
 import type { KeyHolder } from './engine/providers.js'
 
-/** What a suite is loaded for. Paths in the options are absolute. */
+/** The project and the options for which a suite is loaded. Paths in the options are absolute. */
 export interface LoadRequest {
   projectRoot: string
   options: Options

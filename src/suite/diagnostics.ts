@@ -2,7 +2,7 @@ import type { Place, Problem } from '../system/place.js'
 
 export type Reporter = Pick<Diagnostics, 'error' | 'warn'>
 
-/** For a part of a file that may be only a note. What is wrong in it is left out, and the rest loads. */
+/** Turns errors into warnings, for a part of a file that may be only a note. */
 export function lenient(reporter: Reporter): Reporter {
   return {
     error: (at, message) => reporter.warn(at, `${message}. It is ignored`),
@@ -34,7 +34,7 @@ export class Diagnostics {
     return this.errors.length === before ? loaded : undefined
   }
 
-  /** Each problem once, in the order of its file. */
+  /** Lists each problem once, by file and line. */
   static ordered(problems: Problem[]): Problem[] {
     const files = [...new Set(problems.map(({ at }) => at?.file))]
     const rank = new Map(files.map((file, index) => [file, index]))

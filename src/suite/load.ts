@@ -1,4 +1,4 @@
-// From an eval file to the suites that will run. Nothing is started here.
+// Loads an eval file as the suites that will run. Nothing is started here.
 import { join } from 'node:path'
 import { isMap } from 'yaml'
 import { secretsOf } from '../system/credentials.js'
@@ -8,7 +8,7 @@ import { loadSuiteBody, type SuiteBody } from './body.js'
 import { addSecrets, type LoadContext, type LoadRequest } from './context.js'
 import { Diagnostics } from './diagnostics.js'
 import { fillEnvironment, readDotEnv } from './dotenv.js'
-import { openEvalFile } from './evals-json/document.js'
+import { openEvalFile } from './evals-json/suite.js'
 import { trustedPart } from './isolation/variables.js'
 import { type Cell, cellsOf, warnOfOverrides } from './matrix.js'
 import { findSkillRoot, skillName } from './paths.js'
@@ -54,7 +54,7 @@ function belongsToAnotherTool(file: string, document: YamlDocument | undefined):
   return /^\w+:/m.test(text) && !new RegExp(`^\\W*(${OWN_KEYS.join('|')})\\W`, 'm').test(text)
 }
 
-/** The engine as it is before a cell changes it, so that one judge grades all cells. Undefined if it is not whole. */
+/** One judge grades all cells of a matrix, so it gets the engine as it is before a cell changes it, if that is complete. */
 function sharedEngine(document: YamlDocument): Value<EngineYaml> | undefined {
   const engine = readYaml(engineFileSchema, { document }, new Diagnostics())?.get('engine')
   return engine?.value.name && !engine.damaged ? engine : undefined
@@ -90,7 +90,7 @@ async function loadOne(
   return { ...identity, errors: Diagnostics.ordered(diagnostics.errors), cases: body.cases ?? [] }
 }
 
-/** The file's suite, or one for each cell of its matrix. None for a file that discovery `found` and that is another tool's. */
+/** Gives the file's suite, or one for each cell of its matrix. A file that was `found`, not named, may be another tool's and give none. */
 export async function loadSuites(
   file: string,
   request: LoadRequest,

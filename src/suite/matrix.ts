@@ -1,4 +1,4 @@
-// `matrix`: the eval file once for each label, with that label's part merged over `engine`.
+// A `matrix` gives the eval file once for each label, with that label's part merged over `engine`.
 import { isMap, type ParsedNode } from 'yaml'
 import { oneLine } from '../system/text.js'
 import type { LoadContext } from './context.js'
@@ -9,7 +9,7 @@ import { isNothing, type YamlDocument } from './yaml/nodes.js'
 
 export interface Cell {
   label: string
-  /** Those of all cells, in order. */
+  /** The labels of all cells, in order. */
   labels: string[]
   /** The eval file as this cell reads it. */
   document: YamlDocument
@@ -33,7 +33,6 @@ function merge(document: YamlDocument, base: ParsedNode | null, over: ParsedNode
   )
 }
 
-/** None for a file with no matrix. */
 export function cellsOf(document: YamlDocument): Cell[] {
   const top = soundEntriesOf(document, document.root)
   const matrix = resolved(document, top?.get('matrix')?.node ?? null)

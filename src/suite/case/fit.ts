@@ -1,4 +1,4 @@
-// Whether a case's parts fit each other and the suite's engine.
+// Checks that a case's parts fit each other and the suite's engine.
 import type { LoadedCheck } from '../../checks/matcher.js'
 import { isObject } from '../../system/json.js'
 import type { Place } from '../../system/place.js'

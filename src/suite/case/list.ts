@@ -1,22 +1,29 @@
-// cases.files
+// Lists and loads all the cases of a suite: those of `cases.files`, with the rows of datasets, and those of `triggers`.
 import { realpathSync } from 'node:fs'
 import { basename, extname, join, resolve } from 'node:path'
-import { type FileSet, findFiles, isGlob, setAround } from '../../system/globs.js'
+import { type FileSet, findFiles, isGlob, setAround, setOfFile } from '../../system/globs.js'
 import { LIMITS } from '../../system/limits.js'
 import { displayPath, formatPlace, type Place, relativePlace } from '../../system/place.js'
 import { count, quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
+import { datasetOf, loadDataset } from '../dataset/load.js'
+import { Diagnostics } from '../diagnostics.js'
+import { isEvalsJson } from '../evals-json/suite.js'
 import { basesOf, findPath, requirePath } from '../paths.js'
+import type { SuiteYaml } from '../schema/suite.js'
 import { isEvalFileName } from '../select/discovery.js'
 import { outputGlobs } from '../skills/load.js'
+import type { Suite } from '../types.js'
+import { openYaml } from '../yaml/document.js'
 import { Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
-import type { CaseSource } from './load.js'
+import { type CaseDefaults, type CaseSource, loadCase } from './load.js'
+import { listTriggers } from './triggers.js'
 import type { CaseIdentity } from './types.js'
 
-export interface CaseList {
+interface CaseList {
   sources: CaseSource[]
-  /** Everything that the entries could match, now or when a file is added. */
+  /** These hold every file that the entries could match, so that a new one is noticed. */
   sets: FileSet[]
 }
 
@@ -49,11 +56,11 @@ async function filesOf(context: LoadContext, entry: Value<string>, sets: FileSet
   return file ? [file] : []
 }
 
-export function refuseTooMany({ diagnostics }: LoadContext, at: Place): void {
+function refuseTooMany({ diagnostics }: LoadContext, at: Place): void {
   diagnostics.error(at, `the suite is over the limit of ${count(LIMITS.cases, 'case')}`)
 }
 
-export async function listCases(context: LoadContext, entries: Value<unknown[]>): Promise<CaseList> {
+async function listCases(context: LoadContext, entries: Value<unknown[]>): Promise<CaseList> {
   const { diagnostics } = context
   const list: CaseList = { sources: [], sets: [] }
   const lineOfFile = new Map<string, number>()
@@ -84,7 +91,7 @@ export async function listCases(context: LoadContext, entries: Value<unknown[]>)
   return list.sources.length > LIMITS.cases ? tooMany() : list
 }
 
-export function checkUniqueIds({ diagnostics, projectRoot }: LoadContext, cases: CaseIdentity[]): void {
+function checkUniqueIds({ diagnostics, projectRoot }: LoadContext, cases: CaseIdentity[]): void {
   const firstWithId = new Map<string, CaseIdentity>()
   for (const each of cases) {
     const first = firstWithId.get(each.id)
@@ -97,4 +104,64 @@ export function checkUniqueIds({ diagnostics, projectRoot }: LoadContext, cases:
       )
     else firstWithId.set(each.id, each)
   }
+}
+
+function open(origin: CaseSource['origin'], diagnostics: Diagnostics): Unread | undefined {
+  if (typeof origin !== 'string') return origin
+  const document = openYaml(origin, diagnostics)
+  return document && new Unread(document, document.root)
+}
+
+/** A case's errors stay with the case. Its warnings are the suite's. */
+async function loadSource(
+  context: LoadContext,
+  source: CaseSource,
+  defaults: CaseDefaults,
+): Promise<Suite['cases']> {
+  const own = { ...context, diagnostics: new Diagnostics(context.options.strict) }
+  const origin = open(source.origin, own.diagnostics)
+  const each = origin && datasetOf(origin)
+  const shared = source.trigger
+    ? { ...defaults, expect: [], judges: { judges: [], incomplete: false } }
+    : defaults
+  const cases = each
+    ? await loadDataset(own, { ...source, origin }, each, shared)
+    : [loadCase(own, { ...source, origin: origin ?? source.origin }, shared)]
+  context.diagnostics.warnings.push(...own.diagnostics.warnings)
+  return cases
+}
+
+function requireCases({ diagnostics, evalFile }: LoadContext, suite: Value<SuiteYaml>): void {
+  const block = suite.get('cases')
+  const entries = block?.get('files')
+  const isMissing = !entries?.value.length && (block ? !block.isFaulty('files') : suite.lacks('cases'))
+  if (isMissing && suite.lacks('triggers') && !isEvalsJson(evalFile)) {
+    const message = 'the suite needs cases.files: a list of case files, globs or cases'
+    diagnostics.error((entries ?? block ?? suite).keyAt, message)
+  }
+}
+
+export async function loadCases(
+  context: LoadContext,
+  suite: Value<SuiteYaml>,
+  defaults: CaseDefaults,
+): Promise<Pick<Suite, 'cases' | 'caseSources'>> {
+  requireCases(context, suite)
+  const entries = suite.get('cases')?.get('files')
+  const triggers = suite.get('triggers')
+  const { sources, sets } = entries ? await listCases(context, entries) : { sources: [], sets: [] }
+  const loaded: Suite['cases'] = []
+  for (const source of [...sources, ...(triggers ? await listTriggers(context, triggers) : [])]) {
+    for (const each of await loadSource(context, source, defaults)) loaded.push(each)
+    if (loaded.length <= LIMITS.cases) continue
+    refuseTooMany(context, source.listedAt)
+    loaded.length = 0
+    break
+  }
+  // A glob of case files may also match a dataset that lies among them.
+  const cases = loaded.filter(
+    (each) => !('errors' in each && !each.row && context.dataFiles.has(each.at.file)),
+  )
+  checkUniqueIds(context, cases)
+  return { cases, caseSources: [...sets, ...[...context.dataFiles].map(setOfFile)] }
 }

@@ -1,4 +1,4 @@
-// One case, from its YAML and the suite's defaults.
+// Loads one case from its YAML and the suite's defaults.
 import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName } from '../../checks/tables.js'
 import type { Place } from '../../system/place.js'
@@ -58,8 +58,8 @@ export function loadServersFor(
   return servers
 }
 
-/** Words for no, which would otherwise be taken for a reason. */
-const NO = /^\s*(0|n|f|none|null|nil|never|nope|否|不)?\s*$/i
+/** These would otherwise be taken for a reason. */
+const WORDS_FOR_NO = /^\s*(0|n|f|none|null|nil|never|nope|否|不)?\s*$/i
 
 /** The reason that `skip` or `known_failure` gives. */
 function reasonOf(
@@ -68,7 +68,7 @@ function reasonOf(
 ): string | undefined {
   if (!given?.value) return undefined
   if (given.value === true) return `${given.field}: true`
-  if (!NO.test(given.value)) return given.value
+  if (!WORDS_FOR_NO.test(given.value)) return given.value
   return void diagnostics.warn(
     given.at,
     `${given.field}: ${quote(given.value)} is read as false. Write false, true or a reason`,
@@ -110,7 +110,7 @@ function loadCaseBody(
   }
 }
 
-/** An origin that is still a path is a file that could not be opened, which the context's diagnostics say. */
+/** If the origin is still a path, the file could not be opened and the diagnostics already say why. */
 export function loadCase(
   context: LoadContext,
   { origin, defaultId, listedAt, row, trigger }: CaseSource,

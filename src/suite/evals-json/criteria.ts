@@ -1,4 +1,4 @@
-// Expectations of any shape, as sentences for a model judge that leave nothing out.
+// Turns expectations of any shape into sentences for a model judge, leaving nothing out.
 import type { Reporter } from '../diagnostics.js'
 import { Placed } from '../yaml/build.js'
 import { type Data, fieldsOf, firstText, isBlank, isScalar, itemsOf, snakeCase, textOf } from './fields.js'

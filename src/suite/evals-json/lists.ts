@@ -1,4 +1,4 @@
-// Where an evals.json keeps its entries.
+// Finds the lists in which an evals.json keeps its entries.
 import { isObject } from '../../system/json.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { soundsLikeCheck } from './criteria.js'

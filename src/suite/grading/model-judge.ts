@@ -3,7 +3,7 @@
 import type { LoadContext } from '../context.js'
 import { type EngineOverrides, loadEngine } from '../engine/load.js'
 import type { EngineConfig } from '../engine/types.js'
-import { isEvalsJson } from '../evals-json/entries.js'
+import { isEvalsJson } from '../evals-json/suite.js'
 import { requirePath } from '../paths.js'
 import type { JudgeContextYaml, JudgeYaml } from '../schema/checks.js'
 import type { EngineYaml } from '../schema/engine.js'

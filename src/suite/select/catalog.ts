@@ -1,4 +1,4 @@
-// A project's suites, and which of their cases a list of paths and names selects.
+// Holds a project's suites, and selects their cases by paths and names.
 import { existsSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
@@ -17,7 +17,7 @@ export interface Selection {
   caseFilters?: string[]
 }
 
-/** A filter for Vitest's own tests, which is no reason to load the suites. */
+/** Such a filter is meant for Vitest's own tests, so no suite is loaded for it. */
 const TEST_FILE = /\.[cm]?[jt]sx?$/
 
 function fixturesOf({ cases }: Suite | BrokenSuite): string[] {
@@ -28,18 +28,18 @@ export class Catalog {
   /** What the user should know about files that were passed over. */
   readonly notices = new Set<string>()
   readonly #loaded = new Map<string, Promise<(Suite | BrokenSuite)[]>>()
-  readonly #asked = new Set<string>()
+  readonly #named = new Set<string>()
   #discovered: Promise<Discovered> | undefined
 
   constructor(readonly request: LoadRequest) {}
 
-  /** Forgets what was read of these files, and where the eval files are if one of them may have come or gone. */
+  /** Forgets what was read from these files. If one of them could be an eval file, the project is searched again. */
   refresh(files: string[]): void {
     for (const file of files) this.#loaded.delete(file)
     if (files.some((file) => SUITE_FILE.test(file))) this.#discovered = undefined
   }
 
-  /** Whether runs write this file. An output folder that holds the project is ours only in its iterations. */
+  /** Whether runs write this file. If the output folder holds the whole project, only its iterations count. */
   isOutput(file: string): boolean {
     const { outputs, projectRoot } = this.request
     const folders = relativePath(projectRoot, file).split('/')
@@ -61,7 +61,7 @@ export class Catalog {
     const { projectRoot } = this.request
     // Imported here so that a project with no suite never pays for the YAML parser.
     const { loadSuites } = await import('../load.js')
-    return loadSuites(file, this.request, { found: !this.#asked.has(file) }).catch((error: unknown) => [
+    return loadSuites(file, this.request, { found: !this.#named.has(file) }).catch((error: unknown) => [
       {
         name: relativePath(projectRoot, file),
         file,
@@ -78,7 +78,7 @@ export class Catalog {
   async #discover(folder?: string): Promise<Discovered> {
     this.#discovered ??= discover(this.request)
     const discovered = await (folder ? discover(this.request, folder) : this.#discovered)
-    for (const file of discovered.included) this.#asked.add(file)
+    for (const file of discovered.included) this.#named.add(file)
     return discovered
   }
 
@@ -106,7 +106,7 @@ export class Catalog {
       fixturesOf(owner).filter((folder) => !isWithin(folder, owner.file)),
     )
     return suites.filter(
-      ({ file }) => this.#asked.has(file) || !fixtures.some((folder) => isWithin(folder, file)),
+      ({ file }) => this.#named.has(file) || !fixtures.some((folder) => isWithin(folder, file)),
     )
   }
 
@@ -132,8 +132,8 @@ export class Catalog {
   }
 
   async #selectNamed(file: string): Promise<Selection[]> {
-    if (!this.#asked.has(file)) this.#loaded.delete(file)
-    this.#asked.add(file)
+    if (!this.#named.has(file)) this.#loaded.delete(file)
+    this.#named.add(file)
     return this.#selectWhole([file])
   }
 

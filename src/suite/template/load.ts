@@ -38,7 +38,7 @@ function isBuiltIn(name: string): boolean {
   return VARIABLES.includes(name) || name.startsWith(KWARG_PREFIX) || name.startsWith(VAR_PREFIX)
 }
 
-function exposureFault({ name }: Reference, exposure: Exposure): string | undefined {
+function leakFault({ name }: Reference, exposure: Exposure): string | undefined {
   if (exposure === 'url' && name === 'api_key')
     return 'must not use ${api_key}: URLs are logged. Send it in http.headers'
   if (exposure !== 'visible') return undefined
@@ -86,7 +86,7 @@ export function loadTemplate(
   }
   const resolve = (reference: Reference): string | Reference => {
     const { name, fallback } = reference
-    const exposed = exposureFault(reference, exposure)
+    const exposed = leakFault(reference, exposure)
     refuse(exposed ?? (isBuiltIn(name) ? builtInFault(reference, scope) : undefined))
     if (isBuiltIn(name)) return reference
     const value = templateVariable(context, name)

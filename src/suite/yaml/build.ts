@@ -1,4 +1,4 @@
-// YAML nodes that no file holds, for cases and suites that are derived from others. They are read like any other.
+// Builds YAML nodes that no file holds, so that derived cases and suites are read just like written ones.
 import { Pair, type ParsedNode, Scalar, YAMLMap, YAMLSeq } from 'yaml'
 import { isObject } from '../../system/json.js'
 import type { Place } from '../../system/place.js'

@@ -1,4 +1,4 @@
-// A file's bytes as one YAML document, within the limits.
+// Reads a file as one YAML document, within the limits on size and depth.
 import { readFileSync, statSync } from 'node:fs'
 import { LineCounter } from 'yaml'
 import { messageOf } from '../../system/errors.js'
@@ -7,10 +7,10 @@ import type { Place } from '../../system/place.js'
 import { decode } from '../../system/text.js'
 import { isUtf8Text, NOT_UTF8 } from '../../system/utf8.js'
 import type { Diagnostics } from '../diagnostics.js'
+import { resolveAliases } from './aliases.js'
 import { isNothing, type YamlDocument } from './nodes.js'
 import { parseYaml } from './parse.js'
 import { respaced } from './spacing.js'
-import { survey } from './survey.js'
 
 export { spelling, type YamlDocument } from './nodes.js'
 
@@ -18,8 +18,8 @@ export function startOfFile(file: string): Place {
   return { file, line: 1, column: 1 }
 }
 
-/** A file that was saved with the Markdown code block it was copied in. Its lines keep their numbers. */
-function unfenced(text: string): string {
+/** People save a file with the Markdown code block that they copied it in. Its lines keep their numbers here. */
+function withoutCodeFence(text: string): string {
   const opening = /^(\s*)(`{3,})\w*[ \t]*(?=\n)/.exec(text)
   if (!opening) return text
   const [whole, above, fence = ''] = opening
@@ -34,7 +34,7 @@ export function readYamlText(file: string, diagnostics: Diagnostics): string | u
     if (stats.size > LIMITS.yamlBytes) throw new Error(overLimit('the file', LIMITS.yamlBytes))
     const bytes = readFileSync(file)
     if (!isUtf8Text(bytes)) throw new Error(`the file ${NOT_UTF8}`)
-    return unfenced(decode(bytes).replace(/\r\n?/g, '\n'))
+    return withoutCodeFence(decode(bytes).replace(/\r\n?/g, '\n'))
   } catch (error) {
     return void diagnostics.error(startOfFile(file), messageOf(error))
   }
@@ -62,5 +62,5 @@ export function parseDocument(
   if (faults.length > 0) return undefined
   if (!root || isNothing(root)) return void diagnostics.error(startOfFile(file), 'the file is empty')
   const document: YamlDocument = { root, text, targets: new Map(), placeOf: ({ range }) => placeAt(range[0]) }
-  return survey(document, diagnostics) ? document : undefined
+  return resolveAliases(document, diagnostics) ? document : undefined
 }

@@ -1,4 +1,4 @@
-// One entry of an evals.json, as a case.
+// Reads one entry of an evals.json as a case.
 import { existsSync } from 'node:fs'
 import type { Place } from '../../system/place.js'
 import { nearest } from '../../system/spelling.js'
@@ -36,7 +36,7 @@ export interface EntryContext {
   bases: string[]
   /** The criteria that the file gives every entry. */
   shared: Placed<string>[]
-  /** The keys that have had their one warning. */
+  /** Each unknown key is warned of once, and then listed here. */
   warned: Set<string>
   /** The ids of the cases so far. */
   ids: Set<string>
@@ -135,7 +135,7 @@ function caseIdOf({ ids }: EntryContext, { prefix, isExtra }: EntryList, number:
   return caseId
 }
 
-/** `number` stands in for a missing id. Undefined once a fault is reported. */
+/** `number` stands in for a missing id. The result is undefined if an error was reported. */
 export function readEntry(
   context: EntryContext,
   entry: Data,

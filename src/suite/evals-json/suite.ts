@@ -1,13 +1,16 @@
-// Anthropic's evals.json and its dialects, read into cases of our own format.
-import { basename, dirname, join } from 'node:path'
+// Reads Anthropic's evals.json, and its dialects, as a suite in our own format whose values keep their lines.
+import { basename, dirname, join, resolve } from 'node:path'
 import { json } from '../../checks/fields.js'
+import { relativePath } from '../../system/place.js'
+import type { LoadContext } from '../context.js'
 import { type Diagnostics, lenient } from '../diagnostics.js'
 import { findSkillRoot, repositoryOf, skillName } from '../paths.js'
-import { startOfFile } from '../yaml/document.js'
+import { documentOf, Placed } from '../yaml/build.js'
+import { openYaml, startOfFile, type YamlDocument } from '../yaml/document.js'
 import { openJson } from '../yaml/json.js'
 import { readYaml } from '../yaml/reader.js'
-import { type EntryContext, type EvalEntry, readEntry } from './case.js'
 import { criteriaOf } from './criteria.js'
+import { type EntryContext, type EvalEntry, readEntry } from './entry.js'
 import { type Data, fieldsOf, firstText, NAMES, snakeCase, textOf } from './fields.js'
 import { listsOf } from './lists.js'
 import { NearbySkills } from './skills.js'
@@ -90,4 +93,43 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics): Evals | u
     return list.entries.flatMap((entry, index) => readEntry(own, entry, list, index + 1) ?? [])
   })
   return { entries, skills: [...skills] }
+}
+
+/** The `context.files` of an entry's case. */
+export function writtenFiles({ files }: EvalEntry): object | undefined {
+  const written = files.flatMap((file) =>
+    'content' in file ? [[file.path, new Placed(file.content, file.at)]] : [],
+  )
+  return written[0] && Object.fromEntries(written)
+}
+
+/** The `skills` of the suite, or undefined where the default is right. */
+export function skillsKey({ skills }: Evals, skillRoot: string): object[] | undefined {
+  if (skills.every((folder) => folder === skillRoot)) return undefined
+  return skills.map((folder) => ({ source: 'local_path', path: relativePath(skillRoot, folder) || '.' }))
+}
+
+function caseOf(entry: EvalEntry, skillRoot: string): Placed {
+  const copies = entry.files.flatMap((file) => {
+    if (!('source' in file)) return []
+    const isInPlace = resolve(skillRoot, file.path) === file.source
+    return new Placed(
+      isInPlace ? file.path : { from: relativePath(skillRoot, file.source), to: file.path },
+      file.at,
+    )
+  })
+  const context = { files: writtenFiles(entry), copy_files: copies[0] && copies }
+  return new Placed({ ...entry.yaml, context }, entry.at)
+}
+
+export function openEvalFile({ evalFile, skillRoot, diagnostics }: LoadContext): YamlDocument | undefined {
+  if (!isEvalsJson(evalFile)) return openYaml(evalFile, diagnostics)
+  const evals = readEvalsJson(evalFile, diagnostics)
+  if (!evals) return undefined
+  const suite = {
+    skills: skillsKey(evals, skillRoot),
+    engine: { name: DEFAULT_ENGINE },
+    cases: { files: evals.entries.map((entry) => caseOf(entry, skillRoot)) },
+  }
+  return documentOf(suite, startOfFile(evalFile))
 }

@@ -1,5 +1,5 @@
-// One pass over a document that resolves its aliases, bounds what they expand to and finds duplicate keys. The
-// parser's own ways take quadratic time.
+// Resolves a document's aliases, limits what they expand to and finds duplicate keys, all in one pass. The parser's
+// own functions for this take quadratic time.
 import { isAlias, isCollection, isPair, isScalar, type ParsedNode } from 'yaml'
 import { LIMITS } from '../../system/limits.js'
 import { count, quote } from '../../system/text.js'
@@ -13,12 +13,12 @@ interface Extent {
   levels: number
 }
 
-/** So that a long list of inline cases can share one anchor. */
+/** The limit grows with the file, so that a long list of inline cases can share one anchor. */
 const ALIASED_PER_WRITTEN_VALUE = 10
 const NOTHING: Extent = { values: 0, levels: 0 }
 
-/** Whether the document can be read. With duplicate keys it can, so that its other problems are found too. */
-export function survey({ root, targets, placeOf }: YamlDocument, diagnostics: Diagnostics): boolean {
+/** Returns whether the document can be read. One with duplicate keys can, so that its other problems are found too. */
+export function resolveAliases({ root, targets, placeOf }: YamlDocument, diagnostics: Diagnostics): boolean {
   const anchors = new Map<string, ParsedNode>()
   const extents = new Map<ParsedNode, Extent>()
   let aliasBudget: number = LIMITS.aliasedValues
