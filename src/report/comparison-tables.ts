@@ -9,7 +9,7 @@ import {
   type Overall,
   type RunOverview,
 } from '../results/compare/types.js'
-import { count } from '../system/text.js'
+import { capitalized, count } from '../system/text.js'
 import { describeError } from './causes.js'
 import { brief } from './conversation.js'
 import {
@@ -113,7 +113,7 @@ export function changeTables(contrast: Contrast): Table[] {
   return CHANGE_KINDS.map((kind) => {
     const hasReasons = contrast[kind].some(({ reason }) => reason)
     return {
-      title: `${kind.charAt(0).toUpperCase()}${kind.slice(1)} (${whole(contrast[kind].length)})`,
+      title: `${capitalized(kind)} (${whole(contrast[kind].length)})`,
       columns: ['Case', 'Before', 'After', ...(hasReasons ? ['Why'] : [])],
       rows: contrast[kind].map((change): Cell[] => [
         { raw: change.case_id },

@@ -1,10 +1,11 @@
 // A case in feedback.md, with every trial that differs.
+import { armLabels, BASELINE, OWN } from '../model/arm.js'
 import { type Turn, wholeTranscript } from '../model/recording.js'
 import type { CaseResult } from '../results/case-result.js'
 import { ATTEMPT_FILE, type AttemptRecord } from '../results/store/attempt-record.js'
 import { trialFolder } from '../results/store/result-file.js'
 import { formatPlace } from '../system/place.js'
-import { count, shorten } from '../system/text.js'
+import { capitalized, count, shorten } from '../system/text.js'
 import { causeOf, isToolFailure } from './causes.js'
 import { testName } from './failure.js'
 import { describeState } from './figures.js'
@@ -100,15 +101,14 @@ export interface FeedbackCase {
   note?: string
 }
 
-/** `against` is the ref whose skill the baseline had. */
+/** `against` is the baseline's git ref. */
 export function describeCase({ id, title, own, baseline, note }: FeedbackCase, against?: string): string {
-  const other = against === undefined ? 'the skill' : inline(against)
-  const [lower, upper] = against === undefined ? ['without', 'Without'] : ['at', 'At']
+  const labels = armLabels({ against: against && inline(against) })
   const first = own && failingTrial(own)
   const state = [
     own && describeState(own.row),
     own?.row.trials && `trial ${first?.trial} is shown first`,
-    baseline && `${lower} ${other}: ${describeState(baseline.row)}`,
+    baseline && `${labels[BASELINE]}: ${describeState(baseline.row)}`,
     own?.row.known_failure !== undefined && `a known failure: ${inline(own.row.known_failure, 1000)}`,
     first?.row_at && `from the row at ${inline(`${first.row_at.file}:${first.row_at.line}`)}`,
   ]
@@ -116,7 +116,7 @@ export function describeCase({ id, title, own, baseline, note }: FeedbackCase, a
     `### ${inline(testName(id, title))}`,
     `${state.filter(Boolean).join('; ')}.`,
     note && `Note:\n\n${fenced(note)}`,
-    ...(own ? describeVariant(own, 'With the skill') : []),
-    ...(baseline ? describeVariant(baseline, `${upper} ${other}`, first) : []),
+    ...(own ? describeVariant(own, capitalized(labels[OWN])) : []),
+    ...(baseline ? describeVariant(baseline, capitalized(labels[BASELINE]), first) : []),
   ])
 }

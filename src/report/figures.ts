@@ -108,11 +108,6 @@ export function describeTally({ passes, trials }: Tally): string {
   return `${passes}/${trials}`
 }
 
-/** "without the skill", or "at main" for a run with `--against main`. A ref is the user's text. */
-export function baselineName({ against }: { against?: string }): string {
-  return against === undefined ? 'without the skill' : `at ${against}`
-}
-
 export function describeChance(p: number): string {
   return p < 0.001 ? 'p < 0.001' : `p = ${p.toFixed(3)}`
 }

@@ -1,4 +1,5 @@
 // report.xml
+import { armLabels, BASELINE, isOwn } from '../model/arm.js'
 import type { CaseResult } from '../results/case-result.js'
 import { suiteName } from '../results/compare/sample.js'
 import { decideGate, isKnownFailure } from '../results/gate.js'
@@ -60,7 +61,7 @@ function* testCases(classname: string, { header, cases }: RunResults): Generator
   const render = (result: CaseResult, baseline?: CaseResult): string => {
     const { case_id, title, duration_ms, replayed, known_failure, required, trigger, cost_usd } = result.row
     const marks = properties({
-      [header.against === undefined ? 'without_skill' : `at ${header.against}`]: baseline?.row.status,
+      [header.against === undefined ? BASELINE : armLabels(header)[BASELINE]]: baseline?.row.status,
       ...{ replayed, known_failure, required, trigger, cost_usd },
       score: describeScores(result),
     })
@@ -68,7 +69,7 @@ function* testCases(classname: string, { header, cases }: RunResults): Generator
   }
   let waiting: CaseResult | undefined
   for (const result of cases()) {
-    const isBaseline = result.row.configuration === 'without_skill'
+    const isBaseline = !isOwn(result.row)
     const isItsBaseline = isBaseline && result.row.case_id === waiting?.row.case_id
     if (waiting) yield render(waiting, isItsBaseline ? result : undefined)
     waiting = isBaseline ? undefined : result
@@ -109,7 +110,7 @@ const TOTALS = ['tests', 'failures', 'errors', 'skipped', 'time'] as const
 
 function totalsOf(suite: JunitSuite): Record<(typeof TOTALS)[number], number> {
   const { header, outcomes = [] } = suite.results ?? {}
-  const own = outcomes.filter(({ configuration }) => configuration === 'with_skill')
+  const own = outcomes.filter(isOwn)
   const statuses = [...own, ...faultsOf(suite)].map((each) => (isKnownFailure(each) ? 'SKIP' : each.status))
   const having = (status: string): number => statuses.filter((each) => each === status).length
   const time = (Date.parse(header?.end_time ?? '') - Date.parse(header?.start_time ?? '')) / 1000 || 0

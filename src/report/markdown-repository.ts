@@ -1,4 +1,5 @@
 // report.md of several suites, as one pull request comment.
+import { isOwn, type Variant } from '../model/arm.js'
 import { baselineSamples, baselineTest } from '../results/compare/baseline.js'
 import { declineIn, movesOf, suiteName } from '../results/compare/sample.js'
 import { changeOf } from '../results/exact/interval.js'
@@ -38,7 +39,7 @@ function suiteCells({ run, problem, passed, ...key }: Suite): string[] {
   const name = `${passed ? MARKS.PASS : MARKS.FAIL} ${inline(suiteName(key))}`
   if (!run) return [name, '-', '-', '', '-', '-', inline(String(problem), 300)]
   const { header, counts, outcomes, summary } = run.results
-  const rows = [...rowsById(outcomes, 'with_skill').values()]
+  const rows = [...rowsById(outcomes).values()]
   const measures = measure(rows.map(trialsOf))
   const gate = decideGate(run.results).line
   const notes = [
@@ -99,8 +100,8 @@ function againstBaseline(suites: Suite[], room: number): [sentences: string, tab
 
 function explanationsOf({ run, ...key }: Suite): Explanation[] {
   const explanations: Explanation[] = []
-  const isWrong = (row: Parameters<typeof needsAttention>[0] & { configuration: string }): boolean =>
-    row.configuration === 'with_skill' && needsAttention(row)
+  const isWrong = (row: Parameters<typeof needsAttention>[0] & { configuration: Variant }): boolean =>
+    isOwn(row) && needsAttention(row)
   for (const result of run?.results.outcomes.some(isWrong) ? run.results.cases() : [])
     if (isWrong(result.row)) explanations.push(explain(result, suiteName(key)))
   return explanations

@@ -1,11 +1,12 @@
 // report.md, which fits a pull request comment: what needs attention comes first, and the rest is counted.
+import { armLabels, BASELINE, isOwn } from '../model/arm.js'
 import type { CaseResult } from '../results/case-result.js'
 import { decideGate } from '../results/gate.js'
 import { measure, trialsOf } from '../results/samples.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { triggerSummary } from '../results/triggers.js'
 import { formatProblem } from '../system/place.js'
-import { count } from '../system/text.js'
+import { capitalized, count } from '../system/text.js'
 import { testName } from './failure.js'
 import {
   describeBaseline,
@@ -52,7 +53,7 @@ function caseCells({ id, title, own, baseline }: Pair): string[] {
 
 function opening(results: RunResults): string[] {
   const { header, counts, outcomes } = results
-  const own = outcomes.filter(({ configuration }) => configuration === 'with_skill')
+  const own = outcomes.filter(isOwn)
   const measures = measure(own.map(trialsOf))
   const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
   const replayed = own.filter((row) => row.replayed).length
@@ -95,7 +96,7 @@ export function renderMarkdown(results: RunResults): string[] {
     group.push(caseCells(pair))
   }
   const { against } = results.header
-  const baseline = against === undefined ? 'Without the skill' : `At ${inline(against)}`
+  const baseline = capitalized(armLabels({ against: against && inline(against) })[BASELINE])
   const titles = ['Case', 'Result', baseline, 'Trials', 'Score', 'Time', 'Tokens', 'Cost']
   const all = [...urgent, ...calm]
   const used = titles.map((_, column) =>

@@ -1,5 +1,6 @@
 // A run's results, a case at a time.
 
+import { isOwn } from '../model/arm.js'
 import type { CaseResult } from '../results/case-result.js'
 import type { AttemptRecord } from '../results/store/attempt-record.js'
 import type { RunResults } from '../results/store/stored-run.js'
@@ -15,12 +16,12 @@ export interface Pair {
 export function* pairs({ cases }: RunResults): Generator<Pair> {
   let pair: Pair | undefined
   for (const result of cases()) {
-    const { case_id: id, title, configuration } = result.row
+    const { case_id: id, title } = result.row
     if (pair?.id !== id) {
       if (pair) yield pair
       pair = { id, title }
     }
-    pair[configuration === 'with_skill' ? 'own' : 'baseline'] = result
+    pair[isOwn(result.row) ? 'own' : 'baseline'] = result
   }
   if (pair) yield pair
 }

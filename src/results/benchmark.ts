@@ -1,5 +1,5 @@
 // What benchmark.json says: the skill against its baseline.
-import type { Variant } from '../suite/types.js'
+import { BASELINE, isOwn, type Variant } from '../model/arm.js'
 import { agentMilliseconds, type CaseOutcome, type CaseResult } from './case-result.js'
 import { type ExactTest, exactTest } from './exact/exact-test.js'
 import type { Stratum } from './exact/tails.js'
@@ -95,8 +95,8 @@ function spreadsOf(rows: CaseOutcome[]): RunSummary[Variant] {
 
 /** The cases that ran in both variants. */
 export function baselinePairs(outcomes: CaseOutcome[]): [baseline: CaseOutcome, own: CaseOutcome][] {
-  const baselines = rowsById(outcomes, 'without_skill')
-  return [...rowsById(outcomes, 'with_skill')].flatMap(([id, own]) => {
+  const baselines = rowsById(outcomes, BASELINE)
+  return [...rowsById(outcomes)].flatMap(([id, own]) => {
     const baseline = baselines.get(id)
     return baseline ? [[baseline, own]] : []
   })
@@ -111,7 +111,7 @@ export function liveStrata(outcomes: CaseOutcome[]): Stratum[] {
 export function summarizeRun(outcomes: CaseOutcome[]): RunSummary {
   const ran = outcomes.filter(({ status }) => status !== 'SKIP')
   const errors = new Set(ran.filter(({ status }) => status === 'ERROR').map(({ case_id }) => case_id)).size
-  if (ran.every(({ configuration }) => configuration === 'with_skill'))
+  if (ran.every(isOwn))
     return { with_skill: spreadsOf(ran.filter(isGraded)), without_skill: null, delta: null, errors }
 
   const graded = baselinePairs(ran).filter((pair) => pair.every(isGraded))

@@ -1,4 +1,5 @@
 // Whether a run of a suite is green.
+import { isOwn } from '../model/arm.js'
 import { count, nameSome } from '../system/text.js'
 import { type CaseOutcome, countStatus } from './case-result.js'
 import { trialsOf } from './samples.js'
@@ -43,7 +44,7 @@ function percentage(rate: number): string {
 
 /** Without a gate, every case must pass, be skipped or be a known failure. */
 export function decideGate({ header, outcomes }: Pick<RunResults, 'header' | 'outcomes'>): GateDecision {
-  const own = outcomes.filter(({ configuration }) => configuration === 'with_skill')
+  const own = outcomes.filter(isOwn)
   const binding = own.filter((row) => !isKnownFailure(row))
   const counted = binding.filter(({ status }) => status !== 'SKIP')
   const rate = counted.length > 0 ? mean(counted.map(passedShare)) : null

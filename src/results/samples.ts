@@ -1,6 +1,6 @@
 // Rows as samples of an agent: one a case, however many trials it had.
+import { OWN, type Variant } from '../model/arm.js'
 import { totalUsage } from '../model/recording.js'
-import type { Variant } from '../suite/types.js'
 import { type CaseRow, countStatus, type TrialResult } from './case-result.js'
 import type { Stratum, Tally } from './exact/tails.js'
 import { isGraded } from './store/attempt-record.js'
@@ -48,7 +48,7 @@ export function stratumOf(earlier: StoredTrial[], later: StoredTrial[]): Stratum
 
 export function rowsById<Row extends Pick<CaseRow, 'case_id' | 'configuration'>>(
   rows: Row[],
-  variant: Variant,
+  variant: Variant = OWN,
 ): Map<string, Row> {
   return new Map(rows.filter((row) => row.configuration === variant).map((row) => [row.case_id, row]))
 }

@@ -1,16 +1,17 @@
 // A suite's measures over its stored iterations, up to a given one.
+
 import { basename, dirname, resolve } from 'node:path'
-import type { Variant } from '../suite/types.js'
+import { BASELINE, byVariant, OWN, type Variant } from '../model/arm.js'
 import { UsageError } from '../system/errors.js'
 import { count } from '../system/text.js'
+import type { CaseOutcome } from './case-result.js'
 import { type Measures, measure, rowsById, type StoredTrial, trialsOf } from './samples.js'
 import { type ResultFile, readResultFile } from './store/result-file.js'
 import { iterationFolder, listIterations } from './store/run-folder.js'
 
 const MOST_ITERATIONS = 20
 
-/** Each case's trials. */
-type Samples = Record<Variant, StoredTrial[][]>
+type Row = Omit<CaseOutcome, 'pass_rate'>
 type Suite = Pick<ResultFile['header'], 'skill_name' | 'eval_file' | 'complete' | 'suite_cases'>
 
 export interface TrendPoint extends Record<Variant, Measures | null> {
@@ -30,21 +31,21 @@ export function iterationOf(folder: string): number | undefined {
   return number === undefined ? undefined : Number(number)
 }
 
-function pointOf(iteration: number, { complete, suite_cases }: Suite, samples: Samples): TrendPoint | string {
+function pointOf(iteration: number, { complete, suite_cases }: Suite, rows: Row[]): TrendPoint | string {
   if (!complete) return 'incomplete'
+  const samples = byVariant((variant) => [...rowsById(rows, variant).values()].map(trialsOf))
   const live = (cases: StoredTrial[][]): StoredTrial[][] =>
     cases.map((trials) => trials.filter(({ replayed }) => !replayed))
-  const own = live(samples.with_skill)
+  const own = live(samples[OWN])
   const ran = own.filter((trials) => trials.length > 0).length
-  const all = suite_cases ?? samples.with_skill.length
+  const all = suite_cases ?? samples[OWN].length
   const point = {
     iteration,
     share: ran < all ? `${ran} of ${count(all, 'case')}` : undefined,
-    with_skill: measure(own),
-    without_skill: measure(live(samples.without_skill)),
+    ...byVariant((variant) => measure(live(samples[variant]))),
   }
-  if (point.with_skill || point.without_skill) return point
-  return measure(samples.with_skill) ? 'replayed' : 'without a verdict'
+  if (point[OWN] || point[BASELINE]) return point
+  return measure(samples[OWN]) ? 'replayed' : 'without a verdict'
 }
 
 function readPoint(suiteFolder: string, iteration: number, suite: Suite): TrendPoint | string {
@@ -52,16 +53,15 @@ function readPoint(suiteFolder: string, iteration: number, suite: Suite): TrendP
     const { header, rows } = readResultFile(iterationFolder(suiteFolder, iteration))
     if (header.skill_name !== suite.skill_name || header.eval_file !== suite.eval_file)
       return 'of another suite'
-    const of = (variant: Variant): StoredTrial[][] => [...rowsById(rows, variant).values()].map(trialsOf)
-    return pointOf(iteration, header, { with_skill: of('with_skill'), without_skill: of('without_skill') })
+    return pointOf(iteration, header, rows)
   } catch (error) {
     if (error instanceof UsageError) return 'unreadable'
     throw error
   }
 }
 
-/** `own` has the samples of the iteration in `folder`, which is thus not read again. */
-export function readTrend(folder: string, suite: Suite, own: Samples): Trend {
+/** `own` has the rows of the iteration in `folder`, which is thus not read again. */
+export function readTrend(folder: string, suite: Suite, own: Row[]): Trend {
   const current = iterationOf(folder)
   if (current === undefined) return { points: [], notes: [] }
   const suiteFolder = dirname(resolve(folder))

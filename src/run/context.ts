@@ -1,7 +1,7 @@
 import type { Engines } from '../agent/engines.js'
+import type { Variant } from '../model/arm.js'
 import type { Case } from '../suite/case/types.js'
 import type { Skill } from '../suite/skills/types.js'
-import type { Variant } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'
 import type { Stage } from './events.js'
 import type { Fingerprints } from './fingerprint.js'

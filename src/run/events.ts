@@ -1,6 +1,6 @@
 // What an attempt tells the run as it goes, for progress and budgets.
+import type { Variant } from '../model/arm.js'
 import type { Usage } from '../model/recording.js'
-import type { Variant } from '../suite/types.js'
 
 export type Stage =
   | { type: 'started' }

@@ -1,7 +1,9 @@
 // A digest of what an agent is and of what it is asked, which tells whether a recording still stands for it.
+
 import { createHash, randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { BASELINE, type Variant } from '../model/arm.js'
 import { type AttemptRecord, SHORT_DIGEST } from '../results/store/attempt-record.js'
 import type { AgentIdentity } from '../results/store/run-folder.js'
 import type { Case } from '../suite/case/types.js'
@@ -18,7 +20,7 @@ import { MOST_GUESSED_FILES } from '../suite/depends/list.js'
 import { engineSettings, maskerOfKeys, suiteSettings } from '../suite/depends/settings.js'
 import type { ModelJudge } from '../suite/grading/types.js'
 import type { Skill } from '../suite/skills/types.js'
-import type { Suite, Variant } from '../suite/types.js'
+import type { Suite } from '../suite/types.js'
 import { type FileSet, findEmptyFolders } from '../system/globs.js'
 import type { Masker } from '../system/mask.js'
 import { relativePath } from '../system/place.js'
@@ -105,7 +107,7 @@ export class Fingerprints {
 
   async #digestVariant(variant: Variant): Promise<string> {
     const installed = this.suite.skills.map(({ name, target, files }) => [name, target, files.include])
-    const baseline = variant === 'without_skill' ? this.baselineSkills : []
+    const baseline = variant === BASELINE ? this.baselineSkills : []
     const contents = await this.#contentsOf(skillDependencies(baseline))
     const agent = await this.agent()
     return this.#digest([variant, agent, installed, contents, this.unreadFolder && randomUUID()])

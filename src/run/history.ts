@@ -1,5 +1,7 @@
 // What a suite's earlier runs say about which cases to run now.
+
 import { modelLabel } from '../agent/custom/variables.js'
+import { OWN } from '../model/arm.js'
 import { knownSuites } from '../results/repository/expected.js'
 import { rowsById } from '../results/samples.js'
 import {
@@ -82,7 +84,7 @@ function lastFailed(history: History): Narrowing {
       break
     }
     for (const planned of run.manifest.cases.filter(({ id }) => unknown.has(id))) {
-      const result = orDamage(() => readCase(run.folder, planned, 'with_skill'))
+      const result = orDamage(() => readCase(run.folder, planned, OWN))
       if (!result) continue
       unknown.delete(planned.id)
       if (result instanceof StoredFileError) unreadable.push(result.message)
@@ -134,7 +136,7 @@ function requireSameAgent(suite: Suite, { folder, manifest }: EarlierRun): void 
 
 /** A stored verdict would hide that its case no longer loads. */
 function requireLoadable(suite: Suite, { outcomes }: RunResults, asked: string[]): void {
-  const stored = rowsById(outcomes, 'with_skill')
+  const stored = rowsById(outcomes)
   for (const { id, errors } of suite.cases.filter(isBroken)) {
     if (asked.includes(id) && (stored.get(id)?.status ?? 'ERROR') !== 'ERROR')
       throw new UsageError(new Redactor(suite).loadErrors(`the case ${id}`, errors).message)
@@ -159,7 +161,7 @@ function resumed(suite: Suite, run: Resumable, asked: string[]): Narrowing {
   // Reads every attempt, so that a damaged one is found before anything is paid for.
   const stored = openRun(folder, manifest)
   requireLoadable(suite, stored, asked)
-  const done = rowsById(stored.outcomes, 'with_skill').size
+  const done = rowsById(stored.outcomes).size
   const parts = [
     finished
       ? `nothing to resume: ${shown}, started ${manifest.start_time}, is complete. Its verdicts are reported again and no agent is called`

@@ -1,5 +1,7 @@
 // What a run sets out to do.
+
 import { modelLabel } from '../agent/custom/variables.js'
+import { OWN } from '../model/arm.js'
 import { FORMAT_VERSION } from '../results/store/attempt-record.js'
 import { type Manifest, type PlannedCase, RUN_FILES, type SuiteKey } from '../results/store/run-folder.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
@@ -43,7 +45,7 @@ export function planRun(
             required: evalCase.required || undefined,
             trigger: evalCase.trigger,
           }
-        : { variants: ['with_skill'], trials: 1, min_pass_rate: 1, broken: isBroken(evalCase) || undefined }),
+        : { variants: [OWN], trials: 1, min_pass_rate: 1, broken: isBroken(evalCase) || undefined }),
     }),
   )
   return {

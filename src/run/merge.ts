@@ -1,5 +1,7 @@
 // The shards of one suite, as one run.
+
 import { join } from 'node:path'
+import { OWN } from '../model/arm.js'
 import { writeReports } from '../report/formats.js'
 import { type AttemptRecord, storeAttempt } from '../results/store/attempt-record.js'
 import {
@@ -40,7 +42,7 @@ function mergeManifests(parts: ShardRun[]): Manifest {
   const known = new Map(manifests.flatMap(({ cases }) => cases).map((planned) => [planned.id, planned]))
   const { variants, trials, min_pass_rate } = [...known.values()].reduce(
     (a, b) => (b.variants.length * b.trials > a.variants.length * a.trials ? b : a),
-    { variants: ['with_skill'], trials: 1, min_pass_rate: 1 } as Omit<PlannedCase, 'id' | 'folder'>,
+    { variants: [OWN], trials: 1, min_pass_rate: 1 } as Omit<PlannedCase, 'id' | 'folder'>,
   )
   const folders = new NameClaims(RUN_FILES)
   const ids = new Set([...parts.flatMap(({ order }) => order), ...known.keys()])

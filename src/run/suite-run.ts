@@ -1,6 +1,8 @@
 // One run of one suite: its folder, its engines and its limit on attempts in flight.
+
 import { dirname, join } from 'node:path'
 import { Engines } from '../agent/engines.js'
+import { BASELINE, OWN, type Variant } from '../model/arm.js'
 import { formatsIn, writeReports } from '../report/formats.js'
 import { type CaseResult, foldTrials } from '../results/case-result.js'
 import { type AttemptRecord, storeAttempt } from '../results/store/attempt-record.js'
@@ -10,7 +12,6 @@ import { keepSkillTexts } from '../results/store/skill-texts.js'
 import { openRun, type RunResults, readAttempt } from '../results/store/stored-run.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
 import type { Skill } from '../suite/skills/types.js'
-import type { Variant } from '../suite/types.js'
 import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
 import { count } from '../system/text.js'
@@ -47,7 +48,7 @@ function createContext(plan: RunPlan, redactor: Redactor, folder: string, baseli
   return {
     ...plan,
     redactor,
-    skills: { with_skill: suite.skills, without_skill: baseline },
+    skills: { [OWN]: suite.skills, [BASELINE]: baseline },
     engines: new Engines(suite),
     fingerprints: new Fingerprints(suite, redactor.masker, baseline),
     cache: new RecordingCache(dirname(folder)),

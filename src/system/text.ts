@@ -40,6 +40,10 @@ export function shorten(text: string, length: number, keep: 'start' | 'end' = 's
   return Buffer.from(kept).toString()
 }
 
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1)
+}
+
 export function indent(text: string, prefix: string): string {
   return text.replace(/^(?=.)/gm, prefix)
 }

@@ -61,10 +61,7 @@ test('a trend has the live, whole iterations of its own suite, and names the oth
     'iteration-7/result.json': resultFile({ a: 'F' }),
   })
   const { header, rows } = readResultFile(project.path('iteration-6'))
-  const { points, notes } = readTrend(project.path('iteration-6'), header, {
-    with_skill: [rows],
-    without_skill: [],
-  })
+  const { points, notes } = readTrend(project.path('iteration-6'), header, rows)
   expect(points.map(({ iteration, with_skill }) => [iteration, with_skill.pass_rate])).toEqual([
     [1, 0.25],
     [6, 1],

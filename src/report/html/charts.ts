@@ -1,9 +1,9 @@
 // Charts as inline SVG, each of which also says its values in words.
 
+import { VARIANTS, type Variant } from '../../model/arm.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
 import type { Measures } from '../../results/samples.js'
 import type { TrendPoint } from '../../results/trend.js'
-import type { Variant } from '../../suite/types.js'
 import { duration, hundredths, percent, whole } from '../figures.js'
 import { html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
@@ -69,11 +69,8 @@ function lineChart(
   return html`<figure class="card"><figcaption>${title}</figcaption><svg viewBox="0 0 332 146" role="img" aria-label="${title}. ${spoken}">${grid}${labels}${lines}</svg></figure>`
 }
 
-export function trendCharts(points: TrendPoint[], baselineName: string): Markup {
-  const names: Series = [
-    ['without_skill', baselineName],
-    ['with_skill', 'with the skill'],
-  ]
+export function trendCharts(points: TrendPoint[], labels: Record<Variant, string>): Markup {
+  const names: Series = VARIANTS.toReversed().map((variant) => [variant, labels[variant]])
   const legend = names
     .filter(([variant]) => points.some((point) => point[variant]))
     .reverse()

@@ -1,5 +1,5 @@
 // The pieces that the tops of all pages are built from.
-import { count } from '../../system/text.js'
+import { capitalized, count } from '../../system/text.js'
 import { cellText, type Table } from '../tables.js'
 import { type Content, html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
@@ -68,5 +68,5 @@ export function outlineGrid({ title, columns, rows }: Table): Markup {
 }
 
 export function sentence(text: string): string {
-  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`
+  return `${capitalized(text)}.`
 }

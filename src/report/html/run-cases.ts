@@ -1,12 +1,14 @@
 // The cases of a run, for the list.
+import { armLabels, BASELINE, OWN } from '../../model/arm.js'
 import type { CaseResult } from '../../results/case-result.js'
 import { checkChanges } from '../../results/compare/evidence.js'
 import { isKnownFailure } from '../../results/gate.js'
 import { trialsOf } from '../../results/samples.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { passRateOf } from '../../results/trial-stats.js'
+import { capitalized } from '../../system/text.js'
 import { faultsOf } from '../causes.js'
-import { baselineName, describeState } from '../figures.js'
+import { describeState } from '../figures.js'
 import type { ReportFolders } from '../folders.js'
 import { type Pair, pairs, tellingTrial } from '../pairs.js'
 import type { ListedCase } from './case-list.js'
@@ -51,20 +53,25 @@ function reasonsOf({ row, trials }: CaseResult): string[] {
 function changeOf(own: CaseResult, baseline: CaseResult, against?: string): Change | undefined {
   const checks = checkChanges(baseline, own)
   if (checks.length === 0) return undefined
+  const labels = armLabels({ against })
   const texts =
     against === undefined ? [] : replyPairs(...contrastingTrials(baseline, own), own.trials.length > 1)
-  return { names: [baselineName({ against }), against === undefined ? 'with it' : 'now'], checks, texts }
+  return { names: [labels[BASELINE], labels[OWN]], checks, texts }
 }
 
 function sidesOf({ own, baseline }: Pair, folders: ReportFolders, against?: string): Side[] {
-  const [ownName, otherName] =
-    against === undefined ? ['With the skill', 'Without the skill'] : ['Now', `At ${against}`]
+  const labels = armLabels({ against })
   const [otherTrial, ownTrial] =
     own && baseline && against !== undefined ? contrastingTrials(baseline, own) : []
   const sides = [
-    own && { name: ownName, key: 'trial', result: own, firstShown: (ownTrial ?? tellingTrial(own)).trial },
+    own && {
+      name: capitalized(labels[OWN]),
+      key: 'trial',
+      result: own,
+      firstShown: (ownTrial ?? tellingTrial(own)).trial,
+    },
     baseline && {
-      name: otherName,
+      name: capitalized(labels[BASELINE]),
       key: 'baseline-trial',
       result: baseline,
       firstShown: (otherTrial ?? tellingTrial(baseline)).trial,
@@ -78,7 +85,7 @@ export function* runCases(results: RunResults, suite: string, folders: ReportFol
   for (const pair of pairs(results)) {
     const { id, title, own, baseline } = pair
     const gain = gainOf(pair)
-    const otherName = against === undefined ? 'without' : baselineName({ against })
+    const otherName = against === undefined ? 'without' : armLabels({ against })[BASELINE]
     yield {
       suite,
       id,

@@ -1,11 +1,10 @@
 // report.html for one suite's run.
 
-import { rowsById, type StoredTrial, trialsOf } from '../../results/samples.js'
+import { armLabels } from '../../model/arm.js'
 import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { readTrend } from '../../results/trend.js'
-import type { Variant } from '../../suite/types.js'
-import { baselineName, describeCounts } from '../figures.js'
+import { describeCounts } from '../figures.js'
 import type { ReportFolders } from '../folders.js'
 import { caseList } from './case-list.js'
 import { trendCharts } from './charts.js'
@@ -14,10 +13,8 @@ import { RUN_FILTERS, runCases } from './run-cases.js'
 import { runSummary } from './run-summary.js'
 
 function trendSection({ header, outcomes }: RunResults, folder: string): Markup {
-  const of = (variant: Variant): StoredTrial[][] => [...rowsById(outcomes, variant).values()].map(trialsOf)
-  const samples = { with_skill: of('with_skill'), without_skill: of('without_skill') }
-  const { points, notes } = readTrend(folder, header, samples)
-  return html`<section>${points.length > 1 && trendCharts(points, baselineName(header))}${notes.map((note) => html`<p class="muted small">${note}</p>`)}</section>`
+  const { points, notes } = readTrend(folder, header, outcomes)
+  return html`<section>${points.length > 1 && trendCharts(points, armLabels(header))}${notes.map((note) => html`<p class="muted small">${note}</p>`)}</section>`
 }
 
 export function renderHtml(results: RunResults, folders: ReportFolders): string[] {

@@ -1,5 +1,6 @@
 // The figures of a run, or of all the suites of a repository.
 
+import { isOwn } from '../../model/arm.js'
 import type { CaseOutcome } from '../../results/case-result.js'
 import { isKnownFailure } from '../../results/gate.js'
 import { measure, trialsOf } from '../../results/samples.js'
@@ -23,7 +24,7 @@ export function passedOfAll({ PASS, FAIL, ERROR }: Counts): string {
 }
 
 export function ownRows(outcomes: CaseOutcome[]): CaseOutcome[] {
-  return outcomes.filter(({ configuration }) => configuration === 'with_skill')
+  return outcomes.filter(isOwn)
 }
 
 function tile(name: string, value: string, detail: string, extra?: Markup): Markup {

@@ -1,4 +1,5 @@
 // The skill against its baseline, over all the suites of a run.
+import { BASELINE } from '../../model/arm.js'
 import { baselinePairs, liveStrata } from '../benchmark.js'
 import type { CaseOutcome } from '../case-result.js'
 import { type ExactTest, exactTest } from '../exact/exact-test.js'
@@ -22,8 +23,8 @@ export function baselineSamples(suites: SuiteEntry[]): Sample[] {
 
 /** The red cases that lack a verdict on one side, as a trigger does, so that no test speaks for them. */
 export function untestedRed(outcomes: CaseOutcome[]): CaseOutcome[] {
-  const baselines = rowsById(outcomes, 'without_skill')
-  return [...rowsById(outcomes, 'with_skill').values()].filter((row) => {
+  const baselines = rowsById(outcomes, BASELINE)
+  return [...rowsById(outcomes).values()].filter((row) => {
     const baseline = baselines.get(row.case_id)
     const isRed = ['FAIL', 'ERROR'].includes(row.status) && !isKnownFailure(row)
     return isRed && !(baseline && stratumOf(trialsOf(baseline), trialsOf(row)))

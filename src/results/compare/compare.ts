@@ -19,7 +19,7 @@ export interface LabelledSource extends Source {
 }
 
 function overviewOf(label: string, file: string, runs: (ResultFile | undefined)[]): RunOverview {
-  const own = runs.flatMap((run) => [...rowsById(run?.rows ?? [], 'with_skill').values()])
+  const own = runs.flatMap((run) => [...rowsById(run?.rows ?? []).values()])
   return {
     label,
     file,

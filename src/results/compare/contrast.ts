@@ -29,7 +29,7 @@ export interface Pairing {
 }
 
 export function pairRuns(suite: SuiteKey, before: LabelledRun, after: LabelledRun): Pairing {
-  const rows = { before: rowsById(before.rows, 'with_skill'), after: rowsById(after.rows, 'with_skill') }
+  const rows = { before: rowsById(before.rows), after: rowsById(after.rows) }
   const pairs = [...rows.before].flatMap(([id, row]): Pair[] => {
     const later = rows.after.get(id)
     return later ? [[row, later]] : []

@@ -7,7 +7,7 @@ import type { MatrixColumn, MatrixTable, SuiteEntry } from './types.js'
 type Rows = Map<string, CaseOutcome>
 
 function rowsOf({ run }: SuiteEntry): Rows {
-  return rowsById(run?.results.outcomes ?? [], 'with_skill')
+  return rowsById(run?.results.outcomes ?? [])
 }
 
 function columnOf({ label = '', run, problem }: SuiteEntry, rows: Rows, first: Rows): MatrixColumn {

@@ -1,5 +1,7 @@
 // Several suites' runs, folded into one verdict.
+
 import { dirname } from 'node:path'
+import { isOwn } from '../../model/arm.js'
 import { totalUsage } from '../../model/recording.js'
 import { countStatuses } from '../case-result.js'
 import { decideGate } from '../gate.js'
@@ -34,7 +36,7 @@ export function repositoryOf(entries: SuiteEntry[]): Repository {
   return {
     suites,
     matrices: matricesOf(suites),
-    counts: countStatuses(outcomes.filter(({ configuration }) => configuration === 'with_skill')),
+    counts: countStatuses(outcomes.filter(isOwn)),
     total_tokens: sum(runs.map(({ header }) => header.total_tokens)),
     judge_tokens: sum(runs.map(({ header }) => header.judge_tokens)),
     cost_usd: totalUsage(outcomes).cost_usd,

@@ -1,6 +1,8 @@
 // A run as its result.json tells it, whether evalcase or skill-up wrote the file.
+
 import { existsSync, statSync } from 'node:fs'
 import { dirname, join, posix } from 'node:path'
+import { isOwn } from '../../model/arm.js'
 import { type Turn, totalUsage } from '../../model/recording.js'
 import { quote } from '../../system/text.js'
 import { type CaseResult, type CaseRow, outcomeOf } from '../case-result.js'
@@ -156,8 +158,7 @@ export function caseOf(row: CaseRow, run: ResultFile): CaseResult {
 export function resultsOf(run: ResultFile): RunResults {
   // Reports take a baseline to follow its case, and skill-up's files do not promise that.
   const order = new Map(run.rows.map(({ case_id }, index) => [case_id, index] as const).reverse())
-  const rank = (row: CaseRow): number =>
-    2 * Number(order.get(row.case_id)) + Number(row.configuration === 'without_skill')
+  const rank = (row: CaseRow): number => 2 * Number(order.get(row.case_id)) + Number(!isOwn(row))
   const rows = run.rows.toSorted((a, b) => rank(a) - rank(b))
   function* cases(): Generator<CaseResult> {
     for (const row of rows) yield caseOf(row, run)

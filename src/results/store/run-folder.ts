@@ -1,8 +1,9 @@
 // Where a run's results go, and the manifest that says what the run set out to do.
+
 import fs from 'node:fs'
 import { join, posix } from 'node:path'
 import type { InferOutput } from 'valibot'
-import type { Variant } from '../../suite/types.js'
+import type { Variant } from '../../model/arm.js'
 import { safeName } from '../../system/names.js'
 import { shortHash } from '../../system/text.js'
 import { createNew } from '../../system/write-file.js'

@@ -1,7 +1,8 @@
 // Writes the files of a run: run.json, result.json and benchmark.json.
+
 import { renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Variant } from '../../suite/types.js'
+import type { Variant } from '../../model/arm.js'
 import { jsonPieces, type Piece, toJsonFile } from '../../system/json-file.js'
 import type { Problem } from '../../system/place.js'
 import { writeJsonFile, writePieces } from '../../system/write-file.js'

@@ -1,8 +1,9 @@
 // A run as its folder holds it: a manifest, and the attempts from which all else is folded.
+
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { isOwn, type Variant } from '../../model/arm.js'
 import { totalUsage } from '../../model/recording.js'
-import type { Variant } from '../../suite/types.js'
 import type { Problem } from '../../system/place.js'
 import { type RunSummary, summarizeRun } from '../benchmark.js'
 import { type CaseOutcome, type CaseResult, countStatuses, foldTrials } from '../case-result.js'
@@ -34,7 +35,7 @@ export function runResults(
   outcomes: CaseOutcome[],
   cases: RunResults['cases'],
 ): RunResults {
-  const counts = countStatuses(outcomes.filter(({ configuration }) => configuration === 'with_skill'))
+  const counts = countStatuses(outcomes.filter(isOwn))
   return { header, counts, summary: summarizeRun(outcomes), outcomes, cases }
 }
 

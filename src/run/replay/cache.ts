@@ -1,10 +1,11 @@
 // The private cache of the files that agents changed. Losing any of it costs only a live run.
+
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { deserialize, serialize } from 'node:v8'
 import type { FileChange } from '../../checks/subject.js'
-import type { Variant } from '../../suite/types.js'
+import type { Variant } from '../../model/arm.js'
 
 const FOLDER = '.replay'
 const MOST_BYTES = 512 * 1024 * 1024

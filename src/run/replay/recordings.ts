@@ -1,12 +1,14 @@
 // Which recordings a later run may replay: the newest of each trial, unless the agent was edited as it was made.
+
 import { dirname, join } from 'node:path'
+import type { Variant } from '../../model/arm.js'
 import { type AttemptRecord, storeAttempt } from '../../results/store/attempt-record.js'
 import { attemptPath, type Manifest, type PlannedCase } from '../../results/store/run-folder.js'
 import { StoredFileError } from '../../results/store/stored-file.js'
 import { readAttempt } from '../../results/store/stored-run.js'
 import type { Case } from '../../suite/case/types.js'
 import { MOST_GUESSED_FILES } from '../../suite/depends/list.js'
-import type { Suite, Variant } from '../../suite/types.js'
+import type { Suite } from '../../suite/types.js'
 import { isBroken } from '../../suite/types.js'
 import { displayPath, type Problem, relativePath } from '../../system/place.js'
 import type { Fingerprints } from '../fingerprint.js'

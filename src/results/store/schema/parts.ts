@@ -1,5 +1,7 @@
 // What several stored files hold. A part that a lower layer has a type for is checked against that type.
+
 import * as v from 'valibot'
+import { VARIANTS } from '../../../model/arm.js'
 import type { Place, Problem } from '../../../system/place.js'
 
 export const maybeText = v.optional(v.string())
@@ -8,7 +10,7 @@ export const flag = v.optional(v.boolean())
 export const positiveWhole = v.pipe(v.number(), v.integer(), v.minValue(1))
 
 export const status = v.picklist(['PASS', 'FAIL', 'ERROR', 'SKIP'])
-export const variant = v.picklist(['with_skill', 'without_skill'])
+export const variant = v.picklist(VARIANTS)
 export const turnStatus = v.picklist(['completed', 'failed', 'skipped', 'error'])
 
 export const place: v.GenericSchema<Place> = v.object({

@@ -1,6 +1,8 @@
 // result.json. skill-up's has fewer keys than ours, so most have a default.
+
 import * as v from 'valibot'
 import type { Assertion } from '../../../checks/assertion.js'
+import { OWN } from '../../../model/arm.js'
 import {
   caseMarks,
   flag,
@@ -44,7 +46,7 @@ const trial = v.object({ status, ...spent, pass_rate: amount, replayed: flag })
 export const rowSchema = v.object({
   case_id: v.string(),
   title: text,
-  configuration: v.nullish(variant, 'with_skill'),
+  configuration: v.nullish(variant, OWN),
   status,
   ...caseMarks,
   ...spent,

@@ -1,4 +1,5 @@
 import type { Vitest } from 'vitest/node'
+import { isOwn } from '../../../model/arm.js'
 import { dollars } from '../../../report/figures.js'
 import { reportsIn } from '../../../report/formats.js'
 import { type CaseOutcome, countStatus } from '../../../results/case-result.js'
@@ -19,8 +20,7 @@ import { awaitsMerge } from './terminal.js'
 /** With more, the suites that have nothing to say are only counted. */
 const MOST_LISTED = 8
 
-const ownRows = ({ outcomes }: RunResults): CaseOutcome[] =>
-  outcomes.filter(({ configuration }) => configuration === 'with_skill')
+const ownRows = ({ outcomes }: RunResults): CaseOutcome[] => outcomes.filter(isOwn)
 const isRed = (row: CaseOutcome): boolean =>
   row.status === 'ERROR' || (row.status === 'FAIL' && !isKnownFailure(row))
 

@@ -1,7 +1,9 @@
 // A case's conversations, checks and artifacts as annotations of its test, one attempt after another.
+
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Assertion } from '../../../checks/assertion.js'
+import { armLabels, OWN } from '../../../model/arm.js'
 import { describeStep, describeTurn, excerpt } from '../../../report/conversation.js'
 import { describeTrials } from '../../../report/failure.js'
 import type { CaseResult } from '../../../results/case-result.js'
@@ -19,10 +21,9 @@ const MOST_ATTACHED = 20
 /** For each variant. The others are in the evidence folder. */
 const MOST_TRIALS = 10
 
-function labelOf({ variant, trial }: AttemptRecord, what: string): string {
-  return [variant === 'without_skill' && variant, trial > 1 && `trial ${trial}`, what]
-    .filter(Boolean)
-    .join(', ')
+function labelOf({ against }: Suite, { variant, trial }: AttemptRecord, what: string): string {
+  const arm = against ? armLabels({ against: against.value })[variant] : variant
+  return [variant !== OWN && arm, trial > 1 && `trial ${trial}`, what].filter(Boolean).join(', ')
 }
 
 /** Those that did not pass are the last to be left out. */
@@ -34,9 +35,9 @@ function trialsToShow({ trials }: CaseResult): AttemptRecord[] {
     .sort((a, b) => a.trial - b.trial)
 }
 
-function turnsOf(attempt: AttemptRecord, describe: typeof describeTurn): Annotation[] {
+function turnsOf(suite: Suite, attempt: AttemptRecord, describe: typeof describeTurn): Annotation[] {
   return attempt.turns.map((turn) => ({
-    type: labelOf(attempt, `turn ${turn.turn_number}`),
+    type: labelOf(suite, attempt, `turn ${turn.turn_number}`),
     message: describe(turn),
   }))
 }
@@ -49,9 +50,9 @@ function notesOf(result: CaseResult): Annotation[] {
   ].filter((note) => typeof note === 'object')
 }
 
-export function briefAnnotations({ result, baseline }: CaseVariants): Annotation[] {
+export function briefAnnotations(suite: Suite, { result, baseline }: CaseVariants): Annotation[] {
   const attempts = [result, baseline ?? []].flat().flatMap(trialsToShow)
-  return [...attempts.flatMap((attempt) => turnsOf(attempt, describeStep)), ...notesOf(result)]
+  return [...attempts.flatMap((attempt) => turnsOf(suite, attempt, describeStep)), ...notesOf(result)]
 }
 
 function describeAssertion({ text, passed, skipped, evidence }: Assertion): string {
@@ -73,21 +74,26 @@ function attachmentsOf(attempt: AttemptRecord, folder: string): Annotation[] {
   return more > 0 ? [...attached, rest] : attached
 }
 
-function conversationsOf(result: CaseResult, runFolder: string, isAlone: boolean): Annotation[] {
+function conversationsOf(
+  suite: Suite,
+  result: CaseResult,
+  runFolder: string,
+  isAlone: boolean,
+): Annotation[] {
   return trialsToShow(result).flatMap((attempt) => {
     const folder = join(runFolder, trialFolder(result.row, attempt.trial) ?? '')
     const verdict = [attempt.status, attempt.error && excerpt(attempt.error.message)]
       .filter(Boolean)
       .join(': ')
-    const isShown = attempt === result.shown && attempt.variant === 'with_skill' && attempt.turns.length > 0
+    const isShown = attempt === result.shown && attempt.variant === OWN && attempt.turns.length > 0
     const transcript = { type: 'transcript', message: ATTEMPT_FILE, path: join(folder, ATTEMPT_FILE) }
     return [
-      ...turnsOf(attempt, describeTurn),
+      ...turnsOf(suite, attempt, describeTurn),
       ...attempt.assertions.map((each) => ({
-        type: labelOf(attempt, 'check'),
+        type: labelOf(suite, attempt, 'check'),
         message: describeAssertion(each),
       })),
-      ...(isAlone ? [] : [{ type: labelOf(attempt, 'verdict'), message: verdict }]),
+      ...(isAlone ? [] : [{ type: labelOf(suite, attempt, 'verdict'), message: verdict }]),
       ...(isShown ? [...attachmentsOf(attempt, folder), transcript] : []),
     ]
   })
@@ -117,7 +123,7 @@ export function wholeAnnotations(finished: {
   const isAlone = !baseline && result.trials.length === 1
   return [
     ...warnings.map((warning) => ({ type: 'warning', message: formatProblem('', warning) })),
-    ...[result, baseline ?? []].flat().flatMap((each) => conversationsOf(each, runFolder, isAlone)),
+    ...[result, baseline ?? []].flat().flatMap((each) => conversationsOf(suite, each, runFolder, isAlone)),
     ...notesOf(result),
   ]
 }

@@ -65,7 +65,7 @@ export function reportOf(finished: FinishedCase): CaseReport {
     detail === 'whole'
       ? wholeAnnotations(finished)
       : detail === 'brief' || isRed
-        ? briefAnnotations(outcome)
+        ? briefAnnotations(suite, outcome)
         : []
   if (row.status === 'SKIP') return { meta, annotations, skip: oneLine(shown.skip_reason ?? '') }
   if (isKnownFailure(row)) return { meta, annotations, skip: oneLine(`known failure: ${row.known_failure}`) }

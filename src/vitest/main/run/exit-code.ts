@@ -25,7 +25,7 @@ const hasTrueBaseline = ({ run }: FinishedSuite): boolean => !run?.results.heade
 function untestedIn(suite: FinishedSuite): string[] {
   const { header, outcomes = [] } = suite.run?.results ?? {}
   if (header?.gate) return []
-  const rows = hasTrueBaseline(suite) ? outcomes : [...rowsById(outcomes, 'with_skill').values()]
+  const rows = hasTrueBaseline(suite) ? outcomes : [...rowsById(outcomes).values()]
   return untestedRed(rows).map(({ case_id }) => `${suite.skill_name} > ${case_id}`)
 }
 
@@ -39,7 +39,7 @@ function gateOf({ evals, run }: FinishedSuite, mergeDecides: boolean): boolean |
 
 /** A gate excuses only the stored verdicts that it counted: no failed hook, and no case that has changed since. */
 function failsOnlyByVerdicts(module: TestModule, { run }: FinishedSuite): boolean {
-  const counted = rowsById(run?.results.outcomes ?? [], 'with_skill')
+  const counted = rowsById(run?.results.outcomes ?? [])
   return (
     [module, ...module.children.allSuites()].every((each) => each.errors().length === 0) &&
     [...module.children.allTests('failed')].every((test) => {
