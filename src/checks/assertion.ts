@@ -1,4 +1,5 @@
 // From a check in a suite to its result.
+import type { Scores } from '../model/measure.js'
 import { asExecutionError } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
 import { capturedValue, fillAll } from './fill.js'
@@ -16,6 +17,8 @@ export interface Assertion {
   failures: Problem[]
   /** What a check function gave as its score. */
   score?: number
+  /** The named numbers that the check measured, whether or not it held. */
+  scores?: Scores
 }
 
 export interface Failure extends Problem {

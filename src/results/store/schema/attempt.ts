@@ -26,6 +26,7 @@ const assertion: v.GenericSchema<Assertion> = v.object({
   evidence: v.string(),
   failures: v.array(problem),
   score: maybeNumber,
+  scores: v.optional(v.record(v.string(), v.number())),
 })
 
 const transcriptEntry: v.GenericSchema<TranscriptEntry> = v.object({
