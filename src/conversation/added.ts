@@ -1,4 +1,4 @@
-// What one turn added. Some agents report only that, and others the whole talk so far.
+// What one turn added. Some agents report only that, and others the whole conversation so far.
 
 import type { Message } from '../agent/types.js'
 import type { TranscriptEntry } from '../model/recording.js'
@@ -19,7 +19,7 @@ function gistOf({ role, content, tool_call, tool_result }: TranscriptEntry): str
 
 const isUser = ({ role }: TranscriptEntry): boolean => role === 'user'
 
-/** The end of an exact repeat of the talk so far, with which the transcript starts. */
+/** The end of an exact repeat of the conversation so far, with which the transcript starts. */
 function endOfRepeat(entries: TranscriptEntry[], { reported, said, messages }: Before): number | undefined {
   const earlier = reported.filter(({ role }) => role !== 'system')
   const spoken = [...entries.entries()].filter(([, { role }]) => role !== 'system').slice(0, earlier.length)
@@ -40,7 +40,7 @@ function endOfRepeat(entries: TranscriptEntry[], { reported, said, messages }: B
   return rest.some(isUser) || answersEarlierMessage ? end : undefined
 }
 
-/** Where this turn's message follows an earlier turn's, in a talk that the agent has trimmed or rewritten. */
+/** Where this turn's message follows an earlier turn's, in a conversation that the agent has trimmed or rewritten. */
 function startOfTurn(entries: TranscriptEntry[], { said, messages }: Before): number | undefined {
   const earlier = new Set(said.map(gistOf))
   const first = entries.findIndex((entry) => earlier.has(gistOf(entry)))

@@ -1,9 +1,12 @@
-// A case's talk with its agent, turn by turn.
+// Holds a case's conversation with its agent, turn by turn.
 
 import { type Answer, CALL_FILES, callEngine, exitError } from '../agent/call.js'
 import { lastAssistantMessage } from '../agent/transcript.js'
 import type { Call, Message, Session } from '../agent/types.js'
+import { type Assertion, assertion, evaluate } from '../checks/assertion.js'
+import type { LoadedCheck } from '../checks/matcher.js'
 import { installedSkill, usesSkill } from '../checks/skill-use.js'
+import { GATES, type GateName } from '../checks/tables.js'
 import { type TranscriptEntry, type Turn, totalUsage } from '../model/recording.js'
 import type { Case, TurnSpec } from '../suite/case/types.js'
 import { tighten } from '../system/deadline.js'
@@ -12,9 +15,8 @@ import type { Place } from '../system/place.js'
 import { fillPlaceholders } from '../system/placeholders.js'
 import { addedBy } from './added.js'
 import { captureFrom } from './capture.js'
-import { checkGate } from './gate.js'
-import { isOpenEnded, SimulatedUser } from './simulator.js'
-import type { Conversation, Talk } from './types.js'
+import { isOpenEnded, SimulatedUser } from './simulated-user.js'
+import type { Conversation, ConversationSetup } from './types.js'
 
 /** A non-zero exit code is an error unless the case itself asks for it. */
 function expectsExitCode({ expect, judges }: Case, code: number): boolean {
@@ -30,7 +32,7 @@ function unsentTurn(turn_number: number, messages: string[]): Turn {
 }
 
 /** A case that only asks for the skill to be used has its answer once it is. */
-function stopRule({ attempt, evalCase, engine }: Conversation): Call['stopWhen'] {
+function stopRule({ attempt, evalCase, engine }: ConversationSetup): Call['stopWhen'] {
   if (evalCase.trigger !== 'should') return undefined
   const skills = attempt.skills.map((skill) => installedSkill(skill, engine.skillDir))
   return (entries) =>
@@ -60,8 +62,21 @@ function recordAnswer(turn: Turn, answer: Answer, added: TranscriptEntry[], stat
   } satisfies Partial<Turn>)
 }
 
-class Talker {
-  readonly talk: Talk = { turns: [], artifacts: [] }
+/** Checks a turn's `post_condition`. `captures` are those of the turns before it. */
+async function checkGate(
+  checks: LoadedCheck<GateName>[],
+  turn: Turn,
+  captures: ReadonlyMap<string, string>,
+): Promise<Assertion> {
+  const name = `turn ${turn.turn_number}`
+  const subject = { recording: { turns: [turn] }, replyName: name, forbidden: false, captures }
+  const outcomes = await Promise.all(checks.map((check) => evaluate(GATES[check.name], check, subject)))
+  return assertion(`${name} post_condition`, outcomes)
+}
+
+/** Takes the turns of one conversation, and keeps what they add up to. */
+class Turns {
+  readonly conversation: Conversation = { turns: [], artifacts: [] }
   readonly #captured = new Map<string, string>()
   readonly #user: SimulatedUser
   /** What has been said so far, and what the engine has reported of it. */
@@ -69,22 +84,24 @@ class Talker {
   #reported: TranscriptEntry[]
 
   constructor(
-    private readonly conversation: Conversation,
+    private readonly setup: ConversationSetup,
     private readonly session: Session,
   ) {
-    const { talk } = this
-    this.#said = [...conversation.evalCase.history]
+    const { conversation } = this
+    this.#said = [...setup.evalCase.history]
     this.#reported = [...this.#said]
-    this.#user = new SimulatedUser(conversation, talk, (usage) => {
-      talk.simulatorUsage = totalUsage(talk.simulatorUsage ? [talk.simulatorUsage, usage] : [usage])
+    this.#user = new SimulatedUser(setup, conversation, (usage) => {
+      conversation.simulatorUsage = totalUsage(
+        conversation.simulatorUsage ? [conversation.simulatorUsage, usage] : [usage],
+      )
     })
   }
 
   async #call(turn: Turn, specs: TurnSpec[]): Promise<void> {
-    const { attempt, evalCase, engine, deadline, cancel } = this.conversation
-    const run = this.conversation.evidence.subfolder('run', CALL_FILES)
+    const { attempt, evalCase, engine, deadline, cancel } = this.setup
+    const run = this.setup.evidence.subfolder('run', CALL_FILES)
     const perTurn = engine.stateful && (evalCase.form === 'turns' || evalCase.scenario)
-    const stopWhen = stopRule(this.conversation)
+    const stopWhen = stopRule(this.setup)
     const messages = turn.messages.map((content): Message => ({ role: 'user', content }))
     const answer = await callEngine({
       attempt,
@@ -103,18 +120,18 @@ class Talker {
     recordAnswer(turn, answer, added, engine.stateful)
     this.#reported = this.#reported.concat(added)
     this.#said.push(...messages, { role: 'assistant', content: turn.response ?? '' })
-    this.talk.artifacts = this.talk.artifacts.concat(answer.stored)
+    this.conversation.artifacts = this.conversation.artifacts.concat(answer.stored)
     if (answer.fault) throw answer.fault
     if (!expectsExitCode(evalCase, answer.exit_code)) throw exitError('the agent', answer)
     if (!turn.response?.trim() && !stopWhen?.(added))
       attempt.warn({ message: `the reply to turn ${turn.turn_number} is empty`, at: specs[0]?.at })
   }
 
-  async #follow(turn: Turn, spec: TurnSpec): Promise<void> {
+  async #checkReply(turn: Turn, spec: TurnSpec): Promise<void> {
     const gate = await checkGate(spec.gate?.checks ?? [], turn, this.#captured)
     if (!gate.passed) {
       Object.assign(turn, { status: 'failed', reason: gate.evidence } satisfies Partial<Turn>)
-      if (spec.gate?.onFail === 'fail') this.talk.failedGate = gate
+      if (spec.gate?.onFail === 'fail') this.conversation.failedGate = gate
       return
     }
     for (const capture of spec.captures) {
@@ -126,14 +143,14 @@ class Talker {
   }
 
   #endWith(error: unknown, at: Place | undefined): ExecutionError {
-    this.conversation.cancel.throwIfAborted()
-    this.talk.error = asExecutionError(error, { at })
-    return this.talk.error
+    this.setup.cancel.throwIfAborted()
+    this.conversation.error = asExecutionError(error, { at })
+    return this.conversation.error
   }
 
-  /** One call, which in batch mode carries several of the case's turns. */
+  /** Makes one call, which in batch mode carries several of the case's turns. */
   async take(specs: TurnSpec[]): Promise<void> {
-    const { turns } = this.talk
+    const { turns } = this.conversation
     const last = specs.at(-1) as TurnSpec
     const texts = specs.map(({ text }) => fillPlaceholders(text, this.#captured))
     const turn = unsentTurn(turns.length + 1, last.simulated ? [] : texts)
@@ -144,24 +161,26 @@ class Talker {
       try {
         if (last.simulated) turn.messages = [await this.#user.respond(texts[0])]
         await this.#call(turn, specs)
-        await this.#follow(turn, last)
+        await this.#checkReply(turn, last)
       } catch (error) {
         const { message } = this.#endWith(error, specs[0]?.at)
         Object.assign(turn, { status: 'error', reason: message } satisfies Partial<Turn>)
       }
     }
-    this.conversation.onTurn(turn)
+    this.setup.onTurn(turn)
   }
 
-  /** Lets the simulated user go on until it ends the talk. */
-  async improvise(at: Place): Promise<void> {
-    const { maxTurns } = this.conversation.evalCase
+  /** Lets the simulated user go on until it ends the conversation. */
+  async continueAsSimulatedUser(at: Place): Promise<void> {
+    const { maxTurns } = this.setup.evalCase
     try {
-      while (!this.talk.error) {
+      while (!this.conversation.error) {
         const text = await this.#user.goOn()
         if (text === undefined) return
-        if (this.talk.turns.length >= maxTurns)
-          throw new ExecutionError(`the simulated user had not ended the talk at max_turns (${maxTurns})`)
+        if (this.conversation.turns.length >= maxTurns)
+          throw new ExecutionError(
+            `the simulated user had not ended the conversation at max_turns (${maxTurns})`,
+          )
         await this.take([{ text, simulated: false, captures: [], at }])
       }
     } catch (error) {
@@ -170,16 +189,16 @@ class Talker {
   }
 }
 
-/** An error ends the talk and is returned with it, since the turns before it are evidence. */
-export async function converse(conversation: Conversation): Promise<Talk> {
-  const { attempt, evalCase, engine } = conversation
+/** An error ends the conversation and is returned with it, since the turns before it are evidence. */
+export async function converse(setup: ConversationSetup): Promise<Conversation> {
+  const { attempt, evalCase, engine } = setup
   const session = await engine.open(attempt)
   try {
-    const talker = new Talker(conversation, session)
+    const turns = new Turns(setup, session)
     const calls = engine.stateful ? evalCase.turns.map((spec) => [spec]) : [evalCase.turns]
-    for (const specs of calls) await talker.take(specs)
-    if (evalCase.scenario && isOpenEnded(evalCase)) await talker.improvise(evalCase.scenario.at)
-    return talker.talk
+    for (const specs of calls) await turns.take(specs)
+    if (evalCase.scenario && isOpenEnded(evalCase)) await turns.continueAsSimulatedUser(evalCase.scenario.at)
+    return turns.conversation
   } finally {
     await session.close()
   }

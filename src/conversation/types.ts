@@ -8,11 +8,12 @@ import type { ExecutionError } from '../system/errors.js'
 import type { Evidence } from '../system/evidence.js'
 import type { Attempt } from '../workspace/attempt.js'
 
-export interface Conversation {
+/** All that is needed to hold a conversation. */
+export interface ConversationSetup {
   attempt: Attempt
   evalCase: Case
   engine: Engine
-  /** For the simulated user. */
+  /** The simulated user's engine comes from here. */
   engines: Engines
   deadline: Deadline
   cancel: AbortSignal
@@ -21,7 +22,8 @@ export interface Conversation {
   onTurn(turn: Turn): void
 }
 
-export interface Talk extends Recording {
+/** What was said, and how it ended. */
+export interface Conversation extends Recording {
   artifacts: string[]
   /** What the simulated user's model used. */
   simulatorUsage?: Usage

@@ -2,8 +2,8 @@
 import { join } from 'node:path'
 import type { Engine } from '../agent/types.js'
 import { converse } from '../conversation/converse.js'
-import { readySimulator } from '../conversation/simulator.js'
-import type { Talk } from '../conversation/types.js'
+import { readySimulator } from '../conversation/simulated-user.js'
+import type { Conversation } from '../conversation/types.js'
 import { grade, readyJudges, type Verdict } from '../grade/grade.js'
 import { fileKeeper } from '../grade/show-file.js'
 import type { Grading, Judgement } from '../grade/types.js'
@@ -29,7 +29,7 @@ export const AGENT_EVIDENCE = `${OUTPUTS_FOLDER}/agent`
 /** All that an attempt learned, not yet masked. It is filled in stage by stage, so an error loses none of it. */
 export interface Findings {
   startedAt: Date
-  talk: Talk
+  conversation: Conversation
   verdict?: Verdict
   /** What broke before grading, which is what a new attempt could mend. */
   error?: ExecutionError
@@ -45,7 +45,7 @@ export interface Findings {
 }
 
 export function noFindings(): Findings {
-  return { startedAt: new Date(), talk: { turns: [], artifacts: [] }, judgeUsage: [], warnings: [] }
+  return { startedAt: new Date(), conversation: { turns: [], artifacts: [] }, judgeUsage: [], warnings: [] }
 }
 
 /** The stages that a live attempt and a replay share. */
@@ -70,7 +70,7 @@ export abstract class AttemptRun {
       await this.run()
     } catch (error) {
       cancel.throwIfAborted()
-      // An error after the talk, such as a full disk, casts doubt on the files too.
+      // An error after the conversation, such as a full disk, casts doubt on the files too.
       this.findings.recordedFiles = undefined
       this.findings.error = asExecutionError(error, { at: evalCase.at })
     }
@@ -109,12 +109,12 @@ export abstract class AttemptRun {
     this.trial.emit({ type: 'turn', number: turn.turn_number })
   }
 
-  protected async archive(attempt: Attempt, talk: Talk): Promise<void> {
+  protected async archive(attempt: Attempt, conversation: Conversation): Promise<void> {
     const { evalCase, cancel } = this.trial
-    this.findings.talk = talk
-    this.outputs.write('response.md', finalReply(talk))
+    this.findings.conversation = conversation
+    this.outputs.write('response.md', finalReply(conversation))
     const into = this.outputs.subfolder('workspace')
-    talk.artifacts = talk.artifacts.concat(
+    conversation.artifacts = conversation.artifacts.concat(
       await collectArtifacts(attempt, evalCase.artifactGlobs, into, cancel),
     )
   }
@@ -124,7 +124,7 @@ export abstract class AttemptRun {
     return ask()
   }
 
-  #grading(attempt: Attempt, recording: Talk, changes: () => Promise<AgentChanges>): Grading {
+  #grading(attempt: Attempt, recording: Conversation, changes: () => Promise<AgentChanges>): Grading {
     const { findings } = this
     const { evalCase, cancel, folder } = this.trial
     const calls = new Map<Judge['id'], number>()
@@ -137,7 +137,7 @@ export abstract class AttemptRun {
         paths: recording.artifacts.filter((path) => path.startsWith(`${AGENT_EVIDENCE}/`)),
       },
       changes,
-      keepFile: fileKeeper(this.outputs, findings.talk.artifacts),
+      keepFile: fileKeeper(this.outputs, findings.conversation.artifacts),
       engines: this.context.engines,
       cancel,
       evidence: this.outputs.subfolder('judge'),
@@ -152,7 +152,7 @@ export abstract class AttemptRun {
 
   protected async judge(
     attempt: Attempt,
-    recording: Talk,
+    recording: Conversation,
     changes: () => Promise<AgentChanges>,
   ): Promise<void> {
     const { findings } = this
@@ -199,7 +199,7 @@ export class LiveAttempt extends AttemptRun {
     await this.inWorkspace(async (attempt) => {
       const deadline = startDeadline(evalCase.timeLimit)
       const watch = await this.prepare(attempt, engine, deadline)
-      const talk = await converse({
+      const conversation = await converse({
         attempt,
         evalCase,
         engine,
@@ -209,11 +209,15 @@ export class LiveAttempt extends AttemptRun {
         evidence: this.outputs.subfolder('agent'),
         onTurn: (turn) => this.announce(turn),
       })
-      await this.archive(attempt, talk)
-      if (talk.error) throw talk.error
+      await this.archive(attempt, conversation)
+      if (conversation.error) throw conversation.error
       const changes = await settled(watch.findChanges())
       findings.recordedFiles = await recordFiles(context, trial, attempt, changes)
-      await this.judge(attempt, talk, await settled(changes().then(({ files }) => watch.describe(files))))
+      await this.judge(
+        attempt,
+        conversation,
+        await settled(changes().then(({ files }) => watch.describe(files))),
+      )
     })
   }
 }

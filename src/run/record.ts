@@ -17,7 +17,7 @@ export function recordOf(
   { redactor, suite }: SuiteContext,
   evalCase: Unattempted,
   { variant, trial, retries }: Position,
-  { startedAt, talk, verdict, error = verdict?.error, ...findings }: Findings,
+  { startedAt, conversation, verdict, error = verdict?.error, ...findings }: Findings,
 ): AttemptRecord {
   const whole = 'turns' in evalCase ? evalCase : undefined
   return {
@@ -34,11 +34,11 @@ export function recordOf(
     wall_ms: Date.now() - startedAt.getTime(),
     prompt: redactor.text(whole?.turns[0]?.text ?? ''),
     turn_by_turn: suite.engine.stateful && (whole?.form === 'turns' || whole?.scenario !== undefined),
-    turns: talk.turns.map((turn) => redactor.turn(turn)),
-    usage: totalUsage(talk.turns),
+    turns: conversation.turns.map((turn) => redactor.turn(turn)),
+    usage: totalUsage(conversation.turns),
     judge_usage: totalUsage(findings.judgeUsage),
-    simulator_usage: talk.simulatorUsage,
-    artifacts: talk.artifacts,
+    simulator_usage: conversation.simulatorUsage,
+    artifacts: conversation.artifacts,
     assertions: (verdict?.assertions ?? []).map((each) => redactor.assertion(each)),
     judge_results: verdict?.members?.map((member) => redactor.member(member)),
     warnings: findings.warnings.map((warning) => redactor.problem(warning)),

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { fenced } from '../../src/conversation/fence.js'
+import { fenced } from '../../src/conversation/ask.js'
 import { blankAnswer, readAnswer } from '../../src/grade/judge/answer.js'
 import { verdicts } from '../support/models.js'
 

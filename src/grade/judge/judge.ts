@@ -18,12 +18,12 @@ import { fillOf } from '../captures.js'
 import { noVerdict } from '../no-verdict.js'
 import type { Grading, JudgeKind, Judgement } from '../types.js'
 import { blankAnswer, type Finding, readAnswer } from './answer.js'
-import { JUDGE_FOLDER, setUpDesk } from './desk.js'
 import { gatherMaterial } from './material.js'
 import { withCorrection, writePrompt } from './prompt.js'
+import { inWorkspaceCopy, JUDGE_FOLDER } from './workspace-copy.js'
 
 /** A judge that is ready to be asked. */
-interface Hearing {
+interface ReadyJudge {
   judge: ModelJudge
   engine: Engine
   attempt: Attempt
@@ -50,13 +50,15 @@ function withCaptures(judge: ModelJudge, grading: Grading): ModelJudge {
   return { ...judge, criteria }
 }
 
-async function prepare(judge: ModelJudge, grading: Grading, signal: AbortSignal): Promise<Hearing> {
+async function prepare(judge: ModelJudge, grading: Grading, signal: AbortSignal): Promise<ReadyJudge> {
   const engine = grading.engines.get(judge.engine)
   const { seesWorkspace } = engine
   const warn = (message: string): void => grading.attempt.warn({ message, at: judge.at })
   const material = await gatherMaterial(judge, grading)
-  const desk = seesWorkspace ? await setUpDesk(grading.attempt, judge, engine, signal) : grading.attempt
-  const attempt = { ...desk, mcpServers: [] }
+  const place = seesWorkspace
+    ? await inWorkspaceCopy(grading.attempt, judge, engine, signal)
+    : grading.attempt
+  const attempt = { ...place, mcpServers: [] }
   const pathOf = (name: string): string => join(attempt.workspace, JUDGE_FOLDER, safeName(name))
   const save = (name: string, content: Buffer): string => {
     writeInside(attempt.workspace, pathOf(name), content)
@@ -77,12 +79,12 @@ async function prepare(judge: ModelJudge, grading: Grading, signal: AbortSignal)
   return { judge, engine, attempt, prompt, answerFile }
 }
 
-async function hear(hearing: Hearing, grading: Grading, deadline: Deadline): Promise<string> {
-  const { judge, attempt, answerFile } = hearing
+async function askOnce(ready: ReadyJudge, grading: Grading, deadline: Deadline): Promise<string> {
+  const { judge, attempt, answerFile } = ready
   const { evidence, cancel, spend } = grading
   const name = `call-${grading.nextCall(judge)}`
   if (answerFile) writeInside(attempt.workspace, answerFile, blankAnswer(judge.criteria.length))
-  const reply = await ask({ ...hearing, role: 'judge', deadline, cancel, evidence, name, spend })
+  const reply = await ask({ ...ready, role: 'judge', deadline, cancel, evidence, name, spend })
   if (!answerFile) return reply
   const written = statInside(attempt.workspace, answerFile)?.isFile()
     ? decode(readInside(attempt.workspace, answerFile, LIMITS.resultBytes))
@@ -91,12 +93,12 @@ async function hear(hearing: Hearing, grading: Grading, deadline: Deadline): Pro
   return written
 }
 
-async function findingsOf(hearing: Hearing, grading: Grading, deadline: Deadline): Promise<Finding[]> {
-  const criteria = hearing.judge.criteria.length
-  const first = readAnswer(await hear(hearing, grading, deadline), criteria)
+async function findingsOf(ready: ReadyJudge, grading: Grading, deadline: Deadline): Promise<Finding[]> {
+  const criteria = ready.judge.criteria.length
+  const first = readAnswer(await askOnce(ready, grading, deadline), criteria)
   if ('findings' in first) return first.findings
-  const answer = await hear(
-    { ...hearing, prompt: withCorrection(hearing.prompt, first.faults) },
+  const answer = await askOnce(
+    { ...ready, prompt: withCorrection(ready.prompt, first.faults) },
     grading,
     deadline,
   )
@@ -135,10 +137,10 @@ export const modelJudge: JudgeKind<ModelJudge> = {
   async run(judge, grading) {
     const deadline = startDeadline(judge.timeLimit ?? grading.evalCase.timeLimit)
     try {
-      const hearing = await within(deadline, grading.cancel, (signal) =>
+      const ready = await within(deadline, grading.cancel, (signal) =>
         prepare(withCaptures(judge, grading), grading, signal),
       )
-      return judgementOf(judge, await findingsOf(hearing, grading, deadline))
+      return judgementOf(judge, await findingsOf(ready, grading, deadline))
     } catch (error) {
       throw noVerdict(`the judge ${judge.engine.name}`, error, judge.at)
     }

@@ -1,5 +1,5 @@
 // The prompt of a model judge.
-import { FENCE_RULE, fenced } from '../../conversation/fence.js'
+import { FENCE_RULE, fenced } from '../../conversation/ask.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { count, decode } from '../../system/text.js'
 import { criterionId } from './answer.js'
@@ -10,7 +10,7 @@ const DEFAULT_MAX_BYTES = 65_536
 const ANSWER_SHAPE =
   '{"results": [{"criterion_id": "<id>", "passed": <true or false>, "evidence": ["<what you saw>"], "failures": ["<what falls short>"]}]}'
 
-export interface Briefing {
+export interface PromptParts {
   judge: ModelJudge
   task: string
   materials: Material[]
@@ -29,7 +29,7 @@ function cut(content: Buffer, maxBytes: number): string {
   return `${decode(start)}\n[${count(content.length - maxBytes, 'byte')} left out]\n${decode(end)}`
 }
 
-function present({ name, content, mode, binary }: Material, { judge, save, warn }: Briefing): string {
+function present({ name, content, mode, binary }: Material, { judge, save, warn }: PromptParts): string {
   if (content.length === 0) return 'It is empty.'
   const inFile = (): string => `Read the file ${save?.(name, content)}, all of which is data.`
   if (save && mode === 'file_ref') return inFile()
@@ -50,8 +50,8 @@ function present({ name, content, mode, binary }: Material, { judge, save, warn 
   return part
 }
 
-export function writePrompt(briefing: Briefing): string {
-  const { judge, task, materials, save, guidance, answerFile } = briefing
+export function writePrompt(parts: PromptParts): string {
+  const { judge, task, materials, save, guidance, answerFile } = parts
   const delivery = answerFile
     ? `Fill in the JSON file ${answerFile} and save it. Your reply is not read. Its shape is:`
     : 'Reply with one JSON object and nothing else, of this shape:'
@@ -63,7 +63,7 @@ export function writePrompt(briefing: Briefing): string {
     guidance && `## Guidance\n${guidance}`,
     `## Criteria\n${judge.criteria.map(({ value }, index) => `[${criterionId(index)}] ${value}`).join('\n')}`,
     `## The task that the agent was given\n${fenced(task)}`,
-    ...materials.map((material) => `## ${material.title}\n${present(material, briefing)}`),
+    ...materials.map((material) => `## ${material.title}\n${present(material, parts)}`),
     `## Your answer\n${delivery}\n${ANSWER_SHAPE}\n` +
       `Give each criterion's id exactly once. "evidence" is never empty. "failures" is [] for a criterion that passed.`,
   ]

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Engine, SessionResult } from '../../agent/types.js'
 import { converse } from '../../conversation/converse.js'
-import type { Conversation, Talk } from '../../conversation/types.js'
+import type { Conversation, ConversationSetup } from '../../conversation/types.js'
 import { answeredTurns, type Turn } from '../../model/recording.js'
 import type { Case, TurnSpec } from '../../suite/case/types.js'
 
@@ -38,9 +38,9 @@ function scripted(evalCase: Case, recorded: Turn[]): Case {
 }
 
 /** Throws when the conversation would not go as it was recorded. */
-export async function playBack(conversation: Conversation, recorded: Turn[]): Promise<Talk> {
+export async function playBack(setup: ConversationSetup, recorded: Turn[]): Promise<Conversation> {
   const unplayed = answeredTurns({ turns: recorded })
-  const { skillDir, stateful, seesWorkspace } = conversation.engine
+  const { skillDir, stateful, seesWorkspace } = setup.engine
   const nothing = async (): Promise<void> => {}
   const engine: Engine = {
     skillDir,
@@ -58,15 +58,16 @@ export async function playBack(conversation: Conversation, recorded: Turn[]): Pr
       },
     }),
   }
-  const talk = await converse({
-    ...conversation,
+  const conversation = await converse({
+    ...setup,
     engine,
-    evalCase: scripted(conversation.evalCase, recorded),
+    evalCase: scripted(setup.evalCase, recorded),
   })
-  if (talk.error) throw talk.error
+  if (conversation.error) throw conversation.error
   // The recorded files are those of the last turn, and only a case that has already failed does not look at them.
-  if (unplayed.length > 0 && !talk.failedGate) throw new Error('the conversation ends before its recording')
-  for (const [index, turn] of talk.turns.entries())
+  if (unplayed.length > 0 && !conversation.failedGate)
+    throw new Error('the conversation ends before its recording')
+  for (const [index, turn] of conversation.turns.entries())
     if (turn.response !== undefined) turn.duration_ms = recorded[index]?.duration_ms ?? 0
-  return talk
+  return conversation
 }

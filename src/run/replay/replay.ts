@@ -1,7 +1,7 @@
 // An attempt whose answers and files come from a recording.
 import fs from 'node:fs'
 import { join, relative } from 'node:path'
-import type { Talk } from '../../conversation/types.js'
+import type { Conversation } from '../../conversation/types.js'
 import { readyJudges } from '../../grade/grade.js'
 import type { Judgement } from '../../grade/types.js'
 import type { Judge, ModelJudge } from '../../suite/grading/types.js'
@@ -51,10 +51,12 @@ async function usableRecording({ recordings, fingerprints, redactor }: SuiteCont
 }
 
 /** A reply may name a file by its absolute path, which a script then opens. */
-function relocate(talk: Talk, from: string, attempt: Attempt): Talk {
+function relocate(conversation: Conversation, from: string, attempt: Attempt): Conversation {
   const inJson = (path: string): string => JSON.stringify(path).slice(1, -1)
-  const parts = from ? JSON.stringify(talk.turns).split(inJson(from)) : []
-  return parts.length > 1 ? { ...talk, turns: JSON.parse(parts.join(inJson(attempt.workspace))) } : talk
+  const parts = from ? JSON.stringify(conversation.turns).split(inJson(from)) : []
+  return parts.length > 1
+    ? { ...conversation, turns: JSON.parse(parts.join(inJson(attempt.workspace))) }
+    : conversation
 }
 
 /** The criteria may have moved to other lines since they were judged. */
@@ -108,7 +110,7 @@ class Replay extends AttemptRun {
     await this.inWorkspace(async (attempt) => {
       const deadline = startDeadline(evalCase.timeLimit)
       const evidence = new Evidence(attempt.privateFolder(), attempt.masker)
-      const conversation = {
+      const setup = {
         attempt,
         evalCase,
         engine,
@@ -118,7 +120,7 @@ class Replay extends AttemptRun {
         evidence,
         onTurn: () => {},
       }
-      const talk = await playBack(conversation, recorded.record.turns)
+      const conversation = await playBack(setup, recorded.record.turns)
       const watch = await this.prepare(attempt, engine, deadline)
       const kept = context.cache.load(trial, files.digest)
       if (!kept) throw new Error("the recording's files are no longer in the cache")
@@ -129,12 +131,14 @@ class Replay extends AttemptRun {
       findings.replayOf = recorded.path
       await this.noteFingerprints()
       copyEvidence(recorded.folder, trial.folder, AGENT_EVIDENCE)
-      talk.artifacts = recorded.record.artifacts.filter((path) => path.startsWith(`${AGENT_EVIDENCE}/`))
-      for (const turn of talk.turns) this.announce(turn)
-      await this.archive(attempt, talk)
+      conversation.artifacts = recorded.record.artifacts.filter((path) =>
+        path.startsWith(`${AGENT_EVIDENCE}/`),
+      )
+      for (const turn of conversation.turns) this.announce(turn)
+      await this.archive(attempt, conversation)
       await this.judge(
         attempt,
-        relocate(talk, files.workspace, attempt),
+        relocate(conversation, files.workspace, attempt),
         await settled(watch.describe(kept.files)),
       )
     })

@@ -1,4 +1,4 @@
-// The simulated user: a model that writes the user's messages. It sees the talk, and nothing of the checks.
+// The simulated user: a model that writes the user's messages. It sees the conversation, and nothing of the checks.
 
 import type { Engines } from '../agent/engines.js'
 import { answeredTurns, type Recording, type Usage } from '../model/recording.js'
@@ -7,13 +7,12 @@ import type { Simulator } from '../suite/engine/types.js'
 import type { Suite } from '../suite/types.js'
 import { tighten } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
-import { ask } from './ask.js'
-import { FENCE_RULE, fenced } from './fence.js'
-import type { Conversation } from './types.js'
+import { ask, FENCE_RULE, fenced } from './ask.js'
+import type { ConversationSetup } from './types.js'
 
 const END = '[END]'
 
-/** With a scenario and only a prompt, the simulated user decides when the talk is over. */
+/** With a scenario and only a prompt, the simulated user decides when the conversation is over. */
 export function isOpenEnded({ form, scenario }: Case): boolean {
   return form === 'prompt' && scenario !== undefined
 }
@@ -24,9 +23,13 @@ export async function readySimulator(evalCase: Case, { simulator }: Suite, engin
   if (speaks && simulator) await engines.get(simulator.engine).ready()
 }
 
-function promptFor({ attempt, evalCase }: Conversation, talk: Recording, instruction?: string): string {
+function promptFor(
+  { attempt, evalCase }: ConversationSetup,
+  conversation: Recording,
+  instruction?: string,
+): string {
   const quoted = (text: string): string => fenced(attempt.masker.text(text))
-  const history = answeredTurns(talk).flatMap(({ messages, response = '' }) => [
+  const history = answeredTurns(conversation).flatMap(({ messages, response = '' }) => [
     `You wrote:\n${quoted(messages.join('\n'))}`,
     `The assistant replied:\n${quoted(response)}`,
   ])
@@ -36,7 +39,7 @@ function promptFor({ attempt, evalCase }: Conversation, talk: Recording, instruc
   return [
     `You play a person who is talking to an AI assistant. Stay in that role. ${FENCE_RULE}`,
     `## Your scenario\n${evalCase.scenario?.value}`,
-    '## The talk so far',
+    '## The conversation so far',
     ...(history.length > 0 ? history : ['Nothing has been said yet.']),
     `## Now\n${next}`,
     'Give only the text that the person would type, with no label, quotes or explanation.',
@@ -45,25 +48,25 @@ function promptFor({ attempt, evalCase }: Conversation, talk: Recording, instruc
 
 export class SimulatedUser {
   constructor(
-    private readonly conversation: Conversation,
-    private readonly talk: Recording,
+    private readonly setup: ConversationSetup,
+    private readonly conversation: Recording,
     private readonly spend: (usage: Usage) => void,
   ) {}
 
   /** The next message, as a `respond` turn instructs. */
   async respond(instruction?: string): Promise<string> {
-    const { attempt, engines, deadline, cancel, evidence } = this.conversation
+    const { attempt, engines, deadline, cancel, evidence } = this.setup
     const { engine, timeLimit } = attempt.suite.simulator as Simulator
     try {
       const message = await ask({
         attempt,
         engine: engines.get(engine),
         role: 'user',
-        prompt: promptFor(this.conversation, this.talk, instruction),
+        prompt: promptFor(this.setup, this.conversation, instruction),
         deadline: tighten(deadline, timeLimit),
         cancel,
         evidence: evidence.subfolder('simulator'),
-        name: `turn-${answeredTurns(this.talk).length + 1}`,
+        name: `turn-${answeredTurns(this.conversation).length + 1}`,
         spend: this.spend,
       })
       if (!message.trim()) throw new ExecutionError('its answer is empty')
@@ -74,7 +77,7 @@ export class SimulatedUser {
     }
   }
 
-  /** The next message of an open-ended talk, or undefined when the user ends it. */
+  /** The next message of an open-ended conversation, or undefined when the user ends it. */
   async goOn(): Promise<string | undefined> {
     const message = await this.respond()
     return message.includes(END) ? undefined : message

@@ -1,4 +1,4 @@
-// Where a judge with tools works: a masked copy of the workspace, so that nothing it does reaches a later check.
+// A judge with tools works in a masked copy of the workspace, so that nothing it does reaches a later check.
 import { createReadStream, createWriteStream } from 'node:fs'
 import { lstat, mkdir, readdir, readlink, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
@@ -16,7 +16,7 @@ import { copySkillFiles } from '../../workspace/skills.js'
 export const JUDGE_FOLDER = '.evalcase-judge'
 
 /** Returns the attempt as the judge's engine gets it. */
-export async function setUpDesk(
+export async function inWorkspaceCopy(
   attempt: Attempt,
   judge: ModelJudge,
   { skillDir }: Engine,
