@@ -11,7 +11,8 @@ const isInstalled = (id: string): boolean =>
 
 // Node takes over a millisecond for each file that it loads, so what one stage of a run imports is one file.
 const STAGES = {
-  plugin: ['src/index.ts'],
+  // The entry stays out of its stage, or it would export all that the other stages import.
+  plugin: ['src/vitest/main/plugin.ts'],
   load: [
     'src/suite/load.ts',
     ...['imports', 'names', 'narrow'].map((name) => `src/vitest/main/select/${name}.ts`),
