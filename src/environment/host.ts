@@ -21,9 +21,7 @@ export const hostProvider: Provider = {
     const processes = new ProcessScope()
     return {
       isolated: false,
-      get workspace() {
-        return folders.workspace
-      },
+      workspace: folders.workspace,
       run: (command, signal) => processes.run(command, signal),
       connect: async (command) => processes.connect(command),
       pull: async () => {},

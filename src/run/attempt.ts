@@ -17,11 +17,11 @@ import type { Problem } from '../system/place.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { type AgentChanges, settled, WorkspaceWatch } from '../workspace/changes/watch.js'
 import { collectArtifacts } from '../workspace/collect.js'
+import { needsWorkspace } from '../workspace/plan.js'
 import { prepareWorkspace } from '../workspace/prepare.js'
 import type { SuiteContext, Trial } from './context.js'
 import { recordFiles } from './replay/record.js'
 import { withRetries } from './retry.js'
-import { withWorkspace } from './workspace-scope.js'
 
 export const OUTPUTS_FOLDER = 'outputs'
 export const AGENT_EVIDENCE = `${OUTPUTS_FOLDER}/agent`
@@ -85,11 +85,18 @@ export abstract class AttemptRun {
     this.findings.fingerprint = await fingerprints.of(evalCase, variant)
   }
 
-  protected inWorkspace(work: (attempt: Attempt) => Promise<void>): Promise<void> {
+  protected inWorkspace(work: (attempt: Attempt) => Promise<void>, isNeeded = true): Promise<void> {
     const { findings, context, trial } = this
     const warn = (problem: Problem): void =>
       void findings.warnings.push({ at: trial.evalCase.at, ...problem })
-    return withWorkspace(context, trial, warn, (attempt) => {
+    const order = {
+      ...trial,
+      skills: context.skills[trial.variant],
+      masker: context.redactor.masker,
+      warn,
+      isNeeded,
+    }
+    return context.workspaces.use(context, order, (attempt) => {
       if (context.options.noDelete) findings.keptWorkspace = attempt.workspace
       return work(attempt)
     })
@@ -196,6 +203,7 @@ export class LiveAttempt extends AttemptRun {
     const { evalCase, cancel } = trial
     const engine = await this.#ready()
     findings.startedAt = new Date()
+    const isNeeded = needsWorkspace(context.suite, evalCase, context.skills[trial.variant])
     await this.inWorkspace(async (attempt) => {
       const deadline = startDeadline(evalCase.timeLimit)
       const watch = await this.prepare(attempt, engine, deadline)
@@ -218,6 +226,6 @@ export class LiveAttempt extends AttemptRun {
         conversation,
         await settled(changes().then(({ files }) => watch.describe(files))),
       )
-    })
+    }, isNeeded)
   }
 }

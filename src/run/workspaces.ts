@@ -1,32 +1,46 @@
+// The temporary things that an attempt owns, from their making to their removal.
+import { existsSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { dirname } from 'node:path'
 import { withHome } from '../environment/host.js'
 import { providerOf } from '../environment/provider.js'
 import type { Provider } from '../environment/types.js'
 import type { Variant } from '../model/arm.js'
+import type { Case } from '../suite/case/types.js'
 import { VARIANT_VARIABLE } from '../suite/template/parse.js'
 import type { Suite } from '../suite/types.js'
-import type { AttemptFolders } from '../workspace/folders.js'
+import { ExecutionError } from '../system/errors.js'
+import { isDiskFull } from '../system/scratch.js'
+import type { Attempt } from '../workspace/attempt.js'
+import { AttemptFolders } from '../workspace/folders.js'
 import { withoutRepository } from '../workspace/git.js'
 import { SkillInstaller } from '../workspace/skills.js'
+import type { RunPlan } from './plan.js'
+
+interface Order extends Pick<Attempt, 'variant' | 'skills' | 'masker' | 'inWorker' | 'warn'> {
+  evalCase: Case
+  /** Whether any stage needs the workspace. */
+  isNeeded: boolean
+}
+
+/** An agent may lose its files without a word, and a check that forbids something would then hold. */
+function checkDisk(scratch: string): void {
+  if (!existsSync(scratch)) throw new ExecutionError(`the run's temporary folder ${scratch} was removed`)
+  if (isDiskFull(scratch)) throw new ExecutionError(`the disk is full (no space left in ${tmpdir()})`)
+}
 
 /** What the attempts of one run of a suite share to get their workspaces and environments. */
 export class Workspaces {
-  readonly installer: SkillInstaller
+  readonly #installer: SkillInstaller
   readonly #env: Record<string, string>
   #provider: Promise<Provider> | undefined
 
   constructor(private readonly suite: Suite) {
-    this.installer = new SkillInstaller(suite.isolation?.imposed ? suite.isolation.bounds : undefined)
+    this.#installer = new SkillInstaller(suite.isolation?.imposed ? suite.isolation.bounds : undefined)
     this.#env = withoutRepository(suite.env)
   }
 
-  /** Throws, with what to install, when the suite's environment cannot be provided. */
-  ready(): Promise<Provider> {
-    this.#provider ??= providerOf(this.suite)
-    return this.#provider
-  }
-
-  variablesOf(variant: Variant, folders: AttemptFolders): Record<string, string> {
+  #variablesOf(variant: Variant, folders: AttemptFolders): Record<string, string> {
     const { hasOwnHome, isolation, declaredEnv } = this.suite
     const { workspace } = folders
     const env = { ...this.#env, [VARIANT_VARIABLE]: variant, PWD: workspace }
@@ -34,6 +48,54 @@ export class Workspaces {
     // Git would otherwise find, and commit to, a repository that holds the temporary folder.
     Object.assign(env, { GIT_CEILING_DIRECTORIES: dirname(workspace) })
     return hasOwnHome ? withHome(env, folders.makeHidden(), declaredEnv) : env
+  }
+
+  /** Calls `work` with a new attempt, and then removes what that owned. Throws when the environment cannot be provided. */
+  async use(
+    { suite, options, scratch }: RunPlan,
+    { evalCase, variant, skills, masker, inWorker, warn, isNeeded }: Order,
+    work: (attempt: Attempt) => Promise<void>,
+  ): Promise<void> {
+    this.#provider ??= providerOf(suite)
+    const provider = await this.#provider
+    const plan = options.noDelete ? 'kept' : isNeeded ? 'made' : 'named'
+    const folders = new AttemptFolders(scratch, plan)
+    const variables = (): Record<string, string> => this.#variablesOf(variant, folders)
+    const servers = evalCase.mcpServers.flatMap(({ source }) =>
+      source.kind === 'stdio' ? [source.command, ...source.args] : [],
+    )
+    const environment = provider.open({ folders, servers, keep: options.noDelete, warn })
+    let env: Record<string, string> | undefined
+    const attempt: Attempt = {
+      suite,
+      caseId: evalCase.id,
+      variant,
+      maxTurns: evalCase.maxTurns,
+      mcpServers: evalCase.mcpServers,
+      skills,
+      installer: this.#installer,
+      workspace: folders.workspace,
+      hasWorkspace: plan !== 'named',
+      workspaceWasAsked: false,
+      ownPaths: new Set(),
+      get env() {
+        env ??= variables()
+        return env
+      },
+      environment,
+      masker,
+      privateFolder: () => folders.makeShared(),
+      hiddenFolder: () => folders.makeHidden(),
+      inWorker,
+      warn,
+    }
+    try {
+      await work(attempt)
+      if (attempt.hasWorkspace) checkDisk(scratch)
+    } finally {
+      await environment.close()
+      await folders.remove(attempt.hasWorkspace, warn)
+    }
   }
 
   /** Called once, after the last attempt. */

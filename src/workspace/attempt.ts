@@ -6,7 +6,6 @@ import type { Suite } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'
 import type { Masker } from '../system/mask.js'
 import type { Problem } from '../system/place.js'
-import type { BlankWorkspace } from './folders.js'
 import type { SkillInstaller } from './skills.js'
 
 /** What the stages of one attempt work with. */
@@ -19,12 +18,12 @@ export interface Attempt {
   /** What this variant's workspace gets. */
   skills: Skill[]
   installer: SkillInstaller
-  /** A real path. The folder is made when this is first read, so an attempt that needs none costs none. */
+  /** A real path. */
   readonly workspace: string
-  hasWorkspace(): boolean
-  blankWorkspace(): BlankWorkspace | undefined
-  /** Calls `work` when the workspace is made, or at once if it is there. */
-  whenFilled(work: () => void): void
+  /** False when no stage needs the folder, which is then not made. */
+  hasWorkspace: boolean
+  /** Whether the agent is a function that has read its `workspace` argument. */
+  workspaceWasAsked: boolean
   /** The paths in the workspace that evalcase made to call the agent. They are no evidence and no change of the agent's. */
   ownPaths: Set<string>
   /** What every command of the attempt starts with. */

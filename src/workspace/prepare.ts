@@ -2,7 +2,7 @@
 import { copyFile } from 'node:fs/promises'
 import { basename } from 'node:path'
 import { isElsewhere, shellCommand } from '../environment/programs.js'
-import type { Case, CaseContext } from '../suite/case/types.js'
+import type { Case } from '../suite/case/types.js'
 import { gradesChanges } from '../suite/grading/needs.js'
 import { statInside, vacateInside, writeInside } from '../system/confine.js'
 import { asExecutionError } from '../system/errors.js'
@@ -12,7 +12,7 @@ import { runStep } from './commands.js'
 import { copyFixture } from './fixture.js'
 import { applyDiff, commitBaseline, setUpRepository } from './git.js'
 import { checkOwnRepository } from './repository.js'
-import { copySkillFiles, copySkillFilesSync } from './skills.js'
+import { copySkillFiles } from './skills.js'
 
 async function blaming(at: Place, work: () => unknown): Promise<void> {
   try {
@@ -53,24 +53,16 @@ async function installPrograms(attempt: Attempt, signal: AbortSignal): Promise<v
   }
 }
 
-function hasContent({ fixture, copies = [], files, git }: CaseContext): boolean {
-  return Boolean(fixture || git) || copies.length + files.length > 0
-}
-
-/** Whatever first looks makes a workspace that is empty, or has only skills for an engine that ignores it. */
 export async function prepareWorkspace(
   attempt: Attempt,
   evalCase: Case,
-  { skillDir, ignoresWorkspace }: { skillDir: string; ignoresWorkspace?: boolean },
+  { skillDir }: { skillDir: string },
   signal: AbortSignal,
 ): Promise<void> {
   const { suite, installer, skills } = attempt
+  // A skill that cannot be installed is an error, whether or not this case would look at it.
   const skillFiles = await installer.filesOf(skills, skillDir)
-  const hasOnlySkills = suite.setupSteps.length === 0 && !hasContent(evalCase.context)
-  if (hasOnlySkills && skillFiles.length === 0 && !isElsewhere(suite)) return
-  if (hasOnlySkills && ignoresWorkspace)
-    return attempt.whenFilled(() => copySkillFilesSync(attempt.workspace, skillFiles))
-
+  if (!attempt.hasWorkspace) return
   for (const [index, { value, at }] of suite.setupSteps.entries())
     await runStep(attempt, { name: `setup step ${index + 1}`, ...shellCommand(suite, value), at }, signal)
   // A first command brings back what an image has in its workspace, which is no change of the agent's.

@@ -1,6 +1,5 @@
 import { accessSync, constants, copyFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { setImmediate as nextTurn } from 'node:timers/promises'
 import { claimAgainst, isPrivateName, realPath } from '../suite/isolation/bounds.js'
 import type { Bounds } from '../suite/isolation/types.js'
 import type { Skill } from '../suite/skills/types.js'
@@ -9,9 +8,7 @@ import { asExecutionError, ExecutionError, errorCode } from '../system/errors.js
 import { findFiles } from '../system/globs.js'
 import { safeName } from '../system/names.js'
 import type { Place } from '../system/place.js'
-
-/** Copying blocks, which costs a third as much for small files. Other attempts get a turn this often. */
-const TURN_MS = 10
+import { paced } from './changes/snapshot.js'
 
 /** One file of a skill. `to` is a path in the workspace. */
 export interface SkillFile {
@@ -59,8 +56,12 @@ async function list(skill: Skill, bounds: Bounds | undefined): Promise<string[]>
   return bounds ? keepInBounds(paths, skill, bounds) : paths
 }
 
-/** Copies a file a step. Each folder is confined once, and a file is never written through what is in its place. */
-function* copying(workspace: string, files: SkillFile[]): Generator<void> {
+/** Each folder is confined once, and a file is never written through what is in its place. */
+export async function copySkillFiles(
+  workspace: string,
+  files: SkillFile[],
+  signal: AbortSignal,
+): Promise<void> {
   const folders = new Map<string, string>()
   const copy = ({ from, to }: SkillFile): void => {
     const folder = folders.get(dirname(to)) ?? folderInside(workspace, dirname(to))
@@ -72,30 +73,14 @@ function* copying(workspace: string, files: SkillFile[]): Generator<void> {
       copyFileSync(from, vacateInside(workspace, to).target, constants.COPYFILE_EXCL)
     }
   }
-  for (const file of files) {
+  // Blocking calls cost a third as much for small files.
+  for await (const file of paced(files)) {
+    signal.throwIfAborted()
     try {
-      yield copy(file)
+      copy(file)
     } catch (error) {
       throw asExecutionError(error, { at: file.at })
     }
-  }
-}
-
-export function copySkillFilesSync(workspace: string, files: SkillFile[]): void {
-  Array.from(copying(workspace, files))
-}
-
-export async function copySkillFiles(
-  workspace: string,
-  files: SkillFile[],
-  signal: AbortSignal,
-): Promise<void> {
-  let since = performance.now()
-  for (const _ of copying(workspace, files)) {
-    if (performance.now() - since < TURN_MS) continue
-    await nextTurn()
-    signal.throwIfAborted()
-    since = performance.now()
   }
 }
 

@@ -85,7 +85,7 @@ export async function recordFiles(
 ): Promise<RecordedFiles> {
   const { masker } = attempt
   try {
-    if (!attempt.hasWorkspace()) return { digest: cache.save(trial, NOTHING_KEPT), workspace: '' }
+    if (!attempt.hasWorkspace) return { digest: cache.save(trial, NOTHING_KEPT), workspace: '' }
     const kept = filesToKeep(attempt.workspace, await changes(), masker, {
       preferWhole: suite.setupSteps.length > 0,
       keepOwn: trial.evalCase.judges.some(({ type }) => type === 'script'),

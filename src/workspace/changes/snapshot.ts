@@ -90,11 +90,6 @@ function snapshotOf(workspace: string, listing: Listing): Snapshot {
   return { listing, recent: new Map(recent), copies: new Map() }
 }
 
-/** For a workspace that holds no more than the skills. */
-export function takeSnapshotNow(workspace: string): Snapshot {
-  return snapshotOf(workspace, new Map(walk(workspace)))
-}
-
 /** With `copyFolder`, the files' content is kept there. */
 export async function takeSnapshot(workspace: string, copyFolder?: string): Promise<Snapshot> {
   const snapshot = snapshotOf(workspace, await list(workspace))

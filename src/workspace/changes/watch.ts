@@ -5,7 +5,7 @@ import { gradesChanges, showsChanges } from '../../suite/grading/needs.js'
 import type { Attempt } from '../attempt.js'
 import { type Changes, findChanges, withoutRewrites } from './compare.js'
 import { diffOf } from './diff.js'
-import { type Snapshot, takeSnapshot, takeSnapshotNow } from './snapshot.js'
+import { type Snapshot, takeSnapshot } from './snapshot.js'
 
 /** What grading is told. */
 export interface AgentChanges {
@@ -31,29 +31,17 @@ export class WorkspaceWatch {
     private readonly evalCase: Case,
   ) {}
 
-  /** Call it when the workspace is prepared. It makes none for an attempt that has had no need of one. */
+  /** Call it when the workspace is prepared. */
   async start(): Promise<void> {
     const { attempt } = this
-    if (attempt.blankWorkspace()) {
-      this.#before = async () => BLANK
-      return
-    }
-    const copies = gradesChanges(this.evalCase)
-    if (copies || attempt.hasWorkspace()) {
-      this.#before = await settled(
-        takeSnapshot(attempt.workspace, copies ? attempt.hiddenFolder() : undefined),
-      )
-      return
-    }
-    attempt.whenFilled(() => {
-      const snapshot = takeSnapshotNow(attempt.workspace)
-      this.#before = async () => snapshot
-    })
+    if (!attempt.hasWorkspace) return
+    const copies = gradesChanges(this.evalCase) ? attempt.hiddenFolder() : undefined
+    this.#before = await settled(takeSnapshot(attempt.workspace, copies))
   }
 
   async findChanges(): Promise<Changes> {
-    if (!this.#before || !this.attempt.hasWorkspace()) return NO_CHANGES
-    return findChanges(this.attempt.workspace, await this.#before(), this.attempt.ownPaths)
+    const { hasWorkspace, workspace, ownPaths } = this.attempt
+    return hasWorkspace ? findChanges(workspace, (await this.#before?.()) ?? BLANK, ownPaths) : NO_CHANGES
   }
 
   /** `files` come from `findChanges` or from a recording. Call it before a check can write anything. */

@@ -19,8 +19,6 @@ interface TurnRequest {
   /** `engine.custom.env`. */
   ownEnv: Record<string, string>
   input: Omit<AgentInput, 'state' | 'signal'>
-  /** The workspace is made only if the function asks where it is. */
-  isBlank: boolean
   /** The ids of other conversations, which are over. */
   ended: string[]
 }
@@ -36,7 +34,7 @@ interface Conversation {
   state: AgentInput['state']
   seenMessages: Set<string>
   soFar: SoFar
-  madeWorkspace: boolean
+  workspaceWasAsked: boolean
 }
 
 /** By conversation id. It holds the user's own objects, so it cannot travel with each request. */
@@ -62,20 +60,17 @@ async function readReturned(
   return { misfit: unreadable(value) }
 }
 
-function argumentOf(
-  { input, isBlank }: TurnRequest,
-  conversation: Conversation,
-  signal: AbortSignal,
-): AgentInput {
+function argumentOf({ input }: TurnRequest, conversation: Conversation, signal: AbortSignal): AgentInput {
   let { workspace } = input
   const argument = {
     ...input,
     state: conversation.state,
     signal,
     get workspace() {
-      if (isBlank && !conversation.madeWorkspace) {
+      if (!conversation.workspaceWasAsked) {
+        // It is not there yet if nothing else in the case needs it.
         mkdirSync(input.workspace, { recursive: true, mode: 0o700 })
-        conversation.madeWorkspace = true
+        conversation.workspaceWasAsked = true
       }
       return workspace
     },
@@ -107,7 +102,7 @@ async function takeTurn(
 export async function runAgent(
   request: AgentRequest,
   tools: JobTools,
-): Promise<(AgentOutcome & { madeWorkspace?: boolean }) | undefined> {
+): Promise<(AgentOutcome & { workspaceWasAsked?: boolean }) | undefined> {
   if ('interrupted' in request) {
     const report = conversations.get(request.interrupted)?.soFar.report()
     return report && reported(report)
@@ -118,10 +113,10 @@ export async function runAgent(
   const conversation = conversations.get(id) ?? {
     state: {},
     seenMessages: new Set(),
-    madeWorkspace: false,
+    workspaceWasAsked: false,
     soFar,
   }
   conversations.set(id, Object.assign(conversation, { soFar }))
   const outcome = await takeTurn(request, conversation, tools)
-  return { ...outcome, madeWorkspace: conversation.madeWorkspace }
+  return { ...outcome, workspaceWasAsked: conversation.workspaceWasAsked }
 }

@@ -1,5 +1,4 @@
 // The module transport: one call of the user's function a turn, made in the suite's worker.
-import { namesWorkspace } from '../../../suite/engine/custom/abilities.js'
 import type { ModuleTransport } from '../../../suite/engine/custom/types.js'
 import type { CustomEngineConfig } from '../../../suite/engine/types.js'
 import type { Suite } from '../../../suite/types.js'
@@ -55,8 +54,7 @@ function openSession(
   attempt: Attempt,
   suiteValues: Values,
 ): Session {
-  const blank = namesWorkspace(config) ? undefined : attempt.blankWorkspace()
-  const base = sessionValues(suiteValues, blank?.path ?? attempt.workspace)
+  const base = sessionValues(suiteValues, attempt.workspace)
   const conversation_id = String(base.conversation_id)
   const ownEnv = new Renderer(config, suiteValues).entries(config.env)
   let sessionId: string | undefined
@@ -86,13 +84,13 @@ function openSession(
         env,
         ownEnv,
         input,
-        isBlank: Boolean(blank),
         ended: ended.splice(0),
       }
       const result = await attempt
         .inWorker<typeof runAgent>('agent', request, call.signal)
         .then((outcome) => {
-          if (outcome?.madeWorkspace) blank?.adopt()
+          if (outcome?.workspaceWasAsked)
+            Object.assign(attempt, { hasWorkspace: true, workspaceWasAsked: true })
           return resultFrom(outcome as AgentOutcome, module, attempt, call.messages)
         })
         .catch((error: unknown) => keepWhatHadCome(error, call.messages))
