@@ -8,8 +8,9 @@ import type { Tally } from '../results/exact/tails.js'
 import { stratumOf, trialsOf } from '../results/samples.js'
 import type { PairedTest } from '../results/statistics.js'
 import type { Status } from '../results/store/attempt-record.js'
+import type { Decision, Reason } from '../results/store/schema/result.js'
 import type { RunResults } from '../results/store/stored-run.js'
-import { mean, sum } from '../results/summary.js'
+import { mean } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
 import { count, nameSome, withCommas } from '../system/text.js'
 
@@ -17,7 +18,8 @@ import { count, nameSome, withCommas } from '../system/text.js'
 const FEWEST_CASES_TO_GENERALIZE = 20
 
 /** Only all is 100%, and only none is 0%. */
-export function percent(rate: number): string {
+export function percent(rate: number | undefined): string {
+  if (rate === undefined) return '-'
   const rounded = Math.round(rate * 100)
   if (rounded === 100 && rate < 1) return '>99%'
   return rounded === 0 && rate > 0 ? '<1%' : `${rounded}%`
@@ -48,13 +50,9 @@ export function describeCounts({ PASS, FAIL, ERROR, SKIP }: Record<Status, numbe
   return `${whole(PASS)} passed, ${whole(FAIL)} failed, ${count(ERROR, 'error')}${SKIP ? `, ${whole(SKIP)} skipped` : ''}`
 }
 
-/** Such as `2 of 6 cases ran`. Undefined when all did. */
-export function describeSelection({
-  header,
-  counts,
-}: Pick<RunResults, 'header' | 'counts'>): string | undefined {
-  const [ran, all] = [sum(Object.values(counts)), header.suite_cases ?? 0]
-  return ran < all ? `${whole(ran)} of ${count(all, 'case')} ran` : undefined
+/** The reasons that the counts of cases and suites, which every report begins with, do not already give. */
+export function notableReasons({ reasons }: Decision): Reason[] {
+  return reasons.filter(({ rule }) => rule !== 'cases' && rule !== 'suites')
 }
 
 /** Such as `FAIL 3/4, flaky, replayed`. */
@@ -95,7 +93,7 @@ export function describeTrialStats({
   failures,
 }: TrialStats): string {
   if (pass_rate === null || !interval) return 'no trial reached a verdict'
-  const rate = `pass rate ${percent(pass_rate)} (95% interval ${interval.map(percent).join(' to ')})`
+  const rate = `${percent(pass_rate)} of the verdicts are PASS (95% interval ${interval.map(percent).join(' to ')})`
   // Drawing all the trials gives only 0 or 1, so k stays below their number where it can.
   const k = Math.max(2, Math.min(3, passes + failures - 1))
   const [any, all] = [pass_at_k[k], pass_hat_k[k]]

@@ -1,9 +1,12 @@
 // report.xml
+
 import { armLabels, BASELINE, isOwn } from '../model/arm.js'
-import type { CaseResult } from '../results/case-result.js'
+import { type CaseResult, isKnownFailure } from '../results/case-result.js'
 import { suiteName } from '../results/compare/sample.js'
-import { decideGate, isKnownFailure } from '../results/gate.js'
-import type { Repository, SuiteEntry } from '../results/repository/types.js'
+import { describeDecision, isGated } from '../results/decision.js'
+import type { Repository } from '../results/repository/types.js'
+import type { Status } from '../results/store/attempt-record.js'
+import type { Decision } from '../results/store/schema/result.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { sum } from '../results/summary.js'
 import { triggerSummary } from '../results/triggers.js'
@@ -77,33 +80,26 @@ function* testCases(classname: string, { header, cases }: RunResults): Generator
   if (waiting) yield render(waiting)
 }
 
-interface JunitSuite extends Pick<SuiteEntry, 'problem'> {
+export const GATE_CASE = 'the gate'
+
+interface JunitSuite {
   name: string
+  decision: Decision
+  /** Whether the decision is a test case. Without a gate, the cases themselves tell it. */
+  hasGate: boolean
   results?: RunResults
 }
 
-/** What makes a suite red although each of its cases may have passed. JUnit can only say so with a test case. */
-function faultsOf({
-  results,
-  problem,
-}: JunitSuite): { name: string; status: 'FAIL' | 'ERROR'; message: string }[] {
-  const gate = results && decideGate(results)
-  const unfinished = 'some cases have no verdict. evalcase run --resume finishes the run'
-  const faults = [
-    problem !== undefined && {
-      name: 'the results are damaged or missing',
-      status: 'ERROR' as const,
-      message: problem,
-    },
-    results?.header.complete === false && {
-      name: 'the run is incomplete',
-      status: 'ERROR' as const,
-      message: unfinished,
-    },
-    gate?.line !== undefined &&
-      !gate.passed && { name: 'the gate', status: 'FAIL' as const, message: gate.line },
+/** What the decision has that no case shows. JUnit can only say it with further test cases. */
+function addedCases({ decision, hasGate }: JunitSuite): { name: string; status: Status; message: string }[] {
+  const faults = decision.reasons.filter(({ rule }) => rule === 'results' || rule === 'run')
+  const status = decision.passed ? 'PASS' : 'FAIL'
+  return [
+    ...(faults.length > 0
+      ? [{ name: 'the run', status: 'ERROR' as const, message: faults.map(({ text }) => text).join('; ') }]
+      : []),
+    ...(hasGate ? [{ name: GATE_CASE, status, message: describeDecision(decision) } as const] : []),
   ]
-  return faults.filter((fault) => fault !== false)
 }
 
 const TOTALS = ['tests', 'failures', 'errors', 'skipped', 'time'] as const
@@ -111,7 +107,7 @@ const TOTALS = ['tests', 'failures', 'errors', 'skipped', 'time'] as const
 function totalsOf(suite: JunitSuite): Record<(typeof TOTALS)[number], number> {
   const { header, outcomes = [] } = suite.results ?? {}
   const own = outcomes.filter(isOwn)
-  const statuses = [...own, ...faultsOf(suite)].map((each) => (isKnownFailure(each) ? 'SKIP' : each.status))
+  const statuses = [...own, ...addedCases(suite)].map((each) => (isKnownFailure(each) ? 'SKIP' : each.status))
   const having = (status: string): number => statuses.filter((each) => each === status).length
   const time = (Date.parse(header?.end_time ?? '') - Date.parse(header?.start_time ?? '')) / 1000 || 0
   return {
@@ -124,12 +120,12 @@ function totalsOf(suite: JunitSuite): Record<(typeof TOTALS)[number], number> {
 }
 
 function* testSuite(suite: JunitSuite): Generator<string> {
-  const { name, results } = suite
+  const { name, results, decision, hasGate } = suite
   yield `  <testsuite${attributes({ name, ...totalsOf(suite), ...(results && { timestamp: results.header.start_time }) })}>\n`
   if (results) {
     const { against, cost_usd } = results.header
     const marks = properties({
-      gate: decideGate(results).line,
+      gate: hasGate && `gate ${decision.passed ? 'passed' : 'failed'}: ${describeDecision(decision)}`,
       triggers: triggerSummary(results)?.line,
       against,
       cost_usd,
@@ -137,9 +133,15 @@ function* testSuite(suite: JunitSuite): Generator<string> {
     if (marks) yield `    ${marks}\n`
     yield* testCases(name, results)
   }
-  for (const { name: title, status, message } of faultsOf(suite)) {
+  for (const { name: title, status, message } of addedCases(suite)) {
     const tag = status === 'ERROR' ? 'error' : 'failure'
-    yield testCase(name, title, 0, [`<${tag}${attributes({ type: ERROR_NAMES[status], message })}/>`])
+    const isRed = status === 'ERROR' || status === 'FAIL'
+    yield testCase(
+      name,
+      title,
+      0,
+      isRed ? [`<${tag}${attributes({ type: ERROR_NAMES[status], message })}/>`] : [],
+    )
   }
   yield '  </testsuite>\n'
 }
@@ -153,13 +155,20 @@ function* testSuites(name: string, suites: JunitSuite[]): Generator<string> {
 }
 
 export function renderJunit(results: RunResults): Generator<string> {
-  const name = results.header.skill_name
-  return testSuites(name, [{ name, results }])
+  const { header, decision } = results
+  return testSuites(header.skill_name, [
+    { name: header.skill_name, decision, hasGate: isGated(decision), results },
+  ])
 }
 
-export function renderRepositoryJunit({ suites }: Repository): Generator<string> {
-  return testSuites(
-    'evalcase',
-    suites.map((suite) => ({ name: suiteName(suite), results: suite.run?.results, problem: suite.problem })),
-  )
+export function renderRepositoryJunit({ suites, decision }: Repository): Generator<string> {
+  const each = suites.map((suite) => ({
+    name: suiteName(suite),
+    decision: suite.decision,
+    hasGate: isGated(suite.decision),
+    results: suite.run?.results,
+  }))
+  const hasGate = each.some((suite) => suite.hasGate)
+  const whole = { name: 'all suites', decision, hasGate }
+  return testSuites('evalcase', each.length > 1 && addedCases(whole).length > 0 ? [...each, whole] : each)
 }

@@ -1,15 +1,27 @@
 // What went wrong in a case, as Markdown.
+
 import type { CaseResult } from '../results/case-result.js'
+import type { Decision } from '../results/store/schema/result.js'
 import { formatPlace, formatProblem } from '../system/place.js'
 import { count, shorten } from '../system/text.js'
 import { describeConversation, excerpt } from './conversation.js'
 import { testName } from './failure.js'
-import { describeState, whole } from './figures.js'
+import { describeState, notableReasons, whole } from './figures.js'
 import { fenced, fitting, inline } from './markdown-text.js'
 import { tellingTrial } from './pairs.js'
 
 export const MARKS = { PASS: '✅', FAIL: '❌', ERROR: '⚠️', SKIP: '⏭️' }
 const MOST_CHECKS = 20
+
+export function markOf({ passed }: { passed: boolean }): string {
+  return passed ? MARKS.PASS : MARKS.FAIL
+}
+
+export function reasonList(decision: Decision): string {
+  return notableReasons(decision)
+    .map((reason) => `- ${reason.rule === 'part' ? 'ℹ️' : markOf(reason)} ${inline(reason.text, 600)}`)
+    .join('\n')
+}
 
 /** The failed checks alone, and the same with the conversation. */
 export type Explanation = [short: string, long: string]

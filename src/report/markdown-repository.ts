@@ -3,17 +3,16 @@ import { isOwn, type Variant } from '../model/arm.js'
 import { baselineSamples, baselineTest } from '../results/compare/baseline.js'
 import { declineIn, movesOf, suiteName } from '../results/compare/sample.js'
 import { changeOf } from '../results/exact/interval.js'
-import { decideGate } from '../results/gate.js'
 import type { Repository } from '../results/repository/types.js'
-import { measure, rowsById, trialsOf } from '../results/samples.js'
+import { passRate } from '../results/samples.js'
 import { triggerSummary } from '../results/triggers.js'
 import { count } from '../system/text.js'
 import { describeMove } from './comparison-tables.js'
 import {
   describeCounts,
   describeExactTest,
-  describeSelection,
   dollars,
+  notableReasons,
   percent,
   summarizeTest,
   testNotes,
@@ -23,8 +22,9 @@ import {
   type Explanation,
   explain,
   leftOut,
-  MARKS,
+  markOf,
   needsAttention,
+  reasonList,
   whatWentWrong,
 } from './markdown-failures.js'
 import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
@@ -35,19 +35,13 @@ type Suite = Repository['suites'][number]
 
 const SMALLEST_MATRIX = 1000
 
-function suiteCells({ run, problem, passed, ...key }: Suite): string[] {
-  const name = `${passed ? MARKS.PASS : MARKS.FAIL} ${inline(suiteName(key))}`
+function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
+  const name = `${markOf(decision)} ${inline(suiteName(key))}`
   if (!run) return [name, '-', '-', '', '-', '-', inline(String(problem), 300)]
   const { header, counts, outcomes, summary } = run.results
-  const rows = [...rowsById(outcomes).values()]
-  const measures = measure(rows.map(trialsOf))
-  const gate = decideGate(run.results).line
   const notes = [
-    problem && inline(problem, 300),
-    !header.complete && '**incomplete**',
+    ...notableReasons(decision).map(({ text }) => inline(text, 300)),
     header.mixed && '**verdicts from before an edit**',
-    describeSelection(run.results),
-    gate && inline(gate, 300),
     triggerSummary(run.results)?.line,
     outcomes.some(({ replayed }) => replayed) && 'replayed',
     header.warnings.length > 0 && count(header.warnings.length, 'warning'),
@@ -55,7 +49,7 @@ function suiteCells({ run, problem, passed, ...key }: Suite): string[] {
   return [
     name,
     describeCounts(counts),
-    measures ? percent(measures.pass_rate) : '-',
+    percent(passRate(outcomes.filter(isOwn))),
     summary.exact_test === undefined ? '' : summarizeTest(summary.exact_test),
     whole(header.total_tokens),
     dollars(header.cost_usd),
@@ -83,10 +77,11 @@ function againstBaseline(suites: Suite[], room: number): [sentences: string, tab
   const test = baselineTest(suites)
   const samples = baselineSamples(suites)
   const decline = declineIn(samples)
+  const isDecided = suites.some(({ run }) => run?.results.header.fail_on_decline)
   const sentences = [
     test && `**Against ${baselineOf(suites)}, the pass rate changed by ${describeExactTest(test)}.**`,
     ...testNotes(test),
-    decline.found && `${MARKS.FAIL} ${inline(decline.found, 600)}`,
+    decline.found && !isDecided && inline(decline.found, 600),
   ]
   const rows = samples
     .flatMap((sample) =>
@@ -108,14 +103,14 @@ function explanationsOf({ run, ...key }: Suite): Explanation[] {
 }
 
 export function renderRepositoryMarkdown(repository: Repository): string[] {
-  const { counts, total_tokens, judge_tokens, cost_usd, matrices, passed } = repository
-  const urgency = (suite: Suite): number => (suite.problem === undefined ? Number(suite.passed) : -1)
+  const { counts, total_tokens, judge_tokens, cost_usd, matrices, decision } = repository
+  const urgency = (suite: Suite): number => (suite.problem === undefined ? Number(suite.decision.passed) : -1)
   const suites = repository.suites.toSorted((a, b) => urgency(a) - urgency(b))
   const unsound = suites.filter(
     ({ problem, run }) => problem !== undefined || !run?.results.header.complete,
   ).length
   const facts = [
-    `${whole(suites.filter((suite) => suite.passed).length)} of ${count(suites.length, 'suite')} passed`,
+    `${whole(suites.filter((suite) => suite.decision.passed).length)} of ${count(suites.length, 'suite')} passed`,
     count(total_tokens, 'token'),
     judge_tokens > 0 && count(judge_tokens, 'judge token'),
     `cost ${dollars(cost_usd)}`,
@@ -129,8 +124,9 @@ export function renderRepositoryMarkdown(repository: Repository): string[] {
     matrixRoom,
   )
   const blocks = [
-    `## ${passed ? MARKS.PASS : MARKS.FAIL} ${count(suites.length, 'suite')}: ${describeCounts(counts)}`,
+    `## ${markOf(decision)} ${count(suites.length, 'suite')}: ${describeCounts(counts)}`,
     unsound > 0 ? `**The results of ${count(unsound, 'suite')} are incomplete, damaged or missing.**` : '',
+    reasonList(decision),
     facts.filter(Boolean).join(' · '),
     sentences,
     suitesTable(suites, COMMENT_BUDGET * 0.55),

@@ -1,8 +1,7 @@
 // report.md, which fits a pull request comment: what needs attention comes first, and the rest is counted.
 import { armLabels, BASELINE, isOwn } from '../model/arm.js'
 import type { CaseResult } from '../results/case-result.js'
-import { decideGate } from '../results/gate.js'
-import { measure, trialsOf } from '../results/samples.js'
+import { measure, passRate, trialsOf } from '../results/samples.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { triggerSummary } from '../results/triggers.js'
 import { formatProblem } from '../system/place.js'
@@ -12,7 +11,6 @@ import {
   describeBaseline,
   describeCounts,
   describeScores,
-  describeSelection,
   describeState,
   describeTrialStats,
   dollars,
@@ -25,7 +23,9 @@ import {
   explain,
   leftOut,
   MARKS,
+  markOf,
   needsAttention,
+  reasonList,
   whatWentWrong,
 } from './markdown-failures.js'
 import { COMMENT_BUDGET, fitting, inline, tableHead, tableRow } from './markdown-text.js'
@@ -52,16 +52,15 @@ function caseCells({ id, title, own, baseline }: Pair): string[] {
 }
 
 function opening(results: RunResults): string[] {
-  const { header, counts, outcomes } = results
+  const { header, counts, outcomes, decision } = results
   const own = outcomes.filter(isOwn)
-  const measures = measure(own.map(trialsOf))
+  const rate = passRate(own)
   const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
   const replayed = own.filter((row) => row.replayed).length
   const facts = [
-    describeSelection(results),
     header.engine_name && `engine ${inline(header.engine_name)}`,
     header.model_name && `model ${inline(header.model_name)}`,
-    measures && `pass rate ${percent(measures.pass_rate)}`,
+    rate !== undefined && `pass rate ${percent(rate)}`,
     count(header.total_tokens, 'token'),
     header.judge_tokens > 0 && count(header.judge_tokens, 'judge token'),
     `cost ${dollars(header.cost_usd)}`,
@@ -71,13 +70,11 @@ function opening(results: RunResults): string[] {
   const warnings = header.warnings
     .slice(0, MOST_WARNINGS)
     .map((warning) => `- ${inline(formatProblem('', warning), 300)}`)
-  const gate = decideGate(results)
   return [
-    `## ${gate.passed ? MARKS.PASS : MARKS.FAIL} ${inline(header.skill_name)}: ${describeCounts(counts)}`,
-    header.complete ? '' : '**This run is incomplete: some of its cases have no result.**',
+    `## ${markOf(decision)} ${inline(header.skill_name)}: ${describeCounts(counts)}`,
+    reasonList(decision),
     header.mixed ? '**Some of its verdicts are from before an edit.**' : '',
     facts.filter(Boolean).join(' · '),
-    gate.line ? inline(gate.line, 600) : '',
     triggerSummary(results)?.line ?? '',
     describeBaseline(results, inline) ?? '',
     warnings.length > 0

@@ -3,7 +3,7 @@ import type { InferOutput } from 'valibot'
 import { answeredTurns, finalReply, type Turn, totalUsage } from '../model/recording.js'
 import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './store/attempt-record.js'
 import { attemptPath, type PlannedCase } from './store/run-folder.js'
-import type { rowSchema } from './store/schema/result.js'
+import type { ResultHeader, rowSchema } from './store/schema/result.js'
 import { sum, summarizeAssertions } from './summary.js'
 import { type TrialStats, trialStats } from './trial-stats.js'
 
@@ -17,6 +17,23 @@ type Texts = 'prompt' | 'response' | 'error' | 'judge_results' | 'turn_results' 
 
 /** A row without the texts that can be large. `pass_rate` is its shown trial's share of passed assertions. */
 export type CaseOutcome = Omit<CaseRow, Texts> & { pass_rate: number }
+
+/** All that a decision is made from. */
+export interface Verdicts {
+  header: ResultHeader
+  /** Every row, of both arms, without its texts. */
+  outcomes: CaseOutcome[]
+}
+
+type Marked = Pick<CaseRow, 'status' | 'known_failure'>
+
+export function isKnownFailure({ status, known_failure }: Marked): boolean {
+  return status === 'FAIL' && known_failure !== undefined
+}
+
+export function isRed(row: Marked): boolean {
+  return row.status === 'ERROR' || (row.status === 'FAIL' && !isKnownFailure(row))
+}
 
 export function outcomeOf(row: CaseRow): CaseOutcome {
   const { prompt, response, error, judge_results, turn_results, grading, ...outcome } = row

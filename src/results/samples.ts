@@ -1,7 +1,7 @@
 // Rows as samples of an agent: one a case, however many trials it had.
 import { OWN, type Variant } from '../model/arm.js'
 import { totalUsage } from '../model/recording.js'
-import { type CaseRow, countStatus, type TrialResult } from './case-result.js'
+import { type CaseRow, countStatus, isKnownFailure, type TrialResult } from './case-result.js'
 import type { Stratum, Tally } from './exact/tails.js'
 import { isGraded } from './store/attempt-record.js'
 import { mean, tokensOf } from './summary.js'
@@ -9,7 +9,7 @@ import { passRateOf } from './trial-stats.js'
 
 export type StoredTrial = Omit<TrialResult, 'pass_rate'>
 
-type Sampled = StoredTrial & Pick<CaseRow, 'trials'>
+type Sampled = StoredTrial & Pick<CaseRow, 'trials' | 'known_failure'>
 
 /** Time, tokens and cost are those of one attempt. */
 export interface Measures {
@@ -34,6 +34,19 @@ export function trialsOf({
 
 export function liveTrialsOf(row: Sampled): StoredTrial[] {
   return trialsOf(row).filter(({ replayed }) => !replayed)
+}
+
+/** The share of a case's trials that passed, in which an ERROR is no pass. A skip or a known failure has none. */
+function passedShare(row: Sampled): number | undefined {
+  if (row.status === 'SKIP' || isKnownFailure(row)) return undefined
+  const trials = trialsOf(row)
+  return countStatus(trials, 'PASS') / trials.length
+}
+
+/** The one meaning of "pass rate": the mean of the cases' shares of passed trials. */
+export function passRate(rows: Sampled[]): number | undefined {
+  const shares = rows.flatMap((row) => passedShare(row) ?? [])
+  return shares.length > 0 ? mean(shares) : undefined
 }
 
 function tallyOf(trials: Pick<StoredTrial, 'status'>[]): Tally {

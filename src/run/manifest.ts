@@ -24,7 +24,7 @@ export function suiteKey({ name, file, projectRoot, label }: SuiteIdentity, proj
 }
 
 export function planRun(
-  { suite, project }: RunPlan,
+  { suite, project, options, awaitsMerge }: RunPlan,
   redactor: Redactor,
   selected: ReadonlySet<string>,
   runId: string,
@@ -55,6 +55,8 @@ export function planRun(
     run_id: runId,
     against: suite.against?.value,
     gate: suite.gate && { min_pass_rate: suite.gate.minPassRate },
+    fail_on_decline: options.failOnDecline || undefined,
+    awaits_merge: awaitsMerge || undefined,
     engine_name: suite.engine.name,
     model_name: redactor.text(modelLabel(suite.engine.connection)),
     start_time: new Date().toISOString(),

@@ -64,12 +64,13 @@ function mergeManifests(parts: ShardRun[]): Manifest {
 export async function mergeShards(
   output: OutputLocation,
   parts: ShardRun[],
-  ofMerge: Pick<Manifest, 'run_id' | 'mixed' | 'gate'> = {},
+  ofMerge: Pick<Manifest, 'run_id' | 'mixed' | 'gate' | 'fail_on_decline'> = {},
 ): Promise<{ folder: string; manifest: Manifest; results: RunResults }> {
   const { end, length } = busyTime(parts)
   const manifest: Manifest = {
     ...mergeManifests(parts),
     ...ofMerge,
+    awaits_merge: undefined,
     start_time: new Date(end - length).toISOString(),
   }
   if (parts.some((part) => part.manifest.mixed)) manifest.mixed = true

@@ -13,4 +13,6 @@ export interface RunPlan {
   scratch: string
   /** The cases to replay although `options.replay` is not set. */
   replayIds?: ReadonlySet<string>
+  /** The run is a shard whose blob report will be merged with the others'. */
+  awaitsMerge?: boolean
 }

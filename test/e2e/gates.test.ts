@@ -1,6 +1,8 @@
+import { readdirSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { createProject, vitestConfig } from '../support/project.js'
 import { contains, suiteFiles } from '../support/suite.js'
+import { parseXml } from '../support/xml.js'
 
 const [GOOD, BAD] = [contains('hi'), contains('bye')]
 const GATED = {
@@ -35,8 +37,23 @@ test.each([
     },
   ],
 ])('a gate that is met does not hide %s', async (_, files) => {
-  const { code, out } = await createProject({ ...suiteFiles(GATED), ...files }).vitest(['run'])
-  expect([code, out]).toEqual([1, expect.stringContaining('meets the gate')])
+  const project = createProject({ ...suiteFiles(GATED), ...files })
+  const { code, out } = await project.vitest(['run'])
+  const folder = readdirSync(project.path('.evalcase')).find((name) => name.startsWith('demo'))
+  const rate = project
+    .results(`.evalcase/${folder}`)
+    .result.decision.reasons.find(({ rule }) => rule === 'min_pass_rate')
+  expect([code, rate.passed]).toEqual([1, true])
+  expect(out).toMatch(/evalcase: (failed: |the exit code is 1 all the same)/)
+})
+
+test("Vitest's own JUnit has a test case for the gate", async () => {
+  const project = createProject(suiteFiles({ ...GATED, cases: { a: BAD, b: GOOD } }))
+  await project.vitest(['run', '--reporter=junit', '--outputFile.junit=junit.xml'])
+  const { named } = parseXml(project.read('junit.xml'))
+  expect(named('testsuites')[0].attributes).toMatchObject({ tests: '3', failures: '2' })
+  expect(named('testcase').at(-1).attributes.name).toBe('the gate')
+  expect(named('failure').at(-1).attributes.message).toBe('pass rate 50% is below the gate of 75%')
 })
 
 test('with shards, the merge decides the gate', async () => {

@@ -66,7 +66,13 @@ test('any text gives well-formed XML, with one element for each case and outcome
       )
       const header = { skill_name, start_time: '2026-01-01T00:00:00Z', end_time: null, complete: true }
       const xml = [
-        ...renderJunit({ header, counts, outcomes: results.map(({ row }) => row), cases: () => results }),
+        ...renderJunit({
+          header,
+          counts,
+          decision: { passed: true, reasons: [] },
+          outcomes: results.map(({ row }) => row),
+          cases: () => results,
+        }),
       ].join('')
       const { named } = parseXml(xml)
 

@@ -18,7 +18,7 @@ test('shows failures first, with trials and replays marked', () => {
   const [markdown] = renderMarkdown(open([row('fine', 'P', { replayed: true }), row('shaky', 'PFPEP')]))
   expect(markdown).toContain('1 flaky · 1 replayed')
   expect(markdown.match(/^\| `.*/gm)).toEqual([
-    '| `shaky` | ❌ FAIL 3/5, 1 error, flaky | pass rate 75% (95% interval 30% to 95%), pass@3 100%, pass^3 25% | 1.0 s | 100 |',
+    '| `shaky` | ❌ FAIL 3/5, 1 error, flaky | 75% of the verdicts are PASS (95% interval 30% to 95%), pass@3 100%, pass^3 25% | 1.0 s | 100 |',
     '| `fine` | ✅ PASS, replayed |  | 1.0 s | 100 |',
   ])
   expect(markdown).toContain('- `the reply should contain "refund"`')
@@ -26,7 +26,7 @@ test('shows failures first, with trials and replays marked', () => {
 
 test('an incomplete run is not green', () => {
   expect(renderMarkdown(open({ a: 'P' }, { complete: false }))[0]).toMatch(
-    /^## ❌.*\n\n\*\*This run is incomplete/,
+    /^## ❌.*\n\n- ❌ `the run is incomplete/,
   )
 })
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { renderJunit } from '../../src/report/junit.js'
 import { renderMarkdown } from '../../src/report/markdown.js'
-import { decideGate } from '../../src/results/gate.js'
+import { describeDecision } from '../../src/results/decision.js'
 import { readResultFile, resultsOf } from '../../src/results/store/result-file.js'
 import { triggerSummary } from '../../src/results/triggers.js'
 import { createProject } from '../support/project.js'
@@ -52,11 +52,12 @@ test.each([
     '100%',
   ],
 ])('a gate when %s', (_, rows, header, passed, words) => {
-  expect(decideGate(open(rows, header))).toMatchObject({ passed, line: expect.stringContaining(words) })
+  const { decision } = open(rows, header)
+  expect([decision.passed, describeDecision(decision)]).toEqual([passed, expect.stringContaining(words)])
 })
 
 test('without a gate, only a known failure may fail', () => {
-  const passes = (rows) => decideGate(open(rows)).passed
+  const passes = (rows) => open(rows).decision.passed
   expect([[known('F')], [known('E')], { a: 'F' }, { a: 'P', b: 'S' }].map(passes)).toEqual([
     true,
     false,
@@ -89,7 +90,7 @@ test('Markdown and JUnit show the gate, known failures, triggers, scores, cost a
   for (const part of [
     '## ✅',
     'cost unknown',
-    'gate passed: pass rate 50%',
+    '✅ `pass rate 50% meets the gate',
     'used 0/1 when it should be',
     'Against `<b>@main`, the pass rate changed by +100 points',
     '| At `<b>@main` | Score |',
@@ -97,7 +98,7 @@ test('Markdown and JUnit show the gate, known failures, triggers, scores, cost a
     'Known failure: `no refunds yet`',
   ])
     expect(markdown).toContain(part)
-  expect(named('testsuite')[0].attributes).toMatchObject({ tests: '3', failures: '1', skipped: '1' })
+  expect(named('testsuite')[0].attributes).toMatchObject({ tests: '4', failures: '1', skipped: '1' })
   expect(named('skipped')[0].attributes.message).toBe('known failure: no refunds yet')
   expect(
     Object.fromEntries(named('property').map(({ attributes }) => [attributes.name, attributes.value])),
@@ -108,5 +109,5 @@ test('Markdown and JUnit show the gate, known failures, triggers, scores, cost a
     cost_usd: '0.0123',
     trigger: 'should',
   })
-  expect(junit(0.9).named('failure').at(-1).attributes.message).toContain('gate failed')
+  expect(junit(0.9).named('failure').at(-1).attributes.message).toContain('is below the gate of 90%')
 })

@@ -4,7 +4,6 @@ import { comparisonMarkdown, comparisonText } from '../../src/report/comparison-
 import { renderRepositoryJunit } from '../../src/report/junit.js'
 import { renderRepositoryMarkdown } from '../../src/report/markdown-repository.js'
 import { matrixText } from '../../src/report/matrix.js'
-import { decideDecline } from '../../src/results/compare/baseline.js'
 import { compareSources } from '../../src/results/compare/compare.js'
 import { expectSuites } from '../../src/results/repository/expected.js'
 import { entryOf, repositoryOf } from '../../src/results/repository/repository.js'
@@ -34,7 +33,7 @@ function store(output, key, rows, header) {
 
 const open = (path) => repositoryOf(readSource(path).suites.map(entryOf))
 const verdicts = ({ suites }) =>
-  suites.map(({ skill_name, passed, problem }) => [skill_name, problem ?? passed])
+  suites.map(({ skill_name, decision, problem }) => [skill_name, problem ?? decision.passed])
 const compare = (before, after, gates) =>
   compareSources(
     { ...readSource(before.folder), label: 'main' },
@@ -70,7 +69,10 @@ test("an output folder is each suite's newest run, among them the release's and 
   const repository = open(output.folder)
   const { named } = parseXml([...renderRepositoryJunit(repository)].join(''))
 
-  expect(repository).toMatchObject({ passed: false, counts: { PASS: 3, FAIL: 2, ERROR: 2, SKIP: 1 } })
+  expect(repository).toMatchObject({
+    decision: { passed: false },
+    counts: { PASS: 3, FAIL: 2, ERROR: 2, SKIP: 1 },
+  })
   expect(named('testsuites')[0].attributes).toMatchObject({ tests: '8', failures: '2', errors: '2' })
   expect(named('testsuite').map(({ attributes }) => attributes.name)).toContain('a (a/evals/eval.yaml)')
   expect(compare(output, output, { failOnRegression: true })).toMatchObject({
@@ -92,7 +94,9 @@ test.each([
   project.write({ [`out/old/iteration-1/${file}`]: '{' })
   const repository = open(project.path('out'))
 
-  expect(repository.suites).toMatchObject([{ passed: false, problem: expect.stringContaining(problem) }])
+  expect(repository.suites).toMatchObject([
+    { decision: { passed: false }, problem: expect.stringContaining(problem) },
+  ])
   expect(Object.values(repository.counts).reduce((a, b) => a + b)).toBe(rows)
   expect(renderRepositoryMarkdown(repository)[0]).toContain(problem)
 })
@@ -259,12 +263,18 @@ test('a run against a ref fails on a real fall, also when it is replayed, and wh
       row('x', fresh, { replayed }),
       ...(old ? [row('x', old, { configuration: 'without_skill' })] : []),
     ]
-    store(output, keyOf('a'), rows, header)
-    return decideDecline(open(output.folder).suites)
+    store(output, keyOf('a'), rows, { ...header, fail_on_decline: true })
+    return open(output.folder).decision.reasons.find(({ rule }) => rule === 'decline')
   }
   expect(decide('PPPPP', 'PPPFF').passed).toBe(true)
-  expect(decide('PPPPP', 'FFFFF').line).toContain('failed: the pass rate fell')
-  expect(decide('PPPPP', 'FFFFF', { replayed: true }).line).toContain('failed: the pass rate fell')
+  expect(decide('PPPPP', 'FFFFF')).toMatchObject({
+    passed: false,
+    text: expect.stringContaining('the pass rate fell'),
+  })
+  expect(decide('PPPPP', 'FFFFF', { replayed: true })).toMatchObject({
+    passed: false,
+    text: expect.stringContaining('the pass rate fell'),
+  })
   expect([
     decide('PP', 'EE'),
     decide('EE', 'PP'),

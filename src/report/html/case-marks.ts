@@ -1,6 +1,5 @@
 // What a case's line and its top say of it, on any page.
-import type { CaseOutcome, CaseResult } from '../../results/case-result.js'
-import { isKnownFailure } from '../../results/gate.js'
+import { type CaseOutcome, type CaseResult, isKnownFailure } from '../../results/case-result.js'
 import { mean } from '../../results/summary.js'
 import { count } from '../../system/text.js'
 import { isToolFailure } from '../causes.js'

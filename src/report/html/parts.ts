@@ -1,5 +1,7 @@
 // The pieces that the tops of all pages are built from.
+import type { Decision } from '../../results/store/schema/result.js'
 import { capitalized, count } from '../../system/text.js'
+import { notableReasons } from '../figures.js'
 import { cellText, type Table } from '../tables.js'
 import { type Content, html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
@@ -43,6 +45,17 @@ export function folded<T>(items: T[], noun: string, show: (some: T[]) => Content
 export function alarms(texts: Content[]): Content {
   const list = (some: Content[]): Markup => html`${some.map((text) => html`<p>${text}</p>`)}`
   return texts.length > 0 && html`<div class="card alarm">${folded(texts, 'problem', list)}</div>`
+}
+
+/** Why the run passed or failed, where the counts do not say it. What the alarms say is left to them. */
+export function reasonCard(decision: Decision): Content {
+  const lines = notableReasons(decision)
+    .filter(({ rule }) => rule !== 'results')
+    .map(({ rule, passed, text }) => {
+      const mark = rule === 'part' ? badge({ text: 'PART', tone: 'SKIP' }) : verdictBadge(passed)
+      return html`<p>${mark} ${sentence(text)}</p>`
+    })
+  return lines.length > 0 && html`<div class="card lines">${lines}</div>`
 }
 
 export interface Grid {

@@ -3,18 +3,16 @@
 import { baselineSamples, baselineTest } from '../../results/compare/baseline.js'
 import { declineIn } from '../../results/compare/sample.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
-import { decideGate } from '../../results/gate.js'
 import type { Repository } from '../../results/repository/types.js'
-import { measure, trialsOf } from '../../results/samples.js'
+import { measure, passRate, trialsOf } from '../../results/samples.js'
 import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
-import type { RunResults } from '../../results/store/stored-run.js'
 import { count } from '../../system/text.js'
 import {
   describeCounts,
   describeExactTest,
-  describeSelection,
   dollars,
   duration,
+  notableReasons,
   percent,
   testNotes,
   whole,
@@ -23,7 +21,18 @@ import { addressOf, caseList, type ListedCase } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { type Content, html, type Markup, page } from './markup.js'
 import { matrixSection } from './matrix.js'
-import { ALL_SUITES, alarms, badge, grid, heading, overview, panel, sentence, verdictBadge } from './parts.js'
+import {
+  ALL_SUITES,
+  alarms,
+  badge,
+  grid,
+  heading,
+  overview,
+  panel,
+  reasonCard,
+  sentence,
+  verdictBadge,
+} from './parts.js'
 import { RUN_FILTERS, runCases } from './run-cases.js'
 import { describeStart, flawsOf, headline, runSummary } from './run-summary.js'
 import { type WithPath, withPaths } from './suite-path.js'
@@ -35,38 +44,29 @@ function isWhole({ run, problem }: Suite): boolean {
   return !problem && run !== undefined && flawsOf(run.results).length === 0
 }
 
-function stateBadge({ run, problem, passed }: Suite): Markup {
+function stateBadge({ run, problem, decision }: Suite): Markup {
   if (problem) return badge({ text: run ? 'DAMAGED' : 'NO RESULT', tone: 'FAIL' })
-  return run?.results.header.complete ? verdictBadge(passed) : badge({ text: 'INCOMPLETE', tone: 'FAIL' })
+  return run?.results.header.complete
+    ? verdictBadge(decision.passed)
+    : badge({ text: 'INCOMPLETE', tone: 'FAIL' })
 }
 
 function suiteLink(suite: Suite): Markup {
   return html`<a href="${addressOf({ suite: suite.path })}">${suite.path}</a>`
 }
 
-/** A gate has a rate of its own, in which errors count and known failures do not. */
-function gateNote(results: RunResults): Content {
-  const [{ gate }, { rate }] = [results.header, decideGate(results)]
-  if (!gate || rate === null) return false
-  return html`<div class="muted small">gate: ${percent(rate)}, needs ${percent(gate.min_pass_rate)}</div>`
-}
-
 function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
   const results = suite.run?.results
   const measures = results && measure(ownRows(results.outcomes).map(trialsOf))
   const test = results?.summary.exact_test
-  const selection = results && describeSelection(results)
+  const notes = notableReasons(suite.decision)
+    .filter(({ rule, passed }) => rule === 'part' || (!passed && rule !== 'results'))
+    .map(({ text }) => html`<p class="muted small">${sentence(text)}</p>`)
   return [
     stateBadge(suite),
-    html`${suiteLink(suite)} <span class="muted small">${suite.skill_name}</span>`,
-    results
-      ? [
-          passedOfAll(results.counts),
-          isWhole(suite) && statusBar(results.counts),
-          selection && html`<div class="muted small">${selection}</div>`,
-        ]
-      : '-',
-    [measures ? percent(measures.pass_rate) : '-', results && gateNote(results)],
+    html`${suiteLink(suite)} <span class="muted small">${suite.skill_name}</span>${notes}`,
+    results ? [passedOfAll(results.counts), isWhole(suite) && statusBar(results.counts)] : '-',
+    percent(passRate(ownRows(results?.outcomes ?? []))),
     ...(hasBaselines ? [test ? badge(changeLabel(test, isWhole(suite))) : '-'] : []),
     measures ? duration(measures.seconds) : '-',
     measures ? whole(measures.tokens) : '-',
@@ -96,15 +96,19 @@ function suiteTable(suites: Suite[]): Markup {
 
 function baselineVerdict(suites: Suite[], test: ExactTest): Content {
   const { found } = declineIn(baselineSamples(suites))
+  const isDecided = suites.some(({ run }) => run?.results.header.fail_on_decline)
   const said = [
     `Against the baseline, the pass rate changed by ${describeExactTest(test)}.`,
     ...testNotes(test),
   ]
-  return [verdictCard(said.join(' '), test, suites.every(isWhole)), alarms(found ? [sentence(found)] : [])]
+  return [
+    verdictCard(said.join(' '), test, suites.every(isWhole)),
+    alarms(found && !isDecided ? [sentence(found)] : []),
+  ]
 }
 
 function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
-  const { counts, matrices, passed } = repository
+  const { counts, matrices, decision } = repository
   const runs = suites.flatMap(({ run }) => run?.results ?? [])
   const problems = suites.flatMap((suite) =>
     (suite.run ? flawsOf(suite.run.results, suite.problem) : [suite.problem]).map(
@@ -114,18 +118,19 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
   const starts = runs.flatMap(({ header }) => describeStart(header.start_time) ?? []).sort()
   const refs = new Set(runs.flatMap(({ header }) => header.against ?? []))
   const test = baselineTest(suites)
-  const green = suites.filter((suite) => suite.passed).length
+  const green = suites.filter((suite) => suite.decision.passed).length
   const title = `${whole(green)} of ${count(suites.length, 'suite')} passed`
   return panel('', [
     heading(
       'evalcase report',
-      [title, ' ', verdictBadge(passed)],
+      [title, ' ', verdictBadge(decision.passed)],
       [
         refs.size > 0 && `against ${[...refs].join(', ')}`,
         [...new Set([starts[0], starts.at(-1)])].join(' to '),
       ],
     ),
     alarms(problems),
+    reasonCard(decision),
     overview(headline(counts, test, suites.every(isWhole)), [
       tiles(
         counts,
@@ -143,14 +148,14 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
 function suitePanel(suite: Suite): Markup {
   const { run, problem, skill_name } = suite
   const content = run
-    ? runSummary(run.results, run.folder, { above: ALL_SUITES, problem })
+    ? runSummary(run.results, run.folder, { above: ALL_SUITES, problem, decision: suite.decision })
     : [heading(ALL_SUITES, [skill_name, ' ', stateBadge(suite)], [suite.path]), alarms([problem])]
   return panel(suite.path, content)
 }
 
 /** What cannot be read comes first, then what failed. */
 function urgencyOf(suite: Suite): number {
-  return 2 * Number(!isWhole(suite)) + Number(!suite.passed)
+  return 2 * Number(!isWhole(suite)) + Number(!suite.decision.passed)
 }
 
 export function renderRepositoryHtml(repository: Repository, target: string): string[] {
@@ -175,7 +180,7 @@ export function renderRepositoryHtml(repository: Repository, target: string): st
     onTop: ['Failed', 'Errors'],
     feedback: { format_version: FORMAT_VERSION },
   })
-  const red = suites.filter(({ passed }) => !passed).length
+  const red = suites.filter(({ decision }) => !decision.passed).length
   const title = `${whole(red)} of ${count(suites.length, 'suite')} failed: ${describeCounts(repository.counts)}`
   return [page(title, html`${repositoryPanel(repository, suites)}${suites.map(suitePanel)}${list}`)]
 }

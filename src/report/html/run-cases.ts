@@ -1,8 +1,7 @@
 // The cases of a run, for the list.
 import { armLabels, BASELINE, OWN } from '../../model/arm.js'
-import type { CaseResult } from '../../results/case-result.js'
+import { type CaseResult, isKnownFailure } from '../../results/case-result.js'
 import { checkChanges } from '../../results/compare/evidence.js'
-import { isKnownFailure } from '../../results/gate.js'
 import { trialsOf } from '../../results/samples.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { passRateOf } from '../../results/trial-stats.js'

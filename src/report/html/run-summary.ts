@@ -1,16 +1,17 @@
 // The top of the report of one suite's run.
+
 import { basename, resolve } from 'node:path'
 import type { ExactTest } from '../../results/exact/exact-test.js'
-import { decideGate } from '../../results/gate.js'
+import type { Decision } from '../../results/store/schema/result.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { iterationOf } from '../../results/trend.js'
 import { triggerSummary } from '../../results/triggers.js'
 import { formatProblem } from '../../system/place.js'
 import { count } from '../../system/text.js'
-import { describeBaseline, describeSelection } from '../figures.js'
+import { describeBaseline } from '../figures.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { type Content, html, type Markup } from './markup.js'
-import { alarms, badge, heading, overview, sentence, verdictBadge } from './parts.js'
+import { alarms, badge, heading, overview, reasonCard, sentence, verdictBadge } from './parts.js'
 import { clip } from './room.js'
 import { passedOfAll, tiles } from './tiles.js'
 
@@ -21,6 +22,8 @@ export interface RunSummaryParts {
   /** Why some of its results cannot be read. */
   problem?: string
   charts?: Content
+  /** The suite's decision in a report of several, where it is not the run's own. */
+  decision?: Decision
 }
 
 /** What keeps a run from standing for its suite. */
@@ -40,11 +43,10 @@ export function describeStart(start_time: string): string | undefined {
     : `${started.toISOString().slice(0, 16).replace('T', ' ')} UTC`
 }
 
-function factsOf({ header, counts }: RunResults, folder: string): (string | false | undefined)[] {
+function factsOf({ header }: RunResults, folder: string): (string | false | undefined)[] {
   return [
     iterationOf(folder) !== undefined && basename(resolve(folder)),
     header.eval_file,
-    describeSelection({ header, counts }),
     header.engine_name && `engine ${header.engine_name}`,
     header.model_name && `model ${header.model_name}`,
     header.against !== undefined && `against ${header.against}`,
@@ -75,23 +77,18 @@ function warningList({ header: { warnings } }: RunResults): Content {
 export function runSummary(
   results: RunResults,
   folder: string,
-  { above, problem, charts }: RunSummaryParts,
+  { above, problem, charts, decision = results.decision }: RunSummaryParts,
 ): Markup {
   const { header, counts, outcomes, summary } = results
-  const gate = decideGate(results)
   const triggers = triggerSummary(results)
   const baseline = describeBaseline(results)
   const flaws = flawsOf(results, problem)
-  const lines = [
-    gate.line && html`<p>${verdictBadge(gate.passed)} ${sentence(gate.line)}</p>`,
-    triggers && html`<p>${sentence(triggers.line)}</p>`,
-  ].filter(Boolean)
-  return html`${heading(above, [header.skill_name, ' ', verdictBadge(gate.passed && !problem)], factsOf(results, folder))}
-${alarms(flaws)}
+  return html`${heading(above, [header.skill_name, ' ', verdictBadge(decision.passed)], factsOf(results, folder))}
+${alarms(flaws)}${reasonCard(decision)}
 ${overview(headline(counts, summary.exact_test, flaws.length === 0), [
   tiles(counts, outcomes, header, !problem && header.complete),
   baseline && verdictCard(baseline, summary.exact_test, flaws.length === 0),
-  lines.length > 0 && html`<div class="card lines">${lines}</div>`,
+  triggers && html`<div class="card lines"><p>${sentence(triggers.line)}</p></div>`,
   warningList(results),
   charts,
 ])}`

@@ -1,11 +1,10 @@
 // The figures of a run, or of all the suites of a repository.
 
 import { isOwn } from '../../model/arm.js'
-import type { CaseOutcome } from '../../results/case-result.js'
-import { isKnownFailure } from '../../results/gate.js'
-import { measure, trialsOf } from '../../results/samples.js'
+import { type CaseOutcome, isKnownFailure } from '../../results/case-result.js'
+import { measure, passRate, trialsOf } from '../../results/samples.js'
 import type { Status } from '../../results/store/attempt-record.js'
-import type { ResultHeader } from '../../results/store/stored-run.js'
+import type { ResultHeader } from '../../results/store/schema/result.js'
 import { count } from '../../system/text.js'
 import { describeCounts, dollars, duration, percent, whole } from '../figures.js'
 import { html, type Markup } from './markup.js'
@@ -58,11 +57,7 @@ export function tiles(
       `${describeCounts(counts)}${marked.length > 0 ? ` (${marked.join(', ')})` : ''}`,
       isWhole ? statusBar(counts) : html`<p class="FAIL toned">Some results are missing.</p>`,
     ),
-    tile(
-      'Pass rate',
-      measures ? percent(measures.pass_rate) : '-',
-      'of the attempts with a verdict, each case weighing the same',
-    ),
+    tile('Pass rate', percent(passRate(own)), 'each case weighs the same, and an error is no pass'),
     tile(
       'Time per attempt',
       measures ? duration(measures.seconds) : '-',

@@ -1,8 +1,7 @@
 // The gates of a comparison. One that cannot be checked fails.
 import { count } from '../../system/text.js'
-import type { CaseOutcome } from '../case-result.js'
-import { isKnownFailure } from '../gate.js'
-import type { ResultHeader } from '../store/stored-run.js'
+import { type CaseOutcome, isKnownFailure } from '../case-result.js'
+import type { ResultHeader } from '../store/schema/result.js'
 import { sum } from '../summary.js'
 import { type Decline, type Sample, suiteName, testedCases } from './sample.js'
 import type { Contrast, GateResult, Gates } from './types.js'

@@ -1,11 +1,10 @@
 // The trials that two sides give for a test, and what they say about a decline.
 
 import { count, nameSome } from '../../system/text.js'
-import type { CaseOutcome } from '../case-result.js'
+import { type CaseOutcome, isKnownFailure } from '../case-result.js'
 import { findDeclines } from '../exact/decline.js'
 import { changeOf } from '../exact/interval.js'
 import type { Stratum } from '../exact/tails.js'
-import { isKnownFailure } from '../gate.js'
 import { liveTrialsOf, stratumOf, trialsOf } from '../samples.js'
 import { isGraded } from '../store/attempt-record.js'
 import type { SuiteKey } from '../store/run-folder.js'

@@ -94,12 +94,11 @@ export function readExpected(outputFolder: string): (Expected | StoredFileError)
   return names.flatMap((name) => orDamage(() => readStored(join(folder, name), expectedSchema)) ?? [])
 }
 
-/** The suites that were to run together with `stored`, and are not among them. */
-export function missingBeside(outputFolder: string, stored: SuiteEntry[]): SuiteEntry[] {
-  const runIds = new Set(stored.flatMap(({ run }) => run?.results.header.run_id ?? []))
+/** The suites that the run `runId` was to store, and that are not among `stored`. */
+export function missingBeside(outputFolder: string, stored: SuiteKey[], runId: string): SuiteEntry[] {
   const present = new Set(stored.map(namedId))
   return readExpected(outputFolder).flatMap((each) => {
-    if (each instanceof StoredFileError || !runIds.has(each.run_id ?? '')) return []
+    if (each instanceof StoredFileError || each.run_id !== runId) return []
     const problem = leftNoResults(each.since ?? each.time)
     return each.suites.flatMap((suite) => (present.has(namedId(suite)) ? [] : { ...suite, problem }))
   })

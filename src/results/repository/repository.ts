@@ -4,7 +4,7 @@ import { dirname } from 'node:path'
 import { isOwn } from '../../model/arm.js'
 import { totalUsage } from '../../model/recording.js'
 import { countStatuses } from '../case-result.js'
-import { decideGate } from '../gate.js'
+import { decideRun, decisionOfSuite } from '../decision.js'
 import { findDamagedAttempt, resultsOf } from '../store/result-file.js'
 import type { SuiteKey } from '../store/run-folder.js'
 import { sum } from '../summary.js'
@@ -26,11 +26,9 @@ function inOrder(entries: SuiteEntry[]): SuiteEntry[] {
   return entries.toSorted((a, b) => byEvalFile(a, b) || rank(a) - rank(b))
 }
 
-export function repositoryOf(entries: SuiteEntry[]): Repository {
-  const suites = inOrder(entries).map((entry) => ({
-    ...entry,
-    passed: entry.problem === undefined && entry.run !== undefined && decideGate(entry.run.results).passed,
-  }))
+/** A run that has just ended gives its `decision`, which may be over more than these suites. */
+export function repositoryOf(entries: SuiteEntry[], decision = decideRun(entries)): Repository {
+  const suites = inOrder(entries).map((entry) => ({ ...entry, decision: decisionOfSuite(entry) }))
   const runs = suites.flatMap(({ run }) => run?.results ?? [])
   const outcomes = runs.flatMap((results) => results.outcomes)
   return {
@@ -40,7 +38,7 @@ export function repositoryOf(entries: SuiteEntry[]): Repository {
     total_tokens: sum(runs.map(({ header }) => header.total_tokens)),
     judge_tokens: sum(runs.map(({ header }) => header.judge_tokens)),
     cost_usd: totalUsage(outcomes).cost_usd,
-    passed: suites.length > 0 && suites.every(({ passed }) => passed),
+    decision,
   }
 }
 

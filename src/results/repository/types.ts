@@ -5,6 +5,7 @@ import type { ExactTest } from '../exact/exact-test.js'
 import type { Measures } from '../samples.js'
 import type { Status } from '../store/attempt-record.js'
 import type { SuiteKey } from '../store/run-folder.js'
+import type { Decision } from '../store/schema/result.js'
 import type { RunResults } from '../store/stored-run.js'
 
 /** At least one of `run` and `problem` is there. */
@@ -38,7 +39,7 @@ export interface MatrixTable {
 
 export interface Repository {
   /** By eval file, and a matrix's cells in its order. */
-  suites: (SuiteEntry & { passed: boolean })[]
+  suites: (SuiteEntry & { decision: Decision })[]
   matrices: MatrixTable[]
   /** Of the `with_skill` rows of all suites. */
   counts: Record<Status, number>
@@ -46,5 +47,5 @@ export interface Repository {
   judge_tokens: number
   /** Absent when it is not known for every suite. */
   cost_usd?: number
-  passed: boolean
+  decision: Decision
 }

@@ -12,17 +12,9 @@ import { trialStats } from '../trial-stats.js'
 import { type AttemptRecord, FORMAT_VERSION, isGraded } from './attempt-record.js'
 import { readCheckedFile } from './checked-file.js'
 import { type Manifest, RESULT_FILE } from './run-folder.js'
-import { resultSchema, rowSchema } from './schema/result.js'
+import { type ResultHeader, resultSchema, rowSchema } from './schema/result.js'
 import { orDamage, StoredFileError } from './stored-file.js'
-import {
-  headerOf,
-  type ResultHeader,
-  type RunResults,
-  readAttempt,
-  readCase,
-  readManifest,
-  runResults,
-} from './stored-run.js'
+import { headerOf, type RunResults, readAttempt, readCase, readManifest, runResults } from './stored-run.js'
 
 export interface ResultFile {
   file: string

@@ -1,6 +1,6 @@
 // Writes the files of a run: run.json, result.json and benchmark.json.
 
-import { renameSync, rmSync } from 'node:fs'
+import { copyFileSync, renameSync, rmSync, statSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Variant } from '../../model/arm.js'
 import { jsonPieces, type Piece, toJsonFile } from '../../system/json-file.js'
@@ -8,8 +8,10 @@ import type { Problem } from '../../system/place.js'
 import { writeJsonFile, writePieces } from '../../system/write-file.js'
 import type { CaseResult } from '../case-result.js'
 import { type CaseTotals, totalsOfCase } from '../case-totals.js'
+import { decideSuite } from '../decision.js'
 import { sum } from '../summary.js'
 import { MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
+import type { Decision } from './schema/result.js'
 import { foldRun, headerOf, type RunResults, readCase } from './stored-run.js'
 
 /** In characters. A row that ends ahead of its turn and finds no room is read back from its attempts. */
@@ -31,8 +33,14 @@ const keyOf = (id: string, variant: Variant): string => `${variant} ${id}`
 
 export function beginRun(folder: string, manifest: Manifest): void {
   writeJsonFile(join(folder, MANIFEST_FILE), manifest)
-  const header = headerOf(manifest, [], { end_time: null, warnings: [] })
-  writeJsonFile(join(folder, RESULT_FILE), { ...header, complete: false, case_results: [] })
+  const header = { ...headerOf(manifest, [], { end_time: null, warnings: [] }), complete: false }
+  const decision = decideSuite({ header, outcomes: [] })
+  writeJsonFile(join(folder, RESULT_FILE), { ...header, decision, case_results: [] })
+}
+
+/** The decision is the last key of result.json, so that it can be replaced without reading the rows. */
+function endOfFile(decision: Decision): string {
+  return `,${toJsonFile({ decision }).slice(1)}`
 }
 
 /** Builds result.json while the cases end, so that the end of a run need not read them all again. */
@@ -113,10 +121,24 @@ export class RunWriter {
     const ending = { end_time: endTime, warnings }
     const results = foldRun(this.folder, this.manifest, this.#written, ending)
     const { format_version, skill_name, ...rest } = results.header
-    this.#unsaved.push(`\n  ],${toJsonFile(rest).slice(1)}`)
+    this.#unsaved.push(
+      `\n  ],${toJsonFile(rest)
+        .slice(1)
+        .replace(/\n}\n$/, '')}`,
+    )
     this.#save()
-    renameSync(this.#draft, join(this.folder, RESULT_FILE))
-    return results
+    const [file, length] = [join(this.folder, RESULT_FILE), statSync(this.#draft).size]
+    const endWith = (decision: Decision): void => {
+      writePieces(this.#draft, 'a', [endOfFile(decision)])
+      renameSync(this.#draft, file)
+    }
+    endWith(results.decision)
+    const storeDecision = (decision: Decision): void => {
+      copyFileSync(file, this.#draft)
+      truncateSync(this.#draft, length)
+      endWith(decision)
+    }
+    return { ...results, storeDecision }
   }
 
   /** Reads from their attempts the cases that were not added. `warnings` are those of no single attempt. */

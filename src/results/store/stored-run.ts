@@ -6,28 +6,32 @@ import { isOwn, type Variant } from '../../model/arm.js'
 import { totalUsage } from '../../model/recording.js'
 import type { Problem } from '../../system/place.js'
 import { type RunSummary, summarizeRun } from '../benchmark.js'
-import { type CaseOutcome, type CaseResult, countStatuses, foldTrials } from '../case-result.js'
+import {
+  type CaseOutcome,
+  type CaseResult,
+  countStatuses,
+  foldTrials,
+  type Verdicts,
+} from '../case-result.js'
 import { type CaseTotals, totalsOfCase } from '../case-totals.js'
+import { decideSuite } from '../decision.js'
 import { sum, tokensOf } from '../summary.js'
 import { ATTEMPT_FILE, type AttemptRecord, type Status } from './attempt-record.js'
 import { attemptPath, MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
 import { attemptSchema } from './schema/attempt.js'
 import { manifestSchema } from './schema/manifest.js'
-import { headerSchema, resultSchema } from './schema/result.js'
+import { type Decision, headerSchema, type ResultHeader, resultSchema } from './schema/result.js'
 import { readStored } from './stored-file.js'
 
-/** result.json without its `case_results`. */
-export type ResultHeader = v.InferOutput<typeof headerSchema>
-
 /** What reports are made from. Each call of `cases` reads them again, so a large run is never in memory whole. */
-export interface RunResults {
-  header: ResultHeader
+export interface RunResults extends Verdicts {
+  decision: Decision
   /** Of the `with_skill` rows. */
   counts: Record<Status, number>
   summary: RunSummary
-  /** Every row, of both variants, without its texts. */
-  outcomes: CaseOutcome[]
   cases(): Iterable<CaseResult>
+  /** Replaces the decision in result.json. Only a run that has just been written has it. */
+  storeDecision?(decision: Decision): void
 }
 
 export function runResults(
@@ -36,7 +40,8 @@ export function runResults(
   cases: RunResults['cases'],
 ): RunResults {
   const counts = countStatuses(outcomes.filter(isOwn))
-  return { header, counts, summary: summarizeRun(outcomes), outcomes, cases }
+  const decision = header.decision ?? decideSuite({ header, outcomes })
+  return { header, decision, counts, summary: summarizeRun(outcomes), outcomes, cases }
 }
 
 /** Like the readers below, it throws a `StoredFileError` for a damaged or newer file. */

@@ -18,7 +18,12 @@ async function startCoordinator(vitest: Vitest): Promise<Coordinator> {
   const { reporters, watch } = vitest.config
   for (const [index, entry] of reporters.entries()) {
     if (Array.isArray(entry) && entry[0] === 'junit') {
-      reporters[index] = await (await import('./reporting/junit.js')).createJunitReporter(vitest, entry[1])
+      const { createJunitReporter } = await import('./reporting/junit.js')
+      reporters[index] = await createJunitReporter(
+        vitest,
+        entry[1],
+        async () => (await coordinator.conclusion)?.gate,
+      )
     }
   }
   // An eval file becomes a module, but is no code to cover.

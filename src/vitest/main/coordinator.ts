@@ -14,7 +14,7 @@ import type { Entry, EvalProject } from './eval-project.js'
 import { takeOverSelection } from './internals.js'
 import { OWN_REPORTER, Terminal } from './reporting/terminal.js'
 import type { ActiveRun } from './run/active-run.js'
-
+import type { Conclusion } from './run/conclusion.js'
 import type { Watcher } from './watch/watcher.js'
 
 export class Coordinator implements Reporter {
@@ -27,7 +27,8 @@ export class Coordinator implements Reporter {
   readonly closer = { [OWN_REPORTER]: true, onTestRunEnd: () => this.#printClosingLines() }
   watcher: Watcher | undefined
   readonly #said = new Set<string>()
-  #closingLines: Promise<string[]> | undefined
+  /** That of the last run. It is set before any other reporter hears that the run has ended. */
+  conclusion: Promise<Conclusion> | undefined
   /** Whether the exit code was set before Vitest counted the failed tests, which is all that a gate may excuse. */
   #hadFailed = false
   #run: ActiveRun | undefined
@@ -98,11 +99,11 @@ export class Coordinator implements Reporter {
 
   onTestRunEnd(tested: readonly TestModule[], errors: readonly unknown[], reason: TestRunEndReason): void {
     const failedOtherwise = errors.length > 0 || this.#hadFailed
-    this.#closingLines = this.#run?.end({ tested, reason, failedOtherwise }, this.projects)
+    this.conclusion = this.#run?.end({ tested, reason, failedOtherwise }, this.projects)
     this.#run = undefined
   }
 
   async #printClosingLines(): Promise<void> {
-    this.terminal.say([...((await this.#closingLines) ?? []), ...(this.watcher?.endRun() ?? [])])
+    this.terminal.say([...((await this.conclusion)?.lines ?? []), ...(this.watcher?.endRun() ?? [])])
   }
 }

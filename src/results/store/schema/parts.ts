@@ -43,7 +43,10 @@ export const runMarks = {
   against: maybeText,
   /** The baseline has what is under test too: the suite has no skill, or the agent's code differs from the ref's. */
   blind_baseline: flag,
-  gate: v.optional(v.object({ min_pass_rate: v.number() })),
+  gate: v.optional(v.object({ min_pass_rate: maybeNumber })),
+  fail_on_decline: flag,
+  /** The run is a shard whose blob report will be merged, and the merge decides the gates. */
+  awaits_merge: flag,
   /** All the suite's cases, of which a run may be a selection. */
   suite_cases: maybeNumber,
   /** The run was resumed after an edit, so its verdicts are not all of one agent and one suite. */

@@ -84,6 +84,13 @@ export const rowSchema = v.object({
   checks_digest: maybeText,
 })
 
+const reason = v.object({ rule: v.string(), passed: v.boolean(), text: v.string() })
+const decision = v.object({ passed: v.boolean(), reasons: v.array(reason) })
+
+export type Reason = v.InferOutput<typeof reason>
+/** It passes when all its reasons do. */
+export type Decision = v.InferOutput<typeof decision>
+
 export const headerSchema = v.object({
   format_version: amount,
   schema_version: v.nullish(v.string(), 'v1alpha1'),
@@ -102,7 +109,12 @@ export const headerSchema = v.object({
   /** The agent's, in dollars. Absent when it is not known. */
   cost_usd: maybeNumber,
   warnings: list(problem),
+  /** A file of skill-up's, or of an early release, has none. */
+  decision: v.optional(decision),
 })
+
+/** result.json without its `case_results`. */
+export type ResultHeader = v.InferOutput<typeof headerSchema>
 
 export function resultSchema<Row extends v.GenericSchema>(row: Row) {
   return v.object({ case_results: v.nullable(v.array(row), []), ...headerSchema.entries })

@@ -1,10 +1,13 @@
-import type { Vitest } from 'vitest/node'
+// The last screen of a run.
+import type { TestModule, Vitest } from 'vitest/node'
 import { isOwn } from '../../../model/arm.js'
-import { dollars } from '../../../report/figures.js'
+import { dollars, notableReasons } from '../../../report/figures.js'
 import { reportsIn } from '../../../report/formats.js'
-import { type CaseOutcome, countStatus } from '../../../results/case-result.js'
-import { decideGate, isKnownFailure } from '../../../results/gate.js'
+import { type CaseOutcome, countStatus, isKnownFailure, isRed } from '../../../results/case-result.js'
+import { describeDecision, isGated } from '../../../results/decision.js'
+import type { SuiteEntry } from '../../../results/repository/types.js'
 import { trialsOf } from '../../../results/samples.js'
+import type { Decision } from '../../../results/store/schema/result.js'
 import type { RunResults } from '../../../results/store/stored-run.js'
 import { sum } from '../../../results/summary.js'
 import { triggerSummary } from '../../../results/triggers.js'
@@ -13,16 +16,29 @@ import { displayPath, formatProblem } from '../../../system/place.js'
 import { shellWord } from '../../../system/shell-word.js'
 import { count, nameSome, oneLine } from '../../../system/text.js'
 import type { SuiteMeta } from '../../meta.js'
-import type { FinishedSuite } from '../run/finished-suite.js'
+import type { EvalProject } from '../eval-project.js'
 import { commandLine } from '../standalone/command-line.js'
-import { awaitsMerge } from './terminal.js'
+
+/** A suite at the end of a run: its stored results, or why it has none. */
+export interface FinishedSuite extends SuiteEntry {
+  evals: EvalProject
+  /** There are several when its shards were merged. */
+  modules: TestModule[]
+}
+
+interface Ending {
+  decision: Decision
+  /** A test that is no eval has failed, which no decision of ours excuses. */
+  othersFailed: boolean
+  /** The files of the reports over all suites. */
+  reports: string[]
+  tables: string[]
+}
 
 /** With more, the suites that have nothing to say are only counted. */
 const MOST_LISTED = 8
 
 const ownRows = ({ outcomes }: RunResults): CaseOutcome[] => outcomes.filter(isOwn)
-const isRed = (row: CaseOutcome): boolean =>
-  row.status === 'ERROR' || (row.status === 'FAIL' && !isKnownFailure(row))
 
 function describeTotals(runs: RunResults[]): string {
   const rows = runs.flatMap(ownRows)
@@ -69,7 +85,7 @@ function replays(row: CaseOutcome): string | false {
   )
 }
 
-function remarksOn(results: RunResults, { delta, baseline }: SuiteMeta, isPart: boolean): string[] {
+function remarksOn(results: RunResults, { delta, baseline }: SuiteMeta): string[] {
   const rows = ownRows(results)
   return [
     listed('flaky', rows, flakiness),
@@ -84,16 +100,24 @@ function remarksOn(results: RunResults, { delta, baseline }: SuiteMeta, isPart: 
     delta &&
       `against the baseline: share of checks passed ${delta.pass_rate}, time ${delta.time_seconds} s, tokens ${delta.tokens}`,
     baseline,
-    !isPart && decideGate(results).line,
   ].filter((line) => typeof line === 'string')
 }
 
-function suiteLines({ run, modules, evals }: FinishedSuite, isOneOfMany: boolean): string[] {
+function describeVerdict(decision: Decision): string {
+  const isPlain = decision.passed && notableReasons(decision).length === 0
+  return `${decision.passed ? 'passed' : 'failed'}${isPlain ? '' : `: ${oneLine(describeDecision(decision))}`}`
+}
+
+function suiteLines({ run, modules }: FinishedSuite, suites: number): string[] {
   const meta = modules[0]?.meta().evalcaseSuite
   if (!run || !meta) return []
+  const { decision } = run.results
   const warnings = meta.warnings.map((warning) => `warning: ${formatProblem('', warning)}`)
-  const remarks = remarksOn(run.results, meta, awaitsMerge(evals.project.vitest))
-  if (isOneOfMany && remarks.length === 0 && !ownRows(run.results).some(isRed)) return warnings
+  const remarks = remarksOn(run.results, meta)
+  const isQuiet = remarks.length === 0 && decision.passed && !ownRows(run.results).some(isRed)
+  if (suites > MOST_LISTED && isQuiet) return warnings
+  if (suites > 1 && (isGated(decision) || notableReasons(decision).some(({ passed }) => !passed)))
+    remarks.push(describeVerdict(decision))
   const headline = `${meta.name}: ${describeTotals([run.results])}; ${meta.seconds.toFixed(1)} s`
   return [...warnings, [headline, ...remarks, `results: ${meta.results}`].join('\n  ')]
 }
@@ -113,7 +137,7 @@ function nextStep(vitest: Vitest, { evals }: FinishedSuite, hasPage: boolean): s
 export function closingLines(
   vitest: Vitest,
   suites: FinishedSuite[],
-  { reports, verdicts }: Record<'reports' | 'verdicts', string[]>,
+  { decision, othersFailed, reports, tables }: Ending,
 ): string[] {
   const runs = suites.flatMap(({ run }) => run ?? [])
   const refused = suites.filter(({ run }) => !run).map(({ eval_file }) => eval_file)
@@ -135,11 +159,16 @@ export function closingLines(
       files.some((file) => file.endsWith('.html')),
     )
   return [
-    ...suites.flatMap((suite) => suiteLines(suite, runs.length > MOST_LISTED)),
+    ...suites.flatMap((suite) => suiteLines(suite, suites.length)),
     runs.length > 1 && `in all: ${describeTotals(runs.map(({ results }) => results))}`,
-    ...verdicts,
+    ...tables,
     refused.length > 0 && `${count(refused.length, 'suite')} could not run: ${nameSome(refused)}`,
-    red.length > 0 && oneLine(`${process.exitCode === 0 ? 'red, but allowed' : 'red'}: ${nameSome(red)}`),
+    // Vitest has just shown why a single suite could not run.
+    (runs.length > 0 || suites.length !== 1) && describeVerdict(decision),
+    decision.passed &&
+      othersFailed &&
+      'the exit code is 1 all the same, since something else failed in Vitest',
+    red.length > 0 && oneLine(`${decision.passed ? 'red, but allowed' : 'red'}: ${nameSome(red)}`),
     files.length > 0 && `report: ${files.join(', ')}`,
     next && `next: ${next}`,
   ].filter((line): line is string => Boolean(line))

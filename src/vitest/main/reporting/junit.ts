@@ -1,9 +1,15 @@
-// Vitest's JUnit reporter writes every red test as a <failure>. This one writes an ERROR as an <error>.
+// Vitest's JUnit reporter writes every red test as a <failure>. This one writes an ERROR as an <error>, and adds
+// a test case for the gate.
+
 import { relative } from 'node:path'
 import type { RunnerTask } from 'vitest'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import { ERROR_NAMES } from '../../../report/failure.js'
+import { GATE_CASE } from '../../../report/junit.js'
+import { describeDecision } from '../../../results/decision.js'
+import type { Decision } from '../../../results/store/schema/result.js'
 import { mapValues } from '../../../system/json.js'
+import { oneLine } from '../../../system/text.js'
 import { taskOf } from '../internals.js'
 import { withoutQueries } from '../module/queries.js'
 
@@ -34,7 +40,11 @@ function withFileNames(attributes: Attributes): Attributes {
   return mapValues(attributes, (value) => (typeof value === 'string' ? withoutQueries(value) : value))
 }
 
-export async function createJunitReporter(vitest: Vitest, options: unknown): Promise<Reporter> {
+export async function createJunitReporter(
+  vitest: Vitest,
+  options: unknown,
+  gateOfRun: () => Promise<Decision | undefined>,
+): Promise<Reporter> {
   const { JUnitReporter } = await import('vitest/node')
   const Stock = JUnitReporter as unknown as new (options: unknown) => StockReporter
 
@@ -60,17 +70,30 @@ export async function createJunitReporter(vitest: Vitest, options: unknown): Pro
       return index === -1 ? 0 : (this.#suites.splice(index, 1)[0]?.errors ?? 0)
     }
 
-    override writeElement(
+    async #writeGate(decision: Decision): Promise<void> {
+      const counts = { tests: 1, failures: Number(!decision.passed), errors: 0, skipped: 0, time: 0 }
+      const failure = { type: ERROR_NAMES.FAIL, message: oneLine(describeDecision(decision)) }
+      await super.writeElement('testsuite', { name: 'evalcase', ...counts }, () =>
+        super.writeElement('testcase', { classname: 'evalcase', name: GATE_CASE, time: 0 }, async () => {
+          if (!decision.passed) await super.writeElement('failure', failure, async () => {})
+        }),
+      )
+    }
+
+    override async writeElement(
       element: string,
       attributes: Attributes,
       children: () => Promise<void>,
     ): Promise<void> {
       if (element.startsWith('testsuite')) {
-        return super.writeElement(
-          element,
-          moveToErrors(withFileNames(attributes), this.#takeErrors(element, attributes.name)),
-          children,
-        )
+        const totals = moveToErrors(withFileNames(attributes), this.#takeErrors(element, attributes.name))
+        const gate = element === 'testsuites' ? await gateOfRun() : undefined
+        if (!gate) return super.writeElement(element, totals, children)
+        const [tests, failures] = [Number(totals.tests) + 1, Number(totals.failures) + Number(!gate.passed)]
+        return super.writeElement(element, { ...totals, tests, failures }, async () => {
+          await children.call(this)
+          await this.#writeGate(gate)
+        })
       }
       const isError = element === 'failure' && attributes.type === ERROR_NAMES.ERROR
       return super.writeElement(isError ? 'error' : element, withFileNames(attributes), children)

@@ -1,4 +1,5 @@
 // One Vitest run that has evals in it, from its first lines to its last.
+
 import type { TestCase, TestModule, TestSuite, Vitest } from 'vitest/node'
 import { keyOf } from '../../../results/repository/expected.js'
 import { sum } from '../../../results/summary.js'
@@ -12,15 +13,15 @@ import type { Entry, EvalProject } from '../eval-project.js'
 import { positionOf, setDuration } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
 import { problemOf } from '../module/refusal.js'
+import type { FinishedSuite } from '../reporting/closing.js'
 import { showUsersLine } from '../reporting/frames.js'
 import { openingLines, plannedCases } from '../reporting/opening.js'
 import { Progress } from '../reporting/progress.js'
 import { type Terminal, usesReporter } from '../reporting/terminal.js'
 import { mergeRuns, packShard } from '../shards/merge.js'
-import { conclude, type RunEnd } from './conclusion.js'
+import { type Conclusion, conclude, type RunEnd } from './conclusion.js'
 import { Dispatcher, type OnReport } from './dispatcher.js'
 import { noteExpectedSuites } from './expectations.js'
-import type { FinishedSuite } from './finished-suite.js'
 import { concurrencyOf, workerCount } from './pace.js'
 
 /** Settles what the entry's worker will be given, whatever is saved from now on. */
@@ -116,13 +117,15 @@ export class ActiveRun {
     const { evals, module } = entry
     const moduleRun = this.#dispatcher.runOf(entry)
     const run = moduleRun?.stored
-    const problem = (problemOf(module) ?? tested.errors().find(isOurError))?.message ?? moduleRun?.problem
+    const cause = (problemOf(module) ?? tested.errors().find(isOurError))?.message ?? moduleRun?.problem
+    // A run that was cut short says so itself, and nothing of it is damaged.
+    const problem = run?.results.header.complete === false ? undefined : cause
     const key = suiteKey(module.suite, evals.project.name)
     return run || problem ? [{ ...key, run, problem, evals, modules: [tested] }] : []
   }
 
-  /** Up to its first wait, this runs before other reporters read the modules. Gives the lines to print after them. */
-  async end(end: RunEnd, projects: EvalProject[]): Promise<string[]> {
+  /** Up to its first wait, this runs before other reporters read the modules. */
+  async end(end: RunEnd, projects: EvalProject[]): Promise<Conclusion> {
     const { vitest, entries } = this
     const { tested } = end
     for (const evals of projects) evals.endRun()
@@ -130,11 +133,13 @@ export class ActiveRun {
       const module = this.#entryOf(each)?.module
       if (module) packShard(each, module)
     }
-    const { runs = [], problems = [] } = vitest.config.mergeReports
-      ? await mergeRuns(vitest, projects, tested)
-      : {}
+    const {
+      runs = [],
+      problems = [],
+      runId = this.#dispatcher.run?.id,
+    } = vitest.config.mergeReports ? await mergeRuns(vitest, projects, tested) : {}
     await this.close()
-    if (entries.some(({ evals }) => evals.options.dryRun)) return ['dry run: nothing was started']
+    if (entries.some(({ evals }) => evals.options.dryRun)) return { lines: ['dry run: nothing was started'] }
     const merged = runs.map(({ evals, modules, manifest, ...run }) => ({
       ...keyOf(manifest),
       run,
@@ -143,10 +148,8 @@ export class ActiveRun {
     }))
     const others = tested.filter((module) => !merged.some(({ modules }) => modules.includes(module)))
     const suites = [...merged, ...others.flatMap((module) => this.#finishedSuite(module))]
-    return [
-      ...(this.#dispatcher.run?.budget.warnings() ?? []),
-      ...(await conclude(vitest, suites, problems, end)),
-    ]
+    const { lines, gate } = await conclude(vitest, suites, { problems, runId }, end)
+    return { lines: [...(this.#dispatcher.run?.budget.warnings() ?? []), ...lines], gate }
   }
 
   async close(): Promise<void> {

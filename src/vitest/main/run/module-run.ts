@@ -1,4 +1,5 @@
 // One eval module's part in a run: its cases as they are asked for, each as a report for its test.
+
 import { setMaxListeners } from 'node:events'
 import type { RunResults } from '../../../results/store/stored-run.js'
 import { OverBudget } from '../../../run/budget.js'
@@ -14,6 +15,7 @@ import type { EvalProject } from '../eval-project.js'
 import { reportLog } from '../internals.js'
 import { type EvalModule, runningCases } from '../module/eval-module.js'
 import type { Progress } from '../reporting/progress.js'
+import { awaitsMerge } from '../reporting/terminal.js'
 import { asEarlier, type Detail, noVerdict, reportOf } from './case-report.js'
 import { suiteMeta } from './suite-meta.js'
 
@@ -77,6 +79,7 @@ export class ModuleRun {
       output: evals.output(suite.file),
       scratch: run.scratch,
       replayIds: module.replayIds,
+      awaitsMerge: awaitsMerge(evals.project.vitest),
     }
     this.#suiteRun = SuiteRun.open(run, plan, this.#running)
     this.#suiteRun.catch((error: unknown) => {

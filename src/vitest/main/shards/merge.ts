@@ -67,11 +67,12 @@ async function mergeSuite(
   const isMixed = parts.some(({ dealt }) => edited.some((path) => dealt?.sources[path]))
   const runs = parts.flatMap(({ run }) => (run ? [{ ...run, order }] : []))
   if (runs.length === 0) return []
-  const { minPassRate } = evals.options
+  const { minPassRate, failOnDecline } = evals.options
   const merged = await mergeShards({ ...evals.output(''), nameIsShared }, runs, {
     run_id: runId,
     ...(isMixed && { mixed: true }),
-    ...(minPassRate !== undefined && { gate: { min_pass_rate: minPassRate } }),
+    ...(minPassRate !== undefined && { gate: { ...runs[0]?.manifest.gate, min_pass_rate: minPassRate } }),
+    ...(failOnDecline && { fail_on_decline: true }),
   })
   const meta = suiteMeta(evals.project.config.root, merged.folder, merged.results, 0)
   for (const module of modules) module.meta().evalcaseSuite = meta
@@ -94,7 +95,7 @@ export async function mergeRuns(
   vitest: Vitest,
   projects: EvalProject[],
   tested: readonly TestModule[],
-): Promise<{ runs: MergedRun[]; problems: string[] }> {
+): Promise<{ runs: MergedRun[]; problems: string[]; runId: string }> {
   const modules = [...new Set(tested)].filter((module) => module.meta().evalcaseShard)
   const runId = randomUUID()
   noteAwaitedOf(projects, modules, runId)
@@ -119,5 +120,5 @@ export async function mergeRuns(
     for (const parts of suites)
       runs.push(...(await mergeSuite(evals, parts, { edited, nameIsShared: sharing.includes(parts), runId })))
   }
-  return { runs, problems }
+  return { runs, problems, runId }
 }
