@@ -2,7 +2,6 @@
 import { isMap, type ParsedNode } from 'yaml'
 import { oneLine } from '../system/text.js'
 import type { LoadContext } from './context.js'
-import { suiteSchema } from './schema/suite.js'
 import { mappingAt, scalarAt } from './yaml/build.js'
 import { entriesOf, resolved, soundEntriesOf } from './yaml/entries.js'
 import { isNothing, type YamlDocument } from './yaml/nodes.js'
@@ -36,7 +35,7 @@ function merge(document: YamlDocument, base: ParsedNode | null, over: ParsedNode
 export function cellsOf(document: YamlDocument): Cell[] {
   const top = soundEntriesOf(document, document.root)
   const matrix = resolved(document, top?.get('matrix')?.node ?? null)
-  if (!top || !matrix || !suiteSchema.entries.matrix.isMeant(matrix)) return []
+  if (!top || !isMap(matrix)) return []
   const engine = top.get('engine')?.node ?? null
   const parts = [...entriesOf(document, matrix)].filter(([label]) => !label.startsWith('x-'))
   const labels = parts.map(([label]) => oneLine(label))

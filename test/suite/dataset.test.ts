@@ -231,13 +231,6 @@ test('the text [] is an answer, and an empty list is none', async () => {
   expect(errors).toEqual([expect.stringContaining('is left empty')])
 })
 
-test('a note under each stays a note', async () => {
-  expect(await loadCase(`each: see README.md\n${TEMPLATE}`)).toMatchObject({
-    errors: [],
-    warnings: [expect.stringContaining('each is ignored')],
-  })
-})
-
 test('a gap in the prompt and a space around an answer get a warning', async () => {
   expect((await fromFile('d.csv', 'Country name,首都\n,b \n')).warnings).toEqual([
     expect.stringMatching(/has a gap.*d.csv:2/),

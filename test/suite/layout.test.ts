@@ -75,17 +75,13 @@ test('the newer keys are read', async () => {
   expect(suite.variants).toEqual(['with_skill', 'without_skill'])
 })
 
-test('notes under a newer key, or one close to it, stay warnings', async () => {
-  const { errors, warnings, suite, first } = await loadCase(
-    `${CASE}required: [node]\nvars: none\nbars: 2\neach: day\ncheck: weekly\nmetadata: { rules: 1 }`,
-    {
-      suite:
-        'date: 2025-01-01\ngate: { owner: me }\nname: { en: Shop }\ntriggers: [report, chart]\nmatrix: { os: [linux] }',
-    },
-  )
-  expect(errors).toEqual([])
-  expect(warnings).toHaveLength(11)
-  expect([suite.gate, first.required, first.vars]).toEqual([undefined, false, {}])
+test('a note under a key of ours, or one close to it, is refused until it starts with x-', async () => {
+  const notes = ['required: [node]', 'vars: none', 'bars: 2', 'each: { day: 1 }', 'budget: small']
+  for (const note of notes) expect((await loadCase(CASE + note)).errors).toHaveLength(1)
+  for (const suite of ['gate: { owner: me }', 'name: { en: Shop }', 'matrix: [linux]', 'trigger: [a]'])
+    expect((await loadCase(CASE, { suite })).errors).not.toEqual([])
+  const renamed = await loadCase(CASE + notes.map((note) => `x-${note}\n`).join(''), { suite: 'date: today' })
+  expect(renamed).toMatchObject({ errors: [], warnings: [expect.stringContaining('"date" is ignored')] })
 })
 
 test('.skill-up.yaml is answered by name', async () => {

@@ -10,7 +10,6 @@ import type { BrokenCase, Case } from '../case/types.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
 import { checksOf } from '../grading/needs.js'
-import { caseSchema } from '../schema/case.js'
 import { isBroken } from '../types.js'
 import { mappingAt } from '../yaml/build.js'
 import { entriesOf, resolved, soundEntriesOf } from '../yaml/entries.js'
@@ -26,10 +25,10 @@ import type { Table, TableRow } from './types.js'
 /** The column of each name that the template uses. */
 type Columns = Map<string, string>
 
-/** The case's `each`, unless it has none or keeps a note under that name. */
+/** The case's `each`. One that is neither a list nor a file's name is left for the case's schema to refuse. */
 export function datasetOf({ document, node }: Unread): ParsedNode | undefined {
   const each = resolved(document, soundEntriesOf(document, node)?.get('each')?.node ?? null)
-  return each && caseSchema.entries.each.isMeant(each) ? each : undefined
+  return isSeq(each) || (isScalar(each) && each.value) ? each : undefined
 }
 
 function matchColumns(diagnostics: Diagnostics, { uses, captures }: CaseTemplate, table: Table): Columns {

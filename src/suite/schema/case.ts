@@ -1,6 +1,5 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
-import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import {
   atLeast,
   between,
@@ -17,10 +16,8 @@ import {
 } from '../../checks/fields.js'
 import { GATES } from '../../checks/tables.js'
 import { queryJson } from '../../system/jsonpath.js'
-import { isFlag, spelling } from '../yaml/nodes.js'
 import { checkEntries, expectSchema, judgeEntries } from './checks.js'
 import { seconds } from './engine.js'
-import { laterKey } from './later-key.js'
 import { mcpSchema } from './mcp.js'
 
 const gate = v.pipe(
@@ -87,12 +84,6 @@ export const constraintsSchema = v.strictObject({
 
 export const artifactGlobs = optional(v.array(workspacePath))
 
-/** A file's name, or a list that is empty or holds a mapping. Words such as `see README.md` are a note. */
-function isDataset(node: ParsedNode): boolean {
-  if (isSeq(node)) return node.items.length === 0 || !node.items.every(isScalar)
-  return isScalar(node) && /^\S+\.[a-z]{2,7}$|\.([ct]sv|jsonl?|ndjson|ya?ml|xlsx?|ods)$/i.test(spelling(node))
-}
-
 export const caseSchema = v.object({
   id: optional(text),
   title: optional(text),
@@ -100,10 +91,10 @@ export const caseSchema = v.object({
   tag: optional(text),
   tags: optional(v.array(filledText)),
   skip: optional(v.union([flag, text])),
-  each: laterKey(v.union([filledText, v.array(v.record(text, json))]), isDataset),
-  known_failure: laterKey(v.union([flag, text]), isScalar),
-  required: laterKey(flag, isFlag),
-  vars: laterKey(v.record(text, json), isMap),
+  each: optional(v.union([filledText, v.array(v.record(text, json))])),
+  known_failure: optional(v.union([flag, text])),
+  required: optional(flag),
+  vars: optional(v.record(text, json)),
   input: optional(inputSchema),
   context: optional(context),
   constraints: optional(constraintsSchema),

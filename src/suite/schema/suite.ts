@@ -1,14 +1,11 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
-import { isAlias, isMap, isScalar, type ParsedNode } from 'yaml'
 import { between, filledText, flag, json, text, words } from '../../checks/fields.js'
 import { MOST_PARALLELISM, REPORT_FORMATS } from '../../options/options.js'
-import { spelling } from '../yaml/nodes.js'
 import { artifactGlobs, caseSchema, constraintsSchema, gitWord } from './case.js'
 import { expectSchema, judgeEntries } from './checks.js'
 import { engineSchema, seconds } from './engine.js'
 import { environmentSchema } from './environment.js'
-import { laterKey } from './later-key.js'
 import { mcpSchema } from './mcp.js'
 import { skillSchema } from './skill.js'
 
@@ -44,33 +41,20 @@ const triggers = v.union([
   v.strictObject({ should: optional(v.array(words)), should_not: optional(v.array(words)) }),
 ])
 
-function holdsTriggers(node: ParsedNode): boolean {
-  if (isMap(node)) return node.has('should') || node.has('should_not')
-  return isScalar(node) && /\.(jsonl?|ya?ml|[ct]sv)$/i.test(spelling(node))
-}
-
-/** A cell is read as a part of `engine`, once it is merged with that. */
-function holdsEngines(node: ParsedNode): boolean {
-  const isEngine = (cell: unknown): boolean =>
-    isAlias(cell) ||
-    (isMap(cell) && ['<<', ...Object.keys(engineSchema.entries)].some((key) => cell.has(key)))
-  return isMap(node) && node.items.some(({ value }) => isEngine(value))
-}
-
 export const suiteSchema = v.object({
   schema_version: optional(v.picklist(['v1alpha1'])),
-  name: laterKey(words, (node) => isScalar(node) && spelling(node).trim() !== ''),
+  name: optional(words),
   environment: optional(environmentSchema),
   skills: optional(v.array(skillSchema)),
   engine: optional(engineSchema),
   mcp: optional(mcpSchema),
   cases: optional(cases),
-  triggers: laterKey(triggers, holdsTriggers),
-  matrix: laterKey(v.record(text, json), holdsEngines),
+  triggers: optional(triggers),
+  matrix: optional(v.record(text, json)),
   ...judgeEntries,
   user_simulator: optional(userSimulator),
   benchmark: optional(v.strictObject({ enabled: optional(flag), against: optional(gitWord) })),
-  gate: laterKey(gate, (node) => isMap(node) && node.has('min_pass_rate')),
+  gate: optional(gate),
   report: optional(
     v.strictObject({
       formats: optional(v.array(v.picklist(REPORT_FORMATS))),

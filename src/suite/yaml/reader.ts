@@ -161,7 +161,7 @@ class Reader {
       const child = resolved(this.document, written)
       const entry = schema.entries ? (Object.hasOwn(known, key) ? known[key] : undefined) : schema.value
       if (entry && (emptyIsAbsent || entry.wrapped?.type === 'picklist') && isEmpty(child)) continue
-      if (!entry || entry.isMeant?.(child as ParsedNode) === false) {
+      if (!entry) {
         if (!key.startsWith('x-')) extras.push({ value: key, at: keyAt, inner: keysWithin(written) })
         continue
       }

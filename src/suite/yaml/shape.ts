@@ -2,10 +2,9 @@
 import type * as v from 'valibot'
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import { nearest } from '../../system/spelling.js'
-import type { LaterKey } from '../schema/later-key.js'
 import { flagOf, isFlag, numberOf, spelling } from './nodes.js'
 
-export interface Shape extends v.GenericSchema, Partial<LaterKey> {
+export interface Shape extends v.GenericSchema {
   wrapped: Shape
   item: Shape
   key: Shape
