@@ -92,6 +92,11 @@ export function movesTable(moved: Move[]): Table {
 
 export function differenceRow({ what, case_id, path = case_id, before, after }: Difference): Cell[] {
   if (what === 'engine settings') return [what, 'changed']
+  if (what === 'version of evalcase')
+    return [
+      what,
+      'changed, so edits to settings, checks and fixtures, and added or removed files, cannot be seen',
+    ]
   if (path === undefined) return [what, { raw: `${before || '(none)'} → ${after || '(none)'}` }]
   if (before === null) return [`${what} added`, { raw: path }]
   return [`${what} ${after === null ? 'removed' : 'changed'}`, { raw: path }]

@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join, relative, resolve } from 'node:path'
 import { agentDependencies, skillDependencies } from '../suite/depends/dependencies.js'
-import { listSet } from '../suite/depends/list.js'
+import { listSet } from '../suite/depends/file-digests.js'
 import { pathsInCommands } from '../suite/depends/named-paths.js'
 import { hasSkill } from '../suite/paths.js'
 import type { Skill } from '../suite/skills/types.js'

@@ -20,6 +20,7 @@ import { collectArtifacts } from '../workspace/collect.js'
 import { needsWorkspace } from '../workspace/plan.js'
 import { prepareWorkspace } from '../workspace/prepare.js'
 import type { SuiteContext, Trial } from './context.js'
+import type { CaseKey } from './fingerprint.js'
 import { recordFiles } from './replay/record.js'
 import { withRetries } from './retry.js'
 
@@ -36,9 +37,7 @@ export interface Findings {
   judgeUsage: Usage[]
   judgements?: Record<string, Judgement>
   warnings: Problem[]
-  fingerprint?: string
-  taskFingerprint?: string
-  checksFingerprint?: string
+  key?: CaseKey
   recordedFiles?: RecordedFiles
   replayOf?: string
   keptWorkspace?: string
@@ -77,12 +76,9 @@ export abstract class AttemptRun {
     return this.findings
   }
 
-  protected async noteFingerprints(): Promise<void> {
-    const { fingerprints } = this.context
+  protected async noteKey(): Promise<void> {
     const { evalCase, variant } = this.trial
-    this.findings.checksFingerprint = await fingerprints.ofChecks(evalCase)
-    this.findings.taskFingerprint = await fingerprints.ofTask(evalCase)
-    this.findings.fingerprint = await fingerprints.of(evalCase, variant)
+    this.findings.key = await this.context.fingerprints.keyOf(evalCase, variant)
   }
 
   protected inWorkspace(work: (attempt: Attempt) => Promise<void>, isNeeded = true): Promise<void> {
@@ -194,7 +190,7 @@ export class LiveAttempt extends AttemptRun {
     // Read first, so that an edit made while a service starts is not taken for part of it.
     await this.context.fingerprints.agent()
     await engine.ready()
-    await this.noteFingerprints()
+    await this.noteKey()
     return engine
   }
 

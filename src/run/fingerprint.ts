@@ -1,23 +1,20 @@
-// A digest of what an agent is and of what it is asked, which tells whether a recording still stands for it.
-
+// A case's key: the digests of its agent, its task and its checks, which tell whether a stored attempt is out of date.
 import { createHash, randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { BASELINE, type Variant } from '../model/arm.js'
+import { areComparable, DIGEST_PREFIX } from '../model/digest.js'
 import { type AttemptRecord, SHORT_DIGEST } from '../results/store/attempt-record.js'
 import type { AgentIdentity } from '../results/store/run-folder.js'
 import type { Case } from '../suite/case/types.js'
 import {
-  agentDependencies,
-  caseDependencies,
+  caseDefinition,
   type Dependencies,
-  gradingDependencies,
+  dotEnvFiles,
   skillDependencies,
 } from '../suite/depends/dependencies.js'
-import { describerOf } from '../suite/depends/describe.js'
-import { FileDigests, wasWrittenSince } from '../suite/depends/file-digests.js'
-import { MOST_GUESSED_FILES } from '../suite/depends/list.js'
-import { engineSettings, maskerOfKeys, suiteSettings } from '../suite/depends/settings.js'
+import { FileDigests, MOST_GUESSED_FILES, wasWrittenSince } from '../suite/depends/file-digests.js'
+import { type Part, Parts } from '../suite/depends/parts.js'
 import type { ModelJudge } from '../suite/grading/types.js'
 import type { Skill } from '../suite/skills/types.js'
 import type { Suite } from '../suite/types.js'
@@ -25,23 +22,17 @@ import { type FileSet, findEmptyFolders } from '../system/globs.js'
 import type { Masker } from '../system/mask.js'
 import { relativePath } from '../system/place.js'
 
-/** A part that a case does not use adds nothing, so that its digest still compares with those of older runs. */
-const ifUsed = (part: object = []): object[] => (Object.keys(part).length > 0 ? [part] : [])
+/** The key as an attempt stores it. `fingerprint` covers the agent and the task together. */
+export type CaseKey = Record<'fingerprint' | 'task_fingerprint' | 'checks_fingerprint', string>
 
-interface Recorded {
-  record: AttemptRecord
-  unwatchedSince?: number
-}
+const digestOf = (...data: unknown[]): string =>
+  DIGEST_PREFIX + createHash('sha256').update(JSON.stringify(data)).digest('hex')
 
-/** For one run of a suite. */
+/** One run of a suite has one, so that each file is read once. */
 export class Fingerprints {
   readonly #files = new FileDigests()
-  readonly #digests = new Map<string, Promise<string>>()
-  readonly #describe: (data: unknown) => string
-  readonly #keys: Masker
-  readonly #ofAgent: Dependencies
-  #agent: Promise<AgentIdentity> | undefined
-  #agentWritten: Promise<string[]> | undefined
+  readonly #known = new Map<string, Promise<unknown>>()
+  readonly #parts: Parts
   /** A folder with too many files to read. While there is one, no two runs have the same fingerprint. */
   unreadFolder: string | undefined
 
@@ -51,28 +42,17 @@ export class Fingerprints {
     private readonly masker: Masker,
     private readonly baselineSkills: Skill[] = [],
   ) {
-    this.#describe = describerOf(suite)
-    this.#keys = maskerOfKeys(suite)
-    this.#ofAgent = agentDependencies(suite)
+    this.#parts = new Parts(suite)
   }
 
-  /** Keys are left out of `data`, so that a new key keeps a recording. */
-  #digest(data: unknown, unmasked: unknown = []): string {
-    return createHash('sha256')
-      .update(this.#keys.text(this.#describe(data)))
-      .update(this.#describe(unmasked))
-      .digest('hex')
-  }
-
-  #once(key: string, make: () => Promise<string>): Promise<string> {
-    const digest = this.#digests.get(key) ?? make()
-    this.#digests.set(key, digest)
-    return digest
+  #once<T>(name: string, make: () => Promise<T>): Promise<T> {
+    if (!this.#known.has(name)) this.#known.set(name, make())
+    return this.#known.get(name) as Promise<T>
   }
 
   async #digestSet(set: FileSet): Promise<string> {
     const files = (await this.#files.ofSet(set)).map(([file, hash]) => [relativePath(set.root, file), hash])
-    return this.#digest([...files, ...(await findEmptyFolders(set))])
+    return digestOf(files, await findEmptyFolders(set))
   }
 
   #contentsOf({ sets, files }: Dependencies): Promise<string[]> {
@@ -82,110 +62,107 @@ export class Fingerprints {
     ])
   }
 
-  async #identify(): Promise<AgentIdentity> {
-    const { engine, skillRoot } = this.suite
-    const sets: FileSet[] = []
-    for (const set of this.#ofAgent.sets) {
-      if (set.guessed && (await this.#files.list(set)).length > MOST_GUESSED_FILES)
-        this.unreadFolder = set.root
-      else sets.push(set)
-    }
-    const files = [...(await this.#files.of({ ...this.#ofAgent, sets }))].map(([file, hash]) => [
-      this.masker.text(relativePath(skillRoot, file)),
-      hash.slice(0, SHORT_DIGEST),
-    ])
-    return {
-      engine_digest: this.#digest(engine, suiteSettings(this.suite)).slice(0, SHORT_DIGEST),
-      skill_files: Object.fromEntries(files),
-    }
+  async #digestPart(part: Part): Promise<string> {
+    return digestOf(part.settings(), await this.#contentsOf(part))
   }
 
+  /** The agent's files, less those of a folder that is too large to read. */
+  #agentFiles(): Promise<Dependencies> {
+    return this.#once('agent files', async () => {
+      const sets: FileSet[] = []
+      for (const set of this.#parts.agent.sets) {
+        if (set.guessed && (await this.#files.list(set)).length > MOST_GUESSED_FILES)
+          this.unreadFolder = set.root
+        else sets.push(set)
+      }
+      return { sets, files: this.#parts.agent.files }
+    })
+  }
+
+  /** The agent's part of the key, file by file, so that a comparison can name what differs. */
   agent(): Promise<AgentIdentity> {
-    this.#agent ??= this.#identify()
-    return this.#agent
+    return this.#once('agent', async () => {
+      const files = [...(await this.#files.of(await this.#agentFiles()))].map(([file, hash]) => [
+        this.masker.text(relativePath(this.suite.skillRoot, file)),
+        hash.slice(0, SHORT_DIGEST),
+      ])
+      return {
+        engine_digest: digestOf(this.#parts.agent.settings()).slice(0, SHORT_DIGEST),
+        skill_files: Object.fromEntries(files),
+      }
+    })
   }
 
   async #digestVariant(variant: Variant): Promise<string> {
     const installed = this.suite.skills.map(({ name, target, files }) => [name, target, files.include])
-    const baseline = variant === BASELINE ? this.baselineSkills : []
-    const contents = await this.#contentsOf(skillDependencies(baseline))
-    const agent = await this.agent()
-    return this.#digest([variant, agent, installed, contents, this.unreadFolder && randomUUID()])
+    const baseline = await this.#contentsOf(
+      skillDependencies(variant === BASELINE ? this.baselineSkills : []),
+    )
+    return digestOf(variant, await this.agent(), installed, baseline, this.unreadFolder && randomUUID())
   }
 
-  async #digestTask(evalCase: Case): Promise<string> {
-    const { id, form, turns, scenario, context, maxTurns, mcpServers, vars, history, trigger } = evalCase
-    const contents = await this.#contentsOf(caseDependencies(evalCase))
-    const asked = turns.map(({ text, simulated, captures }) => [text, simulated, captures])
-    const simulator = scenario || turns.some(({ simulated }) => simulated) ? this.suite.simulator : undefined
-    // A trigger case may be stopped early, so its recording cannot stand for another kind of case.
-    const rest = [vars, history, trigger && [trigger]].flatMap((part) => ifUsed(part))
-    return this.#digest([
-      id,
-      form,
-      asked,
-      scenario,
-      simulator,
-      context,
-      maxTurns,
-      mcpServers,
-      contents,
-      ...rest,
-    ])
-  }
-
-  /** What the case asks of any agent. Gates are left out: a replay applies them again. */
-  ofTask(evalCase: Case): Promise<string> {
-    return this.#once(`case ${evalCase.id}`, () => this.#digestTask(evalCase))
-  }
-
-  async of(evalCase: Case, variant: Variant): Promise<string> {
-    const shared = this.#once(variant, () => this.#digestVariant(variant))
-    // For a model judge, a workspace that is a repository gets a commit before the agent starts.
-    const { git, fixture } = evalCase.context
-    const isRepository =
-      git !== undefined || (fixture !== undefined && existsSync(join(fixture.value, '.git')))
-    const mayCommit = isRepository && evalCase.judges.some(({ type }) => type === 'agent_judge')
-    return this.#digest([await Promise.all([shared, this.ofTask(evalCase)]), mayCommit])
-  }
-
-  /** What grades the case. */
-  async ofChecks(evalCase: Case): Promise<string> {
-    const contents = await this.#contentsOf(gradingDependencies(this.suite, evalCase))
-    const { expect, judges, turns, row } = evalCase
-    const engines = judges.map((judge) => judge.type === 'agent_judge' && engineSettings(judge.engine))
-    const gates = turns.map(({ gate }) => gate)
-    return this.#digest([expect, judges, gates, contents, ...ifUsed(row?.values)], engines)
+  keyOf(evalCase: Case, variant: Variant): Promise<CaseKey> {
+    return this.#once(`key ${variant} ${evalCase.id}`, async () => {
+      const agent = await this.#once(variant, () => this.#digestVariant(variant))
+      const task = await this.#digestPart(this.#parts.task(evalCase))
+      // For a model judge, a workspace that is a repository gets a commit before the agent starts.
+      const { git, fixture } = evalCase.context
+      const getsCommit =
+        evalCase.judges.some(({ type }) => type === 'agent_judge') &&
+        (git !== undefined || (fixture !== undefined && existsSync(join(fixture.value, '.git'))))
+      return {
+        fingerprint: digestOf(agent, task, getsCommit),
+        task_fingerprint: task,
+        checks_fingerprint: await this.#digestPart(this.#parts.checks(evalCase)),
+      }
+    })
   }
 
   ofJudge(evalCase: Case, judge: ModelJudge): Promise<string> {
-    return this.ofChecks({ ...evalCase, expect: [], turns: [], judges: [judge] })
+    return this.#digestPart(this.#parts.checks({ ...evalCase, expect: [], turns: [], judges: [judge] }))
   }
 
-  async #writtenOfAgent(): Promise<string[]> {
-    // Vite keeps what it read when it traced the imports, which was before they were digested.
-    const tracedAt = this.suite.imports?.tracedAt ?? Number.POSITIVE_INFINITY
-    const early = this.#ofAgent.files.filter((file) => wasWrittenSince(file, tracedAt))
-    const sets = this.#ofAgent.sets.filter(({ root, guessed }) => !guessed || root !== this.unreadFolder)
-    return [...new Set([...early, ...(await this.#files.written({ ...this.#ofAgent, sets }))])]
-  }
-
-  /** At the end of the run: the files behind the case's fingerprint that were written while it went on. */
+  /** For the end of the run: the files of the agent or the task that were written while it went on. */
   async writtenDuringRun(evalCase: Case): Promise<string[]> {
-    this.#agentWritten ??= this.#writtenOfAgent()
-    const ofAgent = await this.#agentWritten
-    return ofAgent.length > 0 ? ofAgent : this.#files.written(caseDependencies(evalCase))
+    const ofAgent = await this.#once('written', async () => {
+      // Vite keeps what it read when it traced the imports, which was before they were digested.
+      const tracedAt = this.suite.imports?.tracedAt ?? Number.POSITIVE_INFINITY
+      const early = this.#parts.agent.files.filter((file) => wasWrittenSince(file, tracedAt))
+      return [...new Set([...early, ...(await this.#files.written(await this.#agentFiles()))])]
+    })
+    return ofAgent.length > 0 ? ofAgent : this.#files.written(this.#parts.task(evalCase))
   }
 
-  async #writtenSince(dependencies: Dependencies, time: number): Promise<string> {
-    return [...(await this.#files.of(dependencies)).keys()].find((file) => wasWrittenSince(file, time)) ?? ''
+  /** Whether a file of the agent, of the task or of `others` has been written since `time`. */
+  async #wasWrittenSince(time: number, evalCase: Case, ...others: Dependencies[]): Promise<boolean> {
+    const holdsWritten = async (dependencies: Dependencies): Promise<boolean> =>
+      [...(await this.#files.of(dependencies)).keys()].some((file) => wasWrittenSince(file, time))
+    const ofAgent = this.#once(`since ${time}`, async () => holdsWritten(await this.#agentFiles()))
+    const answers = [ofAgent, ...[this.#parts.task(evalCase), ...others].map(holdsWritten)]
+    return (await Promise.all(answers)).includes(true)
   }
 
-  /** Whether the agent would be given today what it was given then, and is still the same agent. */
-  async isFresh({ record, unwatchedSince: since }: Recorded, evalCase: Case): Promise<boolean> {
-    if (record.fingerprint !== (await this.of(evalCase, record.variant))) return false
-    if (since === undefined) return true
-    const ofAgent = await this.#once(`since ${since}`, () => this.#writtenSince(this.#ofAgent, since))
-    return !ofAgent && !(await this.#writtenSince(caseDependencies(evalCase), since))
+  /**
+   * Whether the agent is still the same and would be asked the same. `uncheckedSince` is the start of a run that was
+   * killed before it could look for edits made while it went on.
+   */
+  async isFresh(record: AttemptRecord, evalCase: Case, uncheckedSince?: number): Promise<boolean> {
+    if (record.fingerprint !== (await this.keyOf(evalCase, record.variant)).fingerprint) return false
+    return uncheckedSince === undefined || !(await this.#wasWrittenSince(uncheckedSince, evalCase))
+  }
+
+  /** Whether a stored verdict may be about an agent, a task or checks that have been edited since. */
+  async isOutdated(record: AttemptRecord, evalCase: Case, runStart: number): Promise<boolean> {
+    if (!record.fingerprint) return false
+    const key = await this.keyOf(evalCase, record.variant)
+    if (areComparable(record.fingerprint, key.fingerprint))
+      return record.fingerprint !== key.fingerprint || record.checks_fingerprint !== key.checks_fingerprint
+    // Another version of evalcase made the stored key, so only the times of the files can tell.
+    const { file, engine } = this.suite
+    const definition = {
+      sets: [],
+      files: [file, engine.at.file, ...caseDefinition(evalCase), ...dotEnvFiles(this.suite)],
+    }
+    return this.#wasWrittenSince(runStart, evalCase, this.#parts.checks(evalCase), definition)
   }
 }

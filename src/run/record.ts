@@ -42,9 +42,7 @@ export function recordOf(
     assertions: (verdict?.assertions ?? []).map((each) => redactor.assertion(each)),
     judge_results: verdict?.members?.map((member) => redactor.member(member)),
     warnings: findings.warnings.map((warning) => redactor.problem(warning)),
-    fingerprint: findings.fingerprint,
-    task_fingerprint: findings.taskFingerprint,
-    checks_fingerprint: findings.checksFingerprint,
+    ...findings.key,
     recorded_files: findings.recordedFiles,
     judgements:
       findings.judgements &&

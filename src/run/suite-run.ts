@@ -19,14 +19,13 @@ import type { OldSkills } from './against.js'
 import type { SuiteContext, Trial } from './context.js'
 import type { AttemptEvent, Stage } from './events.js'
 import { Fingerprints } from './fingerprint.js'
-import { findResumable, type Resumable } from './history.js'
 import { isRunnable, planRun } from './manifest.js'
 import type { RunPlan } from './plan.js'
 import { type Unattempted, unattemptedRecord } from './record.js'
 import { Redactor } from './redact.js'
 import { RecordingCache } from './replay/cache.js'
-import { disownEdited, Recordings } from './replay/recordings.js'
-import { isOutdated, setAsideInterrupted, withAddedCases } from './resume.js'
+import { markEditedDuringRun, Recordings } from './replay/recordings.js'
+import { findResumable, type Resumable, setAsideInterrupted, withAddedCases } from './resume.js'
 import type { Run } from './run.js'
 import { runTrial } from './trial.js'
 import { Workspaces } from './workspaces.js'
@@ -117,7 +116,10 @@ export class SuiteRun {
   }
 
   async #report(evalCase: Case | BrokenCase, stored: AttemptRecord): Promise<AttemptRecord> {
-    if (!isRunnable(evalCase) || !(await isOutdated(this.#context.fingerprints, evalCase, stored)))
+    if (!isRunnable(evalCase)) return stored
+    const start = Date.parse(this.manifest.start_time)
+    // A file that can no longer be read is not what it was.
+    if (!(await this.#context.fingerprints.isOutdated(stored, evalCase, start).catch(() => true)))
       return stored
     this.#outdated.add(evalCase.id)
     if (!this.#resumed?.finished) return stored
@@ -213,7 +215,7 @@ export class SuiteRun {
         this.#addFormats()
       }
       await this.#identifyAgent()
-      this.#warnings.push(...(await disownEdited(this.#context, this.folder, this.manifest)))
+      this.#warnings.push(...(await markEditedDuringRun(this.#context, this.folder, this.manifest)))
       const { suite, redactor } = this.#context
       keepSkillTexts(this.folder, this.manifest, suite.skillRoot, redactor.masker)
       const results = this.#writer.finish([...this.#warnings, ...this.#outdatedWarnings()])

@@ -25,10 +25,7 @@ async function look(project) {
   const [evalCase] = suite.cases
   expect(suite.errors ?? evalCase.errors).toBeUndefined()
   const fingerprints = new Fingerprints(suite, new Masker(suite.secrets))
-  const [agent, checks] = [
-    await fingerprints.of(evalCase, 'with_skill'),
-    await fingerprints.ofChecks(evalCase),
-  ]
+  const { fingerprint: agent, checks_fingerprint: checks } = await fingerprints.keyOf(evalCase, 'with_skill')
   return { suite, fingerprints, agent, checks }
 }
 
@@ -141,7 +138,9 @@ test("an old skill is part of the baseline's fingerprint alone", async () => {
   const both = () => {
     const fingerprints = new Fingerprints(suite, new Masker([]), skills)
     return Promise.all(
-      ['with_skill', 'without_skill'].map((variant) => fingerprints.of(suite.cases[0], variant)),
+      ['with_skill', 'without_skill'].map(
+        async (variant) => (await fingerprints.keyOf(suite.cases[0], variant)).fingerprint,
+      ),
     )
   }
   const before = await both()

@@ -191,3 +191,26 @@ test('--resume finishes a run that a budget stopped', async () => {
   expect([resumed.code, resumed.folder, resumed.result.complete]).toEqual([0, stopped.folder, true])
   expect(requests).toHaveLength(2)
 })
+
+test('the digests of another version of evalcase are not taken for edits, and hide none that can be seen', async () => {
+  const project = createProject(suiteFiles({ cases: { a: contains('hi'), b: contains('hi') } }))
+  const { folder } = await project.run()
+  for (const file of listFiles(folder).filter((name) => name.endsWith('.json')))
+    project.write({ [file]: project.read(file).replace(/(fingerprint|_digest)": ?"\d+-/g, '$1": "ab') })
+  const untouched = await project.run(['--resume'])
+  project.write({ 'evals/cases/b.yaml': { input: { prompt: 'hi there' }, ...contains('hi') } })
+  const edited = await project.run(['--resume'])
+  project.write({ 'SKILL.md': '---\nname: demo\n---\nBe brief.\n' })
+  const newer = await project.run(['--replay'])
+  const { stdout } = await project.evalcase(['compare', folder, newer.folder, '--format', 'json'])
+
+  expect([untouched.code, edited.code, edited.calls.length]).toEqual([0, 1, 2])
+  expect(edited.out).toMatch(/Tests +1 failed \| 1 passed/)
+  expect(newer.out).toContain('another version of evalcase made the recording')
+  const { differences } = JSON.parse(stdout).comparisons[0]
+  expect(differences.map(({ what, path, case_id }) => [what, path ?? case_id])).toEqual([
+    ['version of evalcase', undefined],
+    ['skill file', 'SKILL.md'],
+    ['task of case', 'b'],
+  ])
+})

@@ -1,6 +1,7 @@
 // Why a case moved: the checks that changed, and what was edited between the runs.
 import { dirname } from 'node:path'
 import type { Assertion } from '../../checks/assertion.js'
+import { areComparable } from '../../model/digest.js'
 import type { CaseResult, CaseRow } from '../case-result.js'
 import type { Tally } from '../exact/tails.js'
 import { isGraded } from '../store/attempt-record.js'
@@ -51,6 +52,7 @@ export function checkChanges(before: CaseResult, after: CaseResult): CheckChange
 }
 
 export function differencesOf({ header: before }: ResultFile, { header: after }: ResultFile): Difference[] {
+  const isAlike = areComparable(before.engine_digest ?? '', after.engine_digest ?? '')
   const recorded = (what: Difference['what'], key: 'eval_file' | 'engine_digest'): Difference[] => {
     const [old, fresh] = [before[key], after[key]]
     return old && fresh ? [{ what, before: old, after: fresh }] : []
@@ -60,14 +62,18 @@ export function differencesOf({ header: before }: ResultFile, { header: after }:
     ...recorded('eval file', 'eval_file'),
     { what: 'engine', before: before.engine_name, after: after.engine_name },
     { what: 'model', before: before.model_name, after: after.model_name },
-    ...recorded('engine settings', 'engine_digest'),
+    ...recorded(isAlike ? 'engine settings' : 'version of evalcase', 'engine_digest'),
   ]
   if (before.skill_files && after.skill_files) {
     const [old, fresh] = [
       new Map(Object.entries(before.skill_files)),
       new Map(Object.entries(after.skill_files)),
     ]
-    for (const path of [...new Set([...old.keys(), ...fresh.keys()])].sort())
+    // Two versions of evalcase may count different files as the agent's.
+    const paths = isAlike
+      ? [...old.keys(), ...fresh.keys()]
+      : [...old.keys()].filter((path) => fresh.has(path))
+    for (const path of [...new Set(paths)].sort())
       all.push({ what: 'skill file', path, before: old.get(path) ?? null, after: fresh.get(path) ?? null })
   }
   return all.filter((each) => each.before !== each.after)
@@ -76,7 +82,11 @@ export function differencesOf({ header: before }: ResultFile, { header: after }:
 export function editsOf([before, after]: [CaseRow, CaseRow]): Difference[] {
   const edit = (what: Difference['what'], key: 'task_digest' | 'checks_digest'): Difference[] => {
     const [old, fresh] = [before[key], after[key]]
-    return old && fresh && old !== fresh ? [{ what, case_id: after.case_id, before: old, after: fresh }] : []
+    if (!old || !fresh) return []
+    const isEdited = areComparable(old, fresh)
+      ? old !== fresh
+      : key === 'task_digest' && before.prompt !== after.prompt
+    return isEdited ? [{ what, case_id: after.case_id, before: old, after: fresh }] : []
   }
   return [...edit('task of case', 'task_digest'), ...edit('checks of case', 'checks_digest')]
 }

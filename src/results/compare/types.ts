@@ -63,6 +63,7 @@ export interface Difference {
     | 'engine'
     | 'model'
     | 'engine settings'
+    | 'version of evalcase'
     | 'skill file'
     | 'task of case'
     | 'checks of case'

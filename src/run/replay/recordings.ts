@@ -2,14 +2,14 @@
 
 import { dirname, join } from 'node:path'
 import type { Variant } from '../../model/arm.js'
+import { DIGEST_PREFIX } from '../../model/digest.js'
 import { type AttemptRecord, storeAttempt } from '../../results/store/attempt-record.js'
 import { attemptPath, type Manifest, type PlannedCase } from '../../results/store/run-folder.js'
 import { StoredFileError } from '../../results/store/stored-file.js'
 import { readAttempt } from '../../results/store/stored-run.js'
 import type { Case } from '../../suite/case/types.js'
-import { MOST_GUESSED_FILES } from '../../suite/depends/list.js'
-import type { Suite } from '../../suite/types.js'
-import { isBroken } from '../../suite/types.js'
+import { MOST_GUESSED_FILES } from '../../suite/depends/file-digests.js'
+import { isBroken, type Suite } from '../../suite/types.js'
 import { displayPath, type Problem, relativePath } from '../../system/place.js'
 import type { Fingerprints } from '../fingerprint.js'
 import { type EarlierRun, earlierRuns } from '../history.js'
@@ -22,18 +22,18 @@ export interface StoredAttempt {
 }
 
 export interface Recorded extends StoredAttempt {
-  /** From the suite's folder. */
+  /** The attempt's path from the suite's folder. */
   path: string
   /** The replays of it so far, newest first. */
   replays: StoredAttempt[]
   /** When its run began, if that was killed before it could look for edits to the agent. */
-  unwatchedSince?: number
+  uncheckedSince?: number
 }
 
 interface IndexedRun {
   folder: string
   cases: Map<string, PlannedCase>
-  unwatchedSince?: number
+  uncheckedSince?: number
 }
 
 function indexed({ folder, manifest }: EarlierRun): IndexedRun {
@@ -41,7 +41,7 @@ function indexed({ folder, manifest }: EarlierRun): IndexedRun {
     folder,
     cases: new Map(manifest.cases.map((each) => [each.id, each])),
     // A manifest gains the agent's identity when its run ends.
-    unwatchedSince: manifest.engine_digest ? undefined : Date.parse(manifest.start_time),
+    uncheckedSince: manifest.engine_digest ? undefined : Date.parse(manifest.start_time),
   }
 }
 
@@ -93,20 +93,20 @@ export class Recordings {
       }
       const path = relativePath(dirname(run.folder), folder)
       const ofThis = replays.filter((each) => each.record.replay_of === path)
-      return { folder, record, path, replays: ofThis, unwatchedSince: run.unwatchedSince }
+      return { folder, record, path, replays: ofThis, uncheckedSince: run.uncheckedSince }
     }
   }
 }
 
-/** It equals no digest. */
-const DISOWNED = 'edited during the run'
+/** It equals no digest, so an attempt that has it is never replayed. */
+const EDITED = `${DIGEST_PREFIX}edited during the run`
 
-function disown(folder: string, planned: PlannedCase): void {
+function markEdited(folder: string, planned: PlannedCase): void {
   for (const variant of planned.variants) {
     for (let trial = 1; trial <= planned.trials; trial++) {
       const attempt = join(folder, attemptPath(planned, variant, trial))
       const record = readAttempt(attempt)
-      if (record?.fingerprint) storeAttempt(attempt, { ...record, fingerprint: DISOWNED })
+      if (record?.fingerprint) storeAttempt(attempt, { ...record, fingerprint: EDITED })
     }
   }
 }
@@ -115,7 +115,7 @@ function disown(folder: string, planned: PlannedCase): void {
  * A fingerprint is taken once in a run, so after an edit it no longer says who answered. This keeps the recordings
  * that an edit may have reached from being replayed, and gives the warnings for the run.
  */
-export async function disownEdited(
+export async function markEditedDuringRun(
   { suite, fingerprints, redactor }: { suite: Suite; fingerprints: Fingerprints; redactor: Redactor },
   folder: string,
   manifest: Manifest,
@@ -127,7 +127,7 @@ export async function disownEdited(
     const [file] = !evalCase || isBroken(evalCase) ? [] : await fingerprints.writtenDuringRun(evalCase)
     if (!file) continue
     edited.add(displayPath(suite.projectRoot, file))
-    disown(folder, planned)
+    markEdited(folder, planned)
   }
   const messages = [...edited]
     .slice(0, 5)

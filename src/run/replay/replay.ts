@@ -4,6 +4,7 @@ import { join, relative } from 'node:path'
 import type { Conversation } from '../../conversation/types.js'
 import { readyJudges } from '../../grade/grade.js'
 import type { Judgement } from '../../grade/types.js'
+import { DIGEST_PREFIX } from '../../model/digest.js'
 import type { Judge, ModelJudge } from '../../suite/grading/types.js'
 import { startDeadline } from '../../system/deadline.js'
 import { messageOf } from '../../system/errors.js'
@@ -37,7 +38,10 @@ async function usableRecording({ recordings, fingerprints, redactor }: SuiteCont
   const recorded = recordings.newest(trial)
   if (!recorded) throw new Error(NO_RECORDING)
   const { recorded_files: files, turns } = recorded.record
-  if (!(await fingerprints.isFresh(recorded, trial.evalCase))) throw new Error(STALE)
+  if (!recorded.record.fingerprint?.startsWith(DIGEST_PREFIX))
+    throw new Error('another version of evalcase made the recording')
+  if (!(await fingerprints.isFresh(recorded.record, trial.evalCase, recorded.uncheckedSince)))
+    throw new Error(STALE)
   if (!files) throw new Error('the recorded attempt ended in an error')
   if ('not_kept' in files) throw new Error(files.not_kept)
   const text = JSON.stringify([turns, files])
@@ -129,7 +133,7 @@ class Replay extends AttemptRun {
 
       // The recording has proved good. What breaks from here on would break in a live attempt too.
       findings.replayOf = recorded.path
-      await this.noteFingerprints()
+      await this.noteKey()
       copyEvidence(recorded.folder, trial.folder, AGENT_EVIDENCE)
       conversation.artifacts = recorded.record.artifacts.filter((path) =>
         path.startsWith(`${AGENT_EVIDENCE}/`),

@@ -1,28 +1,27 @@
-// Which cases of a suite some changed files touch.
-import { dirname, join } from 'node:path'
+// Which cases of a suite some changed files touch, for watch mode and --changed.
+import { dirname } from 'node:path'
 import type { Options } from '../../options/options.js'
 import { isWithin } from '../../system/confine.js'
 import { ignoredAmong } from '../../system/git-queries.js'
 import { type FileSet, setMatcher } from '../../system/globs.js'
+import type { BrokenCase, Case } from '../case/types.js'
 import { type BrokenSuite, isBroken, type Suite } from '../types.js'
 import {
   agentDependencies,
   caseDefinition,
   caseDependencies,
   type Dependencies,
-  dotEnvFolders,
+  dotEnvFiles,
   gradingDependencies,
   suiteDefinition,
 } from './dependencies.js'
+import { Parts } from './parts.js'
 
 /**
  * `agent`: the agent or what it is given. `grading`: a golden file, a judge script or a check function.
  * `definition`: only a file that the case is written in, where the edit may concern another case.
  */
 export type Touch = 'agent' | 'grading' | 'definition'
-
-const dotEnvFiles = (suite: Suite | BrokenSuite): string[] =>
-  dotEnvFolders(suite).map((folder) => join(folder, '.env'))
 
 async function holdsAny(set: FileSet, files: string[]): Promise<boolean> {
   const inside = files.filter((file) => isWithin(set.root, file))
@@ -61,6 +60,55 @@ export async function affectedCases(
     else if (suiteChanged || includes(caseDefinition(each))) affected.set(each.id, 'definition')
   }
   return affected
+}
+
+export interface Edits {
+  /** The cases that depend on a saved file, or that now load as something else. */
+  touched: Map<string, Touch>
+  /** The other cases that are written in a saved file. */
+  resaved: string[]
+  removed: string[]
+}
+
+/** Gives a function that tells how a case's settings differ between two versions of its suite. */
+function comparer(before: Suite, after: Suite) {
+  const [old, now] = [new Parts(before), new Parts(after)]
+  return (was: Case | BrokenCase, is: Case | BrokenCase): Touch | undefined => {
+    if (old.agent.settings() !== now.agent.settings()) return 'agent'
+    if (!isBroken(was) && !isBroken(is)) {
+      if (old.task(was).settings() !== now.task(is).settings()) return 'agent'
+      if (old.checks(was).settings() !== now.checks(is).settings()) return 'grading'
+    }
+    return old.runSettings(was) === now.runSettings(is) ? undefined : 'definition'
+  }
+}
+
+/** What a save means for a suite's cases, from the suite as it loaded before and as it loads now. */
+export async function editsOf(
+  before: Suite | undefined,
+  after: Suite | BrokenSuite,
+  options: Options,
+  saved: string[],
+): Promise<Edits> {
+  const touched = new Map<string, Touch>()
+  const resaved = new Set<string>()
+  // The old version counts too, since a file that was just deleted is no dependency of the new one.
+  for (const version of new Set([before ?? after, after])) {
+    for (const [id, touch] of await affectedCases(version, options, saved)) {
+      if (touch === 'definition') resaved.add(id)
+      else if (touched.get(id) !== 'agent') touched.set(id, touch)
+    }
+  }
+  if (isBroken(after) || after === before) return { touched, resaved: [...resaved], removed: [] }
+  const old = new Map(before?.cases.map((each) => [each.id, each]))
+  const compare = before && comparer(before, after)
+  for (const each of after.cases) {
+    const was = old.get(each.id)
+    const touch = was ? compare?.(was, each) : 'definition'
+    if (touch && !touched.has(each.id)) touched.set(each.id, touch)
+    old.delete(each.id)
+  }
+  return { touched, resaved: [...resaved], removed: [...old.keys()] }
 }
 
 /** Whether a file lies where the suite's own files do. What is broken cannot say more exactly what it needs. */

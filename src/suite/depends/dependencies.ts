@@ -1,4 +1,4 @@
-// The one definition of what a case depends on, for replay, compare, watch mode and --changed.
+// The files that belong to each part of a case's key (parts.ts).
 import { dirname, join } from 'node:path'
 import type { Options } from '../../options/options.js'
 import { isWithin } from '../../system/confine.js'
@@ -116,6 +116,10 @@ export function agentDependencies(suite: Suite): Dependencies {
 
 export function dotEnvFolders({ projectRoot, skillRoot }: Suite | BrokenSuite): string[] {
   return [...new Set([skillRoot, projectRoot])]
+}
+
+export function dotEnvFiles(suite: Suite | BrokenSuite): string[] {
+  return dotEnvFolders(suite).map((folder) => join(folder, '.env'))
 }
 
 /** The files that are read to load the whole suite. */

@@ -1,17 +1,54 @@
 // Reads each file that a run depends on once, and can tell later whether it has been written since.
 import { createHash } from 'node:crypto'
 import { createReadStream, readFileSync, type Stats, statSync } from 'node:fs'
-import { dirname } from 'node:path'
-import { setImmediate as breathe } from 'node:timers/promises'
-import type { FileSet } from '../../system/globs.js'
+import { readdir, realpath, stat } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { unignoredEntries } from '../../system/git-queries.js'
+import { type FileSet, findFiles, setMatcher } from '../../system/globs.js'
 import type { Dependencies } from './dependencies.js'
-import { listSet } from './list.js'
 
 const LARGEST_READ_AT_ONCE = 2 ** 20
 /** A larger file that nobody listed, such as a model's weights, counts by its size and time. */
 const LARGEST_GUESSED = 64 * 2 ** 20
-const FILES_BETWEEN_BREATHS = 100
+const FILES_IN_ONE_TURN = 100
 const NO_FILE = 'none'
+
+/** Reading more than this on every run would cost more than most replays save. */
+export const MOST_GUESSED_FILES = 10_000
+
+/** It stops one file past the limit. What cannot be read cannot be the agent's either, and is passed over. */
+async function listGuessed(set: FileSet): Promise<string[]> {
+  const belongs = setMatcher(set)
+  const files: string[] = []
+  const entered = new Set<string>()
+
+  async function enter(folder: string, askGit: boolean): Promise<void> {
+    const real = await realpath(folder).catch(() => folder)
+    if (entered.has(real)) return
+    entered.add(real)
+    const fromGit = askGit ? await unignoredEntries(folder) : []
+    const names = fromGit.length > 0 ? fromGit : await readdir(folder).catch(() => [])
+    const paths = [...new Set(names)].map((name) => join(folder, name)).filter(belongs)
+    for (let start = 0; start < paths.length && files.length <= MOST_GUESSED_FILES; start += 1000) {
+      const batch = paths.slice(start, start + 1000)
+      const found = await Promise.all(batch.map((path) => stat(path).catch(() => undefined)))
+      for (const [index, path] of batch.entries()) {
+        if (found[index]?.isFile()) files.push(path)
+        // To git, a folder among its entries is a link or a repository of its own.
+        else if (found[index]?.isDirectory()) await enter(path, fromGit.length > 0)
+      }
+    }
+  }
+
+  await enter(set.root, true)
+  return files.sort()
+}
+
+/** The files that a set stands for now, as sorted absolute paths. */
+export async function listSet(set: FileSet): Promise<string[]> {
+  return set.guessed ? listGuessed(set) : (await findFiles(set)).map((path) => join(set.root, path))
+}
 
 function statOf(file: string): Stats | undefined {
   try {
@@ -77,13 +114,13 @@ export class FileDigests {
     return (await listing).files
   }
 
-  /** By absolute path. A file that nobody listed may be locked, which must not cost the run. */
+  /** Gives absolute paths. A file that nobody listed may be locked, which must not cost the run. */
   async ofSet(set: FileSet): Promise<[file: string, digest: string][]> {
     const digests: [string, string][] = []
     for (const file of await this.list(set)) {
       const digest = this.ofFile(file, set.guessed)
       digests.push([file, await (set.guessed ? digest.catch(() => 'unreadable') : digest)])
-      if (digests.length % FILES_BETWEEN_BREATHS === 0) await breathe()
+      if (digests.length % FILES_IN_ONE_TURN === 0) await nextTurn()
     }
     return digests
   }

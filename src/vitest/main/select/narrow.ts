@@ -1,7 +1,7 @@
 // Narrows the evals that the filters found: to what changed, then to this shard, then by earlier results.
 import { resolve } from 'node:path'
 import type { TestSpecification, Vitest } from 'vitest/node'
-import { narrowByHistory } from '../../../run/history.js'
+import { narrowByHistory } from '../../../run/resume.js'
 import { affectedCases, isNearSuite } from '../../../suite/depends/affected.js'
 import { isBroken } from '../../../suite/types.js'
 import { messageOf } from '../../../system/errors.js'

@@ -1,7 +1,10 @@
 // Asks Vitest's own watcher for reruns, so that the unit tests and the evals which one save touches run together.
 import { resolve } from 'node:path'
 import type { TestSpecification, Vitest } from 'vitest/node'
-import type { EvalProject } from '../eval-project.js'
+import type { Entry, EvalProject } from '../eval-project.js'
+import { positionOf, replaceFilters } from '../internals.js'
+import type { EvalModule } from '../module/eval-module.js'
+import { plannedCases } from '../reporting/opening.js'
 
 export class Reruns {
   #requested: string[] | undefined
@@ -43,4 +46,21 @@ export class Reruns {
   take(specification: TestSpecification): boolean {
     return this.#announced.delete(specification)
   }
+}
+
+const EVERY_NAME = /^/
+
+/**
+ * Vitest would show the cases that a name pattern or a click in its UI leaves out as skipped, and so lose their
+ * verdicts. This takes such filters off the specification, and gives the cases that they select, if there were any.
+ */
+export function takeFilters({ specification }: Entry, module: EvalModule): Set<string> | undefined {
+  const { testIds, testNamePattern, project } = specification
+  const own = testNamePattern === EVERY_NAME ? undefined : testNamePattern
+  const pattern = own ?? project.vitest.getGlobalTestNamePattern()
+  if (!pattern && !testIds?.length) return undefined
+  replaceFilters(specification, EVERY_NAME)
+  const positions = new Set(testIds?.map((id) => positionOf({ id })))
+  const cases = module.cases.filter((_, position) => positions.size === 0 || positions.has(position))
+  return new Set(plannedCases({ ...module, cases, only: undefined }, pattern).map(({ id }) => id))
 }

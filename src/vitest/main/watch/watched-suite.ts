@@ -1,13 +1,12 @@
 // All that watch mode remembers of one suite: each case's last report, and whether a save has made it stale.
 import type { Options } from '../../../options/options.js'
 import type { CaseIdentity } from '../../../suite/case/types.js'
-import type { Touch } from '../../../suite/depends/affected.js'
+import { type Edits, editsOf, type Touch } from '../../../suite/depends/affected.js'
 import { type BrokenSuite, isBroken, type Suite, type SuiteIdentity } from '../../../suite/types.js'
 import type { CaseReport } from '../../protocol.js'
 import type { EvalModule } from '../module/eval-module.js'
 import { noVerdict } from '../run/case-report.js'
-import { type Edits, editsOf } from './edits.js'
-import type { Timing } from './loop-guard.js'
+import type { Timing } from './saves.js'
 
 export interface Save {
   /** The file to name, from the project root. */
@@ -18,7 +17,7 @@ export interface Save {
 interface Staleness extends Save {
   touch: Touch
   /** A run has begun since, so the case's next report will be of the suite as it is now. */
-  isOffered: boolean
+  hasRunBegun: boolean
 }
 
 const problemsOf = (suite: Suite | BrokenSuite): string => JSON.stringify(isBroken(suite) ? suite.errors : [])
@@ -80,9 +79,9 @@ export class WatchedSuite {
     this.#adopt(suite)
     for (const [id, touch] of touched) {
       const known = this.#stale.get(id)
-      const waiting = known && !known.isOffered && known.timing !== 'held' ? known : undefined
+      const waiting = known && !known.hasRunBegun && known.timing !== 'held' ? known : undefined
       const cause = waiting && save.timing !== 'between' ? waiting : save
-      this.#stale.set(id, { ...cause, touch: known?.touch === 'agent' ? 'agent' : touch, isOffered: false })
+      this.#stale.set(id, { ...cause, touch: known?.touch === 'agent' ? 'agent' : touch, hasRunBegun: false })
     }
     for (const id of removed) {
       this.#reports.delete(id)
@@ -98,8 +97,8 @@ export class WatchedSuite {
 
   /** Of the saves that wait for a run which has not begun. */
   newTimings(): Timing[] {
-    return [...this.#stale.values()].flatMap(({ isOffered, timing }) =>
-      isOffered || timing === 'held' ? [] : [timing],
+    return [...this.#stale.values()].flatMap(({ hasRunBegun, timing }) =>
+      hasRunBegun || timing === 'held' ? [] : [timing],
     )
   }
 
@@ -119,7 +118,7 @@ export class WatchedSuite {
   prepare(loaded: EvalModule, causedBySave: boolean, selected?: Set<string>): EvalModule {
     const { only, replayIds, ...whole } = loaded
     if (isBroken(whole.suite)) return whole
-    for (const stale of this.#stale.values()) stale.isOffered = true
+    for (const stale of this.#stale.values()) stale.hasRunBegun = true
     const module = { ...whole, earlier: this.#earlierReports(whole) }
     if (!causedBySave) return { ...module, only: selected }
     const due = [...this.#stale].filter(
@@ -138,7 +137,7 @@ export class WatchedSuite {
   remember(id: string, report: CaseReport): void {
     this.#reports.set(id, report)
     this.#ranNow.add(id)
-    if (this.#stale.get(id)?.isOffered) this.#stale.delete(id)
+    if (this.#stale.get(id)?.hasRunBegun) this.#stale.delete(id)
   }
 
   /** The cases that the run has left red from before, and those that it has left stale with no run to come. */
@@ -147,6 +146,6 @@ export class WatchedSuite {
       .filter(([id, { error }]) => error && !this.#ranNow.has(id) && !this.#stale.has(id))
       .map(([id, { meta }]) => `${id} (${meta?.status})`)
     this.#ranNow.clear()
-    return { red, stale: [...this.#stale].filter(([, { isOffered }]) => isOffered).map(([id]) => id) }
+    return { red, stale: [...this.#stale].filter(([, { hasRunBegun }]) => hasRunBegun).map(([id]) => id) }
   }
 }

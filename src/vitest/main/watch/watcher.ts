@@ -12,11 +12,9 @@ import type { Entry, EvalProject } from '../eval-project.js'
 import type { EvalModule } from '../module/eval-module.js'
 import { withoutQueries } from '../module/queries.js'
 import type { Terminal } from '../reporting/terminal.js'
-import { takeFilters } from './filters.js'
-import { LoopGuard, TIMINGS, type Timing } from './loop-guard.js'
 import { reload } from './reload.js'
-import { Reruns } from './reruns.js'
-import { onSaves } from './saves.js'
+import { Reruns, takeFilters } from './reruns.js'
+import { LoopGuard, onSaves, TIMINGS, type Timing } from './saves.js'
 import { WatchedSuite } from './watched-suite.js'
 
 interface Surroundings {

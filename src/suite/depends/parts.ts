@@ -1,0 +1,218 @@
+// The parts of a case's key, which is the one answer to "has this changed?". Replay, --resume and compare use their
+// digests (run/fingerprint.ts). Watch mode and --changed ask which of them a changed file belongs to (affected.ts).
+import { isAbsolute } from 'node:path'
+import { isSecretName, secretsIn } from '../../system/credentials.js'
+import { isObject, type JsonObject } from '../../system/json.js'
+import { Masker } from '../../system/mask.js'
+import type { BrokenCase, Case } from '../case/types.js'
+import { readDotEnv } from '../dotenv.js'
+import type { EngineConfig } from '../engine/types.js'
+import { isBroken, type Suite } from '../types.js'
+import {
+  agentDependencies,
+  caseDefinition,
+  caseDependencies,
+  type Dependencies,
+  dotEnvFolders,
+  gradingDependencies,
+} from './dependencies.js'
+
+/**
+ * Every field of a suite and of a case is listed here, so that a new one cannot be forgotten:
+ * - `agent` decides who answers, and `task` what is asked. A change to either makes a recording stale.
+ * - `checks` decides how an answer is graded.
+ * - `run` decides only whether and how often a case runs, or how its verdict counts.
+ * - `apart` is either derived from other fields, or counted in a special way by `Parts`.
+ */
+const SUITE_FIELDS: Record<keyof Suite, 'agent' | 'run' | 'apart'> = {
+  engine: 'agent',
+  name: 'run',
+  parallelism: 'run',
+  retry: 'run',
+  variants: 'run',
+  against: 'run',
+  gate: 'run',
+  formats: 'run',
+  // The files of these two are the agent's.
+  skills: 'run',
+  agentFiles: 'run',
+  label: 'apart',
+  labels: 'apart',
+  file: 'apart',
+  skillRoot: 'apart',
+  projectRoot: 'apart',
+  warnings: 'apart',
+  secrets: 'apart',
+  env: 'apart',
+  declaredEnv: 'apart',
+  hostEnv: 'apart',
+  isolation: 'apart',
+  hasOwnHome: 'apart',
+  setupSteps: 'apart',
+  simulator: 'apart',
+  hasWatchGlobs: 'apart',
+  imports: 'apart',
+  caseSources: 'apart',
+  cases: 'apart',
+}
+
+const CASE_FIELDS: Record<keyof Case, 'task' | 'checks' | 'run' | 'apart'> = {
+  id: 'task',
+  form: 'task',
+  vars: 'task',
+  history: 'task',
+  scenario: 'task',
+  context: 'task',
+  maxTurns: 'task',
+  mcpServers: 'task',
+  // A trigger case may be stopped early, so its recording cannot stand for another kind of case.
+  trigger: 'task',
+  expect: 'checks',
+  judges: 'checks',
+  title: 'run',
+  tags: 'run',
+  skip: 'run',
+  knownFailure: 'run',
+  required: 'run',
+  timeLimit: 'run',
+  trials: 'run',
+  minPassRate: 'run',
+  artifactGlobs: 'run',
+  turns: 'apart',
+  row: 'apart',
+  at: 'apart',
+  listedAt: 'apart',
+}
+
+function fieldsOf<T>(data: T, table: Record<keyof T, string>, part: string): Partial<T> {
+  const fields: Partial<T> = {}
+  for (const name in table) if (table[name] === part) fields[name] = data[name]
+  return fields
+}
+
+/** Gives a function from loaded data to a text that is the same wherever the data is written and whoever pays. */
+function describerOf(suite: Suite): (data: unknown) => string {
+  const sources = new Set([suite.file, ...suite.cases.flatMap(caseDefinition)])
+
+  // A user's own data, such as the arguments of a tool, can have the shape of a place too.
+  const isPlace = (key: string, value: unknown): boolean =>
+    isObject(value) &&
+    typeof value.file === 'string' &&
+    typeof value.line === 'number' &&
+    typeof value.column === 'number' &&
+    (sources.has(value.file) || (key === 'at' && isAbsolute(value.file)))
+
+  function essentials(key: string, value: unknown): unknown {
+    if (value instanceof Set || isPlace(key, value)) return undefined
+    if (!isObject(value)) return value
+    if (key === 'places' && Object.values(value).every((each) => isPlace('at', each))) return undefined
+    if (key !== 'connection') return value
+    const { apiKey, keyIsToken, price, baseUrlIsWritten, ...whoAnswers } = value as JsonObject
+    return whoAnswers
+  }
+
+  // The project's own path is left out, so that two checkouts of it agree.
+  const root = JSON.stringify(suite.projectRoot).slice(0, -1)
+  return (data) =>
+    JSON.stringify(data, essentials).replaceAll(`${root}"`, '"\0"').replaceAll(`${root}/`, '"\0/')
+}
+
+/** Hides the secrets that come from the user's environment. What a suite spells out counts, whatever its name. */
+function maskerOfKeys({ secrets, hostEnv, declaredEnv }: Suite): Masker {
+  const inherited = Object.entries(hostEnv).flatMap(([name, value]) => (name in declaredEnv ? [] : [value]))
+  return new Masker(secrets.filter((secret) => inherited.some((value) => value.includes(secret))))
+}
+
+/** Any variable that reaches `custom.env` is masked, but one such as the agent's mode is part of what the agent is. */
+function engineVariables(engine: EngineConfig): unknown[] {
+  return engine.kind === 'custom' ? Object.entries(engine.env).filter(([name]) => !isSecretName(name)) : []
+}
+
+function namesInDotEnv(folder: string): string[] {
+  try {
+    return Object.keys(readDotEnv(folder))
+  } catch {
+    // Loading has warned of it.
+    return []
+  }
+}
+
+/** The variables that `.env` names, as the agent gets them and without their secrets. */
+function dotEnvVariables(suite: Suite): string[][] {
+  return [...new Set(dotEnvFolders(suite).flatMap(namesInDotEnv))]
+    .filter((name) => !isSecretName(name) && !name.startsWith('EVALCASE_'))
+    .sort()
+    .map((name) => {
+      const value = suite.env[name] ?? ''
+      return [name, new Masker(secretsIn(name, value)).text(value)]
+    })
+}
+
+/** Where commands run, without what only says how to get there. */
+function environmentOf({ isolation, hasOwnHome, declaredEnv, setupSteps }: Suite): unknown[] {
+  const container = isolation &&
+    isolation.type !== 'sandbox' && [isolation.image, isolation.mount, isolation.entrypoint]
+  return [declaredEnv, setupSteps, hasOwnHome, isolation?.type, isolation?.hosts, container]
+}
+
+/** Some settings, and the files that go with them. */
+export interface Part extends Dependencies {
+  /** It is the same for settings that mean the same, and for a new key that pays for the same agent. */
+  settings(): string
+}
+
+export class Parts {
+  readonly agent: Part
+  readonly #describe: (data: unknown) => string
+  readonly #keys: Masker
+
+  constructor(private readonly suite: Suite) {
+    this.#describe = describerOf(suite)
+    this.#keys = maskerOfKeys(suite)
+    let settings: string | undefined
+    this.agent = {
+      ...agentDependencies(suite),
+      settings: () => {
+        settings ??= this.#text(fieldsOf(suite, SUITE_FIELDS, 'agent'), [
+          engineVariables(suite.engine),
+          dotEnvVariables(suite),
+          environmentOf(suite),
+        ])
+        return settings
+      },
+    }
+  }
+
+  #text(data: unknown, unmasked?: unknown): string {
+    return this.#keys.text(this.#describe(data)) + (unmasked ? this.#describe(unmasked) : '')
+  }
+
+  /** What the case asks of any agent. The turns' gates are not part of it, since a replay applies them again. */
+  task(evalCase: Case): Part {
+    const { turns, scenario } = evalCase
+    const messages = turns.map(({ gate, timeLimit, ...asked }) => asked)
+    const simulator = (scenario || turns.some(({ simulated }) => simulated)) && this.suite.simulator
+    return {
+      ...caseDependencies(evalCase),
+      settings: () => this.#text([fieldsOf(evalCase, CASE_FIELDS, 'task'), messages, simulator]),
+    }
+  }
+
+  checks(evalCase: Case): Part {
+    const { judges, turns, row } = evalCase
+    const gates = turns.map(({ gate }) => gate)
+    const variables = judges.flatMap((judge) => ('engine' in judge ? engineVariables(judge.engine) : []))
+    return {
+      ...gradingDependencies(this.suite, evalCase),
+      settings: () => this.#text([fieldsOf(evalCase, CASE_FIELDS, 'checks'), gates, row?.values], variables),
+    }
+  }
+
+  /** The settings that belong to no digest. Watch mode still runs a case again when they change. */
+  runSettings(evalCase: Case | BrokenCase): string {
+    const own = isBroken(evalCase)
+      ? evalCase
+      : [fieldsOf(evalCase, CASE_FIELDS, 'run'), evalCase.turns.map(({ timeLimit }) => timeLimit)]
+    return this.#describe([fieldsOf(this.suite, SUITE_FIELDS, 'run'), own])
+  }
+}
