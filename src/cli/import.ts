@@ -5,13 +5,8 @@ import { stringify } from 'yaml'
 import { filesToCopy } from '../suite/case/context.js'
 import { Diagnostics } from '../suite/diagnostics.js'
 import type { EvalEntry } from '../suite/evals-json/entry.js'
-import {
-  DEFAULT_ENGINE,
-  type Evals,
-  readEvalsJson,
-  skillsKey,
-  writtenFiles,
-} from '../suite/evals-json/suite.js'
+import { type Evals, readEvalsJson, writtenFiles } from '../suite/evals-json/read.js'
+import { DEFAULT_ENGINE } from '../suite/imported.js'
 import { findSkillRoot } from '../suite/paths.js'
 import { UsageError } from '../system/errors.js'
 import { NameClaims } from '../system/names.js'
@@ -42,6 +37,12 @@ function planFixture(plan: Plan, { files }: EvalEntry, fixture: string, diagnost
   })
   for (const { path, source } of copies) plan.set(join(fixture, path), { source })
   return copies.length > 0
+}
+
+/** The `skills` of the suite, or undefined where the default is right. */
+function skillsKey({ skills }: Evals, skillRoot: string): object[] | undefined {
+  if (skills.every((folder) => folder === skillRoot)) return undefined
+  return skills.map((folder) => ({ source: 'local_path', path: relativePath(skillRoot, folder) || '.' }))
 }
 
 function planSuite(evals: Evals, folder: string, diagnostics: Diagnostics): Plan {

@@ -1,8 +1,21 @@
-import { basename } from 'node:path'
+import { basename, dirname } from 'node:path'
+import type { SuiteIdentity } from '../suite/types.js'
 import { displayPath } from '../system/place.js'
 import { count, printable } from '../system/text.js'
 import { type Command, pickOptions } from './command.js'
 import { errorsOf, printProblems, selectSuites } from './suites.js'
+
+/** One line for each folder, so that a suite of many case files stays short. */
+function listFilesRead({ file, suiteFiles, projectRoot }: SuiteIdentity): string[] {
+  const namesByFolder = new Map<string, string[]>()
+  for (const each of suiteFiles) {
+    const folder = displayPath(projectRoot, dirname(each)) || '.'
+    if (each !== file) namesByFolder.set(folder, [...(namesByFolder.get(folder) ?? []), basename(each)])
+  }
+  return [...namesByFolder].map(([folder, names]) =>
+    printable(`  read ${folder}/${names.length > 1 ? ': ' : ''}${names.join(', ')}`),
+  )
+}
 
 export const validate: Command = {
   usage: '[paths] [options]',
@@ -38,6 +51,7 @@ export const validate: Command = {
         console.log(`✗ ${file}${cell} has ${count(errors.length, 'problem')}`)
         process.exitCode = 1
       }
+      if (errors.length === 0) for (const line of listFilesRead(suite)) console.log(line)
     }
   },
 }

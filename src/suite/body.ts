@@ -3,9 +3,8 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Located } from '../system/place.js'
 import { NOT_UTF8 } from '../system/utf8.js'
-import { loadCases } from './case/list.js'
+import { loadCases } from './case/all.js'
 import { type CaseDefaults, loadServersFor } from './case/load.js'
-import { markTriggers } from './case/triggers.js'
 import type { LoadContext } from './context.js'
 import { agentFilesOf } from './depends/agent-files.js'
 import { homeOf } from './engine/accounts.js'
@@ -13,7 +12,6 @@ import { loadAgent, loadEngine, readEngineFile } from './engine/load.js'
 import { homeSkillDirs, takesMcpServers } from './engine/reach.js'
 import { loadSimulator } from './engine/simulator.js'
 import type { EngineConfig } from './engine/types.js'
-import { isEvalsJson } from './evals-json/suite.js'
 import { loadSuiteJudges } from './grading/judges.js'
 import { loadExpect } from './grading/load.js'
 import type { JudgeEngines } from './grading/model-judge.js'
@@ -22,7 +20,7 @@ import { isMisencoded } from './lint/encodings.js'
 import { refuseTypos, reportExtras } from './lint/unknown-keys.js'
 import type { EngineYaml } from './schema/engine.js'
 import { type SuiteYaml, suiteSchema } from './schema/suite.js'
-import { loadSkills, rootSkill, warnOfSharedFolders } from './skills/load.js'
+import { defaultSkills, loadSkills, warnOfSharedFolders } from './skills/load.js'
 import type { Skill } from './skills/types.js'
 import type { Suite, SuiteIdentity, Variant } from './types.js'
 import { startOfFile } from './yaml/document.js'
@@ -123,8 +121,9 @@ export async function loadSuiteBody(
   reportExtras(context.diagnostics, source, suiteSchema)
   const defaults = loadCaseDefaults(context, source, judging)
   const { engine, simulator } = defaults
+  const { importedSkills, ...loaded } = await loadCases(context, source, defaults)
   const listed = source.get('skills')
-  const skills = listed ? loadSkills(context, listed) : rootSkill(context)
+  const skills = listed ? loadSkills(context, listed) : defaultSkills(context, importedSkills)
   warnOfEncodings(context, skills)
   warnOfSkillUpSettings(context)
   const triggers = source.get('triggers')
@@ -136,8 +135,6 @@ export async function loadSuiteBody(
   if (engine) warnOfSharedFolders(context, skills, engine.kind !== 'custom' || takesMcpServers(engine))
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
   const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate
-  const loaded = await loadCases(context, source, defaults)
-  if (isEvalsJson(context.evalFile)) markTriggers(loaded.cases, skills.length)
   return {
     ...loaded,
     ...loadEnvironment(context, source.get('environment'), {

@@ -1,5 +1,5 @@
 // Loads an eval file as the suites that will run. Nothing is started here.
-import { join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { isMap } from 'yaml'
 import { secretsOf } from '../system/credentials.js'
 import { messageOf } from '../system/errors.js'
@@ -8,14 +8,16 @@ import { loadSuiteBody, type SuiteBody } from './body.js'
 import { addSecrets, type LoadContext, type LoadRequest } from './context.js'
 import { Diagnostics } from './diagnostics.js'
 import { fillEnvironment, readDotEnv } from './dotenv.js'
-import { openEvalFile } from './evals-json/suite.js'
+import { holdsImportedCases, labelOf, settingsFor } from './imported.js'
 import { trustedPart } from './isolation/variables.js'
 import { type Cell, cellsOf, warnOfOverrides } from './matrix.js'
 import { findSkillRoot, skillName } from './paths.js'
 import { type EngineYaml, engineFileSchema } from './schema/engine.js'
 import { suiteSchema } from './schema/suite.js'
+import { isImportedSuite } from './select/discovery.js'
+import type { Skill } from './skills/types.js'
 import type { BrokenSuite, Suite, SuiteIdentity } from './types.js'
-import { readYamlText, startOfFile, type YamlDocument } from './yaml/document.js'
+import { openYaml, readYamlText, startOfFile, type YamlDocument } from './yaml/document.js'
 import { readYaml } from './yaml/reader.js'
 import type { Value } from './yaml/value.js'
 
@@ -60,6 +62,16 @@ function sharedEngine(document: YamlDocument): Value<EngineYaml> | undefined {
   return engine?.value.name && !engine.damaged ? engine : undefined
 }
 
+/** A skill may have several files of evals, and they may lie far from it. Each is named after the skill and itself. */
+function defaultName({ evalFile, skillRoot }: LoadContext, skills: Skill[] = []): string {
+  const isUsual = basename(evalFile) === 'evals.json' && basename(dirname(evalFile)) === 'evals'
+  if (isUsual || !isImportedSuite(evalFile)) return skillName(skillRoot)
+  const label = labelOf(evalFile)
+  const skill = skills.length === 1 ? skills[0]?.name : undefined
+  if (skill === undefined || label.startsWith(skill)) return label
+  return basename(evalFile) === 'evals.json' ? skill : `${skill} ${label}`
+}
+
 async function loadOne(
   context: LoadContext,
   written: YamlDocument | undefined,
@@ -74,8 +86,10 @@ async function loadOne(
       source.get('matrix')?.keyAt,
       '--engine-config replaces the engine, so the matrix is not run',
     )
-  const body = source ? await loadSuiteBody(context, source, cell && written && sharedEngine(written)) : {}
-  const name = oneLine(source?.value.name ?? '') || skillName(skillRoot)
+  const body: Partial<SuiteBody> = source
+    ? await loadSuiteBody(context, source, cell && written && sharedEngine(written))
+    : {}
+  const name = oneLine(source?.value.name ?? '') || defaultName(context, body.skills)
   const identity: SuiteIdentity = {
     name: cell ? `${name} [${cell.label}]` : name,
     label: cell?.label,
@@ -83,6 +97,7 @@ async function loadOne(
     file: context.evalFile,
     skillRoot,
     projectRoot,
+    suiteFiles: context.suiteFiles,
     warnings: Diagnostics.ordered(diagnostics.warnings),
     secrets: [...context.secrets],
   }
@@ -97,7 +112,9 @@ export async function loadSuites(
   { found = false } = {},
 ): Promise<(Suite | BrokenSuite)[]> {
   const context = createContext(file, request)
-  const document = openEvalFile(context)
+  if (isImportedSuite(file))
+    return found && !holdsImportedCases(file, found) ? [] : [await loadOne(context, settingsFor(file))]
+  const document = openYaml(file, context.diagnostics)
   if (found && belongsToAnotherTool(file, document)) return []
   const cells =
     document && !request.options.engineConfig && context.diagnostics.errors.length === 0

@@ -25,6 +25,11 @@ export function repositoryOf(folder: string): string | undefined {
   return ancestorsOf(folder).find((each) => existsSync(join(each, '.git')))
 }
 
+/** The nearest folder called `evals` or `eval` that holds the file. */
+export function evalsFolderOf(file: string): string | undefined {
+  return ancestorsOf(dirname(file)).find((folder) => /^evals?$/.test(basename(folder)))
+}
+
 /** A package.json in evals/ only lists what the checks need. */
 function isPackage(folder: string): boolean {
   return basename(folder) !== 'evals' && existsSync(join(folder, 'package.json'))

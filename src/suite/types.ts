@@ -10,6 +10,10 @@ import type { Skill } from './skills/types.js'
 
 export type Variant = 'with_skill' | 'without_skill'
 
+/** The two kinds of trigger case, and what their ids start with. */
+export const TRIGGER_IDS = { should: 'trigger', should_not: 'no-trigger' }
+export type Trigger = keyof typeof TRIGGER_IDS
+
 export interface RetryPolicy {
   maxRetries: number
   on: ('timeout' | 'error')[]
@@ -25,6 +29,8 @@ export interface SuiteIdentity {
   file: string
   skillRoot: string
   projectRoot: string
+  /** The eval file, and the files that its cases and their data were read from. */
+  suiteFiles: ReadonlySet<string>
   warnings: Problem[]
   secrets: string[]
 }

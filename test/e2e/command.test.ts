@@ -40,7 +40,7 @@ test('validate checks every case and starts no agent; list-cases lists them', as
   )
   expect(await project.evalcase(['validate'])).toMatchObject({
     code: 0,
-    out: '✓ eval.yaml is valid (loaded 2 case(s)): evals/eval.yaml\n',
+    out: '✓ eval.yaml is valid (loaded 2 case(s)): evals/eval.yaml\n  read evals/cases/: a.yaml, later.yaml\n',
   })
   expect((await project.evalcase(['list-cases'])).out).toBe(
     'demo (evals/eval.yaml): 2 cases\n  a      Greets [smoke]\n  later  (skipped)\n',

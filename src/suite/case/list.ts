@@ -1,167 +1,146 @@
-// Lists and loads all the cases of a suite: those of `cases.files`, with the rows of datasets, and those of `triggers`.
-import { realpathSync } from 'node:fs'
-import { basename, extname, join, resolve } from 'node:path'
+// Lists where a suite's cases come from: the entries of `cases.files`, and files in other tools' formats.
+import { existsSync, realpathSync } from 'node:fs'
+import { basename, dirname, extname, join, resolve } from 'node:path'
 import { type FileSet, findFiles, isGlob, setAround, setOfFile } from '../../system/globs.js'
 import { LIMITS } from '../../system/limits.js'
-import { displayPath, formatPlace, type Place, relativePlace } from '../../system/place.js'
-import { count, quote } from '../../system/text.js'
+import { displayPath, type Place, type Problem } from '../../system/place.js'
+import { count } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
-import { datasetOf, loadDataset } from '../dataset/load.js'
-import { Diagnostics } from '../diagnostics.js'
-import { isEvalsJson } from '../evals-json/suite.js'
+import { isNamedLikeEvals } from '../evals-json/read.js'
+import { holdsImportedCases, importCases } from '../imported.js'
 import { basesOf, findPath, requirePath } from '../paths.js'
+import type { SkillYaml } from '../schema/skill.js'
 import type { SuiteYaml } from '../schema/suite.js'
-import { isEvalFileName } from '../select/discovery.js'
+import { isEvalFileName, isImportedSuite } from '../select/discovery.js'
 import { outputGlobs } from '../skills/load.js'
-import type { Suite } from '../types.js'
-import { openYaml } from '../yaml/document.js'
+import { documentOf } from '../yaml/build.js'
+import { startOfFile } from '../yaml/document.js'
 import { Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
-import { type CaseDefaults, type CaseSource, loadCase } from './load.js'
-import { listTriggers } from './triggers.js'
-import type { CaseIdentity } from './types.js'
+import type { CaseSource } from './load.js'
 
-interface CaseList {
-  sources: CaseSource[]
-  /** These hold every file that the entries could match, so that a new one is noticed. */
-  sets: FileSet[]
+export interface ListedCase extends CaseSource {
+  /** It is written in another tool's format. */
+  isImported?: boolean
+  /** What was found wrong as it was read from that format. */
+  errors?: Problem[]
 }
 
-async function expandGlob(context: LoadContext, entry: Value<string>, sets: FileSet[]): Promise<string[]> {
-  for (const set of sets) {
-    const files = (await findFiles(set))
-      .map((path) => join(set.root, path))
-      .filter((file) => /\.(ya?ml|json)$/i.test(file) && !/^\.[#_]/.test(basename(file)))
-      .filter((file) => file !== context.evalFile && !isEvalFileName(file))
-    if (files.length > 0) return files
-  }
-  const tried = basesOf(context).join(' and ')
-  context.diagnostics.error(
-    entry.at,
-    `${entry.field}: no case file matches ${entry.value} (tried in ${tried})`,
-  )
-  return []
-}
-
-async function filesOf(context: LoadContext, entry: Value<string>, sets: FileSet[]): Promise<string[]> {
-  if (isGlob(entry.value) && !findPath(context, entry.value)) {
-    const candidates = basesOf(context)
-      .map((base) => setAround(base, entry.value))
-      .map((set) => ({ ...set, exclude: ['**/node_modules', ...outputGlobs(set.root, context.outputs)] }))
-    sets.push(...candidates)
-    return expandGlob(context, entry, candidates)
-  }
-  const file = context.diagnostics.unlessFaulty(() => requirePath(context, entry, 'file').value)
-  if (!file) context.suiteFiles.add(resolve(context.skillRoot, entry.value))
-  return file ? [file] : []
-}
-
-function refuseTooMany({ diagnostics }: LoadContext, at: Place): void {
+export function refuseTooMany({ diagnostics }: LoadContext, at: Place): void {
   diagnostics.error(at, `the suite is over the limit of ${count(LIMITS.cases, 'case')}`)
 }
 
-async function listCases(context: LoadContext, entries: Value<unknown[]>): Promise<CaseList> {
-  const { diagnostics } = context
-  const list: CaseList = { sources: [], sets: [] }
-  const lineOfFile = new Map<string, number>()
-  const tooMany = (): CaseList => {
-    refuseTooMany(context, entries.keyAt)
-    return { ...list, sources: [] }
-  }
-  if (entries.value.length > LIMITS.cases) return tooMany()
-  for (const [index, entry] of entries.items().entries()) {
-    const listedAt = entry.at
-    if (entry.value instanceof Unread) {
-      list.sources.push({ origin: entry.value, defaultId: `case-${index + 1}`, listedAt })
-      continue
+/** A wide glob such as `evals/*` also matches files that hold no cases, so another tool's file must be asked for. */
+function isCaseFile({ evalFile }: LoadContext, file: string, glob: string): boolean {
+  if (file === evalFile || /^\.[#_]/.test(basename(file))) return false
+  if (isNamedLikeEvals(glob) && holdsImportedCases(file)) return true
+  return /\.(ya?ml|json)$/i.test(file) && !isEvalFileName(file)
+}
+
+export class CaseList {
+  readonly sources: ListedCase[] = []
+  /** These hold every file that the entries could match, so that a new one is noticed. */
+  readonly sets: FileSet[] = []
+  /** The skills that imported cases are about. */
+  readonly skills: SkillYaml[] = []
+  readonly #lineOfFile = new Map<string, number>()
+
+  constructor(
+    private readonly context: LoadContext,
+    private readonly suite: Value<SuiteYaml>,
+  ) {}
+
+  async #expandGlob({ value: glob, at, field }: Value<string>): Promise<string[]> {
+    const { context } = this
+    const sets = basesOf(context)
+      .map((base) => setAround(base, glob))
+      .map((set) => ({ ...set, exclude: ['**/node_modules', ...outputGlobs(set.root, context.outputs)] }))
+    this.sets.push(...sets)
+    for (const set of sets) {
+      const files = (await findFiles(set)).map((path) => join(set.root, path))
+      const caseFiles = files.filter((file) => isCaseFile(context, file, glob))
+      if (caseFiles.length > 0) return caseFiles
     }
-    for (const file of await filesOf(context, entry as Value<string>, list.sets)) {
+    const tried = basesOf(context).join(' and ')
+    context.diagnostics.error(at, `${field}: no case file matches ${glob} (tried in ${tried})`)
+    return []
+  }
+
+  #requireFile(entry: Value<string>): string[] {
+    const { context } = this
+    const file = context.diagnostics.unlessFaulty(() => requirePath(context, entry, 'file').value)
+    if (!file) context.suiteFiles.add(resolve(context.skillRoot, entry.value))
+    return file ? [file] : []
+  }
+
+  /** Gives the file's cases and the skills that they are about. `listedAt` is the line of the eval file that names it. */
+  #import(file: string, listedAt: Place): { sources: ListedCase[]; skills: SkillYaml[] } {
+    const { context } = this
+    const { cases, skills } = importCases(context, file, !this.suite.lacks('skills'))
+    context.suiteFiles.add(file)
+    this.sets.push(setOfFile(file))
+    const sources = cases.map(({ id, yaml, at, trigger, errors }) => {
+      const document = documentOf(yaml, at)
+      const origin = new Unread(document, document.root)
+      return {
+        origin,
+        defaultId: id,
+        listedAt: at.file === context.evalFile ? at : listedAt,
+        trigger,
+        errors,
+        isImported: true,
+      }
+    })
+    return { sources, skills }
+  }
+
+  addImported(file: string, listedAt: Place): void {
+    const { sources, skills } = this.#import(file, listedAt)
+    for (const source of sources) this.sources.push(source)
+    this.skills.push(...skills)
+  }
+
+  async #addEntry(entry: Value<string>): Promise<void> {
+    const { context } = this
+    const listedAt = entry.at
+    const isPattern = isGlob(entry.value) && !findPath(context, entry.value)
+    for (const file of isPattern ? await this.#expandGlob(entry) : this.#requireFile(entry)) {
       const real = realpathSync.native(file)
-      const earlier = lineOfFile.get(real)
-      if (earlier)
-        diagnostics.error(
-          listedAt,
-          `${displayPath(context.projectRoot, file)} is listed twice: here and on line ${earlier}`,
-        )
-      else list.sources.push({ origin: file, defaultId: basename(file, extname(file)), listedAt })
-      lineOfFile.set(real, listedAt.line)
+      const earlier = this.#lineOfFile.get(real)
+      const mayBeImported = !isPattern || isNamedLikeEvals(entry.value)
+      if (earlier) {
+        const message = `${displayPath(context.projectRoot, file)} is listed twice: here and on line ${earlier}`
+        context.diagnostics.error(listedAt, message)
+      } else if (mayBeImported && holdsImportedCases(file)) this.addImported(file, listedAt)
+      else this.sources.push({ origin: file, defaultId: basename(file, extname(file)), listedAt })
+      this.#lineOfFile.set(real, listedAt.line)
       context.suiteFiles.add(file)
     }
   }
-  return list.sources.length > LIMITS.cases ? tooMany() : list
-}
 
-function checkUniqueIds({ diagnostics, projectRoot }: LoadContext, cases: CaseIdentity[]): void {
-  const firstWithId = new Map<string, CaseIdentity>()
-  for (const each of cases) {
-    const first = firstWithId.get(each.id)
-    const where = (which: CaseIdentity): string =>
-      formatPlace(relativePlace(projectRoot, which.row?.at ?? which.at))
-    if (first)
-      diagnostics.error(
-        each.listedAt,
-        `two cases have the id ${quote(each.id)}: ${where(first)} and ${where(each)}`,
-      )
-    else firstWithId.set(each.id, each)
+  async addListed(): Promise<void> {
+    const { evalFile } = this.context
+    if (isImportedSuite(evalFile)) return this.addImported(evalFile, startOfFile(evalFile))
+    const entries = this.suite.get('cases')?.get('files')
+    if (!entries) return
+    for (const [index, entry] of entries.value.length > LIMITS.cases ? [] : entries.items().entries()) {
+      const { value, at } = entry as Value
+      if (value instanceof Unread)
+        this.sources.push({ origin: value, defaultId: `case-${index + 1}`, listedAt: at })
+      else await this.#addEntry(entry as Value<string>)
+    }
+    if (Math.max(entries.value.length, this.sources.length) <= LIMITS.cases) return
+    refuseTooMany(this.context, entries.keyAt)
+    this.sources.length = 0
   }
-}
 
-function open(origin: CaseSource['origin'], diagnostics: Diagnostics): Unread | undefined {
-  if (typeof origin !== 'string') return origin
-  const document = openYaml(origin, diagnostics)
-  return document && new Unread(document, document.root)
-}
-
-/** A case's errors stay with the case. Its warnings are the suite's. */
-async function loadSource(
-  context: LoadContext,
-  source: CaseSource,
-  defaults: CaseDefaults,
-): Promise<Suite['cases']> {
-  const own = { ...context, diagnostics: new Diagnostics(context.options.strict) }
-  const origin = open(source.origin, own.diagnostics)
-  const each = origin && datasetOf(origin)
-  const shared = source.trigger
-    ? { ...defaults, expect: [], judges: { judges: [], incomplete: false } }
-    : defaults
-  const cases = each
-    ? await loadDataset(own, { ...source, origin }, each, shared)
-    : [loadCase(own, { ...source, origin: origin ?? source.origin }, shared)]
-  context.diagnostics.warnings.push(...own.diagnostics.warnings)
-  return cases
-}
-
-function requireCases({ diagnostics, evalFile }: LoadContext, suite: Value<SuiteYaml>): void {
-  const block = suite.get('cases')
-  const entries = block?.get('files')
-  const isMissing = !entries?.value.length && (block ? !block.isFaulty('files') : suite.lacks('cases'))
-  if (isMissing && suite.lacks('triggers') && !isEvalsJson(evalFile)) {
-    const message = 'the suite needs cases.files: a list of case files, globs or cases'
-    diagnostics.error((entries ?? block ?? suite).keyAt, message)
+  /** Under `--auto`, the entries of an evals.json beside the eval.yaml that the suite does not name. */
+  unlistedEntries(): ListedCase[] {
+    const { evalFile, options, suiteFiles } = this.context
+    const file = join(dirname(evalFile), 'evals.json')
+    if (!options.auto || !/^eval\.ya?ml$/.test(basename(evalFile)) || suiteFiles.has(file)) return []
+    if (existsSync(file)) return this.#import(file, (this.suite.get('cases') ?? this.suite).keyAt).sources
+    this.sets.push(setOfFile(file))
+    return []
   }
-}
-
-export async function loadCases(
-  context: LoadContext,
-  suite: Value<SuiteYaml>,
-  defaults: CaseDefaults,
-): Promise<Pick<Suite, 'cases' | 'caseSources'>> {
-  requireCases(context, suite)
-  const entries = suite.get('cases')?.get('files')
-  const triggers = suite.get('triggers')
-  const { sources, sets } = entries ? await listCases(context, entries) : { sources: [], sets: [] }
-  const loaded: Suite['cases'] = []
-  for (const source of [...sources, ...(triggers ? await listTriggers(context, triggers) : [])]) {
-    for (const each of await loadSource(context, source, defaults)) loaded.push(each)
-    if (loaded.length <= LIMITS.cases) continue
-    refuseTooMany(context, source.listedAt)
-    loaded.length = 0
-    break
-  }
-  // A glob of case files may also match a dataset that lies among them.
-  const cases = loaded.filter(
-    (each) => !('errors' in each && !each.row && context.dataFiles.has(each.at.file)),
-  )
-  checkUniqueIds(context, cases)
-  return { cases, caseSources: [...sets, ...[...context.dataFiles].map(setOfFile)] }
 }

@@ -6,20 +6,13 @@ import { markOf, textOf } from '../dataset/cells.js'
 import { columnNamed } from '../dataset/columns.js'
 import { readTable } from '../dataset/table.js'
 import type { TriggersYaml } from '../schema/suite.js'
-import { isBroken } from '../types.js'
+import { TRIGGER_IDS, type Trigger } from '../types.js'
 import { documentOf } from '../yaml/build.js'
 import { Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import type { CaseSource } from './load.js'
-import type { BrokenCase, Case } from './types.js'
 
-type Kind = NonNullable<Case['trigger']>
-type Queries = Record<Kind, Located<string>[]>
-
-const KINDS = {
-  should: { id: 'trigger', matcher: 'skill_used' },
-  should_not: { id: 'no-trigger', matcher: 'skill_not_used' },
-}
+type Queries = Record<Trigger, Located<string>[]>
 
 async function readQueries(context: LoadContext, path: Value<string>): Promise<Queries | undefined> {
   const queries: Queries = { should: [], should_not: [] }
@@ -48,16 +41,6 @@ function listedQueries(triggers: Value<Exclude<TriggersYaml, string>>): Queries 
   }
 }
 
-/** For an evals.json: an entry that only asks whether the suite's one skill is used is a trigger case. */
-export function markTriggers(cases: (Case | BrokenCase)[], skills: number): void {
-  for (const each of skills === 1 ? cases : []) {
-    if (isBroken(each) || each.judges.length > 0 || each.form !== 'prompt') continue
-    each.trigger = (['should', 'should_not'] as const).find(
-      (kind) => KINDS[kind].matcher === each.expect[0]?.name,
-    )
-  }
-}
-
 export async function listTriggers(
   context: LoadContext,
   triggers: Value<TriggersYaml>,
@@ -77,14 +60,14 @@ export async function listTriggers(
   }
   return (['should', 'should_not'] as const).flatMap((trigger) =>
     queries[trigger].map(({ value: prompt, at }, index) => {
-      const { id, matcher } = KINDS[trigger]
+      const matcher = trigger === 'should' ? 'skill_used' : 'skill_not_used'
       const document = documentOf(
         { title: oneLine(prompt), input: { prompt }, expect: { rules: [{ [matcher]: true }] } },
         at,
       )
       return {
         origin: new Unread(document, document.root),
-        defaultId: `${id}-${index + 1}`,
+        defaultId: `${TRIGGER_IDS[trigger]}-${index + 1}`,
         listedAt: triggers.keyAt,
         trigger,
       }

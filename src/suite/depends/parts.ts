@@ -39,6 +39,7 @@ const SUITE_FIELDS: Record<keyof Suite, 'agent' | 'run' | 'apart'> = {
   label: 'apart',
   labels: 'apart',
   file: 'apart',
+  suiteFiles: 'apart',
   skillRoot: 'apart',
   projectRoot: 'apart',
   warnings: 'apart',

@@ -46,9 +46,20 @@ export const NAMES = {
   files: ['files', 'input_files', 'file', 'fixtures', 'attachments'],
   tags: ['tags', 'category'],
   description: ['description'],
-  shouldTrigger: ['should_trigger'],
+  shouldTrigger: [
+    'should_trigger',
+    'should_activate',
+    'should_fire',
+    'should_invoke',
+    'expect_trigger',
+    'expected_trigger',
+  ],
   shouldNotTrigger: ['should_not_trigger'],
-  skill: ['expected_skill'],
+  skill: ['expected_skill', 'expected_skills'],
+  /** The skill that a file, a group or an entry is about. */
+  subject: ['skill_name', 'skill'],
+  /** In a list of triggers, these say whether the skill is used, or which one is. */
+  triggerAnswer: ['expected', 'expect', 'trigger', 'triggers'],
   script: ['expected_script'],
 }
 

@@ -1,59 +1,108 @@
 // Finds the lists in which an evals.json keeps its entries.
 import { isObject } from '../../system/json.js'
-import type { Diagnostics } from '../diagnostics.js'
+import type { Reporter } from '../diagnostics.js'
 import { soundsLikeCheck } from './criteria.js'
-import { type Data, fieldsOf, isBlank, itemsOf, NAMES, named, snakeCase } from './fields.js'
+import {
+  type Data,
+  fieldsOf,
+  firstText,
+  isBlank,
+  isScalar,
+  itemsOf,
+  NAMES,
+  named,
+  snakeCase,
+} from './fields.js'
 
 const LISTS = ['evals', 'cases', 'test_cases', 'tests', 'evaluations', 'eval_cases', 'scenarios']
+const ABOUT_TRIGGERS = /trigger|routing|activation/i
+const SHOULD_NOT = /^(should_?n[o']?t|must_not|no_|non_|not_|negative|near_miss)/
+const SHOULD = /^(should|must|positive)/
+
+/** An entry with one of these keys tells how a run went, and is no test. */
+const RESULT_KEYS = /^(pass|passed|verdict|triggered|trigger_rate|grading|actual(_\w+)?|did_trigger)$/
 
 export interface EntryList {
   /** What the ids of its cases start with. */
   prefix: string
   entries: Data[]
+  /** The file's name or a key above the list says that it is about which skill is used. */
+  isAboutTriggers: boolean
   /** What the list's own name says of its entries, as `should_not_trigger` does. */
   shouldTrigger?: boolean
+  /** The skill that the list's group names. */
+  skill?: Data
+  /** The keys above the list, one of which may be the name of a skill. */
+  keys: string[]
   /** It stands beside `evals` or the like, under a name of the file's own. */
   isExtra?: boolean
 }
+
+type Surroundings = Pick<EntryList, 'isAboutTriggers' | 'skill' | 'keys'>
 
 function isEntry(data: Data): boolean {
   return named(data, [...NAMES.prompt, ...NAMES.turns]).length > 0
 }
 
 /** A changelog's `message` and a judge's `prompt` have nothing to check. */
-function hasChecks({ entries, shouldTrigger }: EntryList): boolean {
-  const isCheck = ([key]: [string, Data]): boolean => soundsLikeCheck(key) || NAMES.expected.includes(key)
+function hasChecks({ entries, shouldTrigger, isAboutTriggers }: EntryList): boolean {
+  const isCheck = ([key]: [string, Data]): boolean =>
+    soundsLikeCheck(key) ||
+    NAMES.expected.includes(key) ||
+    (isAboutTriggers && NAMES.triggerAnswer.includes(key))
   return shouldTrigger !== undefined || entries.some((entry) => fieldsOf(entry).some(isCheck))
 }
 
-function listsUnder(key: string, data: Data): EntryList[] {
-  const name = snakeCase(key)
-  const prefix = data.field.replace(/\W+/g, '-')
-  if (typeof data.value !== 'object' || data.value === null) return []
-  if (Array.isArray(data.value) && /^(should_(not_)?|no_|non_)trigger/.test(name))
-    return [{ prefix, entries: itemsOf(data), shouldTrigger: name.startsWith('should_trigger') }]
-  const members = isObject(data.value) ? fieldsOf(data).map(([, value]) => value) : itemsOf(data)
-  if (members.some(isEntry)) return [{ prefix, entries: members }]
-  // Groups of entries. One that names a skill of its own would be run against the wrong one.
-  const groups = (isObject(data.value) ? [data] : members).filter(
-    (group) => named(group, ['skill_name', 'skill']).length === 0,
-  )
-  const inner = groups.flatMap(fieldsOf).flatMap(([innerKey, value]) => listsUnder(innerKey, value))
-  const isList = inner.length === 0 && LISTS.includes(name) && Array.isArray(data.value)
-  return isList ? [{ prefix, entries: members }] : inner
+/** Whether the list holds tests, as against data, settings or the results of a run. */
+export function holdsTests(list: EntryList): boolean {
+  const isResult = (entry: Data): boolean => fieldsOf(entry).some(([key]) => RESULT_KEYS.test(snakeCase(key)))
+  return hasChecks(list) && !list.entries.every(isResult)
 }
 
-/** The main list first. A file may have more, such as `trigger_evals`. */
-export function listsOf(top: Data, diagnostics: Diagnostics): EntryList[] {
-  if (Array.isArray(top.value)) return [{ prefix: 'case', entries: itemsOf(top) }]
+/** What a name such as `should_trigger` or `negative` says of a list of requests. */
+function triggerListed(name: string, data: Data): boolean | undefined {
+  if (!Array.isArray(data.value) || !itemsOf(data).every((item) => isScalar(item) || isEntry(item)))
+    return undefined
+  return SHOULD_NOT.test(name) ? false : SHOULD.test(name) || undefined
+}
+
+function listsUnder(key: string, data: Data, above: Surroundings): EntryList[] {
+  if (typeof data.value !== 'object' || data.value === null) return []
+  const name = snakeCase(key)
+  const isAboutTriggers = above.isAboutTriggers || ABOUT_TRIGGERS.test(name)
+  const around = { ...above, isAboutTriggers, keys: [...above.keys, key] }
+  const list = { ...around, prefix: data.field.replace(/\W+/g, '-') }
+  const shouldTrigger = isAboutTriggers ? triggerListed(name, data) : undefined
+  if (shouldTrigger !== undefined) return [{ ...list, entries: itemsOf(data), shouldTrigger }]
+  const members = isObject(data.value) ? fieldsOf(data).map(([, value]) => value) : itemsOf(data)
+  if (members.some(isEntry)) return [{ ...list, entries: members }]
+  const inner = listsInGroups(isObject(data.value) ? [data] : members, around)
+  const isList = inner.length === 0 && LISTS.includes(name) && Array.isArray(data.value)
+  return isList ? [{ ...list, entries: members }] : inner
+}
+
+function listsInGroups(groups: Data[], above: Surroundings): EntryList[] {
+  return groups.flatMap((group) => {
+    const skill = firstText(group, NAMES.subject) ?? above.skill
+    return fieldsOf(group).flatMap(([key, value]) => listsUnder(key, value, { ...above, skill }))
+  })
+}
+
+/** The main list comes first. A file may have more, such as `trigger_evals`. */
+export function listsOf(top: Data, fileName: string, diagnostics: Reporter): EntryList[] {
+  const around = { isAboutTriggers: ABOUT_TRIGGERS.test(fileName), keys: [] }
+  if (Array.isArray(top.value)) {
+    const grouped = itemsOf(top).some(isEntry) ? [] : listsInGroups(itemsOf(top), around)
+    return grouped.length > 0 ? grouped : [{ ...around, prefix: 'case', entries: itemsOf(top) }]
+  }
   const main = named(top, LISTS)
-  if (main.length === 0 && isEntry(top)) return [{ prefix: 'case', entries: [top] }]
+  if (main.length === 0 && isEntry(top)) return [{ ...around, prefix: 'case', entries: [top] }]
   const fields = fieldsOf(top).sort(([, a], [, b]) => Number(b === main[0]) - Number(a === main[0]))
   const lists = fields.flatMap(([key, value]) => {
     if (key.startsWith('x-')) return []
     const isExtra = main.length > 0 && value !== main[0]
     const soundsLikeTests = main.includes(value) || /trigger|evals|cases|tests/i.test(key)
-    const found = listsUnder(key, value).filter(
+    const found = listsUnder(key, value, around).filter(
       (list) => !isExtra || hasChecks(list) || (soundsLikeTests && list.entries.some(isEntry)),
     )
     if (found.length === 0 && soundsLikeTests && typeof value.value === 'object' && !isBlank(value))

@@ -1,46 +1,79 @@
-// Finding the skills that an evals.json is about, which are often not in the folder above it.
-import { readdirSync, statSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
-import { findSkillRoot, hasSkill, repositoryOf, skillName } from '../paths.js'
+// Finds the skills that an evals.json is about, which are often not in the folder above it.
+import { readdirSync } from 'node:fs'
+import { basename, dirname, join, parse } from 'node:path'
+import { evalsFolderOf, findSkillRoot, hasSkill, repositoryOf, skillName } from '../paths.js'
 
 const SKILL_HOMES = ['skills', '.', '.claude/skills', '.agents/skills']
+const NO_SKILLS_INSIDE = /^(node_modules|\.git|\.evalcase|\.venv|evals?|fixtures|.*-workspace)$/
+const DEEPEST_SKILL = 5
 
-function skillsIn(home: string): string[] {
-  if (!statSync(home, { throwIfNoEntry: false })?.isDirectory()) return []
-  return readdirSync(home)
-    .map((name) => join(home, name))
-    .filter(hasSkill)
+function foldersIn(folder: string): string[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() || entry.isSymbolicLink())
+      .map(({ name }) => join(folder, name))
+  } catch {
+    return []
+  }
+}
+
+export function skillsIn(home: string): string[] {
+  return foldersIn(home).filter(hasSkill)
+}
+
+function skillsBelow(folder: string, depth = DEEPEST_SKILL): string[] {
+  if (depth === 0) return []
+  return foldersIn(folder)
+    .filter((each) => !NO_SKILLS_INSIDE.test(basename(each)))
+    .flatMap((each) => (hasSkill(each) ? [each] : skillsBelow(each, depth - 1)))
 }
 
 function isNamed(folder: string, name: string): boolean {
   return basename(folder) === name || skillName(folder) === name
 }
 
+/** A file is often named after its skill, as `pdf/evals.json`, `pdf.json` and `pdf-triggers.json` are. */
+function namesInPath(file: string): string[] {
+  const { dir, name } = parse(file)
+  const bare = (text: string): string => text.replace(/([-_.](evals?|triggers?|queries|workspace))+$/, '')
+  return [...new Set([basename(dir), name, basename(dirname(dir))].flatMap((each) => [each, bare(each)]))]
+}
+
 /** The skills near the file, the nearest first. */
 export class NearbySkills {
   readonly #root: string
-  readonly #tops: string[]
+  /** The folder above `evals/`, and the repository. */
+  readonly #projects: string[]
+  #all: string[] | undefined
 
   constructor(private readonly file: string) {
     this.#root = findSkillRoot(file)
-    const aboveEvals = basename(this.#root) === 'evals' ? dirname(this.#root) : undefined
-    const tops = [this.#root, dirname(file), aboveEvals, repositoryOf(dirname(file))]
-    this.#tops = [...new Set(tops.filter((top) => top !== undefined))]
+    const evals = evalsFolderOf(file)
+    const projects = [evals && dirname(evals), repositoryOf(dirname(file))]
+    this.#projects = [...new Set(projects.filter((folder) => folder !== undefined))]
+  }
+
+  #list(): string[] {
+    const siblings = basename(dirname(this.#root)) === 'skills' ? [dirname(this.#root)] : []
+    const tops = [this.#root, dirname(this.file), ...this.#projects]
+    const homes = [...siblings, ...tops.flatMap((top) => SKILL_HOMES.map((home) => join(top, home)))]
+    return [...homes.flatMap(skillsIn), ...this.#projects.flatMap((folder) => skillsBelow(folder))]
   }
 
   named(name: string): string | undefined {
     if (hasSkill(this.#root) && isNamed(this.#root, name)) return this.#root
-    const siblings = basename(dirname(this.#root)) === 'skills' ? [dirname(this.#root)] : []
-    return [...siblings, ...this.#tops.flatMap((top) => SKILL_HOMES.map((home) => join(top, home)))]
-      .flatMap(skillsIn)
-      .find((folder) => isNamed(folder, name))
+    this.#all ??= [...new Set(this.#list())]
+    return this.#all.find((folder) => isNamed(folder, name))
   }
 
   /** The skill under test. A file inside a skill is about that one, unless it names another that the skill holds. */
   main(name: string | undefined): string | undefined {
-    const inside = skillsIn(join(this.#root, 'skills'))
+    const inside = skillsBelow(join(this.#root, 'skills'))
     if (hasSkill(this.#root))
       return (name && [this.#root, ...inside].find((folder) => isNamed(folder, name))) || this.#root
-    return this.named(name ?? basename(dirname(this.file))) ?? (inside.length === 1 ? inside[0] : undefined)
+    const found = (name ? [name] : namesInPath(this.file)).map((each) => this.named(each)).find(Boolean)
+    const [project] = this.#projects
+    const only = inside.length > 0 || !project ? inside : skillsBelow(project)
+    return found ?? (only.length === 1 ? only[0] : undefined)
   }
 }

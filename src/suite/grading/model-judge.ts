@@ -3,7 +3,6 @@
 import type { LoadContext } from '../context.js'
 import { type EngineOverrides, loadEngine } from '../engine/load.js'
 import type { EngineConfig } from '../engine/types.js'
-import { isEvalsJson } from '../evals-json/suite.js'
 import { requirePath } from '../paths.js'
 import type { JudgeContextYaml, JudgeYaml } from '../schema/checks.js'
 import type { EngineYaml } from '../schema/engine.js'
@@ -16,6 +15,8 @@ export interface JudgeEngines {
   override?: EngineConfig
   /** The engine block as the suite has it, whatever options replace it with for the agent. */
   suite?: Value<EngineYaml>
+  /** A judge that names no model or engine gets the suite's engine. */
+  needsNoModel?: boolean
   /** Engines already loaded, so that cases which share a block share an engine. */
   loaded: Map<string, EngineConfig>
 }
@@ -70,8 +71,7 @@ function judgeEngine(
       model: level?.value.engine?.model?.name ? undefined : level?.value.model,
     })
   const model = level?.get('model')
-  if (model || isEvalsJson(context.evalFile))
-    return suiteEngine(context, engines, model ?? judge, model?.value)
+  if (model || engines.needsNoModel) return suiteEngine(context, engines, model ?? judge, model?.value)
   const message = 'a judge of type agent_judge needs model (provider/name) or engine'
   return void (judge.damaged || context.diagnostics.error(judge.keyAt, message))
 }

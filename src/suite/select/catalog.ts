@@ -9,7 +9,14 @@ import { count } from '../../system/text.js'
 import type { CaseIdentity } from '../case/types.js'
 import type { LoadRequest } from '../context.js'
 import { type BrokenSuite, isBroken, type Suite } from '../types.js'
-import { type Discovered, discover, evalFilesAbove, isEvalFileName, SUITE_FILE } from './discovery.js'
+import {
+  type Discovered,
+  discover,
+  evalFilesAbove,
+  isEvalFileName,
+  isImportedSuite,
+  SUITE_FILE,
+} from './discovery.js'
 
 export interface Selection {
   suite: Suite | BrokenSuite
@@ -67,6 +74,7 @@ export class Catalog {
         file,
         skillRoot: dirname(file),
         projectRoot,
+        suiteFiles: new Set([file]),
         warnings: [],
         secrets: [],
         cases: [],
@@ -82,9 +90,22 @@ export class Catalog {
     return discovered
   }
 
+  #shown(file: string): string {
+    return relativePath(this.request.projectRoot, file)
+  }
+
+  /** Tells a user who has no suite about the files that `--auto` would run. */
+  async #suggestAuto({ needingAuto }: Discovered): Promise<void> {
+    if (needingAuto.length === 0) return
+    const { holdsImportedCases } = await import('../imported.js')
+    const example = needingAuto.find((file) => holdsImportedCases(file, true))
+    if (example)
+      this.notices.add(`add --auto to run evals in other tools' formats, such as ${this.#shown(example)}`)
+  }
+
   #noteLeftOut({ leftOut }: Discovered): void {
     if (leftOut.length === 0) return
-    const example = relativePath(this.request.projectRoot, leftOut[0] as string)
+    const example = this.#shown(leftOut[0] as string)
     this.notices.add(
       `${count(leftOut.length, 'eval file')} under dot-folders left out, such as ${example}: name one to run it`,
     )
@@ -96,18 +117,22 @@ export class Catalog {
       const loaded = await this.load(file)
       suites.push(...loaded)
       if (loaded.some((suite) => !isBroken(suite) && suite.cases.length === 0))
-        this.notices.add(`${relativePath(this.request.projectRoot, file)} has no cases`)
-      if (loaded.length === 0)
+        this.notices.add(`${this.#shown(file)} has no cases`)
+      if (loaded.length === 0 && !isImportedSuite(file))
+        this.notices.add(`${this.#shown(file)} is skipped: it has no schema_version, engine or cases`)
+      else if (loaded.length === 0 && /(evals?|triggers?)\.jsonl?$/.test(file))
         this.notices.add(
-          `${relativePath(this.request.projectRoot, file)} is skipped: it has no schema_version, engine or cases`,
+          `${this.#shown(file)} is skipped: it has no entries with a prompt and something to check`,
         )
     }
     const fixtures = suites.flatMap((owner) =>
       fixturesOf(owner).filter((folder) => !isWithin(folder, owner.file)),
     )
-    return suites.filter(
-      ({ file }) => this.#named.has(file) || !fixtures.some((folder) => isWithin(folder, file)),
-    )
+    const isFixture = (file: string): boolean => fixtures.some((folder) => isWithin(folder, file))
+    const readers = suites.filter(({ file }) => !isImportedSuite(file))
+    const isPartOfAnother = (file: string): boolean =>
+      isImportedSuite(file) && readers.some(({ suiteFiles }) => suiteFiles.has(file))
+    return suites.filter(({ file }) => this.#named.has(file) || !(isFixture(file) || isPartOfAnother(file)))
   }
 
   #matchesCase({ at, row }: CaseIdentity, filter: string): boolean {
@@ -117,7 +142,7 @@ export class Catalog {
   }
 
   #matchesPath(file: string, filter: string): boolean {
-    return relativePath(this.request.projectRoot, file).toLowerCase().includes(filter.toLowerCase())
+    return this.#shown(file).toLowerCase().includes(filter.toLowerCase())
   }
 
   async #selectCases(filter: string, candidates: string[]): Promise<Selection[]> {
@@ -141,7 +166,7 @@ export class Catalog {
     const path =
       [resolve(filter), resolve(this.request.projectRoot, filter)].find(existsSync) ?? resolve(filter)
     const stats = statSync(path, { throwIfNoEntry: false })
-    if (stats?.isFile() && isEvalFileName(path)) return this.#selectNamed(path)
+    if (stats?.isFile() && isEvalFileName(path) && !isImportedSuite(path)) return this.#selectNamed(path)
     if (!stats?.isDirectory() && TEST_FILE.test(filter)) return []
     const { files } = await this.#discover()
     if (!stats) {
@@ -151,8 +176,11 @@ export class Catalog {
     const inFolder = stats.isDirectory() ? await this.#discover(path) : undefined
     if (inFolder) this.#noteLeftOut(inFolder)
     if (inFolder?.files.length) return this.#selectWhole(inFolder.files)
-    const cases = await this.#selectCases(path, [...files, ...evalFilesAbove(path)])
-    return cases.length === 0 && !inFolder && /\.ya?ml$/.test(path) ? this.#selectNamed(path) : cases
+    const owners = [...files.filter((file) => file !== path), ...evalFilesAbove(path)]
+    const cases = await this.#selectCases(path, owners)
+    if (cases.length > 0) return cases
+    if (inFolder) await this.#suggestAuto(inFolder)
+    return !inFolder && /\.(ya?ml|jsonl?)$/.test(path) ? this.#selectNamed(path) : []
   }
 
   /** A filter is an eval file, a case file, a folder of either, or, as in Vitest, a part of such a path. */
@@ -160,7 +188,9 @@ export class Catalog {
     if (filters.length === 0) {
       const discovered = await this.#discover()
       this.#noteLeftOut(discovered)
-      return this.#selectWhole(discovered.files)
+      const selections = await this.#selectWhole(discovered.files)
+      if (selections.length === 0) await this.#suggestAuto(discovered)
+      return selections
     }
     const selections = new Map<string, Selection>()
     for (const filter of filters) {

@@ -1,5 +1,5 @@
-// Finding the eval files of a project.
-import { existsSync } from 'node:fs'
+// Finds the eval files of a project.
+import { existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob, findFiles, setAround, setMatcher } from '../../system/globs.js'
@@ -7,10 +7,22 @@ import { relativePath } from '../../system/place.js'
 import type { LoadRequest } from '../context.js'
 
 const EVAL_FILES = ['**/eval.{yaml,yml}', '**/*.eval.{yaml,yml}']
-const EVALS_JSON = '**/evals/evals.json'
 
-/** The extensions of files that can be a suite. */
-export const SUITE_FILE = /(\.ya?ml|[/\\]evals\.json)$/
+/** `--auto` looks into these, and runs those that turn out to hold evals. */
+const OTHER_FORMATS = [
+  '**/{eval,evals}/**/*.{json,jsonl}',
+  '**/{,*[-_.]}{eval,evals,trigger,triggers}{,[-_.]*}.{json,jsonl}',
+]
+
+/** These folders hold the inputs or the results of evals, which may look like evals themselves. */
+const DATA_FOLDER =
+  /(^|\/)(evals?\/(.*\/)?(files|inputs?|mocks|results?|runs|outputs?|reports)|fixtures|iteration-\d+|skill-snapshot|\.?venv)\//
+
+/** The files that `include` can make a suite of. */
+const INCLUDABLE = /(\.ya?ml|[/\\]evals\.json)$/
+
+/** A file that does not match this cannot be a suite. */
+export const SUITE_FILE = /(\.ya?ml|(eval|trigger).*\.jsonl?)$/
 
 export interface Discovered {
   files: string[]
@@ -18,15 +30,30 @@ export interface Discovered {
   included: string[]
   /** Found under a dot-folder, where installed skills keep other people's suites. */
   leftOut: string[]
+  /** The files that `--auto` would look into, if it is not given. */
+  needingAuto: string[]
 }
 
 export function isEvalFileName(file: string): boolean {
   return /(^|\.)eval\.ya?ml$|^evals\.json$/.test(basename(file))
 }
 
+/** Whether a file that stands for a suite is in another tool's format. */
+export function isImportedSuite(file: string): boolean {
+  return !/\.ya?ml$/.test(file)
+}
+
 function hasAncestorIn(folders: Set<string>, file: string): boolean {
   const parent = dirname(file)
   return parent !== file && (folders.has(parent) || hasAncestorIn(folders, parent))
+}
+
+/** An author may keep a skill where an agent looks for it. One that came from elsewhere is in the installer's lock file. */
+function isOwnSkill(folder: string, file: string): boolean {
+  const [, above, name] =
+    /^((?:[^./][^/]*\/)*)\.[^/]+\/skills\/([^./][^/]*)\//.exec(relativePath(folder, file)) ?? []
+  const lock = join(folder, above ?? '', 'skills-lock.json')
+  return name !== undefined && !(existsSync(lock) && readFileSync(lock, 'utf8').includes(`"${name}"`))
 }
 
 /** The eval files in `folder`, which is the project root unless the user named another. */
@@ -45,31 +72,34 @@ export async function discover(
   ]
   const isExcluded = setMatcher({ root: projectRoot, include: options.exclude ?? [], exclude: [] })
   const sets = [
-    { root: folder, include: options.auto ? [...EVAL_FILES, EVALS_JSON] : EVAL_FILES, exclude },
+    { root: folder, include: [...EVAL_FILES, ...OTHER_FORMATS], exclude },
     ...(options.include ?? []).map((pattern) => ({ ...setAround(projectRoot, pattern), exclude })),
   ]
   const [found = [], ...includedSets] = await Promise.all(
     sets.map(async (set) =>
       (await findFiles(set, { followLinks: false }))
         .map((path) => join(set.root, path))
-        .filter((file) => SUITE_FILE.test(file) && !isExcluded(file)),
+        .filter((file) => !isExcluded(file)),
     ),
   )
-  const included =
-    folder === projectRoot
-      ? includedSets.flat()
-      : includedSets.flat().filter((file) => isWithin(folder, file))
-  const fixtures = new Set([...found, ...included].map((file) => join(dirname(file), 'fixtures')))
-  const isImported = (file: string): boolean =>
-    file.endsWith('.json') && found.includes(join(dirname(file), 'eval.yaml'))
-  const candidates = found.filter(
-    (file) => !hasAncestorIn(fixtures, file) && !included.includes(file) && !isImported(file),
+  const included = includedSets
+    .flat()
+    .filter((file) => INCLUDABLE.test(file) && (folder === projectRoot || isWithin(folder, file)))
+  const own = found.filter((file) => /(^|\.)eval\.ya?ml$/.test(basename(file)))
+  const others = found.filter(
+    (file) => /\.jsonl?$/.test(file) && !DATA_FOLDER.test(relativePath(folder, file)),
   )
-  const isHidden = (file: string): boolean => /(^|\/)\.[^/]*\//.test(relativePath(folder, file))
+  const fixtures = new Set([...own, ...others, ...included].map((file) => join(dirname(file), 'fixtures')))
+  const candidates = [...own, ...(options.auto ? others : [])].filter(
+    (file) => !hasAncestorIn(fixtures, file) && !included.includes(file),
+  )
+  const isHidden = (file: string): boolean =>
+    /(^|\/)\.[^/]*\//.test(relativePath(folder, file)) && (own.includes(file) || !isOwnSkill(folder, file))
   return {
     files: [...new Set([...candidates.filter((file) => !isHidden(file)), ...included])].sort(),
     included,
-    leftOut: candidates.filter(isHidden),
+    leftOut: candidates.filter((file) => isHidden(file) && isEvalFileName(file)),
+    needingAuto: options.auto ? [] : others.filter((file) => !isHidden(file)),
   }
 }
 

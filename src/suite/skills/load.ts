@@ -6,6 +6,7 @@ import { type Place, relativePath } from '../../system/place.js'
 import type { LoadContext } from '../context.js'
 import { hasSkill, requirePath, skillName } from '../paths.js'
 import type { SkillYaml } from '../schema/skill.js'
+import { isImportedSuite } from '../select/discovery.js'
 import { startOfFile } from '../yaml/document.js'
 import type { Value } from '../yaml/value.js'
 import type { Skill } from './types.js'
@@ -75,8 +76,10 @@ export function warnOfSharedFolders(
   }
 }
 
-/** What a suite with no `skills` key installs: the skill root, if it is a skill. */
-export function rootSkill(context: LoadContext): Skill[] {
+/** A suite with no `skills` key installs the skill root, if that is a skill, and those that its imported cases are about. */
+export function defaultSkills(context: LoadContext, imported: SkillYaml[]): Skill[] {
   const { skillRoot, evalFile } = context
-  return hasSkill(skillRoot) ? [skillAt(context, skillRoot, {}, startOfFile(evalFile))] : []
+  const root = hasSkill(skillRoot) && !isImportedSuite(evalFile) ? [{ path: skillRoot }] : []
+  const byPath = new Map([...root, ...imported].map((skill) => [skill.path, skill]))
+  return [...byPath].map(([path, skill]) => skillAt(context, path, skill, startOfFile(evalFile)))
 }

@@ -60,8 +60,14 @@ export function strictJson(
   }
 }
 
+/** JSON lines become a list in which each item keeps its line. */
+function asList(lines: string): string {
+  return `[${lines.replace(/(?<=[}\]"])[ \t]*$/gm, ',')}\n]`
+}
+
 export function openJson(file: string, diagnostics: Diagnostics): YamlDocument | undefined {
   const written = readYamlText(file, diagnostics)
-  const json = written === undefined ? undefined : strictJson(file, written, diagnostics)
+  if (written === undefined) return undefined
+  const json = strictJson(file, file.endsWith('.jsonl') ? asList(written) : written, diagnostics)
   return json && parseDocument(file, json.text, diagnostics)
 }

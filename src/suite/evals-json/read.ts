@@ -1,0 +1,154 @@
+// Reads Anthropic's evals.json, its dialects and lists of triggers as cases of our own format, which keep their lines.
+import { basename, dirname, join, resolve } from 'node:path'
+import { json } from '../../checks/fields.js'
+import { relativePath } from '../../system/place.js'
+import { Diagnostics, lenient } from '../diagnostics.js'
+import { evalsFolderOf, findSkillRoot, repositoryOf, skillName } from '../paths.js'
+import { Placed } from '../yaml/build.js'
+import { readYamlText, startOfFile } from '../yaml/document.js'
+import { openJson } from '../yaml/json.js'
+import { readYaml } from '../yaml/reader.js'
+import { criteriaOf } from './criteria.js'
+import { type EntryContext, type EvalEntry, readEntry } from './entry.js'
+import { type Data, fieldsOf, firstText, itemsOf, NAMES, named, snakeCase, textOf } from './fields.js'
+import { type EntryList, holdsTests, listsOf } from './lists.js'
+import { NearbySkills } from './skills.js'
+
+export interface Evals {
+  entries: EvalEntry[]
+  /** The folders of the skills to install, the one under test first. */
+  skills: string[]
+}
+
+/** A name such as `evals.json` or `trigger-queries.json` says what the file is for. */
+export function isNamedLikeEvals(file: string): boolean {
+  return /(^|[-_.])(evals?|triggers?)[-_.]/i.test(basename(file))
+}
+
+function openData(file: string, diagnostics: Diagnostics): Data | undefined {
+  const document = openJson(file, diagnostics)
+  return document && readYaml(json, { document }, diagnostics)
+}
+
+/** The skill that the file's top names, and any others that it lists. */
+function skillsNamed(top: Data): Data[] {
+  const listed = named(top, ['skills'])
+    .flatMap(itemsOf)
+    .filter(({ value }) => typeof value === 'string')
+  return [firstText(top, NAMES.subject) ?? [], listed].flat()
+}
+
+/**
+ * Whether a JSON file holds entries. One that cannot be read is judged by its name, so that its fault is reported.
+ * One that only `wasFound`, with no such name and no skill in sight, is some other program's data.
+ */
+export function holdsEvals(file: string, wasFound: boolean): boolean {
+  if (basename(file) === 'evals.json') return true
+  const unheard = new Diagnostics()
+  const mayHaveRequests = /"(prompt|quer|question|input|user|task|turns|messages|request|should|positive)/i
+  if (!isNamedLikeEvals(file) && !mayHaveRequests.test(readYamlText(file, unheard) ?? '')) return false
+  const top = openData(file, unheard)
+  if (!top) return isNamedLikeEvals(file)
+  const isOwnCase = fieldsOf(top).some(([key, value]) => key === 'input' && fieldsOf(value).length > 0)
+  if (isOwnCase || !listsOf(top, basename(file), unheard).some(holdsTests)) return false
+  const [name] = skillsNamed(top)
+  return (
+    !wasFound || isNamedLikeEvals(file) || new NearbySkills(file).main(name && textOf(name)) !== undefined
+  )
+}
+
+/** Keys at the top that hold checks for every entry, such as `common_assertions`. */
+function sharedChecks(top: Data, entries: Data[]): Data[] {
+  return fieldsOf(top)
+    .filter(([key]) => /(^|_)(assertions|expectations)$/.test(snakeCase(key)) && !entries.includes(top))
+    .map(([, value]) => value)
+}
+
+/** The folders in which an entry's files are looked for, in order. */
+function basesOf(file: string, skill: string | undefined): string[] {
+  const folders = [dirname(file), evalsFolderOf(file) ?? dirname(file)]
+  const inputs = folders.flatMap((folder) => [join(folder, 'files'), join(folder, 'fixtures')])
+  const farther = [folders[1], dirname(folders[1] as string), repositoryOf(dirname(file))]
+  return [findSkillRoot(file), dirname(file), skill, ...inputs, ...farther].filter(
+    (base) => base !== undefined,
+  )
+}
+
+/** In a file about several skills, a list is about the one that its group names or that it is kept under. */
+function contextFor(context: EntryContext, { skill, keys, isExtra }: EntryList): EntryContext | undefined {
+  const diagnostics = isExtra ? lenient(context.diagnostics) : context.diagnostics
+  const names = skill ? [textOf(skill)] : context.main === true ? keys : []
+  const main = names.filter(context.isSkill).map(context.install)[0]
+  if (main || !skill) return { ...context, diagnostics, main: main ?? context.main }
+  return void diagnostics.error(skill.at, `${skill.field}: no skill ${textOf(skill)} was found`)
+}
+
+/** `hasSkills` says that the suite lists its own skills, so that none need be found. */
+export function readEvalsJson(file: string, diagnostics: Diagnostics, hasSkills = false): Evals | undefined {
+  const top = openData(file, diagnostics)
+  if (!top) return undefined
+  const lists = listsOf(top, basename(file), diagnostics)
+  const all = lists.flatMap(({ entries }) => entries)
+  if (lists.length === 0) {
+    const keys = fieldsOf(top).map(([key]) => key)
+    const message = `the file needs evals: a list of entries with a prompt (its keys: ${keys.join(', ') || 'none'})`
+    return void diagnostics.error(top.at, message)
+  }
+  if (all.length === 0) diagnostics.warn(top.at, 'the file has no entries, so nothing runs')
+
+  const nearby = new NearbySkills(file)
+  const [name, ...companions] = skillsNamed(top)
+  const main = nearby.main(name && textOf(name))
+  const skills = new Set(main ? [main] : [])
+  const aliases = [name?.value, main && basename(main)]
+  const find = (wanted: string): string | undefined =>
+    aliases.includes(wanted) ? main : nearby.named(wanted)
+  const context: EntryContext = {
+    diagnostics,
+    bases: basesOf(file, main),
+    shared: sharedChecks(top, all).flatMap((list) => criteriaOf(list, lenient(diagnostics))),
+    warned: new Set(),
+    ids: new Set(),
+    numbersTriggers: basename(file) !== 'evals.json',
+    main: main ? skillName(main) : true,
+    isSkill: (wanted) => find(wanted) !== undefined,
+    install(wanted) {
+      const skill = find(wanted)
+      if (skill) skills.add(skill)
+      return skill ? skillName(skill) : main ? undefined : wanted
+    },
+  }
+  for (const each of companions) context.install(textOf(each))
+  const entries = lists.flatMap((list) => {
+    const own = contextFor(context, list)
+    return own ? list.entries.flatMap((entry, index) => readEntry(own, entry, list, index + 1) ?? []) : []
+  })
+  if (skills.size === 0 && all.length > 0 && !hasSkills) {
+    const where = name
+      ? `no skill ${textOf(name)} was found, beside evals/ or in skills/`
+      : 'there is no SKILL.md beside evals/'
+    diagnostics.warn(name?.at ?? startOfFile(file), `${where}, so the agent runs with no skill`)
+  }
+  return { entries, skills: [...skills] }
+}
+
+/** The `context.files` of an entry's case. */
+export function writtenFiles({ files }: EvalEntry): object | undefined {
+  const written = files.flatMap((file) =>
+    'content' in file ? [[file.path, new Placed(file.content, file.at)]] : [],
+  )
+  return written[0] && Object.fromEntries(written)
+}
+
+/** The entry as a case that copies its files from where they are. */
+export function caseInPlace(entry: EvalEntry, skillRoot: string): object {
+  const copies = entry.files.flatMap((file) => {
+    if (!('source' in file)) return []
+    const isInPlace = resolve(skillRoot, file.path) === file.source
+    return new Placed(
+      isInPlace ? file.path : { from: relativePath(skillRoot, file.source), to: file.path },
+      file.at,
+    )
+  })
+  return { ...entry.yaml, context: { files: writtenFiles(entry), copy_files: copies[0] && copies } }
+}
