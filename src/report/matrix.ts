@@ -1,7 +1,7 @@
 // The table of a matrix: cases by label, then what each label came to.
 import type { MatrixColumn, MatrixTable } from '../results/repository/types.js'
 import type { Measures } from '../results/samples.js'
-import { indent, oneLine, printable } from '../system/text.js'
+import { count, indent, oneLine, printable } from '../system/text.js'
 import { brief } from './conversation.js'
 import { describeState, dollars, duration, percent, summarizeTest, whole } from './figures.js'
 import { inline } from './markdown-text.js'
@@ -42,10 +42,17 @@ function caseRows({ rows }: MatrixTable, most: number): Cell[][] {
   ]
 }
 
+/** Says what the totals are of, when a label has not run all the cases. */
+export function describeSharedCases({ columns, rows }: MatrixTable): string {
+  const withResults = [...columns.keys()].filter((index) => rows.some(({ cells }) => cells[index]))
+  const { length } = rows.filter(({ cells }) => withResults.every((index) => cells[index]))
+  return length < rows.length ? `, with totals over the ${count(length, 'case')} that every label ran` : ''
+}
+
 /** Its title and its columns are the user's text. */
 function matrixOutline(table: MatrixTable, mostCases = Number.POSITIVE_INFINITY): Table {
   return {
-    title: `${table.name} (${table.eval_file})`,
+    title: `${table.name} (${table.eval_file})${describeSharedCases(table)}`,
     columns: ['Case', ...table.columns.map(({ label }) => label)],
     rows: [...caseRows(table, mostCases), ...totalRows(table.columns)],
   }

@@ -14,6 +14,17 @@ export function wilsonInterval(passes: number, samples: number): Interval {
   return [passes === 0 ? 0 : (centre - radius) / scale, passes === samples ? 1 : (centre + radius) / scale]
 }
 
+/** Holm's correction: each chance, made larger for the number of tests that it is among. */
+export function corrected(chances: number[]): number[] {
+  const result = [...chances]
+  let largest = 0
+  for (const [rank, [index, chance]] of [...chances.entries()].sort((a, b) => a[1] - b[1]).entries()) {
+    largest = Math.max(largest, Math.min(1, chance * (chances.length - rank)))
+    result[index] = largest
+  }
+  return result
+}
+
 /** pass^k: the chance that k of the samples, drawn without replacement, all pass. */
 export function allPass(passes: number, samples: number, k: number): number {
   let chance = 1

@@ -222,7 +222,7 @@ test('a matrix is a table in the order of its labels, also when its cells share 
       .split('\n')
       .map((line) => line.trim().split(/ {2,}/)),
   ).toEqual([
-    ['matrix of shop (shop/evals/eval.yaml)'],
+    ['matrix of shop (shop/evals/eval.yaml), with totals over the 1 case that every label ran'],
     ['Case', 'small', 'large'],
     ['a', 'FAIL', 'PASS'],
     ['b', '-', 'PASS'],
@@ -233,6 +233,27 @@ test('a matrix is a table in the order of its labels, also when its cells share 
     ['against the first', '-', '+100 points, within noise (p = 1.000)'],
   ])
   expect(renderRepositoryMarkdown(repository)[0]).toContain('| Case | `small` | `large` |')
+})
+
+test('the labels of a matrix are compared on the same cases, and their tests are corrected for their number', () => {
+  const columnsOf = (byLabel) => {
+    const [output, labels] = [outputIn(createProject()), Object.keys(byLabel)]
+    for (const label of labels)
+      store(output, keyOf('shop', { skill_name: `shop [${label}]`, label }), byLabel[label], { labels })
+    return open(output.folder).matrices[0].columns
+  }
+  const partial = columnsOf({ whole: { easy: 'P', hard: 'F' }, part: { easy: 'P' } })
+  expect(partial.map(({ measures }) => measures.pass_rate)).toEqual([1, 1])
+
+  const [first, better] = [{ a: 'FFFF' }, { a: 'PPPP' }]
+  expect(columnsOf({ first, better })[1].exact_test).toMatchObject({
+    p: expect.closeTo(2 / 70, 9),
+    stands_out: true,
+  })
+  expect(columnsOf({ first, better, same: first })[1].exact_test).toMatchObject({
+    p: expect.closeTo(4 / 70, 9),
+    stands_out: false,
+  })
 })
 
 test("a cell's errors stand beside its pass rate", () => {

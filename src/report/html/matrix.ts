@@ -6,6 +6,7 @@ import { trialsOf } from '../../results/samples.js'
 import { passRateOf } from '../../results/trial-stats.js'
 import { count } from '../../system/text.js'
 import { describeChance, describeState, dollars, duration, hundredths, percent, whole } from '../figures.js'
+import { describeSharedCases } from '../matrix.js'
 import { addressOf } from './case-list.js'
 import { statusBadge } from './case-marks.js'
 import { changeLabel } from './charts.js'
@@ -37,10 +38,8 @@ function figures({ measures, errors, exact_test: test, problem }: MatrixColumn, 
   ]
 }
 
-export function matrixSection(
-  { name, eval_file, columns, rows }: MatrixTable,
-  suites: WithPath<SuiteEntry>[],
-): Markup {
+export function matrixSection(table: MatrixTable, suites: WithPath<SuiteEntry>[]): Markup {
+  const { name, eval_file, columns, rows } = table
   const link = (label: string, content: Content, view: Record<string, string> = {}): Content => {
     const suite = suites.find((each) => each.eval_file === eval_file && each.label === label)
     return suite ? html`<a href="${addressOf({ suite: suite.path, ...view })}">${content}</a>` : content
@@ -50,7 +49,7 @@ export function matrixSection(
       ? link(label, badge({ ...statusBadge(cell), text: describeState(cell) }), { case: cell.case_id })
       : html`<span class="muted">no result</span>`
   const totals = grid({
-    title: `Matrix of ${name} (${eval_file})`,
+    title: `Matrix of ${name} (${eval_file})${describeSharedCases(table)}`,
     noun: 'label',
     columns: [
       'Label',

@@ -1,5 +1,5 @@
 // Which falls are real, with at most 5% false alarms over all the tests together.
-import { ALPHA } from '../statistics.js'
+import { ALPHA, corrected } from '../statistics.js'
 import { isInformative, type Stratum, tailsOf } from './tails.js'
 
 export interface Declines<Case> {
@@ -12,9 +12,8 @@ export interface Declines<Case> {
 
 /** Holm's method: the items whose fall stands out, with `level` as the chance of any false alarm among them. */
 function standingOut<T>(items: T[], chanceOf: (item: T) => number, level: number): T[] {
-  const ranked = items.map((item) => ({ item, chance: chanceOf(item) })).sort((a, b) => a.chance - b.chance)
-  const end = ranked.findIndex(({ chance }, rank) => chance * (ranked.length - rank) >= level)
-  return ranked.slice(0, end < 0 ? undefined : end).map(({ item }) => item)
+  const chances = corrected(items.map(chanceOf))
+  return items.filter((_, index) => Number(chances[index]) < level)
 }
 
 /**

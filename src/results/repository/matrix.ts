@@ -1,38 +1,41 @@
 // The cells of a matrix, side by side.
 import { type CaseOutcome, countStatus } from '../case-result.js'
-import { exactTest } from '../exact/exact-test.js'
+import { exactTests } from '../exact/exact-test.js'
+import type { Stratum } from '../exact/tails.js'
 import { liveTrialsOf, measure, rowsById, stratumOf, trialsOf } from '../samples.js'
 import type { MatrixColumn, MatrixTable, SuiteEntry } from './types.js'
 
 type Rows = Map<string, CaseOutcome>
 
-function rowsOf({ run }: SuiteEntry): Rows {
-  return rowsById(run?.results.outcomes ?? [])
-}
-
-function columnOf({ label = '', run, problem }: SuiteEntry, rows: Rows, first: Rows): MatrixColumn {
-  const strata = [...rows].flatMap(([id, row]) => {
-    const reference = rows === first ? undefined : first.get(id)
-    return (reference && stratumOf(liveTrialsOf(reference), liveTrialsOf(row))) ?? []
+/** Every label is measured on the same cases: those that all the labels with any results have run. */
+function columnsOf(cells: SuiteEntry[], byCell: Rows[]): MatrixColumn[] {
+  const withResults = byCell.filter(({ size }) => size > 0)
+  const isShared = ({ case_id }: CaseOutcome): boolean => withResults.every((rows) => rows.has(case_id))
+  const shared = byCell.map((rows) => [...rows.values()].filter(isShared))
+  const strataOf = (row: CaseOutcome): Stratum | [] =>
+    stratumOf(liveTrialsOf(byCell[0]?.get(row.case_id) ?? { ...row, trials: [] }), liveTrialsOf(row)) ?? []
+  const tests = exactTests(shared.map((rows, index) => (index > 0 ? rows.flatMap(strataOf) : [])))
+  return cells.map(({ label = '', run, problem }, index) => {
+    const rows = shared[index] ?? []
+    return {
+      label,
+      measures: measure(rows.map(trialsOf)),
+      errors: countStatus(rows.flatMap(trialsOf), 'ERROR'),
+      exact_test: tests[index] ?? null,
+      problem: problem ?? (run?.results.header.complete ? undefined : 'incomplete'),
+    }
   })
-  return {
-    label,
-    measures: measure([...rows.values()].map(trialsOf)),
-    errors: countStatus([...rows.values()].flatMap(trialsOf), 'ERROR'),
-    exact_test: exactTest(strata),
-    problem: problem ?? (run?.results.header.complete ? undefined : 'incomplete'),
-  }
 }
 
 function tableOf(cells: SuiteEntry[]): MatrixTable {
   const { skill_name, eval_file, label } = cells[0] as SuiteEntry
-  const byCell = cells.map(rowsOf)
+  const byCell = cells.map(({ run }) => rowsById(run?.results.outcomes ?? []))
   const titles = new Map(byCell.flatMap((rows) => [...rows].map(([id, { title }]) => [id, title])))
   const suffix = ` [${label}]`
   return {
     name: skill_name.endsWith(suffix) ? skill_name.slice(0, -suffix.length) : skill_name,
     eval_file,
-    columns: cells.map((cell, index) => columnOf(cell, byCell[index] as Rows, byCell[0] as Rows)),
+    columns: columnsOf(cells, byCell),
     rows: [...titles].map(([case_id, title]) => ({
       case_id,
       title,

@@ -22,7 +22,7 @@ export interface MatrixColumn {
   measures: Measures | null
   /** Attempts that broke, which `measures` leave out. */
   errors: number
-  /** Against the first column. Null for that one, and when there is nothing to test. */
+  /** Against the first column, and corrected for the number of columns. Null for that one, and when there is nothing to test. */
   exact_test: ExactTest | null
   /** Why the cell does not stand for the whole suite, such as "incomplete". */
   problem?: string
