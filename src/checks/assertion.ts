@@ -1,6 +1,7 @@
 // From a check in a suite to its result.
 import type { Scores } from '../model/measure.js'
-import { asExecutionError } from '../system/errors.js'
+import { every, isUnknown } from '../model/outcome.js'
+import { asExecutionError, ExecutionError } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
 import { capturedValue, fillAll } from './fill.js'
 import type { LoadedCheck, Matcher, Observation } from './matcher.js'
@@ -26,11 +27,13 @@ export interface Failure extends Problem {
   file?: string
 }
 
-export interface Outcome {
+/** What one check found. */
+export interface Finding {
   failures: Failure[]
   /** When there are no failures, the facts that made the check pass. */
   facts: string[]
   score?: number
+  scores?: Scores
 }
 
 const IRREGULAR_VERBS: Record<string, string> = { be: 'is', have: 'has', match: 'matches', pass: 'passes' }
@@ -45,14 +48,16 @@ function demand(observation: Observation, forbidden: boolean): string {
   return withSeen(`${subject} should ${not}${predicate}`, observation)
 }
 
-function fact(observation: Observation): string {
-  const [subject, predicate] = observation.claim
-  const isSo = observation.holds !== Boolean(observation.negated)
-  const stated = predicate.replace(/^\w+/, (verb) => {
+function stated({ claim: [subject, predicate] }: Observation, isSo: boolean): string {
+  const verbed = predicate.replace(/^\w+/, (verb) => {
     if (isSo) return IRREGULAR_VERBS[verb] ?? `${verb}s`
     return verb === 'be' ? 'is not' : `does not ${verb}`
   })
-  return withSeen(`${subject} ${stated}`, observation)
+  return `${subject} ${verbed}`
+}
+
+function fact(observation: Observation): string {
+  return withSeen(stated(observation, observation.holds !== Boolean(observation.negated)), observation)
 }
 
 function withCaptures(matcher: Matcher<unknown, never>, args: unknown, { captures }: Conversed): unknown {
@@ -60,12 +65,15 @@ function withCaptures(matcher: Matcher<unknown, never>, args: unknown, { capture
   return fillAll(matcher.schema, args, (name) => capturedValue(captures, name))
 }
 
-/** A check fails by what does not hold or, when it is forbidden, by all of it when all of it holds. */
+/**
+ * A check fails by the parts that do not hold. A forbidden one fails by all its parts, when they all hold. When the
+ * result hangs on a part that cannot tell, this throws, and the case is an ERROR.
+ */
 export async function evaluate<Seen extends Conversed>(
   matcher: Matcher<unknown, Seen>,
   check: LoadedCheck,
   subject: Seen,
-): Promise<Outcome> {
+): Promise<Finding> {
   const { forbidden } = subject
   let observations: Observation[]
   try {
@@ -73,24 +81,38 @@ export async function evaluate<Seen extends Conversed>(
   } catch (error) {
     throw asExecutionError(error, { at: check.at })
   }
-  const unmet = observations.filter(({ holds }) => !holds)
-  const deciding = unmet.length > 0 ? unmet : observations
-  const score = observations.find((each) => each.score !== undefined)?.score
-  if (unmet.length > 0 === forbidden) return { failures: [], facts: deciding.map(fact), score }
-  const failures = deciding.map((observation) => ({
-    message: demand(observation, forbidden),
-    at: observation.at ?? check.places[observation.path.join('/')] ?? check.at,
-    file: observation.file,
+  const placeOf = ({ at, path }: Observation): Problem['at'] => at ?? check.places[path.join('/')] ?? check.at
+  const holds = every(observations.map((each) => each.holds))
+  const deciding = observations.filter((each) => each.holds === holds)
+  if (isUnknown(holds)) {
+    const [doubt] = deciding as [Observation]
+    const message = `cannot tell whether ${stated(doubt, true)}: ${holds.why}`
+    throw new ExecutionError(message, { kind: 'permanent', at: placeOf(doubt) })
+  }
+  const { score, scores } = observations.find((each) => each.scores ?? each.score !== undefined) ?? {}
+  if (holds !== forbidden) return { failures: [], facts: deciding.map(fact), score, scores }
+  const failures = deciding.map((each) => ({
+    message: demand(each, forbidden),
+    at: placeOf(each),
+    file: each.file,
   }))
-  return { failures, facts: [], score }
+  return { failures, facts: [], score, scores }
 }
 
-export function assertion(text: string, outcomes: Outcome[]): Assertion {
-  const failures = outcomes.flatMap((each) => each.failures).map(({ message, at }) => ({ message, at }))
+export function assertion(text: string, findings: Finding[]): Assertion {
+  const failures = findings.flatMap((each) => each.failures).map(({ message, at }) => ({ message, at }))
   const passed = failures.length === 0
-  const said = passed ? outcomes.flatMap(({ facts }) => facts) : failures.map(({ message }) => message)
-  const score = outcomes.find((each) => each.score !== undefined)?.score
-  return { text, passed, evidence: said.join('; '), failures, ...(score !== undefined && { score }) }
+  const said = passed ? findings.flatMap(({ facts }) => facts) : failures.map(({ message }) => message)
+  const score = findings.find((each) => each.score !== undefined)?.score
+  const scores = findings.find((each) => each.scores)?.scores
+  return {
+    text,
+    passed,
+    evidence: said.join('; '),
+    failures,
+    ...(score !== undefined && { score }),
+    ...(scores && { scores }),
+  }
 }
 
 export function skippedAssertion(text: string, because: string): Assertion {

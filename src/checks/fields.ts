@@ -7,6 +7,11 @@ import { goRegex } from '../system/regex.js'
 
 export type Field<T> = v.GenericSchema<T, T>
 
+/** How a check reads a text of its own. That decides how a value is escaped in it, and how it can be mistyped. */
+export type Role = 'needle' | 'regex' | 'path' | 'glob' | 'jsonpath' | 'shell' | 'tool' | 'value'
+
+const withRole = <T>(role: Role, field: Field<T>): Field<T> => Object.assign({ role }, field)
+
 export const text = v.string()
 export const filledText = v.pipe(text, v.nonEmpty('is empty'))
 export const words = v.pipe(text, v.regex(/\S/, 'is blank'))
@@ -14,6 +19,12 @@ export const flag = v.boolean()
 export const integer = v.pipe(v.number(), v.integer('must be a whole number'))
 export const textMap = v.record(text, text)
 export const json = v.any() as Field<Json>
+
+/** Text that is looked for inside another. */
+export const needle = withRole('needle', filledText)
+export const toolName = withRole('tool', filledText)
+/** Data that is compared whole. */
+export const exactValue = withRole('value', json)
 
 export function between(least: number, most: number, base: Field<number> = integer): Field<number> {
   const message = `must be from ${least} to ${most}`
@@ -42,7 +53,7 @@ export function compiling(what: string, compile: (source: string) => unknown): F
   )
 }
 
-export const regex = compiling('a regular expression in Go (RE2) syntax', goRegex)
+export const regex = withRole('regex', compiling('a regular expression in Go (RE2) syntax', goRegex))
 
 export function staysInside(path: string): boolean {
   return !win32.isAbsolute(path) && !/^\.\.(\/|$)/.test(posix.normalize(path)) && !path.includes('\0')
@@ -51,13 +62,14 @@ export function staysInside(path: string): boolean {
 const pathThat = (isInside: (path: string) => boolean): Field<string> =>
   v.pipe(filledText, v.check(isInside, 'must be a relative path that stays inside the workspace'))
 
-export const workspacePath = pathThat(staysInside)
-
-// Each of these, like `regex`, is an object of its own, by which fill.ts knows how to escape a value in it.
-export const glob = pathThat((pattern) => staysInside(pattern.replace(/^\\(?=[^\w\\])/, '')))
-export const jsonPath = v.string()
+export const workspacePath = withRole('path', pathThat(staysInside))
+export const glob = withRole(
+  'glob',
+  pathThat((pattern) => staysInside(pattern.replace(/^\\(?=[^\w\\])/, ''))),
+)
+export const jsonPath = withRole('jsonpath', text)
 export const shellText: Field<string> = v.pipe(
-  words,
+  withRole('shell', words),
   v.check((run) => !/^\s*(true|:|exit 0)\s*$/.test(run), 'checks nothing: it always succeeds'),
 )
 

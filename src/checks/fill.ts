@@ -4,15 +4,16 @@ import { ExecutionError } from '../system/errors.js'
 import { escapeGlob } from '../system/globs.js'
 import { isObject } from '../system/json.js'
 import { shellWord } from '../system/shell-word.js'
-import { glob, jsonPath, regex, shellText } from './fields.js'
+import type { Role } from './fields.js'
 
-/** The way to a regex in a JSON Schema, which is any data to the schema that reads it. */
-export const SCHEMA_PATTERN = /(^|_json)\.schema\.(.+\.)?pattern$/
+/** The path of a regex in a JSON Schema. The schema that reads it takes any data, and so gives it no role. */
+export const SCHEMA_PATTERN = /(^|_json\.)schema\.(.+\.)?pattern$/
 
 /** The value of a name, or undefined to leave its placeholder as it is written. */
 export type Fill = (name: string) => string | undefined
 
 interface Shape {
+  role?: Role
   type: string
   wrapped?: Shape
   item?: Shape
@@ -24,21 +25,18 @@ interface Shape {
 
 const PLACEHOLDER = /\{\{([^{}]+)\}\}/g
 
-/** In a group, so that a quantifier after the placeholder repeats all of it, and outside any `\Q…\E`. */
+/** The value goes in a group, so that a quantifier after the placeholder repeats all of it, and outside any `\Q…\E`. */
 function inRegex(value: string, before: string): string {
   const group = `(?:${value.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')})`
   return before.replace(/\\Q.*?\\E|\\[^Q]/gs, '').includes('\\Q') ? `\\E${group}\\Q` : group
 }
 
-const ESCAPES = new Map<unknown, (value: string, before: string) => string>([
-  [regex, inRegex],
-  [glob, (value) => escapeGlob(value)],
-  [
-    jsonPath,
-    (value) =>
-      value.replace(/["'\\\p{Cc}]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`),
-  ],
-])
+const ESCAPES: Partial<Record<Role, (value: string, before: string) => string>> = {
+  regex: inRegex,
+  glob: (value) => escapeGlob(value),
+  jsonpath: (value) =>
+    value.replace(/["'\\\p{Cc}]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`),
+}
 
 /** The kind of quotes that are open at the end of this shell text. */
 function openQuote(text: string): string {
@@ -61,35 +59,68 @@ function fillShell(text: string, fill: Fill): string {
 }
 
 /** Fills each `{{name}}` in one pass. `field` is the schema that reads the text. */
-export function fillAs(field: unknown, text: string, fill: Fill): string {
-  if (field === shellText) return fillShell(text, fill)
+export function fillAs(field: object | undefined, text: string, fill: Fill): string {
+  const role = (field as Shape | undefined)?.role
+  if (role === 'shell') return fillShell(text, fill)
   return text.replace(PLACEHOLDER, (whole, name: string, offset: number) => {
     const value = fill(name)
-    return value === undefined ? whole : (ESCAPES.get(field)?.(value, text.slice(0, offset)) ?? value)
+    return value === undefined ? whole : ((role && ESCAPES[role]?.(value, text.slice(0, offset))) ?? value)
   })
 }
 
-function fillShape(declared: Shape | undefined, data: unknown, fill: Fill, way = ''): unknown {
-  const given = declared?.wrapped ?? declared
-  const isText = typeof data === 'string'
-  const shape =
-    given?.type === 'union'
-      ? given.options?.find(({ type, entries, key }) => (isText ? type === 'string' : (entries ?? key)))
-      : given
-  if (isText) return fillAs(SCHEMA_PATTERN.test(way) ? regex : shape, data, fill)
-  if (Array.isArray(data)) return data.map((item) => fillShape(shape?.item, item, fill, way))
+/** One text of a check's arguments. The path of a mapping's key is that of its entry. */
+export interface CheckText {
+  text: string
+  role?: Role
+  path: string[]
+}
+
+function shapeFor(declared: Shape | undefined, data: unknown): Shape | undefined {
+  const shape = declared?.wrapped ?? declared
+  if (shape?.type !== 'union') return shape
+  const fits = ({ type, entries, key, item }: Shape): unknown =>
+    Array.isArray(data) ? item : isObject(data) ? (entries ?? key) : type === 'string' || type === 'any'
+  return shape.options?.find(fits)
+}
+
+function mapTexts(
+  declared: Shape | undefined,
+  data: unknown,
+  map: (text: CheckText) => string,
+  path: string[],
+): unknown {
+  const shape = shapeFor(declared, data)
+  if (typeof data === 'string')
+    return map({ text: data, role: SCHEMA_PATTERN.test(path.join('.')) ? 'regex' : shape?.role, path })
+  const inner = shape?.type === 'any' ? shape : (shape?.item ?? shape?.value)
+  if (Array.isArray(data))
+    return data.map((item, index) => mapTexts(inner, item, map, [...path, String(index)]))
   if (!isObject(data)) return data
   return Object.fromEntries(
     Object.entries(data).map(([key, value]) => [
-      fillAs(shape?.key, key, fill),
-      fillShape(shape?.entries?.[key] ?? shape?.value, value, fill, `${way}.${key}`),
+      map({ text: key, role: shape?.key?.role, path: [...path, key] }),
+      mapTexts(shape?.entries?.[key] ?? inner, value, map, [...path, key]),
     ]),
   )
 }
 
-/** Fills every text in data that the schema has read. */
+/** Every text in data that the schema has read. */
+export function textsOf(schema: v.GenericSchema, data: unknown): CheckText[] {
+  const texts: CheckText[] = []
+  mapTexts(
+    schema,
+    data,
+    (each) => {
+      texts.push(each)
+      return each.text
+    },
+    [],
+  )
+  return texts
+}
+
 export function fillAll<T>(schema: v.GenericSchema<T>, data: T, fill: Fill): T {
-  return fillShape(schema, data, fill) as T
+  return mapTexts(schema, data, (each) => fillAs(each, each.text, fill), []) as T
 }
 
 /** Throws for a name that the case captures and that has no value, since a check that forbids it would hold. */

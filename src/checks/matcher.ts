@@ -1,10 +1,13 @@
+import type { Scores } from '../model/measure.js'
+import { not, type Outcome, Unknown } from '../model/outcome.js'
+import { answeredTurns, type Recording } from '../model/recording.js'
 import type { Place } from '../system/place.js'
 import type { Field } from './fields.js'
 import type { Conversed, Subject } from './subject.js'
 
 /** One thing that a matcher looked at. The matcher holds when all of its observations do. */
 export interface Observation {
-  holds: boolean
+  holds: Outcome
   /** Where in the matcher's arguments it was asked for. */
   path: (string | number)[]
   /** What holds, around the word "should": `['the reply', 'contain "x"']`. */
@@ -20,12 +23,16 @@ export interface Observation {
   /** The user's line to blame, when it is not in the YAML. */
   at?: Place
   score?: number
+  scores?: Scores
 }
 
 /** `golden` and `schema` are data. A `module` is code that runs in the worker, and brings its imports with it. */
 export type CheckFileKind = 'golden' | 'schema' | 'module'
 
+/** The evidence that a matcher rests on, besides the replies. */
 export interface Needs {
+  /** Every tool call. When the agent did not report them all, the matcher cannot tell and is not asked. */
+  calls?: true
   /** `changes` also compares the workspace with how it was before the agent ran. */
   workspace?: 'files' | 'changes'
   /** A file of the suite, named by the argument `key` or else by the arguments themselves. Loading makes it absolute. */
@@ -35,16 +42,49 @@ export interface Needs {
 export interface Matcher<Args = unknown, Seen extends Conversed = Subject> {
   schema: Field<Args>
   needs: Needs
-  /** Throws only when there can be no verdict. */
+  /** Whether the argument at this path names something that must not be there. */
+  forbids(args: Args, path: Observation['path']): boolean
+  /** A throw is an ERROR, like an observation that cannot tell. */
   observe(args: Args, subject: Seen): Observation[] | Promise<Observation[]>
+}
+
+export function unreportedCalls(recording: Recording): Unknown | undefined {
+  const silent = answeredTurns(recording).find((turn) => !turn.tools_reported)
+  return (
+    silent &&
+    new Unknown(
+      `the agent returned no transcript for turn ${silent.turn_number}, or left its calls out. ` +
+        'Return a transcript in the result, with a tool_call entry for each call',
+    )
+  )
 }
 
 export function defineMatcher<Args, Seen extends Conversed = Subject>(
   schema: Field<Args>,
   observe: Matcher<Args, Seen>['observe'],
-  needs: Needs = {},
+  { forbids, ...needs }: Needs & { forbids?: true | Matcher<Args>['forbids'] } = {},
 ): Matcher<Args, Seen> {
-  return { schema, observe, needs }
+  return {
+    schema,
+    needs,
+    forbids: typeof forbids === 'function' ? forbids : () => forbids === true,
+    observe(args, subject) {
+      const unknown = needs.calls && unreportedCalls(subject.recording)
+      if (!unknown) return observe(args, subject)
+      return [{ holds: unknown, path: [], claim: ['the agent', 'make the calls that this check is about'] }]
+    },
+  }
+}
+
+/** The matcher that holds where each observation of this one does not. */
+export function opposite<Args>(matcher: Matcher<Args>, schema = matcher.schema): Matcher<Args> {
+  return {
+    schema,
+    needs: matcher.needs,
+    forbids: (args, path) => !matcher.forbids(args, path),
+    observe: async (args, subject) =>
+      (await matcher.observe(args, { ...subject, forbidden: !subject.forbidden })).map(negate),
+  }
 }
 
 /** A matcher with its arguments, as one place in a suite uses it. */
@@ -59,7 +99,7 @@ export interface LoadedCheck<Name extends string = string> {
 }
 
 export function negate(observation: Observation): Observation {
-  return { ...observation, holds: !observation.holds, negated: !observation.negated }
+  return { ...observation, holds: not(observation.holds), negated: !observation.negated }
 }
 
 export function under(key: string | number, observations: Observation[]): Observation[] {

@@ -39,6 +39,9 @@ export const pattern: Search = {
   find: (text, source) => ({ found: goRegex(source).test(text) }),
 }
 
+/** For `forbids`, in a matcher whose lists are `all`, `any` and `not`. */
+export const isUnderNot = (_: unknown, [key]: Observation['path']): boolean => key === 'not'
+
 export function allOf(search: Search, { name, text }: Haystack, needles: string[] = []): Observation[] {
   return needles.map((needle, index) => {
     const { found, seen } = search.find(text, needle)

@@ -1,9 +1,11 @@
 // Every check by its name in YAML. The schemas and the judges both read these tables.
-import type { Matcher } from './matcher.js'
+import { basename } from 'node:path'
+import { isObject } from '../system/json.js'
+import type { Place } from '../system/place.js'
+import type { CheckFileKind, LoadedCheck, Matcher } from './matcher.js'
 import { budget } from './matchers/budget.js'
 import { check } from './matchers/check.js'
 import { commandSucceeds } from './matchers/command-succeeds.js'
-import { fileMatches } from './matchers/file-matches.js'
 import * as files from './matchers/files.js'
 import { fileJson, outputJson } from './matchers/json.js'
 import { onlyChanged } from './matchers/only-changed.js'
@@ -41,7 +43,7 @@ export const RULES = {
   tools_in_order: toolsInOrder,
   output_json: outputJson,
   file_json: fileJson,
-  file_matches: fileMatches,
+  file_matches: files.fileMatches,
   only_changed: onlyChanged,
   command_succeeds: commandSucceeds,
   budget,
@@ -65,3 +67,28 @@ export type CheckName = ExpectationName | GateName
 export type ExpectationName = keyof typeof EXPECTATIONS | RuleName
 export type RuleName = keyof typeof RULES
 export type GateName = keyof typeof GATES
+
+export interface CheckFile {
+  path: string
+  kind: CheckFileKind
+  at: Place
+}
+
+/** The file of the suite that the check reads or imports. */
+export function fileOf({ name, args, at, places }: LoadedCheck<CheckName>): CheckFile | undefined {
+  const { key, kind } = MATCHERS[name].needs.file ?? {}
+  const path = key && isObject(args) ? args[key] : !key && args
+  return kind && typeof path === 'string' ? { path, kind, at: (key && places[key]) || at } : undefined
+}
+
+/** The check with another path for its file. */
+export function withFile<Name extends CheckName>(check: LoadedCheck<Name>, path: string): LoadedCheck<Name> {
+  const key = MATCHERS[check.name].needs.file?.key
+  return { ...check, args: key ? { ...(check.args as object), [key]: path } : path }
+}
+
+/** What names a rule in results. It is the same in every checkout, so a file has only its name. */
+export function ruleText(rule: LoadedCheck<CheckName>): string {
+  const file = fileOf(rule)
+  return `${rule.name} ${JSON.stringify((file ? withFile(rule, basename(file.path)) : rule).args)}`
+}

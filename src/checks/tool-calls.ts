@@ -1,24 +1,12 @@
 // What every check of tool calls is made of.
 
 import * as v from 'valibot'
-import { type ToolCall, type Turn, toolCalls } from '../model/recording.js'
-import { ExecutionError } from '../system/errors.js'
+import type { ToolCall } from '../model/recording.js'
 import type { JsonObject } from '../system/json.js'
-import { filledText, json, text } from './fields.js'
+import { exactValue, text, toolName } from './fields.js'
 import { includes } from './json-values.js'
 import type { Subject } from './subject.js'
 import { observeWhere, type Where, where } from './value-test.js'
-
-/** The calls, when the agent reported all of them. `question` is what could not be told otherwise. */
-export function allCalls(turns: Turn[], question: string): ToolCall[] {
-  const blind = turns.find((turn) => !turn.tools_reported)
-  if (!blind) return toolCalls(turns)
-  throw new ExecutionError(
-    `cannot tell ${question}: the agent returned no transcript for turn ${blind.turn_number}, or left its calls out. ` +
-      'Return a transcript in the result, with a tool_call entry for each call',
-    { kind: 'permanent' },
-  )
-}
 
 export function describeCalls(calls: ToolCall[]): string {
   const names = [...new Set(calls.map(({ name }) => name))]
@@ -33,8 +21,8 @@ export interface CallPattern {
 }
 
 export const callPattern = {
-  name: filledText,
-  args: v.optional(v.record(text, json)),
+  name: toolName,
+  args: v.optional(v.record(text, exactValue)),
   where: v.optional(where),
 }
 

@@ -7,13 +7,13 @@ import { goRegex } from '../system/regex.js'
 import {
   atLeast,
   checkMapping,
+  exactValue,
   type Field,
   filledList,
-  filledText,
   flag,
-  json,
   jsonPath,
   needingOneOf,
+  needle,
   regex,
 } from './fields.js'
 import { equalAsJson, textsIn } from './json-values.js'
@@ -40,10 +40,10 @@ const tests: Field<Tests> = v.pipe(
   needingOneOf<Tests>(
     ['equals', 'contains', 'matches', 'one_of', 'min', 'max', 'near', 'exists'],
     checkMapping({
-      equals: v.optional(json),
-      contains: v.optional(filledText),
+      equals: v.optional(exactValue),
+      contains: v.optional(needle),
       matches: v.optional(regex),
-      one_of: v.optional(filledList(json)),
+      one_of: v.optional(filledList(exactValue)),
       min: number,
       max: number,
       near: number,
@@ -59,7 +59,7 @@ const tests: Field<Tests> = v.pipe(
   ),
 )
 
-const scalar: Field<Json> = v.pipe(json, v.metadata({ type: ['string', 'number', 'boolean', 'null'] }))
+const scalar: Field<Json> = v.pipe(exactValue, v.metadata({ type: ['string', 'number', 'boolean', 'null'] }))
 
 export const where: Field<Where> = v.pipe(
   v.record(jsonPath, v.union([tests, scalar])),

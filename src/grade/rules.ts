@@ -1,10 +1,60 @@
-import { type Assertion, skippedAssertion } from '../checks/assertion.js'
+// Runs matchers: those of `expect`, and those of a rule_based judge.
+import {
+  type Assertion,
+  assertion,
+  evaluate,
+  type Failure,
+  type Finding,
+  skippedAssertion,
+} from '../checks/assertion.js'
 import type { LoadedCheck } from '../checks/matcher.js'
-import { ruleText } from '../checks/needs.js'
-import type { RuleName } from '../checks/tables.js'
+import { type CheckName, EXPECTATIONS, MATCHERS, type RuleName, ruleText } from '../checks/tables.js'
 import type { RuleJudge } from '../suite/grading/types.js'
-import { assertChecks } from './checks.js'
-import type { JudgeKind } from './types.js'
+import { showFile } from './show-file.js'
+import { subjectOf } from './subject.js'
+import type { Grading, JudgeKind } from './types.js'
+
+/** Each file is shown once, under the last failure that read it. */
+function withFiles(grading: Grading, failures: Failure[]): Failure[] {
+  return failures.map((failure) => {
+    const { file, message } = failure
+    const isLast = file !== undefined && failures.findLast((each) => each.file === file) === failure
+    return isLast ? { ...failure, message: message + showFile(grading, file) } : failure
+  })
+}
+
+/** Evaluates the checks in order, as one assertion. `forbidden` is true under `failure`. */
+async function assertChecks(
+  grading: Grading,
+  text: string,
+  checks: LoadedCheck<CheckName>[],
+  forbidden = false,
+): Promise<Assertion> {
+  const findings: Finding[] = []
+  for (const check of checks) {
+    const finding = await evaluate(MATCHERS[check.name], check, subjectOf(grading, check, forbidden))
+    findings.push({ ...finding, failures: withFiles(grading, finding.failures) })
+  }
+  return assertion(text, findings)
+}
+
+/** One assertion for each kind that the case or its defaults use, then one for each of `rules`. */
+export async function checkExpect(grading: Grading): Promise<Assertion[]> {
+  const { expect } = grading.evalCase
+  const groups = [
+    ...Object.keys(EXPECTATIONS).map((kind) => ({
+      text: `expect.${kind}`,
+      checks: expect.filter(({ name, isRule }) => name === kind && !isRule),
+    })),
+    ...expect.flatMap((rule) =>
+      rule.isRule ? { text: `expect.rules: ${ruleText(rule)}`, checks: [rule] } : [],
+    ),
+  ]
+  const assertions: Assertion[] = []
+  for (const { text, checks } of groups)
+    if (checks.length > 0) assertions.push(await assertChecks(grading, text, checks))
+  return assertions
+}
 
 const failureText = (rule: LoadedCheck<RuleName>): string => `failure: ${ruleText(rule)}`
 

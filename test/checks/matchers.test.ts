@@ -1,8 +1,7 @@
 // Each matcher, from its YAML to what it says of a recording.
 import { symlinkSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { checkExpect } from '../../src/grade/expect.js'
-import { ruleJudge } from '../../src/grade/rules.js'
+import { checkExpect, ruleJudge } from '../../src/grade/rules.js'
 import { Masker } from '../../src/system/mask.js'
 import { loadCase } from '../support/load.js'
 

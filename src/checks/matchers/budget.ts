@@ -1,43 +1,40 @@
 import * as v from 'valibot'
-import { answeredTurns, type Turn } from '../../model/recording.js'
-import { ExecutionError } from '../../system/errors.js'
+import { isUnknown, Unknown } from '../../model/outcome.js'
+import { answeredTurns, type Turn, toolCalls } from '../../model/recording.js'
 import { count } from '../../system/text.js'
 import { atLeast, checkMapping, needingOneOf } from '../fields.js'
-import { defineMatcher, type Observation } from '../matcher.js'
-import { allCalls } from '../tool-calls.js'
+import { defineMatcher, type Observation, unreportedCalls } from '../matcher.js'
 
 interface Figure {
-  of(turns: Turn[]): number
+  of(turns: Turn[]): number | Unknown
   show(amount: number): string
 }
 
-/** The sum over the turns, each of which must have the figure. */
+/** A figure of only a part of the work would keep to any limit, so every turn must have the whole of it. */
 function total(what: string, ofTurn: (turn: Turn) => number | undefined): Figure['of'] {
-  return (turns) =>
-    turns.reduce((sum, turn) => {
-      const amount = ofTurn(turn)
-      if (amount !== undefined) return sum + amount
-      const message = `cannot check the budget: the engine reported no ${turn.tokens_partial ? 'whole ' : ''}${what} for turn ${turn.turn_number}`
-      throw new ExecutionError(message, { kind: 'permanent' })
-    }, 0)
+  return (turns) => {
+    const lacking = turns.find((turn) => turn.tokens_partial || ofTurn(turn) === undefined)
+    if (!lacking) return turns.reduce((sum, turn) => sum + Number(ofTurn(turn)), 0)
+    const whole = lacking.tokens_partial ? 'whole ' : ''
+    return new Unknown(`the engine reported no ${whole}${what} for turn ${lacking.turn_number}`)
+  }
 }
-
-/** A figure of only a part of the work would keep to any limit. */
-const ifWhole = (turn: Turn, amount?: number): number | undefined =>
-  turn.tokens_partial ? undefined : amount
 
 const FIGURES = {
   // A turn whose engine counts no tokens is recorded with 0.
   tokens: {
-    of: total('token count', (turn) => ifWhole(turn, turn.input_tokens + turn.output_tokens || undefined)),
+    of: total('token count', (turn) => turn.input_tokens + turn.output_tokens || undefined),
     show: (amount) => count(amount, 'token'),
   },
-  seconds: { of: total('time', (turn) => turn.duration_ms / 1000), show: (amount) => `${amount} s` },
+  seconds: {
+    of: (turns) => turns.reduce((sum, turn) => sum + turn.duration_ms / 1000, 0),
+    show: (amount) => `${amount} s`,
+  },
   tool_calls: {
-    of: (turns) => allCalls(turns, 'how many tools were called').length,
+    of: (turns) => unreportedCalls({ turns }) ?? toolCalls(turns).length,
     show: (amount) => count(amount, 'tool call'),
   },
-  cost: { of: total('cost', (turn) => ifWhole(turn, turn.cost_usd)), show: (amount) => `$${amount}` },
+  cost: { of: total('cost', (turn) => turn.cost_usd), show: (amount) => `$${amount}` },
 } satisfies Record<string, Figure>
 
 type Limits = Partial<Record<keyof typeof FIGURES, number>>
@@ -53,9 +50,11 @@ export const budget = defineMatcher(
   (limits, { recording }) =>
     Object.entries(limits).map(([key, limit]): Observation => {
       const { of, show }: Figure = FIGURES[key as keyof Limits]
-      // Rounded, since 0.1 and 0.2 add up to a little over 0.3.
-      const used = Number(of(answeredTurns(recording)).toPrecision(12))
       const claim: Observation['claim'] = ['the agent', `use at most ${show(limit)}`]
+      const amount = of(answeredTurns(recording))
+      if (isUnknown(amount)) return { holds: amount, path: [key], claim }
+      // The sum is rounded, since 0.1 and 0.2 add up to a little over 0.3.
+      const used = Number(amount.toPrecision(12))
       return { holds: used <= limit, path: [key], claim, seen: `it used ${show(used)}` }
     }),
 )

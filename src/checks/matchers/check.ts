@@ -1,10 +1,8 @@
 import { basename } from 'node:path'
 import * as v from 'valibot'
-import { answeredTurns } from '../../model/recording.js'
 import { ExecutionError, startOf } from '../../system/errors.js'
 import { filledText, json } from '../fields.js'
-import { defineMatcher } from '../matcher.js'
-import { allCalls } from '../tool-calls.js'
+import { defineMatcher, unreportedCalls } from '../matcher.js'
 
 export const check = defineMatcher(
   v.strictObject({ path: filledText, export: v.optional(filledText), with: v.optional(json) }),
@@ -19,10 +17,9 @@ export const check = defineMatcher(
       })
     }
     const { pass, reason, detail, score, at, lookedAtCalls } = outcome
-    if (lookedAtCalls)
-      allCalls(answeredTurns(subject.recording), `which tools were called, and ${name} looks at them`)
+    const holds = (lookedAtCalls && unreportedCalls(subject.recording)) || pass
     const seen = [reason, score !== undefined && `score ${score}`].filter(Boolean).join('; ')
-    return [{ holds: pass, path: [], claim: [name, 'pass'], seen, detail, score, at }]
+    return [{ holds, path: [], claim: [name, 'pass'], seen, detail, score, at }]
   },
   { file: { key: 'path', kind: 'module' }, workspace: 'changes' },
 )

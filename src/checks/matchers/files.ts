@@ -1,8 +1,10 @@
 import * as v from 'valibot'
+import { ExecutionError } from '../../system/errors.js'
 import { decode, quote } from '../../system/text.js'
-import { filledList, filledText, workspacePath } from '../fields.js'
-import { defineMatcher, negate, type Observation, under } from '../matcher.js'
-import { substring } from '../search.js'
+import { isUtf8Text } from '../../system/utf8.js'
+import { checkMapping, filledList, needingOneOf, needle, regex, workspacePath } from '../fields.js'
+import { defineMatcher, type Observation, opposite, under } from '../matcher.js'
+import { isUnderNot, pattern, searchLists, substring } from '../search.js'
 import type { PathKind, Subject } from '../subject.js'
 
 const NO_FILE: Record<Exclude<PathKind, 'file'>, string> = {
@@ -40,14 +42,10 @@ export const filesExist = defineMatcher(
   { workspace: 'files' },
 )
 
-export const filesNotExist = defineMatcher(
-  filesExist.schema,
-  async (paths, subject) => (await filesExist.observe(paths, subject)).map(negate),
-  filesExist.needs,
-)
+export const filesNotExist = opposite(filesExist)
 
 export const fileContains = defineMatcher(
-  filledList(v.strictObject({ path: workspacePath, content: filledText })),
+  filledList(v.strictObject({ path: workspacePath, content: needle })),
   async (entries, subject) => {
     const observations: Observation[] = []
     for (const [index, { path, content }] of entries.entries()) {
@@ -61,4 +59,20 @@ export const fileContains = defineMatcher(
     return observations
   },
   { workspace: 'files' },
+)
+
+const patterns = v.optional(filledList(regex))
+
+export const fileMatches = defineMatcher(
+  needingOneOf(
+    ['all', 'any', 'not'],
+    checkMapping({ path: workspacePath, all: patterns, any: patterns, not: patterns }),
+  ),
+  ({ path, ...lists }, subject) =>
+    observeFile(subject, path, 'be a file to search', (bytes) => {
+      // No pattern would be found in such a file, so one that is forbidden would pass.
+      if (!isUtf8Text(bytes)) throw new ExecutionError(`${path} cannot be searched: it is not UTF-8 text`)
+      return searchLists(pattern, { name: path, text: decode(bytes) }, lists, ['all', 'any', 'not'])
+    }),
+  { workspace: 'files', forbids: isUnderNot },
 )

@@ -37,5 +37,5 @@ export const onlyChanged = defineMatcher(
       },
     ]
   },
-  { workspace: 'changes' },
+  { workspace: 'changes', forbids: true },
 )

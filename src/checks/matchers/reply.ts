@@ -3,12 +3,13 @@ import { basename } from 'node:path'
 import * as v from 'valibot'
 import { finalExitCode, finalReply } from '../../model/recording.js'
 import { decode, quote } from '../../system/text.js'
-import { type Field, filledList, filledText, integer, needingOneOf, regex } from '../fields.js'
+import { type Field, filledList, filledText, integer, needingOneOf, needle, regex } from '../fields.js'
 import { defineMatcher, type Matcher } from '../matcher.js'
 import {
   allOf,
   anyOf,
   type Haystack,
+  isUnderNot,
   noneOf,
   pattern,
   type Search,
@@ -19,21 +20,23 @@ import type { Conversed } from '../subject.js'
 
 type Lists = { all?: string[]; any?: string[]; not?: string[] }
 
-const needles = filledList(filledText)
-const reply = ({ recording, replyName = 'the reply' }: Conversed): Haystack => ({
+const needles = filledList(needle)
+
+export const reply = ({ recording, replyName = 'the reply' }: Conversed): Haystack => ({
   name: replyName,
   text: finalReply(recording),
 })
 
-function outputMatcher(search: Search, needle: Field<string>): Matcher<Lists> {
-  const list = v.optional(filledList(needle))
-  return defineMatcher(
+function outputMatcher(search: Search, item: Field<string>): Matcher<Lists> {
+  const list = v.optional(filledList(item))
+  return defineMatcher<Lists>(
     needingOneOf<Lists>(['all', 'any', 'not'], v.strictObject({ all: list, any: list, not: list })),
     (lists, subject) => searchLists(search, reply(subject), lists, ['all', 'any', 'not']),
+    { forbids: isUnderNot },
   )
 }
 
-export const outputContains = outputMatcher(substring, filledText)
+export const outputContains = outputMatcher(substring, needle)
 export const outputMatches = outputMatcher(pattern, regex)
 
 export const mustContain = defineMatcher(needles, (list, subject: Conversed) =>
@@ -42,8 +45,10 @@ export const mustContain = defineMatcher(needles, (list, subject: Conversed) =>
 export const mustContainAny = defineMatcher(needles, (list, subject: Conversed) =>
   anyOf(substring, reply(subject), list),
 )
-export const mustNotContain = defineMatcher(needles, (list, subject: Conversed) =>
-  noneOf(substring, reply(subject), list),
+export const mustNotContain = defineMatcher(
+  needles,
+  (list, subject: Conversed) => noneOf(substring, reply(subject), list),
+  { forbids: true },
 )
 
 export const exitCode = defineMatcher(integer, (expected, { recording }) => {

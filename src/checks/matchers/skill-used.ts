@@ -1,11 +1,11 @@
 import * as v from 'valibot'
-import { answeredTurns } from '../../model/recording.js'
+import { answeredTurns, toolCalls } from '../../model/recording.js'
 import { ExecutionError } from '../../system/errors.js'
 import { type Field, flag, words } from '../fields.js'
-import { defineMatcher, negate, type Observation } from '../matcher.js'
+import { defineMatcher, type Observation, opposite } from '../matcher.js'
 import { type InstalledSkill, installedSkill, usesSkill } from '../skill-use.js'
 import type { Subject } from '../subject.js'
-import { allCalls, describeCalls } from '../tool-calls.js'
+import { describeCalls } from '../tool-calls.js'
 
 const whichSkill: Field<boolean | string> = v.pipe(
   v.union([flag, words]),
@@ -35,7 +35,7 @@ function skillsMeant(which: boolean | string, subject: Subject): InstalledSkill[
 function observeUse(which: boolean | string, subject: Subject): Observation {
   const skills = skillsMeant(which, subject)
   const names = skills.map(({ name }) => name).join(' or ')
-  const calls = allCalls(answeredTurns(subject.recording), `whether the skill ${names} was used`)
+  const calls = toolCalls(answeredTurns(subject.recording))
   const use = calls.find((call) => skills.some((skill) => usesSkill(call, skill)))
   return {
     holds: use !== undefined,
@@ -47,8 +47,8 @@ function observeUse(which: boolean | string, subject: Subject): Observation {
   }
 }
 
-export const skillUsed = defineMatcher(whichSkill, (which, subject) => [observeUse(which, subject)])
+export const skillUsed = defineMatcher(whichSkill, (which, subject) => [observeUse(which, subject)], {
+  calls: true,
+})
 
-export const skillNotUsed = defineMatcher(whichSkill, (which, subject) => [
-  negate(observeUse(which, subject)),
-])
+export const skillNotUsed = opposite(skillUsed)

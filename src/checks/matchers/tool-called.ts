@@ -1,18 +1,12 @@
 import * as v from 'valibot'
-import { answeredTurns, type Turn, toolCalls } from '../../model/recording.js'
+import { every, not, type Outcome } from '../../model/outcome.js'
+import { answeredTurns, toolCalls } from '../../model/recording.js'
 import { count } from '../../system/text.js'
 import { atLeast, checkMapping, type Field, needingOneOf } from '../fields.js'
-import { defineMatcher, negate, type Observation } from '../matcher.js'
+import { defineMatcher, type Observation, opposite, unreportedCalls } from '../matcher.js'
 import { describeNearMiss } from '../near-miss.js'
 import type { Subject } from '../subject.js'
-import {
-  allCalls,
-  type CallPattern,
-  callPattern,
-  describeCalls,
-  describePattern,
-  fits,
-} from '../tool-calls.js'
+import { type CallPattern, callPattern, describeCalls, describePattern, fits } from '../tool-calls.js'
 
 type Range = { min?: number; max?: number }
 type Counted = CallPattern & { times?: number | Range }
@@ -32,44 +26,41 @@ function describeTimes(min: number, max: number): string {
   return min === 0 ? ` at most ${count(max, 'time')}` : ` from ${min} to ${max} times`
 }
 
-/** Whether the tool was called that often. `isWanted` when the case passes if it was. */
-export function observeCalls(
-  who: string,
-  turns: Turn[],
-  wanted: Counted,
-  subject: Subject,
-  isWanted: boolean,
-): Observation {
-  const { name, times = { min: 1 } } = wanted
-  const { min = 0, max = Infinity } = typeof times === 'number' ? { min: times, max: times } : times
-  // Only the plain wish for a call does without a full report: a call that is there was made, and none is a FAIL.
-  const isPlain = isWanted && !wanted.where && wanted.times === undefined
-  const calls = isPlain
-    ? toolCalls(turns)
-    : allCalls(turns, isWanted ? `how ${name} was called` : `that ${name} was not called`)
-  const fitting = calls.filter((call) => fits(call, wanted, subject, isWanted === (min === 0)))
-  const nearMiss = isWanted === (min === 0) && fitting.length === 0 && describeNearMiss(wanted, calls)
+function rangeOf({ times = { min: 1 } }: Counted): Required<Range> {
+  return typeof times === 'number' ? { min: times, max: times } : { min: 0, max: Infinity, ...times }
+}
+
+function observeCalls(wanted: Counted, subject: Subject): Observation[] {
+  const { min, max } = rangeOf(wanted)
+  const calls = toolCalls(answeredTurns(subject.recording))
+  const isUnwanted = subject.forbidden !== (min === 0)
+  const fitting = calls.filter((call) => fits(call, wanted, subject, isUnwanted))
+  const nearMiss = isUnwanted && fitting.length === 0 && describeNearMiss(wanted, calls)
   if (nearMiss) subject.warn(nearMiss)
-  const named = fitting.length > 0 ? fitting : calls.filter((call) => call.name === name)
-  const isSilent = calls.length === 0 && turns.some((turn) => !turn.tools_reported)
+  const unreported = unreportedCalls(subject.recording)
+  // A plain wish for a call fails when none was reported, as it does in skill-up.
+  const isPlain = !subject.forbidden && !wanted.where && wanted.times === undefined
+  const unseen = (!isPlain && unreported) || false
+  const named = fitting.length > 0 ? fitting : calls.filter((call) => call.name === wanted.name)
   const tally = wanted.times === undefined ? '' : `${count(fitting.length, 'such call')}: `
   const seen = named.length
     ? `it was called with ${subject.brief(named.map((call) => JSON.stringify(call.arguments)).join(', then '))}`
-    : isSilent
+    : unreported && calls.length === 0
       ? 'the agent returned no transcript of its calls'
       : describeCalls(calls)
-  return {
-    holds: min <= fitting.length && fitting.length <= max,
-    path: [fitting.length > 0 && wanted.times !== undefined ? 'times' : 'name'],
-    claim: [who, `call ${describePattern(wanted)}${describeTimes(min, max)}`],
-    seen: tally + seen,
-  }
+  const reaches = (times: number): Outcome => fitting.length >= times || (times < Infinity && unseen)
+  return [
+    {
+      holds: every([reaches(min), not(reaches(max + 1))]),
+      path: [fitting.length > 0 && wanted.times !== undefined ? 'times' : 'name'],
+      claim: [subject.replyName ?? 'the agent', `call ${describePattern(wanted)}${describeTimes(min, max)}`],
+      seen: tally + seen,
+    },
+  ]
 }
 
-export const toolCalled = defineMatcher(checkMapping(countedCalls), (wanted, subject) => [
-  observeCalls('the agent', answeredTurns(subject.recording), wanted, subject, !subject.forbidden),
-])
+export const toolCalled = defineMatcher<Counted>(checkMapping(countedCalls), observeCalls, {
+  forbids: (wanted) => rangeOf(wanted).min === 0,
+})
 
-export const toolNotCalled = defineMatcher(checkMapping(callPattern), (wanted, subject) => [
-  negate(observeCalls('the agent', answeredTurns(subject.recording), wanted, subject, subject.forbidden)),
-])
+export const toolNotCalled = opposite(toolCalled, checkMapping(callPattern))

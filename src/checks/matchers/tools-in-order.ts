@@ -1,37 +1,41 @@
 import * as v from 'valibot'
-import { answeredTurns } from '../../model/recording.js'
-import { checkMapping, type Field, filledList, filledText } from '../fields.js'
+import { answeredTurns, toolCalls } from '../../model/recording.js'
+import { checkMapping, type Field, filledList, toolName } from '../fields.js'
 import { defineMatcher, type Observation } from '../matcher.js'
-import { allCalls, type CallPattern, callPattern, describePattern, fits } from '../tool-calls.js'
+import { type CallPattern, callPattern, describePattern, fits } from '../tool-calls.js'
 
 type Step = string | CallPattern
 
 const patternOf = (step: Step): CallPattern => (typeof step === 'string' ? { name: step } : step)
 
 const steps: Field<Step[]> = v.pipe(
-  filledList<Step>(v.union([filledText, checkMapping(callPattern)])),
+  filledList<Step>(v.union([toolName, checkMapping(callPattern)])),
   v.check(
     (list) => new Set(list.map((step) => describePattern(patternOf(step)))).size === list.length,
     'can never hold: it has an item twice, and only the first call of each counts. Tell them apart with args or where',
   ),
 )
 
-export const toolsInOrder = defineMatcher(steps, (list, subject) => {
-  const calls = allCalls(answeredTurns(subject.recording), 'the order of the calls')
-  const patterns = list.map(patternOf)
-  const firsts = patterns.map((wanted) =>
-    calls.findIndex((call) => fits(call, wanted, subject, subject.forbidden)),
-  )
-  const broken = firsts.findIndex((first, index) => first <= (firsts[index - 1] ?? -1))
-  const missing =
-    firsts[broken] === -1 ? `there is no call of ${describePattern(patterns[broken] as CallPattern)}; ` : ''
-  const order =
-    calls.length > 0 ? `it called ${calls.map(({ name }) => name).join(', then ')}` : 'no tool was called'
-  const observation: Observation = {
-    holds: broken === -1,
-    path: [Math.max(broken, 0)],
-    claim: ['the agent', `call ${patterns.map(describePattern).join(' before ')}`],
-    seen: missing + subject.brief(order),
-  }
-  return [observation]
-})
+export const toolsInOrder = defineMatcher(
+  steps,
+  (list, subject) => {
+    const calls = toolCalls(answeredTurns(subject.recording))
+    const patterns = list.map(patternOf)
+    const firsts = patterns.map((wanted) =>
+      calls.findIndex((call) => fits(call, wanted, subject, subject.forbidden)),
+    )
+    const broken = firsts.findIndex((first, index) => first <= (firsts[index - 1] ?? -1))
+    const missing =
+      firsts[broken] === -1 ? `there is no call of ${describePattern(patterns[broken] as CallPattern)}; ` : ''
+    const order =
+      calls.length > 0 ? `it called ${calls.map(({ name }) => name).join(', then ')}` : 'no tool was called'
+    const observation: Observation = {
+      holds: broken === -1,
+      path: [Math.max(broken, 0)],
+      claim: ['the agent', `call ${patterns.map(describePattern).join(' before ')}`],
+      seen: missing + subject.brief(order),
+    }
+    return [observation]
+  },
+  { calls: true },
+)

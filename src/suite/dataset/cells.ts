@@ -1,11 +1,44 @@
-// A cell as YAML, in the form that the schema takes at the place where it lands.
+// A dataset's columns and cells. A cell becomes YAML in the form that the schema takes where it is filled in.
 import { isScalar, type ParsedNode } from 'yaml'
 import { fillAs } from '../../checks/fill.js'
 import { isObject, type Json, type JsonObject } from '../../system/json.js'
+import type { Place } from '../../system/place.js'
 import { listAt, mappingAt, scalarAt } from '../yaml/build.js'
 import { optionFor, type Shape } from '../yaml/shape.js'
 import type { Value } from '../yaml/value.js'
-import type { Cell } from './types.js'
+
+export type Cell = Value<Json>
+
+export interface TableRow {
+  /** By column. A spreadsheet's empty cell is left out. */
+  cells: Map<string, Cell>
+  at: Place
+  /** Why the row cannot be used. */
+  fault?: string
+}
+
+export interface Table {
+  columns: string[]
+  rows: TableRow[]
+  /** Whether it is a spreadsheet's, in which every cell is text. */
+  textOnly: boolean
+}
+
+function loosely(name: string): string {
+  return name
+    .normalize('NFKC')
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, ' ')
+}
+
+/** The column with this name, or else the one that differs only in letter case and spacing. */
+export function columnNamed(columns: string[], name: string): string | undefined {
+  if (columns.includes(name)) return name
+  const wanted = loosely(name)
+  const similar = new Set(columns.filter((column) => loosely(column) === wanted))
+  return similar.size === 1 ? [...similar][0] : undefined
+}
 
 /** How a spreadsheet's column says yes and no, besides YAML's own words. */
 const MARKS = new Map(Object.entries({ 1: true, y: true, x: true, 是: true, 0: false, n: false, 否: false }))

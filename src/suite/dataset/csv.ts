@@ -4,8 +4,8 @@ import { LIMITS } from '../../system/limits.js'
 import { count, quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { Value } from '../yaml/value.js'
-import { columnNamed } from './columns.js'
-import type { Table, TableRow } from './types.js'
+import type { Table, TableRow } from './cells.js'
+import { columnNamed } from './cells.js'
 
 /** How many rows a title and notes may take above the header. */
 const MOST_TITLE_ROWS = 20

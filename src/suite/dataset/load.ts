@@ -16,11 +16,10 @@ import { entriesOf, resolved, soundEntriesOf } from '../yaml/entries.js'
 import { spelling } from '../yaml/nodes.js'
 import { Unread } from '../yaml/reader.js'
 import { Value } from '../yaml/value.js'
-import { textOf } from './cells.js'
-import { columnNamed } from './columns.js'
+import type { Table, TableRow } from './cells.js'
+import { columnNamed, textOf } from './cells.js'
 import { readList, readTable } from './table.js'
 import { CaseTemplate, type Filling } from './template.js'
-import type { Table, TableRow } from './types.js'
 
 /** The column of each name that the template uses. */
 type Columns = Map<string, string>

@@ -13,7 +13,7 @@ import { parseDocument, readYamlText, startOfFile, type YamlDocument } from '../
 import { strictJson } from '../yaml/json.js'
 import { readYaml } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
-import type { Cell, Table, TableRow } from './types.js'
+import type { Cell, Table, TableRow } from './cells.js'
 
 const KINDS = ['.csv', '.tsv', '.jsonl', '.ndjson', '.json', '.yaml', '.yml']
 

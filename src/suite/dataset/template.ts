@@ -12,8 +12,8 @@ import { resolved, soundEntriesOf } from '../yaml/entries.js'
 import { spelling, type YamlDocument } from '../yaml/nodes.js'
 import type { Shape } from '../yaml/shape.js'
 import type { Value } from '../yaml/value.js'
+import type { Cell } from './cells.js'
 import { entryOf, nodeOf, readerOf, textOf } from './cells.js'
-import type { Cell } from './types.js'
 
 /** One row, as the template asks for it. */
 export interface Filling {

@@ -1,9 +1,15 @@
-import { statSync } from 'node:fs'
 import { basename } from 'node:path'
 import { readSchemaFile } from '../../checks/json-schema.js'
 import type { LoadedCheck } from '../../checks/matcher.js'
-import { fileOf, withFile } from '../../checks/needs.js'
-import { type CheckName, EXPECTATIONS, type ExpectationName, MATCHERS, RULES } from '../../checks/tables.js'
+import {
+  type CheckName,
+  EXPECTATIONS,
+  type ExpectationName,
+  fileOf,
+  MATCHERS,
+  RULES,
+  withFile,
+} from '../../checks/tables.js'
 import { messageOf } from '../../system/errors.js'
 import { isObject } from '../../system/json.js'
 import { NOT_UTF8 } from '../../system/utf8.js'
@@ -25,8 +31,7 @@ function locateFile<Name extends CheckName>(
   if (!written) return check
   const at = written.at === check.at ? argsAt : written.at
   const path = requirePath(context, new Value(written.path, at, field), 'file').value
-  if (statSync(path, { throwIfNoEntry: false })?.isFile() && isMisencoded(path))
-    context.diagnostics.error(at, `${field}: ${written.path} ${NOT_UTF8}`)
+  if (isMisencoded(path)) context.diagnostics.error(at, `${field}: ${written.path} ${NOT_UTF8}`)
   return withFile(check, path)
 }
 

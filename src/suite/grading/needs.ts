@@ -1,7 +1,6 @@
 // What grading a case needs, for those who provide it, watch it or hide it.
 import type { LoadedCheck } from '../../checks/matcher.js'
-import { type CheckFile, fileOf } from '../../checks/needs.js'
-import { type CheckName, MATCHERS } from '../../checks/tables.js'
+import { type CheckFile, type CheckName, fileOf, MATCHERS } from '../../checks/tables.js'
 import { modesOf } from './modes.js'
 import type { Judge } from './types.js'
 

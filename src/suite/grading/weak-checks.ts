@@ -1,7 +1,9 @@
 // Checks that are legal and can hardly fail, which is rarely what their writer meant.
 import { posix } from 'node:path'
+import type { Role } from '../../checks/fields.js'
+import { textsOf } from '../../checks/fill.js'
 import { REASONING_MARKS } from '../../checks/reasoning-marks.js'
-import { isObject } from '../../system/json.js'
+import { type CheckName, MATCHERS } from '../../checks/tables.js'
 import { goRegex } from '../../system/regex.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
@@ -80,30 +82,13 @@ function ofTyping({ value: text, at }: Value<string>, list: Value | undefined): 
   return undefined
 }
 
-/** By the way to an argument: the check's name, then its keys and indexes. The first that matches decides. */
-const SUSPICIONS: [way: RegExp, suspicion: Suspicion][] = [
-  [/^(output|file)_matches\/(all|any|not)\/|\/where\/.*\/matches$/, ofPattern],
-  [/\/where\/.*\/contains$/, ofNeedle],
-  [/\/(where|args)\//, ofValue],
-  [/^files_|^file_(json|matches)\/path$/, ofPath],
-  [/^tools?_/, ofTool],
-  [/^command_/, ofCommand],
-  [/^(must_|output_contains|turn_)/, ofReply],
-]
-
-interface Argument {
-  text: Value<string>
-  way: string
-  /** The list that it is an item of. */
-  list?: Value
-}
-
-function textsOf(value: Value, way: string, list?: Value): Argument[] {
-  if (typeof value.value === 'string') return [{ text: value as Value<string>, way, list }]
-  const holder = Array.isArray(value.value) ? value : undefined
-  return (value as Value<Record<string, unknown>>)
-    .entries()
-    .flatMap(([key, child]) => textsOf(child, `${way}/${key}`, holder))
+const SUSPICIONS: Partial<Record<Role, Suspicion>> = {
+  needle: ofReply,
+  regex: ofPattern,
+  value: ofValue,
+  path: ofPath,
+  tool: ofTool,
+  shell: ofCommand,
 }
 
 /** A failure rule that asks for a text and for its absence. */
@@ -116,19 +101,18 @@ function contradiction(name: string, args: Value): string | undefined {
   return clash && `can never fire: it asks for ${quote(clash)}, which its own not rules out`
 }
 
-function onlyLimitsCalls(args: unknown): boolean {
-  const times = isObject(args) ? args.times : undefined
-  return times === 0 || (isObject(times) && !times.min)
-}
-
 /** `forbidden` is true under `failure`. */
-export function warnIfWeak(diagnostics: Diagnostics, name: string, args: Value, forbidden: boolean): void {
-  const passesWhenFound = (name.includes('_not_') || onlyLimitsCalls(args.value)) === forbidden
-  for (const { text, way, list } of textsOf(args, name)) {
-    const suspect = SUSPICIONS.find(([pattern]) => pattern.test(way))?.[1]
-    const found = passesWhenFound !== /^\w+\/not\//.test(way)
-    const isSought = !found && suspect !== ofCommand
-    const doubt = suspect && (suspect(text.value, found) ?? (isSought ? ofTyping(text, list) : undefined))
+export function warnIfWeak(diagnostics: Diagnostics, name: CheckName, args: Value, forbidden: boolean): void {
+  const matcher = MATCHERS[name]
+  const valueAt = (path: string[]): Value =>
+    path.reduce((value, key) => (value as Value<Record<string, unknown>>).get(key) as Value, args)
+  for (const { role, path } of textsOf(matcher.schema, args.value)) {
+    const suspect = role && SUSPICIONS[role]
+    if (!suspect) continue
+    const [text, holder] = [valueAt(path) as Value<string>, valueAt(path.slice(0, -1))]
+    const found = matcher.forbids(args.value, path) === forbidden
+    const list = Array.isArray(holder.value) ? holder : undefined
+    const doubt = suspect(text.value, found) ?? (!found && role !== 'shell' && ofTyping(text, list))
     if (doubt) diagnostics.warn(text.at, `${text.field} ${doubt} (found ${quote(text.value)})`)
   }
   const never = forbidden && contradiction(name, args)

@@ -144,7 +144,7 @@ test.each([
 
   for (const { statuses, rows, json, out } of await runAgents(path, exports, cases)) {
     expect(statuses, out).toEqual({ calls: 'ERROR', idle: 'PASS' })
-    expect(rows.calls.error).toContain('cannot tell that get_order was not called')
+    expect(rows.calls.error).toContain('cannot tell whether the agent calls get_order')
     expect(json('calls/with_skill/attempt.json').warnings).toMatchObject([
       { message: expect.stringContaining(warning) },
     ])

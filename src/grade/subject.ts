@@ -1,10 +1,8 @@
 // An attempt as matchers see it.
-import { type Assertion, assertion, evaluate, type Failure, type Outcome } from '../checks/assertion.js'
 import type { runCheck } from '../checks/function-job.js'
 import type { LoadedCheck } from '../checks/matcher.js'
 import { installedSkill } from '../checks/skill-use.js'
 import type { PathKind, Subject } from '../checks/subject.js'
-import { type CheckName, MATCHERS } from '../checks/tables.js'
 import { shellCommand } from '../environment/programs.js'
 import { confine, readInside, statInside } from '../system/confine.js'
 import { startDeadline, within } from '../system/deadline.js'
@@ -18,7 +16,6 @@ import { requireWorkspace } from '../workspace/changes/snapshot.js'
 import { capturesOf } from './captures.js'
 import { checkInputOf } from './check-input.js'
 import { runProgram } from './program.js'
-import { showFile } from './show-file.js'
 import type { Grading } from './types.js'
 
 const LONGEST_SEEN = 1000
@@ -36,7 +33,7 @@ function kindOf({ workspace, ownPaths }: Attempt, path: string): PathKind {
   return stats.isFile() ? 'file' : 'other'
 }
 
-function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden: boolean): Subject {
+export function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden: boolean): Subject {
   const { attempt, evalCase, recording, engines, cancel } = grading
   const captures = capturesOf(grading)
   const { row } = evalCase
@@ -78,28 +75,4 @@ function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden: boole
     brief: (text) => (text.length > LONGEST_SEEN ? shorten(attempt.masker.text(text), LONGEST_SEEN) : text),
     warn: (message) => attempt.warn({ message, at }),
   }
-}
-
-/** Each file is shown once, under the last failure that read it. */
-function withFiles(grading: Grading, failures: Failure[]): Failure[] {
-  return failures.map((failure) => {
-    const { file, message } = failure
-    const isLast = file !== undefined && failures.findLast((each) => each.file === file) === failure
-    return isLast ? { ...failure, message: message + showFile(grading, file) } : failure
-  })
-}
-
-/** Evaluates the checks in order, as one assertion. `forbidden` is true under `failure`. */
-export async function assertChecks(
-  grading: Grading,
-  text: string,
-  checks: LoadedCheck<CheckName>[],
-  forbidden = false,
-): Promise<Assertion> {
-  const outcomes: Outcome[] = []
-  for (const check of checks) {
-    const outcome = await evaluate(MATCHERS[check.name], check, subjectOf(grading, check, forbidden))
-    outcomes.push({ ...outcome, failures: withFiles(grading, outcome.failures) })
-  }
-  return assertion(text, outcomes)
 }
