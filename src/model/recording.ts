@@ -5,6 +5,8 @@ export interface ToolCall {
   id?: string
   name: string
   arguments: JsonObject
+  /** The arguments were left out of the report or did not parse, so `arguments` does not say what was sent. */
+  arguments_unknown?: true
 }
 
 export interface ToolResult {

@@ -85,6 +85,7 @@ export class Redactor {
       ...rest,
       content: this.text(content),
       tool_call: call && {
+        ...call,
         id: this.text(call.id),
         name: this.text(call.name),
         arguments: this.masker.data(call.arguments),

@@ -22,6 +22,19 @@ export function parseJsonOrUndefined(text: string): Json | undefined {
   }
 }
 
+/** Whether the text is a whole number that a double would round, such as an id of 19 digits. */
+export function isLongInteger(text: string): boolean {
+  return /^-?\d{16,}$/.test(text) && !Number.isSafeInteger(Number(text))
+}
+
+/** Like `parseJsonOrUndefined`, but a long integer is kept as the text of its digits. */
+export function parseExactJson(text: string): Json | undefined {
+  const data = parseJsonOrUndefined(text)
+  if (data === undefined || !/\d{16}/.test(text)) return data
+  const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
+  return JSON.parse(text.replace(stringOrNumber, (token) => (isLongInteger(token) ? `"${token}"` : token)))
+}
+
 /** Looks at the text, because parsing a deep nest costs far more memory than its size. */
 export function nestsDeeperThan(json: string, limit: number): boolean {
   const token = /["[\]{}\\]/g
