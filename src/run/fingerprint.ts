@@ -9,6 +9,7 @@ import type { AgentIdentity } from '../results/store/run-folder.js'
 import type { Case } from '../suite/case/types.js'
 import {
   caseDefinition,
+  caseDependencies,
   type Dependencies,
   dotEnvFiles,
   skillDependencies,
@@ -56,14 +57,12 @@ export class Fingerprints {
   }
 
   #contentsOf({ sets, files }: Dependencies): Promise<string[]> {
-    return Promise.all([
-      ...sets.map((set) => this.#once(JSON.stringify(set), () => this.#digestSet(set))),
-      ...files.map((file) => this.#files.ofFile(file)),
-    ])
+    const ofSets = sets.map((set) => this.#once(JSON.stringify(set), () => this.#digestSet(set)))
+    return Promise.all([...ofSets, ...files.map((file) => this.#files.ofFile(file))])
   }
 
   async #digestPart(part: Part): Promise<string> {
-    return digestOf(part.settings(), await this.#contentsOf(part))
+    return digestOf(part.settings, await this.#contentsOf(part))
   }
 
   /** The agent's files, less those of a folder that is too large to read. */
@@ -87,7 +86,7 @@ export class Fingerprints {
         hash.slice(0, SHORT_DIGEST),
       ])
       return {
-        engine_digest: digestOf(this.#parts.agent.settings()).slice(0, SHORT_DIGEST),
+        engine_digest: digestOf(this.#parts.agent.settings).slice(0, SHORT_DIGEST),
         skill_files: Object.fromEntries(files),
       }
     })
@@ -130,7 +129,7 @@ export class Fingerprints {
       const early = this.#parts.agent.files.filter((file) => wasWrittenSince(file, tracedAt))
       return [...new Set([...early, ...(await this.#files.written(await this.#agentFiles()))])]
     })
-    return ofAgent.length > 0 ? ofAgent : this.#files.written(this.#parts.task(evalCase))
+    return ofAgent.length > 0 ? ofAgent : this.#files.written(caseDependencies(evalCase))
   }
 
   /** Whether a file of the agent, of the task or of `others` has been written since `time`. */
@@ -138,7 +137,7 @@ export class Fingerprints {
     const holdsWritten = async (dependencies: Dependencies): Promise<boolean> =>
       [...(await this.#files.of(dependencies)).keys()].some((file) => wasWrittenSince(file, time))
     const ofAgent = this.#once(`since ${time}`, async () => holdsWritten(await this.#agentFiles()))
-    const answers = [ofAgent, ...[this.#parts.task(evalCase), ...others].map(holdsWritten)]
+    const answers = [ofAgent, ...[caseDependencies(evalCase), ...others].map(holdsWritten)]
     return (await Promise.all(answers)).includes(true)
   }
 

@@ -1,13 +1,13 @@
+import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import type { CaseContext } from '../suite/case/types.js'
-import { readInside, statInside } from '../system/confine.js'
+import { confine, readInside, statInside } from '../system/confine.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
 import { LIMITS } from '../system/limits.js'
 import type { Located, Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
 import { runStep } from './commands.js'
-import { checkOwnRepository } from './repository.js'
 
 /** Git sets these for its hooks. Left in, they would point a run from a hook at the user's own repository. */
 const REPOSITORY_VARIABLE =
@@ -111,4 +111,43 @@ function hasCrlf(workspace: string, path: string): boolean {
     Boolean(statInside(workspace, path)?.isFile()) &&
     readInside(workspace, path, LIMITS.checkedFileBytes).includes('\r\n')
   )
+}
+
+function isOutside(workspace: string, path: string): boolean {
+  try {
+    confine(workspace, path)
+    return false
+  } catch {
+    return true
+  }
+}
+
+function textOf(workspace: string, path: string): string {
+  return statInside(workspace, path)?.isFile()
+    ? readInside(workspace, path, LIMITS.checkedFileBytes).toString()
+    : ''
+}
+
+/** The first place outside the workspace that git would go to: by a link, `gitdir:`, `commondir` or `core.worktree`. */
+function wayOut(workspace: string, dotGit: string): string | undefined {
+  if (isOutside(workspace, dotGit)) return dotGit
+  const named = /^gitdir:(.+)/.exec(textOf(workspace, dotGit))?.[1]?.trim()
+  const gitDir = named ? resolve(dirname(dotGit), named) : dotGit
+  if (isOutside(workspace, gitDir)) return gitDir
+  const common = textOf(workspace, join(gitDir, 'commondir')).trim()
+  const tree = /^\s*worktree\s*=\s*"?(.+?)"?\s*$/im.exec(textOf(workspace, join(gitDir, 'config')))?.[1]
+  return [common, tree, 'objects', 'refs']
+    .flatMap((path) => (path ? resolve(gitDir, path) : []))
+    .find((path) => isOutside(workspace, path))
+}
+
+/**
+ * A copied `.git`, at `path` in the workspace, can still lead to the user's own repository, which the agent's git would
+ * then change. One that leads nowhere harms nothing, unless git is to work on it.
+ */
+export function checkOwnRepository(workspace: string, path: string, { evenIfMissing = false } = {}): void {
+  const outside = wayOut(workspace, join(workspace, path))
+  if (!outside || !(evenIfMissing || existsSync(outside))) return
+  const message = `${path} points at a repository outside the workspace (${outside}): use a fixture that is not a worktree or a submodule`
+  throw new ExecutionError(message, { kind: 'permanent' })
 }

@@ -10,8 +10,7 @@ import type { Place } from '../system/place.js'
 import type { Attempt } from './attempt.js'
 import { runStep } from './commands.js'
 import { copyFixture } from './fixture.js'
-import { applyDiff, commitBaseline, setUpRepository } from './git.js'
-import { checkOwnRepository } from './repository.js'
+import { applyDiff, checkOwnRepository, commitBaseline, setUpRepository } from './git.js'
 import { copySkillFiles } from './skills.js'
 
 async function blaming(at: Place, work: () => unknown): Promise<void> {

@@ -21,8 +21,7 @@ import {
 import { isAbandoned, RUN_PREFIX } from '../../system/scratch.js'
 import type { Folders, Provider } from '../types.js'
 import { SuiteView } from '../view.js'
-import { RemoteEnvironment } from './environment.js'
-import type { Machine, Streams } from './machine.js'
+import { type Machine, RemoteEnvironment, type Streams } from './environment.js'
 
 const ANSWER_LIMIT = { seconds: 120, key: "the limit for the Docker engine's answer" }
 const PULL_LIMIT = { seconds: 1800, key: 'the limit for pulling an image' }

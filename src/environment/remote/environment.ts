@@ -1,5 +1,6 @@
 // An attempt in a container. Nothing is mounted: files are copied in before a command and out after it.
 import { basename, dirname, join } from 'node:path'
+import type { Readable } from 'node:stream'
 import { claimAgainst, realPath } from '../../suite/isolation/bounds.js'
 import type { DockerIsolation, OpenSandboxIsolation } from '../../suite/isolation/types.js'
 import type { Suite } from '../../suite/types.js'
@@ -14,8 +15,23 @@ import { Launch, wordsOf } from '../launch.js'
 import { foldersNamedIn } from '../paths.js'
 import type { Environment, Opening } from '../types.js'
 import type { SuiteView } from '../view.js'
-import type { Machine } from './machine.js'
 import { type Entry, Mirror, type Owner, packEntries } from './mirror.js'
+
+export type Streams = Pick<Command, 'stdin' | 'maxStdoutBytes'>
+
+/** One container. A signal or `stop` ends only the wait for a script: ending it inside is the caller's job. */
+export interface Machine {
+  start(signal: AbortSignal): Promise<void>
+  /** Runs shell text. It holds no secret, since it may stand on a command line. */
+  run(script: string, streams: Streams, signal: AbortSignal): Promise<Exit>
+  connect(script: string, streams: Streams): Connected
+  /** Unpacks a tar archive at `/`. */
+  unpack(archive: Readable, signal: AbortSignal): Promise<void>
+  /** A tar archive of the folder, under its own name. The stream fails when there is no such folder. */
+  pack(folder: string, signal: AbortSignal): AsyncIterable<Uint8Array>
+  /** Also for a machine that failed to start. For one that is kept, it gives a note for the user. */
+  close(keep: boolean): Promise<string | undefined>
+}
 
 const AFTERMATH = { seconds: 120, key: 'the limit for ending a command and fetching its files' }
 const LAUNCHES = '/tmp/.evalcase'

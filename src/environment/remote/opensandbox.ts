@@ -14,8 +14,7 @@ import type { Connected, Exit } from '../../system/processes.js'
 import { shellWord } from '../../system/shell-word.js'
 import type { Provider } from '../types.js'
 import { SuiteView } from '../view.js'
-import { RemoteEnvironment } from './environment.js'
-import type { Machine, Streams } from './machine.js'
+import { type Machine, RemoteEnvironment, type Streams } from './environment.js'
 
 type Sdk = typeof import('@alibaba-group/opensandbox')
 

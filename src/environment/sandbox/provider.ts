@@ -1,7 +1,7 @@
 // `sandbox`: commands run on this machine, each confined by the operating system.
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { isLoopback } from '../../suite/isolation/refusals.js'
+import { isLoopback } from '../../suite/isolation/load.js'
 import type { SandboxIsolation } from '../../suite/isolation/types.js'
 import type { Suite } from '../../suite/types.js'
 import { unlessAborted } from '../../system/deadline.js'

@@ -9,7 +9,7 @@ import type { Suite } from '../../suite/types.js'
 import { isWithin } from '../../system/confine.js'
 import { isExecutable, searchPath } from '../../system/process-lookup.js'
 import { SuiteView } from '../view.js'
-import type { FileRules } from './protocol.js'
+import type { FileRules } from './runtime.js'
 
 /** What the programs of a `bin` or `shims` folder need beside it. The rest, where settings and keys are, stays closed. */
 const BESIDE_PROGRAMS = [

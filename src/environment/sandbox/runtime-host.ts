@@ -4,7 +4,7 @@ import { createRequire } from 'node:module'
 import { dirname } from 'node:path'
 import { createInterface } from 'node:readline'
 import { RUN_PREFIX } from '../../system/scratch.js'
-import type { Answer, Question } from './protocol.js'
+import type { Answer, Question } from './runtime.js'
 
 const answer = (message: Answer): void => void process.stdout.write(`${JSON.stringify(message)}\n`)
 

@@ -6,7 +6,26 @@ import { ExecutionError, endOf } from '../../system/errors.js'
 import { hostVariables } from '../../system/process-link.js'
 import { searchPath } from '../../system/process-lookup.js'
 import { type Command, type Connected, ProcessScope } from '../../system/processes.js'
-import type { Answer, FileRules, Question } from './protocol.js'
+
+export interface FileRules {
+  denyRead: string[]
+  allowRead: string[]
+  allowWrite: string[]
+  denyWrite: string[]
+}
+
+/** evalcase and the process that holds the sandbox runtime talk in lines of JSON. */
+export type Question = { id: number; command: string; filesystem: FileRules } | 'exited'
+
+/** The first answer, with the id 0, says whether the runtime has started. */
+export interface Answer {
+  id: number
+  /** The runtime's own folders, which a command must be able to read. */
+  needs?: string[]
+  lacks?: 'package' | 'programs' | 'support'
+  wrapped?: string
+  error?: string
+}
 
 const ADVICE = {
   package: 'it needs a package beside evalcase: npm install --save-dev @anthropic-ai/sandbox-runtime@0.0.78',

@@ -31,7 +31,7 @@ export interface KeptFiles {
 
 export const NOTHING_KEPT: KeptFiles = { whole: false, removed: [], entries: [], own: [], files: [] }
 
-type Slot = { evalCase: { id: string }; variant: Variant; trial: number }
+export type Slot = { evalCase: { id: string }; variant: Variant; trial: number }
 
 const sha256 = (data: Buffer | string): string => createHash('sha256').update(data).digest('hex')
 
@@ -72,13 +72,12 @@ export class RecordingCache {
     return sha256(bytes)
   }
 
-  /** Undefined when the file is gone, damaged, from another attempt, or from a version that did not mark its own files. */
+  /** Gives undefined when the file is gone, damaged or from another attempt. */
   load(slot: Slot, digest: string): KeptFiles | undefined {
     if (digest === NO_CHANGES) return NOTHING_KEPT
     try {
       const bytes = fs.readFileSync(this.#file(slot))
-      const kept = sha256(bytes) === digest ? deserialize(bytes) : undefined
-      return kept?.own ? kept : undefined
+      return sha256(bytes) === digest ? deserialize(bytes) : undefined
     } catch {
       return undefined
     }

@@ -1,10 +1,10 @@
-// Keeps what a replay needs besides attempt.json.
+// Records the files that an agent changed, and puts them back in a newly prepared workspace.
 import fs from 'node:fs'
-import { join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { inflateSync } from 'node:zlib'
 import type { RecordedFiles } from '../../results/store/attempt-record.js'
-import { readInside } from '../../system/confine.js'
-import { messageOf } from '../../system/errors.js'
+import { confine, isWithin, readInside, writeInside } from '../../system/confine.js'
+import { ExecutionError, messageOf } from '../../system/errors.js'
 import { formatBytes } from '../../system/limits.js'
 import type { Masker } from '../../system/mask.js'
 import type { Attempt } from '../../workspace/attempt.js'
@@ -94,4 +94,40 @@ export async function recordFiles(
   } catch (error) {
     return { not_kept: masker.text(messageOf(error)) }
   }
+}
+
+/** The path itself, also when it is a link: only the folder that holds it is resolved. */
+function locate(workspace: string, path: string): string {
+  const target = join(confine(workspace, dirname(path)), basename(path))
+  if (target !== workspace && isWithin(workspace, target)) return target
+  throw new ExecutionError(`${JSON.stringify(path)} is outside the workspace`)
+}
+
+function relocated(content: Buffer, from: string, to: string): Buffer | string {
+  if (!content.includes(from) || content.includes(0)) return content
+  const asBytes = (text: string): string => Buffer.from(text).toString('latin1')
+  return Buffer.from(content.toString('latin1').split(asBytes(from)).join(asBytes(to)), 'latin1')
+}
+
+function restoreEntry(workspace: string, entry: Entry, recordedIn: string): void {
+  const target = locate(workspace, entry.path)
+  if (entry.kind === 'folder' && fs.lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) return
+  fs.rmSync(target, { recursive: true, force: true })
+  if (entry.kind === 'folder') fs.mkdirSync(target)
+  else if (entry.kind === 'link') fs.symlinkSync(entry.target.split(recordedIn).join(workspace), target)
+  else {
+    writeInside(workspace, entry.path, relocated(entry.content, recordedIn, workspace))
+    fs.utimesSync(target, new Date(), entry.modifiedMs / 1000)
+    fs.chmodSync(target, entry.mode)
+  }
+}
+
+/** Links and text that name `recordedIn`, the workspace of the recording, come to name this one. */
+export function restoreChanges(workspace: string, changes: KeptFiles, recordedIn: string): void {
+  for (const path of changes.whole ? fs.readdirSync(workspace) : changes.removed)
+    fs.rmSync(locate(workspace, path), { recursive: true, force: true })
+  for (const entry of changes.entries) restoreEntry(workspace, entry, recordedIn)
+  // Last, and from the inside out, since a folder may be read-only.
+  for (const entry of changes.entries.toReversed())
+    if (entry.kind === 'folder') fs.chmodSync(confine(workspace, entry.path), entry.mode)
 }

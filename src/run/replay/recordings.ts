@@ -1,13 +1,11 @@
 // Which recordings a later run may replay: the newest of each trial, unless the agent was edited as it was made.
 
 import { dirname, join } from 'node:path'
-import type { Variant } from '../../model/arm.js'
 import { DIGEST_PREFIX } from '../../model/digest.js'
 import { type AttemptRecord, storeAttempt } from '../../results/store/attempt-record.js'
 import { attemptPath, type Manifest, type PlannedCase } from '../../results/store/run-folder.js'
 import { StoredFileError } from '../../results/store/stored-file.js'
 import { readAttempt } from '../../results/store/stored-run.js'
-import type { Case } from '../../suite/case/types.js'
 import { MOST_GUESSED_FILES } from '../../suite/depends/file-digests.js'
 import { isBroken, type Suite } from '../../suite/types.js'
 import { displayPath, type Problem, relativePath } from '../../system/place.js'
@@ -15,6 +13,7 @@ import type { Fingerprints } from '../fingerprint.js'
 import { type EarlierRun, earlierRuns } from '../history.js'
 import type { RunPlan } from '../plan.js'
 import type { Redactor } from '../redact.js'
+import type { Slot } from './cache.js'
 
 export interface StoredAttempt {
   folder: string
@@ -30,13 +29,7 @@ export interface Recorded extends StoredAttempt {
   uncheckedSince?: number
 }
 
-interface IndexedRun {
-  folder: string
-  cases: Map<string, PlannedCase>
-  uncheckedSince?: number
-}
-
-function indexed({ folder, manifest }: EarlierRun): IndexedRun {
+function indexed({ folder, manifest }: EarlierRun) {
   return {
     folder,
     cases: new Map(manifest.cases.map((each) => [each.id, each])),
@@ -44,6 +37,8 @@ function indexed({ folder, manifest }: EarlierRun): IndexedRun {
     uncheckedSince: manifest.engine_digest ? undefined : Date.parse(manifest.start_time),
   }
 }
+
+type IndexedRun = ReturnType<typeof indexed>
 
 export class Recordings {
   readonly #unread: ReturnType<typeof earlierRuns>
@@ -67,15 +62,7 @@ export class Recordings {
   }
 
   /** Throws a `StoredFileError` at a file that may hide a newer recording. */
-  newest({
-    evalCase,
-    variant,
-    trial,
-  }: {
-    evalCase: Case
-    variant: Variant
-    trial: number
-  }): Recorded | undefined {
+  newest({ evalCase, variant, trial }: Slot): Recorded | undefined {
     const replays: StoredAttempt[] = []
     for (let index = 0; ; index++) {
       const run = this.#run(index)

@@ -4,7 +4,6 @@ import type { Options } from '../../options/options.js'
 import { isWithin } from '../../system/confine.js'
 import { ignoredAmong } from '../../system/git-queries.js'
 import { type FileSet, setMatcher } from '../../system/globs.js'
-import type { BrokenCase, Case } from '../case/types.js'
 import { type BrokenSuite, isBroken, type Suite } from '../types.js'
 import {
   agentDependencies,
@@ -70,19 +69,6 @@ export interface Edits {
   removed: string[]
 }
 
-/** Gives a function that tells how a case's settings differ between two versions of its suite. */
-function comparer(before: Suite, after: Suite) {
-  const [old, now] = [new Parts(before), new Parts(after)]
-  return (was: Case | BrokenCase, is: Case | BrokenCase): Touch | undefined => {
-    if (old.agent.settings() !== now.agent.settings()) return 'agent'
-    if (!isBroken(was) && !isBroken(is)) {
-      if (old.task(was).settings() !== now.task(is).settings()) return 'agent'
-      if (old.checks(was).settings() !== now.checks(is).settings()) return 'grading'
-    }
-    return old.runSettings(was) === now.runSettings(is) ? undefined : 'definition'
-  }
-}
-
 /** What a save means for a suite's cases, from the suite as it loaded before and as it loads now. */
 export async function editsOf(
   before: Suite | undefined,
@@ -101,11 +87,11 @@ export async function editsOf(
   }
   if (isBroken(after) || after === before) return { touched, resaved: [...resaved], removed: [] }
   const old = new Map(before?.cases.map((each) => [each.id, each]))
-  const compare = before && comparer(before, after)
+  const [earlier, parts] = [before && new Parts(before), new Parts(after)]
   for (const each of after.cases) {
     const was = old.get(each.id)
-    const touch = was ? compare?.(was, each) : 'definition'
-    if (touch && !touched.has(each.id)) touched.set(each.id, touch)
+    const isSame = was && earlier?.settings(was) === parts.settings(each)
+    if (!isSame && !touched.has(each.id)) touched.set(each.id, 'definition')
     old.delete(each.id)
   }
   return { touched, resaved: [...resaved], removed: [...old.keys()] }

@@ -7,7 +7,8 @@ import { Masker } from '../../system/mask.js'
 import type { BrokenCase, Case } from '../case/types.js'
 import { readDotEnv } from '../dotenv.js'
 import type { EngineConfig } from '../engine/types.js'
-import { isBroken, type Suite } from '../types.js'
+import type { SuiteEnvironment } from '../isolation/types.js'
+import { isBroken, type Suite, type SuiteIdentity } from '../types.js'
 import {
   agentDependencies,
   caseDefinition,
@@ -18,77 +19,46 @@ import {
 } from './dependencies.js'
 
 /**
- * Every field of a suite and of a case is listed here, so that a new one cannot be forgotten:
- * - `agent` decides who answers, and `task` what is asked. A change to either makes a recording stale.
- * - `checks` decides how an answer is graded.
- * - `run` decides only whether and how often a case runs, or how its verdict counts.
- * - `apart` is either derived from other fields, or counted in a special way by `Parts`.
+ * `agent` decides who answers and `task` what is asked, so a change to either makes a recording stale. `checks` decides
+ * how an answer is graded. `run` decides only whether and how often a case runs, or how its verdict counts.
  */
-const SUITE_FIELDS: Record<keyof Suite, 'agent' | 'run' | 'apart'> = {
-  engine: 'agent',
-  name: 'run',
-  parallelism: 'run',
-  retry: 'run',
-  variants: 'run',
-  against: 'run',
-  gate: 'run',
-  formats: 'run',
-  // The files of these two are the agent's.
-  skills: 'run',
-  agentFiles: 'run',
-  label: 'apart',
-  labels: 'apart',
-  file: 'apart',
-  suiteFiles: 'apart',
-  skillRoot: 'apart',
-  projectRoot: 'apart',
-  warnings: 'apart',
-  secrets: 'apart',
-  env: 'apart',
-  declaredEnv: 'apart',
-  hostEnv: 'apart',
-  isolation: 'apart',
-  hasOwnHome: 'apart',
-  setupSteps: 'apart',
-  simulator: 'apart',
-  hasWatchGlobs: 'apart',
-  imports: 'apart',
-  caseSources: 'apart',
-  cases: 'apart',
-}
+const SUITE_FIELDS = {
+  agent: ['engine'],
+  run: ['name', 'parallelism', 'retry', 'variants', 'against', 'gate', 'formats', 'skills', 'agentFiles'],
+} as const
+const CASE_FIELDS = {
+  task: ['id', 'form', 'vars', 'history', 'scenario', 'context', 'maxTurns', 'mcpServers', 'trigger'],
+  checks: ['expect', 'judges'],
+  run: [
+    'title',
+    'tags',
+    'skip',
+    'knownFailure',
+    'required',
+    'timeLimit',
+    'trials',
+    'minPassRate',
+    'artifactGlobs',
+  ],
+} as const
 
-const CASE_FIELDS: Record<keyof Case, 'task' | 'checks' | 'run' | 'apart'> = {
-  id: 'task',
-  form: 'task',
-  vars: 'task',
-  history: 'task',
-  scenario: 'task',
-  context: 'task',
-  maxTurns: 'task',
-  mcpServers: 'task',
-  // A trigger case may be stopped early, so its recording cannot stand for another kind of case.
-  trigger: 'task',
-  expect: 'checks',
-  judges: 'checks',
-  title: 'run',
-  tags: 'run',
-  skip: 'run',
-  knownFailure: 'run',
-  required: 'run',
-  timeLimit: 'run',
-  trials: 'run',
-  minPassRate: 'run',
-  artifactGlobs: 'run',
-  turns: 'apart',
-  row: 'apart',
-  at: 'apart',
-  listedAt: 'apart',
-}
+/** These are derived from other fields, or `Parts` counts them in a way of their own. */
+type SuiteApart =
+  | keyof SuiteIdentity
+  | keyof SuiteEnvironment
+  | 'simulator'
+  | 'hasWatchGlobs'
+  | 'imports'
+  | 'caseSources'
+  | 'cases'
+type CaseApart = 'turns' | 'row' | 'at' | 'listedAt'
 
-function fieldsOf<T>(data: T, table: Record<keyof T, string>, part: string): Partial<T> {
-  const fields: Partial<T> = {}
-  for (const name in table) if (table[name] === part) fields[name] = data[name]
-  return fields
+type Lists = Record<string, readonly string[]>
+type Listed<T, L extends Lists> = Record<Exclude<keyof T, L[keyof L][number] | SuiteApart | CaseApart>, never>
+
+/** A new field of a suite or a case is a type error at each call of this, until one of the lists above has it. */
+function fieldsOf<T, L extends Lists>(data: T & Listed<T, L>, lists: L, part: keyof L): unknown[] {
+  return (lists[part] ?? []).map((name) => data[name as keyof T])
 }
 
 /** Gives a function from loaded data to a text that is the same wherever the data is written and whoever pays. */
@@ -159,7 +129,7 @@ function environmentOf({ isolation, hasOwnHome, declaredEnv, setupSteps }: Suite
 /** Some settings, and the files that go with them. */
 export interface Part extends Dependencies {
   /** It is the same for settings that mean the same, and for a new key that pays for the same agent. */
-  settings(): string
+  settings: string
 }
 
 export class Parts {
@@ -170,17 +140,10 @@ export class Parts {
   constructor(private readonly suite: Suite) {
     this.#describe = describerOf(suite)
     this.#keys = maskerOfKeys(suite)
-    let settings: string | undefined
+    const variables = [engineVariables(suite.engine), dotEnvVariables(suite), environmentOf(suite)]
     this.agent = {
       ...agentDependencies(suite),
-      settings: () => {
-        settings ??= this.#text(fieldsOf(suite, SUITE_FIELDS, 'agent'), [
-          engineVariables(suite.engine),
-          dotEnvVariables(suite),
-          environmentOf(suite),
-        ])
-        return settings
-      },
+      settings: this.#text(fieldsOf(suite, SUITE_FIELDS, 'agent'), variables),
     }
   }
 
@@ -195,7 +158,7 @@ export class Parts {
     const simulator = (scenario || turns.some(({ simulated }) => simulated)) && this.suite.simulator
     return {
       ...caseDependencies(evalCase),
-      settings: () => this.#text([fieldsOf(evalCase, CASE_FIELDS, 'task'), messages, simulator]),
+      settings: this.#text([fieldsOf(evalCase, CASE_FIELDS, 'task'), messages, simulator]),
     }
   }
 
@@ -205,15 +168,15 @@ export class Parts {
     const variables = judges.flatMap((judge) => ('engine' in judge ? engineVariables(judge.engine) : []))
     return {
       ...gradingDependencies(this.suite, evalCase),
-      settings: () => this.#text([fieldsOf(evalCase, CASE_FIELDS, 'checks'), gates, row?.values], variables),
+      settings: this.#text([fieldsOf(evalCase, CASE_FIELDS, 'checks'), gates, row?.values], variables),
     }
   }
 
-  /** The settings that belong to no digest. Watch mode still runs a case again when they change. */
-  runSettings(evalCase: Case | BrokenCase): string {
-    const own = isBroken(evalCase)
-      ? evalCase
-      : [fieldsOf(evalCase, CASE_FIELDS, 'run'), evalCase.turns.map(({ timeLimit }) => timeLimit)]
-    return this.#describe([fieldsOf(this.suite, SUITE_FIELDS, 'run'), own])
+  /** All the settings of a case. Watch mode runs it again also when those change that belong to no digest. */
+  settings(evalCase: Case | BrokenCase): string {
+    const shared = this.agent.settings + this.#describe(fieldsOf(this.suite, SUITE_FIELDS, 'run'))
+    if (isBroken(evalCase)) return shared + this.#describe(evalCase)
+    const run = this.#describe([fieldsOf(evalCase, CASE_FIELDS, 'run'), evalCase.turns])
+    return shared + this.task(evalCase).settings + this.checks(evalCase).settings + run
   }
 }

@@ -3,8 +3,7 @@ import type { FileChange } from '../../checks/subject.js'
 import type { Case } from '../../suite/case/types.js'
 import { gradesChanges, showsChanges } from '../../suite/grading/needs.js'
 import type { Attempt } from '../attempt.js'
-import { type Changes, findChanges, withoutRewrites } from './compare.js'
-import { diffOf } from './diff.js'
+import { type Changes, diffOf, findChanges, withoutRewrites } from './compare.js'
 import { type Snapshot, takeSnapshot } from './snapshot.js'
 
 /** What grading is told. */

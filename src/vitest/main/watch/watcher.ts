@@ -1,10 +1,12 @@
 // Watch mode, in the order that a save passes through it: reload, mark the cases, rerun, remember the reports.
 import { existsSync } from 'node:fs'
 import type { Vitest } from 'vitest/node'
-import { watchedPaths } from '../../../suite/depends/affected.js'
+import { affectedCases, isNearSuite, watchedPaths } from '../../../suite/depends/affected.js'
+import { SUITE_FILE } from '../../../suite/select/discovery.js'
 import { isBroken } from '../../../suite/types.js'
 import { isWithin } from '../../../system/confine.js'
 import { messageOf } from '../../../system/errors.js'
+import { setMatcher } from '../../../system/globs.js'
 import { displayPath } from '../../../system/place.js'
 import { nameSome } from '../../../system/text.js'
 import type { CaseReport } from '../../protocol.js'
@@ -12,7 +14,6 @@ import type { Entry, EvalProject } from '../eval-project.js'
 import type { EvalModule } from '../module/eval-module.js'
 import { withoutQueries } from '../module/queries.js'
 import type { Terminal } from '../reporting/terminal.js'
-import { reload } from './reload.js'
 import { Reruns, takeFilters } from './reruns.js'
 import { LoopGuard, onSaves, TIMINGS, type Timing } from './saves.js'
 import { WatchedSuite } from './watched-suite.js'
@@ -31,6 +32,38 @@ function guessNotice(entries: Entry[]): string[] {
   return [
     `${nameSome(names)}: any file of the skill root that git does not ignore counts as part of the agent. List globs under watch in the eval file to narrow that`,
   ]
+}
+
+async function mayConcern(
+  { options }: EvalProject,
+  { suite }: EvalModule,
+  saved: string[],
+): Promise<boolean> {
+  if (saved.some((file) => isNearSuite(suite, file))) return true
+  const sources = isBroken(suite)
+    ? [(file: string) => SUITE_FILE.test(file)]
+    : suite.caseSources.map(setMatcher)
+  return sources.some((holds) => saved.some(holds)) || (await affectedCases(suite, options, saved)).size > 0
+}
+
+/** Reads again the suites that some saved files may concern. One is `gone` when its file or its matrix cell is. */
+async function reload(evals: EvalProject, saved: string[]): Promise<Record<'loaded' | 'gone', EvalModule[]>> {
+  const known = [...evals.modules.values()]
+  const concerned = new Set<string>()
+  for (const module of known) if (await mayConcern(evals, module, saved)) concerned.add(module.suite.file)
+  if (concerned.size === 0 && !saved.some((file) => SUITE_FILE.test(file))) return { loaded: [], gone: [] }
+  evals.catalog.refresh([...concerned, ...saved])
+  const found = await evals.find(evals.filters)
+  // A suite that a file filter hides for now must not come back as it was.
+  const hidden = [...concerned].filter(
+    (file) => existsSync(file) && !found.some(({ suite }) => suite.file === file),
+  )
+  if (hidden.length > 0) found.push(...(await evals.load(hidden)))
+  const [knownIds, foundIds] = [new Set(known.map(({ id }) => id)), new Set(found.map(({ id }) => id))]
+  return {
+    loaded: found.filter(({ id, suite }) => concerned.has(suite.file) || !knownIds.has(id)),
+    gone: known.filter(({ id, suite }) => concerned.has(suite.file) && !foundIds.has(id)),
+  }
 }
 
 export class Watcher {
