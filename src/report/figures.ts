@@ -1,16 +1,19 @@
 // Numbers and statistics, in the words that every report shares.
 
+import type { Scores } from '../model/measure.js'
+import type { Usage } from '../model/recording.js'
 import { baselinePairs } from '../results/benchmark.js'
-import type { CaseResult, CaseRow } from '../results/case-result.js'
+import type { CaseRow } from '../results/case-result.js'
 import { movesOf, sampleOf } from '../results/compare/sample.js'
 import type { ExactTest } from '../results/exact/exact-test.js'
 import type { Tally } from '../results/exact/tails.js'
 import { stratumOf, trialsOf } from '../results/samples.js'
+import { spentIn, totalSpending } from '../results/spending.js'
 import type { PairedTest } from '../results/statistics.js'
 import type { Status } from '../results/store/attempt-record.js'
-import type { Decision, Reason } from '../results/store/schema/result.js'
+import type { Decision, Reason, ResultHeader } from '../results/store/schema/result.js'
 import type { RunResults } from '../results/store/stored-run.js'
-import { mean } from '../results/summary.js'
+import { tokensOf } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
 import { count, nameSome, withCommas } from '../system/text.js'
 
@@ -38,6 +41,47 @@ export function dollars(cost: number | undefined): string {
   if (cost === undefined) return 'unknown'
   if (cost >= 0.1 || cost === 0) return `$${cost.toFixed(2)}`
   return cost < 0.000001 ? '<$0.000001' : `$${Number(cost.toPrecision(2))}`
+}
+
+const UNITS = new Map([
+  ['seconds', duration],
+  ['tokens', whole],
+  ['cost', dollars],
+])
+
+function decimal(value: number): string {
+  return Math.abs(value) >= 1000 ? whole(value) : String(Number(value.toPrecision(3)))
+}
+
+/** A measure in its unit. A score has none. */
+export function showMeasure(name: string, value: number | undefined): string {
+  return value === undefined ? 'unknown' : (UNITS.get(name) ?? decimal)(value)
+}
+
+/** Such as `120 tokens, $0.03`, or nothing when neither was reported. */
+export function describeUsage(usage: Usage): string {
+  const [tokens, cost] = [tokensOf(usage), usage.cost_usd]
+  if (tokens === 0) return cost === undefined ? '' : dollars(cost)
+  return `${count(tokens, 'token')}, ${cost === undefined ? 'cost unknown' : dollars(cost)}`
+}
+
+const SPENDERS = {
+  agent: 'the agent',
+  retries: 'retried attempts',
+  judges: 'judges',
+  simulated_user: 'the simulated user',
+} as const
+
+/** All that the runs spent, with the shares when the agent's answers are not all of it. */
+export function describeSpent(headers: ResultHeader[]): string {
+  const spent = totalSpending(headers.map(spentIn))
+  const total = describeUsage(spent.total)
+  if (!total) return headers.some(({ total_tokens }) => total_tokens > 0) ? 'nothing spent' : 'tokens unknown'
+  const shares = Object.entries(SPENDERS).flatMap(([key, name]) => {
+    const share = describeUsage(spent[key as keyof typeof SPENDERS])
+    return share ? `${name}: ${share}` : []
+  })
+  return describeUsage(spent.agent) === total ? total : `${total} (${shares.join('; ')})`
 }
 
 /** A share as a signed number of hundredths. */
@@ -74,14 +118,9 @@ export function describeState({
     .join(', ')
 }
 
-/** The score of each check that gives one, as its mean over the trials. Empty when none does. */
-export function describeScores({ trials }: CaseResult): string {
-  const byCheck: number[][] = []
-  for (const { assertions } of trials) {
-    for (const [index, { score }] of assertions.entries())
-      if (score !== undefined) byCheck[index] = [...(byCheck[index] ?? []), score]
-  }
-  return byCheck.flatMap((scores) => Number(mean(scores).toFixed(3))).join(', ')
+/** Such as `quality 0.85`, for each score. */
+export function describeScores(scores: Scores = {}): string[] {
+  return Object.entries(scores).map(([name, value]) => `${name} ${showMeasure(name, value)}`)
 }
 
 export function describeTrialStats({

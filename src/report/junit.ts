@@ -12,7 +12,6 @@ import { sum } from '../results/summary.js'
 import { triggerSummary } from '../results/triggers.js'
 import { oneLine, plain } from '../system/text.js'
 import { describeFailure, ERROR_NAMES, testName } from './failure.js'
-import { describeScores } from './figures.js'
 
 const ENTITIES: Record<string, string> = {
   '&': '&amp;',
@@ -66,7 +65,9 @@ function* testCases(classname: string, { header, cases }: RunResults): Generator
     const marks = properties({
       [header.against === undefined ? BASELINE : armLabels(header)[BASELINE]]: baseline?.row.status,
       ...{ replayed, known_failure, required, trigger, cost_usd },
-      score: describeScores(result),
+      ...Object.fromEntries(
+        Object.entries(result.row.scores ?? {}).map(([name, value]) => [`score.${name}`, value]),
+      ),
     })
     return testCase(classname, testName(case_id, title), duration_ms / 1000, [marks, outcome(result)])
   }

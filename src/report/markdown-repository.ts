@@ -1,19 +1,24 @@
 // report.md of several suites, as one pull request comment.
+
 import { isOwn, type Variant } from '../model/arm.js'
 import { baselineSamples, baselineTest } from '../results/compare/baseline.js'
 import { declineIn, movesOf, suiteName } from '../results/compare/sample.js'
 import { changeOf } from '../results/exact/interval.js'
 import type { Repository } from '../results/repository/types.js'
 import { passRate } from '../results/samples.js'
+import { spentIn } from '../results/spending.js'
+import { tokensOf } from '../results/summary.js'
 import { triggerSummary } from '../results/triggers.js'
 import { count } from '../system/text.js'
 import { describeMove } from './comparison-tables.js'
 import {
   describeCounts,
   describeExactTest,
+  describeSpent,
   dollars,
   notableReasons,
   percent,
+  showMeasure,
   summarizeTest,
   testNotes,
   whole,
@@ -39,6 +44,7 @@ function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
   const name = `${markOf(decision)} ${inline(suiteName(key))}`
   if (!run) return [name, '-', '-', '', '-', '-', inline(String(problem), 300)]
   const { header, counts, outcomes, summary } = run.results
+  const { total } = spentIn(header)
   const notes = [
     ...notableReasons(decision).map(({ text }) => inline(text, 300)),
     header.mixed && '**verdicts from before an edit**',
@@ -51,8 +57,8 @@ function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
     describeCounts(counts),
     percent(passRate(outcomes.filter(isOwn))),
     summary.exact_test === undefined ? '' : summarizeTest(summary.exact_test),
-    whole(header.total_tokens),
-    dollars(header.cost_usd),
+    showMeasure('tokens', tokensOf(total) || undefined),
+    dollars(total.cost_usd),
     notes.filter(Boolean).join('; '),
   ]
 }
@@ -103,7 +109,7 @@ function explanationsOf({ run, ...key }: Suite): Explanation[] {
 }
 
 export function renderRepositoryMarkdown(repository: Repository): string[] {
-  const { counts, total_tokens, judge_tokens, cost_usd, matrices, decision } = repository
+  const { counts, matrices, decision } = repository
   const urgency = (suite: Suite): number => (suite.problem === undefined ? Number(suite.decision.passed) : -1)
   const suites = repository.suites.toSorted((a, b) => urgency(a) - urgency(b))
   const unsound = suites.filter(
@@ -111,9 +117,7 @@ export function renderRepositoryMarkdown(repository: Repository): string[] {
   ).length
   const facts = [
     `${whole(suites.filter((suite) => suite.decision.passed).length)} of ${count(suites.length, 'suite')} passed`,
-    count(total_tokens, 'token'),
-    judge_tokens > 0 && count(judge_tokens, 'judge token'),
-    `cost ${dollars(cost_usd)}`,
+    describeSpent(suites.flatMap(({ run }) => run?.results.header ?? [])),
   ]
   const [sentences, moved] = againstBaseline(suites, COMMENT_BUDGET * 0.15)
   const matrixRoom = COMMENT_BUDGET * 0.2
@@ -127,7 +131,7 @@ export function renderRepositoryMarkdown(repository: Repository): string[] {
     `## ${markOf(decision)} ${count(suites.length, 'suite')}: ${describeCounts(counts)}`,
     unsound > 0 ? `**The results of ${count(unsound, 'suite')} are incomplete, damaged or missing.**` : '',
     reasonList(decision),
-    facts.filter(Boolean).join(' · '),
+    facts.join(' · '),
     sentences,
     suitesTable(suites, COMMENT_BUDGET * 0.55),
     moved,

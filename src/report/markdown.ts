@@ -1,7 +1,9 @@
 // report.md, which fits a pull request comment: what needs attention comes first, and the rest is counted.
+
 import { armLabels, BASELINE, isOwn } from '../model/arm.js'
+import { BUILT_IN_MEASURES } from '../model/measure.js'
 import type { CaseResult } from '../results/case-result.js'
-import { measure, passRate, trialsOf } from '../results/samples.js'
+import { meanMeasures, passRate, trialsOf } from '../results/samples.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { triggerSummary } from '../results/triggers.js'
 import { formatProblem } from '../system/place.js'
@@ -11,11 +13,11 @@ import {
   describeBaseline,
   describeCounts,
   describeScores,
+  describeSpent,
   describeState,
   describeTrialStats,
-  dollars,
-  duration,
   percent,
+  showMeasure,
   whole,
 } from './figures.js'
 import {
@@ -38,16 +40,14 @@ function stateCell(result?: CaseResult): string {
 }
 
 function caseCells({ id, title, own, baseline }: Pair): string[] {
-  const measures = own && measure([trialsOf(own.row)])
+  const measures = meanMeasures(own ? trialsOf(own.row) : [])
   return [
     inline(testName(id, title), 100),
     stateCell(own),
     stateCell(baseline),
     own?.row.trial_stats ? describeTrialStats(own.row.trial_stats) : '',
-    own ? describeScores(own) : '',
-    measures ? duration(measures.seconds) : '-',
-    measures ? whole(measures.tokens) : '-',
-    measures ? dollars(measures.cost_usd) : '-',
+    own?.row.scores ? inline(describeScores(own.row.scores).join(', ')) : '',
+    ...BUILT_IN_MEASURES.map((name) => (measures.size > 0 ? showMeasure(name, measures.get(name)) : '-')),
   ]
 }
 
@@ -61,9 +61,7 @@ function opening(results: RunResults): string[] {
     header.engine_name && `engine ${inline(header.engine_name)}`,
     header.model_name && `model ${inline(header.model_name)}`,
     rate !== undefined && `pass rate ${percent(rate)}`,
-    count(header.total_tokens, 'token'),
-    header.judge_tokens > 0 && count(header.judge_tokens, 'judge token'),
-    `cost ${dollars(header.cost_usd)}`,
+    describeSpent([header]),
     flaky > 0 && `${whole(flaky)} flaky`,
     replayed > 0 && `${whole(replayed)} replayed`,
   ]
@@ -94,10 +92,10 @@ export function renderMarkdown(results: RunResults): string[] {
   }
   const { against } = results.header
   const baseline = capitalized(armLabels({ against: against && inline(against) })[BASELINE])
-  const titles = ['Case', 'Result', baseline, 'Trials', 'Score', 'Time', 'Tokens', 'Cost']
+  const titles = ['Case', 'Result', baseline, 'Trials', 'Scores', 'Time', 'Tokens', 'Cost']
   const all = [...urgent, ...calm]
   const used = titles.map((_, column) =>
-    all.some((cells) => !['', '-', dollars(undefined)].includes(cells[column] ?? '')),
+    all.some((cells) => !['', '-', 'unknown'].includes(cells[column] ?? '')),
   )
   const inUse = (cells: string[]): string[] => cells.filter((_, column) => used[column])
 

@@ -1,5 +1,8 @@
 // The trials of one case and variant, folded into a row of result.json.
+
 import type { InferOutput } from 'valibot'
+import type { Assertion } from '../checks/assertion.js'
+import { meanScores, type Scores } from '../model/measure.js'
 import { answeredTurns, finalReply, type Turn, totalUsage } from '../model/recording.js'
 import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './store/attempt-record.js'
 import { attemptPath, type PlannedCase } from './store/run-folder.js'
@@ -76,10 +79,26 @@ export function agentMilliseconds({ turns, wall_ms }: AttemptRecord): number {
     : sum(turns.map((turn) => turn.duration_ms))
 }
 
+/** A stored score that has no name takes that of its check. */
+export function scoresOfCheck({ text, score, scores }: Assertion): Scores | undefined {
+  return scores ?? (score === undefined ? undefined : { [text]: score })
+}
+
+export function scoresOf(trial: { status: Status; assertions: Assertion[] }): Scores | undefined {
+  return isGraded(trial) ? meanScores(trial.assertions.map(scoresOfCheck)) : undefined
+}
+
 function trialResult(trial: AttemptRecord): TrialResult {
   const { pass_rate } = summarizeAssertions(trial)
   const { status, usage, replayed } = trial
-  return { status, duration_ms: agentMilliseconds(trial), ...usage, pass_rate, replayed }
+  return {
+    status,
+    duration_ms: agentMilliseconds(trial),
+    ...usage,
+    scores: scoresOf(trial),
+    pass_rate,
+    replayed,
+  }
 }
 
 function turnResults({ turns }: AttemptRecord): CaseRow['turn_results'] {
@@ -104,7 +123,7 @@ function gradingOf(shown: AttemptRecord): CaseRow['grading'] {
   }
 }
 
-/** Time and tokens are those of all the trials together. */
+/** Time and tokens are those of all the trials together, and each score is their mean. */
 export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseResult {
   const status = statusOfTrials(trials, planned.min_pass_rate)
   const shown = trials.find((trial) => trial.status === status) as AttemptRecord
@@ -124,6 +143,7 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
       ? answered.length
       : sum(answered.map((turn) => turn.agent_turns || turn.messages.length)),
     ...totalUsage(trials.map(({ usage }) => usage)),
+    scores: meanScores(trials.map(scoresOf)),
     prompt: shown.prompt,
     response: finalReply(shown),
     error: shown.error?.message,

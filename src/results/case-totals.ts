@@ -2,13 +2,12 @@
 import type { Problem } from '../system/place.js'
 import { type BenchmarkRun, benchmarkRuns } from './benchmark.js'
 import { type CaseOutcome, type CaseResult, outcomeOf } from './case-result.js'
-import { sum, tokensOf } from './summary.js'
+import { sharesOf } from './spending.js'
 
 export interface CaseTotals {
   outcome: CaseOutcome
   runs: BenchmarkRun[]
-  judgeTokens: number
-  simulatorTokens: number
+  shares: ReturnType<typeof sharesOf>[]
   warnings: Problem[]
 }
 
@@ -17,10 +16,7 @@ export function totalsOfCase(result: CaseResult): CaseTotals {
   return {
     outcome: outcomeOf(row),
     runs: benchmarkRuns(result),
-    judgeTokens: sum(trials.map(({ judge_usage }) => tokensOf(judge_usage))),
-    simulatorTokens: sum(
-      trials.map(({ simulator_usage }) => (simulator_usage ? tokensOf(simulator_usage) : 0)),
-    ),
+    shares: trials.map(sharesOf),
     warnings: trials.flatMap(({ warnings }) => warnings),
   }
 }

@@ -1,5 +1,7 @@
 // Rows as samples of an agent: one a case, however many trials it had.
+
 import { OWN, type Variant } from '../model/arm.js'
+import { meansByName, measuresOf } from '../model/measure.js'
 import { totalUsage } from '../model/recording.js'
 import { type CaseRow, countStatus, isKnownFailure, type TrialResult } from './case-result.js'
 import type { Stratum, Tally } from './exact/tails.js'
@@ -20,16 +22,19 @@ export interface Measures {
   cost_usd?: number
 }
 
-export function trialsOf({
-  trials,
-  status,
-  duration_ms,
-  input_tokens,
-  output_tokens,
-  cost_usd,
-  replayed,
-}: Sampled): StoredTrial[] {
-  return trials ?? [{ status, duration_ms, input_tokens, output_tokens, cost_usd, replayed }]
+export function trialsOf(row: Sampled): StoredTrial[] {
+  return row.trials ?? [row]
+}
+
+/** Each measure's mean over the trials that reached a verdict. */
+export function meanMeasures(trials: StoredTrial[]): Map<string, number> {
+  return meansByName(trials.filter(isGraded).flatMap(measuresOf))
+}
+
+/** A measure's mean over the cases that have it, each weighing the same. */
+export function averageMeasure(rows: Sampled[], name: string): number | undefined {
+  const means = rows.flatMap((row) => meanMeasures(trialsOf(row)).get(name) ?? [])
+  return means.length > 0 ? mean(means) : undefined
 }
 
 export function liveTrialsOf(row: Sampled): StoredTrial[] {

@@ -1,7 +1,9 @@
 // One trial: attempts until one ends in a verdict or the retry policy is spent.
+
 import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { totalUsage, type Usage } from '../model/recording.js'
+import { sharesOf, totalSpending } from '../results/spending.js'
 import { type AttemptRecord, storeAttempt } from '../results/store/attempt-record.js'
 import { type Findings, LiveAttempt, OUTPUTS_FOLDER } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'
@@ -29,22 +31,22 @@ async function replayOrRun(context: SuiteContext, trial: Trial, retries: number)
   return findings
 }
 
-function spentOn({ usage, judge_usage, simulator_usage, replayed }: AttemptRecord): Usage {
-  return totalUsage([judge_usage, ...(replayed ? [] : [usage, simulator_usage ?? []].flat())])
-}
-
 /** `admit` starts each attempt when there is room for it. */
 export async function runTrial(
   context: SuiteContext,
   trial: Trial,
   admit: <T>(attempt: () => Promise<T>) => Promise<T>,
 ): Promise<AttemptRecord> {
+  let retried: Usage | undefined
   for (let retries = 0; ; retries++) {
     const { findings, record } = await admit(async () => {
       trial.emit({ type: 'started' })
       const findings = await replayOrRun(context, trial, retries)
       const record = recordOf(context, trial.evalCase, { ...trial, retries }, findings)
-      trial.emit({ type: 'ended', spent: spentOn(record), replayed: Boolean(record.replayed) })
+      const spent = totalSpending([sharesOf(record)]).total
+      trial.emit({ type: 'ended', spent, replayed: Boolean(record.replayed) })
+      record.retried_usage = retried
+      retried = totalUsage([spent, retried ?? []].flat())
       return { findings, record }
     })
     if (!findings.error || findings.replayOf || !mayRetry(context.suite.retry, findings.error, retries)) {

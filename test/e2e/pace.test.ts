@@ -84,9 +84,29 @@ test.each([
   const capped = await project.run([...flags, '--min-pass-rate', '0.1'])
   expect([capped.code, capped.calls.length, capped.result.complete]).toEqual([1, calls, false])
   expect(capped.out).toContain(message)
+  expect(capped.out).toMatch(/next: to finish the run.*add --resume/)
 
   const resumed = await project.run(['--resume'])
   expect([resumed.code, resumed.calls.length, resumed.result.complete]).toEqual([0, 3, true])
+})
+
+test('all that was spent is told, with retried attempts and the trials of a case that was cut short', async () => {
+  const project = createProject(
+    suiteFiles({
+      agent: `const usage = { input_tokens: 10, cost_usd: nth === 1 && id === 'a' ? 0.7 : 0.1 }
+        return { exit_code: Number(nth === 1 && id === 'a'), final_message: nth === 1 && id === 'a' ? '' : said, ...usage }`,
+      suite: { cases: { retry_policy: { max_retries: 1, retry_on: ['error'] } } },
+      cases: { a: contains('hi'), b: { ...contains('hi'), constraints: { trials: 5 } } },
+    }),
+  )
+  const retried = await project.run(['-t', 'a$'])
+  expect(retried.out).toContain(
+    '20 tokens, $0.80 (the agent: 10 tokens, $0.10; retried attempts: 10 tokens, $0.70)',
+  )
+  expect(retried.result.spent).toMatchObject({ total: { input_tokens: 20 }, retries: { cost_usd: 0.7 } })
+
+  const cut = await project.run(['-t', 'b$', '--max-total-tokens', '15'])
+  expect([cut.result.case_results, cut.result.spent.total.input_tokens]).toEqual([[], 20])
 })
 
 test('a cap says when the agent reports nothing that it could count', async () => {

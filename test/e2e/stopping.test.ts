@@ -77,7 +77,9 @@ test.each([
     for (const { pid } of TARGETS[target](known, run.child.pid)) signal(pid, name)
 
     expect(await straysAfter(project, PATIENCE_MS, [...known, ...hosts])).toEqual([])
-    expect((await run.done).code).not.toBe(0)
+    const { code, out } = await run.done
+    expect(code).not.toBe(0)
+    if (name !== 'SIGKILL') expect(out).toMatch(/interrupted.*EVALCASE_RESUME=1/)
     expect(JSON.parse(project.read(DONE)).status).toBe('PASS')
     expect(fs.existsSync(project.path(DONE.replace('done', 'hangs')))).toBe(false)
     expect(project.results().result.complete).toBe(false)

@@ -125,7 +125,7 @@ test('of many suites, the last screen lists only the red ones, and one report ha
 
   expect(out.match(/^evalcase: s\d:/gm)).toEqual(['evalcase: s4:'])
   expect(out).toContain(
-    'evalcase: in all: 8 passed, 1 failed, 0 errors; 0 tokens\nevalcase: failed: 1 of 9 suites did not pass (s4)\nevalcase: red: s4 > a\nevalcase: report: .evalcase/report.md\n',
+    'evalcase: in all: 8 passed, 1 failed, 0 errors; tokens unknown\nevalcase: failed: 1 of 9 suites did not pass (s4)\nevalcase: red: s4 > a\nevalcase: report: .evalcase/report.md\n',
   )
   expect(project.read('.evalcase/report.md')).toContain('s8/evals/eval.yaml')
 })

@@ -82,19 +82,19 @@ test('Markdown and JUnit show the gate, known failures, triggers, scores, cost a
     known('F'),
     row('trigger-1', 'F', { trigger: 'should' }),
   ]
-  const results = (least) => open(rows, { ...gate(least), against: '<b>@main' })
+  const results = (least) => open(rows, { ...gate(least), against: '<b>@main', total_tokens: 400 })
   const [markdown] = renderMarkdown(results(0.5))
   const junit = (least) => parseXml([...renderJunit(results(least))].join(''))
   const { named } = junit(0.5)
 
   for (const part of [
     '## ✅',
-    'cost unknown',
+    '400 tokens, cost unknown',
     '✅ `pass rate 50% meets the gate',
     'used 0/1 when it should be',
     'Against `<b>@main`, the pass rate changed by +100 points',
-    '| At `<b>@main` | Score |',
-    '| 0.8 | 1.0 s | 100 | $0.012 |',
+    '| At `<b>@main` | Scores |',
+    '| `check 0.8` | 1.0 s | 100 | $0.012 |',
     'Known failure: `no refunds yet`',
   ])
     expect(markdown).toContain(part)
@@ -105,7 +105,7 @@ test('Markdown and JUnit show the gate, known failures, triggers, scores, cost a
   ).toMatchObject({
     gate: expect.stringContaining('gate passed'),
     'at <b>@main': 'FAIL',
-    score: '0.8',
+    'score.check': '0.8',
     cost_usd: '0.0123',
     trigger: 'should',
   })

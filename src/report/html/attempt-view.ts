@@ -1,9 +1,12 @@
 // One trial as the page's script gets it.
+
 import type { Assertion } from '../../checks/assertion.js'
+import { scoresOfCheck } from '../../results/case-result.js'
 import type { AttemptRecord } from '../../results/store/attempt-record.js'
 import { formatPlace, formatProblem, type Problem } from '../../system/place.js'
 import { count, oneLine, shorten } from '../../system/text.js'
 import { causeOf } from '../causes.js'
+import { describeScores } from '../figures.js'
 import { renderReply } from './reply.js'
 import { fairShare, fit, type Item, itemsThatFit, sizeOf } from './room.js'
 import { type Step, step, stepsOf } from './steps.js'
@@ -36,13 +39,14 @@ function problemOf({ error, skip_reason, warnings }: AttemptRecord): Item[] {
   return parts.flatMap((part) => part || [])
 }
 
-function checkOf({ text, passed, skipped, evidence, failures, score }: Assertion): CheckView {
+function checkOf(check: Assertion): CheckView {
+  const { text, passed, skipped, evidence, failures } = check
   const said = failures.map(located).join('\n') || evidence
   return {
     state: passed ? 'PASS' : skipped ? 'SKIP' : 'FAIL',
     label: shorten(oneLine(text), LONGEST_LABEL),
     text: text.length > LONGEST_LABEL && !said.includes(text.trim()) ? `${text}\n\n${said}` : said,
-    score: score === undefined ? undefined : `score ${Number(score.toFixed(3))}`,
+    score: describeScores(scoresOfCheck(check)).join(', ') || undefined,
   }
 }
 

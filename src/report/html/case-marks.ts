@@ -1,8 +1,8 @@
 // What a case's line and its top say of it, on any page.
 import { type CaseOutcome, type CaseResult, isKnownFailure } from '../../results/case-result.js'
-import { mean } from '../../results/summary.js'
 import { count } from '../../system/text.js'
 import { isToolFailure } from '../causes.js'
+import { describeScores } from '../figures.js'
 import type { Mark } from './side-view.js'
 
 const TRIGGERS = { should: 'should trigger', should_not: 'should not trigger' }
@@ -13,7 +13,6 @@ export function statusBadge(row?: Pick<CaseOutcome, 'status' | 'known_failure'> 
 }
 
 export function caseMarks({ row, trials }: CaseResult): Mark[] {
-  const scores = trials.flatMap(({ assertions }) => assertions.flatMap(({ score }) => score ?? []))
   const entries = trials.flatMap(({ turns }) => turns.flatMap(({ transcript }) => transcript))
   const toolErrors = entries.filter(({ tool_result }) => tool_result && isToolFailure(tool_result)).length
   const hasUnmet = trials.some(
@@ -29,9 +28,7 @@ export function caseMarks({ row, trials }: CaseResult): Mark[] {
     },
     hasUnmet && { text: 'unmet criterion', tone: 'flaky' },
     toolErrors > 0 && { text: count(toolErrors, 'tool error'), tone: 'flaky' },
-    scores.length > 0 && {
-      text: `${scores.length > 1 ? 'mean ' : ''}score ${Number(mean(scores).toFixed(2))}`,
-    },
+    ...describeScores(row.scores).map((text) => ({ text })),
   ]
   return marks.flatMap((mark) => mark || [])
 }

@@ -4,16 +4,17 @@ import { baselineSamples, baselineTest } from '../../results/compare/baseline.js
 import { declineIn } from '../../results/compare/sample.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
 import type { Repository } from '../../results/repository/types.js'
-import { measure, passRate, trialsOf } from '../../results/samples.js'
+import { averageMeasure, passRate } from '../../results/samples.js'
+import { spentIn } from '../../results/spending.js'
 import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
 import { count } from '../../system/text.js'
 import {
   describeCounts,
   describeExactTest,
   dollars,
-  duration,
   notableReasons,
   percent,
+  showMeasure,
   testNotes,
   whole,
 } from '../figures.js'
@@ -57,7 +58,7 @@ function suiteLink(suite: Suite): Markup {
 
 function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
   const results = suite.run?.results
-  const measures = results && measure(ownRows(results.outcomes).map(trialsOf))
+  const own = ownRows(results?.outcomes ?? [])
   const test = results?.summary.exact_test
   const notes = notableReasons(suite.decision)
     .filter(({ rule, passed }) => rule === 'part' || (!passed && rule !== 'results'))
@@ -66,11 +67,10 @@ function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
     stateBadge(suite),
     html`${suiteLink(suite)} <span class="muted small">${suite.skill_name}</span>${notes}`,
     results ? [passedOfAll(results.counts), isWhole(suite) && statusBar(results.counts)] : '-',
-    percent(passRate(ownRows(results?.outcomes ?? []))),
+    percent(passRate(own)),
     ...(hasBaselines ? [test ? badge(changeLabel(test, isWhole(suite))) : '-'] : []),
-    measures ? duration(measures.seconds) : '-',
-    measures ? whole(measures.tokens) : '-',
-    dollars(results?.header.cost_usd),
+    ...['seconds', 'tokens'].map((name) => showMeasure(name, averageMeasure(own, name))),
+    dollars(results && spentIn(results.header).total.cost_usd),
   ]
 }
 
@@ -135,7 +135,7 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
       tiles(
         counts,
         runs.flatMap(({ outcomes }) => outcomes),
-        repository,
+        runs.map(({ header }) => header),
         suites.every(isWhole),
       ),
       test && baselineVerdict(suites, test),

@@ -86,7 +86,7 @@ export function runSummary(
   return html`${heading(above, [header.skill_name, ' ', verdictBadge(decision.passed)], factsOf(results, folder))}
 ${alarms(flaws)}${reasonCard(decision)}
 ${overview(headline(counts, summary.exact_test, flaws.length === 0), [
-  tiles(counts, outcomes, header, !problem && header.complete),
+  tiles(counts, outcomes, [header], !problem && header.complete),
   baseline && verdictCard(baseline, summary.exact_test, flaws.length === 0),
   triggers && html`<div class="card lines"><p>${sentence(triggers.line)}</p></div>`,
   warningList(results),

@@ -1,15 +1,17 @@
 // One side of a case, which is a variant or a run, with all its trials.
+
 import { existsSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
+import { BUILT_IN_MEASURES } from '../../model/measure.js'
 import type { CaseResult, CaseRow } from '../../results/case-result.js'
-import { measure, type StoredTrial, trialsOf } from '../../results/samples.js'
+import { meanMeasures, type StoredTrial, trialsOf } from '../../results/samples.js'
 import { ATTEMPT_FILE, type AttemptRecord, type Status } from '../../results/store/attempt-record.js'
 import { trialFolder } from '../../results/store/result-file.js'
 import { RESULT_FILE } from '../../results/store/run-folder.js'
 import { count } from '../../system/text.js'
 import { type Fault, faultsOf } from '../causes.js'
 import { brief } from '../conversation.js'
-import { describeTrialStats, dollars, duration } from '../figures.js'
+import { describeTrialStats, showMeasure } from '../figures.js'
 import type { ReportFolders } from '../folders.js'
 import { type AttemptTexts, fitTexts, sizeOfTexts, textsOf } from './attempt-view.js'
 import type { Claim } from './room.js'
@@ -63,15 +65,9 @@ function linkTo({ source, target }: ReportFolders, path: string): string {
 
 /** The time, tokens and cost of an average trial, as far as they are known. */
 export function describeSpending(trials: StoredTrial[]): string {
-  const measures = measure([trials])
-  if (!measures) return ''
-  const { seconds, tokens, cost_usd } = measures
-  return [
-    duration(seconds),
-    tokens > 0 && count(Math.round(tokens), 'token'),
-    cost_usd !== undefined && dollars(cost_usd),
-  ]
-    .filter(Boolean)
+  const measures = meanMeasures(trials)
+  return BUILT_IN_MEASURES.filter((name) => measures.has(name))
+    .map((name) => `${showMeasure(name, measures.get(name))}${name === 'tokens' ? ' tokens' : ''}`)
     .join(' · ')
 }
 

@@ -2,11 +2,12 @@
 
 import { isOwn } from '../../model/arm.js'
 import { type CaseOutcome, isKnownFailure } from '../../results/case-result.js'
-import { measure, passRate, trialsOf } from '../../results/samples.js'
+import { averageMeasure, passRate, trialsOf } from '../../results/samples.js'
+import { spentIn, totalSpending } from '../../results/spending.js'
 import type { Status } from '../../results/store/attempt-record.js'
 import type { ResultHeader } from '../../results/store/schema/result.js'
 import { count } from '../../system/text.js'
-import { describeCounts, dollars, duration, percent, whole } from '../figures.js'
+import { describeCounts, describeSpent, dollars, percent, showMeasure, whole } from '../figures.js'
 import { html, type Markup } from './markup.js'
 
 type Counts = Record<Status, number>
@@ -33,12 +34,13 @@ function tile(name: string, value: string, detail: string, extra?: Markup): Mark
 export function tiles(
   counts: Counts,
   outcomes: CaseOutcome[],
-  totals: Pick<ResultHeader, 'total_tokens' | 'judge_tokens' | 'cost_usd'>,
+  headers: ResultHeader[],
   isWhole: boolean,
 ): Markup {
   const own = ownRows(outcomes)
   const samples = own.map(trialsOf)
-  const measures = measure(samples)
+  const each = (name: string): string => showMeasure(name, averageMeasure(own, name))
+  const { cost_usd } = totalSpending(headers.map(spentIn)).total
   const known = own.filter(isKnownFailure).length
   const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
   const replayed = own.filter((row) => row.replayed).length
@@ -47,9 +49,7 @@ export function tiles(
     flaky > 0 && `${whole(flaky)} flaky`,
     replayed > 0 && `${whole(replayed)} replayed`,
   ].filter(Boolean)
-  const baseline = own.length < outcomes.length ? ' with the baseline' : ''
-  const judged = totals.judge_tokens > 0 ? `, and ${whole(totals.judge_tokens)} for judges` : ''
-  const each = measures?.cost_usd === undefined ? '' : `; ${dollars(measures.cost_usd)} an attempt`
+  const baseline = own.length < outcomes.length ? ', with the baseline' : ''
   return html`<dl class="tiles">${[
     tile(
       'Cases passed',
@@ -60,18 +60,10 @@ export function tiles(
     tile('Pass rate', percent(passRate(own)), 'each case weighs the same, and an error is no pass'),
     tile(
       'Time per attempt',
-      measures ? duration(measures.seconds) : '-',
-      `${count(samples.flat().filter(({ status }) => status !== 'SKIP').length, 'attempt')} with the skill`,
+      each('seconds'),
+      `${count(samples.flat().filter(({ status }) => status !== 'SKIP').length, 'attempt')}`,
     ),
-    tile(
-      'Tokens per attempt',
-      measures ? whole(measures.tokens) : '-',
-      `${whole(totals.total_tokens)} in all${baseline}${judged}`,
-    ),
-    tile(
-      'Cost',
-      dollars(totals.cost_usd),
-      totals.cost_usd === undefined ? 'not every attempt has a price' : `of the agent${baseline}${each}`,
-    ),
+    tile('Tokens per attempt', each('tokens'), `cost per attempt: ${each('cost')}`),
+    tile('Cost', dollars(cost_usd), `in all${baseline}: ${describeSpent(headers)}`),
   ]}</dl>`
 }

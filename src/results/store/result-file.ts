@@ -5,7 +5,7 @@ import { dirname, join, posix } from 'node:path'
 import { isOwn } from '../../model/arm.js'
 import { type Turn, totalUsage } from '../../model/recording.js'
 import { quote } from '../../system/text.js'
-import { type CaseResult, type CaseRow, outcomeOf } from '../case-result.js'
+import { type CaseResult, type CaseRow, outcomeOf, scoresOf } from '../case-result.js'
 import { totalsOfCase } from '../case-totals.js'
 import { trialsOf } from '../samples.js'
 import { trialStats } from '../trial-stats.js'
@@ -33,7 +33,11 @@ export function readResultFile(path: string): ResultFile {
       throw new StoredFileError(`${file} is damaged: it has two ${configuration} rows for ${quote(case_id)}`)
     seen.add(key)
   }
-  const rows = case_results.map((row) => ({ ...row, trial_stats: row.trials && trialStats(row.trials) }))
+  const rows = case_results.map((row) => ({
+    ...row,
+    scores: row.scores ?? scoresOf({ ...row, assertions: row.grading?.assertion_results ?? [] }),
+    trial_stats: row.trials && trialStats(row.trials),
+  }))
   return { file, header, rows }
 }
 

@@ -10,9 +10,10 @@ import type { CaseResult } from '../case-result.js'
 import { type CaseTotals, totalsOfCase } from '../case-totals.js'
 import { decideSuite } from '../decision.js'
 import { sum } from '../summary.js'
+import type { AttemptRecord } from './attempt-record.js'
 import { MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
 import type { Decision } from './schema/result.js'
-import { foldRun, headerOf, type RunResults, readCase } from './stored-run.js'
+import { foldRun, headerOf, type RunResults, readCase, readLeftOver } from './stored-run.js'
 
 /** In characters. A row that ends ahead of its turn and finds no room is read back from its attempts. */
 const ROOM_FOR_WAITING_ROWS = 32 * 2 ** 20
@@ -53,6 +54,7 @@ export class RunWriter {
   #waitingSize = 0
   #next = 0
   readonly #written: CaseTotals[] = []
+  readonly #leftOver: AttemptRecord[] = []
   readonly #unsaved: Piece[] = []
   #unsavedSize = 0
   #hasDraft = false
@@ -99,7 +101,10 @@ export class RunWriter {
     this.#waitingSize -= waiting?.size ?? 0
     const stored = waiting ? undefined : readCase(this.folder, planned, variant)
     const row = stored ? rowOf(stored) : waiting
-    if (!row) return
+    if (!row) {
+      this.#leftOver.push(...readLeftOver(this.folder, planned, variant))
+      return
+    }
     this.#unsaved.push(`${this.#written.length > 0 ? ',' : ''}\n    `, ...row.json)
     this.#unsavedSize += row.size
     this.#written.push(row.totals)
@@ -118,7 +123,7 @@ export class RunWriter {
 
   #finishResultFile(warnings: Problem[], endTime: string): RunResults {
     while (this.#next < this.#order.length) this.#writeNext()
-    const ending = { end_time: endTime, warnings }
+    const ending = { end_time: endTime, warnings, leftOver: this.#leftOver }
     const results = foldRun(this.folder, this.manifest, this.#written, ending)
     const { format_version, skill_name, ...rest } = results.header
     this.#unsaved.push(

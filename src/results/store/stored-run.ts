@@ -1,5 +1,6 @@
 // A run as its folder holds it: a manifest, and the attempts from which all else is folded.
 
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { isOwn, type Variant } from '../../model/arm.js'
@@ -15,6 +16,7 @@ import {
 } from '../case-result.js'
 import { type CaseTotals, totalsOfCase } from '../case-totals.js'
 import { decideSuite } from '../decision.js'
+import { sharesOf, totalSpending } from '../spending.js'
 import { sum, tokensOf } from '../summary.js'
 import { ATTEMPT_FILE, type AttemptRecord, type Status } from './attempt-record.js'
 import { attemptPath, MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
@@ -65,6 +67,18 @@ export function readCase(folder: string, planned: PlannedCase, variant: Variant)
   return trials.length === planned.trials ? foldTrials(planned, trials) : undefined
 }
 
+/** The last stored attempt of each trial of a case that did not end, which may be one that awaited its retry. */
+export function readLeftOver(folder: string, planned: PlannedCase, variant: Variant): AttemptRecord[] {
+  return Array.from({ length: planned.trials }, (_, index) => {
+    const trial = join(folder, attemptPath(planned, variant, index + 1))
+    let retries = 0
+    while (existsSync(join(trial, `retry-${retries + 1}`))) retries++
+    return (
+      readAttempt(trial) ?? (retries > 0 ? readAttempt(join(trial, `retry-${retries}`)) : undefined) ?? []
+    )
+  }).flat()
+}
+
 /** The cases and variants whose trials have all ended, in the manifest's order. */
 export function* readCases(folder: string, { cases }: Manifest): Generator<CaseResult> {
   for (const planned of cases) {
@@ -79,12 +93,18 @@ export function* readCases(folder: string, { cases }: Manifest): Generator<CaseR
 export interface Ending {
   end_time: string | null
   warnings: Problem[]
+  /** The attempts that belong to no row, since their case was cut short. */
+  leftOver?: AttemptRecord[]
 }
 
 export function headerOf(manifest: Manifest, ended: CaseTotals[], ending: Ending): ResultHeader {
   const { format_version, project, formats, warnings, cases, ...identity } = manifest
   const usage = totalUsage(ended.map(({ outcome }) => outcome))
-  const judgeTokens = sum(ended.map((each) => each.judgeTokens))
+  const spent = totalSpending([
+    ...ended.flatMap(({ shares }) => shares),
+    ...(ending.leftOver ?? []).map(sharesOf),
+  ])
+  const judgeTokens = tokensOf(spent.judges)
   const allWarnings = [...warnings, ...ending.warnings, ...ended.flatMap((each) => each.warnings)]
   return {
     format_version,
@@ -94,8 +114,9 @@ export function headerOf(manifest: Manifest, ended: CaseTotals[], ending: Ending
     complete: ended.length === sum(cases.map(({ variants }) => variants.length)),
     total_tokens: tokensOf(usage),
     judge_tokens: judgeTokens,
-    overall_tokens: tokensOf(usage) + judgeTokens + sum(ended.map((each) => each.simulatorTokens)),
+    overall_tokens: tokensOf(usage) + judgeTokens + tokensOf(spent.simulated_user),
     cost_usd: usage.cost_usd,
+    spent,
     warnings: [...new Map(allWarnings.map((warning) => [JSON.stringify(warning), warning])).values()],
   }
 }

@@ -308,7 +308,7 @@ test('shows cost, the gate, triggers, known failures, scores, tool errors, unmet
         {
           reply: 'ok',
           cost,
-          checks: [{ ...check('check'), score: 0.75 }],
+          checks: [{ ...check('check'), scores: { quality: 0.75 } }],
           calls: [call('pay', {}, 'boom', 'error')],
         },
       ],
@@ -329,7 +329,7 @@ test('shows cost, the gate, triggers, known failures, scores, tool errors, unmet
     'used 1/1 when it should be',
   ])
     expect(top).toContain(part)
-  expect(await caseLine(page, 'scored').innerText()).toMatch(/1 tool error\s+score 0\.75/)
+  expect(await caseLine(page, 'scored').innerText()).toMatch(/1 tool error\s+quality 0\.75/)
   expect(await caseLine(page, 'judged').innerText()).toContain(
     'passed, although the judge found this unmet: Is polite',
   )

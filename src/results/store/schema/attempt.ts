@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import type { Assertion } from '../../../checks/assertion.js'
 import type { MemberResult } from '../../../grade/grade.js'
 import type { Judgement } from '../../../grade/types.js'
-import type { TranscriptEntry, Turn, Usage } from '../../../model/recording.js'
+import type { TranscriptEntry, Turn } from '../../../model/recording.js'
 import { isObject, type JsonObject } from '../../../system/json.js'
 import {
   flag,
@@ -12,13 +12,13 @@ import {
   place,
   positiveWhole,
   problem,
+  scores,
   status,
   turnStatus,
+  usage,
+  usageEntries,
   variant,
 } from './parts.js'
-
-const spent = { input_tokens: v.number(), output_tokens: v.number(), cost_usd: maybeNumber }
-const usage: v.GenericSchema<Usage> = v.object(spent)
 
 const assertion: v.GenericSchema<Assertion> = v.object({
   text: v.string(),
@@ -26,7 +26,7 @@ const assertion: v.GenericSchema<Assertion> = v.object({
   evidence: v.string(),
   failures: v.array(problem),
   score: maybeNumber,
-  scores: v.optional(v.record(v.string(), v.number())),
+  scores,
 })
 
 const transcriptEntry: v.GenericSchema<TranscriptEntry> = v.object({
@@ -43,7 +43,7 @@ const turn: v.GenericSchema<Turn> = v.object({
   messages: v.array(v.string()),
   response: maybeText,
   duration_ms: v.number(),
-  ...spent,
+  ...usageEntries,
   captures: v.record(v.string(), v.string()),
   transcript: v.array(transcriptEntry),
   tools_reported: v.boolean(),
@@ -78,6 +78,8 @@ export const attemptSchema = v.object({
   usage,
   judge_usage: usage,
   simulator_usage: v.optional(usage),
+  /** All that was spent on the attempts that broke before this one. */
+  retried_usage: v.optional(usage),
   /** Paths from the attempt's folder. */
   artifacts: v.array(v.string()),
   assertions: v.array(assertion),

@@ -2,6 +2,7 @@
 
 import * as v from 'valibot'
 import { VARIANTS } from '../../../model/arm.js'
+import type { Usage } from '../../../model/recording.js'
 import type { Place, Problem } from '../../../system/place.js'
 
 export const maybeText = v.optional(v.string())
@@ -12,6 +13,10 @@ export const positiveWhole = v.pipe(v.number(), v.integer(), v.minValue(1))
 export const status = v.picklist(['PASS', 'FAIL', 'ERROR', 'SKIP'])
 export const variant = v.picklist(VARIANTS)
 export const turnStatus = v.picklist(['completed', 'failed', 'skipped', 'error'])
+
+export const usageEntries = { input_tokens: v.number(), output_tokens: v.number(), cost_usd: maybeNumber }
+export const usage: v.GenericSchema<Usage> = v.object(usageEntries)
+export const scores = v.optional(v.record(v.string(), v.number()))
 
 export const place: v.GenericSchema<Place> = v.object({
   file: v.string(),

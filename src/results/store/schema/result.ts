@@ -10,8 +10,10 @@ import {
   maybeText,
   problem,
   runMarks,
+  scores,
   status,
   turnStatus,
+  usage,
   variant,
 } from './parts.js'
 
@@ -19,7 +21,13 @@ const text = v.nullish(v.string(), '')
 const amount = v.nullish(v.pipe(v.number(), v.minValue(0)), 0)
 const list = <T extends v.GenericSchema>(item: T) => v.nullish(v.array(item), [])
 
-const spent = { duration_ms: amount, input_tokens: amount, output_tokens: amount, cost_usd: maybeNumber }
+const measured = {
+  duration_ms: amount,
+  input_tokens: amount,
+  output_tokens: amount,
+  cost_usd: maybeNumber,
+  scores,
+}
 
 /** skill-up gives no `failures`, and its evidence says what was expected. */
 const assertion = v.pipe(
@@ -41,7 +49,7 @@ const assertion = v.pipe(
 )
 
 /** `pass_rate` is its share of passed assertions. */
-const trial = v.object({ status, ...spent, pass_rate: amount, replayed: flag })
+const trial = v.object({ status, ...measured, pass_rate: amount, replayed: flag })
 
 export const rowSchema = v.object({
   case_id: v.string(),
@@ -49,7 +57,7 @@ export const rowSchema = v.object({
   configuration: v.nullish(variant, OWN),
   status,
   ...caseMarks,
-  ...spent,
+  ...measured,
   turns: amount,
   prompt: text,
   response: text,
@@ -84,6 +92,15 @@ export const rowSchema = v.object({
   checks_digest: maybeText,
 })
 
+const spending = v.object({
+  total: usage,
+  agent: usage,
+  retries: usage,
+  judges: usage,
+  simulated_user: usage,
+})
+export type Spending = v.InferOutput<typeof spending>
+
 const reason = v.object({ rule: v.string(), passed: v.boolean(), text: v.string() })
 const decision = v.object({ passed: v.boolean(), reasons: v.array(reason) })
 
@@ -108,6 +125,8 @@ export const headerSchema = v.object({
   overall_tokens: amount,
   /** The agent's, in dollars. Absent when it is not known. */
   cost_usd: maybeNumber,
+  /** Unlike the totals above, it has retried attempts and unfinished cases, and nothing that was replayed. */
+  spent: v.optional(spending),
   warnings: list(problem),
   /** A file of skill-up's, or of an early release, has none. */
   decision: v.optional(decision),

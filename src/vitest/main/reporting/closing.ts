@@ -1,7 +1,7 @@
 // The last screen of a run.
 import type { TestModule, Vitest } from 'vitest/node'
 import { isOwn } from '../../../model/arm.js'
-import { dollars, notableReasons } from '../../../report/figures.js'
+import { describeSpent, notableReasons } from '../../../report/figures.js'
 import { reportsIn } from '../../../report/formats.js'
 import { type CaseOutcome, countStatus, isKnownFailure, isRed } from '../../../results/case-result.js'
 import { describeDecision, isGated } from '../../../results/decision.js'
@@ -9,7 +9,6 @@ import type { SuiteEntry } from '../../../results/repository/types.js'
 import { trialsOf } from '../../../results/samples.js'
 import type { Decision } from '../../../results/store/schema/result.js'
 import type { RunResults } from '../../../results/store/stored-run.js'
-import { sum } from '../../../results/summary.js'
 import { triggerSummary } from '../../../results/triggers.js'
 import { launcher } from '../../../system/launcher.js'
 import { displayPath, formatProblem } from '../../../system/place.js'
@@ -51,14 +50,7 @@ function describeTotals(runs: RunResults[]): string {
     known > 0 && count(known, 'known failure'),
     skipped > 0 && `${skipped} skipped`,
   ]
-  const judged = sum(headers.map(({ judge_tokens }) => judge_tokens))
-  const tokens =
-    count(sum(headers.map(({ total_tokens }) => total_tokens)), 'token') +
-    (judged ? ` and ${count(judged, 'judge token')}` : '')
-  const paid = headers.filter(({ overall_tokens, cost_usd }) => overall_tokens > 0 || cost_usd !== undefined)
-  const isKnown = paid.every(({ cost_usd }) => cost_usd !== undefined)
-  const cost = isKnown ? dollars(sum(paid.map(({ cost_usd }) => Number(cost_usd)))) : 'cost unknown'
-  return `${counts.filter(Boolean).join(', ')}; ${tokens}${paid.length > 0 ? `, ${cost}` : ''}`
+  return `${counts.filter(Boolean).join(', ')}; ${describeSpent(headers)}`
 }
 
 function listed(
@@ -122,14 +114,26 @@ function suiteLines({ run, modules }: FinishedSuite, suites: number): string[] {
   return [...warnings, [headline, ...remarks, `results: ${meta.results}`].join('\n  ')]
 }
 
-function nextStep(vitest: Vitest, { evals }: FinishedSuite, hasPage: boolean): string {
-  const { outputDir } = evals.options
+/** How to give an option to the next run, whichever way this one was started. */
+function withOption(name: string): string {
+  return commandLine() ? `add --${name}` : `use EVALCASE_${name.toUpperCase()}=1 ${launcher()}vitest run`
+}
+
+const toResume = (): string => `to finish the run without repeating what has ended, ${withOption('resume')}`
+
+/** For a run that a signal ends, which gets no last screen. */
+export function interruptedLine(spent: string): string {
+  return `interrupted${spent && ` after spending ${spent}`}; ${toResume()}`
+}
+
+function nextSteps(vitest: Vitest, suites: FinishedSuite[], hasRed: boolean, hasPage: boolean): string {
+  const outputDir = suites[0]?.evals.options.outputDir
   const folder = outputDir ? ` ${shellWord(displayPath(process.cwd(), outputDir))}` : ''
-  const rerun = commandLine() ? 'add --failed' : `EVALCASE_FAILED=1 ${launcher()}vitest run`
-  const page = `${launcher()}evalcase report${folder} writes a page with the conversations`
+  const isCutShort = suites.some(({ run }) => run?.results.header.complete === false)
+  const rerun = isCutShort ? toResume() : hasRed && `to run only the red cases again, ${withOption('failed')}`
   const steps = [
-    !vitest.config.watch && `to run only the red cases again, ${commandLine() ? '' : 'use '}${rerun}`,
-    !hasPage && page,
+    !vitest.config.watch && rerun,
+    hasRed && !hasPage && `${launcher()}evalcase report${folder} writes a page with the conversations`,
   ]
   return steps.filter(Boolean).join('; ')
 }
@@ -149,15 +153,8 @@ export function closingLines(
   )
   const pages = runs.length === 1 ? runs.flatMap(({ folder }) => reportsIn(folder)) : []
   const files = [...reports, ...pages].map((file) => displayPath(process.cwd(), file))
-  const [first] = suites
-  const next =
-    first &&
-    red.length > 0 &&
-    nextStep(
-      vitest,
-      first,
-      files.some((file) => file.endsWith('.html')),
-    )
+  const hasPage = files.some((file) => file.endsWith('.html'))
+  const next = nextSteps(vitest, suites, red.length > 0, hasPage)
   return [
     ...suites.flatMap((suite) => suiteLines(suite, suites.length)),
     runs.length > 1 && `in all: ${describeTotals(runs.map(({ results }) => results))}`,

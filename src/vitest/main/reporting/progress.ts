@@ -1,11 +1,11 @@
 // Which case and turn is in flight, how many cases are left, and what the run has cost.
 import type { Usage } from '../../../model/recording.js'
+import { describeUsage } from '../../../report/figures.js'
 import type { AttemptEvent } from '../../../run/events.js'
 import { countAttempts, isRunnable } from '../../../run/manifest.js'
 import type { BrokenCase, Case } from '../../../suite/case/types.js'
 import type { Suite } from '../../../suite/types.js'
 import { count, oneLine } from '../../../system/text.js'
-import { describeSpending } from './spending.js'
 
 const MOST_SHOWN = 8
 const QUIET_MS = 2000
@@ -74,13 +74,18 @@ export class Progress {
     return tracked
   }
 
+  describeSpent(): string {
+    const usage = this.spent()
+    return usage ? describeUsage(usage) : ''
+  }
+
   /** How many cases are left, then a line for each one in flight. */
   lines(): string[] {
     const cases = [...this.#cases].filter(({ isInFlight }) => isInFlight)
     if (cases.length === 0) return []
     const shown = cases.slice(0, MOST_SHOWN).map((each) => each.describe())
     if (cases.length > MOST_SHOWN) shown.push(`and ${cases.length - MOST_SHOWN} more`)
-    const spent = describeSpending(this.spent())
+    const spent = this.describeSpent()
     return [
       `${count(Math.max(this.left, cases.length), 'case')} left${spent && ` (so far ${spent})`}`,
       ...shown,

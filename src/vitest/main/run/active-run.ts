@@ -13,7 +13,7 @@ import type { Entry, EvalProject } from '../eval-project.js'
 import { positionOf, setDuration } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
 import { problemOf } from '../module/refusal.js'
-import type { FinishedSuite } from '../reporting/closing.js'
+import { type FinishedSuite, interruptedLine } from '../reporting/closing.js'
 import { showUsersLine } from '../reporting/frames.js'
 import { openingLines, plannedCases } from '../reporting/opening.js'
 import { Progress } from '../reporting/progress.js'
@@ -46,6 +46,9 @@ export class ActiveRun {
     this.#masker = new Masker(new Set(entries.flatMap(({ module }) => module.suite.secrets)))
     this.#progress = new Progress(planned, () => this.#dispatcher.run?.budget.spent)
   }
+
+  /** Vitest exits at once on a signal, and tells no reporter. */
+  readonly #onEarlyExit = (): void => this.terminal.say([interruptedLine(this.#progress.describeSpent())])
 
   #plannedCases({ module }: Entry): EvalModule['cases'] {
     return plannedCases(module, this.vitest.getGlobalTestNamePattern())
@@ -88,6 +91,7 @@ export class ActiveRun {
       const obstacle = `the run needs a temporary folder and a port on loopback: ${messageOf(error)}`
       for (const entry of runnable) pin(entry, { obstacle })
     }
+    if (runnable.length > 0 && !vitest.config.watch) process.once('exit', this.#onEarlyExit)
     // Only a worker knows whether a tag filter leaves anything of a suite.
     const expected = live.filter(
       (entry) => problemOf(entry.module) || (!shape.filtersTags && this.#plannedCases(entry).length > 0),
@@ -153,6 +157,7 @@ export class ActiveRun {
   }
 
   async close(): Promise<void> {
+    process.off('exit', this.#onEarlyExit)
     this.#progress.stop()
     await this.#dispatcher.close()
   }
