@@ -20,7 +20,11 @@ export interface Assertion {
   score?: number
   /** The named numbers that the check measured, whether or not it held. */
   scores?: Scores
+  /** What the agent answered to a `label` rule, or '' when it gave no label. */
+  label?: string
 }
+
+type Measured = Pick<Assertion, 'score' | 'scores' | 'label'>
 
 export interface Failure extends Problem {
   /** The workspace file that was read. */
@@ -28,15 +32,18 @@ export interface Failure extends Problem {
 }
 
 /** What one check found. */
-export interface Finding {
+export interface Finding extends Measured {
   failures: Failure[]
   /** When there are no failures, the facts that made the check pass. */
   facts: string[]
-  score?: number
-  scores?: Scores
 }
 
 const IRREGULAR_VERBS: Record<string, string> = { be: 'is', have: 'has', match: 'matches', pass: 'passes' }
+
+function measuredIn(parts: Measured[]): Measured {
+  const found = parts.find((each) => (each.scores ?? each.score ?? each.label) !== undefined)
+  return found ? { score: found.score, scores: found.scores, label: found.label } : {}
+}
 
 function withSeen(sentence: string, { seen, detail }: Observation): string {
   return `${sentence}${seen ? ` (${seen})` : ''}${detail ? `:\n${detail}` : ''}`
@@ -89,30 +96,21 @@ export async function evaluate<Seen extends Conversed>(
     const message = `cannot tell whether ${stated(doubt, true)}: ${holds.why}`
     throw new ExecutionError(message, { kind: 'permanent', at: placeOf(doubt) })
   }
-  const { score, scores } = observations.find((each) => each.scores ?? each.score !== undefined) ?? {}
-  if (holds !== forbidden) return { failures: [], facts: deciding.map(fact), score, scores }
+  const measured = measuredIn(observations)
+  if (holds !== forbidden) return { failures: [], facts: deciding.map(fact), ...measured }
   const failures = deciding.map((each) => ({
     message: demand(each, forbidden),
     at: placeOf(each),
     file: each.file,
   }))
-  return { failures, facts: [], score, scores }
+  return { failures, facts: [], ...measured }
 }
 
 export function assertion(text: string, findings: Finding[]): Assertion {
   const failures = findings.flatMap((each) => each.failures).map(({ message, at }) => ({ message, at }))
   const passed = failures.length === 0
   const said = passed ? findings.flatMap(({ facts }) => facts) : failures.map(({ message }) => message)
-  const score = findings.find((each) => each.score !== undefined)?.score
-  const scores = findings.find((each) => each.scores)?.scores
-  return {
-    text,
-    passed,
-    evidence: said.join('; '),
-    failures,
-    ...(score !== undefined && { score }),
-    ...(scores && { scores }),
-  }
+  return { text, passed, evidence: said.join('; '), failures, ...measuredIn(findings) }
 }
 
 export function skippedAssertion(text: string, because: string): Assertion {

@@ -1,5 +1,7 @@
 // Runs in the suite's worker: calls a check function, and makes plain data of what it returns or throws.
+
 import { inspect } from 'node:util'
+import { scoresProblem } from '../model/measure.js'
 import type { JobTools } from '../system/jobs.js'
 import { isObject, type Json } from '../system/json.js'
 import { describeThrown } from '../system/stack.js'
@@ -13,7 +15,7 @@ interface Request {
   input: CheckInput<Json>
 }
 
-const RESULT_KEYS = ['pass', 'reason', 'score']
+const RESULT_KEYS = ['pass', 'reason', 'score', 'scores']
 
 /** Chai and node:assert name theirs alike. A matcher of `expect.extend` has a class of its own. */
 function isFailedAssertion(error: unknown): error is Error & Record<string, unknown> {
@@ -63,13 +65,20 @@ function outcomeOfReturn(value: unknown): FunctionOutcome {
   if (value === undefined || (isObject(value) && '__flags' in value)) return { pass: true }
   if (typeof value === 'boolean') return { pass: value }
   if (isObject(value) && Object.keys(value).every((key) => RESULT_KEYS.includes(key))) {
-    const { pass, reason, score } = value
-    const isScore = score === undefined || (typeof score === 'number' && Number.isFinite(score))
-    if (typeof pass === 'boolean' && isScore && (reason === undefined || typeof reason === 'string'))
-      return { pass, reason, score }
+    const { pass, reason, score, scores } = value
+    const problem = 'scores' in value && scoresProblem(scores)
+    if (problem) return { error: problem }
+    const isScore = score === undefined || Number.isFinite(score)
+    const onlyMeasures = !('pass' in value) && Object.keys(scores ?? {}).length > 0
+    if (
+      (typeof pass === 'boolean' || onlyMeasures) &&
+      isScore &&
+      (reason === undefined || typeof reason === 'string')
+    )
+      return { pass, reason, score, scores } as FunctionOutcome
   }
   return {
-    error: `it returned ${inspect(value, { maxStringLength: null })}. Return nothing, true, false or {pass, reason, score}`,
+    error: `it returned ${inspect(value, { maxStringLength: null })}. Return nothing, true, false or {pass, reason, score}, or {scores: {name: number}} to measure`,
   }
 }
 

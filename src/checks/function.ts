@@ -25,7 +25,11 @@ export interface CheckInput<With = Record<string, Json>> {
   usage: Usage
 }
 
-export type CheckResult = boolean | { pass: boolean; reason?: string; score?: number }
+/** With `scores` and no `pass`, a check only measures. A bare `score` is named after the rule or the export. */
+export type CheckResult =
+  | boolean
+  | { pass: boolean; reason?: string; score?: number; scores?: Record<string, number> }
+  | { scores: Record<string, number>; reason?: string }
 
 /** It holds by returning nothing or `true`. A failed `expect` or `assert` is a FAIL, and any other throw an ERROR. */
 export type Check<With = Record<string, Json>> = (
@@ -40,6 +44,13 @@ export interface FunctionCall {
 }
 
 export type FunctionOutcome = { at?: Place } & (
-  | { pass: boolean; reason?: string; detail?: string; score?: number; lookedAtCalls?: boolean }
+  | {
+      pass?: boolean
+      reason?: string
+      detail?: string
+      score?: number
+      scores?: Record<string, number>
+      lookedAtCalls?: boolean
+    }
   | { error: string; stack?: string }
 )

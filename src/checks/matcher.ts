@@ -24,6 +24,8 @@ export interface Observation {
   at?: Place
   score?: number
   scores?: Scores
+  /** The label that the agent gave, or '' when it gave none. */
+  label?: string
 }
 
 /** `golden` and `schema` are data. A `module` is code that runs in the worker, and brings its imports with it. */

@@ -1,4 +1,5 @@
 // Every check by its name in YAML. The schemas and the judges both read these tables.
+
 import { basename } from 'node:path'
 import { isObject } from '../system/json.js'
 import type { Place } from '../system/place.js'
@@ -8,6 +9,7 @@ import { check } from './matchers/check.js'
 import { commandSucceeds } from './matchers/command-succeeds.js'
 import * as files from './matchers/files.js'
 import { fileJson, outputJson } from './matchers/json.js'
+import { label } from './matchers/label.js'
 import { onlyChanged } from './matchers/only-changed.js'
 import * as reply from './matchers/reply.js'
 import { skillNotUsed, skillUsed } from './matchers/skill-used.js'
@@ -47,6 +49,7 @@ export const RULES = {
   only_changed: onlyChanged,
   command_succeeds: commandSucceeds,
   budget,
+  label,
   check,
   skill_used: skillUsed,
   skill_not_used: skillNotUsed,

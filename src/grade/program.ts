@@ -57,13 +57,17 @@ export async function runProgram(
   grading: Grading,
   program: Program,
   limit: TimeLimit,
-): Promise<{ code: number; output: string }> {
+): Promise<{ code: number; output: string; stdout: string }> {
   const { attempt, cancel } = grading
   const cwd = requireWorkspace(attempt.workspace)
   const command = { command: program.command, args: program.args, cwd, env: variablesFor(program, grading) }
   return within(startDeadline(limit), cancel, async (signal) => {
     const exit = await attempt.environment.run(command, signal)
     const streams = [exit.stdout, exit.stderr].map((bytes) => decode(bytes).trim())
-    return { code: exitCodeOf(command, exit, signal), output: streams.filter(Boolean).join('\n') }
+    return {
+      code: exitCodeOf(command, exit, signal),
+      output: streams.filter(Boolean).join('\n'),
+      stdout: streams[0] ?? '',
+    }
   })
 }

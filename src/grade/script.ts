@@ -1,7 +1,10 @@
 import { basename } from 'node:path'
 import { text } from '../checks/fields.js'
 import { fillAs } from '../checks/fill.js'
+import { type Scores, scoresProblem } from '../model/measure.js'
 import type { ScriptJudge } from '../suite/grading/types.js'
+import { ExecutionError } from '../system/errors.js'
+import { isObject, parseJsonOrUndefined } from '../system/json.js'
 import { fillOf } from './captures.js'
 import { checkInputOf } from './check-input.js'
 import { openScript } from './interpreter.js'
@@ -10,6 +13,19 @@ import { runProgram } from './program.js'
 import type { JudgeKind } from './types.js'
 
 const textOf = ({ script }: ScriptJudge): string => `script ${basename(script.value)}`
+
+/** The scores that a script's standard output ends with, on one line or spread over several as `jq` prints them. */
+function scoresIn(stdout: string): Scores | undefined {
+  const last = stdout.slice(stdout.lastIndexOf('\n{') + 1)
+  const data = parseJsonOrUndefined(last)
+  const isMeant = isObject(data) ? 'scores' in data : /^\{\s*["']?scores["']?\s*:/.test(last)
+  if (!isMeant) return undefined
+  const problem = isObject(data)
+    ? scoresProblem(data.scores)
+    : 'its scores are not JSON with finite numbers, or are not the last thing that it printed'
+  if (problem) throw new ExecutionError(problem, { kind: 'permanent' })
+  return (data as { scores: Scores }).scores
+}
 
 export const scriptJudge: JudgeKind<ScriptJudge> = {
   ready: (judge, suite) => void openScript(judge.script, suite),
@@ -23,13 +39,14 @@ export const scriptJudge: JudgeKind<ScriptJudge> = {
       const input = await checkInputOf(grading)
       const args = [...script.args, ...(judge.args ?? []).map((arg) => fillAs(text, arg, fillOf(grading)))]
       const files = { EVAL_ATTEMPT_PATH: { name: 'attempt.json', content: JSON.stringify(input) } }
-      const { code, output } = await runProgram(grading, { ...script, args, files }, judge.timeLimit)
+      const { code, output, stdout } = await runProgram(grading, { ...script, args, files }, judge.timeLimit)
       const passed = code === 0
       const message = `${basename(file)} should exit with 0, and exited with ${code}${output && `:\n${output}`}`
       const evidence = output || `exit code ${code}`
+      const failures = passed ? [] : [{ message, at }]
       return {
         passed,
-        assertions: [{ text: textOf(judge), passed, evidence, failures: passed ? [] : [{ message, at }] }],
+        assertions: [{ text: textOf(judge), passed, evidence, failures, scores: scoresIn(stdout) }],
       }
     } catch (error) {
       throw noVerdict(`the judge script ${basename(file)}`, error, at)

@@ -67,8 +67,14 @@ export class Redactor {
   }
 
   assertion(assertion: Assertion): Assertion {
-    const { text, evidence, failures } = assertion
-    const masked = { text: this.text(text), evidence: this.text(evidence) }
+    const { text, evidence, failures, scores, label } = assertion
+    const masked = {
+      text: this.text(text),
+      evidence: this.text(evidence),
+      label: this.text(label),
+      scores:
+        scores && Object.fromEntries(Object.entries(scores).map(([name, value]) => [this.text(name), value])),
+    }
     return { ...assertion, ...masked, failures: failures.map((failure) => this.problem(failure)) }
   }
 

@@ -71,6 +71,11 @@ export const CHECKS_KEYS = {
   'check.path': 'A TypeScript or JavaScript file.',
   'check.export': 'The exported function. Default: default.',
   'check.with': 'Any value for the function.',
+  'check.name': 'The name of the score that the function returns as score. Default: the export, or the file.',
+  label:
+    'The reply is this label, whatever its case and the space around it. Reports get a confusion matrix.',
+  'label.is': 'The expected label.',
+  'label.from': 'A JSONPath to the label, in a reply that is JSON.',
   turn_response_contains: "Text in one turn's reply.",
   turn_response_not_contains: "Text absent from one turn's reply.",
   turn: 'Its number, from 1.',
@@ -99,7 +104,7 @@ export const CHECKS_KEYS = {
   workspace_diff_max_lines: 'The most lines of the diff.',
   attachments: 'Further files for the judge.',
   'attachments.path': 'The file.',
-  label: 'What the judge is told it is.',
+  'attachments.label': 'What the judge is told it is.',
   output: 'How the model judge answers.',
   'output.mode': 'response (default) or final_message: in its reply. file: by filling in a JSON file.',
 }
