@@ -15,7 +15,8 @@ const TIMEOUT_EXIT_CODE = 124
 /** The names that a call's evidence folder must reserve. */
 export const CALL_FILES = [RESULT_FILE, STDERR_FILE]
 
-export interface EngineCall extends Pick<Call, 'messages' | 'history' | 'vars' | 'stopWhen'> {
+export interface EngineCall
+  extends Pick<Call, 'messages' | 'history' | 'vars' | 'answerSchema' | 'stopWhen'> {
   attempt: Attempt
   engine: Engine
   session: Session
@@ -52,13 +53,20 @@ function archiveFailure(error: ExecutionError, evidence: Evidence, duration_ms: 
 }
 
 export async function callEngine(call: EngineCall): Promise<Answer> {
-  const { attempt, session, messages, history, vars, stopWhen, cancel, evidence } = call
-  const deadline = tighten(call.deadline, call.engine.timeLimit)
-  const startedAt = performance.now()
+  const { attempt, engine, session, messages, history, vars, answerSchema, stopWhen, cancel, evidence } = call
+  let startedAt = performance.now()
   const elapsed = (): number => Math.round(performance.now() - startedAt)
-  const result = await within(deadline, cancel, (signal) =>
-    session.send({ messages, history, vars, stopWhen, signal, timeoutSeconds: secondsLeft(deadline) }),
-  ).catch((thrown: unknown) => {
+  function send(waitedMs: number): Promise<SessionResult> {
+    // Waiting for a rate limit is not the agent's time.
+    for (const each of new Set([call.deadline, call.outerDeadline])) each.endsAt += waitedMs
+    const deadline = tighten(call.deadline, engine.timeLimit)
+    const timeoutSeconds = secondsLeft(deadline)
+    startedAt = performance.now()
+    return within(deadline, cancel, (signal) =>
+      session.send({ messages, history, vars, answerSchema, stopWhen, signal, timeoutSeconds }),
+    )
+  }
+  const result = await (engine.pace?.run(send, cancel) ?? send(0)).catch((thrown: unknown) => {
     const error = asExecutionError(thrown)
     if (!cancel.aborted) archiveFailure(error, evidence, elapsed())
     throw error
@@ -76,7 +84,7 @@ export async function callEngine(call: EngineCall): Promise<Answer> {
         archiveArtifacts(attempt, artifacts, evidence, signal),
       )
     : []
-  const cost_usd = await costOf(result, call.engine.connection)
+  const cost_usd = await costOf(result, engine.connection)
   return { ...withoutReasoning(result), duration_ms, cost_usd, stored }
 }
 

@@ -1,18 +1,17 @@
 // The seam between evalcase and anything that answers: an agent, a model judge or a simulated user.
+import type { Message } from '../model/message.js'
 import type { TranscriptEntry } from '../model/recording.js'
 import type { Connection } from '../suite/engine/types.js'
 import type { TimeLimit } from '../system/deadline.js'
 import type { Excerpt, ExecutionError } from '../system/errors.js'
 import type { JsonObject } from '../system/json.js'
 import type { Attempt } from '../workspace/attempt.js'
+import type { Pace } from './pace.js'
 
 /** Whom a session plays: the agent under test, a judge or the simulated user. */
 export type Role = 'agent' | 'judge' | 'user'
 
-export interface Message {
-  role: 'user' | 'assistant'
-  content: string
-}
+export type { Message }
 
 export interface DeclaredFile {
   name: string
@@ -69,10 +68,12 @@ export interface SessionResult {
 export interface Call {
   /** The user's new messages: one, or in batch mode all of the case's. */
   messages: Message[]
-  /** The talk before them: the case's `input.history`, then the earlier turns. */
+  /** The conversation before them: the case's `input.history`, then the earlier turns. */
   history?: Message[]
   /** The case's `vars`. */
   vars?: JsonObject
+  /** The JSON Schema that the reply should fit. Only a model API can be held to it. */
+  answerSchema?: JsonObject
   /** Whether the transcript so far settles the case. An engine that sees it grow may then return early. */
   stopWhen?(entries: TranscriptEntry[]): boolean
   /** Aborts on a timeout or a cancel. Throw its reason then, with whatever output had arrived as excerpts. */
@@ -99,6 +100,8 @@ export interface Engine {
   connection?: Connection
   /** The limit of one call. */
   timeLimit?: TimeLimit
+  /** Set for an endpoint of the team's own, whose rate limit is waited out. */
+  pace?: Pace
   /** Awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */
   ready(): Promise<void>
   open(attempt: Attempt, role?: Role): Promise<Session>

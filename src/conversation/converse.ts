@@ -1,5 +1,6 @@
 // Holds a case's conversation with its agent, turn by turn.
 
+import { join } from 'node:path'
 import { type Answer, CALL_FILES, callEngine, exitError } from '../agent/call.js'
 import { lastAssistantMessage } from '../agent/transcript.js'
 import type { Call, Message, Session } from '../agent/types.js'
@@ -7,6 +8,7 @@ import { type Assertion, assertion, evaluate } from '../checks/assertion.js'
 import type { LoadedCheck } from '../checks/matcher.js'
 import { installedSkill, usesSkill } from '../checks/skill-use.js'
 import { GATES, type GateName } from '../checks/tables.js'
+import { transcriptOf } from '../model/message.js'
 import { type TranscriptEntry, type Turn, totalUsage } from '../model/recording.js'
 import type { Case, TurnSpec } from '../suite/case/types.js'
 import { tighten } from '../system/deadline.js'
@@ -89,7 +91,7 @@ class Turns {
   ) {
     const { conversation } = this
     this.#said = [...setup.evalCase.history]
-    this.#reported = [...this.#said]
+    this.#reported = transcriptOf(this.#said)
     this.#user = new SimulatedUser(setup, conversation, (usage) => {
       conversation.simulatorUsage = totalUsage(
         conversation.simulatorUsage ? [conversation.simulatorUsage, usage] : [usage],
@@ -102,7 +104,17 @@ class Turns {
     const run = this.setup.evidence.subfolder('run', CALL_FILES)
     const perTurn = engine.stateful && (evalCase.form === 'turns' || evalCase.scenario)
     const stopWhen = stopRule(this.setup)
-    const messages = turn.messages.map((content): Message => ({ role: 'user', content }))
+    const messages = turn.messages.map(
+      (content, index): Message => ({
+        role: 'user',
+        content,
+        attachments: specs[index]?.attachments?.map(({ name, media_type, path }) => ({
+          name,
+          media_type,
+          path: join(attempt.workspace, path),
+        })),
+      }),
+    )
     const answer = await callEngine({
       attempt,
       engine,

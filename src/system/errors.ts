@@ -15,6 +15,8 @@ export interface ErrorDetails {
   at?: Place
   excerpts?: Excerpt[]
   retryAfterSeconds?: number
+  /** The HTTP status that was answered. */
+  status?: number
 }
 
 /** No verdict could be reached: the configuration, the set-up, the engine or a judge broke. */
@@ -24,6 +26,7 @@ export class ExecutionError extends Error {
   at: Place | undefined
   excerpts: Excerpt[]
   retryAfterSeconds: number | undefined
+  status: number | undefined
 
   constructor(message: string, details: ErrorDetails = {}) {
     super(message)
@@ -31,6 +34,7 @@ export class ExecutionError extends Error {
     this.at = details.at
     this.excerpts = details.excerpts ?? []
     this.retryAfterSeconds = details.retryAfterSeconds
+    this.status = details.status
   }
 }
 
@@ -56,6 +60,7 @@ export function asExecutionError(error: unknown, details: ErrorDetails = {}): Ex
     at: error.at ?? details.at,
     excerpts: [...error.excerpts, ...(details.excerpts ?? [])],
     retryAfterSeconds: error.retryAfterSeconds,
+    status: error.status,
   })
 }
 

@@ -208,5 +208,6 @@ export function statusError(who: string, response: HttpResponse): ExecutionError
   return new ExecutionError(`${who} answered HTTP ${status}${redirect}`, {
     excerpts: [startOf('response', decodeBody(response).text)],
     retryAfterSeconds: retryAfterSeconds(headers['retry-after']),
+    status,
   })
 }

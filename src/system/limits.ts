@@ -19,7 +19,7 @@ export const LIMITS = {
   resultFileBytes: 300 * MiB,
   /** Levels of JSON in a result. */
   resultDepth: 200,
-  /** One inline artifact. */
+  /** One inline artifact, or one attachment. */
   inlineArtifactBytes: 50 * MiB,
   /** A result's inline artifacts together. */
   inlineArtifactsBytes: 200 * MiB,
@@ -27,6 +27,10 @@ export const LIMITS = {
   downloadBytes: 256 * MiB,
   /** A download. */
   downloadSeconds: 60,
+  /** One wait that an endpoint asks for with HTTP 429. */
+  rateLimitSeconds: 600,
+  /** Such waits in a row, with no call succeeding. */
+  rateLimitWaits: 10,
   /** The uploads of one call. */
   uploadBytes: 256 * MiB,
   /** A file that a check reads. */

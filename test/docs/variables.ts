@@ -6,6 +6,8 @@ export const TEMPLATE_VARIABLES = {
   prompt: 'The message, when the call has exactly one new one.',
   'history ui_messages':
     "The whole talk with this turn's message, as [{role, content}] or the AI SDK's UI messages.",
+  attachments:
+    "This turn's files, each with name, media_type and path. An endpoint gets content_base64 in place of path.",
   'session_input messages case_id variant max_turns session_id timeout_seconds':
     'The SessionInput, and its fields. With no limit the time is 0.',
   'kwargs vars': 'The mapping. kwargs.NAME and vars.NAME are one value; a missing one needs a default.',

@@ -20,7 +20,7 @@ async function countingAgent(handler) {
   }
 }
 
-const busy = (response, seconds) => void response.writeHead(429, { 'retry-after': seconds }).end('slow down')
+const busy = (response, seconds) => void response.writeHead(503, { 'retry-after': seconds }).end('slow down')
 
 test('only an error is retried, after Retry-After, and every attempt keeps its evidence', async () => {
   const agent = await countingAgent(({ id, nth, response }) => {

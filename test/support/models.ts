@@ -33,6 +33,12 @@ export function message(text, stop_reason = 'end_turn', stop_details = null): Pa
   }
 }
 
+/** An image of one pixel. */
+export const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
+  'base64',
+)
+
 export const chatEngine = (url, rest = {}) => ({
   name: 'openai_chat',
   model: { name: 'm', base_url: `${url}/v1` },

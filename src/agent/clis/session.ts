@@ -1,4 +1,5 @@
 // One talk with an agent's CLI: a process for each turn, which resumes the turn before.
+
 import type { TranscriptEntry } from '../../model/recording.js'
 import type { BuiltInEngineConfig } from '../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, endOf } from '../../system/errors.js'
@@ -13,6 +14,7 @@ import { readQwenCode } from '../decoders/qwen-code.js'
 import { readStreamJson } from '../decoders/stream-json.js'
 import { whyUnfinished } from '../finish.js'
 import type { Server } from '../mcp/servers.js'
+import { promptNamingFiles } from '../messages.js'
 import { SessionSpend } from '../spend.js'
 import { lastAssistantMessage } from '../transcript.js'
 import type { Call, Session, SessionResult } from '../types.js'
@@ -140,7 +142,7 @@ export class CliSession implements Session {
     const { config, logins } = this.driver
     logins.check()
     this.#turn++
-    const prompt = call.messages.map(({ content }) => content).join('\n\n')
+    const prompt = promptNamingFiles(call.messages, this.attempt.workspace)
     const { code, stopped, stream, stdout, stderr } = await this.#run(prompt, call)
     // How a CLI ends once it is stopped says nothing about the agent.
     const failure = stopped ? undefined : this.#failure(stream, code, stderr)

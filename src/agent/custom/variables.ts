@@ -1,6 +1,8 @@
 // The values of the built-in template variables, and rendering with them.
+
 import { randomUUID } from 'node:crypto'
-import { dirname, join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
+import type { Attachment } from '../../model/message.js'
 import type { Connection, CustomEngineConfig } from '../../suite/engine/types.js'
 import {
   type BodyTemplate,
@@ -14,13 +16,14 @@ import { ExecutionError } from '../../system/errors.js'
 import { type Json, type JsonObject, mapValues } from '../../system/json.js'
 import { SHORTEST_SECRET } from '../../system/mask.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import { base64Of, chatMessage, uiMessages } from '../messages.js'
 import type { Call } from '../types.js'
 
 export type Values = Record<string, Json | undefined>
 
 /** The variables that hold a case's or an agent's own text, which must not change the structure of a URL. */
 const FREE_TEXT =
-  /^(prompt|case_id|session_id|vars\..*|(messages|session_input|kwargs|history|ui_messages|vars)(_json)?)$/
+  /^(prompt|case_id|session_id|vars\..*|(messages|session_input|kwargs|history|ui_messages|attachments|vars)(_json)?)$/
 
 function encodeForUrl(name: string, text: string): string {
   return FREE_TEXT.test(name) ? encodeURIComponent(text.toWellFormed()).replaceAll('%2F', '/') : text
@@ -55,22 +58,36 @@ export function sessionValues(suite: Values, workspace: string): Values {
   return { ...suite, workspace, ...defaultFiles(workspace), conversation_id: randomUUID() }
 }
 
-/** A stateful agent has the earlier messages already. A batch agent gets them in `messages`. */
+interface CallMode {
+  sessionId?: string
+  /** A stateful agent has the earlier messages already. A batch agent gets them in `messages`. */
+  batch?: boolean
+  /** An endpoint cannot open our files, so it gets their content. */
+  remote?: boolean
+}
+
 export function callValues(
   base: Values,
   attempt: Attempt,
   call: Call,
-  { sessionId, batch }: { sessionId?: string; batch?: boolean } = {},
+  { sessionId, batch, remote }: CallMode = {},
 ): Values {
   const { messages, vars = {}, timeoutSeconds } = call
-  const history = [...(call.history ?? []), ...messages].map(({ role, content }) => ({ role, content }))
+  const conversation = [...(call.history ?? []), ...messages]
+  const withoutFiles = conversation.map(({ attachments, ...message }) => message)
+  const describe = ({ path, ...file }: Attachment): JsonObject =>
+    remote
+      ? { ...file, content_base64: base64Of({ ...file, path }) }
+      : { ...file, path: join(String(base.workspace), relative(attempt.workspace, path)) }
+  const attachments = messages.flatMap((message) => message.attachments ?? []).map(describe)
   const input = {
     case_id: attempt.caseId,
     variant: attempt.variant,
     workspace: base.workspace,
     model: base.model,
     session_id: sessionId,
-    messages: batch ? history : history.slice(-messages.length),
+    messages: batch ? withoutFiles : withoutFiles.slice(-messages.length),
+    attachments: attachments.length > 0 && !remote ? attachments : undefined,
     max_turns: attempt.maxTurns,
     timeout_seconds: timeoutSeconds,
   }
@@ -80,12 +97,9 @@ export function callValues(
     timeout_seconds: timeoutSeconds ?? 0,
     prompt: messages.length === 1 ? messages[0]?.content : '',
     session_input: Object.fromEntries(Object.entries(input).filter(([, value]) => value)) as JsonObject,
-    history,
-    ui_messages: history.map(({ role, content }, index) => ({
-      id: `${base.conversation_id}-${index + 1}`,
-      role,
-      parts: [{ type: 'text', text: content }],
-    })),
+    history: remote ? (conversation.map(chatMessage) as unknown as Json) : withoutFiles,
+    ui_messages: uiMessages(remote ? conversation : withoutFiles, String(base.conversation_id)),
+    attachments,
     vars,
   }
 }

@@ -9,6 +9,7 @@ import type { Attempt } from '../../workspace/attempt.js'
 import { readPayload } from '../custom/formats/read.js'
 import { nextSessionId } from '../custom/formats/session-id.js'
 import { callValues, Renderer, sessionValues, suiteValues, type Values } from '../custom/variables.js'
+import { Pace } from '../pace.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
 import { openAcpSession } from './acp/open.js'
 import { sendOverHttp } from './http.js'
@@ -38,7 +39,11 @@ function openSession(
   async function transmit(call: Call): Promise<Payload> {
     const render = new Renderer(
       config,
-      callValues(base, attempt, call, { ...previous, batch: !config.stateful }),
+      callValues(base, attempt, call, {
+        ...previous,
+        batch: !config.stateful,
+        remote: transport.kind === 'http',
+      }),
     )
     if (transport.kind === 'local') return sendLocal(config, transport, attempt, render, call.signal)
     const explain = async (error: unknown): Promise<ExecutionError> =>
@@ -58,7 +63,7 @@ function openSession(
       if (previous && !previous.sessionId && needsSessionId(config)) {
         const advice = paths ? '. Name it with http.response.session_id, or send ${history}' : ''
         throw new ExecutionError(
-          `the result of the turn before has no session_id, which a stateful agent must return for the talk to go on${advice}`,
+          `the result of the turn before has no session_id, which a stateful agent must return for the conversation to go on${advice}`,
         )
       }
       const result = readPayload(config, await transmit(call), call.messages, attempt.warn)
@@ -93,6 +98,7 @@ export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
     seesWorkspace: transport.kind === 'local' || transport.kind === 'acp',
     ignoresWorkspace: ignoresWorkspace(config),
     timeLimit: config.timeLimit,
+    pace: transport.kind === 'http' ? new Pace() : undefined,
     async ready(): Promise<void> {
       if (transport.kind === 'http') await loadHttpClient()
       if (transport.kind === 'local') ensureProcessHost()

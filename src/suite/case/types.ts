@@ -1,5 +1,6 @@
 import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName, GateName } from '../../checks/tables.js'
+import type { Attachment, Message } from '../../model/message.js'
 import type { TimeLimit } from '../../system/deadline.js'
 import type { JsonObject } from '../../system/json.js'
 import type { Located, Place, Problem } from '../../system/place.js'
@@ -12,10 +13,16 @@ export interface Capture {
   at: Place
 }
 
+/** A file that the user sends with a message. */
+export interface CaseAttachment extends Attachment {
+  at: Place
+}
+
 export interface TurnSpec {
   /** The message or, when `simulated`, the instruction from which the simulated user writes it. */
   text: string
   simulated: boolean
+  attachments?: CaseAttachment[]
   gate?: { checks: LoadedCheck<GateName>[]; onFail: 'fail' | 'skip_remaining' }
   captures: Capture[]
   timeLimit?: TimeLimit
@@ -34,11 +41,6 @@ export interface CaseContext {
     remotes: { name: string; url: string }[]
     at: Place
   }
-}
-
-interface HistoryMessage {
-  role: 'user' | 'assistant'
-  content: string
 }
 
 /** The row of a dataset that a case was made from. It holds the answers, so the agent never gets it. */
@@ -68,7 +70,7 @@ export interface Case extends CaseIdentity {
   trigger?: 'should' | 'should_not'
   vars: JsonObject
   /** Messages that come before the first turn. */
-  history: HistoryMessage[]
+  history: Message[]
   /** A `prompt` is one turn, in which `{{name}}` is plain text. */
   form: 'prompt' | 'turns'
   turns: TurnSpec[]

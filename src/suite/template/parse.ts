@@ -55,6 +55,7 @@ export const STRUCTURED_VARIABLES = [
   'kwargs',
   'history',
   'ui_messages',
+  'attachments',
   'vars',
 ] as const
 

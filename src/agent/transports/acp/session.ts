@@ -1,4 +1,5 @@
 // One talk with an agent that speaks the Agent Client Protocol: one process and one session for all its turns.
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type ClientConnection, RequestError } from '@agentclientprotocol/sdk'
 import type { PromptResponse } from '@agentclientprotocol/sdk/unstable'
@@ -10,6 +11,7 @@ import type { Attempt } from '../../../workspace/attempt.js'
 import { spendOf, TurnUpdates } from '../../decoders/acp.js'
 import { whyUnfinished } from '../../finish.js'
 import { prepareServers, type Server } from '../../mcp/servers.js'
+import { promptNamingFiles } from '../../messages.js'
 import { joinMessages } from '../../reasoning.js'
 import { SessionSpend } from '../../spend.js'
 import type { Call, Session, SessionResult } from '../../types.js'
@@ -131,7 +133,7 @@ export class AcpSession implements Session {
     const { signal, messages } = call
     this.#running ??= await this.#start(call)
     const running = this.#running
-    const prompt = messages.map(({ content }) => content).join('\n\n')
+    const prompt = promptNamingFiles(messages, this.attempt.workspace)
     const outcome = await this.#converse(running, prompt, call).catch((error) =>
       this.#explain(running, error),
     )

@@ -1,6 +1,12 @@
-import type { MessageCreateParamsNonStreaming } from '@anthropic-ai/sdk/resources/messages'
+import type {
+  ContentBlockParam,
+  MessageCreateParamsNonStreaming,
+  MessageParam,
+} from '@anthropic-ai/sdk/resources/messages'
 import * as v from 'valibot'
+import { type Attachment, argumentsOf, type Message, mediaKindOf } from '../../../model/message.js'
 import { refusedToAnswer, whyUnfinished } from '../../finish.js'
+import { base64Of, textAndMedia } from '../../messages.js'
 import type { Protocol } from './protocol.js'
 
 /** The version that the SDK's types describe. */
@@ -23,6 +29,34 @@ const messageSchema = v.object({
   ),
 })
 
+function mediaBlock(file: Attachment): ContentBlockParam {
+  const source = { type: 'base64', media_type: file.media_type, data: base64Of(file) }
+  return { type: mediaKindOf(file.media_type) === 'pdf' ? 'document' : 'image', source } as ContentBlockParam
+}
+
+/** Other makers' logs have ids with characters that this API refuses. */
+const callId = (id = ''): string => id.replace(/[^\w-]/g, '_')
+
+function messageParam(message: Message): MessageParam[] {
+  const { role, content, tool_calls = [], tool_call_id } = message
+  if (role === 'system') return []
+  if (role === 'tool')
+    return [{ role: 'user', content: [{ type: 'tool_result', tool_use_id: callId(tool_call_id), content }] }]
+  const { text, media } = textAndMedia(message)
+  const calls = tool_calls.map(
+    ({ id, function: { name, arguments: given } }): ContentBlockParam => ({
+      type: 'tool_use',
+      id: callId(id),
+      name,
+      input: argumentsOf(given),
+    }),
+  )
+  // The API refuses text that is blank, which is what an empty reply would be.
+  const said: ContentBlockParam[] = text.trim() ? [{ type: 'text', text }] : []
+  if (media.length + calls.length === 0) return said.map(() => ({ role, content: text }))
+  return [{ role, content: [...media.map(mediaBlock), ...said, ...calls] }]
+}
+
 export const anthropicMessages: Protocol = {
   vendor: 'anthropic',
   url: (baseUrl) => `${baseUrl.replace(/\/v1$/, '')}/v1/messages`,
@@ -34,9 +68,15 @@ export const anthropicMessages: Protocol = {
   body: (model, system, messages): MessageCreateParamsNonStreaming => ({
     model,
     max_tokens: DEFAULT_MAX_TOKENS,
-    system,
-    // The API refuses a message with no text, which is what an empty reply would be.
-    messages: messages.filter(({ content }) => content.trim()),
+    system:
+      [system, ...messages.map(({ role, content }) => role === 'system' && content)]
+        .filter(Boolean)
+        .join('\n\n') || undefined,
+    messages: messages.flatMap(messageParam),
+  }),
+
+  schemaFields: (schema): Partial<MessageCreateParamsNonStreaming> => ({
+    output_config: { format: { type: 'json_schema', schema } },
   }),
 
   read(answer) {

@@ -1,4 +1,4 @@
-// A model behind a plain HTTP API. It has no tools and no memory, so each call carries the talk so far.
+// A model behind a plain HTTP API. It has no tools and no memory, so each call carries the conversation so far.
 import { DEFAULT_BASE_URLS, providerVariable } from '../../../suite/engine/providers.js'
 import type { BuiltInEngineConfig } from '../../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../../system/errors.js'
@@ -9,12 +9,23 @@ import { LIMITS } from '../../../system/limits.js'
 import type { Attempt } from '../../../workspace/attempt.js'
 import { skillTexts } from '../../api/skill-text.js'
 import { AuthenticationGuard, namesBadKey } from '../../authentication.js'
-import type { Engine, Session, SessionResult } from '../../types.js'
+import type { Call, Engine, Session, SessionResult } from '../../types.js'
 import { type Protocol, reportedError } from './protocol.js'
 import { ApiRequests } from './requests.js'
 
 const OWN_FIELDS = ['model', 'messages', 'stream']
 const DEFAULT_RETRIES = 2
+
+/** The address and model of each server that has refused a JSON Schema, which is not offered one again. */
+const serversWithoutSchemas = new Set<string>()
+
+function mayRefuseSchema({ status, excerpts }: ExecutionError): boolean {
+  if (status === 400 || status === 422) return true
+  return (
+    status !== undefined &&
+    excerpts.some(({ text }) => /response_format|output_config|schema|grammar/i.test(text))
+  )
+}
 
 /** Throws unless there is a model, and an address that the key is meant for. */
 function endpointOf(
@@ -72,22 +83,41 @@ export function apiEngine(config: BuiltInEngineConfig, protocol: Protocol): Engi
 
   function openSession({ suite, warn }: Attempt, system: string | undefined): Session {
     const { url, model } = endpointOf(config, protocol)
+    const post = ({ history = [], messages, signal, timeoutSeconds }: Call, fields?: object) => {
+      const request = {
+        method: 'POST' as const,
+        url,
+        headers: protocol.headers(connection),
+        body: JSON.stringify({
+          ...protocol.body(model, system, [...history, ...messages]),
+          ...fields,
+          ...extraFields,
+        }),
+        env: suite.hostEnv,
+        signal,
+        maxBytes: LIMITS.resultBytes,
+        followRedirects: true,
+      }
+      return requests.send(request, timeoutSeconds)
+    }
+
+    /** Only an answer without the schema shows that the schema, and not the prompt, was what the server refused. */
+    async function postWithSchema(call: Call) {
+      const server = `${url} ${model}`
+      if (!call.answerSchema || serversWithoutSchemas.has(server)) return post(call)
+      try {
+        return await post(call, protocol.schemaFields(call.answerSchema))
+      } catch (error) {
+        if (!mayRefuseSchema(asExecutionError(error))) throw error
+        const response = await post(call)
+        serversWithoutSchemas.add(server)
+        return response
+      }
+    }
+
     return {
-      async send({ history = [], messages, signal, timeoutSeconds }) {
-        const request = {
-          method: 'POST' as const,
-          url,
-          headers: protocol.headers(connection),
-          body: JSON.stringify({
-            ...protocol.body(model, system, [...history, ...messages]),
-            ...extraFields,
-          }),
-          env: suite.hostEnv,
-          signal,
-          maxBytes: LIMITS.resultBytes,
-          followRedirects: true,
-        }
-        const response = await requests.send(request, timeoutSeconds).catch((error: unknown) => {
+      async send(call) {
+        const response = await postWithSchema(call).catch((error: unknown) => {
           const cause = asExecutionError(error, { at })
           if (connection.apiKey || !namesBadKey(cause.message)) throw cause
           const variable = providerVariable(connection.provider ?? protocol.vendor, 'API_KEY')

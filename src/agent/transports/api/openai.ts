@@ -1,6 +1,7 @@
 import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/chat/completions'
 import { readChatCompletion } from '../../decoders/chat-completion.js'
 import { whyUnfinished } from '../../finish.js'
+import { chatMessage } from '../../messages.js'
 import type { Protocol } from './protocol.js'
 
 export const openaiChat: Protocol = {
@@ -10,7 +11,14 @@ export const openaiChat: Protocol = {
 
   body: (model, system, messages): ChatCompletionCreateParamsNonStreaming => ({
     model,
-    messages: system ? [{ role: 'system', content: system }, ...messages] : messages,
+    messages: [
+      ...(system ? [{ role: 'system' as const, content: system }] : []),
+      ...messages.map(chatMessage),
+    ],
+  }),
+
+  schemaFields: (schema): Partial<ChatCompletionCreateParamsNonStreaming> => ({
+    response_format: { type: 'json_schema', json_schema: { name: 'answer', strict: true, schema } },
   }),
 
   read(answer) {

@@ -1,6 +1,6 @@
 // What differs between the model APIs.
 import type { Connection } from '../../../suite/engine/types.js'
-import { isObject } from '../../../system/json.js'
+import { isObject, type JsonObject } from '../../../system/json.js'
 import type { Spend } from '../../spend.js'
 import type { Message } from '../../types.js'
 
@@ -16,6 +16,8 @@ export interface Protocol {
   url(baseUrl: string): string
   headers(connection: Connection): Record<string, string>
   body(model: string, system: string | undefined, messages: Message[]): object
+  /** Gives the fields that hold the answer to a JSON Schema. */
+  schemaFields(schema: JsonObject): object
   /** Undefined when the answer does not have this API's shape. */
   read(answer: unknown): Completion | undefined
 }

@@ -29,6 +29,7 @@ function apiError(name: string, response: HttpResponse): ExecutionError {
   return new ExecutionError(message, {
     kind: passes ? 'error' : 'permanent',
     excerpts,
+    status,
     retryAfterSeconds: milliseconds >= 0 ? milliseconds / 1000 : retryAfterSeconds,
   })
 }

@@ -1,10 +1,19 @@
 // What a module agent gets and gives. These types are public, so they import nothing.
 
-export interface AgentInput<Vars = Record<string, unknown>, State = Record<string, unknown>> {
+/** A case whose `input.history` has system or tool messages needs a wider type, such as OpenAI's own. */
+type TextMessage = { role: 'user'; content: string } | { role: 'assistant'; content: string }
+
+export interface AgentInput<
+  Vars = Record<string, unknown>,
+  State = Record<string, unknown>,
+  Message = TextMessage,
+> {
   /** This turn's message. */
   prompt: string
-  /** The whole talk so far, which ends with `prompt`. */
-  messages: ({ role: 'user'; content: string } | { role: 'assistant'; content: string })[]
+  /** The whole conversation so far, which ends with `prompt`. */
+  messages: Message[]
+  /** The files sent with this turn's message, if there are any. Each path is absolute. */
+  attachments?: { name: string; media_type: string; path: string }[]
   /** The case's `vars`. */
   vars: Vars
   /** The engine's `kwargs`. */
@@ -46,6 +55,6 @@ type LibraryResult = { steps: unknown } | { newItems: unknown } | { messages: re
 type Returned = string | AgentResult | LibraryResult
 
 /** The function that `transport: module` calls once a turn. */
-export type Agent<Vars = Record<string, unknown>, State = Record<string, unknown>> = (
-  input: AgentInput<Vars, State>,
+export type Agent<Vars = Record<string, unknown>, State = Record<string, unknown>, Message = TextMessage> = (
+  input: AgentInput<Vars, State, Message>,
 ) => Returned | PromiseLike<Returned>

@@ -1,4 +1,5 @@
 // What an engine is told of a case, as its templates show, and whether that is enough for the case.
+import { type MediaKind, mediaKindOf } from '../../../model/message.js'
 import type { Case } from '../../case/types.js'
 import type { Diagnostics } from '../../diagnostics.js'
 import { KWARG_PREFIX, referencesOf, type Template, templatesIn, VAR_PREFIX } from '../../template/parse.js'
@@ -45,15 +46,45 @@ export function ignoresWorkspace(agent: CustomAgent): boolean {
   return transport.kind === 'http' && transport.files.length === 0 && !namesWorkspace(agent)
 }
 
+function readsInputFile(agent: CustomAgent): boolean {
+  return agent.transport.kind === 'local' && (sends(agent, 'input_file') || !sends(agent, 'prompt'))
+}
+
+/** The kinds of file that go to a model as parts of a message, for an engine that sends them so. */
+export function mediaTakenBy(engine: EngineConfig): MediaKind[] | undefined {
+  if (engine.kind === 'anthropic_messages') return ['text', 'image', 'pdf']
+  const sendsParts =
+    engine.kind === 'custom'
+      ? engine.transport.kind === 'http' && sends(engine, 'history', 'ui_messages')
+      : engine.kind === 'openai_chat'
+  return sendsParts ? ['text', 'image', 'pdf', 'audio'] : undefined
+}
+
+/** Says why the engine would drop a file of this type, if it would. */
+function whyDropped(engine: EngineConfig, mediaType: string): string | undefined {
+  const kinds = mediaTakenBy(engine)
+  const takesAny =
+    engine.kind === 'custom' && (sends(engine, 'attachments') || (kinds && sends(engine, 'ui_messages')))
+  if (takesAny) return undefined
+  if (kinds)
+    return kinds.some((kind) => kind === mediaKindOf(mediaType))
+      ? undefined
+      : `takes only ${kinds.join(', ')} files, and this is ${mediaType}`
+  if (engine.kind !== 'custom') return undefined
+  if (engine.transport.kind === 'http')
+    return 'is sent no files. Put ${history}, ${ui_messages} or ${attachments} into its request_body'
+  return engine.transport.kind !== 'local' || readsInputFile(engine) || sends(engine, 'session_input')
+    ? undefined
+    : 'is not told of files. Pass it ${attachments} or ${input_file}'
+}
+
 function takesHistory(engine: EngineConfig): boolean {
-  // A CLI and an ACP agent keep their own talk.
+  // A CLI and an ACP agent keep their own conversation.
   if (engine.kind !== 'custom') return builtIn(engine.kind).cli === undefined
   if (engine.transport.kind === 'acp') return false
   if (engine.transport.kind === 'module' || sends(engine, 'history', 'ui_messages')) return true
   if (engine.stateful) return false
-  const readsInputFile =
-    engine.transport.kind === 'local' && (sends(engine, 'input_file') || !sends(engine, 'prompt'))
-  return readsInputFile || sends(engine, 'messages', 'session_input')
+  return readsInputFile(engine) || sends(engine, 'messages', 'session_input')
 }
 
 /** Refuses a case of which the engine would drop a part, or which lacks a value that the engine sends. */
@@ -72,6 +103,10 @@ export function checkEngineTakes(
       historyAt,
       `input.history cannot be given to ${engine.name}, which takes no earlier messages. ${remedy}`,
     )
+  }
+  for (const { name, media_type, at } of evalCase.turns.flatMap(({ attachments = [] }) => attachments)) {
+    const why = whyDropped(engine, media_type)
+    if (why) diagnostics.error(at, `${name} cannot be given to ${engine.name}, which ${why}`)
   }
   if (engine.kind !== 'custom') return
   const second = evalCase.turns[1]

@@ -46,7 +46,9 @@ const SERVICE_VARIABLES = [
 ]
 
 /** The names of skill-up's variables. The later ones were free, and suites may have kwargs that use them. */
-const RESERVED_KWARGS = VARIABLES.filter((name) => !/^(history|ui_messages|vars|conversation_id)/.test(name))
+const RESERVED_KWARGS = VARIABLES.filter(
+  (name) => !/^(history|ui_messages|attachments|vars|conversation_id)/.test(name),
+)
 
 function loadService(context: LoadContext, service: Value<ServiceYaml>, scope: Scope): Service {
   return {
@@ -96,7 +98,7 @@ function checkModes({ diagnostics }: LoadContext, custom: Value<CustomYaml>, age
     if (needsSessionId(agent)) {
       const message =
         'conversation_mode: stateful needs response_format: session_result, since text has no session_id'
-      diagnostics.error(format.at, `${message}. Or send the whole talk, as \${history}`)
+      diagnostics.error(format.at, `${message}. Or send the whole conversation, as \${history}`)
     }
     if (transport.kind === 'local' && transport.readsOutputFile) {
       const message =
