@@ -5,7 +5,9 @@ import { readFeedback, renderFeedback, renderRepositoryFeedback } from '../repor
 import { writeReports, writeRepositoryReports } from '../report/formats.js'
 import { suiteName } from '../results/compare/sample.js'
 import { entryOf, repositoryOf } from '../results/repository/repository.js'
-import { readNewestRun, readSource, type Source } from '../results/repository/source.js'
+import { isFolderOfRuns, readNewestRun, readSource } from '../results/repository/source.js'
+import { withEarlierCases } from '../results/repository/state.js'
+import type { SuiteEntry } from '../results/repository/types.js'
 import { findDamagedAttempt, type ResultFile, resultsOf } from '../results/store/result-file.js'
 import { RESULT_FILE } from '../results/store/run-folder.js'
 import { UsageError } from '../system/errors.js'
@@ -48,12 +50,12 @@ async function reportSuite(run: ResultFile, { formats, target, feedback }: Reque
 }
 
 async function reportRepository(
-  { suites }: Source,
+  suites: SuiteEntry[],
   { formats, target, feedback }: Request,
 ): Promise<string[]> {
   if (!feedback && formats.every((format) => format === 'json'))
     throw new UsageError("--format json copies one suite's result.json: name that suite's folder")
-  const repository = repositoryOf(suites.map(entryOf))
+  const repository = repositoryOf(suites)
   for (const suite of repository.suites.filter(({ problem }) => problem !== undefined)) {
     console.error(oneLine(`evalcase: ${suiteName(suite)}: ${suite.problem}`))
     process.exitCode = 1
@@ -83,7 +85,12 @@ export const report: Command = {
       throw new UsageError("report takes one result.json, iteration, suite's folder or output folder")
     const notesFile = args.values.feedback as string | undefined
     const source = path === undefined ? readNewestRun(await usualOutputFolder()) : readSource(path)
-    const { single } = source
+    // A folder of runs stands for the state of its suites, which a run of a part does not give by itself.
+    const isState = path !== undefined && isFolderOfRuns(path)
+    const newest = source.single && !isState ? [] : source.suites.map(entryOf)
+    const suites = isState ? newest.map(withEarlierCases) : newest
+    const isOneRun = suites.every((suite, index) => suite === newest[index])
+    const single = isOneRun || flagsOf(args).format?.includes('json') ? source.single : undefined
     const {
       outputDir: target = single ? dirname(single.file) : source.path,
       format: formats = notesFile === undefined ? ['html'] : [],
@@ -95,7 +102,7 @@ export const report: Command = {
       target,
       feedback: notesFile === undefined ? undefined : readFeedback(notesFile),
     }
-    const files = await (single ? reportSuite(single, request) : reportRepository(source, request))
+    const files = await (single ? reportSuite(single, request) : reportRepository(suites, request))
     for (const { stored, problem } of source.suites) {
       if (problem === undefined && stored && !stored.header.complete)
         console.error(

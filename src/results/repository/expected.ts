@@ -1,14 +1,14 @@
 // What the last run of each eval file set out to store. Without it, a suite that could not load or never began would
 // be reported by an older iteration.
 import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import * as v from 'valibot'
 import { toJsonFile } from '../../system/json-file.js'
 import { relativePath } from '../../system/place.js'
 import { shortHash } from '../../system/text.js'
 import { FORMAT_VERSION } from '../store/attempt-record.js'
 import { createOutputFolder, type OutputLocation, type SuiteKey, suiteId } from '../store/run-folder.js'
-import { maybeText } from '../store/schema/parts.js'
+import { flag, maybeText } from '../store/schema/parts.js'
 import { orDamage, readStored, StoredFileError } from '../store/stored-file.js'
 import type { SuiteEntry } from './types.js'
 
@@ -24,6 +24,8 @@ const expectedSchema = v.object({
   since: maybeText,
   /** Why the file could not run. */
   refused: maybeText,
+  /** A later run found that the eval file is gone, so reports forget its suites. */
+  deleted: flag,
   /** The suites that were to run: one, or the cells of a matrix. */
   suites: v.array(key),
   /** Every suite that the file has been, under any name. */
@@ -82,10 +84,28 @@ export function expectSuites(
     suites,
     known: [...new Map(known.map((suite) => [namedId(suite), suite])).values()],
   }
-  // Runs side by side write the same file, so each has a draft of its own.
+  write(file, expected)
+}
+
+/** Runs side by side write the same file, so each has a draft of its own. */
+function write(file: string, expected: Expected): void {
   const draft = `${file}.${process.pid}`
   writeFileSync(draft, toJsonFile(expected))
   renameSync(draft, file)
+}
+
+/** Only a run can tell that a suite is gone, since a report may be made far from the project. */
+export function noteDeleted(output: OutputLocation, root: string): void {
+  for (const expected of readExpected(output.folder)) {
+    if (expected instanceof StoredFileError || !expected.known[0]) continue
+    const [suite] = expected.known
+    const deleted = !existsSync(resolve(root, suite.eval_file))
+    // The name of the file has the project's root in it, so another project's record is not found.
+    const file = fileOf(output, { ...suite, root })
+    const own =
+      deleted === Boolean(expected.deleted) ? undefined : orDamage(() => readStored(file, expectedSchema))
+    if (own && !(own instanceof StoredFileError)) write(file, { ...own, deleted })
+  }
 }
 
 export function readExpected(outputFolder: string): (Expected | StoredFileError)[] {

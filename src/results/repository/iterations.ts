@@ -1,6 +1,6 @@
 // Which suite each iteration of a folder is of.
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
-import { basename, join, resolve } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import { readResultFile } from '../store/result-file.js'
 import {
   iterationFolder,
@@ -23,12 +23,14 @@ export interface Listed extends SuiteKey {
   start_time: string
 }
 
+type Stored = Listed & { folder: string }
+
 export function isIteration(folder: string): boolean {
   return [RESULT_FILE, MANIFEST_FILE].some((name) => existsSync(join(folder, name)))
 }
 
 /** Undefined when neither its run.json nor its result.json can be read. */
-export function identify(folder: string): Listed | undefined {
+export function identify(folder: string): Stored | undefined {
   const manifest = orDamage(() => readManifest(folder))
   const isDamaged = manifest instanceof StoredFileError
   const identity =
@@ -50,7 +52,7 @@ function ownerMarkIn(folder: string): string | undefined {
 }
 
 /** Newest first. */
-export function* identifyIterations(suiteFolder: string): Generator<Listed> {
+function* identifyIterations(suiteFolder: string): Generator<Stored> {
   let unknown: string[] = []
   for (const number of listIterations(suiteFolder).reverse()) {
     const folder = iterationFolder(suiteFolder, number)
@@ -80,4 +82,14 @@ export function newestIterations(suiteFolder: string): Listed[] {
     if (!newest.has(namedId(listed))) newest.set(namedId(listed), listed)
   }
   return [...newest.values()]
+}
+
+/** The earlier iterations of the same suite, newest first. */
+export function* runsBefore(latest: SuiteKey & { folder?: string }): Generator<Stored> {
+  if (latest.folder === undefined) return
+  let isOlder = false
+  for (const each of identifyIterations(dirname(latest.folder))) {
+    if (isOlder && namedId(each) === namedId(latest)) yield each
+    isOlder ||= resolve(each.folder) === resolve(latest.folder)
+  }
 }

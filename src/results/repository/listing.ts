@@ -58,7 +58,7 @@ function applyExpected(stored: Listed[], records: (Expected | StoredFileError)[]
     const known = new Set(expected.known.map(namedId))
     const own = [...unclaimed].filter((each) => known.has(String(ids.get(each))))
     for (const each of own) unclaimed.delete(each)
-    return heldTo(expected, own)
+    return expected.deleted ? [] : heldTo(expected, own)
   })
   return [...claimed, ...unclaimed]
 }
@@ -93,9 +93,8 @@ export function listSuites(folder: string): Listing {
   const ids = new Set(own.map(namedId))
   const above = readExpected(dirname(resolve(folder))).flatMap((each) => {
     if (each instanceof StoredFileError || !each.known.some((key) => ids.has(namedId(key)))) return []
-    return each.refused === undefined
-      ? { ...each, suites: each.suites.filter((key) => ids.has(namedId(key))) }
-      : each
+    const suites = each.suites.filter((key) => each.refused !== undefined || ids.has(namedId(key)))
+    return { ...each, suites, deleted: false }
   })
   return { suites: applyExpected(own, above), isOutputFolder: false }
 }

@@ -1,13 +1,12 @@
 // What a path that is given to `report` or `compare` stands for.
 import { existsSync, statSync } from 'node:fs'
-import { dirname } from 'node:path'
 import { UsageError } from '../../system/errors.js'
 import { type ResultFile, readRun, salvageRun } from '../store/result-file.js'
 import type { SuiteKey } from '../store/run-folder.js'
 import { orDamage, StoredFileError } from '../store/stored-file.js'
 import { readManifest } from '../store/stored-run.js'
-import { keyOf, namedId } from './expected.js'
-import { identifyIterations, isIteration, type Listed } from './iterations.js'
+import { keyOf } from './expected.js'
+import { isIteration, type Listed, runsBefore } from './iterations.js'
 import { listSuites, newestOf } from './listing.js'
 
 /** At least one of `stored` and `problem` is there. */
@@ -76,21 +75,11 @@ export function readNewestRun(folder: string): Source {
   return sourceOf(folder, listNewestRun(folder), false)
 }
 
-function runBefore(latest: Listed): Listed[] {
-  if (latest.folder === undefined) return []
-  let isOlder = false
-  for (const each of identifyIterations(dirname(latest.folder))) {
-    if (isOlder && namedId(each) === namedId(latest)) return [each]
-    isOlder ||= each.folder === latest.folder
-  }
-  return []
-}
-
 /** The newest run, after the run before it of each of its suites. */
 export function readNewestTwo(folder: string): [Source, Source] {
   const latest = listNewestRun(folder)
   const later = sourceOf(folder, latest, false)
-  const earlier = latest.flatMap(runBefore)
+  const earlier = latest.flatMap((each): Listed[] => runsBefore(each).next().value ?? [])
   if (earlier.length === 0)
     throw new UsageError(`the newest run in ${folder} has no earlier one to be compared with`)
   return [sourceOf(folder, earlier, latest.length > 1), later]

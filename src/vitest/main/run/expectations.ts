@@ -1,5 +1,5 @@
 // Notes what each eval file is to store, so that no report takes an older run for one that broke or never began.
-import { expectSuites } from '../../../results/repository/expected.js'
+import { expectSuites, noteDeleted } from '../../../results/repository/expected.js'
 import type { OutputLocation, SuiteKey } from '../../../results/store/run-folder.js'
 import { suiteKey } from '../../../run/manifest.js'
 import { errorCode } from '../../../system/errors.js'
@@ -19,11 +19,15 @@ export function noteAwaited(suites: AwaitedSuite[], runId: string | undefined): 
     const file = `${suite.key.project}\0${suite.key.eval_file}`
     byFile.set(file, [...(byFile.get(file) ?? []), suite])
   }
+  const swept = new Set<EvalProject>()
   for (const cells of byFile.values()) {
     const { evals, output, key } = cells[0] as AwaitedSuite
+    const root = evals.catalog.request.projectRoot
     try {
+      if (!swept.has(evals)) noteDeleted(output, root)
+      swept.add(evals)
       expectSuites(output, {
-        root: evals.catalog.request.projectRoot,
+        root,
         eval_file: key.eval_file,
         project: key.project,
         run_id: runId,
