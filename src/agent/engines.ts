@@ -34,9 +34,10 @@ export class Engines {
 
   constructor(private readonly suite: Suite) {}
 
-  get(config: EngineConfig): Engine {
+  /** `suite` is the one that the engine was loaded with, and counts only in the first call. */
+  get(config: EngineConfig, suite = this.suite): Engine {
     const engine = this.#created.get(config) ?? {
-      ...createEngine(config, this.suite),
+      ...createEngine(config, suite),
       connection: config.connection,
     }
     this.#created.set(config, engine)

@@ -49,8 +49,6 @@ export const run: Command = {
   refused: {
     '--workspace':
       'each attempt gets a new workspace. context.repo_fixture fills it, --no-delete keeps it, and --output-dir says where results go',
-    '--event-log':
-      'each attempt.json is written as its attempt ends, and --reporter takes a Vitest reporter of your own for live events',
   },
   async run(args) {
     if (!args.values.config) await requireMatches(args)

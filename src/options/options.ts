@@ -39,8 +39,8 @@ export interface Options {
   parallelism?: number
   /** Also run each case without the skill. */
   baseline?: boolean
-  /** How many times to run each case. */
-  trials?: number
+  /** How many times to run each case. With `auto`, only the doubtful cases run often. */
+  trials?: number | 'auto'
   /** Another name for `trials`. */
   iteration?: number
   /** Keep each attempt's workspace. */
@@ -51,9 +51,9 @@ export interface Options {
   passEnv?: string[]
   /** The most attempts in flight over all suites. */
   concurrency?: number
-  /** A git ref. The baseline gets the skill as it is there. */
+  /** A git ref. The baseline is the whole agent as it was there. */
   against?: string
-  /** Fail when the skill does worse than its baseline by more than noise. */
+  /** Fail when the agent does worse than its baseline by more than noise. */
   failOnDecline?: boolean
   /** Replaces `gate.min_pass_rate`. */
   minPassRate?: number
@@ -61,6 +61,8 @@ export interface Options {
   maxTotalTokens?: number
   /** Start no attempt once the run has cost more dollars than this. */
   maxCost?: number
+  /** A file to which the run's progress is written as JSON lines. */
+  eventLog?: string
   /** Print what would run, and start nothing. */
   dryRun?: boolean
   /** Treat warnings found at load as errors. */
@@ -93,6 +95,7 @@ export interface OptionSpec {
   /** What stands for the value in the help. */
   value?: string
   help: string
+  /** Its only values or, for a count, the words that it takes besides numbers. */
   allowed?: readonly string[]
   most?: number
   /** Another flag for it, without dashes. */
@@ -129,7 +132,13 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     most: MOST_PARALLELISM,
   },
   baseline: { kind: 'flag', help: 'also run each case without the skill' },
-  trials: { kind: 'count', value: 'N', help: 'run each case N times', most: 10_000 },
+  trials: {
+    kind: 'count',
+    value: 'N|auto',
+    help: 'run each case N times, or as often as a test against the baseline needs',
+    most: 10_000,
+    allowed: ['auto'],
+  },
   iteration: { kind: 'count', value: 'N', help: 'the same as --trials', most: 10_000 },
   noDelete: { kind: 'flag', help: 'keep the workspaces' },
   environment: {
@@ -146,11 +155,12 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     help: 'the most attempts in flight over all suites',
     most: MOST_PARALLELISM,
   },
-  against: { kind: 'text', value: 'REF', help: 'give the baseline the skill as it is at this git ref' },
+  against: { kind: 'text', value: 'REF', help: 'also run the agent as it was at this git ref' },
   failOnDecline: { kind: 'flag', help: 'let only a real fall from the baseline fail the run' },
   minPassRate: { kind: 'amount', value: 'RATE', help: 'replace gate.min_pass_rate', most: 1 },
   maxTotalTokens: { kind: 'count', value: 'N', help: 'start no attempt once the run has used more tokens' },
   maxCost: { kind: 'amount', value: 'DOLLARS', help: 'start no attempt once the run has cost more' },
+  eventLog: { kind: 'text', value: 'FILE', help: "write the run's progress as JSON lines" },
   dryRun: { kind: 'flag', help: 'print what would run, and start nothing' },
   strict: { kind: 'flag', help: 'treat warnings found at load as errors' },
   auto: { kind: 'flag', help: 'also run evals/evals.json files' },

@@ -30,8 +30,11 @@ function convert({ kind, allowed, most = Infinity }: OptionSpec, given: unknown,
       : refuse(`a number above 0${Number.isFinite(most) ? ` and at most ${most}` : ''}`)
   }
   if (kind === 'count') {
+    if (allowed?.includes(String(given))) return given
     const number = /^\d+$/.test(String(given)) ? Number(given) : 0
-    return number >= 1 && number <= most ? number : refuse(`a whole number from 1 ${upTo}`)
+    return number >= 1 && number <= most
+      ? number
+      : refuse([`a whole number from 1 ${upTo}`, ...(allowed ?? [])].join(', or '))
   }
   const texts = kind === 'list' ? [given].flat() : [given]
   if (texts.some((item) => typeof item !== 'string')) refuse(kind === 'list' ? 'a list of texts' : 'text')

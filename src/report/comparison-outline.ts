@@ -1,4 +1,5 @@
 // A comparison as sentences and tables, which the text, Markdown and HTML forms then only lay out.
+
 import { suiteName } from '../results/compare/sample.js'
 import {
   CHANGE_KINDS,
@@ -9,6 +10,7 @@ import {
 } from '../results/compare/types.js'
 import type { ExactTest } from '../results/exact/exact-test.js'
 import { count } from '../system/text.js'
+import { type Answer, answerOf } from './change.js'
 import {
   changeTables,
   differencesTable,
@@ -17,16 +19,13 @@ import {
   runsTable,
   suiteTables,
 } from './comparison-tables.js'
-import { describeExactTest, testNotes } from './figures.js'
 import type { Table } from './tables.js'
 
-export interface Section {
+export interface Section extends Answer {
   /** Its name and eval file. Absent in the section over all suites. */
   suite?: string
   candidate: string
   reference: string
-  verdict: string
-  test: ExactTest | null
   notes: string[]
   gates: GateResult[]
   tables: Table[]
@@ -46,14 +45,13 @@ function differsFromRates({ exact_test, shared }: Contrast): boolean {
 }
 
 function notesOf(contrast: Contrast): string[] {
-  const { left_out, skill_compared, differences, exact_test, paired_test } = contrast
+  const { left_out, skill_compared, differences } = contrast
   const edited = new Set(differences.flatMap(({ case_id }) => case_id ?? [])).size
   const notes = [
     differences.some(({ what }) => what === 'eval file') &&
       'These are runs of two different eval files, so cases with one id may not be the same.',
     contrast.partial &&
       "A run has only some of its suite's cases, so one that is listed as added or removed may just not have run.",
-    ...testNotes(exact_test, paired_test),
     differsFromRates(contrast) &&
       'The test weighs a case by its usable trials, while the pass rates weigh all cases equally, so the two changes differ.',
     edited > 0 &&
@@ -71,10 +69,9 @@ function notesOf(contrast: Contrast): string[] {
   return notes.filter((note) => note !== false)
 }
 
-function verdictOf(subject: string, test: ExactTest | null): Pick<Section, 'verdict' | 'test'> {
-  if (!test)
-    return { verdict: 'There is nothing to test: no case has a verdict of its own in both runs.', test }
-  return { verdict: `${subject} changed by ${describeExactTest(test)}.`, test }
+function verdictOf(subject: string, test: ExactTest | null, paired?: Contrast['paired_test']): Answer {
+  const said = 'There is nothing to test: no case has a verdict of its own in both runs.'
+  return test ? answerOf(subject, test, paired) : { said, test, statistics: [] }
 }
 
 const hasRows = ({ rows }: Table): boolean => rows.length > 0
@@ -91,7 +88,7 @@ export function sectionOf(contrast: Contrast): Section {
     suite: suiteName(suite),
     candidate,
     reference,
-    ...verdictOf('The pass rate', exact_test),
+    ...verdictOf('The pass rate', exact_test, contrast.paired_test),
     notes: notesOf(contrast),
     gates,
     tables: tables.filter(hasRows),
@@ -111,7 +108,7 @@ export function overallSectionOf(overall: Overall, { comparisons }: Comparison):
     candidate,
     reference,
     ...verdictOf(`The pass rate of ${count(contrasts.length, 'suite')}`, exact_test),
-    notes: [...testNotes(exact_test), ...(contrasts.length > 1 ? [alone] : [])],
+    notes: contrasts.length > 1 ? [alone] : [],
     gates,
     tables: suiteTables(overall, contrasts).filter(hasRows),
   }

@@ -1,4 +1,6 @@
 // The tables of a comparison.
+
+import { describeFall } from '../results/compare/decline.js'
 import { suiteName } from '../results/compare/sample.js'
 import {
   type CaseChange,
@@ -9,20 +11,11 @@ import {
   type Overall,
   type RunOverview,
 } from '../results/compare/types.js'
+import type { ExactTest } from '../results/exact/exact-test.js'
 import { capitalized, count } from '../system/text.js'
 import { describeError } from './causes.js'
 import { brief } from './conversation.js'
-import {
-  describeCounts,
-  describeState,
-  describeTally,
-  dollars,
-  duration,
-  hundredths,
-  percent,
-  summarizeTest,
-  whole,
-} from './figures.js'
+import { describeCounts, describeState, dollars, duration, hundredths, percent, whole } from './figures.js'
 import type { Cell, Table } from './tables.js'
 
 const MOST_REASONS = 3
@@ -78,15 +71,25 @@ export function measuresTable({ cases, before, after }: NonNullable<Contrast['sh
   }
 }
 
-export function describeMove({ before, after, declined }: Move): string {
-  return `${describeTally(before)} → ${describeTally(after)}${declined ? ', a fall that stands out' : ''}`
+/** `show` makes the message of a check, which is the user's text, safe for a format. */
+export function describeMove(move: Move, show = (text: string): string => text): string {
+  const { crashes, declined, checks } = move
+  const notes = [
+    crashes.before !== crashes.after && `crashes or timeouts ${crashes.before} → ${crashes.after}`,
+    declined && 'more than chance',
+    ...checks.map((check) => `one check fell ${describeFall(check)}: ${show(brief(check.text, 100))}`),
+  ].filter(Boolean)
+  return describeFall(move) + (notes.length > 0 ? ` (${notes.join('; ')})` : '')
 }
 
 export function movesTable(moved: Move[]): Table {
   return {
     title: `Moved (${whole(moved.length)})`,
     columns: ['Case', 'Passed trials'],
-    rows: moved.map((move) => [{ raw: move.case_id }, describeMove(move)]),
+    rows: moved.map((move) => [
+      { raw: move.case_id },
+      move.checks.length > 0 ? { raw: describeMove(move) } : describeMove(move),
+    ]),
   }
 }
 
@@ -100,6 +103,11 @@ export function differenceRow({ what, case_id, path = case_id, before, after }: 
   if (path === undefined) return [what, { raw: `${before || '(none)'} → ${after || '(none)'}` }]
   if (before === null) return [`${what} added`, { raw: path }]
   return [`${what} ${after === null ? 'removed' : 'changed'}`, { raw: path }]
+}
+
+export function describeDifference({ what, path, before, after }: Difference): string {
+  if (path !== undefined) return path + (before === null ? ' (added)' : after === null ? ' (removed)' : '')
+  return what === 'engine settings' ? what : `${what} ${before || '(none)'} → ${after || '(none)'}`
 }
 
 export function differencesTable(differences: Difference[]): Table {
@@ -140,6 +148,13 @@ function suiteRow(contrast: Contrast): Cell[] {
     summarizeTest(exact_test),
     changes.join(', '),
   ]
+}
+
+/** For a table's cell. */
+export function summarizeTest(test: ExactTest | null): string {
+  if (!test) return '-'
+  if (test.difference === 0) return 'no change'
+  return `${hundredths(test.difference)} points, ${test.stands_out ? 'more than chance' : 'could be chance'}`
 }
 
 export function suiteTables(

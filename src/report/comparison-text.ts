@@ -1,6 +1,8 @@
 // A comparison for a terminal, and for a pull request comment.
+
 import type { Comparison } from '../results/compare/types.js'
 import { count, indent, oneLine, printable } from '../system/text.js'
+import { statisticsMarkdown } from './change.js'
 import { outlineOf, type Section } from './comparison-outline.js'
 import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
 import { alignedTable, markdownTable } from './tables.js'
@@ -9,10 +11,19 @@ import { alignedTable, markdownTable } from './tables.js'
 const SENTENCES = 1500
 const SMALLEST_TABLE = 600
 
-function sectionText({ suite, candidate, reference, verdict, notes, tables, gates }: Section): string[] {
+function sectionText({
+  suite,
+  candidate,
+  reference,
+  said,
+  statistics,
+  notes,
+  tables,
+  gates,
+}: Section): string[] {
   const heading = oneLine(`${suite ? `${suite}: ` : ''}${candidate} against ${reference}`)
   return [
-    [heading, ...[verdict, ...notes].map((line) => `  ${line}`)].join('\n'),
+    [heading, ...[said, ...statistics, ...notes].map((line) => `  ${line}`)].join('\n'),
     ...tables.map((table) => `${table.title}\n${indent(alignedTable(table), '  ')}`),
     gates.map(({ gate, passed, detail }) => oneLine(`${passed ? '✓' : '✗'} ${gate}: ${detail}`)).join('\n'),
   ]
@@ -28,14 +39,15 @@ export function comparisonText(comparison: Comparison): string {
 function sectionsMarkdown(sections: Section[], room: number): string[] {
   const tableCount = sections.flatMap(({ tables }) => tables).length
   const share = Math.max(SMALLEST_TABLE, (room - SENTENCES * sections.length) / (1 + tableCount))
-  return sections.map(({ suite, candidate, reference, verdict, notes, tables, gates }) =>
+  return sections.map(({ suite, candidate, reference, said, statistics, notes, tables, gates }) =>
     [
       `### ${suite ? `${inline(suite)}: ` : ''}${inline(candidate)} against ${inline(reference)}`,
-      [`**${verdict}**`, ...notes].join(' '),
       gates
         .map(({ gate, passed, detail }) => `- ${passed ? '✅' : '❌'} \`${gate}\`: ${inline(detail, 500)}`)
         .join('\n'),
+      [`**${said}**`, ...notes].join(' '),
       ...tables.map((table) => `#### ${table.title}\n\n${markdownTable(table, share)}`),
+      statisticsMarkdown({ statistics }),
     ]
       .filter(Boolean)
       .join('\n\n'),

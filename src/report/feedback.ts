@@ -1,12 +1,14 @@
 // feedback.md: what whoever edits the skill next needs to know of a run, or of all the suites of a repository.
+
 import * as v from 'valibot'
 import type { Repository, SuiteEntry } from '../results/repository/types.js'
 import { readCheckedFile } from '../results/store/checked-file.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { count } from '../system/text.js'
 import { faultsOf } from './causes.js'
+import { describeBaseline } from './change.js'
 import { describeCase, type FeedbackCase, listed } from './feedback-case.js'
-import { describeBaseline, describeCounts } from './figures.js'
+import { describeCounts } from './figures.js'
 import { fenced, inline } from './markdown-text.js'
 import { pairs } from './pairs.js'
 

@@ -2,23 +2,13 @@
 
 import type { Scores } from '../model/measure.js'
 import type { Usage } from '../model/recording.js'
-import { baselinePairs } from '../results/benchmark.js'
 import type { CaseRow } from '../results/case-result.js'
-import { movesOf, sampleOf } from '../results/compare/sample.js'
-import type { ExactTest } from '../results/exact/exact-test.js'
-import type { Tally } from '../results/exact/tails.js'
-import { stratumOf, trialsOf } from '../results/samples.js'
 import { spentIn, totalSpending } from '../results/spending.js'
-import type { PairedTest } from '../results/statistics.js'
 import type { Status } from '../results/store/attempt-record.js'
 import type { Decision, Reason, ResultHeader } from '../results/store/schema/result.js'
-import type { RunResults } from '../results/store/stored-run.js'
 import { tokensOf } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
-import { count, nameSome, withCommas } from '../system/text.js'
-
-/** With fewer, the paired test can find little, and saying so would only confuse. */
-const FEWEST_CASES_TO_GENERALIZE = 20
+import { count, withCommas } from '../system/text.js'
 
 /** Only all is 100%, and only none is 0%. */
 export function percent(rate: number | undefined): string {
@@ -139,85 +129,4 @@ export function describeTrialStats({
   return any === undefined || all === undefined
     ? rate
     : `${rate}, pass@${k} ${percent(any)}, pass^${k} ${percent(all)}`
-}
-
-export function describeTally({ passes, trials }: Tally): string {
-  return `${passes}/${trials}`
-}
-
-export function describeChance(p: number): string {
-  return p < 0.001 ? 'p < 0.001' : `p = ${p.toFixed(3)}`
-}
-
-const VERDICTS: Record<PairedTest['verdict'], string> = {
-  better: 'an improvement that stands out from noise',
-  worse: 'a decline that stands out from noise',
-  noise: 'which does not stand out from noise',
-}
-
-/** Follows "changed by". */
-export function describeExactTest({ cases, difference, interval, p, stands_out }: ExactTest): string {
-  const verdict = VERDICTS[stands_out ? (difference > 0 ? 'better' : 'worse') : 'noise']
-  const range = `95% interval ${interval.map(hundredths).join(' to ')}`
-  return `${hundredths(difference)} points over ${count(cases, 'case')}, ${verdict} (${range}, ${describeChance(p)})`
-}
-
-/** For a table's cell. */
-export function summarizeTest(test: ExactTest | null): string {
-  if (!test) return '-'
-  if (test.difference === 0) return 'no change'
-  return `${hundredths(test.difference)} points, ${test.stands_out ? 'stands out' : 'within noise'} (${describeChance(test.p)})`
-}
-
-/** The sentences that follow the exact test's. */
-export function testNotes(exact: ExactTest | null | undefined, paired?: PairedTest | null): string[] {
-  const notes: string[] = []
-  if (exact?.trials_to_settle)
-    notes.push(
-      `About ${whole(exact.trials_to_settle)} trials of each case, on both sides, would settle a difference of this size.`,
-    )
-  if (paired && paired.cases >= FEWEST_CASES_TO_GENERALIZE) {
-    const range = `95% interval ${paired.interval.map(hundredths).join(' to ')}, ${describeChance(paired.p_value)}`
-    notes.push(
-      `On other cases like these, expect ${hundredths(paired.difference)} points, ${VERDICTS[paired.verdict]} (${range}).`,
-    )
-  }
-  return notes
-}
-
-/** Makes the user's text safe for a format. */
-type Show = (text: string) => string
-
-/** With no skill nearly every case moves, so this is only for a baseline at a ref. */
-function describeMoves({ header, outcomes }: Pick<RunResults, 'header' | 'outcomes'>, show: Show): string[] {
-  if (header.against === undefined) return []
-  const moves = movesOf(sampleOf({ ...header, project: '' }, baselinePairs(outcomes))).map(
-    ({ case_id, before, after }) => `${show(case_id)} ${describeTally(before)} → ${describeTally(after)}`,
-  )
-  return moves.length > 0 ? [`Moved: ${nameSome(moves)}.`] : []
-}
-
-/** The skill against its baseline, or undefined for a run with no baseline. Reads no attempt. */
-export function describeBaseline(
-  { header, summary, outcomes }: Pick<RunResults, 'header' | 'summary' | 'outcomes'>,
-  show: Show = (text) => text,
-): string | undefined {
-  const { exact_test: test, paired_test } = summary
-  if (test === undefined) return undefined
-  const ref = header.against === undefined ? undefined : show(header.against)
-  const pairs = baselinePairs(outcomes)
-  const judged = pairs.filter((pair) => stratumOf(trialsOf(pair[0]), trialsOf(pair[1]))).length
-  const [errors, replayed] = [pairs.length - judged, judged - (test?.cases ?? 0)]
-  const leftOut = [
-    errors > 0 ? `; ${count(errors, 'case')} left out for an error` : '',
-    replayed > 0 ? `; ${count(replayed, 'case')} replayed, which is no new evidence` : '',
-  ].join('')
-  if (!test)
-    return `No case has a verdict of its own both with the skill and ${ref ? `at ${ref}` : 'without it'}${leftOut}.`
-  const subject = ref ? `Against ${ref}, the pass rate changed` : 'The skill changes the pass rate'
-  return [
-    `${subject} by ${describeExactTest(test)}${leftOut}.`,
-    ...testNotes(test, paired_test),
-    ...describeMoves({ header, outcomes }, show),
-  ].join(' ')
 }

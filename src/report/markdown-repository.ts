@@ -2,25 +2,25 @@
 
 import { isOwn, type Variant } from '../model/arm.js'
 import { baselineSamples, baselineTest } from '../results/compare/baseline.js'
-import { declineIn, movesOf, suiteName } from '../results/compare/sample.js'
+import { declineIn, movesOf } from '../results/compare/decline.js'
+import { differencesAtRef } from '../results/compare/evidence.js'
+import { suiteName } from '../results/compare/sample.js'
 import { changeOf } from '../results/exact/interval.js'
 import type { Repository } from '../results/repository/types.js'
-import { passRate } from '../results/samples.js'
+import { isScreened, passRate } from '../results/samples.js'
 import { spentIn } from '../results/spending.js'
 import { tokensOf } from '../results/summary.js'
 import { triggerSummary } from '../results/triggers.js'
 import { count } from '../system/text.js'
-import { describeMove } from './comparison-tables.js'
+import { answerOf, describeChanges, describeScreening, statisticsMarkdown } from './change.js'
+import { describeMove, summarizeTest } from './comparison-tables.js'
 import {
   describeCounts,
-  describeExactTest,
   describeSpent,
   dollars,
   notableReasons,
   percent,
   showMeasure,
-  summarizeTest,
-  testNotes,
   whole,
 } from './figures.js'
 import {
@@ -65,9 +65,9 @@ function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
 
 /** "the baseline" when the suites differ in theirs. */
 function baselineOf(suites: Suite[]): string {
-  const tested = suites.flatMap(({ run }) =>
-    run?.results.summary.exact_test === undefined ? [] : run.results,
-  )
+  const tested = suites
+    .flatMap(({ run }) => run?.results ?? [])
+    .filter(({ header, summary }) => header.against !== undefined || summary.exact_test !== undefined)
   const [ref, ...others] = new Set(tested.map(({ header }) => header.against))
   return ref === undefined || others.length > 0 ? 'the baseline' : inline(ref)
 }
@@ -79,14 +79,29 @@ function suitesTable(suites: Suite[], room: number): string {
   return markdownTable({ columns: inUse(titles), rows: rows.map(inUse) }, room)
 }
 
+/** Only the suites whose agent differs from the ref's, or has no baseline there. */
+function whatChanged(suites: Suite[], room: number): string {
+  const rows = suites.flatMap(({ run, ...suite }) => {
+    const header = run?.results.header
+    const missing = header?.no_baseline && `no baseline: ${inline(header.no_baseline.reason, 300)}`
+    const changes = header && differencesAtRef(header)?.[0] ? describeChanges(header, inline) : missing
+    return changes ? [[inline(suiteName(suite)), changes]] : []
+  })
+  return rows.length > 0
+    ? `### What changed\n\n${markdownTable({ columns: ['Suite', 'In its agent'], rows }, room)}`
+    : ''
+}
+
 function againstBaseline(suites: Suite[], room: number): [sentences: string, table: string] {
   const test = baselineTest(suites)
   const samples = baselineSamples(suites)
   const decline = declineIn(samples)
   const isDecided = suites.some(({ run }) => run?.results.header.fail_on_decline)
+  const answer = test && answerOf(`Against ${baselineOf(suites)}, the pass rate`, test)
+  const outcomes = suites.map(({ run }) => run?.results.outcomes ?? [])
   const sentences = [
-    test && `**Against ${baselineOf(suites)}, the pass rate changed by ${describeExactTest(test)}.**`,
-    ...testNotes(test),
+    answer && `**${answer.said}**`,
+    outcomes.some(isScreened) && describeScreening(outcomes, `on ${baselineOf(suites)}`),
     decline.found && !isDecided && inline(decline.found, 600),
   ]
   const rows = samples
@@ -94,9 +109,14 @@ function againstBaseline(suites: Suite[], room: number): [sentences: string, tab
       movesOf(sample, decline).map((move) => ({ ...move, suite: suiteName(sample.suite) })),
     )
     .sort((a, b) => changeOf(a) - changeOf(b))
-    .map((move) => [inline(move.suite), inline(move.case_id, 100), describeMove(move)])
+    .map((move) => [inline(move.suite), inline(move.case_id, 100), describeMove(move, inline)])
   const table = markdownTable({ columns: ['Suite', 'Case', 'Passed trials'], rows }, room)
-  return [sentences.filter(Boolean).join(' '), rows.length > 0 ? `### Cases that moved\n\n${table}` : '']
+  const blocks = [
+    rows.length > 0 && `### Cases that moved\n\n${table}`,
+    whatChanged(suites, room / 2),
+    answer && statisticsMarkdown(answer),
+  ]
+  return [sentences.filter(Boolean).join(' '), blocks.filter(Boolean).join('\n\n')]
 }
 
 function explanationsOf({ run, ...key }: Suite): Explanation[] {

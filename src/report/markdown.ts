@@ -8,9 +8,9 @@ import type { RunResults } from '../results/store/stored-run.js'
 import { triggerSummary } from '../results/triggers.js'
 import { formatProblem } from '../system/place.js'
 import { capitalized, count } from '../system/text.js'
+import { baselineAnswer, describeChanges, statisticsMarkdown } from './change.js'
 import { testName } from './failure.js'
 import {
-  describeBaseline,
   describeCounts,
   describeScores,
   describeSpent,
@@ -65,16 +65,19 @@ function opening(results: RunResults): string[] {
     flaky > 0 && `${whole(flaky)} flaky`,
     replayed > 0 && `${whole(replayed)} replayed`,
   ]
+  const [answer, changes] = [baselineAnswer(results, inline), describeChanges(header, inline)]
   const warnings = header.warnings
     .slice(0, MOST_WARNINGS)
     .map((warning) => `- ${inline(formatProblem('', warning), 300)}`)
   return [
     `## ${markOf(decision)} ${inline(header.skill_name)}: ${describeCounts(counts)}`,
     reasonList(decision),
+    changes ? `**What changed:** ${changes}.` : '',
+    answer?.said ?? '',
     header.mixed ? '**Some of its verdicts are from before an edit.**' : '',
     facts.filter(Boolean).join(' · '),
     triggerSummary(results)?.line ?? '',
-    describeBaseline(results, inline) ?? '',
+    answer ? statisticsMarkdown(answer) : '',
     warnings.length > 0
       ? `<details><summary>${count(header.warnings.length, 'warning')}</summary>\n\n${warnings.join('\n')}\n\n</details>`
       : '',

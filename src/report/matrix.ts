@@ -1,9 +1,11 @@
 // The table of a matrix: cases by label, then what each label came to.
+
 import type { MatrixColumn, MatrixTable } from '../results/repository/types.js'
 import type { Measures } from '../results/samples.js'
 import { count, indent, oneLine, printable } from '../system/text.js'
+import { summarizeTest } from './comparison-tables.js'
 import { brief } from './conversation.js'
-import { describeState, dollars, duration, percent, summarizeTest, whole } from './figures.js'
+import { describeState, dollars, duration, percent, whole } from './figures.js'
 import { inline } from './markdown-text.js'
 import { alignedTable, type Cell, markdownTable, type Table } from './tables.js'
 

@@ -3,7 +3,7 @@ import { BASELINE, isOwn, type Variant } from '../model/arm.js'
 import { agentMilliseconds, type CaseOutcome, type CaseResult } from './case-result.js'
 import { type ExactTest, exactTest } from './exact/exact-test.js'
 import type { Stratum } from './exact/tails.js'
-import { liveTrialsOf, rowsById, stratumOf, trialsOf } from './samples.js'
+import { isScreened, liveTrialsOf, rowsById, stratumOfTrials, trialsOf } from './samples.js'
 import { type PairedTest, pairedTest } from './statistics.js'
 import { type Expectation, expectationsOf, isGraded } from './store/attempt-record.js'
 import { type AssertionSummary, mean, summarizeAssertions, tokensOf } from './summary.js'
@@ -104,15 +104,20 @@ export function baselinePairs(outcomes: CaseOutcome[]): [baseline: CaseOutcome, 
 
 export function liveStrata(outcomes: CaseOutcome[]): Stratum[] {
   return baselinePairs(outcomes).flatMap(
-    ([before, after]) => stratumOf(liveTrialsOf(before), liveTrialsOf(after)) ?? [],
+    ([before, after]) => stratumOfTrials(liveTrialsOf(before), liveTrialsOf(after)) ?? [],
   )
 }
 
 export function summarizeRun(outcomes: CaseOutcome[]): RunSummary {
   const ran = outcomes.filter(({ status }) => status !== 'SKIP')
   const errors = new Set(ran.filter(({ status }) => status === 'ERROR').map(({ case_id }) => case_id)).size
-  if (ran.every(isOwn))
-    return { with_skill: spreadsOf(ran.filter(isGraded)), without_skill: null, delta: null, errors }
+  if (ran.every(isOwn) || isScreened(ran))
+    return {
+      with_skill: spreadsOf(ran.filter(isOwn).filter(isGraded)),
+      without_skill: null,
+      delta: null,
+      errors,
+    }
 
   const graded = baselinePairs(ran).filter((pair) => pair.every(isGraded))
   const [baseline, own] = [spreadsOf(graded.map(([row]) => row)), spreadsOf(graded.map(([, row]) => row))]

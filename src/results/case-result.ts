@@ -2,13 +2,17 @@
 
 import type { InferOutput } from 'valibot'
 import type { Assertion } from '../checks/assertion.js'
+import { isOwn } from '../model/arm.js'
 import { meanScores, type Scores } from '../model/measure.js'
 import { answeredTurns, finalReply, type Turn, totalUsage } from '../model/recording.js'
+import { shorten } from '../system/text.js'
 import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './store/attempt-record.js'
 import { attemptPath, type PlannedCase } from './store/run-folder.js'
 import type { ResultHeader, rowSchema } from './store/schema/result.js'
 import { sum, summarizeAssertions } from './summary.js'
 import { type TrialStats, trialStats } from './trial-stats.js'
+
+const LONGEST_FAILURE = 200
 
 /** The two added keys are written for other readers, and are not read back. */
 export type CaseRow = InferOutput<typeof rowSchema> &
@@ -88,6 +92,45 @@ export function scoresOf(trial: { status: Status; assertions: Assertion[] }): Sc
   return isGraded(trial) ? meanScores(trial.assertions.map(scoresOfCheck)) : undefined
 }
 
+/** Whether the agent's own call ended in an error. A simulated user that breaks leaves its turn with no message. */
+function hasCrashed({ turns }: AttemptRecord): true | undefined {
+  return turns.some(({ status, messages }) => status === 'error' && messages.length > 0) || undefined
+}
+
+/** Each check's result in each trial. Several checks can have one name, and are told apart by their order. */
+export function checksByTrial(
+  trials: Pick<AttemptRecord, 'status' | 'assertions'>[],
+): { text: string; results: (Assertion | undefined)[] }[] {
+  const checks = new Map<string, ReturnType<typeof checksByTrial>[number]>()
+  for (const [index, trial] of trials.entries()) {
+    const seen = new Map<string, number>()
+    for (const assertion of isGraded(trial) ? trial.assertions : []) {
+      const { text } = assertion
+      const place = seen.get(text) ?? 0
+      seen.set(text, place + 1)
+      const check = checks.get(`${place} ${text}`) ?? { text, results: trials.map(() => undefined) }
+      checks.set(`${place} ${text}`, check)
+      if (!assertion.skipped) check.results[index] = assertion
+    }
+  }
+  return [...checks.values()]
+}
+
+export function checksOfRow(trials: Parameters<typeof checksByTrial>[0]): CaseRow['checks'] {
+  return checksByTrial(trials).map(({ text, results }) => {
+    const failure = results.find((result) => result?.failures[0])?.failures[0]?.message
+    const letters = results.map((result) => (result ? (result.passed ? 'P' : 'F') : '-'))
+    return { text, trials: letters.join(''), failure: failure && shorten(failure, LONGEST_FAILURE) }
+  })
+}
+
+/** A row of a release that did not store crashes and checks by trial, with those from its attempts. */
+export function withTrialDetails(row: CaseRow, attempts: AttemptRecord[]): CaseRow {
+  const crashed = attempts.map(hasCrashed)
+  const trials = row.trials?.map((trial, index) => ({ ...trial, crashed: crashed[index] }))
+  return { ...row, trials, crashed: trials ? undefined : crashed[0], checks: checksOfRow(attempts) }
+}
+
 function trialResult(trial: AttemptRecord): TrialResult {
   const { pass_rate } = summarizeAssertions(trial)
   const { status, usage, replayed } = trial
@@ -98,6 +141,7 @@ function trialResult(trial: AttemptRecord): TrialResult {
     scores: scoresOf(trial),
     pass_rate,
     replayed,
+    crashed: hasCrashed(trial),
   }
 }
 
@@ -138,6 +182,7 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     trigger: planned.trigger,
     broken: planned.broken,
     tags: planned.tags,
+    screening: isOwn({ configuration: shown.variant }) ? planned.screening : undefined,
     duration_ms: sum(trials.map(agentMilliseconds)),
     turns: shown.turn_by_turn
       ? answered.length
@@ -153,6 +198,8 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     trials: trials.length > 1 ? trials.map(trialResult) : undefined,
     trial_stats: trials.length > 1 ? trialStats(trials) : undefined,
     replayed: trials.some(({ replayed }) => replayed) || undefined,
+    crashed: trials.length > 1 ? undefined : hasCrashed(shown),
+    checks: trials.length * planned.variants.length > 1 ? checksOfRow(trials) : undefined,
     grading: gradingOf(shown),
     evidence: attemptPath(planned, shown.variant, shown.trial),
     task_digest: shown.task_fingerprint?.slice(0, SHORT_DIGEST),

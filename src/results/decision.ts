@@ -2,7 +2,7 @@
 import { isOwn } from '../model/arm.js'
 import { count, nameSome, withCommas } from '../system/text.js'
 import { type CaseOutcome, isKnownFailure, isRed, type Verdicts } from './case-result.js'
-import { declineReason, untestedRed } from './compare/baseline.js'
+import { declineReason, describeUntested } from './compare/baseline.js'
 import { passRate } from './samples.js'
 import type { SuiteKey } from './store/run-folder.js'
 import type { Decision, Reason, ResultHeader } from './store/schema/result.js'
@@ -68,16 +68,13 @@ function neverExcused({ header, outcomes }: Verdicts): (Reason | false)[] {
   const own = outcomes.filter(isOwn)
   const required = own.filter((row) => row.required && row.status !== 'PASS' && !isKnownFailure(row))
   const broken = own.filter((row) => row.broken)
-  const untested = header.gate?.min_pass_rate === undefined ? untestedRed({ header, outcomes }) : []
+  const untested =
+    header.gate?.min_pass_rate === undefined ? describeUntested({ header, outcomes }) : undefined
   return [
     required.length > 0 &&
       failed('required', `${count(required.length, 'required case')} did not pass (${named(required)})`),
     broken.length > 0 && failed('loads', `${count(broken.length, 'case')} could not load (${named(broken)})`),
-    untested.length > 0 &&
-      failed(
-        'untested',
-        `--fail-on-decline cannot test ${count(untested.length, 'red case')} against a baseline (${named(untested)})`,
-      ),
+    untested !== undefined && failed('untested', untested),
   ]
 }
 

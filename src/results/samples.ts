@@ -4,7 +4,7 @@ import { OWN, type Variant } from '../model/arm.js'
 import { meansByName, measuresOf } from '../model/measure.js'
 import { totalUsage } from '../model/recording.js'
 import { type CaseRow, countStatus, isKnownFailure, type TrialResult } from './case-result.js'
-import type { Stratum, Tally } from './exact/tails.js'
+import { type Stratum, tallyOf } from './exact/tails.js'
 import { isGraded } from './store/attempt-record.js'
 import { mean, tokensOf } from './summary.js'
 import { passRateOf } from './trial-stats.js'
@@ -54,14 +54,22 @@ export function passRate(rows: Sampled[]): number | undefined {
   return shares.length > 0 ? mean(shares) : undefined
 }
 
-function tallyOf(trials: Pick<StoredTrial, 'status'>[]): Tally {
-  return { passes: countStatus(trials, 'PASS'), trials: trials.filter(isGraded).length }
+/** The agent's own crash or timeout is a trial that did not pass. Any other error says nothing about the agent. */
+export function lettersOf(trials: StoredTrial[]): string {
+  return trials
+    .map(({ status, crashed }) => (status === 'PASS' ? 'P' : status === 'FAIL' || crashed ? 'F' : '-'))
+    .join('')
 }
 
-/** Undefined when a side has no trial with a verdict. */
-export function stratumOf(earlier: StoredTrial[], later: StoredTrial[]): Stratum | undefined {
-  const [before, after] = [tallyOf(earlier), tallyOf(later)]
+/** Undefined when a side has no trial with a result. */
+export function stratumOfTrials(earlier: StoredTrial[], later: StoredTrial[]): Stratum | undefined {
+  const [before, after] = [tallyOf(lettersOf(earlier)), tallyOf(lettersOf(later))]
   return before.trials > 0 && after.trials > 0 ? { before, after } : undefined
+}
+
+/** Whether the run had `--trials auto`, so that its baseline has only the cases that the screening chose. */
+export function isScreened(rows: Pick<CaseRow, 'screening'>[]): boolean {
+  return rows.some(({ screening }) => screening !== undefined)
 }
 
 export function rowsById<Row extends Pick<CaseRow, 'case_id' | 'configuration'>>(

@@ -87,7 +87,7 @@ export abstract class AttemptRun {
       void findings.warnings.push({ at: trial.evalCase.at, ...problem })
     const order = {
       ...trial,
-      skills: context.skills[trial.variant],
+      skills: context.skills,
       masker: context.redactor.masker,
       warn,
       isNeeded,
@@ -161,6 +161,7 @@ export abstract class AttemptRun {
     const { findings } = this
     const { suite, fingerprints } = this.context
     const { evalCase, cancel } = this.trial
+    await this.trial.beforeGrading?.()
     const noteRetry = ({ message, at }: ExecutionError): void =>
       attempt.warn({ message: `a judge was run again: ${message}`, at })
     const judgeOnce = async (run: () => Promise<Judgement>, judge: Judge): Promise<Judgement> => {
@@ -199,7 +200,7 @@ export class LiveAttempt extends AttemptRun {
     const { evalCase, cancel } = trial
     const engine = await this.#ready()
     findings.startedAt = new Date()
-    const isNeeded = needsWorkspace(context.suite, evalCase, context.skills[trial.variant])
+    const isNeeded = needsWorkspace(context.suite, evalCase, context.skills)
     await this.inWorkspace(async (attempt) => {
       const deadline = startDeadline(evalCase.timeLimit)
       const watch = await this.prepare(attempt, engine, deadline)

@@ -11,7 +11,7 @@ import type { RecordingCache } from './replay/cache.js'
 import type { Recordings } from './replay/recordings.js'
 import type { Workspaces } from './workspaces.js'
 
-/** What the attempts of one run of a suite share. */
+/** What the attempts of one arm share. */
 export interface SuiteContext extends RunPlan {
   engines: Engines
   redactor: Redactor
@@ -19,11 +19,11 @@ export interface SuiteContext extends RunPlan {
   cache: RecordingCache
   recordings: Recordings
   workspaces: Workspaces
-  /** The baseline has none, or with `--against` those of a git ref. */
-  skills: Record<Variant, Skill[]>
+  /** What the arm's workspaces get. */
+  skills: Skill[]
 }
 
-/** One sample of one variant of a case. */
+/** One sample of one arm of a case. */
 export interface Trial {
   evalCase: Case
   variant: Variant
@@ -33,4 +33,6 @@ export interface Trial {
   cancel: AbortSignal
   inWorker: InWorker
   emit(stage: Stage): void
+  /** Settles when the user's check functions may be called. */
+  beforeGrading?(): Promise<void>
 }

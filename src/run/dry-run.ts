@@ -1,7 +1,6 @@
 // What a suite would start, in words.
 
 import { modelLabel } from '../agent/custom/variables.js'
-import { sum } from '../results/summary.js'
 import type { Case } from '../suite/case/types.js'
 import type { CommandTemplate } from '../suite/engine/custom/types.js'
 import { programOf } from '../suite/engine/reach.js'
@@ -13,7 +12,8 @@ import { isBroken, type Suite } from '../suite/types.js'
 import { isObject } from '../system/json.js'
 import { displayPath } from '../system/place.js'
 import { count, indent, quote } from '../system/text.js'
-import { countAttempts, isRunnable } from './manifest.js'
+import { whyNoPast } from './against/no-past.js'
+import { describeAttempts, isRunnable, rangeOfAttempts } from './manifest.js'
 import { Redactor } from './redact.js'
 
 function asWritten({ parts }: Template): string {
@@ -84,9 +84,17 @@ function startedBy(suite: Suite, evalCase: Case): string[] {
   ]
 }
 
+function describeBaseline({ variants, against, engine }: Suite): string[] {
+  if (!against) return variants.length > 1 ? ['baseline: no skill'] : []
+  const why = whyNoPast(engine)
+  if (why) return [`baseline: none, since ${why}`]
+  const setup = against.setup === undefined ? [] : [`set-up of the baseline: ${against.setup.trim()}`]
+  return [`baseline: the agent at ${against.value}`, ...setup]
+}
+
 export function describeDryRun(suite: Suite, cases: Suite['cases']): string {
   const redactor = new Redactor(suite)
-  const attempts = sum(cases.map((each) => countAttempts(suite, each)))
+  const attempts = describeAttempts(cases.map((each) => rangeOfAttempts(suite, each)))
   const casesOf = new Map<string, number>()
   for (const evalCase of cases.filter(isRunnable))
     for (const line of new Set(startedBy(suite, evalCase))) casesOf.set(line, (casesOf.get(line) ?? 0) + 1)
@@ -94,12 +102,10 @@ export function describeDryRun(suite: Suite, cases: Suite['cases']): string {
     `environment: ${suite.isolation?.type ?? 'none (this machine)'}`,
     ...suite.setupSteps.map(({ value }) => `set-up: ${value.trim()}`),
     `agent: ${describeEngine(suite, suite.engine)}`,
-    ...(suite.variants.length > 1
-      ? [`baseline: ${suite.against ? `the skill at ${suite.against.value}` : 'no skill'}`]
-      : []),
+    ...describeBaseline(suite),
     ...[...casesOf].map(([line, number]) => `${line} (${count(number, 'case')})`),
     ...cases.filter(isBroken).map(({ id, errors }) => redactor.loadErrors(`the case ${id}`, errors).message),
   ]
-  const heading = `${suite.name} (${displayPath(suite.projectRoot, suite.file)}): ${count(attempts, 'attempt')} for ${count(cases.length, 'case')}`
+  const heading = `${suite.name} (${displayPath(suite.projectRoot, suite.file)}): ${attempts} for ${count(cases.length, 'case')}`
   return redactor.text(`${heading}\n${indent(details.join('\n'), '  ')}`)
 }

@@ -1,6 +1,8 @@
 // What an attempt tells the run as it goes, for progress and budgets.
+
 import type { Variant } from '../model/arm.js'
 import type { Usage } from '../model/recording.js'
+import type { AttemptRecord } from '../results/store/attempt-record.js'
 
 export type Stage =
   | { type: 'started' }
@@ -8,4 +10,8 @@ export type Stage =
   /** `spent` is what the agent, the judges and the simulated user were paid for. A replayed agent costs nothing. */
   | { type: 'ended'; spent: Usage; replayed: boolean }
 
-export type AttemptEvent = Stage & { variant: Variant; trial: number }
+/** `recorded` ends a trial, after its retries. A trial that was skipped or taken up by --resume has only that event. */
+export type AttemptEvent = (Stage | { type: 'recorded'; record: AttemptRecord }) & {
+  variant: Variant
+  trial: number
+}

@@ -12,12 +12,10 @@ import {
   caseDependencies,
   type Dependencies,
   dotEnvFiles,
-  skillDependencies,
 } from '../suite/depends/dependencies.js'
 import { FileDigests, MOST_GUESSED_FILES, wasWrittenSince } from '../suite/depends/file-digests.js'
 import { type Part, Parts } from '../suite/depends/parts.js'
 import type { ModelJudge } from '../suite/grading/types.js'
-import type { Skill } from '../suite/skills/types.js'
 import type { Suite } from '../suite/types.js'
 import { type FileSet, findEmptyFolders } from '../system/globs.js'
 import type { Masker } from '../system/mask.js'
@@ -37,11 +35,11 @@ export class Fingerprints {
   /** A folder with too many files to read. While there is one, no two runs have the same fingerprint. */
   unreadFolder: string | undefined
 
-  /** `baselineSkills` are those of `--against`. */
+  /** `baseline` tells one agent at a git ref from another. */
   constructor(
     private readonly suite: Suite,
     private readonly masker: Masker,
-    private readonly baselineSkills: Skill[] = [],
+    private readonly baseline: unknown = [],
   ) {
     this.#parts = new Parts(suite)
   }
@@ -94,9 +92,7 @@ export class Fingerprints {
 
   async #digestVariant(variant: Variant): Promise<string> {
     const installed = this.suite.skills.map(({ name, target, files }) => [name, target, files.include])
-    const baseline = await this.#contentsOf(
-      skillDependencies(variant === BASELINE ? this.baselineSkills : []),
-    )
+    const baseline = variant === BASELINE ? this.baseline : []
     return digestOf(variant, await this.agent(), installed, baseline, this.unreadFolder && randomUUID())
   }
 

@@ -1,22 +1,50 @@
 // What a run sets out to do.
 
 import { modelLabel } from '../agent/custom/variables.js'
-import { OWN } from '../model/arm.js'
+import { OWN, type Variant } from '../model/arm.js'
 import { FORMAT_VERSION } from '../results/store/attempt-record.js'
 import { type Manifest, type PlannedCase, RUN_FILES, type SuiteKey } from '../results/store/run-folder.js'
+import { sum } from '../results/summary.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
 import { isBroken, type Suite, type SuiteIdentity, variantsOf } from '../suite/types.js'
 import { NameClaims } from '../system/names.js'
 import { relativePath } from '../system/place.js'
+import { count, withCommas } from '../system/text.js'
+import { whyNoPast } from './against/no-past.js'
+import { MOST_TEST_TRIALS, SCREENING_TRIALS } from './auto-trials.js'
 import type { RunPlan } from './plan.js'
 import type { Redactor } from './redact.js'
+
+/** What a run's manifest says of its baseline. */
+export type BaselineMarks = Pick<Manifest, 'against' | 'at_ref' | 'no_baseline' | 'blind_baseline'>
 
 export function isRunnable(evalCase: Case | BrokenCase): evalCase is Case {
   return !isBroken(evalCase) && !evalCase.skip
 }
 
-export function countAttempts(suite: Suite, evalCase: Case | BrokenCase): number {
-  return isRunnable(evalCase) ? variantsOf(suite, evalCase).length * evalCase.trials : 0
+/** The least and the most attempts of a case, without retries. They differ only under `--trials auto`. */
+export function rangeOfAttempts(suite: Suite, evalCase: Case | BrokenCase): [least: number, most: number] {
+  if (!isRunnable(evalCase)) return [0, 0]
+  const arms = suite.against && whyNoPast(suite.engine) ? 1 : variantsOf(suite, evalCase).length
+  if (evalCase.trials !== 'auto') return [arms * evalCase.trials, arms * evalCase.trials]
+  const isTested = arms > 1 && evalCase.knownFailure === undefined
+  return isTested ? [SCREENING_TRIALS, SCREENING_TRIALS + 2 * MOST_TEST_TRIALS] : [1, SCREENING_TRIALS]
+}
+
+/** Such as "12 attempts" or "40 to 360 attempts". */
+export function describeAttempts(ranges: [least: number, most: number][]): string {
+  const [least = 0, most = 0] = [0, 1].map((end) => sum(ranges.map((range) => Number(range[end]))))
+  return `${least < most ? `${withCommas(least)} to ` : ''}${count(most, 'attempt')}`
+}
+
+function planTrials(
+  suite: Suite,
+  evalCase: Case,
+  marks: BaselineMarks,
+): Pick<PlannedCase, 'variants' | 'trials' | 'screening'> {
+  const variants: Variant[] = marks.no_baseline ? [OWN] : variantsOf(suite, evalCase)
+  if (evalCase.trials !== 'auto') return { variants, trials: evalCase.trials }
+  return { variants, trials: SCREENING_TRIALS + MOST_TEST_TRIALS, screening: 0 }
 }
 
 export function suiteKey({ name, file, projectRoot, label }: SuiteIdentity, project: string): SuiteKey {
@@ -28,6 +56,7 @@ export function planRun(
   redactor: Redactor,
   selected: ReadonlySet<string>,
   runId: string,
+  marks: BaselineMarks = {},
 ): Manifest {
   // Every case claims its folder, so that a case has the same one whichever others are selected.
   const folders = new NameClaims(RUN_FILES)
@@ -38,8 +67,7 @@ export function planRun(
       tags: evalCase.tags.length > 0 ? evalCase.tags : undefined,
       ...(isRunnable(evalCase)
         ? {
-            variants: variantsOf(suite, evalCase),
-            trials: evalCase.trials,
+            ...planTrials(suite, evalCase, marks),
             min_pass_rate: evalCase.minPassRate,
             known_failure: redactor.text(evalCase.knownFailure),
             required: evalCase.required || undefined,
@@ -53,7 +81,7 @@ export function planRun(
     ...suiteKey(suite, project),
     labels: suite.labels,
     run_id: runId,
-    against: suite.against?.value,
+    ...marks,
     gate: suite.gate && { min_pass_rate: suite.gate.minPassRate },
     fail_on_decline: options.failOnDecline || undefined,
     awaits_merge: awaitsMerge || undefined,

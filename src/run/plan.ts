@@ -1,5 +1,6 @@
 import type { Options } from '../options/options.js'
 import type { OutputLocation } from '../results/store/run-folder.js'
+import type { LoadRequest } from '../suite/context.js'
 import type { Suite } from '../suite/types.js'
 
 /** Everything needed to run a suite. */
@@ -8,6 +9,8 @@ export interface RunPlan {
   /** The name of the Vitest project. */
   project: string
   options: Options
+  /** What the suite was loaded for, with which it is loaded again at a git ref. */
+  request: LoadRequest
   output: OutputLocation
   /** The private temporary folder of the whole run. */
   scratch: string

@@ -4,7 +4,7 @@ import type { Options } from '../options/options.js'
 import { DEFAULT_OUTPUT, type OutputLocation } from '../results/store/run-folder.js'
 import type { LoadRequest } from '../suite/context.js'
 
-const PATH_OPTIONS = ['outputDir', 'engineConfig', 'judgeEngineConfig'] as const
+const PATH_OPTIONS = ['outputDir', 'eventLog', 'engineConfig', 'judgeEngineConfig'] as const
 
 export function withAbsolutePaths(options: Options, base: string): Options {
   const paths = PATH_OPTIONS.flatMap((name) => (options[name] ? [[name, resolve(base, options[name])]] : []))
@@ -35,6 +35,10 @@ export function loadRequest(
     projectRoot,
     options,
     env,
-    outputs: [outputLocation({ projectRoot, options }).folder, ...otherOutputs],
+    outputs: [
+      outputLocation({ projectRoot, options }).folder,
+      ...(options.eventLog ? [options.eventLog] : []),
+      ...otherOutputs,
+    ],
   }
 }

@@ -7,7 +7,7 @@ import { type Manifest, type PlannedCase, RUN_FILES } from '../results/store/run
 import { StoredFileError } from '../results/store/stored-file.js'
 import { openRun, type RunResults, readResultHeader } from '../results/store/stored-run.js'
 import { isBroken, type Suite } from '../suite/types.js'
-import { UsageError } from '../system/errors.js'
+import { ExecutionError, UsageError } from '../system/errors.js'
 import { NameClaims } from '../system/names.js'
 import { displayPath } from '../system/place.js'
 import { count, nameSome } from '../system/text.js'
@@ -77,13 +77,28 @@ export function findResumable(history: History): Resumable | undefined {
 function requireSameAgent(suite: Suite, { folder, manifest }: EarlierRun): void {
   const label = (engine: string, model: string, ref?: string): string =>
     [engine, model && `with ${model}`, ref && `against ${ref}`].filter(Boolean).join(' ')
-  const before = label(manifest.engine_name, manifest.model_name, manifest.against)
+  const before = label(
+    manifest.engine_name,
+    manifest.model_name,
+    manifest.against ?? manifest.no_baseline?.ref,
+  )
   const model = new Redactor(suite).text(modelLabel(suite.engine.connection))
   const now = label(suite.engine.name, model, suite.against?.value)
   if (before === now) return
   throw new UsageError(
     `${folder} cannot be resumed: it ran ${before}, and this is ${now}. Give the options that it had, or leave out --resume`,
   )
+}
+
+/** The rows of a run's baseline must all be of one commit. */
+export function requireSameBaseline({ folder, manifest }: EarlierRun, today: Manifest): void {
+  const { against, at_ref } = manifest
+  const hasMoved = at_ref !== undefined && at_ref.commit !== today.at_ref?.commit
+  if (against === undefined || !(hasMoved || today.no_baseline)) return
+  const why = today.no_baseline ? `cannot be had now: ${today.no_baseline.reason}` : 'is another commit now'
+  throw new ExecutionError(`${folder} cannot be resumed, since ${against} ${why}. Leave out --resume`, {
+    kind: 'permanent',
+  })
 }
 
 /** A stored verdict would hide that its case no longer loads. */

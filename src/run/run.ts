@@ -30,7 +30,11 @@ export class Run {
     }
   }
 
-  constructor({ concurrency = Infinity }: Pick<Options, 'concurrency'>) {
+  /** `suites` is how many it has. */
+  constructor(
+    { concurrency = Infinity }: Pick<Options, 'concurrency'>,
+    readonly suites = 1,
+  ) {
     this.#slots = new Semaphore(concurrency)
     process.once('exit', this.#removeAtExit)
   }

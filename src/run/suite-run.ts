@@ -1,34 +1,43 @@
-// One run of one suite: its folder, its engines and its limit on attempts in flight.
+// One run of one suite: its folder, its trials and its limit on attempts in flight.
 
-import { dirname, join } from 'node:path'
-import { Engines } from '../agent/engines.js'
+import { join } from 'node:path'
 import { BASELINE, OWN, type Variant } from '../model/arm.js'
 import { formatsIn, writeReports } from '../report/formats.js'
-import { type CaseResult, foldTrials } from '../results/case-result.js'
+import { type CaseResult, type CaseRow, foldTrials, isRed } from '../results/case-result.js'
+import { testedCaseOf } from '../results/compare/sample.js'
+import { levelOfSuite } from '../results/exact/falls.js'
 import { type AttemptRecord, storeAttempt } from '../results/store/attempt-record.js'
-import { attemptPath, createIteration, type Manifest, type PlannedCase } from '../results/store/run-folder.js'
+import {
+  attemptPath,
+  createIteration,
+  type Manifest,
+  type PlannedCase,
+  trialCount,
+} from '../results/store/run-folder.js'
 import { beginRun, RunWriter } from '../results/store/run-writer.js'
 import { keepSkillTexts } from '../results/store/skill-texts.js'
 import { openRun, type RunResults, readAttempt } from '../results/store/stored-run.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
-import type { Skill } from '../suite/skills/types.js'
+import { variantsOf } from '../suite/types.js'
 import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
 import { count } from '../system/text.js'
-import type { OldSkills } from './against.js'
+import { Arms, type Baseline, findBaseline } from './arms.js'
+import { AutoTrials } from './auto-trials.js'
 import type { SuiteContext, Trial } from './context.js'
 import type { AttemptEvent, Stage } from './events.js'
-import { Fingerprints } from './fingerprint.js'
 import { isRunnable, planRun } from './manifest.js'
 import type { RunPlan } from './plan.js'
 import { type Unattempted, unattemptedRecord } from './record.js'
-import { Redactor } from './redact.js'
-import { RecordingCache } from './replay/cache.js'
-import { markEditedDuringRun, Recordings } from './replay/recordings.js'
-import { findResumable, type Resumable, setAsideInterrupted, withAddedCases } from './resume.js'
+import { markEditedDuringRun } from './replay/recordings.js'
+import {
+  findResumable,
+  type Resumable,
+  requireSameBaseline,
+  setAsideInterrupted,
+  withAddedCases,
+} from './resume.js'
 import type { Run } from './run.js'
-import { runTrial } from './trial.js'
-import { Workspaces } from './workspaces.js'
 import { lockRun } from './writer-lock.js'
 
 export interface CaseVariants {
@@ -42,19 +51,8 @@ interface Hooks extends Pick<Trial, 'cancel' | 'inWorker'> {
 
 type Position = Pick<Trial, 'variant' | 'trial' | 'folder'>
 
-function createContext(plan: RunPlan, redactor: Redactor, folder: string, baseline: Skill[]): SuiteContext {
-  const { suite } = plan
-  return {
-    ...plan,
-    redactor,
-    skills: { [OWN]: suite.skills, [BASELINE]: baseline },
-    engines: new Engines(suite),
-    fingerprints: new Fingerprints(suite, redactor.masker, baseline),
-    cache: new RecordingCache(dirname(folder)),
-    recordings: new Recordings(plan, folder),
-    workspaces: new Workspaces(suite),
-  }
-}
+const isFixedAndTested = ({ screening, variants }: PlannedCase): boolean =>
+  screening === undefined && variants.length > 1
 
 export class SuiteRun {
   readonly folder: string
@@ -66,45 +64,53 @@ export class SuiteRun {
   readonly #resumed: Resumable | undefined
   readonly #outdated = new Set<string>()
   readonly #writer: RunWriter
-  readonly #warnings: Problem[]
+  readonly #arms: Arms
+  readonly #autoTrials: AutoTrials
   readonly #unlock: (() => void) | undefined
 
   /** `selected` has the ids of the cases that will run. A resumed run keeps the plan that it began with. */
-  static async open(run: Run, plan: RunPlan, selected: ReadonlySet<string>): Promise<SuiteRun> {
-    const { suite, scratch } = plan
-    const baseline =
-      suite.against && (await (await import('./against.js')).skillsAt(suite, suite.against, scratch))
-    return new SuiteRun(run, plan, selected, baseline)
+  static async open(
+    run: Run,
+    plan: RunPlan,
+    selected: ReadonlySet<string>,
+    cancel: AbortSignal,
+  ): Promise<SuiteRun> {
+    return new SuiteRun(run, plan, selected, await findBaseline(plan, cancel))
   }
 
   private constructor(
     private readonly run: Run,
     plan: RunPlan,
     selected: ReadonlySet<string>,
-    baseline: OldSkills = { skills: [], warnings: [] },
+    baseline: Baseline,
   ) {
-    const redactor = new Redactor(plan.suite)
+    const { redactor } = baseline
     this.#resumed = plan.options.resume ? findResumable(plan) : undefined
-    const planned = planRun(plan, redactor, selected, run.id)
-    const { variants, skills } = plan.suite
-    if (variants.length > 1 && (skills.length === 0 || baseline.hasNewAgent)) planned.blind_baseline = true
+    const planned = planRun(plan, redactor, selected, run.id, baseline.marks)
+    if (this.#resumed) requireSameBaseline(this.#resumed, planned)
     this.manifest = this.#resumed ? withAddedCases(this.#resumed.manifest, planned) : planned
-    this.#warnings = baseline.warnings.map((warning) => redactor.problem(warning))
     this.folder = this.#resumed?.folder ?? createIteration(plan.output, this.manifest)
     if (!this.#resumed?.finished) this.#unlock = lockRun(this.folder)
     if (!this.#resumed) beginRun(this.folder, this.manifest)
-    this.#context = createContext(plan, redactor, this.folder, baseline.skills)
+    this.#arms = new Arms(plan, this.folder, baseline)
+    this.#context = this.#arms.own
     this.#writer = new RunWriter(this.folder, this.manifest)
     this.#slots = new Semaphore(plan.suite.parallelism)
     this.#planned = new Map(this.manifest.cases.map((planned) => [planned.id, planned]))
+    const auto = planned.cases.filter(({ id }) => this.#planned.get(id)?.screening !== undefined)
+    // A fall ends the trials early only if the run's own test is sure to find it too, and so is over the same cases.
+    const seesAll = !plan.options.shard && !plan.awaitsMerge && !this.manifest.cases.some(isFixedAndTested)
+    this.#autoTrials = new AutoTrials(auto.length, seesAll ? levelOfSuite(run.suites) : 0)
+  }
+
+  #position(planned: PlannedCase, variant: Variant, trial: number): Position {
+    return { variant, trial, folder: join(this.folder, attemptPath(planned, variant, trial)) }
   }
 
   #positions(planned: PlannedCase, variant: Variant): Position[] {
-    return Array.from({ length: planned.trials }, (_, index) => ({
-      variant,
-      trial: index + 1,
-      folder: join(this.folder, attemptPath(planned, variant, index + 1)),
-    }))
+    return Array.from({ length: trialCount(planned, variant) }, (_, index) =>
+      this.#position(planned, variant, index + 1),
+    )
   }
 
   /** The attempt that ended before the run was resumed. Without one, its place is cleared for a new attempt. */
@@ -135,7 +141,7 @@ export class SuiteRun {
     return record
   }
 
-  async #runTrial(evalCase: Case | BrokenCase, position: Position, hooks: Hooks): Promise<AttemptRecord> {
+  async #findRecord(evalCase: Case | BrokenCase, position: Position, hooks: Hooks): Promise<AttemptRecord> {
     const stored = this.#takeUp(position)
     if (stored) return this.#report(evalCase, stored)
     if (!isRunnable(evalCase)) return this.#leaveOut(evalCase, position)
@@ -144,26 +150,63 @@ export class SuiteRun {
       if (stage.type === 'ended') this.run.budget.add(stage.spent, stage.replayed)
       onEvent({ ...stage, variant: position.variant, trial: position.trial })
     }
-    const running = runTrial(this.#context, { ...position, evalCase, cancel, inWorker, emit }, (attempt) =>
+    const running = this.#arms.runTrial({ ...position, evalCase, cancel, inWorker, emit }, (attempt) =>
       this.#slots.run(() => this.run.admit(this.#context.options, attempt)),
     )
     this.#inFlight.add(running)
     return running.finally(() => this.#inFlight.delete(running))
   }
 
+  async #runTrial(evalCase: Case | BrokenCase, position: Position, hooks: Hooks): Promise<AttemptRecord> {
+    const record = await this.#findRecord(evalCase, position, hooks)
+    hooks.onEvent({ type: 'recorded', record, variant: position.variant, trial: position.trial })
+    return record
+  }
+
+  /** Gives each arm's trials. The arms take turns, so that a provider's bad minute falls on both. */
+  #runFixed(evalCase: Case | BrokenCase, planned: PlannedCase, hooks: Hooks): Promise<AttemptRecord[][]> {
+    const trials = planned.variants.map((): Promise<AttemptRecord>[] => [])
+    const positions = planned.variants.flatMap((variant) => this.#positions(planned, variant))
+    for (const position of positions.sort((a, b) => a.trial - b.trial))
+      trials[planned.variants.indexOf(position.variant)]?.push(this.#runTrial(evalCase, position, hooks))
+    return Promise.all(trials.map((each) => Promise.all(each)))
+  }
+
+  /** Gives each arm's trials, and writes into the plan how many there were. */
+  async #runAuto(
+    evalCase: Case | BrokenCase,
+    planned: PlannedCase,
+    hooks: Hooks,
+  ): Promise<AttemptRecord[][]> {
+    const { suite } = this.#context
+    const rowOf = (trials: AttemptRecord[]): CaseRow => foldTrials({ ...planned, screening: 0 }, trials).row
+    const hasBaseline =
+      !this.manifest.blind_baseline && isRunnable(evalCase) && variantsOf(suite, evalCase).length > 1
+    const { screening, before, after } = await this.#autoTrials.run<AttemptRecord>({
+      run: (variant, trial) => this.#runTrial(evalCase, this.#position(planned, variant, trial), hooks),
+      // An error does not tell whether a known failure still fails.
+      passed: ({ status }) =>
+        status === 'PASS' || (status === 'ERROR' && planned.known_failure !== undefined),
+      isTestable: (last) => hasBaseline && isRed(rowOf([last])),
+      sample: (before, after) => testedCaseOf(rowOf(before), rowOf(after)),
+    })
+    planned.screening = screening.length
+    planned.trials = screening.length + after.length
+    planned.variants = before.length > 0 ? [OWN, BASELINE] : [OWN]
+    return [[...screening, ...after], before].slice(0, planned.variants.length)
+  }
+
   /** Rejects when the run is cancelled, or when the results cannot be stored. */
   async runCase(evalCase: Case | BrokenCase, hooks: Hooks): Promise<CaseVariants> {
     const planned = this.#planned.get(evalCase.id)
     if (!planned) throw new Error(`the case ${evalCase.id} is not part of ${this.folder}`)
-    const [result, baseline] = await Promise.all(
-      planned.variants.map(async (variant) => {
-        const trials = this.#positions(planned, variant).map((each) => this.#runTrial(evalCase, each, hooks))
-        const folded = foldTrials(planned, await Promise.all(trials))
-        if (!this.#resumed?.finished) this.#writer.add(folded)
-        return folded
-      }),
-    )
-    return { result: result as CaseResult, baseline }
+    const isFinished = this.#resumed?.finished
+    const arms = await (planned.screening === undefined || isFinished
+      ? this.#runFixed(evalCase, planned, hooks)
+      : this.#runAuto(evalCase, planned, hooks))
+    const results = arms.map((trials) => foldTrials(planned, trials))
+    if (!isFinished) for (const result of results) this.#writer.add(result)
+    return { result: results[0] as CaseResult, baseline: results[1] }
   }
 
   /** A case that has left the suite can never run, and would keep a resumed run incomplete for ever. */
@@ -215,16 +258,16 @@ export class SuiteRun {
         this.#addFormats()
       }
       await this.#identifyAgent()
-      this.#warnings.push(...(await markEditedDuringRun(this.#context, this.folder, this.manifest)))
+      const warnings = await markEditedDuringRun(this.#context, this.folder, this.manifest)
       const { suite, redactor } = this.#context
       keepSkillTexts(this.folder, this.manifest, suite.skillRoot, redactor.masker)
-      const results = this.#writer.finish([...this.#warnings, ...this.#outdatedWarnings()])
+      const results = this.#writer.finish([...warnings, ...this.#outdatedWarnings()])
       await writeReports(this.folder, this.manifest.formats, results)
       this.#context.cache.prune()
       return results
     } finally {
       this.#unlock?.()
-      await this.#context.workspaces.close()
+      await this.#arms.close()
     }
   }
 }

@@ -1,4 +1,5 @@
 // The temporary things that an attempt owns, from their making to their removal.
+
 import { existsSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname } from 'node:path'
@@ -6,6 +7,7 @@ import { providerOf, withHome } from '../environment/provider.js'
 import type { Provider } from '../environment/types.js'
 import type { Variant } from '../model/arm.js'
 import type { Case } from '../suite/case/types.js'
+import type { McpServer } from '../suite/engine/types.js'
 import { VARIANT_VARIABLE } from '../suite/template/parse.js'
 import type { Suite } from '../suite/types.js'
 import { ExecutionError } from '../system/errors.js'
@@ -16,7 +18,7 @@ import { withoutRepository } from '../workspace/git.js'
 import { SkillInstaller } from '../workspace/skills.js'
 import type { RunPlan } from './plan.js'
 
-interface Order extends Pick<Attempt, 'variant' | 'skills' | 'masker' | 'inWorker' | 'warn'> {
+interface Order extends Pick<Attempt, 'skills' | 'masker' | 'inWorker' | 'warn'> {
   evalCase: Case
   /** Whether any stage needs the workspace. */
   isNeeded: boolean
@@ -28,21 +30,26 @@ function checkDisk(scratch: string): void {
   if (isDiskFull(scratch)) throw new ExecutionError(`the disk is full (no space left in ${tmpdir()})`)
 }
 
-/** What the attempts of one run of a suite share to get their workspaces and environments. */
+/** What the attempts of one arm share to get their workspaces and environments. */
 export class Workspaces {
   readonly #installer: SkillInstaller
   readonly #env: Record<string, string>
   #provider: Promise<Provider> | undefined
 
-  constructor(private readonly suite: Suite) {
+  /** `variant` is what the arm's agent is told, and `serversFor` gives the MCP servers that it has for a case's. */
+  constructor(
+    private readonly suite: Suite,
+    private readonly variant: Variant,
+    private readonly serversFor = (servers: McpServer[]): McpServer[] => servers,
+  ) {
     this.#installer = new SkillInstaller(suite.isolation?.imposed ? suite.isolation.bounds : undefined)
     this.#env = withoutRepository(suite.env)
   }
 
-  #variablesOf(variant: Variant, folders: AttemptFolders): Record<string, string> {
+  #variablesOf(folders: AttemptFolders): Record<string, string> {
     const { hasOwnHome, isolation, declaredEnv } = this.suite
     const { workspace } = folders
-    const env = { ...this.#env, [VARIANT_VARIABLE]: variant, PWD: workspace }
+    const env = { ...this.#env, [VARIANT_VARIABLE]: this.variant, PWD: workspace }
     if (isolation) return env
     // Git would otherwise find, and commit to, a repository that holds the temporary folder.
     Object.assign(env, { GIT_CEILING_DIRECTORIES: dirname(workspace) })
@@ -52,15 +59,16 @@ export class Workspaces {
   /** Calls `work` with a new attempt, and then removes what that owned. Throws when the environment cannot be provided. */
   async use(
     { suite, options, scratch }: RunPlan,
-    { evalCase, variant, skills, masker, inWorker, warn, isNeeded }: Order,
+    { evalCase, skills, masker, inWorker, warn, isNeeded }: Order,
     work: (attempt: Attempt) => Promise<void>,
   ): Promise<void> {
-    this.#provider ??= providerOf(suite)
+    this.#provider ??= providerOf(this.suite)
     const provider = await this.#provider
     const plan = options.noDelete ? 'kept' : isNeeded ? 'made' : 'named'
     const folders = new AttemptFolders(scratch, plan)
-    const variables = (): Record<string, string> => this.#variablesOf(variant, folders)
-    const servers = evalCase.mcpServers.flatMap(({ source }) =>
+    const variables = (): Record<string, string> => this.#variablesOf(folders)
+    const mcpServers = this.serversFor(evalCase.mcpServers)
+    const servers = mcpServers.flatMap(({ source }) =>
       source.kind === 'stdio' ? [source.command, ...source.args] : [],
     )
     const environment = provider.open({ folders, servers, keep: options.noDelete, warn })
@@ -68,9 +76,9 @@ export class Workspaces {
     const attempt: Attempt = {
       suite,
       caseId: evalCase.id,
-      variant,
+      variant: this.variant,
       maxTurns: evalCase.maxTurns,
-      mcpServers: evalCase.mcpServers,
+      mcpServers,
       skills,
       installer: this.#installer,
       workspace: folders.workspace,

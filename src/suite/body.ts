@@ -1,7 +1,8 @@
 // Turns an eval file's keys into a suite's settings and cases, with every default and option applied.
+
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Located } from '../system/place.js'
+import { BASELINE, OWN, type Variant } from '../model/arm.js'
 import { NOT_UTF8 } from '../system/utf8.js'
 import { loadCases } from './case/all.js'
 import { type CaseDefaults, loadServersFor } from './case/load.js'
@@ -22,7 +23,7 @@ import type { EngineYaml } from './schema/engine.js'
 import { type SuiteYaml, suiteSchema } from './schema/suite.js'
 import { defaultSkills, loadSkills, warnOfSharedFolders } from './skills/load.js'
 import type { Skill } from './skills/types.js'
-import type { Suite, SuiteIdentity, Variant } from './types.js'
+import { type Against, isBroken, type Suite, type SuiteIdentity } from './types.js'
 import { startOfFile } from './yaml/document.js'
 import { Value } from './yaml/value.js'
 
@@ -84,9 +85,25 @@ function loadCaseDefaults(
   }
 }
 
-function loadAgainst({ options }: LoadContext, source: Value<SuiteYaml>): Located<string> | undefined {
-  if (options.against) return { value: options.against, at: source.at }
-  return options.baseline === false ? undefined : source.get('benchmark')?.get('against')?.located()
+function loadAgainst({ options }: LoadContext, source: Value<SuiteYaml>): Against | undefined {
+  const written = options.baseline === false ? undefined : source.get('benchmark')?.get('against')?.located()
+  const ref = options.against ? { value: options.against, at: source.at } : written
+  return ref && { ...ref, setup: source.value.benchmark?.setup }
+}
+
+/** Under --fail-on-decline a missing baseline is reported when the run starts. */
+function refuseAutoTrials(
+  { options, diagnostics }: LoadContext,
+  source: Value<SuiteYaml>,
+  cases: Suite['cases'],
+): void {
+  const first = cases.find((each) => !isBroken(each) && each.trials === 'auto')
+  if (!first || options.failOnDecline) return
+  const written = source.get('cases')?.get('defaults')?.get('trials')
+  const [name, at] = options.trials
+    ? ['--trials auto', source.at]
+    : ['trials: auto', written?.value === 'auto' ? written.at : first.at]
+  diagnostics.error(at, `${name} needs a baseline to test against: add --against REF, or give a number`)
 }
 
 function loadVariants(
@@ -96,17 +113,18 @@ function loadVariants(
   engine?: EngineConfig,
 ): Variant[] {
   const enabled = source.get('benchmark')?.get('enabled')
-  if (!loadAgainst(context, source) && !(context.options.baseline ?? enabled?.value)) return ['with_skill']
+  const against = loadAgainst(context, source)
+  if (!against && !(context.options.baseline ?? enabled?.value)) return [OWN]
   const warn = (why: string): void =>
     context.diagnostics.warn(enabled?.at ?? source.at, `the baseline compares nothing: ${why}`)
-  if (skills.length === 0) warn('the suite has no skill')
+  if (!against && skills.length === 0) warn('the suite has no skill')
   const { type = 'none', agent_home: home } = (source.value.environment ?? {}) as Record<string, unknown>
   const seesHome = (context.options.environment ?? type) === 'none' && home !== 'temporary'
   for (const folder of engine && seesHome ? homeSkillDirs(engine) : []) {
     const installed = skills.map(({ name }) => join(homeOf(context), folder, name)).filter(existsSync)
     for (const path of installed) warn(`${engine?.name} also finds the skill in ${path}`)
   }
-  return ['with_skill', 'without_skill']
+  return [OWN, BASELINE]
 }
 
 /** `judging` is the engine that judges where a model judge names none, if that is not the file's `engine`. */
@@ -134,6 +152,8 @@ export async function loadSuiteBody(
     )
   if (engine) warnOfSharedFolders(context, skills, engine.kind !== 'custom' || takesMcpServers(engine))
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
+  const variants = loadVariants(context, source, skills, engine)
+  if (variants.length === 1) refuseAutoTrials(context, source, loaded.cases)
   const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate
   return {
     ...loaded,
@@ -148,7 +168,7 @@ export async function loadSuiteBody(
     simulator,
     parallelism: options.parallelism ?? cases?.parallelism ?? options.concurrency ?? 1,
     retry: { maxRetries, on: retryOn.length > 0 ? retryOn : ['timeout', 'error'] },
-    variants: loadVariants(context, source, skills, engine),
+    variants,
     against: loadAgainst(context, source),
     gate: minPassRate === undefined ? undefined : { minPassRate },
     formats: options.format ?? report?.formats ?? ['json'],

@@ -1,5 +1,6 @@
 // A suite as it will run: plain data, with every default and override applied.
 
+import { OWN, type Variant } from '../model/arm.js'
 import type { ReportFormat } from '../options/options.js'
 import type { FileSet } from '../system/globs.js'
 import type { Located, Problem } from '../system/place.js'
@@ -8,7 +9,10 @@ import type { EngineConfig, Simulator } from './engine/types.js'
 import type { SuiteEnvironment } from './isolation/types.js'
 import type { Skill } from './skills/types.js'
 
-export type Variant = 'with_skill' | 'without_skill'
+/** A git ref, and the shell text that prepares its checkout. */
+export interface Against extends Located<string> {
+  setup?: string
+}
 
 /** The two kinds of trigger case, and what their ids start with. */
 export const TRIGGER_IDS = { should: 'trigger', should_not: 'no-trigger' }
@@ -42,8 +46,8 @@ export interface Suite extends SuiteIdentity, SuiteEnvironment {
   parallelism: number
   retry: RetryPolicy
   variants: Variant[]
-  /** The git ref whose skill the baseline gets, in place of none. */
-  against?: Located<string>
+  /** With it, the baseline is the whole agent as it was at the ref. Without it, the baseline has no skill. */
+  against?: Against
   gate?: { minPassRate: number }
   formats: ReportFormat[]
   /** Further files that the agent is made of: the `watch` globs, and what a command or its arguments name. */
@@ -62,8 +66,9 @@ export interface BrokenSuite extends SuiteIdentity {
   cases: (Case | BrokenCase)[]
 }
 
-export function variantsOf({ variants }: Pick<Suite, 'variants'>, { trigger }: Case): Variant[] {
-  return trigger ? ['with_skill'] : variants
+/** With no skill there is nothing to trigger, so only a baseline at a ref runs the triggers. */
+export function variantsOf({ variants, against }: Suite, { trigger }: Case): Variant[] {
+  return trigger && !against ? [OWN] : variants
 }
 
 export function isBroken<T extends object>(loaded: T): loaded is Extract<T, { errors: Problem[] }> {

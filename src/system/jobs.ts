@@ -9,7 +9,7 @@ export interface JobTools {
 /** Its input and output cross between processes, so they are plain data. A throw crosses as its message alone. */
 export type Job<Input = never, Output = unknown> = (input: Input, tools: JobTools) => Promise<Output>
 
-export type JobName = 'agent' | 'check'
+export type JobName = 'agent' | 'check' | 'enter'
 
 /** Rejects with the signal's reason as soon as it aborts, whether or not the job ends. */
 export type InWorker = <J extends Job>(

@@ -88,7 +88,7 @@ test("skill-up's short flags work, and a part of a path selects as in Vitest", a
   expect(out).toContain('↳ hi → hi')
 })
 
-test.each(['--workspace', '--event-log'])("skill-up's %s is answered by name", async (flag) => {
+test.each(['--workspace'])("skill-up's %s is answered by name", async (flag) => {
   const { code, out } = await createProject().evalcase(['run', flag, 'x'])
   expect([code, out]).toEqual([1, expect.stringContaining(`${flag} is not supported: each attempt`)])
 })

@@ -1,13 +1,19 @@
 import { spawnSync } from 'node:child_process'
 import { expect, test } from 'vitest'
-import { findDeclines } from '../../src/results/exact/decline.js'
 import { exactTest } from '../../src/results/exact/exact-test.js'
+import { findFalls } from '../../src/results/exact/falls.js'
 import { many } from '../support/results.js'
-import { alarmRate, observe, seeded } from '../support/simulation.js'
+import { alarmRate, caseOf, observe, seeded } from '../support/simulation.js'
 
 const strata = (trials, before, after) =>
   before.map((passes, index) => ({ before: { passes, trials }, after: { passes: after[index], trials } }))
 const same = (total, trials, from, to) => strata(trials, Array(total).fill(from), Array(total).fill(to))
+
+function findDeclines(suites) {
+  const tested = suites.map((cases) => cases.map(caseOf))
+  const { singles, ...rest } = findFalls(tested)
+  return { ...rest, cases: suites.flat().filter((_, index) => singles.has(tested.flat()[index])) }
+}
 
 test('known values', () => {
   expect(exactTest(strata(5, [2, 3, 1, 4, 2], [4, 5, 4, 5, 3]))).toMatchObject({

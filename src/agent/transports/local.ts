@@ -66,7 +66,7 @@ export async function sendLocal(
   const render = withDefaultFiles.with({ input_file, output_file })
   const cwd = renderPath(attempt, render, local.cwd, workspace)
   const command: Command = {
-    command: locateCommand(render.visible(local.command), cwd, attempt.suite.skillRoot),
+    command: locateCommand(render.visible(local.command), cwd, String(render.values.skill_dir)),
     args: local.args.map((arg) => render.visible(arg)),
     cwd,
     env: { ...attempt.env, ...render.entries(config.env), PWD: cwd },

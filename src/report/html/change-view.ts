@@ -2,12 +2,11 @@
 import { finalReply } from '../../model/recording.js'
 import type { CaseResult } from '../../results/case-result.js'
 import type { CheckChange } from '../../results/compare/types.js'
-import type { Tally } from '../../results/exact/tails.js'
+import { describeTally, type Tally } from '../../results/exact/tails.js'
 import type { AttemptRecord } from '../../results/store/attempt-record.js'
 import { passRateOf } from '../../results/trial-stats.js'
 import { count } from '../../system/text.js'
 import { brief } from '../conversation.js'
-import { describeTally } from '../figures.js'
 import type { Differ, TextDiff } from './text-diff.js'
 
 const LONGEST_MESSAGE = 400

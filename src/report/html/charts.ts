@@ -4,6 +4,7 @@ import { VARIANTS, type Variant } from '../../model/arm.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
 import type { Measures } from '../../results/samples.js'
 import type { TrendPoint } from '../../results/trend.js'
+import type { Answer } from '../change.js'
 import { duration, hundredths, percent, whole } from '../figures.js'
 import { html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
@@ -82,13 +83,14 @@ export function trendCharts(points: TrendPoint[], labels: Record<Variant, string
 /** A test's answer in a few words. A gain on results that are not whole is not green. */
 export function changeLabel({ stands_out, difference }: ExactTest, isWhole: boolean): Mark {
   if (stands_out && difference < 0) return { text: 'Worse', tone: 'worse' }
-  const [text, tone] = stands_out ? ['Better', 'better'] : ['No clear change', 'noise']
+  const unsure = difference === 0 ? 'No change' : `${difference > 0 ? 'Up' : 'Down'}, but not sure`
+  const [text, tone] = stands_out ? ['Better', 'better'] : [unsure, 'noise']
   return isWhole ? { text, tone } : { text: `${text}, as far as the results go`, tone: 'ERROR' }
 }
 
-/** A sentence, and beside it the test's interval against zero. */
-export function verdictCard(sentence: string, test: ExactTest | null | undefined, isWhole: boolean): Markup {
-  if (!test) return html`<div class="card verdict"><p>${sentence}</p></div>`
+/** The answer in plain words. The statistics, and the test's interval against zero, are folded away under it. */
+export function verdictCard({ said, test, statistics }: Answer, isWhole: boolean): Markup {
+  if (!test) return html`<div class="card verdict"><p>${said}</p></div>`
   const [low, high] = test.interval
   const reach = Math.min(1, roundUp(Math.max(-low, high, 0.01)))
   const x = (share: number): string => (140 + (share / reach) * 120).toFixed(1)
@@ -96,7 +98,7 @@ export function verdictCard(sentence: string, test: ExactTest | null | undefined
     (share) => html`<text x="${x(share)}" y="46" text-anchor="middle">${hundredths(share)}</text>`,
   )
   const { text, tone } = changeLabel(test, isWhole)
-  return html`<div class="card verdict ${tone}"><p><strong class="toned">${text}</strong>${sentence}</p><svg viewBox="0 0 280 50" aria-hidden="true">
+  return html`<div class="card verdict ${tone}"><p><strong class="toned">${text}</strong>${said}</p><details><summary>Statistics</summary><div>${statistics.join(' ')}</div><svg viewBox="0 0 280 50" aria-hidden="true">
 <line x1="20" x2="260" y1="18" y2="18"/><line class="zero" x1="140" x2="140" y1="3" y2="33"/>
-<line class="range" x1="${x(low)}" x2="${x(high)}" y1="18" y2="18"/><circle cx="${x(test.difference)}" cy="18" r="6"/>${ticks}</svg></div>`
+<line class="range" x1="${x(low)}" x2="${x(high)}" y1="18" y2="18"/><circle cx="${x(test.difference)}" cy="18" r="6"/>${ticks}</svg></details></div>`
 }

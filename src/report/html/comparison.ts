@@ -3,7 +3,7 @@ import type { Comparison, Contrast, Overall } from '../../results/compare/types.
 import { count } from '../../system/text.js'
 import { overallSectionOf, type Section, sectionOf } from '../comparison-outline.js'
 import { differenceRow, measuresTable, runsTable } from '../comparison-tables.js'
-import { describeChance, hundredths, percent, whole } from '../figures.js'
+import { hundredths, percent, whole } from '../figures.js'
 import { cellText } from '../tables.js'
 import { addressOf, caseList, type ListedCase } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
@@ -36,12 +36,13 @@ function titleOf({ candidate, reference }: Pick<Section, 'candidate' | 'referenc
 }
 
 /** `isWhole` is false when results are missing, and a gain on the rest must then not look like a pass. */
-function answer({ verdict, test, notes, gates }: Section, isWhole: boolean): Content {
+function answer(section: Section, isWhole: boolean): Content {
+  const { notes, gates } = section
   return [
-    verdictCard(verdict, test, isWhole),
     gates.map(
       ({ gate, passed, detail }) => html`<p>${verdictBadge(passed)} <code>${gate}</code> ${detail}</p>`,
     ),
+    verdictCard(section, isWhole),
     notes.length > 0 && html`<p class="muted small">${notes.join(' ')}</p>`,
   ]
 }
@@ -62,7 +63,7 @@ function details(contrast: Contrast, differ: Differ): Markup {
   const { shared, differences } = contrast
   return overview(
     `${count(differences.length, 'difference')}, and the figures`,
-    html`<div class="columns">${differenceCard(contrast, differ)}${shared && outlineGrid(measuresTable(shared))}</div>`,
+    html`<div class="columns">${differenceCard(differences, contrast.textsOf, differ)}${shared && outlineGrid(measuresTable(shared))}</div>`,
   )
 }
 
@@ -73,9 +74,7 @@ function suiteRow(contrast: Contrast, id: string, moved: number, isWhole: boolea
     badge(test ? changeLabel(test, isWhole) : { text: 'No test', tone: 'ERROR' }),
     html`<a href="${addressOf({ suite: id })}">${suitePath(contrast.suite)}</a>`,
     shared ? `${percent(shared.before.pass_rate)} → ${percent(shared.after.pass_rate)}` : '-',
-    test
-      ? html`${hundredths(test.difference)} <span class="muted">(${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)})</span>`
-      : '-',
+    test ? hundredths(test.difference) : '-',
     whole(moved),
     html`<span class="muted small">${edits.join('; ')}${differences.length > MOST_NAMED && '; …'}</span>`,
   ]
@@ -102,7 +101,7 @@ function suiteTable(overall: Overall, comparison: Comparison, moved: MovedCase[]
   return grid({
     title: 'Suites',
     noun: 'suite',
-    columns: ['Answer', 'Suite', 'Pass rate', 'Points (95% interval)', 'Cases moved', 'What changed'],
+    columns: ['Answer', 'Suite', 'Pass rate', 'Points', 'Cases moved', 'What changed'],
     rows: [
       ...rowsOf(false),
       ...alone('Only before', removed),
@@ -114,7 +113,9 @@ function suiteTable(overall: Overall, comparison: Comparison, moved: MovedCase[]
 
 /** One case can collapse while the whole shows no change, or a gain. */
 function declines(candidate: string, moved: MovedCase[]): Content {
-  const { length } = moved.filter(({ contrast, move }) => contrast.candidate === candidate && move?.declined)
+  const { length } = moved.filter(
+    ({ contrast, move }) => contrast.candidate === candidate && (move?.declined || move?.checks[0]),
+  )
   return (
     length > 0 &&
     html`<p class="worse toned">Taken alone, ${count(length, 'case')} fell by more than noise.</p>`

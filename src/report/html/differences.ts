@@ -1,4 +1,4 @@
-// What changed in the skill, the agent or the cases between two runs.
+// What changed in the skill, the agent or the cases between two sides.
 import type { Contrast, Difference } from '../../results/compare/types.js'
 import { differenceRow } from '../comparison-tables.js'
 import { cellText } from '../tables.js'
@@ -15,11 +15,15 @@ function diffPart([kind, text]: DiffPart): Content {
   return kind === 'gap' ? html`<i>${text}</i>` : text
 }
 
-export function differenceCard(contrast: Contrast, differ: Differ): Content {
+export function differenceCard(
+  differences: Difference[],
+  textsOf: Contrast['textsOf'],
+  differ: Differ,
+): Content {
   const item = (difference: Difference, index: number): Markup => {
     const [what, detail] = differenceRow(difference).map(cellText)
     const title = html`${what} <b class="raw">${detail}</b>`
-    const texts = contrast.textsOf(difference)
+    const texts = textsOf(difference)
     if (!texts) return html`<div class="difference">${title}</div>`
     const { parts, remark } = differ.diff(texts.before, texts.after)
     const isOpen = index < MOST_OPEN && difference.case_id === undefined
@@ -28,7 +32,7 @@ export function differenceCard(contrast: Contrast, differ: Differ): Content {
       : html`<pre class="diff" tabindex="0"><span>${parts.map(diffPart)}</span></pre>`
     return html`<details class="difference"${isOpen && html` open`}><summary>${title}</summary>${body}</details>`
   }
-  const items = contrast.differences.map(item)
+  const items = differences.map(item)
   return (
     items.length > 0 &&
     html`<section class="card"><h2>What changed</h2>${folded(items, 'difference', (some) => some)}</section>`

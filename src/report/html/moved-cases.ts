@@ -8,9 +8,11 @@ import {
   type Contrast,
   type Move,
 } from '../../results/compare/types.js'
+import { changeOf } from '../../results/exact/interval.js'
+import { describeTally } from '../../results/exact/tails.js'
 import { trialsOf } from '../../results/samples.js'
 import { faultsOf } from '../causes.js'
-import { describeState, describeTally } from '../figures.js'
+import { describeState } from '../figures.js'
 import { tellingTrial } from '../pairs.js'
 import type { ListedCase } from './case-list.js'
 import { caseFacts, caseMarks } from './case-marks.js'
@@ -47,7 +49,7 @@ export interface MovedCase {
 }
 
 function gainOf(move?: Move): number {
-  return move ? move.after.passes / move.after.trials - move.before.passes / move.before.trials : 0
+  return move ? changeOf(move) : 0
 }
 
 function faultTexts(result?: CaseResult): string[] {
@@ -74,7 +76,7 @@ function movedIn(contrast: Contrast): MovedCase[] {
     cases.set(move.case_id, {
       contrast,
       id: move.case_id,
-      movement: gainOf(move) < 0 ? 'Fell' : 'Rose',
+      movement: gainOf(move) > 0 ? 'Rose' : 'Fell',
       move,
     })
   for (const kind of CHANGE_KINDS) {
@@ -141,7 +143,7 @@ export function listedMove(
     marks: [
       ...caseMarks(latest),
       ...edits.map(({ what }) => ({ text: `${what.replace(' of case', '')} edited`, tone: 'flaky' })),
-      ...(move?.declined ? [{ text: 'stands out', tone: 'worse' }] : []),
+      ...(move?.declined || move?.checks[0] ? [{ text: 'more than chance', tone: 'worse' }] : []),
       stateMark(evidence, move),
     ],
     filters: edits.length > 0 ? [movement, 'Edited'] : [movement],

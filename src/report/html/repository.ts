@@ -1,23 +1,15 @@
 // report.html for all the suites of an output folder.
 
 import { baselineSamples, baselineTest } from '../../results/compare/baseline.js'
-import { declineIn } from '../../results/compare/sample.js'
+import { declineIn } from '../../results/compare/decline.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
 import type { Repository } from '../../results/repository/types.js'
 import { averageMeasure, passRate } from '../../results/samples.js'
 import { spentIn } from '../../results/spending.js'
 import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
 import { count } from '../../system/text.js'
-import {
-  describeCounts,
-  describeExactTest,
-  dollars,
-  notableReasons,
-  percent,
-  showMeasure,
-  testNotes,
-  whole,
-} from '../figures.js'
+import { answerOf } from '../change.js'
+import { describeCounts, dollars, notableReasons, percent, showMeasure, whole } from '../figures.js'
 import { addressOf, caseList, type ListedCase } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { type Content, html, type Markup, page } from './markup.js'
@@ -97,12 +89,8 @@ function suiteTable(suites: Suite[]): Markup {
 function baselineVerdict(suites: Suite[], test: ExactTest): Content {
   const { found } = declineIn(baselineSamples(suites))
   const isDecided = suites.some(({ run }) => run?.results.header.fail_on_decline)
-  const said = [
-    `Against the baseline, the pass rate changed by ${describeExactTest(test)}.`,
-    ...testNotes(test),
-  ]
   return [
-    verdictCard(said.join(' '), test, suites.every(isWhole)),
+    verdictCard(answerOf('Against the baseline, the pass rate', test), suites.every(isWhole)),
     alarms(found && !isDecided ? [sentence(found)] : []),
   ]
 }

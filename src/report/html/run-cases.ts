@@ -2,9 +2,11 @@
 import { armLabels, BASELINE, OWN } from '../../model/arm.js'
 import { type CaseResult, isKnownFailure } from '../../results/case-result.js'
 import { checkChanges } from '../../results/compare/evidence.js'
+import { testedCaseOf } from '../../results/compare/sample.js'
+import { changeOf } from '../../results/exact/interval.js'
+import { stratumOf } from '../../results/exact/tails.js'
 import { trialsOf } from '../../results/samples.js'
 import type { RunResults } from '../../results/store/stored-run.js'
-import { passRateOf } from '../../results/trial-stats.js'
 import { capitalized } from '../../system/text.js'
 import { faultsOf } from '../causes.js'
 import { describeState } from '../figures.js'
@@ -36,8 +38,8 @@ const FILTERS: Record<string, Filter> = {
 export const RUN_FILTERS = Object.keys(FILTERS)
 
 function gainOf({ own, baseline }: Pair): number {
-  const [rate, base] = [passRateOf(own?.trials ?? []), passRateOf(baseline?.trials ?? [])]
-  return rate === null || base === null ? 0 : rate - base
+  const tested = own && baseline && testedCaseOf(baseline.row, own.row)
+  return tested?.isTested ? changeOf(stratumOf(tested)) : 0
 }
 
 function reasonsOf({ row, trials }: CaseResult): string[] {
@@ -49,7 +51,7 @@ function reasonsOf({ row, trials }: CaseResult): string[] {
 }
 
 /** The reply without any skill has little in common with the reply with it, so only an older skill's gets a diff. */
-function changeOf(own: CaseResult, baseline: CaseResult, against?: string): Change | undefined {
+function changeBetween(own: CaseResult, baseline: CaseResult, against?: string): Change | undefined {
   const checks = checkChanges(baseline, own)
   if (checks.length === 0) return undefined
   const labels = armLabels({ against })
@@ -99,7 +101,7 @@ export function* runCases(results: RunResults, suite: string, folders: ReportFol
       spent: own ? describeSpending(trialsOf(own.row)) : '',
       facts: own ? caseFacts(own) : [],
       sides: sidesOf(pair, folders, against),
-      change: own && baseline && changeOf(own, baseline, against),
+      change: own && baseline && changeBetween(own, baseline, against),
     }
   }
 }

@@ -1,6 +1,7 @@
 // The top of the report of one suite's run.
 
 import { basename, resolve } from 'node:path'
+import { differencesAtRef, textsOfFile } from '../../results/compare/evidence.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
 import type { Decision } from '../../results/store/schema/result.js'
 import type { RunResults } from '../../results/store/stored-run.js'
@@ -8,11 +9,13 @@ import { iterationOf } from '../../results/trend.js'
 import { triggerSummary } from '../../results/triggers.js'
 import { formatProblem } from '../../system/place.js'
 import { count } from '../../system/text.js'
-import { describeBaseline } from '../figures.js'
+import { baselineAnswer } from '../change.js'
 import { changeLabel, verdictCard } from './charts.js'
+import { differenceCard } from './differences.js'
 import { type Content, html, type Markup } from './markup.js'
 import { alarms, badge, heading, overview, reasonCard, sentence, verdictBadge } from './parts.js'
 import { clip } from './room.js'
+import { Differ } from './text-diff.js'
 import { passedOfAll, tiles } from './tiles.js'
 
 const MOST_WARNINGS = 100
@@ -81,13 +84,18 @@ export function runSummary(
 ): Markup {
   const { header, counts, outcomes, summary } = results
   const triggers = triggerSummary(results)
-  const baseline = describeBaseline(results)
+  const baseline = baselineAnswer(results)
   const flaws = flawsOf(results, problem)
   return html`${heading(above, [header.skill_name, ' ', verdictBadge(decision.passed)], factsOf(results, folder))}
 ${alarms(flaws)}${reasonCard(decision)}
 ${overview(headline(counts, summary.exact_test, flaws.length === 0), [
+  baseline && verdictCard(baseline, flaws.length === 0),
+  differenceCard(
+    differencesAtRef(header) ?? [],
+    (each) => textsOfFile(each, { before: folder, after: folder }),
+    new Differ(),
+  ),
   tiles(counts, outcomes, [header], !problem && header.complete),
-  baseline && verdictCard(baseline, summary.exact_test, flaws.length === 0),
   triggers && html`<div class="card lines"><p>${sentence(triggers.line)}</p></div>`,
   warningList(results),
   charts,

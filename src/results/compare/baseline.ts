@@ -1,34 +1,58 @@
-// The skill against its baseline, over all the suites of a run.
-import { BASELINE } from '../../model/arm.js'
+// The agent against its baseline, over all the suites of a run.
+import { BASELINE, isOwn } from '../../model/arm.js'
+import { count, nameSome } from '../../system/text.js'
 import { baselinePairs, liveStrata } from '../benchmark.js'
-import { type CaseOutcome, isRed, type Verdicts } from '../case-result.js'
+import { isRed, type Verdicts } from '../case-result.js'
 import { type ExactTest, exactTest } from '../exact/exact-test.js'
-import { rowsById, stratumOf, trialsOf } from '../samples.js'
+import { isScreened, rowsById, trialsOf } from '../samples.js'
+import { isGraded } from '../store/attempt-record.js'
 import type { SuiteKey } from '../store/run-folder.js'
+import { declineIn } from './decline.js'
 import { declineGate, obstacleIn, unloadedIn } from './gates.js'
-import { declineIn, type Sample, sampleOf, suiteName } from './sample.js'
+import { type Sample, sampleOf, suiteName, testedCaseOf } from './sample.js'
 
 type Suite = SuiteKey & { run?: { results: Verdicts }; problem?: string }
 
+/** There is none under `--trials auto`, whose cases were chosen for their failures. */
 export function baselineTest(suites: Suite[]): ExactTest | null {
-  return exactTest(suites.flatMap(({ run }) => liveStrata(run?.results.outcomes ?? [])))
+  const outcomes = suites.map(({ run }) => run?.results.outcomes ?? [])
+  return outcomes.some(isScreened) ? null : exactTest(outcomes.flatMap(liveStrata))
 }
 
-/** Replays count here. Each is of its own variant, and without them a rerun with `--replay` would hide a decline. */
+/** Replays count here. Each is of its own arm, and without them a rerun with `--replay` would hide a decline. */
 export function baselineSamples(suites: Suite[]): Sample[] {
   return suites.flatMap(({ run, ...suite }) => {
-    const pairs = baselinePairs(run?.results.outcomes ?? [])
-    return pairs.length > 0 ? [sampleOf(suite, pairs)] : []
+    const outcomes = run?.results.outcomes ?? []
+    const pairs = baselinePairs(outcomes)
+    const tested = new Set(pairs.flat())
+    const screened = outcomes.filter(
+      (row) => isOwn(row) && row.screening !== undefined && !tested.has(row),
+    ).length
+    return pairs.length + screened > 0 ? [sampleOf(suite, pairs, undefined, screened)] : []
   })
 }
 
-/** The red cases that lack a verdict on one side, as a trigger does, so that no test speaks for them. */
-export function untestedRed({ header, outcomes }: Verdicts): CaseOutcome[] {
+/** Says which red cases no test speaks for, and why. Undefined when there are none. */
+export function describeUntested({ header, outcomes }: Verdicts): string | undefined {
   const baselines = rowsById(header.blind_baseline ? [] : outcomes, BASELINE)
-  return [...rowsById(outcomes).values()].filter((row) => {
-    const baseline = baselines.get(row.case_id)
-    return isRed(row) && !(baseline && stratumOf(trialsOf(baseline), trialsOf(row)))
-  })
+  // A baseline that only ever breaks would excuse any failure.
+  const isBroken = baselines.size > 0 && ![...baselines.values()].flatMap(trialsOf).some(isGraded)
+  const ids = [...rowsById(outcomes).values()]
+    .filter((row) => {
+      const baseline = baselines.get(row.case_id)
+      return isRed(row) && (isBroken || !baseline || !testedCaseOf(baseline, row).isTested)
+    })
+    .map(({ case_id }) => case_id)
+  if (ids.length === 0) return undefined
+  const { no_baseline: missing, against } = header
+  const hint =
+    against === undefined ? '' : `. If the agent at ${against} needs a build or packages, add benchmark.setup`
+  const why = missing
+    ? `, since there is none at ${missing.ref}: ${missing.reason}`
+    : isBroken
+      ? `, since every trial of the baseline broke${hint}`
+      : ''
+  return `--fail-on-decline cannot test ${count(ids.length, 'red case')} against a baseline (${nameSome(ids, 5)})${why}`
 }
 
 function obstacleOf(suite: Suite): string | undefined {
@@ -38,9 +62,11 @@ function obstacleOf(suite: Suite): string | undefined {
   return obstacleIn(name, header) ?? unloadedIn(name, outcomes)
 }
 
-/** The verdict of `run --fail-on-decline`. */
+/** The verdict of `run --fail-on-decline`. A suite with no baseline is decided by its red cases instead. */
 export function declineReason(all: Suite[]): { passed: boolean; text: string } {
   const suites = all.filter(({ run }) => !run?.results.header.blind_baseline)
+  if (suites.length === 0)
+    return { passed: true, text: '--fail-on-decline: there is no baseline, so no case may be red' }
   const samples = baselineSamples(suites)
   const obstacle = suites.map(obstacleOf).find(Boolean)
   const { passed, detail } = declineGate({ samples, decline: declineIn(samples), obstacle })

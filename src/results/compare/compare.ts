@@ -10,8 +10,9 @@ import { FORMAT_VERSION } from '../store/attempt-record.js'
 import type { ResultFile } from '../store/result-file.js'
 import { suiteId } from '../store/run-folder.js'
 import { contrastOf, type LabelledRun, type Pairing, pairRuns } from './contrast.js'
+import { declineIn } from './decline.js'
 import { gatesOf, obstacleIn, unloadedIn } from './gates.js'
-import { declineIn, suiteName, testedCases } from './sample.js'
+import { strataOf, suiteName } from './sample.js'
 import type { Comparison, Contrast, GateResult, Gates, Overall, RunOverview } from './types.js'
 
 export interface LabelledSource extends Source {
@@ -138,7 +139,7 @@ function overallOf(
   const overall = {
     reference: reference.label,
     candidate: candidate.label,
-    exact_test: exactTest(testedCases(pairings.map(({ sample }) => sample))),
+    exact_test: exactTest(strataOf(pairings.map(({ sample }) => sample))),
     added: later.filter((suite) => !matches.has(suite)).map(keyOf),
     removed: reference.suites
       .filter((suite) => !matched.has(suite))

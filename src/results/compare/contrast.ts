@@ -1,15 +1,16 @@
 // One suite in a later run against the same suite in the reference.
 import { dirname } from 'node:path'
-import type { CaseRow } from '../case-result.js'
+import { type CaseRow, checksOfRow, withTrialDetails } from '../case-result.js'
 import { exactTest } from '../exact/exact-test.js'
-import { liveTrialsOf, measure, rowsById, trialsOf } from '../samples.js'
+import { changeOf as changeOfRate } from '../exact/interval.js'
+import { measure, rowsById, trialsOf } from '../samples.js'
 import { pairedTest } from '../statistics.js'
 import { isGraded, type Status } from '../store/attempt-record.js'
 import { caseOf, type ResultFile } from '../store/result-file.js'
 import type { SuiteKey } from '../store/run-folder.js'
-import { passRateOf } from '../trial-stats.js'
-import { checkChanges, differencesOf, editsOf, textsOf } from './evidence.js'
-import { type Decline, movesOf, type Sample, sampleOf, testedCases } from './sample.js'
+import { type Decline, movesOf } from './decline.js'
+import { checkChanges, differencesOf, editsOf, textsOfCase, textsOfFile } from './evidence.js'
+import { type Sample, sampleOf, strataOf } from './sample.js'
 import type { CaseChange, CaseState, ChangeKind, Contrast } from './types.js'
 
 export interface LabelledRun extends ResultFile {
@@ -23,20 +24,26 @@ export interface Pairing {
   runs: Record<'before' | 'after', LabelledRun>
   rows: Record<'before' | 'after', Map<string, CaseRow>>
   pairs: Pair[]
-  /** A replay in the newer run may be the older run's own recording, so only the newer run's live trials count. */
-  newer: 'before' | 'after'
   sample: Sample
+}
+
+/** A row with one graded trial has its checks in its grading. Other rows that lack them have them in their attempts. */
+function detailed(row: CaseRow, run: ResultFile): CaseRow {
+  if (row.checks || row.crashed) return row
+  if (row.trials || !row.grading) return row.evidence ? withTrialDetails(row, caseOf(row, run).trials) : row
+  return { ...row, checks: checksOfRow([{ status: row.status, assertions: row.grading.assertion_results }]) }
 }
 
 export function pairRuns(suite: SuiteKey, before: LabelledRun, after: LabelledRun): Pairing {
   const rows = { before: rowsById(before.rows), after: rowsById(after.rows) }
   const pairs = [...rows.before].flatMap(([id, row]): Pair[] => {
     const later = rows.after.get(id)
-    return later ? [[row, later]] : []
+    return later ? [[detailed(row, before), detailed(later, after)]] : []
   })
+  // A replay in the newer run may be the older run's own recording, so only the newer run's live trials count.
   const newer =
     Date.parse(before.header.start_time) > Date.parse(after.header.start_time) ? 'before' : 'after'
-  return { runs: { before, after }, rows, pairs, newer, sample: sampleOf(suite, pairs, newer) }
+  return { runs: { before, after }, rows, pairs, sample: sampleOf(suite, pairs, newer) }
 }
 
 function kindOf(before?: Status, after?: Status): ChangeKind | undefined {
@@ -87,12 +94,8 @@ function changesOf({ rows }: Pairing): Pick<Contrast, ChangeKind> {
   return changes
 }
 
-function rateDifferences(pairs: Pair[], newer: Pairing['newer']): number[] {
-  return pairs.flatMap(([before, after]) => {
-    const from = passRateOf(newer === 'before' ? liveTrialsOf(before) : trialsOf(before))
-    const to = passRateOf(newer === 'after' ? liveTrialsOf(after) : trialsOf(after))
-    return from === null || to === null ? [] : [to - from]
-  })
+function foldersOf({ before, after }: Pairing['runs']): Contrast['folders'] {
+  return { before: dirname(before.file), after: dirname(after.file) }
 }
 
 function readers({ runs, rows, pairs }: Pairing): Pick<Contrast, 'evidenceOf' | 'textsOf' | 'failingInBoth'> {
@@ -107,7 +110,8 @@ function readers({ runs, rows, pairs }: Pairing): Pick<Contrast, 'evidenceOf' | 
       })
       return { before, after, checks: before && after ? checkChanges(before, after) : [] }
     },
-    textsOf: (difference) => textsOf(difference, runs, rowsOf(difference.case_id)),
+    textsOf: (difference) =>
+      textsOfFile(difference, foldersOf(runs)) ?? textsOfCase(difference, rowsOf(difference.case_id)),
     failingInBoth: () => pairs.filter((pair) => pair.every(wentWrong)).map(([{ case_id }]) => case_id),
   }
 }
@@ -118,26 +122,26 @@ function isSelection({ header, rows }: ResultFile): boolean {
 
 /** Its gates are left to the caller, since they may be over several suites. */
 export function contrastOf(pairing: Pairing, decline: Decline): Contrast {
-  const { runs, pairs, newer, sample } = pairing
+  const { runs, pairs, sample } = pairing
   const graded = pairs.filter((pair) => pair.every(isGraded))
   const before = measure(graded.map(([row]) => trialsOf(row)))
   const after = measure(graded.map(([, row]) => trialsOf(row)))
-  const tested = testedCases([sample])
+  const tested = strataOf([sample])
   return {
     reference: runs.before.label,
     candidate: runs.after.label,
     suite: sample.suite,
-    folders: { before: dirname(runs.before.file), after: dirname(runs.after.file) },
+    folders: foldersOf(runs),
     shared: before && after && { cases: graded.length, before, after },
     exact_test: exactTest(tested),
-    paired_test: pairedTest(rateDifferences(graded, newer)),
+    paired_test: pairedTest(tested.map(changeOfRate)),
     left_out: {
       no_verdict: pairs.length - sample.cases.length,
       replayed: sample.cases.length - tested.length,
     },
     moved: movesOf(sample, decline),
     ...changesOf(pairing),
-    differences: [...differencesOf(runs.before, runs.after), ...pairs.flatMap(editsOf)],
+    differences: [...differencesOf(runs.before.header, runs.after.header), ...pairs.flatMap(editsOf)],
     skill_compared: Boolean(runs.before.header.skill_files && runs.after.header.skill_files),
     partial: Object.values(runs).some(isSelection),
     gates: [],

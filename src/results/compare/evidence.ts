@@ -1,33 +1,25 @@
 // Why a case moved: the checks that changed, and what was edited between the runs.
-import { dirname } from 'node:path'
 import type { Assertion } from '../../checks/assertion.js'
 import { areComparable } from '../../model/digest.js'
-import type { CaseResult, CaseRow } from '../case-result.js'
+import { type CaseResult, type CaseRow, checksByTrial } from '../case-result.js'
 import type { Tally } from '../exact/tails.js'
-import { isGraded } from '../store/attempt-record.js'
-import type { ResultFile } from '../store/result-file.js'
+import type { ResultHeader } from '../store/schema/result.js'
 import { readSkillText } from '../store/skill-texts.js'
 import type { CheckChange, Difference } from './types.js'
 
-/** Each check's results over the trials. Several checks can have one text, so the key also has its place among those. */
+/** Each check's results over the trials, by its place among those of its name and by that name. */
 function checksOf({ trials }: CaseResult): Map<string, Assertion[]> {
-  const checks = new Map<string, Assertion[]>()
-  for (const { assertions } of trials.filter(isGraded)) {
-    const seen = new Map<string, number>()
-    for (const assertion of assertions) {
-      const place = seen.get(assertion.text) ?? 0
-      seen.set(assertion.text, place + 1)
-      const key = `${place} ${assertion.text}`
-      checks.set(key, [...(checks.get(key) ?? []), assertion])
-    }
-  }
-  return checks
+  return new Map(
+    checksByTrial(trials).map(({ text, results }, index, all) => [
+      `${all.slice(0, index).filter((each) => each.text === text).length} ${text}`,
+      results.filter((result) => result !== undefined),
+    ]),
+  )
 }
 
 function tallyOf(results: Assertion[]): Tally | null {
-  const evaluated = results.filter(({ skipped }) => !skipped)
-  return evaluated.length > 0
-    ? { passes: evaluated.filter(({ passed }) => passed).length, trials: evaluated.length }
+  return results.length > 0
+    ? { passes: results.filter(({ passed }) => passed).length, trials: results.length }
     : null
 }
 
@@ -51,7 +43,7 @@ export function checkChanges(before: CaseResult, after: CaseResult): CheckChange
     )
 }
 
-export function differencesOf({ header: before }: ResultFile, { header: after }: ResultFile): Difference[] {
+export function differencesOf(before: ResultHeader, after: ResultHeader): Difference[] {
   const isAlike = areComparable(before.engine_digest ?? '', after.engine_digest ?? '')
   const recorded = (what: Difference['what'], key: 'eval_file' | 'engine_digest'): Difference[] => {
     const [old, fresh] = [before[key], after[key]]
@@ -79,6 +71,28 @@ export function differencesOf({ header: before }: ResultFile, { header: after }:
   return all.filter((each) => each.before !== each.after)
 }
 
+/** What differs between a run's agent and its baseline's. Undefined for a run that does not record both. */
+export function differencesAtRef(header: ResultHeader): Difference[] | undefined {
+  const { at_ref, skill_files } = header
+  return at_ref?.skill_files && skill_files && differencesOf({ ...header, ...at_ref }, header)
+}
+
+/** The two versions of one of the agent's files, with '' for a side that lacks it. `folders` are the iterations. */
+export function textsOfFile(
+  difference: Difference,
+  folders: Record<'before' | 'after', string>,
+): { before: string; after: string } | undefined {
+  const [before, after] = (['before', 'after'] as const).map((side) => {
+    const digest = difference[side]
+    return digest === null ? '' : readSkillText(folders[side], digest)
+  })
+  return difference.what === 'skill file' ? differing(before, after) : undefined
+}
+
+function differing(before?: string, after?: string): { before: string; after: string } | undefined {
+  return before === undefined || after === undefined || before === after ? undefined : { before, after }
+}
+
 export function editsOf([before, after]: [CaseRow, CaseRow]): Difference[] {
   const edit = (what: Difference['what'], key: 'task_digest' | 'checks_digest'): Difference[] => {
     const [old, fresh] = [before[key], after[key]]
@@ -99,15 +113,9 @@ function describeCase(what: Difference['what'], row: CaseRow | undefined): strin
 }
 
 /** Undefined also when the edit is not in the texts, as with a case's fixture. */
-export function textsOf(
-  difference: Difference,
-  runs: Record<'before' | 'after', ResultFile>,
+export function textsOfCase(
+  { what }: Difference,
   rows: Partial<Record<'before' | 'after', CaseRow>>,
 ): { before: string; after: string } | undefined {
-  const [before, after] = (['before', 'after'] as const).map((side) => {
-    const digest = difference[side]
-    if (difference.what !== 'skill file') return describeCase(difference.what, rows[side])
-    return digest === null ? '' : readSkillText(dirname(runs[side].file), digest)
-  })
-  return before === undefined || after === undefined || before === after ? undefined : { before, after }
+  return differing(describeCase(what, rows.before), describeCase(what, rows.after))
 }

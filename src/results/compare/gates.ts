@@ -1,9 +1,11 @@
 // The gates of a comparison. One that cannot be checked fails.
 import { count } from '../../system/text.js'
 import { type CaseOutcome, isKnownFailure } from '../case-result.js'
+import { wilsonInterval } from '../statistics.js'
 import type { ResultHeader } from '../store/schema/result.js'
 import { sum } from '../summary.js'
-import { type Decline, type Sample, suiteName, testedCases } from './sample.js'
+import type { Decline } from './decline.js'
+import { type Sample, suiteName, testedCases } from './sample.js'
 import type { Contrast, GateResult, Gates } from './types.js'
 
 type Verdict = Omit<GateResult, 'gate'>
@@ -33,20 +35,37 @@ function ofSuite(samples: Sample[], { suite }: Sample): string {
   return samples.length > 1 ? ` of ${suiteName(suite)}` : ''
 }
 
+/** Two sides that both mostly break, as when a provider is down, look alike whatever the change did. */
+function mostlyCrashes(sample: Sample): boolean {
+  const cases = testedCases([sample])
+  const trials = sum(cases.map(({ after }) => after.length))
+  const [leastShare] = wilsonInterval(
+    sum(cases.map(({ crashes }) => crashes.after)),
+    trials + sample.screened,
+  )
+  return leastShare > 0.5
+}
+
 export function declineGate({ samples, decline, obstacle }: GateInput): Verdict {
   if (decline.found) return failing(decline.found)
   if (obstacle) return failing(obstacle)
-  // The test leaves errors out, so an agent that mostly breaks would otherwise pass on the rest.
-  const lacking = samples.find(({ lostShare }) => lostShare > 0.5)
+  if (decline.untestable) return failing(`${decline.untestable}: run more trials`)
+  const lacking = samples.find((sample) => sample.lostShare > 0.5 || mostlyCrashes(sample))
   if (lacking)
     return failing(
       `most trials${ofSuite(samples, lacking)} have no verdict on one side, so a decline cannot be ruled out`,
     )
   const { length } = testedCases(samples)
-  if (length === 0) return failing('no case has a verdict of its own on both sides, so nothing was tested')
-  const lost = sum(samples.map((sample) => sample.lost))
+  const [screened = 0, lost = 0] = (['screened', 'lost'] as const).map((key) =>
+    sum(samples.map((each) => each[key])),
+  )
+  if (length + screened === 0)
+    return failing('no case has a verdict of its own on both sides, so nothing was tested')
   const leftOut = lost > 0 ? `; ${count(lost, 'case')} with no verdict on one side left out` : ''
-  return { passed: true, detail: `no fall stands out from noise, over ${count(length, 'case')}${leftOut}` }
+  return {
+    passed: true,
+    detail: `no fall stands out from noise, over ${count(length + screened, 'case')}${leftOut}`,
+  }
 }
 
 function regressionGate({ samples, decline, obstacle }: GateInput, contrasts: Contrast[]): Verdict {

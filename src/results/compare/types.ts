@@ -44,6 +44,10 @@ export interface Move {
   after: Tally
   /** Its fall stands out by itself, after the correction for the number of cases. */
   declined: boolean
+  /** How many trials the agent ended with a crash or a timeout, which count as not passed. */
+  crashes: { before: number; after: number }
+  /** The checks whose fall stands out although the case's does not. */
+  checks: { text: string; before: Tally; after: Tally }[]
 }
 
 /** A check that held in another share of the trials, or failed in another way. Null where it was not evaluated. */

@@ -1,7 +1,7 @@
 // How likely the later run's passes are if nothing changed: given each case's passes, they fall on its trials at random.
 import { sum } from '../summary.js'
 
-/** Of the trials that reached a verdict. */
+/** Of the trials that have a result. */
 export interface Tally {
   passes: number
   trials: number
@@ -11,6 +11,26 @@ export interface Tally {
 export interface Stratum {
   before: Tally
   after: Tally
+}
+
+/** How a case or a check did on each side, with a letter for each trial: `P` passed, `F` did not, `-` is unknown. */
+export interface Series {
+  before: string
+  after: string
+}
+
+export function tallyOf(letters: string): Tally {
+  const known = letters.replaceAll('-', '')
+  return { passes: known.replaceAll('F', '').length, trials: known.length }
+}
+
+export function describeTally({ passes, trials }: Tally): string {
+  return `${passes}/${trials}`
+}
+
+/** With `trials`, only so many of each side's count. */
+export function stratumOf({ before, after }: Series, trials?: number): Stratum {
+  return { before: tallyOf(before.slice(0, trials)), after: tallyOf(after.slice(0, trials)) }
 }
 
 /** `chances[i]` is that of `least + i` passes. */

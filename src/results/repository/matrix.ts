@@ -2,7 +2,7 @@
 import { type CaseOutcome, countStatus } from '../case-result.js'
 import { exactTests } from '../exact/exact-test.js'
 import type { Stratum } from '../exact/tails.js'
-import { liveTrialsOf, measure, rowsById, stratumOf, trialsOf } from '../samples.js'
+import { liveTrialsOf, measure, rowsById, stratumOfTrials, trialsOf } from '../samples.js'
 import type { MatrixColumn, MatrixTable, SuiteEntry } from './types.js'
 
 type Rows = Map<string, CaseOutcome>
@@ -13,7 +13,8 @@ function columnsOf(cells: SuiteEntry[], byCell: Rows[]): MatrixColumn[] {
   const isShared = ({ case_id }: CaseOutcome): boolean => withResults.every((rows) => rows.has(case_id))
   const shared = byCell.map((rows) => [...rows.values()].filter(isShared))
   const strataOf = (row: CaseOutcome): Stratum | [] =>
-    stratumOf(liveTrialsOf(byCell[0]?.get(row.case_id) ?? { ...row, trials: [] }), liveTrialsOf(row)) ?? []
+    stratumOfTrials(liveTrialsOf(byCell[0]?.get(row.case_id) ?? { ...row, trials: [] }), liveTrialsOf(row)) ??
+    []
   const tests = exactTests(shared.map((rows, index) => (index > 0 ? rows.flatMap(strataOf) : [])))
   return cells.map(({ label = '', run, problem }, index) => {
     const rows = shared[index] ?? []

@@ -3,7 +3,7 @@
 import fs from 'node:fs'
 import { join, posix } from 'node:path'
 import type { InferOutput } from 'valibot'
-import type { Variant } from '../../model/arm.js'
+import { OWN, type Variant } from '../../model/arm.js'
 import { safeName } from '../../system/names.js'
 import { shortHash } from '../../system/text.js'
 import { createNew } from '../../system/write-file.js'
@@ -117,4 +117,9 @@ export function createIteration(output: OutputLocation, suite: SuiteKey): string
 /** An attempt's folder, from the iteration's. */
 export function attemptPath({ folder }: PlannedCase, variant: Variant, trial: number): string {
   return posix.join(folder, variant, trial > 1 ? `trial-${trial}` : '')
+}
+
+/** The baseline takes no part in the screening of `--trials auto`. */
+export function trialCount({ trials, screening = 0 }: PlannedCase, variant: Variant): number {
+  return variant === OWN ? trials : trials - screening
 }

@@ -31,7 +31,7 @@ function keep(source: string, kept: string, startTime: number, masker: Masker): 
 /** A file that cannot be read or kept costs only its diff. */
 export function keepSkillTexts(
   iteration: string,
-  manifest: Manifest,
+  manifest: Pick<Manifest, 'skill_files' | 'start_time'>,
   skillRoot: string,
   masker: Masker,
 ): void {

@@ -19,7 +19,14 @@ import { decideSuite } from '../decision.js'
 import { sharesOf, totalSpending } from '../spending.js'
 import { sum, tokensOf } from '../summary.js'
 import { ATTEMPT_FILE, type AttemptRecord, type Status } from './attempt-record.js'
-import { attemptPath, MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
+import {
+  attemptPath,
+  MANIFEST_FILE,
+  type Manifest,
+  type PlannedCase,
+  RESULT_FILE,
+  trialCount,
+} from './run-folder.js'
 import { attemptSchema } from './schema/attempt.js'
 import { manifestSchema } from './schema/manifest.js'
 import { type Decision, headerSchema, type ResultHeader, resultSchema } from './schema/result.js'
@@ -62,9 +69,10 @@ export function readResultHeader(folder: string): ResultHeader | undefined {
 
 /** Undefined until all the trials have ended. */
 export function readCase(folder: string, planned: PlannedCase, variant: Variant): CaseResult | undefined {
-  const paths = Array.from({ length: planned.trials }, (_, index) => attemptPath(planned, variant, index + 1))
+  const length = trialCount(planned, variant)
+  const paths = Array.from({ length }, (_, index) => attemptPath(planned, variant, index + 1))
   const trials = paths.flatMap((path) => readAttempt(join(folder, path)) ?? [])
-  return trials.length === planned.trials ? foldTrials(planned, trials) : undefined
+  return length > 0 && trials.length === length ? foldTrials(planned, trials) : undefined
 }
 
 /** The last stored attempt of each trial of a case that did not end, which may be one that awaited its retry. */

@@ -99,7 +99,8 @@ function loadCaseBody(
       loadTimeLimit(defaults.source?.get('timeout_seconds')) ??
       defaultTimeLimit(300, 'cases.defaults.timeout_seconds'),
     maxTurns: own?.max_turns || shared?.max_turns || 10,
-    trials: context.options.trials ?? own?.trials ?? shared?.trials ?? 1,
+    trials:
+      context.options.trials ?? own?.trials ?? shared?.trials ?? (context.options.failOnDecline ? 'auto' : 1),
     minPassRate: own?.min_pass_rate ?? shared?.min_pass_rate ?? 1,
     expect: loadExpect(context, source.get('expect'), defaults.expect),
     judges: loadCaseJudges(context, defaults.judgeEngines, source, defaults.judges),

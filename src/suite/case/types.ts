@@ -78,7 +78,7 @@ export interface Case extends CaseIdentity {
   context: CaseContext
   timeLimit: TimeLimit
   maxTurns: number
-  trials: number
+  trials: number | 'auto'
   minPassRate: number
   /** The defaults first. A kind can occur twice. */
   expect: LoadedCheck<ExpectationName>[]

@@ -76,7 +76,7 @@ const context = v.strictObject({
 export const constraintsSchema = v.strictObject({
   timeout_seconds: optional(v.number()),
   max_turns: optional(atLeast(0)),
-  trials: optional(between(1, 10_000)),
+  trials: optional(v.union([between(1, 10_000), v.picklist(['auto'])])),
   min_pass_rate: optional(
     v.pipe(between(0, 1, v.number()), v.gtValue(0, 'must be above 0, or the case could never fail')),
   ),

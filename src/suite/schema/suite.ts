@@ -53,7 +53,9 @@ export const suiteSchema = v.object({
   matrix: optional(v.record(text, json)),
   ...judgeEntries,
   user_simulator: optional(userSimulator),
-  benchmark: optional(v.strictObject({ enabled: optional(flag), against: optional(gitWord) })),
+  benchmark: optional(
+    v.strictObject({ enabled: optional(flag), against: optional(gitWord), setup: optional(filledText) }),
+  ),
   gate: optional(gate),
   report: optional(
     v.strictObject({

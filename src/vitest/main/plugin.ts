@@ -6,6 +6,7 @@ import { readOptionsFile } from '../../run/options-file.js'
 import { UsageError } from '../../system/errors.js'
 import { attach } from './attach.js'
 import type { EvalProject } from './eval-project.js'
+import { resolveInCheckout } from './module/checkout-imports.js'
 import { EVAL_MODULE_ID } from './module/queries.js'
 import { LEFT_OUT_FILE, WORKER_PATTERN } from './module/worker-file.js'
 import { commandLine } from './standalone/command-line.js'
@@ -63,6 +64,8 @@ export function evalcase(options: Options = {}): Plugin {
       const project = await attach(context, configured, isAtRoot).catch(withoutStack)
       if (project) projects.push(project)
     },
+
+    resolveId: resolveInCheckout,
 
     transform: {
       filter: { id: EVAL_MODULE_ID },

@@ -8,6 +8,7 @@ import { type Log, withLogs } from './logs.js'
 const JOBS: Record<JobName, () => Promise<Job>> = {
   agent: async () => (await import('../../agent/transports/module/job.js')).runAgent,
   check: async () => (await import('../../checks/function-job.js')).runCheck,
+  enter: async () => (await import('../../run/against/working-folder.js')).enterCheckout,
 }
 
 export function jobRunner(load: JobTools['load'], logOf: (position: number) => Log): WorkerCalls {

@@ -18,7 +18,8 @@ export const SUITE_KEYS = {
   timeout_seconds:
     'The time limit of set-up and conversation; a judge has its own. Default, also for 0: 300. Negative: none.',
   max_turns: 'The most turns of a case. The agent is told it. Default: 10.',
-  trials: 'How many times a case runs. Default: 1.',
+  trials:
+    'How many times a case runs, or auto for as often as a test against the baseline needs. Default: 1, and auto under --fail-on-decline.',
   min_pass_rate: 'The share of trials that must pass, above 0. Default: 1.',
   collect_artifacts:
     "Globs of workspace files to keep with the results. A case's are added to the defaults'.",
@@ -37,9 +38,10 @@ export const SUITE_KEYS = {
   should: 'Requests that should use it.',
   should_not: 'Requests that should not.',
   matrix: 'Labels, each with its changes to engine.',
-  benchmark: 'A baseline without the skill.',
+  benchmark: 'A baseline: the agent without the skill, or as it was at a git ref.',
   enabled: 'Also run each case as without_skill. Default: false.',
-  against: 'A git ref. The baseline runs, with the skill as it is there.',
+  against: 'A git ref. The baseline is the whole agent as it was there.',
+  'benchmark.setup': 'Shell text that prepares the checkout of the ref, such as npm ci && npm run build.',
   gate: 'Lets the pass rate decide the exit code.',
   'gate.min_pass_rate': 'The least mean, over the cases, of passed trials / trials. From 0 to 1.',
   report: 'The reports that a run writes.',

@@ -34,6 +34,14 @@ export const caseMarks = {
   /** The case could not load. */
   broken: flag,
   tags: v.optional(v.array(v.string())),
+  /** Under `--trials auto`, how many of the own arm's first trials were its screening. It is 0 until the case ends. */
+  screening: maybeNumber,
+}
+
+const agentMarks = {
+  engine_digest: maybeText,
+  /** A digest of each file that the agent is made of, by its path from the skill root. */
+  skill_files: v.optional(v.record(v.string(), v.string())),
 }
 
 /** What the manifest may say of a run, and result.json repeats. */
@@ -44,9 +52,15 @@ export const runMarks = {
   labels: v.optional(v.array(v.string())),
   /** The same for all the suites that ran together. */
   run_id: maybeText,
-  /** The git ref whose skill the baseline had. */
+  /** The git ref at which the baseline ran. */
   against: maybeText,
-  /** The baseline has what is under test too: the suite has no skill, or the agent's code differs from the ref's. */
+  /** What the agent was made of there. */
+  at_ref: v.optional(
+    v.object({ commit: v.string(), engine_name: v.string(), model_name: v.string(), ...agentMarks }),
+  ),
+  /** A baseline was asked for at this ref, and could not be had. */
+  no_baseline: v.optional(v.object({ ref: v.string(), reason: v.string() })),
+  /** There is no baseline to test against: it could not be had, or it is the very agent that is under test. */
   blind_baseline: flag,
   gate: v.optional(v.object({ min_pass_rate: maybeNumber })),
   fail_on_decline: flag,
@@ -56,8 +70,6 @@ export const runMarks = {
   suite_cases: maybeNumber,
   /** The run was resumed after an edit, so its verdicts are not all of one agent and one suite. */
   mixed: flag,
-  /** Like `skill_files`, it is added when the run ends. */
-  engine_digest: maybeText,
-  /** A digest of each file that the agent is made of, by its path from the skill root. */
-  skill_files: v.optional(v.record(v.string(), v.string())),
+  // These are added when the run ends.
+  ...agentMarks,
 }

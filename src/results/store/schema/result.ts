@@ -49,7 +49,7 @@ const assertion = v.pipe(
 )
 
 /** `pass_rate` is its share of passed assertions. */
-const trial = v.object({ status, ...measured, pass_rate: amount, replayed: flag })
+const trial = v.object({ status, ...measured, pass_rate: amount, replayed: flag, crashed: flag })
 
 export const rowSchema = v.object({
   case_id: v.string(),
@@ -76,6 +76,10 @@ export const rowSchema = v.object({
   ),
   trials: v.optional(v.pipe(v.array(trial), v.minLength(1))),
   replayed: flag,
+  /** The row's one trial ended with the agent's own crash or timeout. With several trials, each says so itself. */
+  crashed: flag,
+  /** With several trials or a baseline: each check, a letter for each trial (`P`, `F` or `-`), and its first failure. */
+  checks: v.optional(v.array(v.object({ text: v.string(), trials: v.string(), failure: maybeText }))),
   grading: v.nullish(
     v.object({
       status,

@@ -1,6 +1,6 @@
 // The first lines of a run: the warnings found at load, and the plan.
 import { sum } from '../../../results/summary.js'
-import { countAttempts } from '../../../run/manifest.js'
+import { describeAttempts, rangeOfAttempts } from '../../../run/manifest.js'
 import { Redactor } from '../../../run/redact.js'
 import { isBroken } from '../../../suite/types.js'
 import { Masker } from '../../../system/mask.js'
@@ -35,15 +35,16 @@ function planLine(
     const { suite } = module
     const cases = plannedCases(module, namePattern)
     if (isBroken(suite) || cases.length === 0) return []
-    const attempts = sum(cases.map((each) => countAttempts(suite, each)))
-    return [{ cases: cases.length, attempts, atOnce: Math.min(attempts, suite.parallelism) }]
+    const attempts = cases.map((each) => rangeOfAttempts(suite, each))
+    const most = sum(attempts.map(([, most]) => most))
+    return [{ cases: cases.length, attempts, atOnce: Math.min(most, suite.parallelism) }]
   })
   if (planned.length === 0) return []
   const busiest = planned
     .map(({ atOnce }) => atOnce)
     .sort((a, b) => b - a)
     .slice(0, concurrency ?? workers)
-  const attempts = `${filtersTags ? 'up to ' : ''}${count(sum(planned.map((each) => each.attempts)), 'attempt')}`
+  const attempts = `${filtersTags ? 'up to ' : ''}${describeAttempts(planned.flatMap((each) => each.attempts))}`
   const cases = `${count(sum(planned.map((each) => each.cases)), 'case')} in ${count(planned.length, 'suite')}`
   const reason = concurrency
     ? `--concurrency ${concurrency}`

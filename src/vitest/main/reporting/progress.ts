@@ -2,10 +2,11 @@
 import type { Usage } from '../../../model/recording.js'
 import { describeUsage } from '../../../report/figures.js'
 import type { AttemptEvent } from '../../../run/events.js'
-import { countAttempts, isRunnable } from '../../../run/manifest.js'
+import { isRunnable, rangeOfAttempts } from '../../../run/manifest.js'
 import type { BrokenCase, Case } from '../../../suite/case/types.js'
 import type { Suite } from '../../../suite/types.js'
 import { count, oneLine } from '../../../system/text.js'
+import type { EventLog } from './event-log.js'
 
 const MOST_SHOWN = 8
 const QUIET_MS = 2000
@@ -22,9 +23,12 @@ class CaseProgress {
     private readonly suite: Suite,
     private readonly evalCase: Case | BrokenCase,
     readonly end: () => void,
+    private readonly log?: (event: AttemptEvent) => void,
   ) {}
 
   readonly note = (event: AttemptEvent): void => {
+    this.log?.(event)
+    if (event.type === 'recorded') return
     const attempt = `${event.variant} ${event.trial}`
     this.#startedAt ??= performance.now()
     if (event.type === 'ended') this.#ended += Number(this.#turns.delete(attempt))
@@ -47,15 +51,20 @@ class CaseProgress {
   }
 
   describe(): string {
-    const [calls, attempts] = [this.#calls(), countAttempts(this.suite, this.evalCase)]
+    const [calls, [least, attempts]] = [this.#calls(), rangeOfAttempts(this.suite, this.evalCase)]
     const talking = [...this.#turns.values()].find((ended) => ended < calls)
     const stage = talking === undefined ? 'grading' : `turn ${talking + 1} of ${calls}`
-    const attempt = attempts > 1 ? `, attempt ${Math.min(attempts, this.#ended + 1)} of ${attempts}` : ''
+    const attempt =
+      attempts > 1
+        ? `, attempt ${Math.min(attempts, this.#ended + 1)} of ${least < attempts ? 'at most ' : ''}${attempts}`
+        : ''
     return `${oneLine(`${this.suite.name} > ${this.evalCase.id}`)}: ${stage}${attempt}`
   }
 }
 
 export class Progress {
+  /** It gets the same events, under --event-log. */
+  log: EventLog | undefined
   readonly #cases = new Set<CaseProgress>()
   readonly #startedAt = performance.now()
   #timer: NodeJS.Timeout | undefined
@@ -66,10 +75,13 @@ export class Progress {
   ) {}
 
   track(suite: Suite, evalCase: Case | BrokenCase): CaseProgress {
-    const tracked: CaseProgress = new CaseProgress(suite, evalCase, () => {
+    const logged = this.log?.track(suite, evalCase)
+    const end = (): void => {
       this.#cases.delete(tracked)
       this.left--
-    })
+      logged?.end()
+    }
+    const tracked = new CaseProgress(suite, evalCase, end, logged?.note)
     this.#cases.add(tracked)
     return tracked
   }

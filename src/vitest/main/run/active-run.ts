@@ -67,6 +67,21 @@ export class ActiveRun {
     return { only: new Set(), earlier: undefined }
   }
 
+  async #openEventLog(live: Entry[]): Promise<void> {
+    const file = live.map(({ evals }) => evals.options.eventLog).find(Boolean)
+    if (!file) return
+    const { EventLog } = await import('../reporting/event-log.js')
+    const planned = live.flatMap((entry) => {
+      const { suite } = entry.module
+      return isBroken(suite) ? [] : { suite, cases: this.#plannedCases(entry) }
+    })
+    try {
+      this.#progress.log = new EventLog(file, planned, this.#masker)
+    } catch (error) {
+      for (const entry of live) pin(entry, { obstacle: `--event-log cannot be written: ${messageOf(error)}` })
+    }
+  }
+
   async start(): Promise<void> {
     const { vitest, terminal, entries } = this
     const shape = {
@@ -84,6 +99,7 @@ export class ActiveRun {
     terminal.showProgress(this.#progress)
     for (const entry of entries) pin(entry, this.#prepare(entry))
     const live = entries.filter(({ evals }) => !evals.options.dryRun && !vitest.config.mergeReports)
+    await this.#openEventLog(live)
     const runnable = live.filter(({ module }) => !problemOf(module))
     try {
       if (runnable.length > 0) await this.#dispatcher.start(runnable, this.#progress)
@@ -152,6 +168,10 @@ export class ActiveRun {
     }))
     const others = tested.filter((module) => !merged.some(({ modules }) => modules.includes(module)))
     const suites = [...merged, ...others.flatMap((module) => this.#finishedSuite(module))]
+    const { log } = this.#progress
+    const isWhole = suites.every(({ run }) => run?.results.header.complete)
+    log?.finish(end.reason === 'interrupted' ? 'CANCELLED' : isWhole ? 'COMPLETED' : 'ERROR')
+    if (log?.problem) problems.push(log.problem)
     const { lines, gate } = await conclude(vitest, suites, { problems, runId }, end)
     return { lines: [...(this.#dispatcher.run?.budget.warnings() ?? []), ...lines], gate }
   }

@@ -32,7 +32,7 @@ export class Dispatcher {
 
   async start(entries: Entry[], progress: Progress): Promise<void> {
     const concurrency = concurrencyOf(entries)
-    this.run = new Run({ concurrency })
+    this.run = new Run({ concurrency }, entries.length)
     this.#server = await serveWorkers((socket) =>
       linkWorker(socket, {
         moduleOf: (key) => this.#open(key),

@@ -1,11 +1,12 @@
 // One eval module's part in a run: its cases as they are asked for, each as a report for its test.
 
 import { setMaxListeners } from 'node:events'
+import { MOST_PARALLELISM } from '../../../options/options.js'
 import type { RunResults } from '../../../results/store/stored-run.js'
 import { OverBudget } from '../../../run/budget.js'
 import type { Run } from '../../../run/run.js'
 import { SuiteRun } from '../../../run/suite-run.js'
-import type { Suite } from '../../../suite/types.js'
+import { isBroken, type Suite } from '../../../suite/types.js'
 import { asExecutionError, ExecutionError, messageOf } from '../../../system/errors.js'
 import type { InWorker } from '../../../system/jobs.js'
 import { Masker } from '../../../system/mask.js'
@@ -58,7 +59,9 @@ export class ModuleRun {
     const { cases, earlier } = this.module
     this.#begin(selected)
     const kept = cases.flatMap(({ id }, position) => (earlier?.has(id) ? [position] : []))
-    return { parallelism: this.suite.parallelism, earlier: kept }
+    // Under `--trials auto` the cases wait for each other, so all their tests start. The suite still limits attempts.
+    const isAuto = cases.some((each) => !isBroken(each) && each.trials === 'auto')
+    return { parallelism: isAuto ? MOST_PARALLELISM : this.suite.parallelism, earlier: kept }
   }
 
   /** Begins the stored run, of those of these cases that are due to run. */
@@ -76,12 +79,13 @@ export class ModuleRun {
       suite,
       project: evals.project.name,
       options: evals.options,
+      request: evals.catalog.request,
       output: evals.output(suite.file),
       scratch: run.scratch,
       replayIds: module.replayIds,
       awaitsMerge: awaitsMerge(evals.project.vitest),
     }
-    this.#suiteRun = SuiteRun.open(run, plan, this.#running)
+    this.#suiteRun = SuiteRun.open(run, plan, this.#running, this.#cancel.signal)
     this.#suiteRun.catch((error: unknown) => {
       this.problem = this.#masker.text(messageOf(error))
     })

@@ -1,4 +1,4 @@
-import { describeBaseline } from '../../../report/figures.js'
+import { describeBaseline } from '../../../report/change.js'
 import type { RunResults } from '../../../results/store/stored-run.js'
 import { displayPath } from '../../../system/place.js'
 import type { SuiteMeta } from '../../meta.js'
