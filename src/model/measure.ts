@@ -1,9 +1,17 @@
 // A measure is a named number on an attempt: its time, its tokens, its cost, or a score that a check gave it.
+
 import { isObject } from '../system/json.js'
+import { LIMITS } from '../system/limits.js'
 import { quote } from '../system/text.js'
 import type { Usage } from './recording.js'
 
 export type Scores = Record<string, number>
+
+/** The bounds that `gate.limits` sets on one figure. */
+export interface Limit {
+  min?: number
+  max?: number
+}
 
 /** An attempt as result.json keeps it. */
 export interface Measured extends Usage {
@@ -11,7 +19,7 @@ export interface Measured extends Usage {
   scores?: Scores
 }
 
-export const LIMITS = { scoreNames: 100, scoreNameCharacters: 80 }
+export { LIMITS }
 
 export const BUILT_IN_MEASURES = ['seconds', 'tokens', 'cost']
 
@@ -25,8 +33,8 @@ export function measuresOf(attempt: Measured): [name: string, value: number][] {
 }
 
 /** The values of each name. Those of different names are never put together. */
-export function byName(measures: [name: string, value: number][]): Map<string, number[]> {
-  const values = new Map<string, number[]>()
+export function byName<T>(measures: [name: string, value: T][]): Map<string, T[]> {
+  const values = new Map<string, T[]>()
   for (const [name, value] of measures) values.get(name)?.push(value) ?? values.set(name, [value])
   return values
 }

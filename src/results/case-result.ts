@@ -3,7 +3,7 @@
 import type { InferOutput } from 'valibot'
 import type { Assertion } from '../checks/assertion.js'
 import { isOwn } from '../model/arm.js'
-import { meanScores, type Scores } from '../model/measure.js'
+import { labelKey, meanScores, type Scores } from '../model/measure.js'
 import { answeredTurns, finalReply, type Turn, totalUsage } from '../model/recording.js'
 import { shorten } from '../system/text.js'
 import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './store/attempt-record.js'
@@ -24,6 +24,9 @@ type Texts = 'prompt' | 'response' | 'error' | 'judge_results' | 'turn_results' 
 
 /** A row without the texts that can be large. `pass_rate` is its shown trial's share of passed assertions. */
 export type CaseOutcome = Omit<CaseRow, Texts> & { pass_rate: number }
+
+/** What is read of a row, whether or not it has its texts. */
+export type Row = Omit<CaseOutcome, 'pass_rate'>
 
 /** All that a decision is made from. */
 export interface Verdicts {
@@ -88,8 +91,22 @@ export function scoresOfCheck({ text, score, scores }: Assertion): Scores | unde
   return scores ?? (score === undefined ? undefined : { [text]: score })
 }
 
-export function scoresOf(trial: { status: Status; assertions: Assertion[] }): Scores | undefined {
-  return isGraded(trial) ? meanScores(trial.assertions.map(scoresOfCheck)) : undefined
+type Checked = Pick<AttemptRecord, 'status' | 'assertions' | 'judge_results'>
+
+/** A member of a `judges` list is one assertion of its attempt, and keeps its own checks apart. */
+function measuringChecks(trial: Checked): Assertion[] {
+  return isGraded(trial)
+    ? [trial, ...(trial.judge_results ?? [])].flatMap(({ assertions }) => assertions)
+    : []
+}
+
+export function scoresOf(trial: Checked): Scores | undefined {
+  return meanScores(measuringChecks(trial).map(scoresOfCheck))
+}
+
+function labelOf(trial: Checked): string | undefined {
+  const label = measuringChecks(trial).find((check) => check.label !== undefined)?.label
+  return label ? labelKey(label) : undefined
 }
 
 /** Whether the agent's own call ended in an error. A simulated user that breaks leaves its turn with no message. */
@@ -139,6 +156,7 @@ function trialResult(trial: AttemptRecord): TrialResult {
     duration_ms: agentMilliseconds(trial),
     ...usage,
     scores: scoresOf(trial),
+    label: labelOf(trial),
     pass_rate,
     replayed,
     crashed: hasCrashed(trial),
@@ -182,6 +200,8 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     trigger: planned.trigger,
     broken: planned.broken,
     tags: planned.tags,
+    expected_label: planned.expected_label,
+    scorers: planned.scorers,
     screening: isOwn({ configuration: shown.variant }) ? planned.screening : undefined,
     duration_ms: sum(trials.map(agentMilliseconds)),
     turns: shown.turn_by_turn
@@ -189,6 +209,7 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
       : sum(answered.map((turn) => turn.agent_turns || turn.messages.length)),
     ...totalUsage(trials.map(({ usage }) => usage)),
     scores: meanScores(trials.map(scoresOf)),
+    label: labelOf(shown),
     prompt: shown.prompt,
     response: finalReply(shown),
     error: shown.error?.message,

@@ -1,18 +1,22 @@
 // Whether a run passed, and why. It is worked out here alone: the exit code and every report only show it.
+
 import { isOwn } from '../model/arm.js'
+import { LIMITS } from '../system/limits.js'
 import { count, nameSome, withCommas } from '../system/text.js'
 import { type CaseOutcome, isKnownFailure, isRed, type Verdicts } from './case-result.js'
 import { declineReason, describeUntested } from './compare/baseline.js'
+import { scoreNames } from './figures.js'
+import { limitReasons } from './limits.js'
 import { passRate } from './samples.js'
 import type { SuiteKey } from './store/run-folder.js'
-import type { Decision, Reason, ResultHeader } from './store/schema/result.js'
+import type { Decision, Figures, Reason, ResultHeader } from './store/schema/result.js'
 
 const MOST_NAMED = 5
 /** A mean of fractions can fall short of the very rate that it equals. */
 const ROUNDING = 1e-9
 
 /** The rules that hold for every run. Any other is that of a gate, which the user asked for. */
-const PLAIN_RULES = ['results', 'cases', 'part', 'suites', 'run']
+const PLAIN_RULES = ['results', 'cases', 'part', 'suites', 'run', 'scores']
 
 /** A suite of a run: its results, or the `problem` that keeps them from being whole. */
 export interface Decidable extends SuiteKey {
@@ -78,6 +82,12 @@ function neverExcused({ header, outcomes }: Verdicts): (Reason | false)[] {
   ]
 }
 
+function tooManyScores(own: CaseOutcome[]): Reason | false {
+  const names = scoreNames(own)
+  const text = `the checks gave scores of ${withCommas(names.length)} names, and a suite can have ${LIMITS.scoreNames} (${nameSome(names.slice(LIMITS.scoreNames), MOST_NAMED)} have no figures): give a score the same name in every case`
+  return names.length > LIMITS.scoreNames && failed('scores', text)
+}
+
 const testsDecline = (header: ResultHeader): boolean =>
   Boolean(header.fail_on_decline && !header.awaits_merge)
 
@@ -93,7 +103,7 @@ export function isPart({ header, outcomes }: Verdicts): boolean {
 }
 
 /** The gates are in the header. Without one, every case must pass, be skipped or be a known failure. */
-export function decideSuite(results: Verdicts): Decision {
+export function decideSuite(results: Verdicts, figures: Figures): Decision {
   const { header } = results
   const own = results.outcomes.filter(isOwn)
   const least = header.gate?.min_pass_rate
@@ -105,6 +115,10 @@ export function decideSuite(results: Verdicts): Decision {
     ...(excusesRed ? neverExcused(results) : [everyCase(own)]),
     isDeferred && { rule: 'shard', passed: true, text: 'the gates are decided when the shards are merged' },
     !isDeferred && least !== undefined && minPassRate(own, least),
+    ...(isDeferred || !header.complete
+      ? []
+      : limitReasons(header.gate?.limits ?? {}, figures, isPart(results) ? own : undefined)),
+    tooManyScores(own),
     declineOver([{ ...header, project: '', run: { results } }]),
     isPart(results) && {
       rule: 'part',

@@ -42,7 +42,7 @@ export function liveTrialsOf(row: Sampled): StoredTrial[] {
 }
 
 /** The share of a case's trials that passed, in which an ERROR is no pass. A skip or a known failure has none. */
-function passedShare(row: Sampled): number | undefined {
+export function passedShare(row: Sampled): number | undefined {
   if (row.status === 'SKIP' || isKnownFailure(row)) return undefined
   const trials = trialsOf(row)
   return countStatus(trials, 'PASS') / trials.length

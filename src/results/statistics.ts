@@ -59,6 +59,18 @@ function criticalT(freedom: number): number {
   return Math.sqrt(freedom) * Math.tan(low)
 }
 
+function standardError(values: number[]): number {
+  const centre = mean(values)
+  return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1) / values.length)
+}
+
+/** Student's interval for the mean. One value gives none. */
+export function meanInterval(values: number[]): Interval | undefined {
+  if (values.length < 2) return undefined
+  const [centre, radius] = [mean(values), criticalT(values.length - 1) * standardError(values)]
+  return [centre - radius, centre + radius]
+}
+
 export interface PairedTest {
   cases: number
   /** The mean of the cases' differences in pass rate. */
@@ -77,7 +89,7 @@ export function pairedTest(differences: number[]): PairedTest | null {
   const padded = [...differences, 1, -1]
   const centre = mean(padded)
   const freedom = padded.length - 1
-  const error = Math.sqrt(sum(padded.map((value) => (value - centre) ** 2)) / freedom / padded.length)
+  const error = standardError(padded)
   const radius = criticalT(freedom) * error
   const direction = centre > 0 ? 'better' : 'worse'
   return {

@@ -56,32 +56,33 @@ function runsUnderAnyName({ suite, project, output }: History): Iterable<Earlier
   return [key, ...former].flatMap((each) => [...runsOf(output, each)]).sort((a, b) => timeOf(b) - timeOf(a))
 }
 
-/** A case whose last result cannot be read may have failed, so it runs. */
+/** The cases that are not known to have passed: those that failed, and those whose result is missing or unreadable. */
 export function lastFailed(history: History): Narrowing {
   const { suite } = history
   const unknown = new Set(suite.cases.map(({ id }) => id))
   const ids = new Set<string>()
   const unreadable: string[] = []
+  let unfinished = 0
   for (const run of runsUnderAnyName(history)) {
     if (run instanceof StoredFileError) {
       unreadable.push(run.message)
-      for (const id of unknown) ids.add(id)
-      unknown.clear()
       break
     }
     for (const planned of run.manifest.cases.filter(({ id }) => unknown.has(id))) {
       const result = orDamage(() => readCase(run.folder, planned, OWN))
-      if (!result) continue
       unknown.delete(planned.id)
       if (result instanceof StoredFileError) unreadable.push(result.message)
-      if (result instanceof StoredFileError || ['FAIL', 'ERROR'].includes(result.row.status))
+      if (!result) unfinished++
+      if (!result || result instanceof StoredFileError || ['FAIL', 'ERROR'].includes(result.row.status))
         ids.add(planned.id)
     }
     if (unknown.size === 0) break
   }
+  for (const id of unknown) ids.add(id)
+  const lacking = unfinished + (unreadable.length > 0 ? 0 : unknown.size)
   const parts = [
     `${suite.name}: --failed selects ${ids.size} of ${count(suite.cases.length, 'case')}`,
-    unknown.size > 0 && `${count(unknown.size, 'case')} with no result yet left out`,
+    lacking > 0 && `${lacking} of them had no result`,
     unreadable.length > 0 && `those whose last result cannot be read are among them (${unreadable[0]})`,
   ]
   return { ids, notice: parts.filter(Boolean).join('; ') }

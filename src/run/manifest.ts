@@ -6,6 +6,7 @@ import { FORMAT_VERSION } from '../results/store/attempt-record.js'
 import { type Manifest, type PlannedCase, RUN_FILES, type SuiteKey } from '../results/store/run-folder.js'
 import { sum } from '../results/summary.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
+import { expectedLabel, scorersOf } from '../suite/grading/measured.js'
 import { isBroken, type Suite, type SuiteIdentity, variantsOf } from '../suite/types.js'
 import { NameClaims } from '../system/names.js'
 import { relativePath } from '../system/place.js'
@@ -47,6 +48,16 @@ function planTrials(
   return { variants, trials: SCREENING_TRIALS + MOST_TEST_TRIALS, screening: 0 }
 }
 
+/** What the decision and the figures read of a case. A resumed run takes today's. */
+export function decidingMarks(evalCase: Case, redactor: Redactor): Partial<PlannedCase> {
+  return {
+    known_failure: redactor.text(evalCase.knownFailure),
+    required: evalCase.required || undefined,
+    expected_label: redactor.text(expectedLabel(evalCase)),
+    scorers: scorersOf(evalCase),
+  }
+}
+
 export function suiteKey({ name, file, projectRoot, label }: SuiteIdentity, project: string): SuiteKey {
   return { skill_name: name, eval_file: relativePath(projectRoot, file), project, label }
 }
@@ -69,8 +80,7 @@ export function planRun(
         ? {
             ...planTrials(suite, evalCase, marks),
             min_pass_rate: evalCase.minPassRate,
-            known_failure: redactor.text(evalCase.knownFailure),
-            required: evalCase.required || undefined,
+            ...decidingMarks(evalCase, redactor),
             trigger: evalCase.trigger,
           }
         : { variants: [OWN], trials: 1, min_pass_rate: 1, broken: isBroken(evalCase) || undefined }),
@@ -82,7 +92,7 @@ export function planRun(
     labels: suite.labels,
     run_id: runId,
     ...marks,
-    gate: suite.gate && { min_pass_rate: suite.gate.minPassRate },
+    gate: suite.gate && { min_pass_rate: suite.gate.minPassRate, limits: suite.gate.limits },
     fail_on_decline: options.failOnDecline || undefined,
     awaits_merge: awaitsMerge || undefined,
     engine_name: suite.engine.name,
@@ -92,5 +102,7 @@ export function planRun(
     formats: suite.formats,
     warnings: suite.warnings.map((warning) => redactor.problem(warning)),
     cases: cases.filter(({ id }) => selected.has(id)),
+    unselected:
+      selected.size < cases.length ? cases.flatMap(({ id }) => (selected.has(id) ? [] : id)) : undefined,
   }
 }

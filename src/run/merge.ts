@@ -71,6 +71,7 @@ export async function mergeShards(
     ...mergeManifests(parts),
     ...ofMerge,
     awaits_merge: undefined,
+    unselected: undefined,
     start_time: new Date(end - length).toISOString(),
   }
   if (parts.some((part) => part.manifest.mixed)) manifest.mixed = true

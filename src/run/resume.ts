@@ -1,4 +1,5 @@
 // Finds the run that --resume finishes, and takes up its plan and its attempts.
+
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { modelLabel } from '../agent/custom/variables.js'
@@ -12,6 +13,7 @@ import { NameClaims } from '../system/names.js'
 import { displayPath } from '../system/place.js'
 import { count, nameSome } from '../system/text.js'
 import { type EarlierRun, earlierRuns, type History, lastFailed, type Narrowing } from './history.js'
+import { decidingMarks } from './manifest.js'
 import { Redactor } from './redact.js'
 import { stillWritten, writerOf } from './writer-lock.js'
 
@@ -29,16 +31,20 @@ export function withAddedCases(begun: Manifest, today: Manifest): Manifest {
 }
 
 /** What decides a resumed run is today's: the gate, if there is one, and which cases are required or known to fail. */
-function withTodaysGate(begun: Manifest, suite: Suite): Manifest {
+function withTodaysGate(begun: Manifest, { suite, options }: History): Manifest {
   const redactor = new Redactor(suite)
   const today = new Map(suite.cases.map((each) => [each.id, each]))
   const cases = begun.cases.map((planned): PlannedCase => {
     const now = today.get(planned.id)
     if (now && isBroken(now)) return { ...planned, broken: true }
     if (!now || now.skip) return planned
-    return { ...planned, known_failure: redactor.text(now.knownFailure), required: now.required || undefined }
+    return { ...planned, ...decidingMarks(now, redactor) }
   })
-  return { ...begun, gate: suite.gate ? { min_pass_rate: suite.gate.minPassRate } : begun.gate, cases }
+  // A pass rate that a flag set holds without the flag, while limits can only come from the file.
+  const min_pass_rate = suite.gate?.minPassRate ?? begun.gate?.min_pass_rate
+  const gate =
+    suite.gate || min_pass_rate !== undefined ? { min_pass_rate, limits: suite.gate?.limits } : undefined
+  return { ...begun, gate, fail_on_decline: options.failOnDecline || begun.fail_on_decline, cases }
 }
 
 /** Moves what a killed attempt left into `interrupted-N`, out of the way of the one that replaces it. */
@@ -70,7 +76,7 @@ export function findResumable(history: History): Resumable | undefined {
   if (writer === 'live') throw stillWritten(run.folder)
   const finished = Boolean(readResultHeader(run.folder)?.complete) && writer === 'none'
   if (finished && history.options.failed) return undefined
-  return { ...run, manifest: withTodaysGate(run.manifest, history.suite), finished }
+  return { ...run, manifest: withTodaysGate(run.manifest, history), finished }
 }
 
 /** One result.json names one engine, one model and one ref, so they must be those of all its rows. */

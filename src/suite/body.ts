@@ -15,6 +15,7 @@ import { loadSimulator } from './engine/simulator.js'
 import type { EngineConfig } from './engine/types.js'
 import { loadSuiteJudges } from './grading/judges.js'
 import { loadExpect } from './grading/load.js'
+import { refuseTooManyLabels } from './grading/measured.js'
 import type { JudgeEngines } from './grading/model-judge.js'
 import { loadEnvironment } from './isolation/load.js'
 import { isMisencoded } from './lint/encodings.js'
@@ -154,7 +155,9 @@ export async function loadSuiteBody(
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
   const variants = loadVariants(context, source, skills, engine)
   if (variants.length === 1) refuseAutoTrials(context, source, loaded.cases)
-  const minPassRate = options.minPassRate ?? source.value.gate?.min_pass_rate
+  refuseTooManyLabels(context, loaded.cases)
+  const { min_pass_rate, limits } = source.value.gate ?? {}
+  const minPassRate = options.minPassRate ?? min_pass_rate
   return {
     ...loaded,
     ...loadEnvironment(context, source.get('environment'), {
@@ -170,7 +173,7 @@ export async function loadSuiteBody(
     retry: { maxRetries, on: retryOn.length > 0 ? retryOn : ['timeout', 'error'] },
     variants,
     against: loadAgainst(context, source),
-    gate: minPassRate === undefined ? undefined : { minPassRate },
+    gate: minPassRate === undefined && !limits ? undefined : { minPassRate, limits },
     formats: options.format ?? report?.formats ?? ['json'],
     agentFiles: engine && agentFilesOf(context, engine, watch),
     hasWatchGlobs: watch.length > 0,

@@ -1,6 +1,7 @@
 // A suite as it will run: plain data, with every default and override applied.
 
 import { OWN, type Variant } from '../model/arm.js'
+import type { Limit } from '../model/measure.js'
 import type { ReportFormat } from '../options/options.js'
 import type { FileSet } from '../system/globs.js'
 import type { Located, Problem } from '../system/place.js'
@@ -48,7 +49,7 @@ export interface Suite extends SuiteIdentity, SuiteEnvironment {
   variants: Variant[]
   /** With it, the baseline is the whole agent as it was at the ref. Without it, the baseline has no skill. */
   against?: Against
-  gate?: { minPassRate: number }
+  gate?: { minPassRate?: number; limits?: Record<string, Limit> }
   formats: ReportFormat[]
   /** Further files that the agent is made of: the `watch` globs, and what a command or its arguments name. */
   agentFiles: FileSet[]

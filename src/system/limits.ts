@@ -13,6 +13,12 @@ export const LIMITS = {
   aliasedValues: 100_000,
   /** Cases of a suite, and rows of a dataset. */
   cases: 100_000,
+  /** Names of scores in a suite. */
+  scoreNames: 100,
+  /** Characters in the name of a score. */
+  scoreNameCharacters: 80,
+  /** Labels that the cases of a suite expect. */
+  labels: 200,
   /** A result on stdout, over HTTP or from a function. */
   resultBytes: 64 * MiB,
   /** A result in a file, and one file from a container. */

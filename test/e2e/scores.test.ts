@@ -52,3 +52,67 @@ test('functions and scripts give named scores, a label is compared, and what is 
       .toEqual([status, status === 'ERROR' ? expect.stringContaining(more) : more])
   }
 })
+
+const CLASSIFIER = {
+  agent:
+    "return said === 'crash' ? { exit_code: 1 } : { exit_code: 0, final_message: said, input_tokens: 100 }",
+  suite: { gate: { min_pass_rate: 0.5, limits: { 'recall.Fraud': { min: 0.5 }, quality: { min: 0.5 } } } },
+  files: {
+    'evals/checks.ts': CHECKS,
+    'evals/rows.csv': 'said,intent\nFraud,fraud\ncrash,fraud\nbilling,billing\nfraud,billing\n',
+  },
+  cases: {
+    t: { each: 'evals/rows.csv', ...answers('{{said}}', { is: '{{intent}}' }) },
+    q: {
+      judges: [
+        {
+          id: 'measures',
+          type: 'rule_based',
+          success: [fn('given', { with: { scores: { quality: 0.9 } } })],
+        },
+      ],
+    },
+  },
+}
+
+test('figures and limits are the same live, after shards, --resume and a replay', async () => {
+  const project = createProject(suiteFiles(CLASSIFIER))
+  const seen = ({ code, out }) => {
+    const { figures, decision } = project.results().result
+    const names = ['quality', 'accuracy', 'recall.fraud', 'precision.fraud']
+    const limits = decision.reasons.filter(({ rule }) => rule === 'limit').map(({ text }) => text)
+    return [code === 0 || out, names.map((name) => figures[name]?.value), limits]
+  }
+  const whole = [
+    true,
+    [0.9, 0.5, 0.5, 0.5],
+    ['recall.Fraud 0.5 is at least 0.5', 'quality 0.9 is at least 0.5'],
+  ]
+  expect(seen(await project.run())).toEqual(whole)
+  expect(seen(await project.run(['--replay']))).toEqual(whole)
+  expect((await project.run(['--max-total-tokens', '50'])).code).toBe(1)
+  expect(seen(await project.run(['--resume']))).toEqual(whole)
+  for (const shard of ['1/2', '2/2'])
+    expect((await project.vitest(['run', '--reporter=blob', `--shard=${shard}`])).code).toBe(0)
+  expect(seen(await project.vitest(['run', '--merge-reports']))).toEqual(whole)
+  expect(seen(await project.run(['--include-case-name', 'q']))[2]).toEqual([
+    'recall.Fraud is not checked, since none of the selected cases has it',
+    'quality 0.9 is at least 0.5',
+  ])
+})
+
+test('a limit that cannot hold, and too many labels, are refused at their lines', async () => {
+  const rows = Array.from({ length: 201 }, (_, index) => `a,label-${index}\n`).join('')
+  const { code, out } = await createProject(
+    suiteFiles({
+      ...CLASSIFIER,
+      suite: { gate: { limits: { a: { min: 2, max: 1 }, b: {}, c: 0.9 } } },
+      files: { ...CLASSIFIER.files, 'evals/rows.csv': `said,intent\n${rows}` },
+    }),
+  ).evalcase(['validate'])
+  expect(code).toBe(1)
+  expect(out).toMatch(/eval\.yaml:\d+:\d+.*limits\.a.*can never hold/)
+  expect(out).toMatch(/eval\.yaml:\d+:\d+.*limits\.b.*min, max/)
+  expect(out).toMatch(/eval\.yaml:\d+:\d+.*limits\.c/)
+  expect(out).toMatch(/rows\.csv:202.*more than 200 different labels/)
+})

@@ -71,3 +71,16 @@ test('a run of a part is not the state of its suite, and a deleted suite is forg
   project.write({ 'one/evals/cases/b.yaml': { input: { prompt: 'bye' }, ...contains('bye') } })
   expect(await stateAfter('--failed')).toMatch(/^## ✅ 2 suites: 3 passed/)
 })
+
+test('--failed runs the cases that a run was cut short of, although an older run has them green', async () => {
+  const project = createProject(
+    suiteFiles({
+      agent: "return { exit_code: 0, final_message: nth > 1 && id === 'b' ? 'no' : said, input_tokens: 100 }",
+      cases: { a: contains('hi'), b: contains('hi') },
+    }),
+  )
+  await project.run()
+  await project.run(['--max-total-tokens', '50'])
+  const { code, statuses } = await project.run(['--failed'])
+  expect([code, statuses]).toEqual([1, { b: 'FAIL' }])
+})

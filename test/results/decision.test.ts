@@ -37,7 +37,14 @@ const sides = fc.constantFrom(
 const anyCase = fc.record({ sides, required: rarely(true), known_failure: rarely('not yet') })
 const anySuite = fc.record({
   cases: fc.array(anyCase, { minLength: 1, maxLength: 3 }),
-  gate: fc.constantFrom(undefined, undefined, { min_pass_rate: 0.5 }, { min_pass_rate: 0.9 }),
+  gate: fc.constantFrom(
+    undefined,
+    undefined,
+    { min_pass_rate: 0.5 },
+    { min_pass_rate: 0.9 },
+    { limits: { seconds: { max: 9 } } },
+    { min_pass_rate: 0.5, limits: { 'seconds.p95': { max: 1 } } },
+  ),
   suite_cases: rarely(9),
 })
 const anyRun = fc.record({

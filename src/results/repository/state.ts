@@ -20,7 +20,10 @@ interface Earlier {
 function readEarlier(entry: SuiteEntry, folder: string, newest: RunResults): Earlier {
   const earlier: Earlier = { parts: [], isCutShort: false }
   const seen = new Set(newest.outcomes.map(({ case_id }) => case_id))
-  const isWanted = (id: string): boolean => !seen.has(id)
+  // A case that has left the suite is not among the unselected ones. An early release did not list them.
+  const listed = readManifest(folder)?.unselected
+  const unselected = listed && new Set(listed)
+  const isWanted = (id: string): boolean => !seen.has(id) && (unselected?.has(id) ?? true)
   for (const each of runsBefore({ ...entry, folder })) {
     const stored = readRun(each.folder)
     const part = resultsOf({ ...stored, rows: stored.rows.filter(({ case_id }) => isWanted(case_id)) })
@@ -45,7 +48,7 @@ export function withEarlierCases(entry: SuiteEntry): SuiteEntry {
   function* cases(): Generator<CaseResult> {
     for (const part of all) yield* part.cases()
   }
-  const header = { ...newest.header, complete: !isCutShort, decision: undefined }
+  const header = { ...newest.header, complete: !isCutShort, decision: undefined, figures: undefined }
   const results = runResults(
     header,
     all.flatMap(({ outcomes }) => outcomes),

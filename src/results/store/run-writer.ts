@@ -35,7 +35,7 @@ const keyOf = (id: string, variant: Variant): string => `${variant} ${id}`
 export function beginRun(folder: string, manifest: Manifest): void {
   writeJsonFile(join(folder, MANIFEST_FILE), manifest)
   const header = { ...headerOf(manifest, [], { end_time: null, warnings: [] }), complete: false }
-  const decision = decideSuite({ header, outcomes: [] })
+  const decision = decideSuite({ header, outcomes: [] }, {})
   writeJsonFile(join(folder, RESULT_FILE), { ...header, decision, case_results: [] })
 }
 
@@ -125,7 +125,7 @@ export class RunWriter {
     while (this.#next < this.#order.length) this.#writeNext()
     const ending = { end_time: endTime, warnings, leftOver: this.#leftOver }
     const results = foldRun(this.folder, this.manifest, this.#written, ending)
-    const { format_version, skill_name, ...rest } = results.header
+    const { format_version, skill_name, ...rest } = { ...results.header, figures: results.figures }
     this.#unsaved.push(
       `\n  ],${toJsonFile(rest)
         .slice(1)

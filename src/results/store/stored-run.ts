@@ -16,6 +16,7 @@ import {
 } from '../case-result.js'
 import { type CaseTotals, totalsOfCase } from '../case-totals.js'
 import { decideSuite } from '../decision.js'
+import { figuresOf } from '../figures.js'
 import { sharesOf, totalSpending } from '../spending.js'
 import { sum, tokensOf } from '../summary.js'
 import { ATTEMPT_FILE, type AttemptRecord, type Status } from './attempt-record.js'
@@ -29,12 +30,20 @@ import {
 } from './run-folder.js'
 import { attemptSchema } from './schema/attempt.js'
 import { manifestSchema } from './schema/manifest.js'
-import { type Decision, headerSchema, type ResultHeader, resultSchema } from './schema/result.js'
+import {
+  type Decision,
+  type Figures,
+  headerSchema,
+  type ResultHeader,
+  resultSchema,
+} from './schema/result.js'
 import { readStored } from './stored-file.js'
 
 /** What reports are made from. Each call of `cases` reads them again, so a large run is never in memory whole. */
 export interface RunResults extends Verdicts {
   decision: Decision
+  /** Of the suite's own arm. */
+  figures: Figures
   /** Of the `with_skill` rows. */
   counts: Record<Status, number>
   summary: RunSummary
@@ -49,8 +58,9 @@ export function runResults(
   cases: RunResults['cases'],
 ): RunResults {
   const counts = countStatuses(outcomes.filter(isOwn))
-  const decision = header.decision ?? decideSuite({ header, outcomes })
-  return { header, decision, counts, summary: summarizeRun(outcomes), outcomes, cases }
+  const figures = header.figures ?? figuresOf(outcomes.filter(isOwn))
+  const decision = header.decision ?? decideSuite({ header, outcomes }, figures)
+  return { header, decision, figures, counts, summary: summarizeRun(outcomes), outcomes, cases }
 }
 
 /** Like the readers below, it throws a `StoredFileError` for a damaged or newer file. */
@@ -106,7 +116,7 @@ export interface Ending {
 }
 
 export function headerOf(manifest: Manifest, ended: CaseTotals[], ending: Ending): ResultHeader {
-  const { format_version, project, formats, warnings, cases, ...identity } = manifest
+  const { format_version, project, formats, warnings, cases, unselected, ...identity } = manifest
   const usage = totalUsage(ended.map(({ outcome }) => outcome))
   const spent = totalSpending([
     ...ended.flatMap(({ shares }) => shares),

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
-import { between, filledText, flag, json, text, words } from '../../checks/fields.js'
+import { between, filledText, flag, json, needingOneOf, text, words } from '../../checks/fields.js'
 import { MOST_PARALLELISM, REPORT_FORMATS } from '../../options/options.js'
 import { artifactGlobs, caseSchema, constraintsSchema, gitWord } from './case.js'
 import { expectSchema, judgeEntries } from './checks.js'
@@ -34,7 +34,30 @@ const userSimulator = v.strictObject({
   timeout_seconds: optional(seconds),
 })
 
-const gate = v.strictObject({ min_pass_rate: between(0, 1, v.number()) })
+const bound = optional(
+  v.pipe(
+    v.number(),
+    v.check((value) => Number.isFinite(value), 'must be a finite number'),
+  ),
+)
+
+const limit = v.pipe(
+  needingOneOf(['min', 'max'], v.strictObject({ min: bound, max: bound })),
+  v.check(({ min = -Infinity, max = Infinity }) => min <= max, 'can never hold: its min is above its max'),
+)
+
+const limits = v.pipe(
+  v.record(words, limit),
+  v.check(
+    (all) => Object.keys(all).length > 0,
+    'limits nothing: give it a figure, such as quality: {min: 0.8}',
+  ),
+)
+
+const gate = needingOneOf(
+  ['min_pass_rate', 'limits'],
+  v.strictObject({ min_pass_rate: optional(between(0, 1, v.number())), limits: optional(limits) }),
+)
 
 const triggers = v.union([
   filledText,

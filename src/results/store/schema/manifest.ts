@@ -26,4 +26,6 @@ export const manifestSchema = v.object({
   formats: v.array(v.picklist(REPORT_FORMATS)),
   warnings: v.array(problem),
   cases: v.array(plannedCase),
+  /** The ids of the suite's other cases, when the run is of a selection. */
+  unselected: v.optional(v.array(v.string())),
 })

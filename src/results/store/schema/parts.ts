@@ -34,6 +34,10 @@ export const caseMarks = {
   /** The case could not load. */
   broken: flag,
   tags: v.optional(v.array(v.string())),
+  /** That of its first `label` rule, in lower case. */
+  expected_label: maybeText,
+  /** Its checks that may give scores. They tell which scores its errors have taken. */
+  scorers: v.optional(v.array(v.string())),
   /** Under `--trials auto`, how many of the own arm's first trials were its screening. It is 0 until the case ends. */
   screening: maybeNumber,
 }
@@ -62,7 +66,12 @@ export const runMarks = {
   no_baseline: v.optional(v.object({ ref: v.string(), reason: v.string() })),
   /** There is no baseline to test against: it could not be had, or it is the very agent that is under test. */
   blind_baseline: flag,
-  gate: v.optional(v.object({ min_pass_rate: maybeNumber })),
+  gate: v.optional(
+    v.object({
+      min_pass_rate: maybeNumber,
+      limits: v.optional(v.record(v.string(), v.object({ min: maybeNumber, max: maybeNumber }))),
+    }),
+  ),
   fail_on_decline: flag,
   /** The run is a shard whose blob report will be merged, and the merge decides the gates. */
   awaits_merge: flag,

@@ -27,6 +27,8 @@ const measured = {
   output_tokens: amount,
   cost_usd: maybeNumber,
   scores,
+  /** What the agent answered to the case's first `label` rule, in lower case. */
+  label: maybeText,
 }
 
 /** skill-up gives no `failures`, and its evidence says what was expected. */
@@ -105,6 +107,19 @@ const spending = v.object({
 })
 export type Spending = v.InferOutput<typeof spending>
 
+const figure = v.object({
+  value: v.number(),
+  /** How many cases it is over, or for a percentile how many attempts. */
+  n: v.number(),
+  interval: v.optional(v.tuple([v.number(), v.number()])),
+  /** The measure that it is the mean or a percentile of. A rate has none. */
+  measure: maybeText,
+  /** The share of its attempts that broke, or did not report the measure. */
+  lost: maybeNumber,
+})
+export type Figure = v.InferOutput<typeof figure>
+export type Figures = Record<string, Figure>
+
 const reason = v.object({ rule: v.string(), passed: v.boolean(), text: v.string() })
 const decision = v.object({ passed: v.boolean(), reasons: v.array(reason) })
 
@@ -132,7 +147,8 @@ export const headerSchema = v.object({
   /** Unlike the totals above, it has retried attempts and unfinished cases, and nothing that was replayed. */
   spent: v.optional(spending),
   warnings: list(problem),
-  /** A file of skill-up's, or of an early release, has none. */
+  // A file of skill-up's, or of an early release, has neither of these, and gets them when it is read.
+  figures: v.optional(v.record(v.string(), figure)),
   decision: v.optional(decision),
 })
 
