@@ -4,7 +4,9 @@ import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { totalUsage, type Usage } from '../model/recording.js'
 import { sharesOf, totalSpending } from '../results/spending.js'
-import { type AttemptRecord, storeAttempt } from '../results/store/attempt-record.js'
+import { type AttemptRecord, filesOfAttempt, storeAttempt } from '../results/store/attempt-record.js'
+import { roomToWrite, writeInBackground, writtenIn } from '../system/background-writes.js'
+import { asExecutionError } from '../system/errors.js'
 import { type Findings, LiveAttempt, OUTPUTS_FOLDER } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'
 import { recordOf } from './record.js'
@@ -31,7 +33,17 @@ async function replayOrRun(context: SuiteContext, trial: Trial, retries: number)
   return findings
 }
 
-/** `admit` starts each attempt when there is room for it. */
+/** An attempt whose evidence could not be written has no verdict. */
+async function withEvidence(findings: Findings, { evalCase, folder }: Trial): Promise<Findings> {
+  try {
+    await writtenIn(join(folder, OUTPUTS_FOLDER))
+    return findings
+  } catch (error) {
+    return { ...findings, recordedFiles: undefined, error: asExecutionError(error, { at: evalCase.at }) }
+  }
+}
+
+/** `admit` starts each attempt when there is room for it. Its files are written after it has given that room up. */
 export async function runTrial(
   context: SuiteContext,
   trial: Trial,
@@ -39,20 +51,25 @@ export async function runTrial(
 ): Promise<AttemptRecord> {
   let retried: Usage | undefined
   for (let retries = 0; ; retries++) {
-    const { findings, record } = await admit(async () => {
+    const position = { variant: trial.variant, trial: trial.trial, retries }
+    const ended = await admit(async () => {
+      await roomToWrite()
       trial.emit({ type: 'started' })
       const findings = await replayOrRun(context, trial, retries)
-      const record = recordOf(context, trial.evalCase, { ...trial, retries }, findings)
+      const record = recordOf(context, trial.evalCase, position, findings)
       const spent = totalSpending([sharesOf(record)]).total
       trial.emit({ type: 'ended', spent, replayed: Boolean(record.replayed) })
-      record.retried_usage = retried
-      retried = totalUsage([spent, retried ?? []].flat())
-      return { findings, record }
+      return { findings, record, spent }
     })
+    const findings = await withEvidence(ended.findings, trial)
+    const record =
+      findings === ended.findings ? ended.record : recordOf(context, trial.evalCase, position, findings)
+    record.retried_usage = retried
     if (!findings.error || findings.replayOf || !mayRetry(context.suite.retry, findings.error, retries)) {
-      storeAttempt(trial.folder, record)
+      await writeInBackground(filesOfAttempt(trial.folder, record))
       return record
     }
+    retried = totalUsage([ended.spent, retried ?? []].flat())
     setAside(trial.folder, record)
     await backOff(findings.error, retries, trial.cancel)
   }

@@ -2,9 +2,10 @@
 import fs from 'node:fs'
 import { join, posix } from 'node:path'
 import { pipeline } from 'node:stream/promises'
+import { beginWrite } from './background-writes.js'
 import type { Masker } from './mask.js'
 import { NameClaims } from './names.js'
-import { writeJsonFile } from './write-file.js'
+import { jsonFile } from './write-file.js'
 
 /** A folder of evidence. It is created when the first file is saved. */
 export class Evidence {
@@ -43,21 +44,29 @@ export class Evidence {
     return join(this.folder, name)
   }
 
-  /** Saves under one of our own names. Returns the path from the attempt's folder, as the methods below do. */
+  #masked(content: string | Buffer): string | Buffer {
+    return typeof content === 'string' ? this.masker.text(content) : this.masker.bytes(content)
+  }
+
+  /**
+   * Begins to save under one of our own names, and `writtenIn` tells when that is done. Returns the path from the
+   * attempt's folder, as the methods below do.
+   */
   write(name: string, content: string | Buffer): string {
-    const masked = typeof content === 'string' ? this.masker.text(content) : this.masker.bytes(content)
-    fs.writeFileSync(this.#create(name), masked)
+    beginWrite({ file: join(this.folder, name), pieces: [this.#masked(content)] })
     return posix.join(this.path, name)
   }
 
   writeJson(name: string, data: unknown): string {
-    writeJsonFile(this.#create(name), this.masker.data(data))
+    beginWrite(jsonFile(join(this.folder, name), this.masker.data(data)))
     return posix.join(this.path, name)
   }
 
-  /** Saves under a name like the given one, which may be any text and may have been used before. */
+  /** Saves at once, under a name like the given one, which may be any text and may have been used before. */
   add(name: string, content: string | Buffer): string {
-    return this.write(this.#claim(name), content)
+    const claimed = this.#claim(name)
+    fs.writeFileSync(this.#create(claimed), this.#masked(content))
+    return posix.join(this.path, claimed)
   }
 
   async addStream(name: string, source: AsyncIterable<Buffer>, signal?: AbortSignal): Promise<string> {

@@ -1,4 +1,5 @@
 import fs from 'node:fs'
+import { dirname } from 'node:path'
 import { errorCode } from './errors.js'
 import { jsonPieces, type Piece } from './json-file.js'
 
@@ -46,5 +47,24 @@ export function writeAtomically(file: string, pieces: Iterable<Piece>): void {
 }
 
 export function writeJsonFile(file: string, data: unknown): void {
-  writeAtomically(file, [...jsonPieces(data), '\n'])
+  writeAtomically(file, jsonFile(file, data).pieces)
+}
+
+export interface FileWrite {
+  file: string
+  pieces: Piece[]
+  isAtomic?: boolean
+}
+
+export function jsonFile(file: string, data: unknown): FileWrite {
+  return { file, pieces: [...jsonPieces(data), '\n'], isAtomic: true }
+}
+
+/** Writes the files in order, with their folders, and stops at the first that fails. */
+export function writeFiles(files: FileWrite[]): void {
+  for (const { file, pieces, isAtomic } of files) {
+    fs.mkdirSync(dirname(file), { recursive: true })
+    if (isAtomic) writeAtomically(file, pieces)
+    else writePieces(file, 'w', pieces)
+  }
 }

@@ -1,8 +1,7 @@
 // attempt.json: everything about one attempt. All other result files are derived from these.
-import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { InferOutput } from 'valibot'
-import { writeJsonFile } from '../../system/write-file.js'
+import { type FileWrite, jsonFile, writeFiles } from '../../system/write-file.js'
 import { summarizeAssertions } from '../summary.js'
 import type { attemptSchema } from './schema/attempt.js'
 
@@ -36,15 +35,17 @@ export function isGraded({ status }: { status: Status }): boolean {
 }
 
 /** attempt.json comes last, so that its presence means the attempt is whole. */
-export function storeAttempt(folder: string, record: AttemptRecord): void {
-  mkdirSync(folder, { recursive: true })
-  if (isGraded(record)) {
-    const grading = {
-      format_version: FORMAT_VERSION,
-      expectations: expectationsOf(record),
-      summary: summarizeAssertions(record),
-    }
-    writeJsonFile(join(folder, 'grading.json'), grading)
+export function filesOfAttempt(folder: string, record: AttemptRecord): FileWrite[] {
+  const attempt = jsonFile(join(folder, ATTEMPT_FILE), record)
+  if (!isGraded(record)) return [attempt]
+  const grading = {
+    format_version: FORMAT_VERSION,
+    expectations: expectationsOf(record),
+    summary: summarizeAssertions(record),
   }
-  writeJsonFile(join(folder, ATTEMPT_FILE), record)
+  return [jsonFile(join(folder, 'grading.json'), grading), attempt]
+}
+
+export function storeAttempt(folder: string, record: AttemptRecord): void {
+  writeFiles(filesOfAttempt(folder, record))
 }
