@@ -1,6 +1,7 @@
 // Loads one case from its YAML and the suite's defaults.
 import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName } from '../../checks/tables.js'
+import { countCase } from '../../system/many-cases.js'
 import type { Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
@@ -118,6 +119,7 @@ export function loadCase(
   defaults: CaseDefaults,
 ): Case | BrokenCase {
   const { diagnostics } = context
+  countCase()
   const source = typeof origin === 'string' ? undefined : readYaml(caseSchema, origin, diagnostics)
   if (source) refuseTypos(diagnostics, source, caseSchema)
   const { id, title = '', tag, tags = [] } = source?.value ?? {}

@@ -75,11 +75,10 @@ export function evalcase(options: Options = {}): Plugin {
             modules.has(id) && project.vite.environments[this.environment.name] === this.environment,
         )
         const module = evals?.running.get(id) ?? evals?.modules.get(id)
-        return (
-          evals &&
-          module &&
-          (await import('./module/generate.js')).generateModule(module, evals.moduleKey(module), source)
-        )
+        if (!evals || !module) return undefined
+        const isOnlyRun = evals.running.has(id) && !evals.project.vitest.config.watch
+        const { generateModule } = await import('./module/generate.js')
+        return generateModule(module, evals.moduleKey(module), source, isOnlyRun)
       },
     },
   }

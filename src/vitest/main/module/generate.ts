@@ -33,24 +33,51 @@ export function nameOfTest({ id, title }: CaseIdentity, masker: Masker): string 
   return oneLine(testName(id, masker.text(title)))
 }
 
-/** One literal `test()` a case, since `vitest list` may only parse the module. Each is short: Vite parses and maps all of it. */
+interface Test {
+  name: string
+  tags: string[]
+  skip?: boolean
+}
+
+function asLiterals(tests: Test[]): string[] {
+  return tests.map(({ name, tags, skip }) => {
+    const options = tags.length > 0 ? ` { tags: ${literal(tags)} },` : ''
+    return `${skip ? 'test.skip' : 'test'}(${literal(name)},${options} run)`
+  })
+}
+
+function asLoop(tests: Test[]): string[] {
+  return [
+    `for (const { name, ...options } of JSON.parse(${literal(JSON.stringify(tests))})) test(name, options, run)`,
+  ]
+}
+
+/**
+ * One literal `test()` a case, since `vitest list` and editors may only parse the module. Vite takes long to parse and map
+ * many of them, so a module that will only be run has one loop for each line of the eval file.
+ */
 function testsOf(
   { suite, cases, only, earlier }: EvalModule,
   moduleKey: string,
   masker: Masker,
   lastLine: number,
+  isOnlyRun: boolean,
 ): Code {
-  const statements = new Map<number, string[]>()
+  const tests = new Map<number, Test[]>()
   let line = 1
   for (const evalCase of cases) {
     // Never an earlier line, as a YAML alias could give: the worker knows a test by its position.
     line = Math.min(Math.max(line, evalCase.listedAt.line), lastLine)
-    const call = !only || only.has(evalCase.id) || earlier?.has(evalCase.id) ? 'test' : 'test.skip'
-    const options = evalCase.tags.length > 0 ? ` { tags: ${literal(evalCase.tags.map(tagName))} },` : ''
-    const onLine = statements.get(line) ?? []
-    onLine.push(`${call}(${literal(nameOfTest(evalCase, masker))},${options} run)`)
-    statements.set(line, onLine)
+    const onLine = tests.get(line) ?? []
+    onLine.push({
+      name: nameOfTest(evalCase, masker),
+      tags: evalCase.tags.map(tagName),
+      skip: only && !only.has(evalCase.id) && !earlier?.has(evalCase.id),
+    })
+    tests.set(line, onLine)
   }
+  const write = isOnlyRun ? asLoop : asLiterals
+  const statements = new Map([...tests].map(([number, onLine]) => [number, write(onLine)]))
   const head = `import * as vitest from 'vitest'
 import { SuiteTests } from ${JSON.stringify(WORKER_FILE)}
 const { afterAll, beforeAll, describe, inject, test, vi } = vitest
@@ -82,13 +109,22 @@ function weave(source: string, file: string, { head, statements, tail }: Code): 
   }
 }
 
-export function generateModule(module: EvalModule, moduleKey: string, source: string): GeneratedModule {
+export function generateModule(
+  module: EvalModule,
+  moduleKey: string,
+  source: string,
+  isOnlyRun: boolean,
+): GeneratedModule {
   const { suite } = module
   const masker = new Masker(suite.secrets)
   const masked = maskSource(source.replace(/\r\n?/g, '\n'), masker)
   const refusal = refusalOf(module)
   if (!refusal)
-    return weave(masked, suite.file, testsOf(module, moduleKey, masker, masked.trimEnd().split('\n').length))
+    return weave(
+      masked,
+      suite.file,
+      testsOf(module, moduleKey, masker, masked.trimEnd().split('\n').length, isOnlyRun),
+    )
   // Thrown by the module and not by a test, which a name filter could skip.
   const statement = `throw Object.assign(new Error(), ${literal(refusal)})`
   return weave(masked, suite.file, { head: '', statements: new Map([[1, [statement]]]), tail: '' })

@@ -121,8 +121,7 @@ export class ActiveRun {
 
   endCase(test: TestCase): void {
     const entry = this.#entryOf(test.module)
-    const duration =
-      entry?.evals.options.concurrency && this.#dispatcher.runOf(entry)?.durations.get(positionOf(test))
+    const duration = entry && this.#dispatcher.runOf(entry)?.durations.get(positionOf(test))
     if (duration) setDuration(test, duration)
     for (const error of test.result().errors ?? []) showUsersLine(test.project, error, this.#masker)
   }

@@ -9,6 +9,7 @@ import { SuiteRun } from '../../../run/suite-run.js'
 import { isBroken, type Suite } from '../../../suite/types.js'
 import { asExecutionError, ExecutionError, messageOf } from '../../../system/errors.js'
 import type { InWorker } from '../../../system/jobs.js'
+import { MANY_CASES } from '../../../system/many-cases.js'
 import { Masker } from '../../../system/mask.js'
 import { count, printable } from '../../../system/text.js'
 import type { CaseReport, Opening, SuiteReport } from '../../protocol.js'
@@ -27,6 +28,8 @@ export interface Surroundings {
   onReport(id: string, report: CaseReport): void
 }
 
+const SPARE_TESTS = 32
+
 const noWorker: InWorker = () => Promise.reject(new Error("the suite's worker has not started"))
 
 export class ModuleRun {
@@ -35,13 +38,14 @@ export class ModuleRun {
   stored: { folder: string; results: RunResults } | undefined
   /** Why the suite could not begin. */
   problem: string | undefined
-  /** How long each case took that ran before its test asked for it, by position. */
+  /** How long each case took whose test began earlier or later than the case, by position. */
   readonly durations = new Map<number, number>()
   readonly #cancel = new AbortController()
   readonly #masker: Masker
   readonly #ahead = new Map<number, Promise<CaseReport>>()
   readonly #notStarted: OverBudget[] = []
   #running: ReadonlySet<string> = new Set()
+  #testsWait = false
   #suiteRun: Promise<SuiteRun> | undefined
   #finished: Promise<SuiteReport> | undefined
 
@@ -61,7 +65,11 @@ export class ModuleRun {
     const kept = cases.flatMap(({ id }, position) => (earlier?.has(id) ? [position] : []))
     // Under `--trials auto` the cases wait for each other, so all their tests start. The suite still limits attempts.
     const isAuto = cases.some((each) => !isBroken(each) && each.trials === 'auto')
-    return { parallelism: isAuto ? MOST_PARALLELISM : this.suite.parallelism, earlier: kept }
+    // With more tests than slots, this process has work while the worker and the disk do theirs. `--bail` must
+    // hear of a failure before the next case starts.
+    const spare = cases.length >= MANY_CASES && !this.evals.project.config.bail ? SPARE_TESTS : 0
+    this.#testsWait = isAuto || spare > 0
+    return { parallelism: isAuto ? MOST_PARALLELISM : this.suite.parallelism + spare, earlier: kept }
   }
 
   /** Begins the stored run, of those of these cases that are due to run. */
@@ -120,7 +128,7 @@ export class ModuleRun {
     try {
       const suiteRun = await (this.#suiteRun as Promise<SuiteRun>)
       const outcome = await suiteRun.runCase(evalCase, { cancel, inWorker, onEvent: tracked.note })
-      if (inWorker === noWorker) this.durations.set(position, tracked.milliseconds())
+      if (inWorker === noWorker || this.#testsWait) this.durations.set(position, tracked.milliseconds())
       return reportOf({ suite: this.suite, evalCase, outcome, runFolder: suiteRun.folder, detail })
     } catch (error) {
       cancel.throwIfAborted()
