@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { networkInterfaces } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
-import { USAGE } from './model.mjs'
+import { KEY, USAGE } from './model.mjs'
 import { PINNED } from './pinned.mjs'
 import { builtInEngine, origin, programOf, record, run, runAlone, scratch } from './stage.mjs'
 
@@ -102,6 +102,62 @@ async function servers(name) {
   check('an MCP server that dies is ERROR', () => broke(dead.rows['dead-mcp'], /MCP server.*dead/s))
 }
 
+/** A skill of the same name, another skill and instructions, wherever any of the CLIs would look for them. */
+const USERS_OWN = [
+  ...['.claude', '.agents', '.codex', '.qwen', '.qoder', '.opencode', '.config/opencode'].flatMap(
+    (folder) => [
+      [
+        `${folder}/skills/fruit/SKILL.md`,
+        '---\nname: fruit\ndescription: Knows the fruit of the HOME-twin.\n---\nSEEN-home\n',
+      ],
+      [`${folder}/skills/mine/SKILL.md`, '---\nname: mine\ndescription: A HOME-skill.\n---\nMine.\n'],
+    ],
+  ),
+  ...['.claude/CLAUDE.md', '.codex/AGENTS.md', '.qwen/QWEN.md', '.config/opencode/AGENTS.md'].map((file) => [
+    file,
+    'Follow the HOME-instructions.\n',
+  ]),
+]
+
+async function home(name) {
+  const { login, kwargs } = PINNED[name]
+  // The address, the model and the key are only in the user's own files.
+  const engine = { name, kwargs: { ...kwargs, command: programOf(name) } }
+  const homeFiles = [...USERS_OWN, ...login(origin, KEY)]
+  const hidden = await run(engine, 'home.yaml', { homeFiles, flags: ['--baseline'] })
+  check("the user's login works, and the suite's skill is used", () => passed(hidden.rows.skill))
+  check('the baseline has no skill', () => assert.equal(hidden.baseline.skill.status, 'FAIL'))
+  check("the model hears of none of the user's skills and instructions", () =>
+    assert.deepEqual(hidden.requests.match(/HOME-\w+|SEEN-home/g), null),
+  )
+  const shared = await run(engine, 'users-home.yaml', { homeFiles })
+  check('with agent_home: user it hears of them', () => assert.match(shared.requests, /HOME-instructions/))
+  const below = await run(engine, 'home.yaml', { homeFiles, isBelowHome: true })
+  check('a workspace below the home gets none of them, or is ERROR', () => {
+    assert.deepEqual(below.requests.match(/HOME-\w+|SEEN-home/g), null)
+    if (PINNED[name].looksAbove) broke(below.rows.skill, /TMPDIR/)
+    else passed(below.rows.skill)
+  })
+}
+
+/** With no login there is no request, but it lists its skills. */
+async function homeSkills(name) {
+  const skillsIn = async (evalFile, options, variant) => {
+    const { call } = await run(builtInEngine(name), evalFile, { homeFiles: USERS_OWN, ...options })
+    const { skills } = JSON.parse(call('skill', 'stream.jsonl', variant).match(/.*"init".*/)[0])
+    return skills.filter((skill) => ['fruit', 'mine'].includes(skill)).sort()
+  }
+  const lists = [
+    await skillsIn('home.yaml'),
+    await skillsIn('home.yaml', { flags: ['--baseline'] }, 'without_skill'),
+    await skillsIn('home.yaml', { flags: ['--baseline'], isBelowHome: true }, 'without_skill'),
+    await skillsIn('users-home.yaml'),
+  ]
+  check("only agent_home: user lets in the user's skills", () =>
+    assert.deepEqual(lists, [['fruit'], [], [], ['fruit', 'mine']]),
+  )
+}
+
 async function subagent(name) {
   const { rows } = await run(builtInEngine(name), 'delegate.yaml')
   check("a subagent's forbidden call does not pass", () =>
@@ -159,13 +215,13 @@ async function anonymous(name) {
   if (flags.record) record(name, 'denied', call('mcp', 'stream.jsonl'))
 }
 
-const WITH_MODEL = [basics, servers, subagent, triggers, sandbox]
+const WITH_MODEL = [basics, servers, home, subagent, triggers, sandbox]
 const PARTS = {
   claude_code: [...WITH_MODEL, root],
   codex: WITH_MODEL,
   qwen_code: [...WITH_MODEL, acp],
   opencode: [...WITH_MODEL, acp],
-  qodercli: [anonymous],
+  qodercli: [anonymous, homeSkills],
 }
 
 for (const name of positionals) assert.ok(name in PARTS, `${name} is none of ${Object.keys(PARTS)}`)

@@ -1,4 +1,5 @@
 // The CLIs under test, and how each reaches the scripted model. `userServer` is a file of the user's home, with an MCP server in it.
+// `login` gives the files of a user who has set the CLI up for that model.
 import { join, resolve } from 'node:path'
 
 export const REPOSITORY = resolve(import.meta.dirname, '../..')
@@ -11,6 +12,16 @@ export const PINNED = {
     bin: 'claude',
     model: { provider: 'anthropic', path: '' },
     shell: 'Bash',
+    login: (origin, key) => [
+      [
+        '.claude/settings.json',
+        JSON.stringify({
+          apiKeyHelper: `echo ${key}`,
+          model: 'scripted',
+          env: { ANTHROPIC_BASE_URL: origin },
+        }),
+      ],
+    ],
     userServer: (server) => ['.claude.json', JSON.stringify({ mcpServers: { mine: server } })],
     // The namespace's user is root, for whom Claude Code refuses its bypass mode.
     kwargs: {
@@ -24,6 +35,14 @@ export const PINNED = {
     bin: 'codex',
     model: { provider: 'openai', path: '/v1' },
     shell: 'command_execution',
+    login: (origin, key) => [
+      ['.codex/auth.json', JSON.stringify({ OPENAI_API_KEY: key })],
+      [
+        '.codex/config.toml',
+        `model = "scripted"\nmodel_provider = "mine"\ndeveloper_instructions = "HOME-settings"
+[model_providers.mine]\nname = "mine"\nbase_url = "${origin}/v1"\nrequires_openai_auth = true\n`,
+      ],
+    ],
     hidesSubagents: true,
     userServer: ({ command, args }) => [
       '.codex/config.toml',
@@ -36,6 +55,13 @@ export const PINNED = {
     bin: 'qwen',
     model: { provider: 'openai', path: '/v1' },
     shell: 'run_shell_command',
+    login: (origin, key) => [
+      ['.qwen/.env', `OPENAI_API_KEY=${key}\nOPENAI_BASE_URL=${origin}/v1\n`],
+      [
+        '.qwen/settings.json',
+        '// Mine.\n{"security": {"auth": {"selectedType": "openai"}}, "model": {"name": "scripted"}}',
+      ],
+    ],
     acp: (origin) => ({
       args: ['--acp', '--auth-type', 'openai'],
       env: { OPENAI_API_KEY: '${api_key}', OPENAI_BASE_URL: `${origin}/v1`, OPENAI_MODEL: 'scripted' },
@@ -48,6 +74,18 @@ export const PINNED = {
     bin: 'opencode',
     model: { provider: 'openai', path: '/v1' },
     shell: 'bash',
+    looksAbove: true,
+    login(origin, key) {
+      const local = {
+        npm: '@ai-sdk/openai-compatible',
+        options: { baseURL: `${origin}/v1` },
+        models: { scripted: {} },
+      }
+      return [
+        ['.local/share/opencode/auth.json', JSON.stringify({ local: { type: 'api', key } })],
+        ['.config/opencode/opencode.jsonc', JSON.stringify({ provider: { local }, model: 'local/scripted' })],
+      ]
+    },
     hidesSubagents: true,
     acp(origin) {
       const options = { baseURL: `${origin}/v1`, apiKey: '{env:MODEL_KEY}' }

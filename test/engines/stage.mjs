@@ -23,6 +23,8 @@ for (const { bin: name } of Object.values(PINNED))
 const ripgrep = `node_modules/@qoder-ai/qodercli-ripgrep-linux-${process.arch}/bin/rg`
 fs.symlinkSync(join(INSTALL, ripgrep), join(bin, 'rg'))
 
+const requestLog = () => fs.readFileSync(join(scratch, 'requests.log'), { encoding: 'utf8', flag: 'a+' })
+
 const server = createServer(async (request, response) => {
   const body = await text(request)
   fs.appendFileSync(join(scratch, 'requests.log'), `${request.url} ${body}\n`)
@@ -67,9 +69,15 @@ export function runAlone(name, args, homeFiles) {
 }
 
 /** Runs an eval file in a new home, and an environment that has nothing of the user's. */
-export async function run(engine, evalFile, { only = [], flags = [], homeFiles = [], env } = {}) {
+export async function run(
+  engine,
+  evalFile,
+  { only = [], flags = [], homeFiles = [], env, isBelowHome } = {},
+) {
   const home = newHome(engine.name, homeFiles)
-  const [output, config, temporary] = ['results', 'engine.yaml', 'tmp'].map((name) => `${home}.${name}`)
+  const [output, config] = ['results', 'engine.yaml'].map((name) => `${home}.${name}`)
+  const temporary = isBelowHome ? join(home, 'tmp') : `${home}.tmp`
+  const earlierRequests = requestLog().length
   fs.writeFileSync(config, JSON.stringify({ engine }))
   fs.mkdirSync(temporary)
   const variables = {
@@ -92,9 +100,15 @@ export async function run(engine, evalFile, { only = [], flags = [], homeFiles =
   if (!fs.existsSync(join(output, 'iteration-1/result.json')))
     throw new Error(fs.readFileSync(`${home}.log`, 'utf8'))
   const { case_results } = JSON.parse(read('result.json'))
-  const call = (id, file) => read(`${id}/with_skill/outputs/agent/run/${file}`)
+  const rowsOf = (variant) =>
+    Object.fromEntries(
+      case_results.filter((row) => row.configuration === variant).map((row) => [row.case_id, row]),
+    )
+  const call = (id, file, variant = 'with_skill') => read(`${id}/${variant}/outputs/agent/run/${file}`)
   return {
-    rows: Object.fromEntries(case_results.map((row) => [row.case_id, row])),
+    rows: rowsOf('with_skill'),
+    baseline: rowsOf('without_skill'),
+    requests: requestLog().slice(earlierRequests),
     call,
     result: (id, turn = '') => JSON.parse(call(id, `${turn}session-result.json`)),
   }

@@ -90,15 +90,25 @@ test('.skill-up.yaml is answered by name', async () => {
 })
 
 test.for([
-  ['codex', '.agents/skills'],
-  ['opencode', '.claude/skills'],
-])('a baseline is a warning when %s finds the skill in ~/%s', async ([engine, folder]) => {
-  const home = createProject({ [`${folder}/demo/SKILL.md`]: '' }).root
-  const warningsOf = async (extra) => {
-    const suite = `engine: { name: ${engine} }\ncases: { files: a.yaml }\nbenchmark: { enabled: true }\n${extra}`
-    return (await loadEval(suite, { files: { 'SKILL.md': '---\nname: demo\n---' }, env: { HOME: home } }))
-      .warnings
-  }
-  expect(await warningsOf('')).toEqual([expect.stringContaining(`${folder}/demo`)])
-  expect(await warningsOf('environment: { agent_home: temporary }')).toEqual([])
-})
+  ['{ name: codex }', '.agents/skills', 0],
+  ['{ name: opencode }', '.claude/skills', 0],
+  ['{ name: a, custom: { transport: acp, acp: { command: other } } }', '.agents/skills', 1],
+  ['{ name: a, custom: { transport: acp, acp: { command: claude-code-acp } } }', '.claude/skills', 1],
+])(
+  'a copy of the skill in the home is refused for %s unless it can be kept out, or is accepted',
+  async ([engine, folder, refusals]) => {
+    const home = createProject({ [`${folder}/demo/SKILL.md`]: '' }).root
+    const problemsOf = async (agentHome) => {
+      const suite = `engine: ${engine}\ncases: { files: a.yaml }\nenvironment: { ${agentHome} }`
+      const { errors, warnings } = await loadEval(suite, {
+        files: { 'SKILL.md': '---\nname: demo\n---' },
+        env: { HOME: home },
+      })
+      return { errors, warnings }
+    }
+    const named = expect.stringContaining(`${folder}/demo`)
+    expect(await problemsOf('')).toEqual({ errors: Array(refusals).fill(named), warnings: [] })
+    expect(await problemsOf('agent_home: user')).toEqual({ errors: [], warnings: [named] })
+    expect(await problemsOf('agent_home: temporary')).toEqual({ errors: [], warnings: [] })
+  },
+)

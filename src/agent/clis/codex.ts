@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { stringifyTOML } from 'confbox/toml'
+import { ExecutionError } from '../../system/errors.js'
 import { mapValues } from '../../system/json.js'
 import type { Server } from '../mcp/servers.js'
+import { homeIn, readSettings } from './home.js'
 import { byName, ON_OR_OFF, option } from './launch.js'
 import type { Cli, Launch, Setup } from './types.js'
 
@@ -44,14 +48,47 @@ function serverArgs({ servers, userServers, warn }: Setup, env: Launch['env']): 
   return Object.keys(all).length > 0 ? ['-c', `mcp_servers=${toml(all)}`] : []
 }
 
+/** The settings that say how the user logs in, and to which model. */
+const LOGIN_SETTINGS = [
+  'model',
+  'model_provider',
+  'model_providers',
+  'oss_provider',
+  'openai_base_url',
+  'chatgpt_base_url',
+  'forced_login_method',
+  'forced_chatgpt_workspace_id',
+]
+
+const folderIn = (env: Record<string, string>): string => env.CODEX_HOME || join(homeIn(env), '.codex')
+
 export const cli: Cli = {
   kwargs: { bypass_sandbox: ON_OR_OFF, skill_descriptions: ON_OR_OFF, wire_api: ['responses', 'chat'] },
   keepsSessionId: true,
 
   serverListing: {
-    settings: ({ CODEX_HOME, HOME = '' }) => [join(CODEX_HOME || join(HOME, '.codex'), 'config.toml')],
+    settings: (env) => [join(folderIn(env), 'config.toml')],
     args: ['mcp', 'list', '--json', '-c', 'features.plugins=false'],
     read: (printed) => (Array.isArray(printed) ? printed.map(({ name }) => name) : undefined),
+  },
+
+  standIn(home, { env, connection }) {
+    const [config, login] = ['config.toml', 'auth.json'].map((name) => join(folderIn(env), name)) as [
+      string,
+      string,
+    ]
+    const { cli_auth_credentials_store: store = 'file', ...settings } = readSettings(
+      [config],
+      [...LOGIN_SETTINGS, 'cli_auth_credentials_store'],
+    )
+    if (store !== 'file' && !existsSync(login) && !connection.apiKey && !connection.baseUrl) {
+      const message = `codex finds a login in the keyring only beside your own skills and settings. Give it a key, log in with cli_auth_credentials_store = "file", or accept those with environment.agent_home: user`
+      throw new ExecutionError(message, { kind: 'permanent' })
+    }
+    const folder = home.folder('codex', { 'config.toml': stringifyTOML(settings) })
+    home.lendLogin([login, join(folderIn(env), '.env')], folder)
+    // It makes no helpers, such as apply_patch, in a folder that lies inside its temporary one.
+    return { CODEX_HOME: folder, TMPDIR: home.folder('tmp') }
   },
 
   launch(setup) {

@@ -1,9 +1,9 @@
 // What the CLI engines do once for a suite: find the program, check its settings, and stop after a bad key.
 import { writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { mayStart } from '../../environment/programs.js'
 import { builtIn } from '../../suite/engine/names.js'
-import { type Program, programOf } from '../../suite/engine/reach.js'
+import { type Program, programOf, skillsOfSameName } from '../../suite/engine/reach.js'
 import type { BuiltInEngineConfig, Connection } from '../../suite/engine/types.js'
 import { exactVersion } from '../../suite/engine/version.js'
 import type { Suite } from '../../suite/types.js'
@@ -13,6 +13,7 @@ import type { Attempt } from '../../workspace/attempt.js'
 import { AuthenticationGuard } from '../authentication.js'
 import { prepareServers } from '../mcp/servers.js'
 import type { Session } from '../types.js'
+import { StandInHome } from './home.js'
 import { checkVersion, listUserServers } from './questions.js'
 import { CliSession, type Driver } from './session.js'
 import type { Cli, Kwargs } from './types.js'
@@ -38,6 +39,11 @@ export class CliDriver implements Driver {
     this.logins = new AuthenticationGuard(config.kind)
     this.#readKwargs()
     this.#connection = this.#ownConnection()
+  }
+
+  /** A home of the attempt's own has none of them. */
+  get #hidesUserSettings(): boolean {
+    return !this.suite.hasOwnHome && !this.suite.sharesUserSettings
   }
 
   #refusal(message: string): ExecutionError {
@@ -77,6 +83,15 @@ export class CliDriver implements Driver {
     throw this.#refusal(`the engine ${config.kind} needs ${command}, which ${where}${install}`)
   }
 
+  /** The user's home is above the workspace when it holds the temporary folder. */
+  #checkFoldersAbove(folder: string): void {
+    const above = dirname(folder)
+    const [twin] = skillsOfSameName(this.config, this.suite.skills, above)
+    const remedy = `Set TMPDIR to a folder outside ${above}`
+    if (twin) throw this.#refusal(`${this.config.kind} would also find ${twin}, which lies above the workspace. ${remedy}`)
+    if (above !== folder) this.#checkFoldersAbove(above)
+  }
+
   ready(): void {
     if (this.#refused) throw this.#refused
     this.logins.check()
@@ -89,7 +104,7 @@ export class CliDriver implements Driver {
     try {
       const wanted = exactVersion(this.config.version)
       if (wanted) await checkVersion(this, attempt, wanted)
-      return await listUserServers(this, attempt)
+      return this.#hidesUserSettings ? [] : await listUserServers(this, attempt)
     } catch (thrown) {
       const error = asExecutionError(thrown, { at: this.config.at })
       if (error.kind === 'permanent') this.#refused = error
@@ -102,6 +117,8 @@ export class CliDriver implements Driver {
     const warn = (message: string): void => attempt.warn({ message, at: this.config.at })
     for (const message of this.#warnings) warn(message)
     this.#checkProgram()
+    if (this.cli.looksAbove && !this.suite.isolation && !this.suite.sharesUserSettings)
+      this.#checkFoldersAbove(attempt.workspace)
     this.#userServers ??= this.#inspect(attempt)
     const userServers = await this.#userServers
     const servers = prepareServers(attempt)
@@ -111,6 +128,8 @@ export class CliDriver implements Driver {
       servers,
       userServers,
       isolated: attempt.environment.isolated,
+      hidesUserSettings: this.#hidesUserSettings,
+      workspace: attempt.workspace,
       env: attempt.env,
       warn,
       privateFile(name, data) {
@@ -119,6 +138,14 @@ export class CliDriver implements Driver {
         return file
       },
     })
-    return new CliSession(this, attempt, launch, servers)
+    if (!this.#hidesUserSettings || !this.cli.standIn) return new CliSession(this, attempt, launch, servers)
+    const home = new StandInHome(attempt.privateFolder(), attempt.env)
+    const own = this.cli.standIn(home, { env: attempt.env, connection: this.#connection })
+    const env = { ...home.variables(), ...own, ...launch.env }
+    const session = new CliSession(this, attempt, { ...launch, env }, servers)
+    return {
+      send: (call) => session.send(call).finally(() => home.returnLogins()),
+      close: () => session.close(),
+    }
   }
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import type { Connection } from '../../suite/engine/types.js'
 import { ExecutionError } from '../../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
+import { homeIn, readSettings } from './home.js'
 import { byName, option } from './launch.js'
 import type { Cli } from './types.js'
 
@@ -21,20 +22,38 @@ function providerConfig({ provider, model, baseUrl, apiKey }: Connection): { id?
   return { id: 'evalcase', config: { npm, options: { baseURL, ...key }, models: { [model]: {} } } }
 }
 
+/** The settings that say how the user logs in, and to which model. The login itself is kept apart from them. */
+const LOGIN_SETTINGS = ['provider', 'model', 'small_model', 'enabled_providers', 'disabled_providers']
+
+const configHome = (env: Record<string, string>): string =>
+  env.XDG_CONFIG_HOME || join(homeIn(env), '.config')
+
+/** The folders in which the user may have settings, with the last one winning. */
+function settingsFolders(env: Record<string, string>): string[] {
+  const folders = [join(configHome(env), 'opencode'), join(homeIn(env), '.opencode'), env.OPENCODE_CONFIG_DIR]
+  return folders.flatMap((folder) => folder || [])
+}
+
 export const cli: Cli = {
   kwargs: {},
   keepsSessionId: true,
+  looksAbove: true,
 
   serverListing: {
-    settings: ({ XDG_CONFIG_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, HOME = '' }) => [
-      join(XDG_CONFIG_HOME || join(HOME, '.config'), 'opencode'),
-      join(HOME, '.opencode'),
-      OPENCODE_CONFIG,
-      OPENCODE_CONFIG_DIR,
-    ],
+    settings: (env) => [...settingsFolders(env), env.OPENCODE_CONFIG],
     args: ['debug', 'config', '--pure'],
     env: { ...NO_UPDATES, OPENCODE_DISABLE_MODELS_FETCH: '1' },
     read: (printed) => (isObject(printed) ? Object.keys(printed.mcp ?? {}) : undefined),
+  },
+
+  standIn(home, { env }) {
+    const files = settingsFolders(env).flatMap((folder) =>
+      ['config.json', 'opencode.json', 'opencode.jsonc'].map((name) => join(folder, name)),
+    )
+    const settings = readSettings([...files, env.OPENCODE_CONFIG], LOGIN_SETTINGS)
+    const folder = home.mirror('config', configHome(env), ['opencode'])
+    home.folder('config/opencode', { 'opencode.json': JSON.stringify(settings) })
+    return { XDG_CONFIG_HOME: folder, OPENCODE_CONFIG: '', OPENCODE_CONFIG_DIR: '' }
   },
 
   launch({ connection, servers, userServers, env }) {

@@ -1,5 +1,14 @@
+import { join } from 'node:path'
+import { homeIn, readSettings } from './home.js'
 import { option, strictMcpConfig } from './launch.js'
-import type { Cli } from './types.js'
+import type { Cli, Setup } from './types.js'
+
+function settingsArgs({ hidesUserSettings, env, privateFile }: Setup): string[] {
+  if (!hidesUserSettings) return []
+  const file = join(env.QODER_CONFIG_DIR || join(homeIn(env), '.qoder'), 'settings.json')
+  const settings = privateFile('settings.json', readSettings([file], ['model', 'security']))
+  return ['--setting-sources', 'project,local', '--settings', settings]
+}
 
 export const cli: Cli = {
   kwargs: { edition: ['global', 'cn'] },
@@ -10,6 +19,7 @@ export const cli: Cli = {
     const args = [
       ...['-p', '--output-format', 'stream-json', '--permission-mode', 'bypass_permissions'],
       ...option('-m', connection.model),
+      ...settingsArgs(setup),
       ...strictMcpConfig(setup),
     ]
     return {

@@ -53,7 +53,7 @@ export async function listUserServers({ cli, command, config }: Driver, attempt:
   const exit = await ask(attempt, command, listing.args, listing.env)
   const names = listing.read(parseJsonOrUndefined(decode(exit.stdout)))
   if (names) return names
-  const message = `${[command, ...listing.args].join(' ')} did not list your own MCP servers, so the agent may have them too. environment.agent_home: temporary keeps them out`
+  const message = `${[command, ...listing.args].join(' ')} did not list your own MCP servers, so the agent may have them too. Without environment.agent_home: user they are kept out`
   attempt.warn({ message, at: config.at })
   return []
 }

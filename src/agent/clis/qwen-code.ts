@@ -1,3 +1,5 @@
+import { join } from 'node:path'
+import { homeIn, readSettings } from './home.js'
 import { byName, option } from './launch.js'
 import type { Cli, Setup } from './types.js'
 
@@ -7,6 +9,9 @@ const SETTINGS = {
   privacy: { usageStatisticsEnabled: false },
   memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
 }
+
+/** The settings that say how the user logs in, and to which model. */
+const LOGIN_SETTINGS = ['$version', 'security', 'model', 'modelProviders', 'providerProtocol', 'env', 'proxy']
 
 function mcpConfig({ servers, privateFile }: Setup): string[] {
   // No server can have this name, and an empty list would allow the user's own.
@@ -23,6 +28,14 @@ function mcpConfig({ servers, privateFile }: Setup): string[] {
 export const cli: Cli = {
   kwargs: {},
   keepsSessionId: true,
+
+  standIn(home, { env }) {
+    const own = env.QWEN_HOME || join(homeIn(env), '.qwen')
+    const settings = readSettings([join(own, 'settings.json')], LOGIN_SETTINGS)
+    const folder = home.folder('home/.qwen', { 'settings.json': JSON.stringify(settings) })
+    home.lendLogin([join(own, 'oauth_creds.json'), join(own, '.env')], folder)
+    return { QWEN_HOME: folder }
+  },
 
   launch(setup) {
     const { connection, env, privateFile } = setup

@@ -3,6 +3,7 @@ import type { TranscriptEntry } from '../../model/recording.js'
 import type { Connection } from '../../suite/engine/types.js'
 import type { Server } from '../mcp/servers.js'
 import type { Spend } from '../spend.js'
+import type { StandInHome } from './home.js'
 
 export type Kwargs = Record<string, string | undefined>
 
@@ -14,6 +15,9 @@ export interface Setup {
   userServers: string[]
   /** The environment keeps the CLI from this machine, so that it needs no guard of its own. */
   isolated: boolean
+  /** The CLI must be kept from the user's own skills, settings and instructions, and keep the user's login. */
+  hidesUserSettings: boolean
+  workspace: string
   /** The environment that the CLI inherits. */
   env: Record<string, string>
   /** Saves JSON where only this user can read it, outside the workspace, and returns its path. */
@@ -74,6 +78,10 @@ export interface Cli {
   /** A resumed session keeps its id, so another id means that the talk was lost. */
   keepsSessionId?: boolean
   serverListing?: ServerListing
+  /** It also finds the skills of each folder above its workspace, and cannot be told not to. */
+  looksAbove?: boolean
+  /** For a CLI that has no switch for `hidesUserSettings`: fills a stand-in, and gives the variables that lead to it. */
+  standIn?(home: StandInHome, setup: Pick<Setup, 'env' | 'connection'>): Record<string, string>
   launch(setup: Setup): Launch
   /** What the user can do about a failure. */
   advise?(failure: string): string | undefined

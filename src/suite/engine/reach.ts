@@ -1,6 +1,8 @@
 // What an engine reaches beyond its workspace: its program, a model's API, its key, skills in the user's home, MCP servers.
-import { resolve } from 'node:path'
-import { builtIn, type CliFacts, SHARED_SKILL_DIR } from './names.js'
+import { existsSync } from 'node:fs'
+import { basename, join, resolve } from 'node:path'
+import { renderKnown } from '../template/parse.js'
+import { BUILT_IN_ENGINES, builtIn, type CliFacts, SHARED_SKILL_DIR } from './names.js'
 import { DEFAULT_BASE_URLS } from './providers.js'
 import type { EngineConfig } from './types.js'
 import { exactVersion } from './version.js'
@@ -43,8 +45,22 @@ export function ownVariables(engine: EngineConfig): string[] {
 
 /** The folders, from the user's home, in which the engine finds skills that the suite did not install. */
 export function homeSkillDirs(engine: EngineConfig): string[] {
-  const isAcp = engine.kind === 'custom' && engine.transport.kind === 'acp'
-  return isAcp ? [SHARED_SKILL_DIR] : (cliOf(engine)?.homeSkillDirs ?? [])
+  if (engine.kind !== 'custom') return cliOf(engine)?.homeSkillDirs ?? []
+  if (engine.transport.kind !== 'acp') return []
+  // An ACP agent may be one of the CLIs that evalcase knows, or an adapter that is named after one.
+  const { command, args, skillsFolder } = engine.transport
+  const words = [command, ...args].flatMap((template) => basename(renderKnown(template) ?? '').split(/\W/))
+  const known = Object.values(BUILT_IN_ENGINES).flatMap((each) =>
+    'cli' in each && words.includes(each.cli.command) ? each.cli.homeSkillDirs : [],
+  )
+  return [...new Set([SHARED_SKILL_DIR, skillsFolder, ...known])]
+}
+
+/** The folders of `home` in which the engine would find another copy of one of the skills. */
+export function skillsOfSameName(engine: EngineConfig, skills: { name: string }[], home: string): string[] {
+  return homeSkillDirs(engine)
+    .flatMap((folder) => skills.map(({ name }) => join(home, folder, name)))
+    .filter((folder) => existsSync(folder))
 }
 
 export function takesMcpServers(engine: EngineConfig): boolean {

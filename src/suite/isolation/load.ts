@@ -5,8 +5,9 @@ import { secretsOf } from '../../system/credentials.js'
 import type { Problem } from '../../system/place.js'
 import type { BrokenCase, Case } from '../case/types.js'
 import { addSecrets, type LoadContext } from '../context.js'
+import { homeOf } from '../engine/accounts.js'
 import { DEFAULT_BASE_URLS, providerVariable } from '../engine/providers.js'
-import { ownVariables, programOf } from '../engine/reach.js'
+import { ownVariables, programOf, skillsOfSameName } from '../engine/reach.js'
 import type { EngineConfig, Simulator } from '../engine/types.js'
 import { checkFilesOf } from '../grading/needs.js'
 import type { EnvironmentYaml } from '../schema/environment.js'
@@ -27,6 +28,10 @@ interface Parts {
   skills?: Skill[]
   cases: (Case | BrokenCase)[]
 }
+
+/** A suite that sets one of these gives its CLI a home of its own choice. */
+const HOME_VARIABLE =
+  /^(HOME|(CODEX|QWEN)_HOME|(CLAUDE|QODER|OPENCODE)_CONFIG_DIR|OPENCODE_CONFIG|XDG_CONFIG_HOME)$/
 
 const ISOLATION_KEYS = ['image', 'network_policy', 'allowed_egress', 'sandbox_template'] as const
 
@@ -180,6 +185,18 @@ function variablesLetIn({ env, options }: LoadContext, type: Isolation['type']):
   return Object.fromEntries(Object.entries(env).filter(([name]) => isLet(name)))
 }
 
+/** A copy of the skill in the user's home would be there in both variants, and may win over the one under test. */
+function checkHome(context: LoadContext, { engine, skills = [] }: Parts, isShared: boolean): void {
+  // A built-in CLI is kept from the user's skills. Of another agent, evalcase does not know where it keeps its login.
+  if (!engine || (engine.kind !== 'custom' && !isShared)) return
+  for (const twin of skillsOfSameName(engine, skills, homeOf(context))) {
+    const found = `${engine.name} also finds the skill in ${twin}`
+    const remedy = 'Move that away, set environment.agent_home: temporary, or accept it with agent_home: user'
+    if (isShared) context.diagnostics.warn(engine.at, `${found}, and may use that copy, also in a baseline`)
+    else context.diagnostics.error(engine.at, `${found}, and cannot be kept from it. ${remedy}`)
+  }
+}
+
 /** Call it last, when the suite's files are all known. */
 export function loadEnvironment(context: LoadContext, block: Block, parts: Parts): SuiteEnvironment {
   const { diagnostics, options } = context
@@ -191,7 +208,7 @@ export function loadEnvironment(context: LoadContext, block: Block, parts: Parts
 
   const cleanup = block?.get('cleanup_sessions')
   if (cleanup?.value && (block?.value.type ?? 'none') === 'none' && block?.value.agent_home !== 'temporary') {
-    const message = `${cleanup.field} has no effect: a CLI's sessions stay in your home. agent_home: temporary leaves none`
+    const message = `${cleanup.field} has no effect: a CLI's sessions may stay in your home. agent_home: temporary leaves none`
     diagnostics.warn(cleanup.keyAt, message)
   }
 
@@ -200,12 +217,16 @@ export function loadEnvironment(context: LoadContext, block: Block, parts: Parts
   const { EVALCASE_API_KEY: _key, ...inherited } = context.env
   const common = {
     declaredEnv: own,
+    sharesUserSettings:
+      block?.value.agent_home === 'user' || Object.keys(own).some((name) => HOME_VARIABLE.test(name)),
     setupSteps: (block?.get('setup_steps')?.items() ?? []).map((step) => step.get('run').located()),
   }
   if (type === 'none') {
     if (!options.environment) checkUnusedKeys(context, block)
     const env = { ...inherited, ...own }
-    return { ...common, env, hostEnv: env, hasOwnHome: block?.value.agent_home === 'temporary' }
+    const hasOwnHome = block?.value.agent_home === 'temporary'
+    if (!hasOwnHome && !own.HOME) checkHome(context, parts, common.sharesUserSettings)
+    return { ...common, env, hostEnv: env, hasOwnHome }
   }
   return {
     ...common,

@@ -68,5 +68,7 @@ export interface SuiteEnvironment {
   isolation?: Isolation
   /** Commands do not get the user's own home. */
   hasOwnHome: boolean
+  /** A CLI may read the skills, settings and instructions in its home, because the suite says so. */
+  sharesUserSettings: boolean
   setupSteps: Located<string>[]
 }

@@ -144,9 +144,10 @@ test('a CLI is stopped at the call that uses the skill, and a timeout is never "
   expect(JSON.stringify(result.warnings ?? [])).not.toContain('is empty')
 })
 
-test("the user's own MCP servers are listed once, and switched off", async () => {
+test("with agent_home: user, the user's own MCP servers are listed once, and switched off", async () => {
   const { calls, statuses } = await runCliSuite({
     engine: { name: 'codex' },
+    suite: { environment: { agent_home: 'user' } },
     files: { '../home/.codex/config.toml': '' },
     plays: { '': { stdout: '[{"name":"mine"}]' }, hi: { stdout: recorded('codex', 'memory-1') } },
     cases: { a: {}, b: {} },

@@ -4,7 +4,7 @@ export const ENVIRONMENT_KEYS = {
     'none (default): on this machine. sandbox: here, confined by the system. docker, opensandbox: in a new container for each attempt.',
   'environment.env': 'Variables for setup steps, the agent and judge scripts. Values are not templates.',
   'environment.agent_home':
-    "temporary gives an attempt's commands an empty home, without your own skills, settings and logins. Default: user.",
+    "By default a CLI has your login, but not your own skills, settings and instructions. user gives it those too. temporary gives an attempt's commands an empty home, with no login.",
   setup_steps: "Commands to run in each attempt's empty workspace.",
   run: 'Shell text, for bash where there is one, else sh.',
   'environment.image': 'docker, opensandbox: the image. It needs sh, and for opensandbox tar.',
