@@ -1,4 +1,5 @@
 // The one place that sends HTTP.
+import { isIP, type LookupFunction } from 'node:net'
 import type { Dispatcher } from 'undici'
 import { unlessAborted } from './deadline.js'
 import { asExecutionError, ExecutionError, errorCode, messageOf, startOf } from './errors.js'
@@ -21,6 +22,8 @@ export interface HttpRequest {
   maxBytes: number
   /** Where the proxy variables are read: the suite's environment. Default: this process's. */
   env?: NodeJS.ProcessEnv
+  /** The host's IP addresses, where they were looked up and checked. A second look-up could give others. */
+  addresses?: string[]
   /** Follow 307 and 308 within the origin. No other redirect is followed: it would lose the body or leak a key. */
   followRedirects?: boolean
   /** Hears the body of a success as it arrives, decompressed. */
@@ -71,9 +74,20 @@ function proxiesOf(env: NodeJS.ProcessEnv): { httpProxy: string; httpsProxy: str
   return { httpProxy: proxy('HTTP_PROXY'), httpsProxy: proxy('HTTPS_PROXY'), noProxy: read('NO_PROXY') }
 }
 
-function dispatcherFor({ undici, direct, proxied }: Client, url: URL, env = process.env): Dispatcher {
+function connectingTo(addresses: string[]): { autoSelectFamily: true; lookup: LookupFunction } {
+  const found = addresses.map((address) => ({ address, family: isIP(address) }))
+  return { autoSelectFamily: true, lookup: (_host, _options, done) => done(null, found) }
+}
+
+function dispatcherFor(
+  { undici, direct, proxied }: Client,
+  url: URL,
+  { env = process.env, addresses }: HttpRequest,
+): Dispatcher {
   if (isLoopback(url)) return direct
   const proxies = proxiesOf(env)
+  if (addresses && !proxies.httpProxy && !proxies.httpsProxy)
+    return new undici.Agent({ ...TIMING, connect: connectingTo(addresses) })
   const key = JSON.stringify(proxies)
   const dispatcher =
     proxied.get(key) ??
@@ -91,7 +105,7 @@ function isLoopback({ hostname }: URL): boolean {
   return /^(127\.\d+\.\d+\.\d+|\[::1\]|0\.0\.0\.0|(.+\.)?localhost)$/.test(hostname)
 }
 
-function parseUrl(text: string): URL {
+export function parseUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url
   throw new ExecutionError(`${quote(text)} is not an http:// or https:// URL`, { kind: 'permanent' })
@@ -130,7 +144,7 @@ function encodeBody({ undici }: Client, body: HttpRequest['body']): Dispatcher.R
 async function exchange(request: HttpRequest, url: URL, received: Buffer[]): Promise<HttpResponse> {
   const http = await loadHttpClient()
   request.signal.throwIfAborted()
-  const sending = dispatcherFor(http, url, request.env).request({
+  const sending = dispatcherFor(http, url, request).request({
     origin: url.origin,
     path: url.pathname + url.search,
     method: request.method,

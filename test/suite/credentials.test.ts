@@ -136,7 +136,7 @@ test('secrets are credentials and what reaches env from a variable, not other li
   const custom = http(
     {
       headers: { Authorization: 'Bearer in-a-header', Accept: 'a-plain-header' },
-      request_body: { login: { password: 12345678 } },
+      request_body: { login: { password: 12345678 }, question: '${prompt}' },
     },
     { env: { REGION: 'a-plain-literal', HOST: '${UPSTREAM}', MY_SECRET: 'named-literal' } },
   )

@@ -127,8 +127,20 @@ test('a case must have the vars that the engine sends with no default', async ()
   )
 })
 
-test('several turns for a batch engine that sends only the prompt get a warning', async () => {
+test('several turns for a batch engine that sends only the prompt are refused', async () => {
   const evalCase = { input: { turns: [{ content: 'a' }, { content: 'b' }] } }
-  const { warnings } = await loadCustom(http({ request_body: { q: '${prompt}' } }), { evalCase })
-  expect(warnings).toEqual([expect.stringContaining('the agent gets no message')])
+  const { suite } = await loadCustom(http({ request_body: { q: '${prompt}' } }), { evalCase })
+  expect(suite.cases[0].errors[0].message).toContain('the agent gets no message')
+})
+
+test.for([
+  [{ request_body: { q: '{{prompt}}', id: '${conversation_id}' } }, {}, 1],
+  [{ request_body: { q: '${kwargs.q}' } }, { kwargs: { q: 'fixed' } }, 1],
+  [{ request_body: { q: '${kwargs.q}' } }, { kwargs: { q: '${prompt}' } }, 0],
+  [{ request_body: { q: '${vars.q:-none}' } }, {}, 0],
+  [{ request_body: {}, url: 'http://127.0.0.1/?q=${prompt}' }, {}, 0],
+  [{ request_body: {}, files: [{ path: 'a.txt' }] }, {}, 0],
+])('a request is refused when it has nothing of the case: %j %j', async ([block, rest, refusals]) => {
+  const { errors } = await loadCustom(http(block, rest))
+  expect(errors).toEqual(Array(refusals).fill(expect.stringContaining('has nothing of the case')))
 })

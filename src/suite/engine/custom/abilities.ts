@@ -30,6 +30,17 @@ function sends(agent: CustomAgent, ...variables: string[]): boolean {
     .some(({ name }) => variables.includes(name.replace(/_json$/, '')))
 }
 
+/** Whether two cases can make different requests. */
+export function sendsTheCase(agent: CustomAgent): boolean {
+  if (agent.transport.kind !== 'http' || !ignoresWorkspace(agent)) return true
+  const names = sentTemplates(agent)
+    .flatMap(referencesOf)
+    .map(({ name }) => name)
+  return names.some((name) =>
+    /^(prompt$|case_id$|messages|history|ui_messages|attachments|vars|state)/.test(name),
+  )
+}
+
 /** Whether its turns hang together only by an id that the agent returns. */
 export function needsSessionId(agent: CustomAgent): boolean {
   const formatHasNone = agent.responseFormat === 'openai_chat' || agent.responseFormat === 'ai_sdk'
@@ -113,7 +124,7 @@ export function checkEngineTakes(
   if (second && !engine.stateful && sends(engine, 'prompt') && !takesHistory(engine)) {
     const message =
       'the agent gets no message: in batch mode ${prompt} is empty for a case with several turns'
-    diagnostics.warn(second.at, `${message}. Set conversation_mode: stateful, or send \${messages}`)
+    diagnostics.error(second.at, `${message}. Set conversation_mode: stateful, or send \${messages}`)
   }
   for (const template of sentTemplates(engine)) {
     for (const { name, fallback } of referencesOf(template)) {

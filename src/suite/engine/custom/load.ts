@@ -7,7 +7,7 @@ import { referencesOf, type Template, VARIABLES } from '../../template/parse.js'
 import { defaultTimeLimit, loadTimeLimit } from '../../time-limit.js'
 import { Value } from '../../yaml/value.js'
 import { loadAcp } from '../acp.js'
-import { needsSessionId } from './abilities.js'
+import { needsSessionId, sendsTheCase } from './abilities.js'
 import { loadCommand, loadEntries } from './command.js'
 import { loadHttp, loadUrl } from './http.js'
 import { loadLocal } from './local.js'
@@ -157,6 +157,14 @@ export function loadCustomEngine(
     env,
     kwargs,
     service: service && loadService(context, service, serviceScope),
+  }
+  const body = custom.get('http')?.get('request_body')
+  if (body && !custom.damaged && context.diagnostics.errors.length === 0 && !sendsTheCase(agent)) {
+    const remedy = 'Put ${prompt} where the message belongs, or ${history} for the whole conversation'
+    context.diagnostics.error(
+      body.keyAt,
+      `${body.field} has nothing of the case, so every case would send the same. ${remedy}`,
+    )
   }
   if (rules.ownProtocol) warnOfIgnoredModes(context, custom)
   else checkModes(context, custom, agent)
