@@ -1,14 +1,17 @@
 // One run over all of its suites: what they share, and what they leave.
 import { randomUUID } from 'node:crypto'
-import { renameSync, rmSync } from 'node:fs'
+import { existsSync, renameSync, rmSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Options } from '../options/options.js'
-import { createScratch, removeAbandonedScratch, removeTree } from '../system/scratch.js'
+import { errorCode, messageOf } from '../system/errors.js'
+import { createScratch, isDiskFull, removeAbandonedScratch, removeTree } from '../system/scratch.js'
 import { Semaphore } from '../system/semaphore.js'
-import { Budget, type Caps } from './budget.js'
+import { Budget, type Caps, OverBudget } from './budget.js'
 
 /** Requests leave only when the event loop turns, and must not wait until hundreds of other attempts are prepared. */
 const STARTS_A_TURN = 16
+const UNWRITABLE = ['ENOSPC', 'EDQUOT', 'EROFS', 'EIO', 'EACCES']
 
 export class Run {
   readonly id = randomUUID()
@@ -17,6 +20,7 @@ export class Run {
   readonly budget = new Budget()
   readonly #slots: Semaphore
   #startedThisTurn = 0
+  #unstored: string | undefined
   readonly #sweeping = removeAbandonedScratch().catch(() => {})
 
   /** Vitest exits at once on a signal, without closing. */
@@ -47,11 +51,27 @@ export class Run {
     })
   }
 
-  /** Starts an attempt when the run has a slot for it. Rejects with `OverBudget` when it has no money. */
-  admit<T>(caps: Caps, attempt: () => Promise<T>): Promise<T> {
+  /** Call it with any error by which a trial ended without a record. */
+  noteFailure(error: unknown): void {
+    if (UNWRITABLE.includes(errorCode(error) ?? '')) this.#unstored ??= messageOf(error)
+  }
+
+  /** An answer that cannot be stored is paid for and lost. */
+  #checkStorage(results: string): void {
+    const full = [results, this.scratch].find((folder) => existsSync(folder) && isDiskFull(folder))
+    const cause = this.#unstored ?? (full && `the disk is full (no space left in ${dirname(full)})`)
+    if (cause) throw new OverBudget(`its result could not be stored: ${cause}`)
+  }
+
+  /**
+   * Starts an attempt when the run has a slot for it. Rejects with `OverBudget` when there is no money left, or no room
+   * in the folder `results`.
+   */
+  admit<T>(caps: Caps, results: string, attempt: () => Promise<T>): Promise<T> {
     return this.#slots.run(async () => {
       await this.#takeTurn()
       this.budget.check(caps)
+      this.#checkStorage(results)
       return attempt()
     })
   }

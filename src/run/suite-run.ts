@@ -151,8 +151,9 @@ export class SuiteRun {
       onEvent({ ...stage, variant: position.variant, trial: position.trial })
     }
     const running = this.#arms.runTrial({ ...position, evalCase, cancel, inWorker, emit }, (attempt) =>
-      this.#slots.run(() => this.run.admit(this.#context.options, attempt)),
+      this.#slots.run(() => this.run.admit(this.#context.options, this.folder, attempt)),
     )
+    running.catch((error: unknown) => this.run.noteFailure(error))
     this.#inFlight.add(running)
     return running.finally(() => this.#inFlight.delete(running))
   }

@@ -46,6 +46,17 @@ describe.skipIf(!mayMount)('a full disk (needs a private mount namespace)', () =
     expectClearError(await runOnSmallDisk(project, project.path('.evalcase')))
   })
 
+  test('under the results, from the second case on: no further agent is called', async () => {
+    const agent = `if (id === 'b') try { fs.writeFileSync(new URL('.evalcase/ballast', import.meta.url), Buffer.alloc(2 ** 24)) } catch {}
+      return said`
+    const cases = Object.fromEntries([...'abcde'].map((id) => [id, contains('hi')]))
+    const project = createProject(suiteFiles({ agent, cases }))
+    const { code, out } = await runOnSmallDisk(project, project.path('.evalcase'))
+
+    expect([code, project.calledIds()]).toEqual([1, ['a', 'b']])
+    expect(out).toContain('the disk is full')
+  })
+
   test('under the temporary folder, from the start', async () => {
     const project = createProject(suiteFiles({ cases: { one: contains('hi') } }))
     // Vitest needs that folder for its own modules, and so is the first to say.
