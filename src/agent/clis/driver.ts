@@ -88,7 +88,10 @@ export class CliDriver implements Driver {
     const above = dirname(folder)
     const [twin] = skillsOfSameName(this.config, this.suite.skills, above)
     const remedy = `Set TMPDIR to a folder outside ${above}`
-    if (twin) throw this.#refusal(`${this.config.kind} would also find ${twin}, which lies above the workspace. ${remedy}`)
+    if (twin)
+      throw this.#refusal(
+        `${this.config.kind} would also find ${twin}, which lies above the workspace. ${remedy}`,
+      )
     if (above !== folder) this.#checkFoldersAbove(above)
   }
 
