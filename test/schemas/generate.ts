@@ -43,12 +43,12 @@ function widenMapping({ properties, required = [], holdsChecks, additionalProper
     const needed = holdsChecks || required.includes(key)
     return { description: describe([...path, key]), ...(needed ? schema : orEmpty(schema)) }
   }
-  const isTop = additionalProperties !== false
+  const isTop = additionalProperties === undefined
   return {
     ...rest,
     properties: mapValues(properties, widenEntry),
     patternProperties: { '^(x-|<<$)': true, ...(isTop && { [COMMON_EXTRAS]: true }) },
-    additionalProperties: false,
+    additionalProperties: Boolean(additionalProperties),
     ...(required.length > 0 && { if: { required: ['<<'] }, else: { required } }),
   }
 }

@@ -1,4 +1,5 @@
 // Loads one case from its YAML and the suite's defaults.
+
 import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName } from '../../checks/tables.js'
 import { countCase } from '../../system/many-cases.js'
@@ -21,8 +22,10 @@ import type { Suite } from '../types.js'
 import { startOfFile } from '../yaml/document.js'
 import { readYaml, type Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
+import { AttachmentLoader } from './attachments.js'
 import { loadCaseContext } from './context.js'
 import { checkFit, hasChecks } from './fit.js'
+import { loadHistory } from './history.js'
 import { loadInput } from './turns.js'
 import type { BrokenCase, Case, CaseIdentity } from './types.js'
 
@@ -83,18 +86,22 @@ function loadCaseBody(
   fromRow: boolean,
 ): Omit<Case, keyof CaseIdentity> {
   const { constraints: own, collect_artifacts: artifactGlobs = [] } = source.value
-  const { required = false, vars = {}, input } = source.value
+  const { required = false, vars = {} } = source.value
   const shared = defaults.source?.value
   const mcpServers = loadServersFor(context, defaults.engine, source.get('mcp'), 'case')
+  const attachments = new AttachmentLoader(context)
+  const input = loadInput(context, source, fromRow, attachments)
+  const workspace = loadCaseContext(context, source.get('context'))
+  if (attachments.copies.length > 0) workspace.copies = [...(workspace.copies ?? []), ...attachments.copies]
   return {
     skip: reasonOf(context, source.get('skip')),
     knownFailure: reasonOf(context, source.get('known_failure')),
     required,
     vars,
-    history: input?.history ?? [],
-    ...loadInput(context, source, fromRow),
+    history: loadHistory(context.diagnostics, source.get('input')?.get('history')),
+    ...input,
     scenario: source.get('user_simulator')?.get('scenario').located(),
-    context: loadCaseContext(context, source.get('context')),
+    context: workspace,
     timeLimit:
       loadTimeLimit(source.get('constraints')?.get('timeout_seconds')) ??
       loadTimeLimit(defaults.source?.get('timeout_seconds')) ??

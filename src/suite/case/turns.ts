@@ -1,4 +1,5 @@
 // A case's input: its prompt or its turns.
+
 import { GATES } from '../../checks/tables.js'
 import { placeholdersIn } from '../../system/placeholders.js'
 import { goRegex } from '../../system/regex.js'
@@ -7,6 +8,7 @@ import { loadChecks } from '../grading/load.js'
 import type { CaptureYaml, CaseYaml, TurnYaml } from '../schema/case.js'
 import { loadTimeLimit } from '../time-limit.js'
 import type { Value } from '../yaml/value.js'
+import type { AttachmentLoader } from './attachments.js'
 import type { Capture, Case, TurnSpec } from './types.js'
 
 function loadCapture({ diagnostics }: LoadContext, capture: Value<CaptureYaml>): Capture[] {
@@ -28,7 +30,7 @@ function loadCapture({ diagnostics }: LoadContext, capture: Value<CaptureYaml>):
   return [{ variable, from: { pattern: pattern.value, group: named ?? 1 }, at: pattern.at }]
 }
 
-function loadTurn(context: LoadContext, turn: Value<TurnYaml>): TurnSpec {
+function loadTurn(context: LoadContext, turn: Value<TurnYaml>, files: AttachmentLoader): TurnSpec {
   const { content, respond } = turn.value
   if ((content && respond) || turn.lacks('content', 'respond')) {
     context.diagnostics.error(turn.at, `${turn.field} needs exactly one of content and respond`)
@@ -37,6 +39,7 @@ function loadTurn(context: LoadContext, turn: Value<TurnYaml>): TurnSpec {
   return {
     text: content ?? respond ?? '',
     simulated: respond !== undefined,
+    attachments: files.load(turn.get('attachments')),
     gate: gate && { checks: loadChecks(context, GATES, gate), onFail: gate.value.on_fail ?? 'fail' },
     captures: (turn.get('capture')?.items() ?? []).flatMap((capture) => loadCapture(context, capture)),
     timeLimit: loadTimeLimit(turn.get('timeout_seconds')),
@@ -82,6 +85,7 @@ export function loadInput(
   context: LoadContext,
   source: Value<CaseYaml>,
   fromRow: boolean,
+  files: AttachmentLoader,
 ): Pick<Case, 'form' | 'turns'> {
   const input = source.get('input')
   const prompt = input?.get('prompt')
@@ -93,8 +97,14 @@ export function loadInput(
     )
   }
   warnOfSwallowedChecks(context, source, prompt ?? turns.at(-1)?.get('content'))
-  if (prompt)
-    return { form: 'prompt', turns: [{ text: prompt.value, simulated: false, captures: [], at: prompt.at }] }
+  const listed = input?.get('attachments')
+  if (prompt) {
+    const turn = { text: prompt.value, simulated: false, captures: [], at: prompt.at }
+    return { form: 'prompt', turns: [{ ...turn, attachments: files.load(listed) }] }
+  }
   if (!input?.get('turns')?.hasGaps) checkPlaceholders(context, turns, fromRow)
-  return { form: 'turns', turns: turns.map((turn) => loadTurn(context, turn)) }
+  const withFirst = files.load(listed)
+  const specs = turns.map((turn) => loadTurn(context, turn, files))
+  if (withFirst && specs[0]) specs[0].attachments = [...withFirst, ...(specs[0].attachments ?? [])]
+  return { form: 'turns', turns: specs }
 }

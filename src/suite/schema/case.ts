@@ -16,6 +16,7 @@ import {
 } from '../../checks/fields.js'
 import { GATES } from '../../checks/tables.js'
 import { queryJson } from '../../system/jsonpath.js'
+import { historyMessageSchema } from '../case/history.js'
 import { checkEntries, expectSchema, judgeEntries } from './checks.js'
 import { seconds } from './engine.js'
 import { mcpSchema } from './mcp.js'
@@ -38,21 +39,23 @@ const capture = v.strictObject({
   jsonpath: optional(compiling('a JSONPath', (path) => queryJson(null, path))),
 })
 
+const attachments = optional(v.array(filledText))
+
 const turnSchema = v.strictObject({
   role: optional(v.picklist(['user'])),
   content: optional(words),
   respond: optional(words),
+  attachments,
   post_condition: optional(gate),
   capture: optional(v.array(capture)),
   timeout_seconds: optional(seconds),
 })
 
-const message = v.strictObject({ role: v.picklist(['user', 'assistant']), content: words })
-
 const inputSchema = v.strictObject({
   prompt: optional(words),
   turns: optional(v.array(turnSchema)),
-  history: optional(v.array(message)),
+  attachments,
+  history: optional(v.array(historyMessageSchema)),
 })
 
 export const gitWord = v.pipe(filledText, v.regex(/^[^-]/, 'must not start with -'))

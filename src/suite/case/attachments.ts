@@ -1,0 +1,51 @@
+// The files that a case's user sends with a message. They are copied into the workspace, where any engine finds them.
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { basename } from 'node:path'
+import { lookup } from 'mrmime'
+import { mediaKindOf } from '../../model/message.js'
+import { formatBytes, LIMITS } from '../../system/limits.js'
+import { isUtf8Text, NOT_UTF8 } from '../../system/utf8.js'
+import type { LoadContext } from '../context.js'
+import { requirePath } from '../paths.js'
+import type { Value } from '../yaml/value.js'
+import type { CaseAttachment, CaseContext } from './types.js'
+
+const FOLDER = 'attachments'
+
+/** The extension decides for media. Any other file is text if it reads as text, since `.ts` is also a kind of video. */
+export function mediaTypeOf(name: string, content: Buffer): string {
+  const named = lookup(name)
+  const kind = named && mediaKindOf(named)
+  if (named && kind) return named
+  return isUtf8Text(content) ? 'text/plain' : (named ?? 'application/octet-stream')
+}
+
+/** Loads the attachments of one case, and gathers the copies that put them into its workspace. */
+export class AttachmentLoader {
+  readonly copies: NonNullable<CaseContext['copies']> = []
+
+  constructor(private readonly context: LoadContext) {}
+
+  #load(item: Value<string>): CaseAttachment[] {
+    const refuse = (why: string): [] => {
+      this.context.diagnostics.error(item.at, `${item.field}: ${item.value} ${why}`)
+      return []
+    }
+    const { value: source, at } = requirePath(this.context, item, 'file')
+    if (!existsSync(source) || !statSync(source).isFile()) return []
+    if (statSync(source).size > LIMITS.inlineArtifactBytes)
+      return refuse(`is over the limit of ${formatBytes(LIMITS.inlineArtifactBytes)}`)
+    const name = basename(source)
+    const content = readFileSync(source)
+    const media_type = mediaTypeOf(name, content)
+    if (mediaKindOf(media_type) === 'text' && !isUtf8Text(content)) return refuse(NOT_UTF8)
+    const isTaken = this.copies.some(({ path }) => path === `${FOLDER}/${name}`)
+    const path = isTaken ? `${FOLDER}/${this.copies.length + 1}/${name}` : `${FOLDER}/${name}`
+    this.copies.push({ path, source, at })
+    return [{ name, media_type, path, at }]
+  }
+
+  load(list: Value<string[]> | undefined): CaseAttachment[] | undefined {
+    return list?.items().flatMap((item) => this.#load(item))
+  }
+}
