@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import agentSkill from '../../skills/evalcase/SKILL.md?raw'
 import { UsageError } from '../system/errors.js'
 import { displayPath } from '../system/place.js'
 import { shellWord } from '../system/shell-word.js'
@@ -33,6 +34,13 @@ function writeAllOrNone(files: Map<string, string>): void {
   }
 }
 
+/** Claude Code reads the first of these folders, and most other coding agents the second. */
+function addAgentSkill(folder: string): void {
+  const files = ['.claude', '.agents'].map((home) => resolve(folder, home, 'skills/evalcase/SKILL.md'))
+  writeAllOrNone(new Map(files.map((file) => [file, agentSkill])))
+  for (const file of files) console.log(printable(`wrote ${shown(file)}`))
+}
+
 export const init: Command = {
   usage: '[folder] [options]',
   summary: 'Write a first suite in evals/, for the skill, the function or the endpoint that the folder has.',
@@ -44,10 +52,15 @@ export const init: Command = {
     url: { kind: 'text', value: 'URL', help: "your agent's endpoint" },
     transport: { kind: 'text', value: 'NAME', help: 'write a stand-in agent: module, http or local' },
     language: { kind: 'text', value: 'NAME', help: "the stand-in's language: node or python" },
+    agentSkill: {
+      kind: 'flag',
+      help: 'write only a skill that teaches your coding agent to write and mend cases',
+    },
   },
   async run({ positionals, values }) {
     const [folder = '.', ...more] = positionals
     if (more.length > 0) throw new UsageError(`init takes one folder, but got ${positionals.join(', ')}`)
+    if (values.agentSkill) return addAgentSkill(folder)
     const evalFile = resolve(folder, 'evals/eval.yaml')
     const found = survey(resolve(folder))
     const suite = chooseSuite(evalFile, found, values as InitOptions)
@@ -60,6 +73,8 @@ export const init: Command = {
       '',
       ...advice,
       suite.next(shown(dirname(evalFile))),
+      '',
+      `To teach your coding agent to write cases: ${found.launcher}evalcase init --agent-skill`,
       '',
       'Run the suite, and add --watch to run it again at each save:',
       `  ${found.launcher}evalcase run ${shellWord(shown(evalFile))}`,

@@ -104,6 +104,8 @@ test('where the package is installed, the files point at its schemas', async () 
 
     Call your own agent from respond() in demo/evals/agent.mjs.
 
+    To teach your coding agent to write cases: npx evalcase init --agent-skill
+
     Run the suite, and add --watch to run it again at each save:
       npx evalcase run demo/evals/eval.yaml
     "

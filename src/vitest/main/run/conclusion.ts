@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { TestModule, TestRunEndReason, Vitest } from 'vitest/node'
 import { formatsIn, writeReports, writeRepositoryReports } from '../../../report/formats.js'
 import { matrixText } from '../../../report/matrix.js'
+import { rankingText } from '../../../report/ranking.js'
 import { decideRun, decideTogether, decisionOfSuite, isGated, withFaults } from '../../../results/decision.js'
 import { missingBeside } from '../../../results/repository/expected.js'
 import { repositoryOf } from '../../../results/repository/repository.js'
@@ -124,7 +125,12 @@ export async function conclude(
   const matrices = repositoryOf(suites, decision).matrices.map(matrixText)
   const hasGate = suites.some(({ run }) => run && isGated(run.results.decision))
   return {
-    lines: closingLines(vitest, suites, { decision, othersFailed, reports, tables: matrices }),
+    lines: closingLines(vitest, suites, {
+      decision,
+      othersFailed,
+      reports,
+      tables: [...matrices, ...rankingText(suites)],
+    }),
     gate: hasGate ? decision : undefined,
   }
 }
