@@ -1,4 +1,5 @@
 // The seam between evalcase and anything that answers: an agent, a model judge or a simulated user.
+import type { ModelRequest, Spend } from '../model/event.js'
 import type { Message } from '../model/message.js'
 import type { TranscriptEntry } from '../model/recording.js'
 import type { Connection } from '../suite/engine/types.js'
@@ -29,7 +30,7 @@ export interface DeclaredArtifacts {
   files?: DeclaredFile[]
 }
 
-export interface SessionResult {
+export interface SessionResult extends Spend {
   exit_code: number
   /** Absent only when the agent failed before it had one. */
   reply?: string
@@ -44,12 +45,10 @@ export interface SessionResult {
   session_id?: string
   duration_ms?: number
   turns?: number
-  input_tokens?: number
-  output_tokens?: number
-  /** Of `input_tokens`, those read from and written to the provider's cache, which have other prices. */
-  cache_read_tokens?: number
-  cache_write_tokens?: number
-  cost_usd?: number
+  /** The requests that the tokens were spent on, each of which has its own price. */
+  requests?: ModelRequest[]
+  /** The texts that the agent looked up, if it says. */
+  retrieved?: string[]
   /** The model that answered, where the engine says. */
   model?: string
   artifacts?: DeclaredArtifacts

@@ -71,6 +71,11 @@ export function wholeTranscript({ turns }: Recording): TranscriptEntry[] {
   return turns.flatMap((turn) => turn.transcript)
 }
 
+export function lastAssistantMessage(transcript: TranscriptEntry[]): string | undefined {
+  const spoken = transcript.filter(({ role }) => role === 'assistant')
+  return (spoken.findLast(({ content }) => content) ?? spoken.at(-1))?.content
+}
+
 export function toolCalls(turns: Turn[]): ToolCall[] {
   return turns.flatMap((turn) => turn.transcript.flatMap((entry) => entry.tool_call ?? []))
 }

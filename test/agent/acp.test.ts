@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { AcpDecoder } from '../../src/agent/decoders/acp.js'
 import { asks } from '../support/agent-cli.js'
 import { loadEval } from '../support/load.js'
 import { createProject, REPOSITORY } from '../support/project.js'
@@ -136,4 +137,15 @@ test.for([
     `engine: { name: a, custom: { transport: acp, acp: ${block} } }\ncases: { files: [a.yaml] }\n`,
   )
   expect(errors).toEqual([expect.stringMatching(message)])
+})
+
+test.for([
+  [{ title: 'refund', status: 'in_progress' }, ['refund']],
+  [{ title: 'Done', status: 'completed' }, ['unnamed', 'gap']],
+])('a call announced as "Preparing…" and updated with %j gives %j', ([update, expected]) => {
+  const decoder = new AcpDecoder([])
+  decoder.addCall('s', { toolCallId: 'c', title: 'Preparing…' }, true)
+  decoder.addCall('s', { toolCallId: 'c', ...update }, false)
+  const events = decoder.events().filter(({ type }) => type !== 'tool_result')
+  expect(events.map(({ call, type }) => call?.name ?? type)).toEqual(expected)
 })

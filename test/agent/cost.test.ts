@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest'
 import { costOf } from '../../src/agent/cost.js'
+import { decodeCompletion } from '../../src/agent/decoders/openai-chat.js'
+import { fold } from '../../src/agent/fold.js'
 import { SessionSpend } from '../../src/agent/spend.js'
 
 const USED = { input_tokens: 1_000_000, output_tokens: 100_000 }
@@ -37,4 +39,37 @@ test("a turn's part of a session's totals, also from a version whose totals star
 
   expect(secondTurn({ input_tokens: 400, cost_usd: 4 })).toEqual({ input_tokens: 300, cost_usd: 3 })
   expect(secondTurn({ input_tokens: 150, cost_usd: 1.5 })).toEqual({ input_tokens: 150, cost_usd: 1.5 })
+})
+
+const costOfEvents = (events, model) => costOf(fold(events, { warn() {} }), { model })
+
+test('a cache write, a service tier and the figure of a gateway each change the cost', async () => {
+  const cost = (model, usage, rest) =>
+    costOfEvents(
+      decodeCompletion({
+        choices: [{ message: { content: 'a' } }],
+        usage: { prompt_tokens: 100_000, completion_tokens: 9, ...usage },
+        ...rest,
+      }),
+      model,
+    )
+
+  expect(await cost('gpt-5.6', { prompt_tokens_details: { cache_write_tokens: 90_000 } })).toBeGreaterThan(
+    await cost('gpt-5.6'),
+  )
+  expect(await cost('o3', {}, { service_tier: 'flex' })).toBeLessThan(await cost('o3'))
+  expect(await cost('o3', { cost: 0.0123 })).toBe(0.0123)
+})
+
+test('a total over several steps does not reach the price of one long request', async () => {
+  const cost = (steps) =>
+    costOfEvents(
+      [
+        { type: 'usage', of: 'turn', used: { input_tokens: 150_000 * steps, output_tokens: 0 } },
+        { type: 'details', details: { steps } },
+      ],
+      'claude-sonnet-4-5',
+    )
+
+  expect(await cost(2)).toBeCloseTo(2 * (await cost(1)), 9)
 })

@@ -23,6 +23,11 @@ async function engineOn(handler, { kwargs = {}, protocol = openaiChat, key } = {
   return { ask, requests }
 }
 
+async function read(answer, protocol) {
+  const { fault, ...result } = await (await engineOn(() => answer, { protocol })).ask()
+  return { ...result, fault: fault?.message }
+}
+
 const fail = ({ response }, status, headers = { 'retry-after-ms': '1' }, error = 'no') =>
   void response.writeHead(status, headers).end(JSON.stringify({ error: { message: error } }))
 
@@ -83,15 +88,15 @@ test.for([
   [null, undefined],
   ['error', /failed before its answer was whole/],
   ['insufficient_system_resource', /"insufficient_system_resource", so it may not be whole/],
-])('the reason %s gives the fault %s in both APIs', ([reason, fault]) => {
-  for (const read of [
-    openaiChat.read(completion('ha', reason)),
-    anthropicMessages.read(message('ha', reason)),
+])('the reason %s gives the fault %s in both APIs', async ([reason, fault]) => {
+  for (const answer of [
+    await read(completion('ha', reason)),
+    await read(message('ha', reason), anthropicMessages),
   ])
-    expect(read.fault).toEqual(fault && expect.stringMatching(fault))
+    expect(answer.fault).toEqual(fault && expect.stringMatching(fault))
 })
 
-test('content in parts is read without its reasoning, whose tokens count as output', () => {
+test('content in parts is read without its reasoning, whose tokens count as output', async () => {
   const parts = [
     { type: 'thinking', thinking: [{ type: 'text', text: 'Lyon?' }] },
     { type: 'text', text: 'Par' },
@@ -99,17 +104,40 @@ test('content in parts is read without its reasoning, whose tokens count as outp
   ]
   const usage = { prompt_tokens: 30, completion_tokens: 5, total_tokens: 435 }
 
-  expect(openaiChat.read({ ...completion(parts), usage })).toEqual({
-    text: 'Paris',
+  expect(await read({ ...completion(parts), usage })).toMatchObject({
+    reply: 'Paris',
+    fault: undefined,
     input_tokens: 30,
     output_tokens: 405,
   })
 })
 
-test('a tool call is no answer, even when the reason is stop', () => {
+test('a tool call is no answer, even when the reason is stop', async () => {
   const answer = completion('Let me look.')
   answer.choices[0].message.tool_calls = [
     { id: 'c', type: 'function', function: { name: 'f', arguments: '{}' } },
   ]
-  expect(openaiChat.read(answer).fault).toContain('tool call')
+  expect((await read(answer)).fault).toContain('tool call')
+})
+
+test.for([
+  [502, 3],
+  [400, 1],
+])('an error with the code %i inside HTTP 200 is sent %i times', async ([code, times]) => {
+  const { ask, requests } = await engineOn(
+    ({ response }) =>
+      void response.writeHead(200, { 'retry-after-ms': '1' }).end(JSON.stringify({ error: { code } })),
+  )
+
+  await expect(ask()).rejects.toThrow(`HTTP ${code}`)
+  expect(requests).toHaveLength(times)
+})
+
+test.for([
+  [{ temperature: '0' }, '2023-06-01'],
+  [{}, '2026-10-21'],
+])('anthropic_messages with %j names the version %s', async ([kwargs, version]) => {
+  const { ask, requests } = await engineOn(() => message('ok'), { kwargs, protocol: anthropicMessages })
+  await ask()
+  expect(requests[0].headers['anthropic-version']).toBe(version)
 })

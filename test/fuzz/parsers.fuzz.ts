@@ -1,7 +1,7 @@
 // Feeds the template and result parsers for a while. FUZZ_SECONDS is for each test, and FUZZ_SEED repeats a run.
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { readSessionResult } from '../../src/agent/custom/result.js'
+import { readPayload } from '../../src/agent/transports/payload.js'
 import { describeConversation } from '../../src/report/conversation.js'
 import { Redactor } from '../../src/run/redact.js'
 import { parseTemplate, renderKnown } from '../../src/suite/template/parse.js'
@@ -121,9 +121,14 @@ test('a result is refused in our own words, or is one that can be masked and sho
   const redactor = new Redactor({ secrets: [SECRET], projectRoot: '/' })
   let accepted = 0
   fuzz(fc.oneof(result, result, damaged), (text) => {
-    let parsed: ReturnType<typeof readSessionResult>
+    let parsed: ReturnType<typeof readPayload>
     try {
-      parsed = readSessionResult({ text, source: 'stdout', processExitCode: 0 }, () => {})
+      parsed = readPayload(
+        { transport: {} },
+        { text, source: 'stdout', processExitCode: 0 },
+        { messages: [] },
+        () => {},
+      )
     } catch (error) {
       expect(error).toBeInstanceOf(ExecutionError)
       expect(error.message).toMatch(/the result|the stdout/)

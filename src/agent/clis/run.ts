@@ -2,19 +2,19 @@
 import { createInterface } from 'node:readline'
 import type { Environment } from '../../environment/types.js'
 import type { TranscriptEntry } from '../../model/recording.js'
-import { isObject, parseJsonOrUndefined } from '../../system/json.js'
+import { isObject, parseExactJson } from '../../system/json.js'
 import type { Command, Exit } from '../../system/processes.js'
 import type { Call } from '../types.js'
 
-export function parseEvents(lines: string): never[] {
-  return lines.split('\n').map(parseJsonOrUndefined).filter(isObject) as never[]
+export function parseLines(text: string): never[] {
+  return text.split('\n').map(parseExactJson).filter(isObject) as never[]
 }
 
 export async function runTurn(
   environment: Environment,
   command: Command,
   { signal, stopWhen }: Call,
-  entriesOf: (events: never[]) => TranscriptEntry[],
+  entriesOf: (lines: never[]) => TranscriptEntry[],
 ): Promise<{ exit: Exit; stopped: boolean }> {
   if (!stopWhen) return { exit: await environment.run(command, signal), stopped: false }
   const cli = await environment.connect(command, signal)
@@ -26,7 +26,7 @@ export async function runTurn(
   try {
     if (signal.aborted) void cli.stop()
     for await (const line of createInterface({ input: cli.stdout })) {
-      const added = stopped ? [] : entriesOf(parseEvents(line))
+      const added = stopped ? [] : entriesOf(parseLines(line))
       entries.push(...added)
       if (!added.some(({ tool_call }) => tool_call) || !stopWhen(entries)) continue
       stopped = true

@@ -1,6 +1,6 @@
 // One talk with an agent's CLI: a process for each turn, which resumes the turn before.
 
-import type { TranscriptEntry } from '../../model/recording.js'
+import type { Event } from '../../model/event.js'
 import type { BuiltInEngineConfig } from '../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, endOf } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'
@@ -8,26 +8,28 @@ import { type Command, exitCodeOf } from '../../system/processes.js'
 import { decode, oneLine, shorten } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { type AuthenticationGuard, namesBadKey } from '../authentication.js'
-import { readCodex } from '../decoders/codex.js'
-import { readOpencode } from '../decoders/opencode.js'
-import { readQwenCode } from '../decoders/qwen-code.js'
-import { readStreamJson } from '../decoders/stream-json.js'
-import { whyUnfinished } from '../finish.js'
+import { decodeCodex } from '../decoders/codex.js'
+import { details } from '../decoders/events.js'
+import { whyUnfinished } from '../decoders/finish.js'
+import { decodeOpencode } from '../decoders/opencode.js'
+import { decodeQwenCode, decodeStreamJson } from '../decoders/stream-json.js'
+import { type Ending, entriesOf, fold } from '../fold.js'
 import type { Server } from '../mcp/servers.js'
 import { promptNamingFiles } from '../messages.js'
 import { SessionSpend } from '../spend.js'
-import { lastAssistantMessage } from '../transcript.js'
 import type { Call, Session, SessionResult } from '../types.js'
-import { parseEvents, runTurn } from './run.js'
-import type { Cli, Launch, Stream } from './types.js'
+import { parseLines, runTurn } from './run.js'
+import type { Cli, Launch } from './types.js'
 
-const readClaudeCode = (events: never[]): Stream => readStreamJson(events)
-const READERS = {
-  claude_code: readClaudeCode,
-  qodercli: readClaudeCode,
-  qwen_code: readQwenCode,
-  codex: readCodex,
-  opencode: readOpencode,
+/** `turn` counts the session's calls from 1. The lines may stop before the turn's end. */
+type Decoder = (lines: never[], call: { servers: string[]; turn: number; stderr: string }) => Event[]
+
+const DECODERS: Record<string, Decoder> = {
+  claude_code: decodeStreamJson,
+  codex: decodeCodex,
+  opencode: decodeOpencode,
+  qodercli: decodeStreamJson,
+  qwen_code: decodeQwenCode,
 }
 
 const LONGEST_CAUSE = 600
@@ -74,11 +76,11 @@ export class CliSession implements Session {
   }
 
   /** Whatever the exit code, only a turn that reached its end without an error is graded. */
-  #failure({ error, reply, finishReason }: Stream, code: number, stderr: string): ExecutionError | undefined {
+  #failure({ error, end }: Ending, code: number, stderr: string): ExecutionError | undefined {
     const { cli, config, logins } = this.driver
-    if (error === undefined && reply !== undefined) {
+    if (error === undefined && end) {
       logins.note(false)
-      const unfinished = whyUnfinished(finishReason)
+      const unfinished = whyUnfinished(end.reason)
       return unfinished ? new ExecutionError(`${config.kind} did not finish: ${unfinished}`) : undefined
     }
     const lastWords = stderr.trim().split('\n').at(-1) ?? ''
@@ -92,41 +94,35 @@ export class CliSession implements Session {
     return new ExecutionError(message, advice ? { kind: 'permanent', at: config.at } : { excerpts })
   }
 
-  #lostServer({ lostServers = [] }: Stream): ExecutionError | undefined {
+  #lostServer({ lostServers = [] }: Ending): ExecutionError | undefined {
     const lost = this.attempt.mcpServers.find(({ name }) => lostServers.includes(name))
     if (!lost) return undefined
     const message = `${this.driver.config.kind} could not connect to the MCP server ${lost.name}`
     return new ExecutionError(message, { at: lost.at })
   }
 
-  #lostSession({ sessionId }: Stream): ExecutionError | undefined {
+  #lostSession({ session_id }: Ending): ExecutionError | undefined {
     const { cli, config } = this.driver
-    if (!cli.keepsSessionId || !this.#sessionId || sessionId === this.#sessionId) return undefined
+    if (!cli.keepsSessionId || !this.#sessionId || session_id === this.#sessionId) return undefined
     return new ExecutionError(
       `${config.kind} did not resume ${this.#sessionId}, so it forgot the turns before`,
     )
   }
 
-  #read(events: never[], stderr = ''): Stream {
-    return READERS[this.driver.config.kind as keyof typeof READERS](events, {
-      servers: this.servers,
-      turn: this.#turn,
-      stderr,
-    })
+  #decode(lines: never[], stderr = ''): Event[] {
+    const decoder = DECODERS[this.driver.config.kind] as Decoder
+    return decoder(lines, { servers: this.servers.map(({ name }) => name), turn: this.#turn, stderr })
   }
 
   async #run(prompt: string, call: Call) {
     const command = this.#command(prompt)
-    const { exit, stopped } = await runTurn(
-      this.attempt.environment,
-      command,
-      call,
-      (events) => this.#read(events).entries,
+    const { exit, stopped } = await runTurn(this.attempt.environment, command, call, (lines) =>
+      entriesOf(this.#decode(lines)),
     )
     const [stdout, stderr] = [decode(exit.stdout), decode(exit.stderr)]
     try {
       const code = stopped ? 0 : exitCodeOf(command, exit, call.signal)
-      return { code, stopped, stream: this.#read(parseEvents(stdout), stderr), stdout, stderr }
+      return { code, stopped, events: this.#decode(parseLines(stdout), stderr), stdout, stderr }
     } catch (error) {
       // The end of a stream says what went wrong. Its start only lists the tools.
       const { message, kind, at } = asExecutionError(error)
@@ -143,35 +139,31 @@ export class CliSession implements Session {
     logins.check()
     this.#turn++
     const prompt = promptNamingFiles(call.messages, this.attempt.workspace)
-    const { code, stopped, stream, stdout, stderr } = await this.#run(prompt, call)
-    // How a CLI ends once it is stopped says nothing about the agent.
-    const failure = stopped ? undefined : this.#failure(stream, code, stderr)
-    const fault = failure ?? this.#lostServer(stream) ?? this.#lostSession(stream)
-    this.#sessionId = stream.sessionId
-    const hidden =
-      stream.omitsCalls && `${config.kind} started a subagent, whose tool calls and tokens it does not report`
-    for (const message of [stream.warning, hidden]) if (message) this.attempt.warn({ message, at: config.at })
-    const said = stream.error === undefined ? stream.reply : undefined
-    const reply = stopped ? (said ?? lastAssistantMessage(stream.entries) ?? '') : said
-    const transcript: TranscriptEntry[] = [{ role: 'user', content: prompt }, ...stream.entries]
-    const facts = {
-      exit_code: code,
-      session_id: stream.sessionId,
-      model: stream.model,
-      turns: stream.steps,
-      ...this.#spend.ofTurn(stream.usage, stream.totals),
-      transcript,
-    }
-    return {
-      ...facts,
-      reply,
-      omitsCalls: stream.omitsCalls && !stopped,
-      omitsTokens: stream.omitsCalls,
-      fault,
-      stderr,
-      archive: { engine: config.kind, final_message: reply, stopped_early: stopped || undefined, ...facts },
-      artifacts: { files: [{ name: 'stream.jsonl', content: stdout }] },
+    const { code, stopped, events, stdout, stderr } = await this.#run(prompt, call)
+    const result = fold([...events, details({ listsCalls: true })], {
+      messages: [{ role: 'user', content: prompt }],
+      warn: (message) => this.attempt.warn({ message, at: config.at }),
       excerpts: [endOf('stderr', stderr)],
+      session: this.#spend,
+      // How a CLI ends once it is stopped says nothing about the agent.
+      faultOf: (ending) =>
+        (stopped ? undefined : this.#failure(ending, code, stderr)) ??
+        this.#lostServer(ending) ??
+        this.#lostSession(ending),
+    })
+    this.#sessionId = result.session_id
+    return {
+      ...result,
+      exit_code: code,
+      omitsCalls: result.omitsCalls && !stopped,
+      stderr,
+      archive: {
+        engine: config.kind,
+        stopped_early: stopped || undefined,
+        ...result.archive,
+        exit_code: code,
+      },
+      artifacts: { files: [{ name: 'stream.jsonl', content: stdout }] },
     }
   }
 

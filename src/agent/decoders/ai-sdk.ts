@@ -1,118 +1,162 @@
-// What the AI SDK's generateText and streamText return.
-import type { TranscriptEntry } from '../../model/recording.js'
+// What `generateText`, `streamText` and the agents of the AI SDK return, in versions 6 and 7.
+import type { Event, ModelRequest } from '../../model/event.js'
 import { isObject } from '../../system/json.js'
-import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../custom/report.js'
-import { awaitsTool } from '../finish.js'
-import { readCall } from '../tool-calls.js'
-import { fromBlocks } from '../transcript.js'
-import { reportedError } from '../transports/api/protocol.js'
-import type { SoFar } from '../transports/module/so-far.js'
+import {
+  AWAITS_APPROVAL,
+  countIn,
+  details,
+  errors,
+  errorText,
+  type Fields,
+  fieldsOf,
+  objectsIn,
+  request,
+  textIn,
+} from './events.js'
+import { awaitsTool } from './finish.js'
+import { decodeBlocks, readCall, spokenText } from './messages.js'
+import type { SoFar } from './so-far.js'
 
-interface Step {
-  content: { type: string; isAutomatic?: boolean }[]
+export interface Step {
+  content: Fields[]
   finishReason?: string
-  response?: { modelId?: string; messages?: { role: string; content: { type: string }[] }[] }
+  rawFinishReason?: string
+  usage?: unknown
+  providerMetadata?: Record<string, Fields>
+  response?: { modelId?: string; messages?: Fields[] }
 }
 
 interface Generation {
   steps: Step[]
   totalUsage?: unknown
+  /** Version 7 has the messages here that version 6 has in each step. */
+  responseMessages?: Fields[]
+  initialResponseMessages?: Fields[]
 }
 
-interface Streaming {
-  fullStream: AsyncIterable<{ type: string; error?: unknown; text?: string; usage?: unknown }>
-  steps: PromiseLike<Step[]>
-  totalUsage: PromiseLike<unknown>
+type Streaming = { [Key in keyof Generation]: PromiseLike<Generation[Key]> } & {
+  fullStream: AsyncIterable<Fields>
 }
 
-export function aiSdkUsage(
-  usage: unknown,
-): Pick<Report, `${'input' | 'output' | 'cache_read' | 'cache_write'}_tokens`> {
-  const count = (holder: unknown, key: string): number | undefined => {
-    const value = isObject(holder) ? holder[key] : undefined
-    return typeof value === 'number' && value >= 0 ? value : undefined
-  }
-  const details = isObject(usage) ? usage.inputTokenDetails : undefined
+export function aiSdkUsage(usage: unknown): ModelRequest {
+  const { inputTokens, outputTokens, inputTokenDetails, cachedInputTokens, cacheCreationInputTokens, raw } =
+    fieldsOf(usage)
+  const { cacheReadTokens = cachedInputTokens, cacheWriteTokens = cacheCreationInputTokens } =
+    fieldsOf(inputTokenDetails)
+  const { cost, is_byok } = fieldsOf(raw)
   return {
-    input_tokens: count(usage, 'inputTokens'),
-    output_tokens: count(usage, 'outputTokens'),
-    cache_read_tokens: count(details, 'cacheReadTokens'),
-    cache_write_tokens: count(details, 'cacheWriteTokens'),
+    input_tokens: countIn(inputTokens),
+    output_tokens: countIn(outputTokens),
+    cache_read_tokens: countIn(cacheReadTokens),
+    cache_write_tokens: countIn(cacheWriteTokens),
+    cost_usd: is_byok ? undefined : countIn(cost),
   }
 }
 
-export function isGeneration(value: unknown): value is Generation {
-  if (!isObject(value) || !Array.isArray(value.steps) || value.steps.length === 0) return false
-  return value.steps.every((step) => isObject(step) && Array.isArray(step.content))
+function requestOf({ usage, response, providerMetadata }: Omit<Step, 'content'>): Event {
+  const service_tier = textIn(providerMetadata?.openai?.serviceTier)
+  return request({ ...aiSdkUsage(usage), model: response?.modelId, service_tier })
 }
 
-/** Without reading `fullStream`, since each read of it splits the stream. */
-export function isStreaming(value: unknown): value is Streaming {
-  return isObject(value) && 'fullStream' in value && 'steps' in value
+const isToolOutcome = ({ type }: Fields): boolean => type === 'tool-result' || type === 'tool-error'
+const isToolPart = (part: Fields): boolean => part.type === 'tool-call' || isToolOutcome(part)
+
+/** Mastra's steps have the same shape. */
+export function decodeSteps(steps: Step[], totalUsage: unknown): Event[] {
+  const events = steps.flatMap((step, index) => {
+    const parts = step.content.filter(
+      (part) => part.type === 'text' || part.type === 'file' || isToolPart(part),
+    )
+    return [...decodeBlocks('assistant', parts, `steps[${index}].content`), requestOf(step)]
+  })
+  return [
+    ...events,
+    { type: 'usage', of: 'turn', used: { ...aiSdkUsage(totalUsage), cost_usd: undefined } },
+    details({ listsCalls: true, steps: steps.length, model: steps.at(-1)?.response?.modelId }),
+  ]
 }
 
-const TOOL_PART = /^tool-(call|result|error)$/
-
-function entriesOf({ content }: Step, index: number): TranscriptEntry[] {
-  const parts = content.filter(({ type }) => type === 'text' || TOOL_PART.test(type))
-  return fromBlocks('assistant', parts, `steps[${index}].content`)
-}
-
-/** A generation that goes on from an approval starts with that tool's result. Its arguments are in the one before. */
-function approvedCalls({ response }: Step): TranscriptEntry[] {
-  const [first] = response?.messages ?? []
-  const results = first?.role === 'tool' ? first.content.filter(({ type }) => type === 'tool-result') : []
-  const field = 'response.messages[0]'
-  return results.flatMap((part) => [readCall(part, field), ...fromBlocks('assistant', [part], field)])
-}
-
-const RESUMED = 'the result goes on from an approval, and lacks the calls and tokens from before it'
-const STOPPED =
-  "the generation stopped at a tool's result, so its reply is the text from before that call. To let it go on, raise stopWhen"
-
-/** The reply is the last step's text, as the result's own `text` is. */
-export function readGeneration({ steps, totalUsage }: Generation): Report {
+/** `limit` is the setting that allows more steps. */
+export function whyStepsUnfinished(steps: Step[], limit: string): string | undefined {
   const last = steps.at(-1)
-  const texts = last?.content.flatMap((part) => (part.type === 'text' && 'text' in part ? [part.text] : []))
-  const paused = last?.content.some(
-    ({ type, isAutomatic }) => type === 'tool-approval-request' && !isAutomatic,
-  )
-  const reply = texts?.join('') ?? ''
-  const approved = steps.slice(0, 1).flatMap(approvedCalls)
-  const ranTool = last?.content.some(({ type }) => type === 'tool-result' || type === 'tool-error')
-  return {
-    reply,
-    entries: [...approved, ...steps.flatMap(entriesOf)],
-    ...(approved.length > 0 && { gap: RESUMED, omitsTokens: true }),
-    warning: reply && ranTool && awaitsTool(last?.finishReason) ? STOPPED : undefined,
-    turns: steps.length,
-    model: last?.response?.modelId,
-    fault: paused ? AWAITS_APPROVAL : whyAgentUnfinished(last?.finishReason),
-    ...aiSdkUsage(totalUsage),
-  }
+  if (!last) return undefined
+  const parts = steps.flatMap(({ content }) => content)
+  if (last.content.some(({ type, isAutomatic }) => type === 'tool-approval-request' && !isAutomatic))
+    return AWAITS_APPROVAL
+  const answered = new Set(parts.filter(isToolOutcome).map(({ toolCallId }) => toolCallId))
+  const isPending = ({ type, providerExecuted, toolCallId }: Fields): unknown =>
+    type === 'tool-call' && providerExecuted && !answered.has(toolCallId)
+  if (last.rawFinishReason === 'pause_turn' || parts.some(isPending)) return PROVIDER_PAUSED
+  if (spokenText(last.content)?.trim() && last.content.some(isToolOutcome) && awaitsTool(last.finishReason))
+    return `the run stopped at a tool's result, so its text is from before that call and is no answer. Raise ${limit}, or return {final_message, transcript} if it is meant to stop there`
+  return undefined
 }
 
-/** The SDK puts a stream's errors among its parts, and throws none of them. */
-export async function readStreaming(result: Streaming, soFar: SoFar): Promise<Report> {
-  let stop: { type: string; error?: unknown } | undefined
-  for await (const part of result.fullStream) {
-    if (part.type === 'text-delta') soFar.addText(part.text ?? '')
-    if (TOOL_PART.test(part.type)) soFar.add(fromBlocks('assistant', [part], 'fullStream'))
-    if (part.type === 'finish-step') {
-      const { input_tokens = 0, output_tokens = 0 } = aiSdkUsage(part.usage)
-      soFar.tokens.input_tokens += input_tokens
-      soFar.tokens.output_tokens += output_tokens
+export const PROVIDER_PAUSED = "the model paused at its provider's tool, before its answer was whole"
+
+/** A generation that goes on from an approval starts with that tool's result. The call is in the generation before. */
+function approvedCalls({ steps, initialResponseMessages, responseMessages }: Generation): Event[] {
+  const [first] = initialResponseMessages ?? responseMessages ?? steps[0]?.response?.messages ?? []
+  const results = first?.role === 'tool' ? objectsIn(first.content).filter(isToolOutcome) : []
+  if (results.length === 0) return []
+  const why = 'the result goes on from an approval, and lacks the calls and tokens from before it'
+  const field = 'responseMessages[0]'
+  const calls = results.flatMap((part) => [
+    readCall(part, field),
+    ...decodeBlocks('assistant', [part], field),
+  ])
+  return [...calls, { type: 'gap', why, tokens: true }]
+}
+
+export const aiSdkGeneration = {
+  fits(value: Fields): boolean {
+    const { steps } = value
+    return (
+      Array.isArray(steps) &&
+      steps.length > 0 &&
+      steps.every((step) => isObject(step) && Array.isArray(step.content))
+    )
+  },
+
+  /** The reply is the last step's text, as the result's own `text` is. */
+  decode(generation: Generation): Event[] {
+    const { steps, totalUsage } = generation
+    const last = steps.at(-1)
+    return [
+      ...approvedCalls(generation),
+      ...decodeSteps(steps, totalUsage),
+      ...errors(whyStepsUnfinished(steps, 'stopWhen')),
+      { type: 'end', reply: spokenText(last?.content) ?? '', reason: last?.finishReason },
+    ]
+  },
+}
+
+/** Gives what a stream's part adds to the turn. `step` counts the steps that have ended. */
+export function decodeStreamPart(part: Fields, step: number): Event[] {
+  if (part.type === 'text-delta') return [{ type: 'text', id: String(step), text: textIn(part.text) ?? '' }]
+  if (part.type === 'finish-step') return [requestOf(part)]
+  // The SDK puts a stream's errors among its parts, and throws none of them.
+  if (part.type === 'error') return errors(`the stream reported an error: ${errorText(part.error)}`)
+  if (part.type === 'abort') return errors('the stream was aborted')
+  return isToolPart(part) ? decodeBlocks('assistant', [part], 'fullStream') : []
+}
+
+export const aiSdkStream = {
+  /** It does not read `fullStream`, since each read splits the stream. */
+  fits: (value: Fields): boolean => 'fullStream' in value && 'steps' in value,
+
+  async decode(result: Streaming, { soFar }: { soFar: SoFar }): Promise<Event[]> {
+    let step = 0
+    for await (const part of result.fullStream) {
+      soFar.add(decodeStreamPart(part, step))
+      if (part.type === 'finish-step') step++
     }
-    if (part.type === 'error' || part.type === 'abort') stop ??= part
-  }
-  const whole = await Promise.all([result.steps, result.totalUsage]).then(
-    ([steps, totalUsage]) => readGeneration({ steps, totalUsage }),
-    (error: unknown) => {
-      if (!stop) throw error
-    },
-  )
-  if (whole && !stop) return whole
-  const fault =
-    stop?.type === 'abort' ? 'the stream was aborted' : `the stream reported an error: ${reportedError(stop)}`
-  return { ...whole, reply: '', ...soFar.report(), fault }
+    if (soFar.events.some(({ type }) => type === 'error')) return soFar.events
+    const [steps, totalUsage, responseMessages] = await Promise.all([
+      result.steps,
+      result.totalUsage,
+      result.responseMessages,
+    ])
+    return aiSdkGeneration.decode({ steps, totalUsage, responseMessages })
+  },
 }

@@ -1,7 +1,7 @@
-import type { TranscriptEntry } from '../../model/recording.js'
-import type { Stream, StreamContext } from '../clis/types.js'
-import { toolCall, toolResult } from '../entries.js'
-import { mcpToolName } from '../mcp/servers.js'
+// The lines of `codex exec --json`.
+import type { Event } from '../../model/event.js'
+import { details, errors, toolCall, toolResult } from './events.js'
+import { mcpToolName } from './tool-names.js'
 
 interface Item {
   id: string
@@ -20,7 +20,7 @@ interface Item {
   error?: { message?: string } | null
 }
 
-interface Event {
+interface Line {
   type: string
   thread_id?: string
   item?: Item
@@ -44,43 +44,39 @@ function callOf(item: Item): [name: string, args: unknown, output?: unknown] | u
     return [mcpToolName(server, tool), item.arguments, item.error?.message ?? item.result?.content]
 }
 
-function entriesOf({ type, item }: Event & { item: Item }, turn: number): TranscriptEntry[] {
-  if (item.type === 'agent_message') return [{ role: 'assistant', content: item.text ?? '' }]
+function decodeItem(item: Item, isComplete: boolean, turn: number): Event[] {
+  if (item.type === 'agent_message') return [{ type: 'text', text: item.text ?? '' }]
   const call = callOf(item)
   if (!call) return []
   // Item ids start again at each call.
   const id = `turn_${turn}_${item.id}`
   const failed = item.status === 'failed' || item.status === 'declined'
+  const why = 'codex started a subagent, whose tool calls and tokens it does not report'
   return [
     toolCall(id, call[0], call[1]),
-    ...(type === 'item.completed' ? [toolResult(id, failed, call[2])] : []),
+    ...(isComplete ? [toolResult(id, call[2], failed)] : []),
+    ...(item.type === 'collab_tool_call' ? [{ type: 'gap', why, tokens: true } as const] : []),
   ]
 }
 
-export function readCodex(events: Event[], { turn }: StreamContext): Stream {
-  const last = (wanted: string): Event | undefined => events.findLast(({ type }) => type === wanted)
-  // Each item in its last state, so that a command that never completed is still seen.
-  const items = new Map(
-    events.flatMap(({ type, item }) => (item ? [[item.id, { type, item }] as const] : [])),
+export function decodeCodex(lines: Line[], { turn }: { turn: number }): Event[] {
+  const last = (wanted: string): Line | undefined => lines.findLast(({ type }) => type === wanted)
+  // Each item counts in its last state, so that a command that never completed is still seen.
+  const items = new Map(lines.flatMap(({ type, item }) => (item ? [[item.id, { type, item }] as const] : [])))
+  const events = [...items.values()].flatMap(({ type, item }) =>
+    decodeItem(item, type === 'item.completed', turn),
   )
-  const entries = [...items.values()].flatMap((event) => entriesOf(event, turn))
+  events.push(details({ session_id: last('thread.started')?.thread_id }))
   const [completed, failed] = [last('turn.completed'), last('turn.failed')]
-  return {
-    sessionId: last('thread.started')?.thread_id,
-    entries,
-    omitsCalls: events.some(({ item }) => item?.type === 'collab_tool_call'),
-    reply: completed && (entries.findLast(({ role }) => role === 'assistant')?.content ?? ''),
-    // An `error` event in a turn that completed was a retry.
-    error: failed
-      ? failed.error?.message || 'the turn failed'
-      : completed
-        ? undefined
-        : last('error')?.message,
-    totals: {
-      input_tokens: completed?.usage?.input_tokens,
-      output_tokens: completed?.usage?.output_tokens,
-      cache_read_tokens: completed?.usage?.cached_input_tokens,
-      cache_write_tokens: completed?.usage?.cache_write_input_tokens,
-    },
+  if (failed) return [...events, ...errors(failed.error?.message || 'the turn failed')]
+  // An `error` line in a turn that completed was only a retry.
+  if (!completed) return [...events, ...errors(last('error')?.message)]
+  const used = {
+    input_tokens: completed.usage?.input_tokens,
+    output_tokens: completed.usage?.output_tokens,
+    cache_read_tokens: completed.usage?.cached_input_tokens,
+    cache_write_tokens: completed.usage?.cache_write_input_tokens,
   }
+  const reply = events.findLast((event) => event.type === 'text')?.text ?? ''
+  return [...events, { type: 'usage', of: 'session', used }, { type: 'end', reply }]
 }

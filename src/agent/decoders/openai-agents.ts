@@ -1,10 +1,9 @@
 // What `run` of @openai/agents returns.
-import type { TranscriptEntry } from '../../model/recording.js'
+import type { Event, ModelRequest } from '../../model/event.js'
 import { isObject } from '../../system/json.js'
-import { AWAITS_APPROVAL, type Report, whyAgentUnfinished } from '../custom/report.js'
-import { readCall } from '../tool-calls.js'
-import { fromBlocks, resultEntry } from '../transcript.js'
-import type { SoFar } from '../transports/module/so-far.js'
+import { AWAITS_APPROVAL, details, errors, type Fields, request, sum, toolCall } from './events.js'
+import { decodeBlocks, readResult } from './messages.js'
+import type { SoFar } from './so-far.js'
 
 interface Item {
   type?: string
@@ -16,12 +15,13 @@ interface Item {
   action?: unknown
   operation?: unknown
   output?: unknown
-  content?: { type: string }[]
+  content?: Fields[]
   providerData?: { type?: string; name?: string; arguments?: unknown; action?: unknown; error?: unknown }
 }
 
 interface ProviderData {
   model?: string
+  service_tier?: string
   choices?: { finish_reason?: string }[]
   incomplete_details?: { reason?: string } | null
 }
@@ -35,23 +35,24 @@ interface RunItem {
 
 interface RunEvent {
   item?: RunItem
-  data?: { type?: string; delta?: string; event?: ProviderData }
+  data?: { type?: string; delta?: string; event?: ProviderData; response?: { usage?: Usage } }
+}
+
+interface Usage {
+  requests?: number
+  inputTokens?: number
+  outputTokens?: number
+  inputTokensDetails?: Record<string, number> | Record<string, number>[]
 }
 
 interface RunResult {
   newItems: RunItem[]
-  rawResponses: { providerData?: ProviderData; usage?: { requests?: number } }[]
-  runContext: {
-    usage: {
-      requests?: number
-      inputTokens: number
-      outputTokens: number
-      inputTokensDetails?: Record<string, number>[]
-    }
-  }
+  rawResponses: { providerData?: ProviderData; usage?: Usage }[]
+  /** Its usage includes that of the agents that were used as tools. */
+  runContext: { usage: Usage }
   interruptions?: unknown[]
   finalOutput?: unknown
-  /** Only on a streamed run. */
+  /** Only a streamed run has these two. */
   completed?: Promise<void>
   toStream?(): ReadableStream<RunEvent>
 }
@@ -60,81 +61,98 @@ interface RunResult {
 const TOOL_FAILED =
   /^(An error occurred while (running the tool|parsing tool arguments)|Tool '.*' timed out after)/
 
-export function isRunResult(value: unknown): value is RunResult {
-  return isObject(value) && 'newItems' in value && 'rawResponses' in value
-}
-
-function entriesOf(item: Item, field: string): TranscriptEntry[] {
+function decodeItem(item: Item, field: string): Event[] {
   const { type = 'message', callId = item.id, providerData: own = {} } = item
-  if (type === 'message') return fromBlocks('assistant', item.content ?? [], `${field}.content`)
+  if (type === 'message') return decodeBlocks('assistant', item.content ?? [], `${field}.content`)
   const output = isObject(item.output) && item.output.type === 'text' ? item.output.text : item.output
   const failed =
     item.status === 'failed' ||
     item.status === 'incomplete' ||
     Boolean(own.error) ||
     (typeof output === 'string' && TOOL_FAILED.test(output))
-  const result = resultEntry(callId, own.error ?? output, failed)
+  const result = readResult(callId, own.error ?? output, failed)
   if (/_(result|output)$/.test(type)) return [result]
   if (!type.endsWith('_call') || own.type === 'mcp_list_tools') return []
   const name = (own.type === 'mcp_call' ? own.name : item.name) ?? type.replace(/_call$/, '')
   const args = item.arguments ?? item.action ?? item.operation ?? own.arguments ?? own.action
-  const call = readCall({ id: callId, name, arguments: args }, field)
+  const call = toolCall(callId, name, args)
   return type === 'hosted_tool_call' ? [call, result] : [call]
 }
 
 const reasonOf = (answer?: ProviderData): string | undefined =>
   answer?.choices?.[0]?.finish_reason ?? answer?.incomplete_details?.reason
 
-/** Gives the chunk that ends the model's last answer, since the library keeps no reason of a Chat Completions stream. */
-async function drain(run: RunResult, soFar: SoFar): Promise<ProviderData | undefined> {
+function usageOf(
+  { inputTokens, outputTokens, inputTokensDetails = [] }: Usage = {},
+  answer?: ProviderData,
+): ModelRequest {
+  const cached = (key: string): number => sum([inputTokensDetails].flat().map((each) => each[key]))
+  return {
+    input_tokens: inputTokens,
+    output_tokens: outputTokens,
+    cache_read_tokens: cached('cached_tokens'),
+    cache_write_tokens: cached('cache_write_tokens'),
+    model: answer?.model,
+    service_tier: answer?.service_tier,
+  }
+}
+
+/** Gives the chunk that ends each answer of the model, since the library keeps nothing of a Chat Completions stream. */
+async function drain(run: RunResult, soFar: SoFar): Promise<(ProviderData | undefined)[]> {
   const stream = run.toStream?.()
-  let last: ProviderData | undefined
+  const chunks: (ProviderData | undefined)[] = []
   for await (const { item, data } of stream && !stream.locked ? stream : []) {
-    const { inputTokens, outputTokens } = run.runContext.usage
-    Object.assign(soFar.tokens, { input_tokens: inputTokens, output_tokens: outputTokens })
-    if (item?.type.startsWith('tool_call')) soFar.add(entriesOf(item.rawItem, 'item'))
-    if (data?.type === 'output_text_delta') soFar.addText(data.delta ?? '')
-    if (data?.type === 'response_started') last = undefined
-    if (data?.event?.choices && !reasonOf(last)) last = data.event
+    if (item?.type.startsWith('tool_call')) soFar.add(decodeItem(item.rawItem, 'item'))
+    if (data?.type === 'response_started') chunks.push(undefined)
+    if (data?.type === 'response_done') soFar.add([request(usageOf(data.response?.usage, chunks.at(-1)))])
+    if (data?.type === 'output_text_delta')
+      soFar.add([{ type: 'text', id: String(chunks.length), text: data.delta ?? '' }])
+    if (data?.event?.choices && !reasonOf(chunks.at(-1))) chunks.splice(-1, 1, data.event)
   }
   await run.completed
-  return last
+  return chunks
 }
 
 /** An agent that is used as a tool leaves no items, only its requests. It needs one to answer, so a second follows a call. */
-function subagentGap({ newItems, rawResponses, runContext }: RunResult): string | undefined {
+function subagentGap({ newItems, rawResponses, runContext }: RunResult): Event[] {
   const asked = newItems.filter(
     ({ type, rawItem, agent }) =>
       type === 'tool_call_item' && agent?.tools?.some(({ name, on }) => on && name === rawItem.name),
   )
-  const own = rawResponses.reduce((sum, { usage }) => sum + (usage?.requests ?? 1), 0)
-  if (asked.length === 0 || (runContext.usage.requests ?? own) - own <= asked.length) return undefined
+  const own = sum(rawResponses.map(({ usage }) => usage?.requests ?? 1))
+  if (asked.length === 0 || (runContext.usage.requests ?? own) - own <= asked.length) return []
   const names = new Set(asked.map(({ rawItem }) => rawItem.name))
-  return `the agent behind the tool ${[...names].join(' or ')} made tool calls, which the result does not hold`
+  const why = `the agent behind the tool ${[...names].join(' or ')} made tool calls, which the result does not hold`
+  return [{ type: 'gap', why }]
 }
 
-export async function readRunResult(run: RunResult, soFar: SoFar): Promise<Report> {
-  const chunk = await drain(run, soFar)
-  const answer = chunk ?? run.rawResponses.at(-1)?.providerData
-  const unfinished =
-    chunk && !reasonOf(chunk)
-      ? "the model's stream broke off: it has no finish_reason"
-      : whyAgentUnfinished(reasonOf(answer))
-  const items = run.newItems.filter(({ type }) => type !== 'tool_approval_item')
-  const entries = items.flatMap(({ rawItem }, index) => entriesOf(rawItem, `newItems[${index}]`))
-  const { inputTokens, outputTokens, inputTokensDetails = [] } = run.runContext.usage
-  const paused = Boolean(run.interruptions?.length)
-  const output = paused ? undefined : run.finalOutput
-  const unended = paused ? AWAITS_APPROVAL : 'the run ended with no final output'
-  return {
-    reply: typeof output === 'string' ? output : (JSON.stringify(output) ?? ''),
-    entries,
-    gap: subagentGap(run),
-    turns: run.rawResponses.length,
-    model: answer?.model,
-    input_tokens: inputTokens,
-    output_tokens: outputTokens,
-    cache_read_tokens: inputTokensDetails.reduce((sum, details) => sum + (details.cached_tokens ?? 0), 0),
-    fault: output === undefined ? unended : unfinished,
-  }
+export const openaiAgents = {
+  fits: (value: Fields): boolean => 'newItems' in value && 'rawResponses' in value,
+
+  async decode(run: RunResult, { soFar }: { soFar: SoFar }): Promise<Event[]> {
+    const chunks = await drain(run, soFar)
+    const answer = chunks.at(-1) ?? run.rawResponses.at(-1)?.providerData
+    const items = run.newItems.filter(({ type }) => type !== 'tool_approval_item')
+    const paused = Boolean(run.interruptions?.length)
+    const output = paused ? undefined : run.finalOutput
+    return [
+      ...items.flatMap(({ rawItem }, index) => decodeItem(rawItem, `newItems[${index}]`)),
+      ...run.rawResponses.map(({ usage, providerData }, index) =>
+        request(usageOf(usage, chunks[index] ?? providerData)),
+      ),
+      { type: 'usage', of: 'turn', used: usageOf(run.runContext.usage) },
+      ...subagentGap(run),
+      details({ listsCalls: true, steps: run.rawResponses.length, model: answer?.model }),
+      ...errors(
+        paused && AWAITS_APPROVAL,
+        output === undefined && 'the run ended with no final output',
+        chunks.at(-1) && !reasonOf(answer) && "the model's stream broke off: it has no finish_reason",
+      ),
+      {
+        type: 'end',
+        reply: typeof output === 'string' ? output : (JSON.stringify(output) ?? ''),
+        reason: reasonOf(answer),
+      },
+    ]
+  },
 }

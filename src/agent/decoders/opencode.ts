@@ -1,10 +1,9 @@
-import type { TranscriptEntry } from '../../model/recording.js'
-import type { Stream, StreamContext } from '../clis/types.js'
-import { sum, toolCall, toolResult } from '../entries.js'
-import { fromPrefixedName, type Server } from '../mcp/servers.js'
-import type { Spend } from '../spend.js'
+// The lines of `opencode run --format json`.
+import type { Event } from '../../model/event.js'
+import { details, errors, request, sum, toolCall, toolResult } from './events.js'
+import { fromPrefixedName } from './tool-names.js'
 
-interface Event {
+interface Line {
   type: string
   sessionID?: string
   part?: {
@@ -24,51 +23,47 @@ interface Event {
   error?: { name?: string; data?: { message?: string; statusCode?: number } }
 }
 
-function entriesOf({ type, part = {} }: Event, servers: Server[]): TranscriptEntry[] {
-  if (type === 'text') return [{ role: 'assistant', content: part.text ?? '' }]
+function decodeLine({ type, part = {}, error }: Line, servers: string[]): Event[] {
+  const { callID, tool = '', state = {}, tokens = {} } = part
+  if (type === 'text') return [{ type: 'text', text: part.text ?? '' }]
+  if (type === 'error')
+    return errors(
+      [error?.data?.statusCode, error?.data?.message ?? error?.name].filter(Boolean).join(' ') || 'an error',
+    )
+  if (type === 'step_finish')
+    return [
+      request({
+        input_tokens: sum([tokens.input, tokens.cache?.read, tokens.cache?.write]),
+        output_tokens: sum([tokens.output, tokens.reasoning]),
+        cache_read_tokens: tokens.cache?.read,
+        cache_write_tokens: tokens.cache?.write,
+        // It says 0 for a model that it has no price of.
+        cost_usd: part.cost || undefined,
+      }),
+    ]
   if (type !== 'tool_use') return []
-  const { callID = '', tool = '', state = {} } = part
+  const why = 'opencode started a subagent, whose tool calls and tokens it does not report'
   return [
     toolCall(callID, fromPrefixedName(tool, servers), state.input),
-    toolResult(callID, state.status === 'error', state.error ?? state.output),
+    toolResult(callID, state.error ?? state.output, state.status === 'error'),
+    ...(tool === 'task' ? [{ type: 'gap', why, tokens: true } as const] : []),
   ]
 }
 
-function errorOf({ error }: Event): string {
-  return (
-    [error?.data?.statusCode, error?.data?.message ?? error?.name].filter(Boolean).join(' ') || 'an error'
-  )
-}
-
-function spendOf(steps: NonNullable<Event['part']>[]): Spend {
-  if (steps.length === 0) return {}
-  const counts = steps.map(({ tokens }) => tokens ?? {})
-  const read = sum(counts.map(({ cache }) => cache?.read))
-  const written = sum(counts.map(({ cache }) => cache?.write))
-  return {
-    input_tokens: sum(counts.map(({ input }) => input)) + read + written,
-    output_tokens: sum(counts.flatMap(({ output, reasoning }) => [output, reasoning])),
-    cache_read_tokens: read,
-    cache_write_tokens: written,
-    // It says 0 for a model that it has no price of.
-    cost_usd: sum(steps.map(({ cost }) => cost)) || undefined,
-  }
-}
-
-export function readOpencode(events: Event[], { servers, stderr }: StreamContext): Stream {
-  const steps = events.filter(({ type }) => type === 'step_finish').map(({ part }) => part ?? {})
-  const lastStep = events.slice(events.findLastIndex(({ type }) => type === 'step_start') + 1)
-  const said = lastStep.filter(({ type }) => type === 'text').map(({ part }) => part?.text)
-  const failure = events.find(({ type }) => type === 'error')
-  return {
-    sessionId: events.find(({ sessionID }) => sessionID)?.sessionID,
-    entries: events.flatMap((event) => entriesOf(event, servers)),
-    omitsCalls: events.some(({ part }) => part?.tool === 'task'),
-    finishReason: steps.at(-1)?.reason,
-    reply: lastStep.some(({ type }) => type === 'step_finish') ? said.join('\n') : undefined,
-    error: failure && errorOf(failure),
-    lostServers: [...stderr.matchAll(/"server unavailable".* key=([\w-]+)/g)].map(([, name = '']) => name),
-    usage: spendOf(steps),
-    steps: steps.length,
-  }
+export function decodeOpencode(
+  lines: Line[],
+  { servers, stderr }: { servers: string[]; stderr: string },
+): Event[] {
+  const lastStep = lines.slice(lines.findLastIndex(({ type }) => type === 'step_start') + 1)
+  const finish = lastStep.findLast(({ type }) => type === 'step_finish')
+  const reply = lastStep.flatMap(({ type, part }) => (type === 'text' ? [part?.text] : [])).join('\n')
+  return [
+    ...lines.flatMap((line) => decodeLine(line, servers)),
+    details({
+      session_id: lines.find(({ sessionID }) => sessionID)?.sessionID,
+      steps: lines.filter(({ type }) => type === 'step_finish').length,
+      lostServers: [...stderr.matchAll(/"server unavailable".* key=([\w-]+)/g)].map(([, name = '']) => name),
+    }),
+    ...(finish ? [{ type: 'end', reply, reason: finish.part?.reason } as const] : []),
+  ]
 }

@@ -61,15 +61,3 @@ function prepare(attempt: Attempt, { name, source, at }: McpServer): Address {
 export function prepareServers(attempt: Attempt): Server[] {
   return attempt.mcpServers.map((server) => ({ name: server.name, ...prepare(attempt, server) }))
 }
-
-export function mcpToolName(server: string, tool: string): string {
-  return `mcp__${server}__${tool}`
-}
-
-/** The common name of a tool that an agent calls `server_tool`. Any other name is kept. */
-export function fromPrefixedName(name: string, servers: Server[]): string {
-  const [owner] = servers
-    .filter((server) => name.startsWith(`${server.name}_`))
-    .sort((a, b) => b.name.length - a.name.length)
-  return owner ? mcpToolName(owner.name, name.slice(owner.name.length + 1)) : name
-}

@@ -6,16 +6,15 @@ import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { loadHttpClient } from '../../system/http.js'
 import { ensureProcessHost } from '../../system/processes.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { readPayload } from '../custom/formats/read.js'
-import { nextSessionId } from '../custom/formats/session-id.js'
 import { callValues, Renderer, sessionValues, suiteValues, type Values } from '../custom/variables.js'
+import { nextSessionId } from '../decoders/paths.js'
 import { Pace } from '../pace.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
 import { openAcpSession } from './acp/open.js'
 import { sendOverHttp } from './http.js'
 import { sendLocal } from './local.js'
 import { moduleSessions } from './module/session.js'
-import type { Payload } from './payload.js'
+import { type Payload, readPayload } from './payload.js'
 import { ServiceRunner } from './service.js'
 
 /** A command or an endpoint: each call is a request filled in from templates, and a payload that answers it. */
@@ -66,7 +65,7 @@ function openSession(
           `the result of the turn before has no session_id, which a stateful agent must return for the conversation to go on${advice}`,
         )
       }
-      const result = readPayload(config, await transmit(call), call.messages, attempt.warn)
+      const result = readPayload(config, await transmit(call), call, attempt.warn)
       const sessionId = paths
         ? nextSessionId(paths, previous?.sessionId, result.session_id)
         : result.session_id || undefined

@@ -1,4 +1,5 @@
 // The http transport: one POST a call.
+
 import type { HttpTransport, ResponseFormat } from '../../suite/engine/custom/types.js'
 import type { Upload } from '../../suite/template/parse.js'
 import { confine, findInside, readInside, statInside } from '../../system/confine.js'
@@ -14,8 +15,8 @@ import {
 import { LIMITS, overLimit } from '../../system/limits.js'
 import { relativePath } from '../../system/place.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { STREAM_FORMATS } from '../custom/formats/read.js'
 import type { Renderer } from '../custom/variables.js'
+import { formatNamed } from '../decoders/formats.js'
 import { IncomingResponse, responsePayload } from './incoming.js'
 import type { Payload } from './payload.js'
 
@@ -102,5 +103,5 @@ export async function sendOverHttp(
     env: attempt.suite.hostEnv,
     followRedirects: true,
   }
-  return receive(request, new IncomingResponse(STREAM_FORMATS[format]?.progressOf), attempt)
+  return receive(request, new IncomingResponse(formatNamed(format)?.progressOf), attempt)
 }

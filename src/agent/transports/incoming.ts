@@ -5,7 +5,7 @@ import type { HttpResponse } from '../../system/http.js'
 import { decodeBody } from '../../system/http-body.js'
 import { isObject, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
-import { isDone, type Progress, streamKindOf } from '../custom/formats/body.js'
+import { isDone, type Progress, streamKindOf } from '../decoders/body.js'
 import type { Payload } from './payload.js'
 
 type Headers = HttpResponse['headers']

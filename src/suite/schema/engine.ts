@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { optional } from 'valibot'
+import { FORMATS, type FormatName } from '../../agent/decoders/formats.js'
 import {
   atLeast,
   compiling,
@@ -34,6 +35,7 @@ const response = v.strictObject({
   reply: selector,
   session_id: optional(v.union([jsonPath, v.strictObject({ header: words })])),
   tool_calls: optional(selector),
+  retrieved: optional(selector),
   input_tokens: optional(jsonPath),
   output_tokens: optional(jsonPath),
   error: optional(jsonPath),
@@ -56,7 +58,9 @@ const service = v.strictObject({ ...command, ready_url: words, timeout_seconds: 
 const custom = v.strictObject({
   transport: v.picklist(['local', 'http', 'module', 'acp']),
   conversation_mode: optional(v.picklist(['batch', 'stateful'])),
-  response_format: optional(v.picklist(['session_result', 'text', 'openai_chat', 'ai_sdk'])),
+  response_format: optional(
+    v.picklist(['session_result', 'text', ...(Object.keys(FORMATS) as FormatName[])]),
+  ),
   timeout_seconds: optional(seconds),
   env: optional(textMap),
   kwargs: optional(textMap),

@@ -1,11 +1,21 @@
 // Events that the scripted model does not make the real CLIs print.
 import { expect, test } from 'vitest'
-import { readCodex } from '../../../src/agent/decoders/codex.js'
-import { readOpencode } from '../../../src/agent/decoders/opencode.js'
-import { readQwenCode } from '../../../src/agent/decoders/qwen-code.js'
-import { readStreamJson } from '../../../src/agent/decoders/stream-json.js'
+import { decodeCodex } from '../../../src/agent/decoders/codex.js'
+import { decodeOpencode } from '../../../src/agent/decoders/opencode.js'
+import { decodeQwenCode, decodeStreamJson } from '../../../src/agent/decoders/stream-json.js'
+import { fold } from '../../../src/agent/fold.js'
 
 const call = { servers: [], turn: 1 }
+const [readCodex, readOpencode, readQwenCode, readStreamJson] = [
+  decodeCodex,
+  decodeOpencode,
+  decodeQwenCode,
+  decodeStreamJson,
+].map((decode) => (lines, context) => {
+  const warnings = []
+  const result = fold(decode(lines, context), { warn: (message) => warnings.push(message) })
+  return { ...result, entries: result.transcript, error: result.fault?.message, warnings }
+})
 const toolNames = ({ entries }) => entries.flatMap((entry) => entry.tool_call?.name ?? [])
 
 test("a subagent's tool calls are seen, and its words are not the agent's", () => {
@@ -27,7 +37,7 @@ test('a denied tool is a warning', () => {
     call,
   )
 
-  expect(stream.warning).toBe('the agent was denied the use of Bash')
+  expect(stream.warnings).toEqual(['the agent was denied the use of Bash'])
 })
 
 test.for([
@@ -59,7 +69,7 @@ test('codex: a command that never completed is seen, and a retry is no error', (
 test('opencode: a tool belongs to the server with the longest name that fits', () => {
   const events = ['git_hub_list', 'git_log', 'bash'].map((tool) => ({ type: 'tool_use', part: { tool } }))
   const stream = readOpencode(events, {
-    servers: [{ name: 'git' }, { name: 'git_hub' }],
+    servers: ['git', 'git_hub'],
     turn: 1,
     stderr: '',
   })
@@ -99,7 +109,7 @@ test("claude_code: subagents' tokens count, and its cost does unless it is a gue
     return readStreamJson(
       [{ type: 'result', total_cost_usd: 0.5, modelUsage: { big: model, small: model } }],
       call,
-    ).totals
+    )
   }
 
   expect(totalsWith('list')).toMatchObject({ input_tokens: 200, output_tokens: 20, cost_usd: 0.5 })
@@ -116,12 +126,12 @@ test('a subagent whose calls are not printed leaves the transcript incomplete', 
 })
 
 test.for([
-  ['max_tokens', 'max_tokens'],
+  ['max_tokens', 'the answer was cut off at its limit of tokens'],
   ['tool_use', undefined],
-])('a result with no stop reason, after a message with %s, has %s', ([stop_reason, reason]) => {
+])('a result with no stop reason, after a message with %s, has the error %s', ([stop_reason, reason]) => {
   const events = [
     { type: 'assistant', message: { stop_reason } },
     { type: 'result', result: 'The first ha' },
   ]
-  expect(readStreamJson(events, call).finishReason).toBe(reason)
+  expect(readStreamJson(events, call).error).toBe(reason)
 })

@@ -77,11 +77,11 @@ test('calls that share an index or an id are still told apart', () => {
 })
 
 test.each([sse, ndjson])(
-  'a stream that only its connection ends gets a warning, unless it has [DONE]',
+  'a stream that only its connection ends is a fault, unless it has [DONE]',
   (stream) => {
     const unchunked = (...events) =>
       read({ reply: '$.a' }, { text: stream({ a: 'x' }, { a: 'y' }, ...events).text, headers: {} })
-    expect(unchunked().warnings).toEqual([expect.stringContaining('would look whole')])
+    expect(unchunked().fault).toMatch(/would look whole.*http.response.done/)
     expect(unchunked('[DONE]')).toMatchObject({ reply: 'xy', fault: undefined, warnings: [] })
   },
 )
@@ -101,19 +101,26 @@ test('a whole UI message is read, without its reasoning', () => {
 })
 
 test.each(['openai_chat', 'ai_sdk'])('another shape is not read as %s', (format) => {
-  expect(() => read(format, whole({ answer: 'a' }))).toThrow('It has the keys answer')
+  expect(() => read(format, whole({ answer: 'a' }))).toThrow(/It has the keys answer.*http.response.reply/)
 })
 
 test.each([
-  [sse({ delta: 'sor' }), 'is an event stream'],
+  [sse({ delta: 'sor' }), /is an event stream.*http.response.reply/],
   [raw(': ping\n\nid: 1\ndata: sor\n\nid: 2\ndata: ry\n\n', 'text/plain'), 'is an event stream'],
-  [raw('{"answer": "a"}', 'text/html'), 'is JSON'],
   [ndjson({ delta: 'sor' }), 'is NDJSON'],
+  [{ text: 'd\uFFFDsol\uFFFD', flaw: 'has bytes that are not UTF-8 text' }, /has bytes.*Content-Type/],
+])('a stream, or bytes that do not decode, are not graded as plain text', (body, fault) => {
+  expect(read('text', body).fault).toMatch(fault)
+})
+
+test.each([
+  [raw('{"answer": "a"}', 'text/html'), 'is JSON'],
   [whole({ answer: 'a' }), 'is JSON'],
   [{ text: '{"answer": "d\\u00e9sol\\u00e9"}' }, 'is JSON'],
-  [{ text: 'a', flaw: 'has bytes that are not UTF-8 text' }, 'has bytes'],
-])('what is graded as plain text and is not gets a warning', (body, warning) => {
-  expect(read('text', body).warnings).toEqual([expect.stringContaining(warning)])
+  [{ text: '{"row": 1}\n{"row": 2}' }, 'is NDJSON'],
+  [{ text: 'a', flaw: 'declares the unknown charset utf8mb4' }, 'unknown charset'],
+])('what may well be the plain reply gets a warning', (body, warning) => {
+  expect(read('text', body)).toMatchObject({ fault: undefined, warnings: [expect.stringContaining(warning)] })
 })
 
 test.each(['data: see the table', '{"total": 3}'])('the plain reply %j gets none', (text) => {
@@ -132,3 +139,70 @@ test.each([
     )
   },
 )
+
+test('a whole message after its deltas counts once', () => {
+  const message = { content: '42', tool_calls: [{ id: 'a', function: { name: 'f', arguments: '{}' } }] }
+  const deltas = [piece(0, 'a', 'f', '{}'), chunk({ content: '4' }), chunk({ content: '2' })]
+  for (const ending of [
+    [{ choices: [{ message, finish_reason: 'stop' }] }],
+    [chunk({}, 'stop'), { choices: [{ message }] }],
+  ])
+    expect(read('openai_chat', sse(...deltas, ...ending))).toMatchObject({
+      reply: '42',
+      calls: [['f', {}]],
+      fault: undefined,
+    })
+})
+
+const url = 'data:image/png;base64,iVBORw0KGgo='
+const image = { type: 'image_url', image_url: { url } }
+
+test.each([
+  [
+    'openai_chat',
+    whole({ choices: [{ finish_reason: 'stop', message: { content: 'half', images: [image] } }] }),
+  ],
+  ['openai_chat', sse(chunk({ content: [{ type: 'text', text: 'half' }, image] }, 'stop'))],
+  ['ai_sdk', sse(half, { type: 'file', mediaType: 'image/png', url }, { type: 'finish' })],
+])('an image in the format %s is a file that the reply names', (format, body) => {
+  expect(read(format, body)).toMatchObject({
+    reply: 'half\n\n[reply-1.png]',
+    artifacts: { files: [{ name: 'reply-1.png', content_base64: 'iVBORw0KGgo=' }] },
+    fault: undefined,
+  })
+})
+
+const text = (type, id, delta) => ({ type: `text-${type}`, id, delta })
+const readUi = (...chunks) => read('ai_sdk', sse(...chunks, { type: 'finish' }))
+
+test('texts that are open at once stay apart, and one that follows another continues it', () => {
+  const [a, b] = ['a', 'b'].map((id) => text('start', id))
+  expect(
+    readUi(a, b, text('delta', 'a', 'sor'), text('delta', 'b', 'late'), text('delta', 'a', 'ry')).reply,
+  ).toBe('sorry\n\nlate')
+  expect(readUi(a, text('delta', 'a', 'sor'), text('end', 'a'), b, text('delta', 'b', 'ry')).reply).toBe(
+    'sorry',
+  )
+})
+
+test('a step that is reset loses its text and its calls, except a call that ran', () => {
+  const ran = [
+    { ...asked, toolCallId: 'd', toolName: 'g' },
+    { type: 'tool-output-available', toolCallId: 'd', output: 1 },
+  ]
+  const withdrawn = [
+    text('start', 'a'),
+    text('delta', 'a', 'approved'),
+    asked,
+    ...ran,
+    { type: 'reset-step' },
+  ]
+  expect(readUi(half, { type: 'start-step' }, ...withdrawn, text('delta', 'b', 'denied'))).toMatchObject({
+    reply: 'half\n\ndenied',
+    calls: [['g', {}]],
+  })
+})
+
+test("a provider's own tool with no result is a pause", () => {
+  expect(readUi(half, { ...asked, providerExecuted: true }).fault).toContain('paused')
+})

@@ -30,7 +30,9 @@ test.each([sse, ndjson])(
       fault: undefined,
     }
     expect(read(PATHS, body)).toMatchObject(expected)
-    expect(read(PATHS, { text: body.text })).toMatchObject(expected)
+    expect(read(PATHS, { text: body.text, headers: { 'transfer-encoding': 'chunked' } })).toMatchObject(
+      expected,
+    )
   },
 )
 
@@ -79,8 +81,8 @@ test('a reply that matches nothing shows the keys, and a count that matches noth
 test('a path for calls that misses the list of its name shows no absence of calls', () => {
   const paths = { reply: '$.a', tool_calls: '$.actions' }
   const missed = read(paths, whole({ a: 'x', result: { actions: [{ name: 'erase' }] } }))
-  expect([missed.transcript, missed.warnings]).toEqual([
-    [],
+  expect([missed.omitsCalls, missed.warnings]).toEqual([
+    true,
     [expect.stringContaining('has actions elsewhere')],
   ])
   expect(read(paths, whole({ a: 'x', actions: [], menu: { actions: ['erase'] } })).warnings).toEqual([])
@@ -154,9 +156,7 @@ test('a filter at the start picks events, and so does their name', () => {
   expect(
     read({ reply: { event: 'token', path: '$.text' }, tool_calls: { event: 'tool' } }, body),
   ).toMatchObject({ reply: 'b', calls: [['f', {}]] })
-  expect(read({ reply: '$.text' }, body).warnings).toEqual([
-    expect.stringContaining('joins the events thought, token.'),
-  ])
+  expect(read({ reply: '$.text' }, body).fault).toContain('joins the events thought, token.')
   expect(read({ reply: { event: 'plain' } }, body).reply).toBe('c')
   expect(() => read({ reply: { event: 'tokens' } }, body)).toThrow(
     'and the names thought, token, tool, plain',
@@ -179,6 +179,7 @@ test.each([
 const PROTOCOLS = {
   'Anthropic Messages': [
     { reply: '$.delta.text', tool_calls: "$[?@.type=='tool_use']" },
+    { type: 'message_start' },
     { type: 'content_block_start', index: 0, content_block: { type: 'text', text: '' } },
     { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text: 'Sure' } },
     {
@@ -268,7 +269,7 @@ test('calls that share an id stay apart when they differ, or when a result came 
 test('a path for calls that is a slip for the key that has them shows no absence of calls', () => {
   const paths = { reply: '$.a', tool_calls: '$.action' }
   expect(read(paths, whole({ a: 'x', actions: [{ name: 'erase' }] }))).toMatchObject({
-    transcript: [],
+    omitsCalls: true,
     warnings: [expect.stringContaining('has actions')],
   })
   expect(read(paths, whole({ a: 'x', options: ['red'] })).warnings).toEqual([])
@@ -278,6 +279,108 @@ test("a tool's output with no call shows no absence of calls", () => {
   const tool = [{ type: 'tool_result', content: 'erased' }]
   expect(read(PATHS, whole({ delta: 'a', used: 1, tool }))).toMatchObject({
     omitsCalls: true,
-    warnings: [expect.stringContaining('but no call')],
+    warnings: [expect.stringContaining('but no tool_call')],
   })
+})
+
+const CALLS = { reply: '$.a', tool_calls: '$.actions' }
+const call = { name: 'f', args: { n: 1 } }
+
+test.each([
+  [json([call])],
+  [[{ type: 'AIMessageChunk', name: 'model', content: '', tool_calls: [call] }]],
+  [[{ name: 'planner', toolCalls: [call] }]],
+  [[{ functionCall: call }]],
+  [
+    [
+      { event: 'on_chain_start', name: 'agent', data: {} },
+      { event: 'on_tool_start', name: 'f', data: { input: { n: 1 } } },
+    ],
+  ],
+  [[{ event: 'on_tool_start', name: 'f', data: { input: { input: '{"n":1}' } } }]],
+  [
+    [
+      { event: 'agent_thought', tool: 'f', tool_input: '{"f":{"n":1}}' },
+      { event: 'agent_thought', tool: '' },
+    ],
+  ],
+])('the one call in %j is read', (actions) => {
+  expect(read(CALLS, whole({ a: 'x', actions })).calls).toEqual([['f', { n: 1 }]])
+})
+
+test.each(['look;refund', 'look, refund', 'refund(7)', "[{'name': 'refund'}]"])(
+  '%j is not the name of a call',
+  (actions) => {
+    expect(() => read(CALLS, whole({ a: 'x', actions }))).toThrow('must be a tool call with a name')
+  },
+)
+
+test('plain names are calls whose arguments are unknown', () => {
+  const { transcript } = read(CALLS, whole({ a: 'x', actions: ['look', 'Web Search'] }))
+  expect(transcript.flatMap(({ tool_call }) => tool_call ?? [])).toMatchObject([
+    { name: 'look', arguments_unknown: true },
+    { name: 'Web Search', arguments_unknown: true },
+  ])
+})
+
+test.each([
+  [{ options: [{ name: 'Express' }] }, false],
+  [{ trace: { steps: [call] } }, true],
+  [{ message: { tool_calls: [{ name: 'f' }] } }, true],
+  [{ actions: [], suggested: [call] }, false],
+])('with no calls at the path and %j, calls may be missing: %s', (rest, omitsCalls) => {
+  expect(read({ ...CALLS, tool_calls: '$.actions[*]' }, whole({ a: 'x', ...rest })).omitsCalls).toBe(
+    omitsCalls,
+  )
+})
+
+test("the calls of a thread's earlier turns do not count again", () => {
+  const history = [
+    { role: 'user', content: 'before' },
+    { role: 'assistant', content: 'ok' },
+  ]
+  const calls = (name) => ({ role: 'assistant', tool_calls: [{ name, args: {} }] })
+  const thread = [history[0], calls('f'), history[1], { role: 'user', content: 'hi' }]
+  const readThread = (messages) =>
+    read({ reply: '$.a', tool_calls: '$.messages[*].tool_calls[*]' }, whole({ a: 'x', messages }), history)
+  expect(readThread([...thread, calls('g')]).calls).toEqual([['g', {}]])
+  expect(readThread(thread)).toMatchObject({ calls: [], omitsCalls: false })
+})
+
+const ADK = { reply: '$.content.parts[*].text' }
+const adk = (text, rest) => ({
+  author: 'agent',
+  content: { parts: [{ text: 'Hm. ', thought: true }, { text }] },
+  ...rest,
+})
+
+test('a thought is no reply, and the whole replaces its pieces', () => {
+  const pieces = ['4', '2'].map((text) => adk(text, { partial: true }))
+  expect(read(ADK, whole(adk('42'))).reply).toBe('42')
+  expect(read(ADK, sse(...pieces, adk('42'), adk('42')))).toMatchObject({ reply: '4242', fault: undefined })
+  expect(read(ADK, sse(...pieces))).toMatchObject({
+    reply: '42',
+    fault: expect.stringContaining('broke off'),
+  })
+  expect(read({ reply: '$.t' }, sse({ t: 'sor', partial: true }, { t: 'ry', partial: false })).reply).toBe(
+    'sorry',
+  )
+})
+
+test("a relay of Anthropic's blocks may end in its own way, but not inside a block", () => {
+  const blocks = [{ type: 'content_block_start' }, { type: 'content_block_delta', delta: { text: 'a' } }]
+  expect(read({ reply: '$.delta.text' }, sse(...blocks, { type: 'done' })).fault).toBeUndefined()
+  expect(read({ reply: '$.delta.text' }, sse(...blocks)).fault).toContain('broke off')
+})
+
+test('what was retrieved is text, also where the path finds objects', () => {
+  const { retrieved } = read(
+    { reply: '$.a', retrieved: '$.sources' },
+    whole({ a: 'x', sources: ['one', { id: 2 }] }),
+  )
+  expect(retrieved).toEqual(['one', '{"id":2}'])
+})
+
+test("an endpoint's own JSON with no paths is an error that names the key", () => {
+  expect(() => read('session_result', whole({ answer: 'a' }))).toThrow('http.response.reply')
 })

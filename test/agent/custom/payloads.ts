@@ -1,4 +1,4 @@
-import { readPayload } from '../../../src/agent/custom/formats/read.js'
+import { readPayload } from '../../../src/agent/transports/payload.js'
 
 export const json = (value) => (typeof value === 'string' ? value : JSON.stringify(value))
 export const whole = (value) => ({ text: json(value), headers: { 'content-type': 'application/json' } })
@@ -11,13 +11,13 @@ export const ndjson = (...events) =>
   raw(events.map((event) => `${json(event)}\n`).join(''), 'application/x-ndjson')
 
 /** `format` is a response_format, or the paths of http.response. */
-export function read(format, body) {
+export function read(format, body, history = []) {
   const warnings = []
   const response = typeof format === 'object' ? format : undefined
   const result = readPayload(
     { transport: { kind: 'http', response }, responseFormat: response ? 'session_result' : format },
     { source: 'response', processExitCode: 0, ...body },
-    [{ role: 'user', content: 'hi' }],
+    { history, messages: [{ role: 'user', content: 'hi' }] },
     ({ message }) => warnings.push(message),
   )
   const calls = result.transcript.flatMap(({ tool_call }) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { readPayload } from '../../../src/agent/custom/formats/read.js'
+import { readPayload } from '../../../src/agent/transports/payload.js'
 
 function parse(data, { format = 'session_result', ...payload } = {}) {
   const warnings = []
@@ -8,7 +8,7 @@ function parse(data, { format = 'session_result', ...payload } = {}) {
   const result = readPayload(
     { transport: { kind: 'local' }, responseFormat: format },
     { text, source: 'stdout', processExitCode: 0, ...payload },
-    [],
+    { messages: [] },
     ({ message }) => warnings.push(message),
   )
   return { ...result, warnings }
@@ -199,4 +199,54 @@ test('a tool message that says it failed is an error', () => {
 test('a result may state its cost', () => {
   expect(parse({ cost_usd: 0.25 }).cost_usd).toBe(0.25)
   expect(() => parse({ cost_usd: -1 })).toThrow('cost_usd in the result must not be negative')
+})
+
+test.each([
+  ['no quota', 'no quota'],
+  [{ code: 503, message: 'overloaded' }, 'overloaded'],
+  [true, 'true'],
+  ...[null, false, '', {}, []].map((none) => [none, undefined]),
+])('the error %j in a result is %s', (error, text) => {
+  expect(parse({ error }).fault?.message).toBe(text && `the agent reported an error: ${text}`)
+})
+
+test('a result that has only an error gives that error', () => {
+  expect(() => parse('{"error": "no quota"}')).toThrow('reported an error: no quota')
+})
+
+test('a type that merely ends in _call is no call, unless it has a name and arguments', () => {
+  const channel = { type: 'phone_call', name: 'hotline' }
+  expect(
+    parse({ transcript: [assistant({ content: 'ok', metadata: { channel } })] }).transcript,
+  ).toHaveLength(1)
+  expect(() => parse({ transcript: [assistant({ step: { type: 'api_call', name, args } })] })).toThrow(
+    'looks like',
+  )
+})
+
+test.each([
+  [{}, true],
+  [{ arguments: '{"path": ' }, true],
+  [{ arguments: {} }, undefined],
+  [{ arguments: '' }, undefined],
+])('the arguments of a call with %j are unknown: %s', (given, unknown) => {
+  const [{ tool_call }] = parse({
+    transcript: [{ role: 'tool_call', tool_call: { name, ...given } }],
+  }).transcript
+  expect(tool_call.arguments_unknown).toBe(unknown)
+})
+
+test("an image in the last reply is a file that the reply names, and an earlier turn's is not", () => {
+  const image = (data) =>
+    assistant({ content: [{ type: 'image', source: { media_type: 'image/png', data } }] })
+  const result = parse({ transcript: [image('YQ=='), { role: 'user', content: 'again' }, image('Yg==')] })
+  expect(result.reply).toBe('ok\n\n[reply-1.png]')
+  expect(result.artifacts.files).toEqual([
+    { name: 'reply-1.png', content_type: 'image/png', content_base64: 'Yg==' },
+  ])
+})
+
+test('a result may list what it retrieved', () => {
+  expect(parse({ retrieved: ['a', 'b'] }).retrieved).toEqual(['a', 'b'])
+  expect(() => parse({ retrieved: 'a' })).toThrow('retrieved in the result must be a list')
 })

@@ -136,15 +136,17 @@ test.each([
   ['openai-agents.ts', ['delegates', 'delegatesStream'], 'the agent behind the tool ask made tool calls'],
   ['langgraph.ts', ['trimmed'], "removed or summarised some of this turn's messages"],
 ])('a call that %s leaves out of %j cannot pass for no call', async (path, exports, warning) => {
+  // An approved call is itself seen, so what the result lacks there is any other.
+  const name = path === 'ai-sdk.ts' ? 'refund' : 'get_order'
   const forbidding = (prompt) => ({
     input: { prompt },
-    expect: { rules: [{ tool_not_called: { name: 'get_order' } }] },
+    expect: { rules: [{ tool_not_called: { name } }] },
   })
   const cases = { calls: forbidding('call get_order'), idle: forbidding('hello') }
 
   for (const { statuses, rows, json, out } of await runAgents(path, exports, cases)) {
     expect(statuses, out).toEqual({ calls: 'ERROR', idle: 'PASS' })
-    expect(rows.calls.error).toContain('cannot tell whether the agent calls get_order')
+    expect(rows.calls.error).toContain(`cannot tell whether the agent calls ${name}`)
     expect(json('calls/with_skill/attempt.json').warnings).toMatchObject([
       { message: expect.stringContaining(warning) },
     ])

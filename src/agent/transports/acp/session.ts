@@ -3,16 +3,16 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type ClientConnection, RequestError } from '@agentclientprotocol/sdk'
 import type { PromptResponse } from '@agentclientprotocol/sdk/unstable'
-import type { TranscriptEntry } from '../../../model/recording.js'
 import { asExecutionError, ExecutionError, endOf, messageOf } from '../../../system/errors.js'
 import { type Command, type Connected, exitCodeOf } from '../../../system/processes.js'
 import { decode } from '../../../system/text.js'
 import type { Attempt } from '../../../workspace/attempt.js'
-import { spendOf, TurnUpdates } from '../../decoders/acp.js'
-import { whyUnfinished } from '../../finish.js'
+import { AcpDecoder } from '../../decoders/acp.js'
+import { details } from '../../decoders/events.js'
+import { whyUnfinished } from '../../decoders/finish.js'
+import { entriesOf, fold } from '../../fold.js'
 import { prepareServers, type Server } from '../../mcp/servers.js'
 import { promptNamingFiles } from '../../messages.js'
-import { joinMessages } from '../../reasoning.js'
 import { SessionSpend } from '../../spend.js'
 import type { Call, Session, SessionResult } from '../../types.js'
 import { link, startSession } from './link.js'
@@ -40,7 +40,7 @@ function whyStopped({ stopReason }: PromptResponse): string | undefined {
 
 export class AcpSession implements Session {
   readonly #servers: Server[]
-  readonly #updates: TurnUpdates
+  readonly #decoder: AcpDecoder
   readonly #spend = new SessionSpend()
   #running: Running | undefined
   #printed: Buffer[] = []
@@ -53,7 +53,7 @@ export class AcpSession implements Session {
     private readonly commandFor: (call: Call) => Command,
   ) {
     this.#servers = prepareServers(attempt)
-    this.#updates = new TurnUpdates(this.#servers)
+    this.#decoder = new AcpDecoder(this.#servers.map(({ name }) => name))
   }
 
   async #start(call: Call): Promise<Running> {
@@ -61,9 +61,9 @@ export class AcpSession implements Session {
     const process = await this.attempt.environment.connect(command, call.signal)
     const connection = link(process, {
       onOutput: (data) => this.#printed.push(data),
-      onPermission: ({ sessionId, toolCall }) => this.#updates.addCall(sessionId, toolCall, true),
+      onPermission: ({ sessionId, toolCall }) => this.#decoder.addCall(sessionId, toolCall, true),
       onUpdate: (notification) => {
-        this.#updates.add(notification, this.#speaker)
+        this.#decoder.add(notification, this.#speaker)
         if ('toolCallId' in notification.update) this.#onToolCall()
       },
     })
@@ -96,7 +96,7 @@ export class AcpSession implements Session {
     const interrupted = new Promise<undefined>((resolve) => {
       interrupt = () => resolve(undefined)
     })
-    this.#onToolCall = () => stopWhen?.(this.#updates.entries()) && interrupt()
+    this.#onToolCall = () => stopWhen?.(entriesOf(this.#decoder.events())) && interrupt()
     signal.addEventListener('abort', interrupt)
     try {
       signal.throwIfAborted()
@@ -144,31 +144,26 @@ export class AcpSession implements Session {
     if (signal.aborted) throw asExecutionError(signal.reason, { excerpts })
     await this.attempt.environment.pull(signal)
 
-    const entries = this.#updates.take()
     const [failure, response] = outcome instanceof ExecutionError ? [outcome] : [undefined, outcome]
     const unfinished = response && whyStopped(response)
-    const said = entries.filter(({ role }) => role === 'assistant').map(({ content = '' }) => content)
-    const transcript: TranscriptEntry[] = [{ role: 'user', content: prompt }, ...entries]
-    const facts = {
-      exit_code: 0,
-      session_id: running.sessionId,
-      ...this.#spend.ofTurn(spendOf(response?.usage), { cost_usd: this.#updates.sessionCost }),
-      transcript,
-    }
-    const reply = joinMessages(said)
-    return {
-      ...facts,
-      reply,
-      fault: failure
-        ? asExecutionError(failure, { excerpts })
-        : unfinished
-          ? new ExecutionError(unfinished)
-          : undefined,
-      stderr,
-      archive: { final_message: reply, ...facts },
-      artifacts: { files: [{ name: 'stream.jsonl', content: stdout }] },
+    const events = [
+      ...this.#decoder.take(response?.usage),
+      details({ listsCalls: true, session_id: running.sessionId }),
+    ]
+    const result = fold(events, {
+      messages: [{ role: 'user', content: prompt }],
+      warn: (message) => this.attempt.warn({ message }),
       excerpts,
-    }
+      session: this.#spend,
+      faultOf: () =>
+        failure
+          ? asExecutionError(failure, { excerpts })
+          : unfinished
+            ? new ExecutionError(unfinished)
+            : undefined,
+    })
+    const files = [{ name: 'stream.jsonl', content: stdout }, ...(result.artifacts?.files ?? [])]
+    return { ...result, stderr, artifacts: { files } }
   }
 
   async close(): Promise<void> {

@@ -3,31 +3,17 @@ import type {
   MessageCreateParamsNonStreaming,
   MessageParam,
 } from '@anthropic-ai/sdk/resources/messages'
-import * as v from 'valibot'
 import { type Attachment, argumentsOf, type Message, mediaKindOf } from '../../../model/message.js'
-import { refusedToAnswer, whyUnfinished } from '../../finish.js'
+import { decodeMessage } from '../../decoders/anthropic-messages.js'
 import { base64Of, textAndMedia } from '../../messages.js'
 import type { Protocol } from './protocol.js'
 
 /** The version that the SDK's types describe. */
 const API_VERSION = '2026-10-21'
+/** That version answers 400 to these fields, so a request that has one names the version before it. */
+const SAMPLING_FIELDS = ['temperature', 'top_p', 'top_k']
+const SAMPLING_VERSION = '2023-06-01'
 const DEFAULT_MAX_TOKENS = 8192
-
-const tokens = v.nullish(v.number())
-
-const messageSchema = v.object({
-  content: v.array(v.object({ type: v.string(), text: v.nullish(v.string()) })),
-  stop_reason: v.nullish(v.string()),
-  stop_details: v.nullish(v.object({ explanation: v.nullish(v.string()) })),
-  usage: v.nullish(
-    v.object({
-      input_tokens: tokens,
-      output_tokens: tokens,
-      cache_creation_input_tokens: tokens,
-      cache_read_input_tokens: tokens,
-    }),
-  ),
-})
 
 function mediaBlock(file: Attachment): ContentBlockParam {
   const source = { type: 'base64', media_type: file.media_type, data: base64Of(file) }
@@ -60,8 +46,8 @@ function messageParam(message: Message): MessageParam[] {
 export const anthropicMessages: Protocol = {
   vendor: 'anthropic',
   url: (baseUrl) => `${baseUrl.replace(/\/v1$/, '')}/v1/messages`,
-  headers: ({ apiKey, keyIsToken }) => ({
-    'anthropic-version': API_VERSION,
+  headers: ({ apiKey, keyIsToken }, fields) => ({
+    'anthropic-version': SAMPLING_FIELDS.some((field) => field in fields) ? SAMPLING_VERSION : API_VERSION,
     ...(apiKey && (keyIsToken ? { authorization: `Bearer ${apiKey}` } : { 'x-api-key': apiKey })),
   }),
 
@@ -79,21 +65,6 @@ export const anthropicMessages: Protocol = {
     output_config: { format: { type: 'json_schema', schema } },
   }),
 
-  read(answer) {
-    if (!v.is(messageSchema, answer)) return undefined
-    const { content, stop_reason: reason, stop_details: details, usage } = answer
-    const cache_read_tokens = usage?.cache_read_input_tokens ?? 0
-    const cache_write_tokens = usage?.cache_creation_input_tokens ?? 0
-    return {
-      text: content.map(({ type, text }) => (type === 'text' ? (text ?? '') : '')).join(''),
-      fault:
-        reason === 'refusal'
-          ? refusedToAnswer(details?.explanation)
-          : whyUnfinished(reason, 'engine.kwargs.max_tokens'),
-      input_tokens: usage ? (usage.input_tokens ?? 0) + cache_read_tokens + cache_write_tokens : undefined,
-      output_tokens: usage?.output_tokens ?? undefined,
-      cache_read_tokens,
-      cache_write_tokens,
-    }
-  },
+  decode: decodeMessage,
+  lengthField: 'max_tokens',
 }

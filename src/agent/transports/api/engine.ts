@@ -1,16 +1,21 @@
 // A model behind a plain HTTP API. It has no tools and no memory, so each call carries the conversation so far.
+
 import { DEFAULT_BASE_URLS, providerVariable } from '../../../suite/engine/providers.js'
 import type { BuiltInEngineConfig } from '../../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../../system/errors.js'
 import { loadHttpClient } from '../../../system/http.js'
-import { decodeBody } from '../../../system/http-body.js'
-import { isObject, mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../../system/json.js'
+import { type Decoded, decodeBody } from '../../../system/http-body.js'
+import { mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../../system/json.js'
 import { LIMITS } from '../../../system/limits.js'
 import type { Attempt } from '../../../workspace/attempt.js'
 import { skillTexts } from '../../api/skill-text.js'
 import { AuthenticationGuard, namesBadKey } from '../../authentication.js'
+import { errorText, fieldsOf } from '../../decoders/events.js'
+import { whyUnfinished } from '../../decoders/finish.js'
+import { fold } from '../../fold.js'
 import type { Call, Engine, Session, SessionResult } from '../../types.js'
-import { type Protocol, reportedError } from './protocol.js'
+import { decodeFlaw } from '../payload.js'
+import type { Protocol } from './protocol.js'
 import { ApiRequests } from './requests.js'
 
 const OWN_FIELDS = ['model', 'messages', 'stream']
@@ -50,27 +55,39 @@ function endpointOf(
   return { url: protocol.url(base.replace(/\/+$/, '')) + (query ? `?${query}` : ''), model }
 }
 
-function resultOf(name: string, protocol: Protocol, text: string): SessionResult {
-  const answer = nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text)
-  const completion = protocol.read(answer)
+function resultOf(
+  name: string,
+  protocol: Protocol,
+  body: Decoded,
+  warn: (message: string) => void,
+): SessionResult {
+  const { text } = body
+  const answer = fieldsOf(nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text))
+  const events = protocol.decode(answer)
   const excerpts = [startOf('response', text)]
-  if (!completion || !isObject(answer)) {
-    const error = reportedError(answer)
+  if (!events) {
+    const error = errorText(answer.error)
     const what = error
       ? `answered with an error: ${error}`
       : 'got an answer that is not of its API: check the base URL'
     throw new ExecutionError(`${name} ${what}`, { excerpts })
   }
-  const { text: reply, fault, ...usage } = completion
+  const result = fold([...events, ...decodeFlaw(body, 'response')], {
+    warn,
+    excerpts,
+    faultOf({ error, end }) {
+      const why = error ?? whyUnfinished(end?.reason, `engine.kwargs.${protocol.lengthField}`)
+      return why ? new ExecutionError(why, { excerpts }) : undefined
+    },
+  })
   return {
-    exit_code: 0,
-    reply,
+    ...result,
     // With no transcript, a rule that forbids a tool is an error, as it should be where it cannot fail.
     transcript: [],
-    ...usage,
-    fault: fault ? new ExecutionError(fault, { excerpts }) : undefined,
+    // A gateway may answer under a name of its own, so the model that was asked sets the price.
+    model: undefined,
+    requests: result.requests?.map(({ model, ...used }) => used),
     archive: answer,
-    excerpts,
   }
 }
 
@@ -87,7 +104,7 @@ export function apiEngine(config: BuiltInEngineConfig, protocol: Protocol): Engi
       const request = {
         method: 'POST' as const,
         url,
-        headers: protocol.headers(connection),
+        headers: protocol.headers(connection, extraFields),
         body: JSON.stringify({
           ...protocol.body(model, system, [...history, ...messages]),
           ...fields,
@@ -123,9 +140,8 @@ export function apiEngine(config: BuiltInEngineConfig, protocol: Protocol): Engi
           const variable = providerVariable(connection.provider ?? protocol.vendor, 'API_KEY')
           throw new ExecutionError(`${cause.message}. No key was sent: set ${variable}`, cause)
         })
-        const { text, flaw } = decodeBody(response)
-        if (flaw) warn({ message: `the response ${flaw}`, at })
-        return { ...resultOf(name, protocol, text), duration_ms: response.duration_ms }
+        const result = resultOf(name, protocol, decodeBody(response), (message) => warn({ message, at }))
+        return { ...result, duration_ms: response.duration_ms }
       },
       close: async () => {},
     }

@@ -1,4 +1,5 @@
 // An engine's requests to its model API, tried again as the makers' SDKs do.
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { asExecutionError, ExecutionError } from '../../../system/errors.js'
 import {
@@ -10,9 +11,9 @@ import {
   statusError,
 } from '../../../system/http.js'
 import { decodeBody } from '../../../system/http-body.js'
-import { isObject, parseJsonOrUndefined } from '../../../system/json.js'
+import { parseJsonOrUndefined } from '../../../system/json.js'
 import { type AuthenticationGuard, namesBadKey } from '../../authentication.js'
-import { reportedError } from './protocol.js'
+import { errorText, fieldsOf } from '../../decoders/events.js'
 
 /** The statuses below 500 that the makers' SDKs try again. */
 const PASSING_STATUSES = [408, 409, 429]
@@ -38,8 +39,15 @@ function apiError(name: string, response: HttpResponse): ExecutionError {
 function refusesKey(response: HttpResponse): boolean {
   if (response.status !== 403) return response.status === 401
   const { text } = decodeBody(response)
-  const body = parseJsonOrUndefined(text)
-  return namesBadKey((isObject(body) && reportedError(body)) || text)
+  return namesBadKey(errorText(fieldsOf(parseJsonOrUndefined(text)).error) ?? text)
+}
+
+/** A gateway that has already sent HTTP 200 gives the real status as the `code` of an error. */
+function withRealStatus(response: HttpResponse): HttpResponse {
+  if (!isSuccess(response) || !response.body.includes('"error"')) return response
+  const { error } = fieldsOf(parseJsonOrUndefined(decodeBody(response).text))
+  const status = Number(fieldsOf(error).code)
+  return status >= 400 && status < 600 ? { ...response, status } : response
 }
 
 export class ApiRequests {
@@ -70,7 +78,7 @@ export class ApiRequests {
   async #sendOnce(request: HttpRequest): Promise<HttpResponse | ExecutionError> {
     this.logins.check()
     try {
-      const response = await sendHttp(request)
+      const response = withRealStatus(await sendHttp(request))
       this.logins.note(refusesKey(response))
       return isSuccess(response) ? response : apiError(this.name, response)
     } catch (error) {

@@ -47,10 +47,19 @@ export interface AgentResult {
   turns?: number
   duration_ms?: number
   artifacts?: object
+  /** The texts that the agent looked up, for the judge and for checks. */
+  retrieved?: readonly string[]
+  /** Anything but null, false or empty makes the case ERROR. */
+  error?: unknown
 }
 
-/** Of the AI SDK's `generateText` and `streamText`, `run` of `@openai/agents`, and LangGraph's `invoke`. */
-type LibraryResult = { steps: unknown } | { newItems: unknown } | { messages: readonly unknown[] }
+/** These are the results of the AI SDK and Mastra, @openai/agents, LangGraph and the Claude Agent SDK. */
+type LibraryResult =
+  | { steps: unknown }
+  | { newItems: unknown }
+  | { messages: readonly unknown[] }
+  | AsyncIterable<{ type: string }>
+  | readonly { type: string }[]
 
 type Returned = string | AgentResult | LibraryResult
 

@@ -1,16 +1,13 @@
 // Runs in the suite's worker: calls the user's function, and makes plain data of what it returns.
+
 import { mkdirSync } from 'node:fs'
 import type { JobTools } from '../../../system/jobs.js'
-import { isObject } from '../../../system/json.js'
 import { describeThrown, type Thrown } from '../../../system/stack.js'
 import { applyWorkerEnv, type WorkerEnv } from '../../../system/worker-env.js'
-import type { Report } from '../../custom/report.js'
-import { isGeneration, isStreaming, readGeneration, readStreaming } from '../../decoders/ai-sdk.js'
-import { isGraphState, readGraphState } from '../../decoders/langgraph.js'
-import { isRunResult, readRunResult } from '../../decoders/openai-agents.js'
+import { type Returned, readReturned } from '../../decoders/returned.js'
+import { SoFar } from '../../decoders/so-far.js'
 import type { AgentInput } from './agent.js'
-import { noFunction, refuseAsText, unreadable, withAdvice } from './misfits.js'
-import { SoFar } from './so-far.js'
+import { noFunction, refuseAsText, withAdvice } from './misfits.js'
 
 interface TurnRequest {
   path: string
@@ -26,39 +23,17 @@ interface TurnRequest {
 /** `interrupted` asks for what that conversation's last turn had brought. */
 type AgentRequest = TurnRequest | { interrupted: string }
 
-/** Results cross as JSON, so that checks see a tool's arguments as they are stored. */
-export type AgentOutcome =
-  { reportJson: string } | { sessionResultJson: string } | { thrown: Thrown } | { misfit: string }
+export type AgentOutcome = Returned | { thrown: Thrown }
 
 interface Conversation {
   state: AgentInput['state']
-  seenMessages: Set<string>
+  seenIds: Set<string>
   soFar: SoFar
   workspaceWasAsked: boolean
 }
 
 /** By conversation id. It holds the user's own objects, so it cannot travel with each request. */
 const conversations = new Map<string, Conversation>()
-
-const reported = (report: Report): AgentOutcome => ({ reportJson: JSON.stringify(report) })
-
-async function readReturned(
-  value: unknown,
-  input: TurnRequest['input'],
-  { seenMessages, soFar }: Conversation,
-): Promise<AgentOutcome> {
-  if (typeof value === 'string') return reported({ reply: value })
-  if (isStreaming(value)) return reported(await readStreaming(value, soFar))
-  if (isRunResult(value)) return reported(await readRunResult(value, soFar))
-  if (
-    isObject(value) &&
-    ('final_message' in value || 'exit_code' in value || Array.isArray(value.transcript))
-  )
-    return { sessionResultJson: JSON.stringify({ ...value, exit_code: value.exit_code ?? 0 }) }
-  if (isGeneration(value)) return reported(readGeneration(value))
-  if (isGraphState(value)) return reported(readGraphState(value, input, seenMessages))
-  return { misfit: unreadable(value) }
-}
 
 function argumentOf({ input }: TurnRequest, conversation: Conversation, signal: AbortSignal): AgentInput {
   let { workspace } = input
@@ -93,7 +68,7 @@ async function takeTurn(
     if (typeof agent !== 'function') return { misfit: noFunction(exports, request.export) }
     signal.throwIfAborted()
     const returned: unknown = await agent(argumentOf(request, conversation, signal))
-    return await readReturned(returned, request.input, conversation)
+    return await readReturned(returned, { ...conversation, asked: request.input })
   } catch (error) {
     return { thrown: withAdvice(describeThrown(error)) }
   }
@@ -104,15 +79,15 @@ export async function runAgent(
   tools: JobTools,
 ): Promise<(AgentOutcome & { workspaceWasAsked?: boolean }) | undefined> {
   if ('interrupted' in request) {
-    const report = conversations.get(request.interrupted)?.soFar.report()
-    return report && reported(report)
+    const events = conversations.get(request.interrupted)?.soFar.events
+    return events?.length ? { eventsJson: JSON.stringify(events) } : undefined
   }
   for (const ended of request.ended) conversations.delete(ended)
   const id = request.input.conversation_id
   const soFar = new SoFar()
   const conversation = conversations.get(id) ?? {
     state: {},
-    seenMessages: new Set(),
+    seenIds: new Set(),
     workspaceWasAsked: false,
     soFar,
   }

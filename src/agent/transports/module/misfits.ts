@@ -1,24 +1,8 @@
 // What to tell someone whose function does not fit as an agent yet.
-import { inspect } from 'node:util'
-import { isObject } from '../../../system/json.js'
 import type { Thrown } from '../../../system/stack.js'
 
 const WRAPPER = 'export default ({ prompt }) => yourAgent(prompt)'
 const NOT_TEXT = `An agent is given an object. For one that takes text: ${WRAPPER}`
-
-function describe(value: unknown): string {
-  if (Array.isArray(value)) return 'a list'
-  if (!isObject(value)) return inspect(value)
-  if (Symbol.asyncIterator in value) return 'a stream'
-  const kind = value.constructor?.name
-  if (kind && kind !== 'Object') return `an object of the class ${kind}`
-  return `an object with the keys ${Object.keys(value).join(', ') || '(none)'}`
-}
-
-export function unreadable(value: unknown): string {
-  const results = "generateText or streamText (AI SDK), run (@openai/agents) or a graph's invoke (LangGraph)"
-  return `returned ${describe(value)}. Return text, {final_message, transcript}, or the whole result of ${results}`
-}
 
 export function noFunction(exports: Record<string, unknown>, name: string): string {
   const functions = Object.keys(exports).filter((each) => typeof exports[each] === 'function')

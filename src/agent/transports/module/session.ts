@@ -1,4 +1,5 @@
 // The module transport: one call of the user's function a turn, made in the suite's worker.
+
 import type { ModuleTransport } from '../../../suite/engine/custom/types.js'
 import type { CustomEngineConfig } from '../../../suite/engine/types.js'
 import type { Suite } from '../../../suite/types.js'
@@ -8,9 +9,10 @@ import { LIMITS, overLimit } from '../../../system/limits.js'
 import { displayPath } from '../../../system/place.js'
 import { type WorkerEnv, workerEnvOf } from '../../../system/worker-env.js'
 import type { Attempt } from '../../../workspace/attempt.js'
-import { interruptedBy, resultOf } from '../../custom/report.js'
-import { readSessionResult } from '../../custom/result.js'
 import { callValues, Renderer, sessionValues, type Values } from '../../custom/variables.js'
+import { type FoldOptions, fold, interruptedBy } from '../../fold.js'
+import { readSessionResult } from '../../session-result.js'
+import { SessionSpend } from '../../spend.js'
 import type { Message, Session, SessionResult } from '../../types.js'
 import type { AgentInput } from './agent.js'
 import type { AgentOutcome, runAgent } from './job.js'
@@ -22,7 +24,7 @@ function resultFrom(
   outcome: AgentOutcome,
   { path, at }: ModuleTransport,
   attempt: Attempt,
-  messages: Message[],
+  { messages, session }: Pick<FoldOptions, 'messages' | 'session'>,
 ): SessionResult {
   if ('thrown' in outcome) {
     const { message, stack } = outcome.thrown
@@ -33,11 +35,17 @@ function resultFrom(
   }
   if ('misfit' in outcome)
     throw new ExecutionError(`${displayPath(attempt.suite.projectRoot, path)} ${outcome.misfit}`, { at })
-  const text = 'reportJson' in outcome ? outcome.reportJson : outcome.sessionResultJson
+  const text = 'eventsJson' in outcome ? outcome.eventsJson : outcome.sessionResultJson
   if (Buffer.byteLength(text) > LIMITS.resultBytes)
     throw new ExecutionError(overLimit('the result', LIMITS.resultBytes), { at })
-  if ('reportJson' in outcome) return resultOf(JSON.parse(text), messages, attempt.warn)
-  return readSessionResult({ text, source: 'result', processExitCode: 0 }, attempt.warn)
+  const warn = (message: string): void => attempt.warn({ message })
+  if ('eventsJson' in outcome) return fold(JSON.parse(text), { messages, warn, session })
+  const excerpts = [startOf('result', text)]
+  try {
+    return readSessionResult({ text, source: 'result', processExitCode: 0 }, { warn, excerpts })
+  } catch (error) {
+    throw asExecutionError(error, { excerpts })
+  }
 }
 
 /** What the sessions of one engine share. */
@@ -57,6 +65,7 @@ function openSession(
   const base = sessionValues(suiteValues, attempt.workspace)
   const conversation_id = String(base.conversation_id)
   const ownEnv = new Renderer(config, suiteValues).entries(config.env)
+  const session = new SessionSpend()
   let sessionId: string | undefined
 
   async function keepWhatHadCome(error: unknown, messages: Message[]): Promise<SessionResult> {
@@ -64,7 +73,7 @@ function openSession(
       .inWorker<typeof runAgent>('agent', { interrupted: conversation_id }, AbortSignal.timeout(RECALL_MS))
       .catch(() => undefined)
     if (!soFar) throw error
-    return interruptedBy(asExecutionError(error), () => resultFrom(soFar, module, attempt, messages))
+    return interruptedBy(asExecutionError(error), () => resultFrom(soFar, module, attempt, { messages }))
   }
 
   return {
@@ -91,7 +100,7 @@ function openSession(
         .then((outcome) => {
           if (outcome?.workspaceWasAsked)
             Object.assign(attempt, { hasWorkspace: true, workspaceWasAsked: true })
-          return resultFrom(outcome as AgentOutcome, module, attempt, call.messages)
+          return resultFrom(outcome as AgentOutcome, module, attempt, { messages: call.messages, session })
         })
         .catch((error: unknown) => keepWhatHadCome(error, call.messages))
       sessionId = result.session_id

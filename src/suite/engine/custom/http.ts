@@ -1,4 +1,5 @@
 // engine.custom.http
+import { formatNamed } from '../../../agent/decoders/formats.js'
 import { isObject, type Json, type JsonObject } from '../../../system/json.js'
 import type { Place } from '../../../system/place.js'
 import { quote } from '../../../system/text.js'
@@ -8,7 +9,7 @@ import { loadBody, loadTemplate, type Scope } from '../../template/load.js'
 import { renderKnown, type Template } from '../../template/parse.js'
 import { Value } from '../../yaml/value.js'
 import { loadEntries } from './command.js'
-import type { CustomAgent, HttpTransport, ResponseFormat } from './types.js'
+import type { CustomAgent, HttpTransport } from './types.js'
 
 export function loadUrl(context: LoadContext, source: Value<string>, scope: Scope): Template {
   const template = context.diagnostics.unlessFaulty(() => loadTemplate(context, source, scope, 'url'))
@@ -21,14 +22,6 @@ export function loadUrl(context: LoadContext, source: Value<string>, scope: Scop
     )
   }
   return template
-}
-
-/** What a server of that format expects. */
-function defaultBody(format: ResponseFormat): Json {
-  if (format === 'openai_chat') return { model: '${model_name:-default}', messages: '${history}' }
-  if (format === 'ai_sdk')
-    return { id: '${conversation_id}', messages: '${ui_messages}', trigger: 'submit-message' }
-  return '${session_input}'
 }
 
 function unwritten(value: Json, at: Place, field: string): Value<Json> {
@@ -51,8 +44,8 @@ export function loadHttp(
     if (/^[\w!#$%&'*+.^`|~-]+$/.test(name)) continue
     context.diagnostics.error(keyAt, `${quote(name)} is not a header name: use letters, digits and hyphens`)
   }
-  const body =
-    http.get('request_body') ?? unwritten(defaultBody(responseFormat), http.at, `${http.field}.request_body`)
+  const defaultBody = formatNamed(responseFormat)?.requestBody ?? '${session_input}'
+  const body = http.get('request_body') ?? unwritten(defaultBody, http.at, `${http.field}.request_body`)
   if (typeof body.value === 'string' && /^\s*\{/.test(body.value)) {
     const message = `${body.field} is text, and is sent as one JSON string. For an object, write a YAML mapping`
     context.diagnostics.warn(body.at, message)

@@ -1,3 +1,5 @@
+import type { FormatName } from '../../../agent/decoders/formats.js'
+import type { Paths } from '../../../agent/decoders/paths.js'
 import type { TimeLimit } from '../../../system/deadline.js'
 import type { Place } from '../../../system/place.js'
 import type { BodyTemplate, Template, Upload } from '../../template/parse.js'
@@ -16,28 +18,13 @@ export interface LocalTransport extends CommandTemplate {
   readsOutputFile: boolean
 }
 
-/** A JSONPath, which may be only for the events of one name. */
-export type Selector = string | { event: string; path?: string }
-
-/** JSONPaths into an endpoint's own answer, or into each event of its stream. */
-export interface ResponsePaths {
-  reply: Selector
-  session_id?: string | { header: string }
-  tool_calls?: Selector
-  input_tokens?: string
-  output_tokens?: string
-  error?: string
-  done?: Selector
-  at: Place
-}
-
 export interface HttpTransport {
   kind: 'http'
   url: Template
   headers: Record<string, Template>
   body: BodyTemplate
   files: Upload[]
-  response?: ResponsePaths
+  response?: Paths & { at: Place }
 }
 
 export interface ModuleTransport {
@@ -50,7 +37,7 @@ export interface ModuleTransport {
 
 export type Transport = LocalTransport | HttpTransport | ModuleTransport | AcpTransport
 
-export type ResponseFormat = 'session_result' | 'text' | 'openai_chat' | 'ai_sdk'
+export type ResponseFormat = 'session_result' | 'text' | FormatName
 
 export interface Service extends CommandTemplate {
   readyUrl: Template

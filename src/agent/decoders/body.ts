@@ -1,12 +1,16 @@
 // A body as JSON: one value, or the events of a stream.
 import { createParser } from 'eventsource-parser'
-import { mediaTypeOf } from '../../../system/http-body.js'
-import { type Json, nestsDeeperThan, parseJsonOrUndefined } from '../../../system/json.js'
-import { LIMITS } from '../../../system/limits.js'
-import { quote, shorten } from '../../../system/text.js'
-import type { Payload } from '../../transports/payload.js'
+import { mediaTypeOf } from '../../system/http-body.js'
+import { type Json, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
+import { LIMITS } from '../../system/limits.js'
+import { quote, shorten } from '../../system/text.js'
 
-export interface Body {
+export interface Received {
+  text: string
+  headers?: Record<string, string | string[] | undefined>
+}
+
+export interface Body extends Received {
   streamed: boolean
   /** The one value of a whole body, or the data of each event. */
   values: Json[]
@@ -23,7 +27,7 @@ export type Progress = 'finish' | 'more' | undefined
 
 const BROKE_OFF = 'the stream broke off in the middle of an event'
 
-/** The other fields and comments, then data that is JSON or ends an event. */
+/** An event stream starts with its other fields and comments, and then has data that is JSON or ends an event. */
 const EVENT_STREAM_START =
   /^(?:(?:(?:event|id|retry)?:.*)?\r?\n){0,100}data: ?(?:[{"]|.*\r?\n\r?\n(?:data|event|id):)/
 
@@ -34,11 +38,8 @@ function parse(text: string): Json | undefined {
   throw new Error(`the response is nested over the limit of ${LIMITS.resultDepth} levels`)
 }
 
-/** By the declared type or, since many servers stream without declaring one, by how it starts. */
-export function streamKindOf({
-  text,
-  headers = {},
-}: Pick<Payload, 'text' | 'headers'>): 'an event stream' | 'NDJSON' | undefined {
+/** Many servers stream without declaring a type, so the start of the text counts too. */
+export function streamKindOf({ text, headers = {} }: Received): 'an event stream' | 'NDJSON' | undefined {
   const type = mediaTypeOf(headers)?.subtype ?? ''
   if (type === 'event-stream') return 'an event stream'
   if (/ndjson|jsonl|json-lines/.test(type)) return 'NDJSON'
@@ -47,7 +48,7 @@ export function streamKindOf({
 }
 
 function readEvents(text: string): Body {
-  const body: Body = { streamed: true, values: [], names: [] }
+  const body: Body = { text, streamed: true, values: [], names: [] }
   let isLast = false
   const plainNames = new Set<string | undefined>()
   const quoted = new Map<number, string>()
@@ -90,21 +91,20 @@ function readLines(text: string): Body {
   for (const [index, line] of lines.entries()) {
     const value = parse(line)
     if (value !== undefined) values.push(value)
-    else if (isDone(line)) return { streamed: true, values, done: true }
+    else if (isDone(line)) return { text, streamed: true, values, done: true }
     else {
       const fault = index === lines.length - 1 ? BROKE_OFF : `line ${index + 1} of the stream is not JSON`
-      return { streamed: true, values, fault }
+      return { text, streamed: true, values, fault }
     }
   }
-  return { streamed: true, values }
+  return { text, streamed: true, values }
 }
 
-export function readBody(payload: Payload): Body {
-  const { text } = payload
-  const kind = streamKindOf(payload)
-  if (kind) return kind === 'NDJSON' ? readLines(text) : readEvents(text)
+export function readBody({ text, headers }: Received): Body {
+  const kind = streamKindOf({ text, headers })
+  if (kind) return { ...(kind === 'NDJSON' ? readLines(text) : readEvents(text)), headers }
   const value = parse(text)
-  if (value !== undefined) return { streamed: false, values: [value] }
+  if (value !== undefined) return { text, headers, streamed: false, values: [value] }
   throw new Error(
     text.trim()
       ? 'the response is neither JSON nor a stream of it. For a plain reply, set response_format: text'
@@ -112,7 +112,7 @@ export function readBody(payload: Payload): Body {
   )
 }
 
-/** For a message about a body that lacks what was expected. */
+/** Says what a body has, for a message about what it lacks. */
 export function describeKeys({ streamed, values, names = [] }: Body): string {
   const keys = new Set(
     values.flatMap((value) =>

@@ -1,5 +1,5 @@
 // Whether an answer is whole, by the reason that its API, SDK or CLI gives for ending it.
-import { quote } from '../system/text.js'
+import { quote } from '../../system/text.js'
 
 /** Each provider has its own name for why an answer ended. */
 export const REASON_KEYS = ['finish_reason', 'stop_reason', 'finishReason', 'stopReason', 'done_reason']
@@ -28,13 +28,13 @@ export function refusedToAnswer(why?: string | null): string {
   return `the model refused to answer${why ? `: ${why}` : ''}`
 }
 
-/** The model stopped so that a tool could be run. */
+/** Whether the model stopped so that a tool could be run. */
 export function awaitsTool(reason: string | null | undefined): boolean {
   return AWAITS_TOOL.includes(normalised(reason ?? ''))
 }
 
 /**
- * Undefined for a whole answer, and where no reason is given. A reason that is not known is not trusted.
+ * Gives undefined for a whole answer, and where no reason is given. A reason that is not known is not trusted.
  * `lengthKey` is the setting that allows a longer answer.
  */
 export function whyUnfinished(reason: string | null | undefined, lengthKey?: string): string | undefined {
@@ -47,7 +47,12 @@ export function whyUnfinished(reason: string | null | undefined, lengthKey?: str
   return OTHER_CAUSES.get(name) ?? `the answer ended with the reason ${quote(reason)}, so it may not be whole`
 }
 
-/** For a reason that may be in an endpoint's own words, so that only a known one counts. */
+/** An agent may end its turn with a tool call, which rules can then check. A bare model may not. */
+export function whyAgentUnfinished(reason: unknown): string | undefined {
+  return typeof reason !== 'string' || awaitsTool(reason) ? undefined : whyUnfinished(reason)
+}
+
+/** An endpoint may give a reason in its own words, so only a known one counts. */
 export function whyStopped(reason: string | undefined): string | undefined {
   const name = normalised(reason ?? '')
   return OUT_OF_TOKENS.includes(name) || OTHER_CAUSES.has(name) ? whyUnfinished(reason) : undefined

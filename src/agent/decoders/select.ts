@@ -1,8 +1,11 @@
 // What one entry of http.response finds in a body.
-import type { Selector } from '../../../suite/engine/custom/types.js'
-import type { Json } from '../../../system/json.js'
-import { queryJson } from '../../../system/jsonpath.js'
+import { isObject, type Json, type JsonObject, mapValues } from '../../system/json.js'
+import { queryJson } from '../../system/jsonpath.js'
 import type { Body } from './body.js'
+import { isSet } from './events.js'
+
+/** A JSONPath, which may be only for the events of one name. */
+export type Selector = string | { event: string; path?: string }
 
 /** Each name takes a pass over the stream. */
 const MOST_NAMES = 20
@@ -24,13 +27,13 @@ export function select({ values, names = [] }: Body, selector: Selector | undefi
   return found.filter((value) => value !== null)
 }
 
-/** The names of the events in which a path finds something. */
+/** Gives the names of the events in which a path finds something that is not empty. */
 export function namesBehind(body: Body, path: string): string[] {
   const names = [...new Set(body.names?.map((name) => name ?? 'message'))].slice(0, MOST_NAMES)
-  return names.length > 1 ? names.filter((event) => select(body, { event, path }).length > 0) : []
+  return names.length > 1 ? names.filter((event) => select(body, { event, path }).some(isSet)) : []
 }
 
-/** To follow the word "finds". */
+/** The text follows the word "finds". */
 export function describeMiss(selector: Selector): string {
   if (typeof selector === 'string') return `nothing at ${selector}`
   return selector.path
@@ -38,7 +41,11 @@ export function describeMiss(selector: Selector): string {
     : `no event ${selector.event}`
 }
 
-/** Anything but false or empty. */
-export function isSet(value: Json): boolean {
-  return typeof value === 'object' ? Object.keys(value ?? {}).length > 0 : value !== false && value !== ''
+/** Gives the body with `change` applied to each list in it. Paths by index still fit if it keeps their lengths. */
+export function withLists(body: Body, change: (list: Json[]) => Json[]): Body {
+  function visit(value: Json): Json {
+    if (Array.isArray(value)) return change(value).map(visit)
+    return isObject(value) ? mapValues(value as JsonObject, visit) : value
+  }
+  return { ...body, values: body.values.map(visit) }
 }

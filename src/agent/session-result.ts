@@ -1,15 +1,23 @@
-// A custom agent's answer, which is untrusted, as a SessionResult.
+// A SessionResult, the format of evalcase's own contract. It comes from an agent, so nothing in it is trusted.
 import * as v from 'valibot'
-import type { TranscriptEntry } from '../../model/recording.js'
-import { ExecutionError, endOf } from '../../system/errors.js'
-import { isObject, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
-import { LIMITS, overLimit } from '../../system/limits.js'
-import type { Problem } from '../../system/place.js'
-import { afterReasoning } from '../reasoning.js'
-import { holdsCalls } from '../tool-calls.js'
-import { flattenTranscript, hasOutputButNoCall, lastAssistantMessage, messageSchema } from '../transcript.js'
-import { excerptsOf, type Payload } from '../transports/payload.js'
-import type { DeclaredArtifacts, DeclaredFile, SessionResult } from '../types.js'
+import type { Event } from '../model/event.js'
+import { lastAssistantMessage } from '../model/recording.js'
+import { endOf } from '../system/errors.js'
+import { isObject, nestsDeeperThan, parseExactJson } from '../system/json.js'
+import { LIMITS, overLimit } from '../system/limits.js'
+import { shorten } from '../system/text.js'
+import { details, errors, errorText, isSet } from './decoders/events.js'
+import { decodeMessages, holdsCalls, messageSchema } from './decoders/messages.js'
+import { entriesOf, type FoldOptions, fold } from './fold.js'
+import { afterReasoning } from './reasoning.js'
+import type { DeclaredArtifacts, DeclaredFile, SessionResult } from './types.js'
+
+interface Output {
+  text: string
+  source: string
+  processExitCode: number
+  stderr?: string
+}
 
 const SOURCES = ['path', 'url', 'content', 'content_base64'] as const
 
@@ -62,6 +70,7 @@ const resultSchema = v.object({
   input_tokens: amount,
   output_tokens: amount,
   cost_usd: amount,
+  retrieved: absentIfNull(v.array(v.string())),
   transcript: absentIfNull(v.array(messageSchema)),
   artifacts: absentIfNull(
     v.pipe(
@@ -100,12 +109,12 @@ function adviceOn(payload: string, data: unknown, source: string): string {
   return source === 'response' ? advice : `${advice}: logs go to stderr`
 }
 
-function parseObject({ text: payload, source }: Payload): Record<string, unknown> {
+function parseObject({ text: payload, source }: Output): Record<string, unknown> {
   if (!payload.trim()) throw new Error(`the result is empty: there is nothing in the ${source}`)
   if (nestsDeeperThan(payload, LIMITS.resultDepth)) {
     throw new Error(`the result is nested over the limit of ${LIMITS.resultDepth} levels`)
   }
-  const data = parseJsonOrUndefined(payload)
+  const data = parseExactJson(payload)
   if (isObject(data)) return data
   throw new Error(`the ${source} is not exactly one JSON object. ${adviceOn(payload, data, source)}`)
 }
@@ -135,61 +144,71 @@ function withoutInlineFiles(
   return files ? { ...data, artifacts: { ...artifacts, files } } : data
 }
 
-function signOfOmittedCalls(
-  data: Record<string, unknown>,
-  transcript: TranscriptEntry[],
-): string | undefined {
-  if (hasOutputButNoCall(transcript)) return 'the output of a tool'
-  if (transcript.some(({ role }) => role === 'tool_call')) return undefined
-  return Object.entries(data).find(holdsCalls)?.[0]
-}
-
-function toResult(payload: Payload, warn: (problem: Problem) => void): SessionResult {
-  const data = parseObject(payload)
+/** `added` has the events that came with the result in another way. Throws when the result cannot be read. */
+export function readSessionResult(given: Output, options: FoldOptions, added: Event[] = []): SessionResult {
+  const data = parseObject(given)
+  const failure =
+    isSet(data.error) &&
+    `the agent reported an error: ${shorten(errorText(data.error) ?? String(data.error), 2000)}`
   const { success, issues, output } = v.safeParse(resultSchema, data, { abortEarly: true })
-  if (!success) throw new Error(describeIssue(issues[0]))
-  const { final_message, stderr, engine: _engine, ...fields } = output
-  if (fields.artifacts) checkInlineSizes(fields.artifacts)
+  if (!success) throw new Error(failure || describeIssue(issues[0]))
+  const {
+    final_message,
+    session_id,
+    model,
+    turns,
+    retrieved,
+    input_tokens,
+    output_tokens,
+    cost_usd,
+    artifacts,
+  } = output
+  if (artifacts) checkInlineSizes(artifacts)
 
-  const transcript = flattenTranscript(output.transcript ?? [])
-  const spoken = lastAssistantMessage(transcript)
+  const events = decodeMessages(output.transcript ?? [])
+  const spoken = lastAssistantMessage(entriesOf(events))
   const reply = final_message || (spoken ?? final_message)
-  const exit_code = output.exit_code || payload.processExitCode
-  if (reply === undefined && exit_code === 0) {
+  const exit_code = output.exit_code || given.processExitCode
+  if (reply === undefined && exit_code === 0 && !failure) {
     const keys = Object.keys(data).join(', ')
     throw new Error(
       `the result has no reply: neither final_message nor an assistant message. Its keys are ${keys}`,
     )
   }
-  const sign = signOfOmittedCalls(data, transcript)
-  if (sign)
-    warn({ message: `the result has ${sign} but no tool_call in its transcript, so rules see no call` })
-  if (final_message && spoken && afterReasoning(final_message).trim() !== afterReasoning(spoken).trim()) {
-    warn({
-      message: "final_message differs from the transcript's last assistant message: final_message is graded",
+  const [beside] = Object.entries(data).find(holdsCalls) ?? []
+  if (beside && ![...events, ...added].some(({ type }) => type === 'tool_call'))
+    events.push({
+      type: 'gap',
+      why: `the result has ${beside} but no tool_call in its transcript, so rules see no call`,
     })
+  if (final_message && spoken && afterReasoning(final_message).trim() !== afterReasoning(spoken).trim()) {
+    const message =
+      "final_message differs from the transcript's last assistant message: final_message is graded"
+    events.push({ type: 'warning', message })
   }
-  const reported = stderr && stderr !== payload.stderr ? [endOf('stderr in the result', stderr)] : []
-  const archive = withoutInlineFiles(data, fields.artifacts)
+  const result = fold(
+    [
+      ...events,
+      ...added,
+      { type: 'usage', of: 'turn', used: { input_tokens, output_tokens, cost_usd } },
+      details({ session_id, model, steps: turns, retrieved }),
+      ...errors(failure),
+      { type: 'end', reply: reply ?? '' },
+    ],
+    options,
+  )
+  const { stderr } = output
+  const files = [...(artifacts?.files ?? []), ...(result.artifacts?.files ?? [])]
   return {
-    ...fields,
+    ...result,
     exit_code,
-    reply,
     replyIsInferred: !final_message,
-    transcript,
-    omitsCalls: Boolean(sign),
-    archive,
-    stderr: payload.stderr,
-    excerpts: [...reported, ...excerptsOf(payload)],
-  }
-}
-
-export function readSessionResult(payload: Payload, warn: (problem: Problem) => void): SessionResult {
-  const { processExitCode } = payload
-  try {
-    return toResult(payload, warn)
-  } catch (error) {
-    const crash = processExitCode === 0 ? '' : `the agent failed with exit code ${processExitCode}, and `
-    throw new ExecutionError(crash + (error as Error).message, { excerpts: excerptsOf(payload) })
+    duration_ms: output.duration_ms,
+    artifacts: files.length > 0 ? { ...artifacts, files } : artifacts,
+    archive: withoutInlineFiles(data, artifacts),
+    excerpts: [
+      ...(stderr && stderr !== given.stderr ? [endOf('stderr in the result', stderr)] : []),
+      ...result.excerpts,
+    ],
   }
 }
