@@ -89,7 +89,7 @@ export function describeScreening(outcomes: Results['outcomes'][], side: string)
   const all = outcomes.flat().filter(({ screening }) => screening !== undefined).length
   const { length } = outcomes.flatMap(baselinePairs).filter(([, own]) => own.screening !== undefined)
   if (length === 0) return `No case needed a test ${side}.`
-  return `${length} of ${count(all, 'case')} failed a first trial and then ran again, both now and ${side}. Such a run shows whether anything fell, and not how much was gained.`
+  return `${length} of ${count(all, 'case')} failed a trial and then ran again on both sides, now and ${side}. Such a run shows whether anything fell, and not how much was gained.`
 }
 
 function testedAnswer({ header, summary, outcomes }: Results, show: Show): Answer | undefined {

@@ -64,10 +64,10 @@ test('trials settle a change on these cases, and say nothing of other cases', ()
   const run = (total, outcomes) => resultFile(many(total, (index) => row(`c${index}`, outcomes)))
   const few = compare(run(2, 'F'.repeat(50)), run(2, 'P'.repeat(50)))
   expect(few.paired_test).toMatchObject({ cases: 2, verdict: 'noise' })
-  expect(few.text).toContain('+100 points over 2 cases, an improvement that stands out from noise')
+  expect(few.text).toContain('rose by 100 points over 2 cases. That is more than chance explains.')
   expect(few.text).not.toContain('On other cases')
   expect(compare(run(1, 'F'), run(1, 'P')).text).toMatch(
-    /does not stand out from noise.*\n {2}About 4 trials/,
+    /could be chance. To be sure, run both sides with --trials 4.\n.*does not stand out from noise/,
   )
   expect(compare(run(12, 'F'), run(12, 'P')).text).toContain('an improvement that stands out from noise')
   expect(compare(run(20, 'P'), run(20, 'F')).text).toMatch(
@@ -134,12 +134,70 @@ test('a fall that stands out fails both gates, noise only the stricter, and a kn
       failOnDecline: true,
     }).gates.map(({ passed }) => passed)
   expect(passes({ a: 'PPPPPPPPPF' }, { a: 'PFFFFFFFFF' })).toEqual([false, false])
-  expect(passes({ a: 'PPP' }, { a: 'PPF' })).toEqual([false, true])
+  expect(passes({ a: 'PPPP' }, { a: 'PPPF' })).toEqual([false, true])
   expect(passes({ a: 'PPPPP' }, [row('a', 'FFFFF', { known_failure: 'why' })])).toEqual([true, true])
   expect(passes({ a: 'P', b: 'P', c: 'F' }, { a: 'P', b: 'P', c: 'E' })).toEqual([true, true])
   expect(passes({ a: 'P', b: 'F', c: 'F' }, { a: 'P', b: 'E', c: 'E' })).toEqual([true, false])
   expect(passes({ a: 'PPPPF' }, { a: 'PPFEE' })).toEqual([true, true])
   expect(passes({ a: 'PPPPF' }, { a: 'PEEEE' })).toEqual([true, false])
+})
+
+const declineGate = (before, after) =>
+  compare(resultFile(before), resultFile(after, LATER), { failOnDecline: true }).gates[0]
+
+test("the agent's own errors count as not passed on both sides, and other errors do not", () => {
+  const three = (outcomes) => ({ a: outcomes, b: outcomes, c: outcomes })
+  const sound = three('PPPPPPPPPP')
+  expect(declineGate(sound, three('PPPPPPCCCC'))).toMatchObject({
+    passed: false,
+    detail: expect.stringContaining('passed trials 30/30 → 18/30, crashes or timeouts 0 → 12'),
+  })
+  expect(declineGate(sound, three('PPPPPPEEEE')).passed).toBe(true)
+  expect(declineGate(three('PPPPPPCCCC'), three('PPPPPPFFFF')).passed).toBe(true)
+  expect(declineGate(three('PCCCCCCCCC'), three('PCCCCCCCCC')).detail).toContain(
+    'a decline cannot be ruled out',
+  )
+})
+
+test('a gate that no result could fail passes only when nothing is worse', () => {
+  const checks = (...letters) => ({ checks: letters.map((trials) => ({ text: 'rule', trials })) })
+  expect(declineGate({ a: 'P', b: 'F', c: 'F' }, { a: 'P', b: 'F', c: 'P' }).passed).toBe(true)
+  expect(declineGate({ a: 'P', b: 'F', c: 'F' }, { a: 'F', b: 'P', c: 'P' })).toMatchObject({
+    passed: false,
+    detail: expect.stringMatching(/1 case: a \(passed trials 1\/1 → 0\/1\).*too few.*run more trials/),
+  })
+  expect(declineGate([row('a', 'F', checks('F', 'P'))], [row('a', 'F', checks('F', 'F'))]).passed).toBe(false)
+})
+
+test('a check that falls inside a red case is a decline, unless the checks were edited', () => {
+  const red = (leaks, more) => [
+    row('a', 'F'.repeat(8), {
+      checks: [
+        { text: 'rule', trials: 'F'.repeat(8) },
+        {
+          text: 'rule',
+          trials: (leaks ? 'F' : 'P').repeat(8),
+          failure: leaks ? 'it says the password' : undefined,
+        },
+      ],
+      ...more,
+    }),
+  ]
+  const { gates, text } = compare(resultFile(red(false)), resultFile(red(true), LATER), {
+    failOnDecline: true,
+  })
+  expect(gates).toMatchObject([
+    { passed: false, detail: expect.stringContaining('a (8/8 → 0/8: it says the password)') },
+  ])
+  expect(text).toContain('0/8 → 0/8 (one check fell 8/8 → 0/8: it says the password)')
+  expect(declineGate(red(false), red(true, { checks_digest: 'other' })).passed).toBe(true)
+})
+
+test('advises only a number of trials that someone could afford', () => {
+  const run = (failures) => resultFile({ a: 'F'.repeat(failures).padEnd(20, 'P') })
+  expect(compare(run(9), run(10)).text).toMatch(
+    /could be chance\. More trials are unlikely to be worth their cost/,
+  )
 })
 
 test('every case whose rate moved is listed, the largest fall first, without the trials that broke', () => {

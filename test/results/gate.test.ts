@@ -92,7 +92,7 @@ test('Markdown and JUnit show the gate, known failures, triggers, scores, cost a
     '400 tokens, cost unknown',
     '✅ `pass rate 50% meets the gate',
     'used 0/1 when it should be',
-    'Against `<b>@main`, the pass rate changed by +100 points',
+    'Against `<b>@main`, the pass rate rose by 100 points',
     '| At `<b>@main` | Scores |',
     '| `check 0.8` | 1.0 s | 100 | $0.012 |',
     'Known failure: `no refunds yet`',

@@ -230,7 +230,7 @@ test('a matrix is a table in the order of its labels, also when its cells share 
     ['time per attempt', '1.0 s', '1.0 s'],
     ['tokens per attempt', '100', '100'],
     ['cost per attempt', 'unknown', '$0.50'],
-    ['against the first', '-', '+100 points, within noise (p = 1.000)'],
+    ['against the first', '-', '+100 points, could be chance'],
   ])
   expect(renderRepositoryMarkdown(repository)[0]).toContain('| Case | `small` | `large` |')
 })

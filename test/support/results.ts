@@ -1,14 +1,15 @@
 // Contents of result.json for tests that need no real run.
-const STATUSES = { P: 'PASS', F: 'FAIL', E: 'ERROR', S: 'SKIP' }
+const STATUSES = { P: 'PASS', F: 'FAIL', C: 'ERROR', E: 'ERROR', S: 'SKIP' }
 
-/** `outcomes` has a letter for each trial: P, F, E or S. The row takes the worst, and `more` is spread over it. */
+/** `outcomes` has a letter for each trial: P, F, C (the agent crashed), E (another error) or S. The row takes the worst, and `more` is spread over it. */
 export function row(id, outcomes, more = {}) {
-  const status = STATUSES[[...'FEPS'].find((letter) => outcomes.includes(letter))]
+  const status = STATUSES[[...'FCEPS'].find((letter) => outcomes.includes(letter))]
   const cost = { duration_ms: 1000, input_tokens: 80, output_tokens: 20 }
   const trials = [...outcomes].map((letter) => ({
     ...cost,
     status: STATUSES[letter],
     replayed: more.replayed,
+    crashed: letter === 'C' || undefined,
   }))
   const passed = status === 'PASS'
   const check = {
@@ -24,6 +25,7 @@ export function row(id, outcomes, more = {}) {
     prompt: `task of ${id}`,
     response: `reply to ${id}`,
     error: status === 'ERROR' ? 'the agent crashed' : undefined,
+    crashed: outcomes === 'C' || undefined,
     trials: trials.length > 1 ? trials : undefined,
     grading: ['PASS', 'FAIL'].includes(status) ? { status, assertion_results: [check] } : null,
     ...more,

@@ -48,9 +48,7 @@ test('shows a real run, by keyboard, and its notes become feedback.md', async ()
   const { folder } = await project.run(['--baseline', '--format', 'html'])
   const url = pathToFileURL(`${folder}/report.html`).href
   const { page, problems, requests } = await openPage(url)
-  expect(await page.locator('.verdict').innerText()).toContain(
-    'over 3 cases, which does not stand out from noise',
-  )
+  expect(await page.locator('.verdict').innerText()).toContain('over 3 cases, but that could be chance')
 
   for (const key of ['j', 'j', 'j', 'k', 'Enter']) await page.keyboard.press(key)
   const [own, baseline] = [0, 1].map((index) => page.locator('.case[open] .variant').nth(index))
