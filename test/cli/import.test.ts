@@ -118,3 +118,31 @@ test('--engine and --model choose both the agent and the judge of an evals.json'
     ['m', 'user'],
   ])
 })
+
+test("a model API is sent an entry's files, in place and after import, and refuses one that it cannot take", async () => {
+  const server = await serve(() => completion('Done'))
+  const evals = [
+    { id: 1, prompt: 'Sum', files: ['data/a.csv', 'chart.png', { path: 'note.txt', content: 'In euros' }] },
+    { id: 2, prompt: 'Open', files: ['book.xlsx'] },
+  ]
+  const project = createProject({
+    'SKILL.md': '---\nname: demo\n---\n',
+    'data/a.csv': 'id,total\n4411,920\n',
+    'chart.png': PNG,
+    'book.xlsx': Buffer.from([0x50, 0x4b, 3, 4, 0, 0xff]),
+    'evals/evals.json': { evals },
+    'model.yaml': { engine: chatEngine(server.url) },
+  })
+  const inPlace = await project.run(['--auto', '--engine-config', 'model.yaml'])
+  await project.evalcase(['import'])
+  await project.run(['--engine-config', 'model.yaml'])
+
+  expect(inPlace.statuses).toEqual({ 'case-1': 'PASS', 'case-2': 'ERROR' })
+  expect(inPlace.rows['case-2'].error).toMatch(/book.xlsx cannot be given to openai_chat/)
+  expect(server.requests).toHaveLength(2)
+  for (const request of server.requests) {
+    const sent = JSON.stringify(lastMessage(request))
+    for (const part of ['data/a.csv', '4411,920', 'In euros', PNG.toString('base64')])
+      expect(sent).toContain(part)
+  }
+})

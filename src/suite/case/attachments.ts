@@ -1,6 +1,6 @@
 // The files that a case's user sends with a message. They are copied into the workspace, where any engine finds them.
 import { existsSync, readFileSync, statSync } from 'node:fs'
-import { basename } from 'node:path'
+import { basename, posix } from 'node:path'
 import { lookup } from 'mrmime'
 import { mediaKindOf } from '../../model/message.js'
 import { formatBytes, LIMITS } from '../../system/limits.js'
@@ -8,6 +8,7 @@ import { isUtf8Text, NOT_UTF8 } from '../../system/utf8.js'
 import type { LoadContext } from '../context.js'
 import { requirePath } from '../paths.js'
 import type { Value } from '../yaml/value.js'
+import { filesToCopy } from './context.js'
 import type { CaseAttachment, CaseContext } from './types.js'
 
 const FOLDER = 'attachments'
@@ -48,4 +49,33 @@ export class AttachmentLoader {
   load(list: Value<string[]> | undefined): CaseAttachment[] | undefined {
     return list?.items().flatMap((item) => this.#load(item))
   }
+}
+
+/** A model API cannot open a workspace, so the files that a case puts there go with its first message. */
+export function workspaceAsAttachments(
+  { diagnostics }: LoadContext,
+  { fixture, copies = [], files }: CaseContext,
+): CaseAttachment[] {
+  const isFolder = fixture && statSync(fixture.value, { throwIfNoEntry: false })?.isDirectory()
+  const inFixture = isFolder
+    ? filesToCopy({ path: '', source: fixture.value }).map((file) => ({ ...file, at: fixture.at }))
+    : []
+  const copied = [...inFixture, ...copies].flatMap(({ path, source, at }) => {
+    const stats = statSync(source, { throwIfNoEntry: false })
+    if (!stats?.isFile()) return []
+    if (stats.size <= LIMITS.inlineArtifactBytes) return { path, at, content: readFileSync(source) }
+    diagnostics.error(
+      at,
+      `${path} is over the limit of ${formatBytes(LIMITS.inlineArtifactBytes)} for a message`,
+    )
+    return []
+  })
+  const written = files.map((file) => ({ ...file, content: Buffer.from(file.content) }))
+  const byPath = new Map([...copied, ...written].map((file) => [posix.normalize(file.path), file]))
+  return [...byPath].map(([path, { content, at }]) => {
+    const media_type = mediaTypeOf(path, content)
+    if (mediaKindOf(media_type) === 'text' && !isUtf8Text(content))
+      diagnostics.error(at, `${path} ${NOT_UTF8}`)
+    return { name: path, media_type, path, at }
+  })
 }

@@ -8,6 +8,7 @@ import { quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
 import { loadMcpServers } from '../engine/mcp.js'
+import { builtIn } from '../engine/names.js'
 import { takesMcpServers } from '../engine/reach.js'
 import type { EngineConfig, McpServer } from '../engine/types.js'
 import { loadCaseJudges, type SuiteJudges } from '../grading/judges.js'
@@ -22,7 +23,7 @@ import type { Suite } from '../types.js'
 import { startOfFile } from '../yaml/document.js'
 import { readYaml, type Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
-import { AttachmentLoader } from './attachments.js'
+import { AttachmentLoader, workspaceAsAttachments } from './attachments.js'
 import { loadCaseContext } from './context.js'
 import { checkFit, hasChecks } from './fit.js'
 import { loadHistory } from './history.js'
@@ -79,6 +80,10 @@ function reasonOf(
   )
 }
 
+function isModelApi(engine: EngineConfig | undefined): boolean {
+  return engine !== undefined && engine.kind !== 'custom' && !builtIn(engine.kind).cli
+}
+
 function loadCaseBody(
   context: LoadContext,
   source: Value<CaseYaml>,
@@ -92,6 +97,9 @@ function loadCaseBody(
   const attachments = new AttachmentLoader(context)
   const input = loadInput(context, source, fromRow, attachments)
   const workspace = loadCaseContext(context, source.get('context'))
+  const [first] = input.turns
+  const unseen = first && isModelApi(defaults.engine) ? workspaceAsAttachments(context, workspace) : []
+  if (first && unseen.length > 0) first.attachments = [...unseen, ...(first.attachments ?? [])]
   if (attachments.copies.length > 0) workspace.copies = [...(workspace.copies ?? []), ...attachments.copies]
   return {
     skip: reasonOf(context, source.get('skip')),
