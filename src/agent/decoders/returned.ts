@@ -33,7 +33,7 @@ export type Returned = { eventsJson: string } | { sessionResultJson: string } | 
 function describe(value: unknown): string {
   if (Array.isArray(value)) return 'a list'
   if (!isObject(value)) return inspect(value)
-  if (Symbol.asyncIterator in value) return 'a stream that no decoder knows'
+  if (Symbol.asyncIterator in value) return 'a stream'
   const kind = value.constructor?.name
   if (kind && kind !== 'Object') return `an object of the class ${kind}`
   return `an object with the keys ${Object.keys(value).join(', ') || '(none)'}`

@@ -124,7 +124,7 @@ test.each([
 test("a query's own error says more than the throw after it, and another stream is refused", async () => {
   const failed = { type: 'result', subtype: 'error_max_turns', errors: ['too many turns'] }
   expect((await read(streamOf([failed], 'exit code 1'))).fault).toBe('too many turns')
-  await expect(read(ReadableStream.from(['a']))).rejects.toThrow('a stream that no decoder knows')
+  await expect(read(ReadableStream.from(['a']))).rejects.toThrow('returned a stream')
 })
 
 test("a library's stream has the limit of a result", () => {
