@@ -6,11 +6,11 @@ import { BASELINE, OWN, type Variant } from '../model/arm.js'
 import { NOT_UTF8 } from '../system/utf8.js'
 import { loadCases } from './case/all.js'
 import { type CaseDefaults, loadServersFor } from './case/load.js'
-import type { LoadContext } from './context.js'
+import { addSecrets, type LoadContext } from './context.js'
 import { agentFilesOf } from './depends/agent-files.js'
-import { homeOf } from './engine/accounts.js'
+import { secretsInFiles } from './dotenv.js'
 import { loadAgent, loadEngine, readEngineFile } from './engine/load.js'
-import { homeSkillDirs, takesMcpServers } from './engine/reach.js'
+import { takesMcpServers } from './engine/reach.js'
 import { loadSimulator } from './engine/simulator.js'
 import type { EngineConfig } from './engine/types.js'
 import { loadSuiteJudges } from './grading/judges.js'
@@ -22,7 +22,8 @@ import { isMisencoded } from './lint/encodings.js'
 import { refuseTypos, reportExtras } from './lint/unknown-keys.js'
 import type { EngineYaml } from './schema/engine.js'
 import { type SuiteYaml, suiteSchema } from './schema/suite.js'
-import { defaultSkills, loadSkills, warnOfSharedFolders } from './skills/load.js'
+import { withoutWhatGrades } from './skills/answers.js'
+import { defaultSkills, loadSkills, refuseSharedFolders } from './skills/load.js'
 import type { Skill } from './skills/types.js'
 import { type Against, isBroken, type Suite, type SuiteIdentity } from './types.js'
 import { startOfFile } from './yaml/document.js'
@@ -107,24 +108,15 @@ function refuseAutoTrials(
   diagnostics.error(at, `${name} needs a baseline to test against: add --against REF, or give a number`)
 }
 
-function loadVariants(
-  context: LoadContext,
-  source: Value<SuiteYaml>,
-  skills: Skill[],
-  engine?: EngineConfig,
-): Variant[] {
+function loadVariants(context: LoadContext, source: Value<SuiteYaml>, skills: Skill[]): Variant[] {
   const enabled = source.get('benchmark')?.get('enabled')
   const against = loadAgainst(context, source)
   if (!against && !(context.options.baseline ?? enabled?.value)) return [OWN]
-  const warn = (why: string): void =>
-    context.diagnostics.warn(enabled?.at ?? source.at, `the baseline compares nothing: ${why}`)
-  if (!against && skills.length === 0) warn('the suite has no skill')
-  const { type = 'none', agent_home: home } = (source.value.environment ?? {}) as Record<string, unknown>
-  const seesHome = (context.options.environment ?? type) === 'none' && home !== 'temporary'
-  for (const folder of engine && seesHome ? homeSkillDirs(engine) : []) {
-    const installed = skills.map(({ name }) => join(homeOf(context), folder, name)).filter(existsSync)
-    for (const path of installed) warn(`${engine?.name} also finds the skill in ${path}`)
-  }
+  if (!against && skills.length === 0)
+    context.diagnostics.warn(
+      enabled?.at ?? source.at,
+      'the baseline compares nothing: the suite has no skill',
+    )
   return [OWN, BASELINE]
 }
 
@@ -142,7 +134,12 @@ export async function loadSuiteBody(
   const { engine, simulator } = defaults
   const { importedSkills, ...loaded } = await loadCases(context, source, defaults)
   const listed = source.get('skills')
-  const skills = listed ? loadSkills(context, listed) : defaultSkills(context, importedSkills)
+  const skills = await withoutWhatGrades(
+    listed ? loadSkills(context, listed) : defaultSkills(context, importedSkills),
+    loaded.cases.flatMap((each) => ('errors' in each ? [] : each)),
+  )
+  const folders = [context.projectRoot, context.skillRoot, ...skills.map(({ files }) => files.root)]
+  addSecrets(context, [...new Set(folders)].flatMap(secretsInFiles))
   warnOfEncodings(context, skills)
   warnOfSkillUpSettings(context)
   const triggers = source.get('triggers')
@@ -151,9 +148,9 @@ export async function loadSuiteBody(
       triggers.keyAt,
       'triggers needs a skill: a SKILL.md in the skill root, or skills',
     )
-  if (engine) warnOfSharedFolders(context, skills, engine.kind !== 'custom' || takesMcpServers(engine))
+  if (engine) refuseSharedFolders(context, skills, engine.kind !== 'custom' || takesMcpServers(engine))
   const { max_retries: maxRetries = 0, retry_on: retryOn = [] } = cases?.retry_policy ?? {}
-  const variants = loadVariants(context, source, skills, engine)
+  const variants = loadVariants(context, source, skills)
   if (variants.length === 1) refuseAutoTrials(context, source, loaded.cases)
   refuseTooManyLabels(context, loaded.cases)
   const { min_pass_rate, limits } = source.value.gate ?? {}

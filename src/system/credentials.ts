@@ -50,6 +50,15 @@ export function isSecretName(name: string): boolean {
   )
 }
 
+const SECRET_FILE =
+  /(^|\/)(\.env(rc|[._-][^/]*)?|[^/]+\.env|\.dev\.vars(\.[^/]*)?|[._]netrc|\.(npmrc|pypirc|pgpass|git-credentials)|id_(rsa|ecdsa|ed25519)|\.ssh\/.*|\.aws\/credentials|\.docker\/config\.json)$/i
+const EXAMPLE_FILE = /(^|[/._-])(example|sample|template|tmpl|dist|defaults|schema)(\.env)?$/i
+
+/** Whether a path, written with slashes, is that of a file in which tools keep keys. `.env.example` is not. */
+export function isSecretFile(path: string): boolean {
+  return SECRET_FILE.test(path) && !EXAMPLE_FILE.test(path)
+}
+
 export function findKeyShapes(text: string): string[] {
   return text.match(KEY_SHAPE) ?? []
 }

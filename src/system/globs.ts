@@ -1,6 +1,7 @@
 import { existsSync, readdir, readdirSync, statSync } from 'node:fs'
 import { basename, dirname, join, posix, resolve } from 'node:path'
 import picomatch from 'picomatch'
+import { isSecretFile } from './credentials.js'
 import { relativePath } from './place.js'
 
 /** Files under `root`. A pattern that matches a folder stands for everything in it. */
@@ -12,6 +13,8 @@ export interface FileSet {
   omit?: ReadonlySet<string>
   /** A whole folder that nobody listed, of which only what git does not ignore counts. `findFiles` does not heed it. */
   guessed?: boolean
+  /** Files of secrets, such as `.env.local`, belong to the set only where `include` has their name. */
+  withoutSecrets?: boolean
 }
 
 export function isGlob(pattern: string): boolean {
@@ -44,10 +47,19 @@ export function nameMatcher(patterns: string[]): (name: string) => boolean {
   return (name) => patterns.includes(name) || matches(name)
 }
 
+function isLeftOut({ root, include, omit, withoutSecrets }: FileSet, path: string): boolean {
+  const isNamed = (): boolean => include.some((pattern) => basename(pattern) === basename(path))
+  return omit?.has(join(root, path)) || (Boolean(withoutSecrets) && isSecretFile(path) && !isNamed())
+}
+
 /** Tells whether an absolute path belongs to the set, whether or not it exists. */
-export function setMatcher({ root, include, exclude, omit }: FileSet): (file: string) => boolean {
+export function setMatcher(set: FileSet): (file: string) => boolean {
+  const { root, include, exclude } = set
   const matches = picomatch(withContents(include), { dot: true, ignore: withContents(exclude) })
-  return (file) => !omit?.has(file) && matches(relativePath(root, file))
+  return (file) => {
+    const path = relativePath(root, file)
+    return matches(path) && !isLeftOut(set, path)
+  }
 }
 
 /** Matches paths from a root. `docs` stands for all that is in the folder, but `docs/*` only for the files directly in it. */
@@ -94,7 +106,7 @@ export async function findFiles(
     )
     .map((path) => posix.normalize(path))
     .filter((path) => !path.split('/').includes('.git'))
-  return [...new Set([...found, ...named])].filter((path) => !set.omit?.has(join(set.root, path))).sort()
+  return [...new Set([...found, ...named])].filter((path) => !isLeftOut(set, path)).sort()
 }
 
 /** The set for one glob that may be absolute or climb with `..`, rooted at the glob's own fixed folder. */

@@ -56,6 +56,17 @@ async function list(skill: Skill, bounds: Bounds | undefined): Promise<string[]>
   return bounds ? keepInBounds(paths, skill, bounds) : paths
 }
 
+function requireApart(files: SkillFile[]): SkillFile[] {
+  const sources = new Map<string, string>()
+  for (const { from, to, at } of files) {
+    const other = sources.get(to) ?? from
+    const message = `${other} and ${from} would both be installed as ${to}: give each skill its own target`
+    if (other !== from) throw new ExecutionError(message, { kind: 'permanent', at })
+    sources.set(to, from)
+  }
+  return files
+}
+
 /** Each folder is confined once, and a file is never written through what is in its place. */
 export async function copySkillFiles(
   workspace: string,
@@ -101,7 +112,7 @@ export class SkillInstaller {
       const paths = await listing.catch((error: unknown) => Promise.reject(asExecutionError(error, { at })))
       return paths.map((path) => ({ from: join(files.root, path), to: join(target, path), at }))
     })
-    return (await Promise.all(lists)).flat()
+    return requireApart((await Promise.all(lists)).flat())
   }
 
   async install(workspace: string, skills: Skill[], skillDir: string, signal: AbortSignal): Promise<void> {

@@ -86,6 +86,31 @@ test('what a command names counts even when git ignores it, or when it lies amon
   ])
 })
 
+test('a module depends on the files that it may read, and not on code that it does not import', async () => {
+  const engine = { name: 'stub', custom: { transport: 'module', module: { path: 'src/agent.ts' } } }
+  const project = agentProject({ 'src/agent.ts': '', ...evalFile(undefined, { engine }) })
+  const own = ['src/agent.ts', 'prompts/system.md', 'src/tools.json', 'config/model.yaml', 'system.j2']
+
+  expect(
+    await counted(project, [...own, 'src/other.ts', 'tools/a.py', 'README.md', 'evals/notes.md']),
+  ).toEqual(own)
+})
+
+test("a script's helpers are part of its check, and the world that it looks at is not", async () => {
+  const files = ['evals/lib.sh', 'evals/more.py', 'evals/wanted 1.txt', 'shared/rules.py', 'data/orders.db']
+  const project = agentProject({
+    ...Object.fromEntries(files.map((file) => [file, ''])),
+    ...evalFile(undefined, { watch: ['agent.sh'] }),
+    ...caseFile({ judge: { type: 'script', script_path: 'evals/judge.sh' } }),
+    'evals/judge.sh': '. "$(dirname "$0")/lib.sh"; python3 $HERE/main.py ../data/orders.db',
+    'evals/main.py': 'import os, more as m\nfrom shared import rules\nopen("wanted 1.txt")',
+  })
+  const found = []
+  for (const file of files) found.push(await changes(project, { [file]: 'edited' }))
+
+  expect(found).toEqual([['checks'], ['checks'], ['checks'], ['checks'], []])
+})
+
 test('settings count wherever they are written, and keys do not', async () => {
   const project = agentProject({ '.env': 'MODEL=one\nMY_API_KEY=made-up-key-1\n' })
   const declared = (PROMPT_KEY) => evalFile(undefined, { environment: { env: { PROMPT_KEY } } })
@@ -95,6 +120,9 @@ test('settings count wherever they are written, and keys do not', async () => {
 
   expect(await changes(project, dotEnv('two', 'made-up-key-1'))).toEqual(['agent'])
   expect(await changes(project, dotEnv('two', 'made-up-key-2'))).toEqual([])
+  const local = (model, key) => ({ '.env.local': dotEnv(model, key)['.env'] })
+  expect(await changes(project, local('three', 'made-up-key-3'))).toEqual(['agent'])
+  expect(await changes(project, local('three', 'made-up-key-4'))).toEqual([])
   project.write(declared('greeting-one'))
   expect(await changes(project, declared('greeting-two'))).toEqual(['agent'])
 })
@@ -131,22 +159,17 @@ test("all of a case's own data counts, and its place in a file does not", async 
   ])
 })
 
-test("an old skill is part of the baseline's fingerprint alone", async () => {
-  const project = agentProject({ '../old/SKILL.md': 'one' })
-  const { suite } = await look(project)
-  const skills = [{ name: 'demo', files: { root: project.path('../old'), include: ['**'], exclude: [] } }]
-  const both = () => {
-    const fingerprints = new Fingerprints(suite, new Masker([]), skills)
+test("the ref's commit is part of the baseline's fingerprint alone", async () => {
+  const { suite } = await look(agentProject())
+  const both = (commit) => {
+    const fingerprints = new Fingerprints(suite, new Masker([]), commit)
     return Promise.all(
-      ['with_skill', 'without_skill'].map(
-        async (variant) => (await fingerprints.keyOf(suite.cases[0], variant)).fingerprint,
-      ),
+      ['with_skill', 'without_skill'].map((variant) => fingerprints.keyOf(suite.cases[0], variant)),
     )
   }
-  const before = await both()
-  project.write({ '../old/SKILL.md': 'two' })
+  const [before, after] = [await both('one'), await both('two')]
 
-  expect((await both()).map((digest, index) => digest === before[index])).toEqual([true, false])
+  expect(after.map((key, index) => key.fingerprint === before[index].fingerprint)).toEqual([true, false])
 })
 
 test('a folder with too many files is not read, and nothing from it is fresh', async () => {

@@ -23,18 +23,18 @@ test('a package.json in evals/ does not hide the skill', async () => {
   expect((await load(files, { file: 'evals/eval.yaml' })).suite.skills).toHaveLength(1)
 })
 
-test('skills that would replace each other are a warning that names target', async () => {
+test('skills that would replace each other are an error that names target', async () => {
   const files = { 'x/SKILL.md': '', 'y/SKILL.md': '' }
-  const warningsOf = async (skills, suite = EVAL) =>
-    (await loadEval(`${suite}skills: ${skills}`, { files })).warnings
+  const errorsOf = async (skills, suite = EVAL) =>
+    (await loadEval(`${suite}skills: ${skills}`, { files })).errors
   const cli = 'engine: { name: codex }\ncases: { files: a.yaml }\n'
-  const warning = [expect.stringMatching(/x and [xy] go in the same folder.*target/)]
+  const refusal = [expect.stringMatching(/x and [xy] go in the same folder.*target/)]
 
-  expect(await warningsOf('[{ path: x }, { path: y }]')).toEqual(warning)
-  expect(await warningsOf('[{ path: x, target: s }, { path: y, target: ./s/ }]', cli)).toEqual(warning)
-  expect(await warningsOf('[{ path: x }, { path: x }]', cli)).toEqual(warning)
-  expect(await warningsOf('[{ path: x }, { path: y, target: y }]')).toEqual([])
-  expect(await warningsOf('[{ path: x }, { path: y }]', cli)).toEqual([])
+  expect(await errorsOf('[{ path: x }, { path: y }]')).toEqual(refusal)
+  expect(await errorsOf('[{ path: x, target: s }, { path: y, target: ./s/ }]', cli)).toEqual(refusal)
+  expect(await errorsOf('[{ path: x }, { path: x }]', cli)).toEqual(refusal)
+  expect(await errorsOf('[{ path: x }, { path: y, target: y }]')).toEqual([])
+  expect(await errorsOf('[{ path: x }, { path: y }]', cli)).toEqual([])
 })
 
 test('the other suites beside the eval file are not installed', async () => {

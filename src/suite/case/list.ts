@@ -1,11 +1,13 @@
 // Lists where a suite's cases come from: the entries of `cases.files`, and files in other tools' formats.
 import { existsSync, realpathSync } from 'node:fs'
 import { basename, dirname, extname, join, resolve } from 'node:path'
+import { isMap, parseDocument } from 'yaml'
 import { type FileSet, findFiles, isGlob, setAround, setOfFile } from '../../system/globs.js'
 import { LIMITS } from '../../system/limits.js'
 import { displayPath, type Place, type Problem } from '../../system/place.js'
 import { count } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
+import { Diagnostics } from '../diagnostics.js'
 import { isNamedLikeEvals } from '../evals-json/read.js'
 import { holdsImportedCases, importCases } from '../imported.js'
 import { basesOf, findPath, requirePath } from '../paths.js'
@@ -14,10 +16,13 @@ import type { SuiteYaml } from '../schema/suite.js'
 import { isEvalFileName, isImportedSuite } from '../select/discovery.js'
 import { outputGlobs } from '../skills/load.js'
 import { documentOf } from '../yaml/build.js'
-import { startOfFile } from '../yaml/document.js'
+import { readYamlText, startOfFile } from '../yaml/document.js'
 import { Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import type { CaseSource } from './load.js'
+
+const CASE_ENDING = /\.(ya?ml|json)$/i
+const ANY_CASE_ENDING = '.{yaml,yml,json,YAML,YML,JSON,Yaml,Yml}'
 
 export interface ListedCase extends CaseSource {
   /** It is written in another tool's format. */
@@ -34,7 +39,15 @@ export function refuseTooMany({ diagnostics }: LoadContext, at: Place): void {
 function isCaseFile({ evalFile }: LoadContext, file: string, glob: string): boolean {
   if (file === evalFile || /^\.[#_]/.test(basename(file))) return false
   if (isNamedLikeEvals(glob) && holdsImportedCases(file)) return true
-  return /\.(ya?ml|json)$/i.test(file) && !isEvalFileName(file)
+  return CASE_ENDING.test(file) && !isEvalFileName(file)
+}
+
+/** One that is not valid YAML may be meant as a case, and loading it will say what is wrong. */
+function looksLikeCase(file: string): boolean {
+  const document = parseDocument(readYamlText(file, new Diagnostics()) ?? '')
+  return document.errors.length > 0
+    ? !/\.json$/i.test(file)
+    : isMap(document.contents) && document.has('input')
 }
 
 export class CaseList {
@@ -43,6 +56,7 @@ export class CaseList {
   readonly sets: FileSet[] = []
   /** The skills that imported cases are about. */
   readonly skills: SkillYaml[] = []
+  readonly #otherEndings: { set: FileSet; listedAt: Place }[] = []
   readonly #lineOfFile = new Map<string, number>()
 
   constructor(
@@ -59,7 +73,10 @@ export class CaseList {
     for (const set of sets) {
       const files = (await findFiles(set)).map((path) => join(set.root, path))
       const caseFiles = files.filter((file) => isCaseFile(context, file, glob))
-      if (caseFiles.length > 0) return caseFiles
+      if (caseFiles.length === 0) continue
+      const include = set.include.map((pattern) => pattern.replace(CASE_ENDING, ANY_CASE_ENDING))
+      if (CASE_ENDING.test(glob)) this.#otherEndings.push({ set: { ...set, include }, listedAt: at })
+      return caseFiles
     }
     const tried = basesOf(context).join(' and ')
     context.diagnostics.error(at, `${field}: no case file matches ${glob} (tried in ${tried})`)
@@ -118,6 +135,19 @@ export class CaseList {
     }
   }
 
+  /** A case that was saved as `b.yml` beside the glob `*.yaml` is meant to run too. */
+  async #addOtherEndings(): Promise<void> {
+    for (const { set, listedAt } of this.#otherEndings) {
+      this.sets.push(set)
+      for (const file of (await findFiles(set)).map((path) => join(set.root, path))) {
+        if (this.context.suiteFiles.has(file) || !isCaseFile(this.context, file, '') || !looksLikeCase(file))
+          continue
+        this.sources.push({ origin: file, defaultId: basename(file, extname(file)), listedAt })
+        this.context.suiteFiles.add(file)
+      }
+    }
+  }
+
   async addListed(): Promise<void> {
     const { evalFile } = this.context
     if (isImportedSuite(evalFile)) return this.addImported(evalFile, startOfFile(evalFile))
@@ -129,6 +159,7 @@ export class CaseList {
         this.sources.push({ origin: value, defaultId: `case-${index + 1}`, listedAt: at })
       else await this.#addEntry(entry as Value<string>)
     }
+    await this.#addOtherEndings()
     if (Math.max(entries.value.length, this.sources.length) <= LIMITS.cases) return
     refuseTooMany(this.context, entries.keyAt)
     this.sources.length = 0

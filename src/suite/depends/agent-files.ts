@@ -7,11 +7,11 @@ import type { LoadContext } from '../context.js'
 import type { EngineConfig } from '../engine/types.js'
 import { hasSkill } from '../paths.js'
 import { outputGlobs } from '../skills/load.js'
+import { SOURCE_GLOB } from './named-files.js'
 import { commandsOf, type NamedPaths, pathsInCommands } from './named-paths.js'
 
 const NEVER_THE_AGENT = ['**/.git', '**/node_modules']
 
-/** `.env` counts by its values, so that a new key is not a new agent. */
 const UNLIKELY_THE_AGENT = [
   '**/{.env,.venv,venv}',
   '**/*.log',
@@ -21,6 +21,9 @@ const UNLIKELY_THE_AGENT = [
   '**/{eval,*.eval}.{yaml,yml}',
   '**/evals.json',
 ]
+
+/** A module's code is what it imports, and it can be seen to read any of these. */
+const UNLIKELY_A_MODULES = [SOURCE_GLOB, '**/{README,CHANGELOG,CONTRIBUTING,LICENSE}*', '**/.git?*']
 
 const isEvalsFolder = (folder: string): boolean => /^evals?$/.test(basename(folder))
 
@@ -62,17 +65,33 @@ function namedFolders(context: LoadContext, { folders }: NamedPaths): FileSet[] 
     .map((root) => ({ root, include: ['**'], exclude: UNLIKELY_THE_AGENT, guessed: true }))
 }
 
+/** A module may read any file of its home, such as a prompt. */
+function guessOfModule(context: LoadContext, path: string): FileSet[] {
+  const sets = guessFolders(context, { files: [path], folders: [] })
+  return sets.map((set) => ({ ...set, exclude: [...set.exclude, ...UNLIKELY_A_MODULES] }))
+}
+
+function guessedSets(context: LoadContext, engine: EngineConfig, named: NamedPaths): FileSet[] {
+  if (engine.kind === 'custom' && engine.transport.kind === 'module' && !engine.service)
+    return guessOfModule(context, engine.transport.path)
+  return commandsOf(engine).length > 0
+    ? [...guessFolders(context, named), ...namedFolders(context, named)]
+    : []
+}
+
 export function agentFilesOf(context: LoadContext, engine: EngineConfig, watch: string[]): FileSet[] {
   const named = pathsInCommands({ ...context, file: context.evalFile }, engine)
   const sets =
-    watch.length > 0 || commandsOf(engine).length === 0
+    watch.length > 0
       ? watch.map((pattern) => setAround(context.skillRoot, pattern))
-      : [...guessFolders(context, named), ...namedFolders(context, named)]
+      : guessedSets(context, engine, named)
   return [
     ...sets.map((set) => ({
       ...set,
       exclude: [...set.exclude, ...NEVER_THE_AGENT, ...outputGlobs(set.root, context.outputs)],
       omit: context.suiteFiles,
+      // They count by their values, so that a new key is not a new agent.
+      withoutSecrets: true,
     })),
     ...named.files.map(setOfFile),
   ]

@@ -1,13 +1,16 @@
 // The files that belong to each part of a case's key (parts.ts).
+import { statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Options } from '../../options/options.js'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob, type FileSet } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
 import type { BrokenCase, Case } from '../case/types.js'
+import { isDotEnv, secretFilesIn } from '../dotenv.js'
 import { checkFilesOf } from '../grading/needs.js'
 import type { Skill } from '../skills/types.js'
 import { type BrokenSuite, isBroken, type Suite } from '../types.js'
+import { isSource, pathsReachedFrom } from './named-files.js'
 import { pathsInArguments, pathsInCommands } from './named-paths.js'
 
 /** What running or editing an agent leaves beside it. */
@@ -61,7 +64,7 @@ export function caseDependencies({ context: { fixture, git, copies = [] }, mcpSe
 }
 
 /** The skills and files that a case's checks and judges name. */
-function namedByGrading(evalCase: Case): Dependencies {
+export function namedByGrading(evalCase: Case): Dependencies {
   const models = evalCase.judges.filter((judge) => judge.type === 'agent_judge')
   return {
     sets: skillDependencies(models.flatMap(({ skills }) => skills)).sets,
@@ -73,6 +76,28 @@ function namedByGrading(evalCase: Case): Dependencies {
   }
 }
 
+const helpersBySuite = new WeakMap<Suite, Map<string, string[]>>()
+
+/**
+ * The code that a script or a function names, and the data that it names in the suite's folder. Other data, such as a
+ * database, is the world that it looks at, and a change there is no edit to the check.
+ */
+function helpersOf(suite: Suite, evalCase: Case): string[] {
+  const { skillRoot, projectRoot, file } = suite
+  const known = helpersBySuite.get(suite) ?? new Map<string, string[]>()
+  helpersBySuite.set(suite, known)
+  const folder = dirname(file)
+  const counts = (path: string): boolean =>
+    isSource(path)
+      ? !path.includes('node_modules') && (isWithin(projectRoot, path) || isWithin(skillRoot, path))
+      : !isWithin(folder, skillRoot) && isWithin(folder, path) && statSync(path).isFile()
+  const scripts = evalCase.judges.flatMap((judge) => (judge.type === 'script' ? [judge.script.value] : []))
+  return [...scripts, ...modulesOfChecks(evalCase)].flatMap((entry) => {
+    if (!known.has(entry)) known.set(entry, pathsReachedFrom([entry], [skillRoot], counts))
+    return known.get(entry) ?? []
+  })
+}
+
 /** What only grades a case. A change here runs the case again, but its recording still counts. */
 export function gradingDependencies(suite: Suite, evalCase: Case): Dependencies {
   const { sets, files } = namedByGrading(evalCase)
@@ -80,7 +105,7 @@ export function gradingDependencies(suite: Suite, evalCase: Case): Dependencies 
   const ofEngines = evalCase.judges.flatMap((judge) =>
     judge.type === 'agent_judge' ? pathsInCommands(suite, judge.engine).files : [],
   )
-  return { sets, files: [...files, ...imported, ...ofEngines] }
+  return { sets, files: [...new Set([...files, ...imported, ...helpersOf(suite, evalCase), ...ofEngines])] }
 }
 
 /** What belongs to a case is not the agent's, although it lies in the agent's folder. */
@@ -114,12 +139,11 @@ export function agentDependencies(suite: Suite): Dependencies {
   }
 }
 
-export function dotEnvFolders({ projectRoot, skillRoot }: Suite | BrokenSuite): string[] {
-  return [...new Set([skillRoot, projectRoot])]
-}
-
-export function dotEnvFiles(suite: Suite | BrokenSuite): string[] {
-  return dotEnvFolders(suite).map((folder) => join(folder, '.env'))
+/** `.env` and its like, such as `.env.local`, which evalcase does not read but an agent may. */
+export function dotEnvFiles({ projectRoot, skillRoot }: Suite | BrokenSuite): string[] {
+  return [...new Set([skillRoot, projectRoot])].flatMap((folder) =>
+    [...new Set(['.env', ...secretFilesIn(folder).filter(isDotEnv)])].map((name) => join(folder, name)),
+  )
 }
 
 /** The files that are read to load the whole suite. */

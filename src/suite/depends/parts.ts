@@ -1,6 +1,6 @@
 // The parts of a case's key, which is the one answer to "has this changed?". Replay, --resume and compare use their
 // digests (run/fingerprint.ts). Watch mode and --changed ask which of them a changed file belongs to (affected.ts).
-import { isAbsolute } from 'node:path'
+import { basename, dirname, isAbsolute } from 'node:path'
 import { isSecretName, secretsIn } from '../../system/credentials.js'
 import { isObject, type JsonObject } from '../../system/json.js'
 import { Masker } from '../../system/mask.js'
@@ -14,7 +14,7 @@ import {
   caseDefinition,
   caseDependencies,
   type Dependencies,
-  dotEnvFolders,
+  dotEnvFiles,
   gradingDependencies,
 } from './dependencies.js'
 
@@ -99,24 +99,27 @@ function engineVariables(engine: EngineConfig): unknown[] {
   return engine.kind === 'custom' ? Object.entries(engine.env).filter(([name]) => !isSecretName(name)) : []
 }
 
-function namesInDotEnv(folder: string): string[] {
+function variablesIn(file: string): [string, string][] {
   try {
-    return Object.keys(readDotEnv(folder))
+    return Object.entries(readDotEnv(dirname(file), basename(file)))
   } catch {
-    // Loading has warned of it.
+    // An agent could not read it either.
     return []
   }
 }
 
-/** The variables that `.env` names, as the agent gets them and without their secrets. */
+/** The variables of `.env` and its like, as the agent gets them and without their secrets. */
 function dotEnvVariables(suite: Suite): string[][] {
-  return [...new Set(dotEnvFolders(suite).flatMap(namesInDotEnv))]
-    .filter((name) => !isSecretName(name) && !name.startsWith('EVALCASE_'))
+  return dotEnvFiles(suite)
+    .flatMap((file) =>
+      variablesIn(file).map(([name, written]) => [
+        name,
+        basename(file) === '.env' ? suite.env[name] : written,
+      ]),
+    )
+    .filter(([name = '']) => !isSecretName(name) && !name.startsWith('EVALCASE_'))
+    .map(([name = '', value = '']) => [name, new Masker(secretsIn(name, value)).text(value)])
     .sort()
-    .map((name) => {
-      const value = suite.env[name] ?? ''
-      return [name, new Masker(secretsIn(name, value)).text(value)]
-    })
 }
 
 /** Where commands run, without what only says how to get there. */

@@ -44,7 +44,7 @@ export function ownVariables(engine: EngineConfig): string[] {
 }
 
 /** The folders, from the user's home, in which the engine finds skills that the suite did not install. */
-export function homeSkillDirs(engine: EngineConfig): string[] {
+function homeSkillDirs(engine: EngineConfig): string[] {
   if (engine.kind !== 'custom') return cliOf(engine)?.homeSkillDirs ?? []
   if (engine.transport.kind !== 'acp') return []
   // An ACP agent may be one of the CLIs that evalcase knows, or an adapter that is named after one.

@@ -3,16 +3,15 @@ import { existsSync, realpathSync } from 'node:fs'
 import { homedir, userInfo } from 'node:os'
 import { dirname, join, relative, sep } from 'node:path'
 import { isWithin } from '../../system/confine.js'
+import { isSecretFile } from '../../system/credentials.js'
 import type { LoadContext } from '../context.js'
 import type { Value } from '../yaml/value.js'
 import type { Bounds } from './types.js'
 import { isImposed, isUsersOwn } from './variables.js'
 
-const PRIVATE_NAME = /^(\.env(rc|\.(?!example$|sample$|template$).*)?|\.git|\.npmrc|\.netrc|\.evalcase)$/i
-
 /** Keys, a repository's history and stored results. */
 export function isPrivateName(name: string): boolean {
-  return PRIVATE_NAME.test(name)
+  return isSecretFile(name) || /^\.(git|evalcase)$/i.test(name)
 }
 
 export function realPath(path: string): string {

@@ -47,6 +47,7 @@ function skillAt(context: LoadContext, path: string, written: Partial<SkillYaml>
       ...outputGlobs(root, context.outputs),
     ],
     omit: context.suiteFiles,
+    withoutSecrets: true,
   }
   return { name: skillName(path), files, target, at }
 }
@@ -58,19 +59,19 @@ export function loadSkills(context: LoadContext, skills: Value<SkillYaml[]>): Sk
   })
 }
 
-/** Two skills in one folder overwrite each other's SKILL.md. `ownFolders` when the engine gives each name its own. */
-export function warnOfSharedFolders(
+/** One skill's SKILL.md would replace the other's. `ownFolders` is true when the engine gives each name its own. */
+export function refuseSharedFolders(
   { diagnostics }: LoadContext,
   skills: Skill[],
   ownFolders: boolean,
 ): void {
   const taken = new Map<string, Skill>()
-  for (const skill of skills) {
+  for (const skill of skills.filter(({ files }) => hasSkill(files.root))) {
     const folder = skill.target || !ownFolders ? posix.join(skill.target ?? '', './') : `skill ${skill.name}`
     const earlier = taken.get(folder)
     if (earlier) {
       const message = `the skills ${earlier.name} and ${skill.name} go in the same folder, so one replaces the other's files`
-      diagnostics.warn(skill.at, `${message}. Give each its own target`)
+      diagnostics.error(skill.at, `${message}. Give each its own target under skills`)
     }
     taken.set(folder, skill)
   }

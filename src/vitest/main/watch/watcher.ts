@@ -30,7 +30,7 @@ function guessNotice(entries: Entry[]): string[] {
   )
   if (names.length === 0) return []
   return [
-    `${nameSome(names)}: any file of the skill root that git does not ignore counts as part of the agent. List globs under watch in the eval file to narrow that`,
+    `${nameSome(names)}: any file of the skill root that git does not ignore counts as part of the agent, but for code that a module does not import. List globs under watch in the eval file to narrow that`,
   ]
 }
 

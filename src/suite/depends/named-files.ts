@@ -1,0 +1,78 @@
+// The files that a script, a module or a skill's text names. No code is run to find them.
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
+import { decode } from '../../system/text.js'
+
+const LARGEST_READ = 2 ** 20
+
+const PROGRAM_ENDINGS =
+  'js,jsx,cjs,mjs,ts,tsx,cts,mts,py,rb,php,pl,go,rs,java,kt,cs,c,cc,cpp,h,swift,vue,svelte'
+const SOURCE_ENDINGS = `${PROGRAM_ENDINGS},sh,bash,ps1`
+export const SOURCE_GLOB = `**/*.{${SOURCE_ENDINGS}}`
+
+const endsIn = (endings: string) => (file: string) =>
+  endings.split(',').some((each) => file.endsWith(`.${each}`))
+export const isSource = endsIn(SOURCE_ENDINGS)
+/** A program names a file in quotes. A shell script and prose do so in any word. */
+const isProgram = endsIn(PROGRAM_ENDINGS)
+
+const QUOTED = /(["'`])([^"'`\n]{1,200})\1/g
+/** It stands for the script's own folder as a rule, so the path after it is tried from there. */
+const VARIABLE = /\$\{[^}\n]*\}|\$\w+/g
+const WORD = /[\p{L}\p{N}_@+./-]+/gu
+const PYTHON_IMPORT = /^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?([\w., \t]+)/gm
+
+/** An import may leave the ending out, or say `.js` for a TypeScript file. */
+function spellingsOf(name: string): string[] {
+  if (!name.startsWith('.')) return [name]
+  const stem = name.replace(/\.[cm]?js$/, '')
+  return [name, ...['.ts', '.js', '.mts', '.mjs', '/index.ts', '/index.js'].map((ending) => stem + ending)]
+}
+
+function pythonImports(text: string): string[] {
+  return [...text.matchAll(PYTHON_IMPORT)]
+    .flatMap(([, from, names = '']) => {
+      const each = names.split(',').map((name) => name.trim().split(/\s/)[0] as string)
+      return from ? [from, ...each.map((name) => `${from.replace(/\.$/, '')}.${name}`)] : each
+    })
+    .map((name) =>
+      name.replace(/^\./, '').replace(/^\.+|\./g, (dots, at) => (at ? '/' : '../'.repeat(dots.length))),
+    )
+    .flatMap((path) => [`${path}.py`, `${path}/__init__.py`])
+}
+
+function namesIn(file: string): string[] {
+  const stats = statSync(file, { throwIfNoEntry: false })
+  if (!stats?.isFile() || stats.size > LARGEST_READ) return []
+  const text = decode(readFileSync(file)).replace(VARIABLE, ' ')
+  const quoted = [...text.matchAll(QUOTED)].map(([, , name = '']) => name.trim())
+  const words = isProgram(file) ? [] : (text.match(WORD) ?? []).map((word) => word.replace(/\.+$/, ''))
+  const paths = [...quoted, ...words].filter(
+    (name) => /[./]/.test(name) && /\w/.test(name) && !name.includes('\0'),
+  )
+  return [
+    ...paths.map((name) => name.replace(/^\/+/, '')).flatMap(spellingsOf),
+    ...(file.endsWith('.py') ? pythonImports(text) : []),
+  ]
+}
+
+/** Gives the files and folders that a file names, from its own folder or from one of `bases`. */
+export function pathsNamedIn(file: string, bases: string[]): string[] {
+  const names = [...new Set(namesIn(file))]
+  const paths = [dirname(file), ...bases].flatMap((base) => names.map((name) => resolve(base, name)))
+  return [...new Set(paths)].filter((path) => existsSync(path))
+}
+
+/** Gives the entries, the paths that they name and that `counts` accepts, the paths that those name, and so on. */
+export function pathsReachedFrom(
+  entries: string[],
+  bases: string[],
+  counts: (path: string) => boolean,
+): string[] {
+  const reached = new Set(entries)
+  for (const file of reached) {
+    const isText = isSource(file) || file.endsWith('.md') || entries.includes(file)
+    for (const path of isText ? pathsNamedIn(file, bases) : []) if (counts(path)) reached.add(path)
+  }
+  return [...reached]
+}

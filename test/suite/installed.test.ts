@@ -1,0 +1,109 @@
+// What a skill's folder holds and the agent must not get, and case files that a glob nearly matches.
+import { expect, test } from 'vitest'
+import { findFiles } from '../../src/system/globs.js'
+import { load } from '../support/load.js'
+
+const empty = (names) => Object.fromEntries(names.map((name) => [name, '']))
+const asks = (rest) => ({ input: { prompt: 'hi' }, ...rest })
+
+async function loadSkill(files, rest = {}) {
+  const written = { engine: { name: 'codex' }, cases: { files: [asks()] }, ...rest }
+  const { suite, errors } = await load(
+    { 'SKILL.md': '', 'evals/eval.yaml': written, ...files },
+    { file: 'evals/eval.yaml' },
+  )
+  expect([errors, suite.cases.flatMap((each) => each.errors ?? [])]).toEqual([[], []])
+  return { suite, installed: await findFiles(suite.skills[0].files) }
+}
+
+test('no file of secrets is installed unless include names it, and their secrets are masked', async () => {
+  const secret = {
+    '.env.local': '\ufeffSHOP_API_KEY="made-up-local"\r\nMODE=an-ordinary-value\r\n',
+    '.ENV.Production': 'export DB=postgres://app:made-up-in-url@db.invalid/app',
+    'prod.env': 'TOKEN=made-up-ending',
+    '.envrc': 'export GH_TOKEN=made-up-envrc',
+    '.npmrc':
+      '//a.invalid/:_authToken=made-up-npm\n//b.invalid/:_authToken=${AN_NPM_VARIABLE}\n_auth = made-up-basic',
+    '.netrc': 'machine a.invalid login me password made-up-netrc\n',
+    '.pypirc': '[pypi]\nusername = __token__\npassword = made-up-pypi\n',
+    '.pgpass': 'db.invalid:5432:app:me:made-up-pgpass\r\n',
+    '.git-credentials': 'https://me:made-up-git@a.invalid\n',
+    'scripts/.env.staging': '',
+  }
+  const ordinary = ['.env.example', '.env.local.sample', 'environment.md', 'example.env']
+  const { suite, installed } = await loadSkill({
+    ...secret,
+    ...empty(ordinary),
+    '.env.example': 'API_KEY=put-yours-here',
+  })
+  const named = await loadSkill(secret, { skills: [{ path: '.', include: ['**', '.npmrc'] }] })
+
+  expect(installed).toEqual([...ordinary, 'SKILL.md'].sort())
+  expect(named.installed).toEqual(['.npmrc', 'SKILL.md'])
+  expect(suite.secrets.sort()).toEqual(
+    Object.values(secret)
+      .join()
+      .match(/made-up[\w-]+/g)
+      .sort(),
+  )
+})
+
+test("what only grades is not installed, and what the skill's own text names is", async () => {
+  const rules = [
+    { check: { path: 'tests/check.ts' } },
+    { check: { path: 'scripts/verify.ts' } },
+    ...['schemas/private.json', 'schemas/public.json', 'forms/a.json', 'assets/deep.json'].map((schema) => ({
+      output_json: { schema },
+    })),
+  ]
+  const model = { name: 'openai_chat', model: { name: 'm', base_url: 'http://127.0.0.1:1' } }
+  const cases = [
+    asks({ expect: { golden_file: 'expected/out.txt', rules } }),
+    asks({ judge: { type: 'script', script_path: 'tests/judge.sh' } }),
+    asks({
+      judge: {
+        type: 'agent_judge',
+        criteria: ['Is kind'],
+        engine: { ...model, name: 'codex' },
+        skills: [{ path: 'rubric' }],
+      },
+    }),
+  ]
+  const kept = {
+    'SKILL.md':
+      'Write out.txt as `{baseDir}/schemas/public.json` says. See forms/*.json. Run scripts/run.ts.',
+    'README.md': 'Test it with tests/judge.sh and expected/out.txt.',
+    'references/guide.md': 'It must fit [this](../assets/deep.json).',
+    'scripts/run.ts': "import './lib.js'",
+    'scripts/lib.ts': '',
+    'schemas/public.json': { type: 'object' },
+    'forms/a.json': { type: 'object' },
+    'assets/deep.json': { type: 'object' },
+  }
+  const withheld = {
+    'tests/check.ts': "import './wanted'",
+    'tests/judge.sh': 'diff out.txt "$(dirname "$0")/answer.txt"',
+    'scripts/verify.ts': "import './lib.js'",
+    'schemas/private.json': { type: 'object' },
+    ...empty(['tests/wanted.ts', 'tests/answer.txt', 'expected/out.txt', 'rubric/SKILL.md']),
+  }
+  const { installed } = await loadSkill({ ...kept, ...withheld }, { cases: { files: cases } })
+
+  expect(installed).toEqual(Object.keys(kept).sort())
+})
+
+test('a case beside a glob runs whatever its ending, and once', async () => {
+  const files = {
+    'cases/a.yaml': asks(),
+    'cases/b.yml': asks(),
+    'cases/c.YAML': asks(),
+    'cases/d.json': asks(),
+    'cases/rows.yml': [{ input: 'a row' }],
+    'cases/tools.json': { tools: [] },
+  }
+  const idsOf = async (globs) =>
+    (await loadSkill(files, { cases: { files: globs } })).suite.cases.map(({ id }) => id)
+
+  expect(await idsOf(['cases/*.yaml'])).toEqual(['a', 'b', 'c', 'd'])
+  expect(await idsOf(['cases/*.yaml', 'cases/d.json'])).toEqual(['a', 'd', 'b', 'c'])
+})
