@@ -11,6 +11,7 @@ import { Coordinator } from './coordinator.js'
 import { COORDINATOR } from './coordinator-key.js'
 import { EvalProject } from './eval-project.js'
 import { changeTestFiles, neverCache } from './internals.js'
+import { forgetHashFolders, IN_HASH_FOLDER } from './module/hash-folders.js'
 import { commandLine } from './standalone/command-line.js'
 
 async function startCoordinator(vitest: Vitest): Promise<Coordinator> {
@@ -95,6 +96,7 @@ export async function attach(
   addEvalFiles(evals)
   hideResults(evals)
   // A module depends on its case files too, which Vitest's disk cache knows nothing of.
-  neverCache(context, (id) => evals.modules.has(id))
+  neverCache(context, (id) => evals.modules.has(id) || IN_HASH_FOLDER.test(id))
+  if (vitest.config.watch) vitest.vite.watcher.on('all', () => forgetHashFolders(project))
   return evals
 }

@@ -12,6 +12,7 @@ import type {
 import { evalFilesAbove } from '../../suite/select/discovery.js'
 import type { Entry, EvalProject } from './eval-project.js'
 import { takeOverSelection } from './internals.js'
+import { forgetHashFolders } from './module/hash-folders.js'
 import { OWN_REPORTER, Terminal } from './reporting/terminal.js'
 import type { ActiveRun } from './run/active-run.js'
 import type { Conclusion } from './run/conclusion.js'
@@ -74,6 +75,7 @@ export class Coordinator implements Reporter {
     // In watch mode a rerun is announced while the run before it may still be going.
     await this.vitest.waitForTestRunEnd()
     await this.watcher?.prepareRun(this.#entries(specifications))
+    if (this.watcher) for (const { project } of this.projects) forgetHashFolders(project)
     const entries = this.#entries(specifications)
     this.terminal.say(this.#notices())
     if (entries.length === 0 && !this.vitest.config.mergeReports) return

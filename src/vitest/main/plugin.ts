@@ -7,6 +7,7 @@ import { UsageError } from '../../system/errors.js'
 import { attach } from './attach.js'
 import type { EvalProject } from './eval-project.js'
 import { resolveInCheckout } from './module/checkout-imports.js'
+import { IN_HASH_FOLDER, readInHashFolder, resolveInHashFolder } from './module/hash-folders.js'
 import { EVAL_MODULE_ID } from './module/queries.js'
 import { LEFT_OUT_FILE, WORKER_PATTERN } from './module/worker-file.js'
 import { commandLine } from './standalone/command-line.js'
@@ -65,7 +66,12 @@ export function evalcase(options: Options = {}): Plugin {
       if (project) projects.push(project)
     },
 
-    resolveId: resolveInCheckout,
+    resolveId(source, importer, options) {
+      const file = resolveInHashFolder(source, importer, this.environment.config.root)
+      return file ?? resolveInCheckout.call(this, source, importer, options)
+    },
+
+    load: { filter: { id: IN_HASH_FOLDER }, handler: readInHashFolder },
 
     transform: {
       filter: { id: EVAL_MODULE_ID },

@@ -6,7 +6,11 @@ import { Checkout } from '../../../run/against/checkout.js'
 const INSTALLED = /[/\\]node_modules[/\\]/
 
 /** Keeps the imports of the baseline's function inside its checkout. */
-export const resolveInCheckout: Plugin['resolveId'] = async function (source, importer, options) {
+export const resolveInCheckout: Extract<Plugin['resolveId'], (...given: never) => unknown> = async function (
+  source,
+  importer,
+  options,
+) {
   const checkout = importer && !source.startsWith('.') ? Checkout.holding(importer) : undefined
   if (!checkout || !importer) return undefined
   const others = { ...options, skipSelf: true }

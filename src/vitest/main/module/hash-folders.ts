@@ -1,0 +1,48 @@
+// Vite takes a `#` in a path for the start of a URL's fragment, and so finds no file in a folder such as `c#`.
+import { readFileSync, statSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import type { TestProject } from 'vitest/node'
+import { decode } from '../../../system/text.js'
+
+export const IN_HASH_FOLDER = /#.*[/\\]/
+
+const ENDINGS = ['', '.mjs', '.js', '.mts', '.ts', '.jsx', '.tsx', '.json', '/index.js', '/index.ts']
+
+function split(id: string): [path: string, query: string] {
+  const [path = ''] = id.split('?', 1)
+  return [path, id.slice(path.length)]
+}
+
+/** Undefined for a file in no such folder, which Vite finds by itself. */
+export function resolveInHashFolder(
+  source: string,
+  importer: string | undefined,
+  root: string,
+): string | undefined {
+  const [path, query] = split(source.replace(/^\/@fs\/(?=\w:)|^\/@fs/, ''))
+  const places = path.startsWith('.') ? [resolve(dirname(importer ?? ''), path)] : [join(root, path), path]
+  const file = places
+    .filter((place) => /^([./]|\w:)/.test(path) && IN_HASH_FOLDER.test(place))
+    .flatMap((place) => [...ENDINGS.map((ending) => place + ending), place.replace(/js(x?)$/, 'ts$1')])
+    .find((place) => statSync(place, { throwIfNoEntry: false })?.isFile())
+  return file && file.replaceAll('\\', '/') + query
+}
+
+export function readInHashFolder(id: string): string | undefined {
+  const [path, query] = split(id)
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined
+  const text = decode(readFileSync(path))
+  if (query === '?raw') return `export default ${JSON.stringify(text)}`
+  if (!/\.[mc]?[jt]sx?$/.test(path) || !text.includes('import.meta')) return text
+  const meta = JSON.stringify({ url: pathToFileURL(path), filename: path, dirname: dirname(path) })
+  // It goes on the first line, so that every line keeps its number.
+  return `Object.assign(import.meta, ${meta});${text.replace(/^#!/, '//')}`
+}
+
+/** Vite cannot tell which of these modules a saved file is, so none is kept. */
+export function forgetHashFolders({ vite }: TestProject): void {
+  for (const { moduleGraph } of Object.values(vite.environments))
+    for (const [id, module] of moduleGraph.idToModuleMap)
+      if (IN_HASH_FOLDER.test(id)) moduleGraph.invalidateModule(module)
+}
