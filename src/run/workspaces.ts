@@ -66,7 +66,10 @@ export class Workspaces {
     const provider = await this.#provider
     const plan = options.noDelete ? 'kept' : isNeeded ? 'made' : 'named'
     const folders = new AttemptFolders(scratch, plan)
-    const variables = (): Record<string, string> => this.#variablesOf(folders)
+    const variables = (): Record<string, string> => ({
+      ...this.#variablesOf(folders),
+      ...evalCase.context.env,
+    })
     const mcpServers = this.serversFor(evalCase.mcpServers)
     const servers = mcpServers.flatMap(({ source }) =>
       source.kind === 'stdio' ? [source.command, ...source.args] : [],
@@ -79,6 +82,7 @@ export class Workspaces {
       variant: this.variant,
       maxTurns: evalCase.maxTurns,
       mcpServers,
+      claudeCode: evalCase.context.claudeCode,
       skills,
       installer: this.#installer,
       workspace: folders.workspace,

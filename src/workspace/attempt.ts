@@ -1,6 +1,7 @@
 import type { Environment } from '../environment/types.js'
 import type { Variant } from '../model/arm.js'
 import type { McpServer } from '../suite/engine/types.js'
+import type { ClaudeCodeYaml } from '../suite/schema/case.js'
 import type { Skill } from '../suite/skills/types.js'
 import type { Suite } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'
@@ -15,6 +16,8 @@ export interface Attempt {
   variant: Variant
   maxTurns: number
   mcpServers: McpServer[]
+  /** The case's settings for the agent, if that is Claude Code. */
+  claudeCode?: ClaudeCodeYaml
   /** What this variant's workspace gets. */
   skills: Skill[]
   installer: SkillInstaller

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { chatEngine, completion, lastMessage, verdicts } from '../support/models.js'
+import { chatEngine, completion, lastMessage, PNG, verdicts } from '../support/models.js'
 import { createProject } from '../support/project.js'
 import { serve } from '../support/server.js'
 import { agentSource } from '../support/suite.js'

@@ -43,17 +43,39 @@ function settingsArgs(setup: Setup): string[] {
   return ['--setting-sources', 'project,local', '--settings', file]
 }
 
+/** A case that lists its tools is offered only those, the engine's and its MCP servers', and may use them unasked. */
+function toolArgs({ kwargs, claudeCode, servers }: Setup): string[] {
+  const refused = option('--disallowedTools', claudeCode?.disallowed_tools?.join(','))
+  if (!claudeCode?.allowed_tools) {
+    const mode = kwargs.permission_mode || 'bypassPermissions'
+    return ['--permission-mode', mode, ...option('--allowedTools', kwargs.allowed_tools), ...refused]
+  }
+  const listed = [...claudeCode.allowed_tools, kwargs.allowed_tools ?? ''].flatMap(
+    (tools) => tools.match(/[^\s,(]+(\([^)]*\))?/g) ?? [],
+  )
+  const allowed = [...listed, ...servers.map(({ name }) => `mcp__${name}`)]
+  const offered = new Set(
+    listed.map((tool) => tool.replace(/\(.*/, '')).filter((tool) => !tool.startsWith('mcp__')),
+  )
+  return [
+    ...['--permission-mode', kwargs.permission_mode || 'dontAsk', '--tools', [...offered].join(',')],
+    ...option('--allowedTools', allowed.join(',')),
+    ...refused,
+  ]
+}
+
 export const cli: Cli = {
   kwargs: { permission_mode: null, allowed_tools: null },
 
   launch(setup) {
-    const { connection, kwargs, env, isolated } = setup
+    const { connection, claudeCode, env, isolated } = setup
     const args = [
       ...['-p', '--output-format', 'stream-json', '--verbose'],
-      ...['--permission-mode', kwargs.permission_mode || 'bypassPermissions'],
-      ...option('--allowedTools', kwargs.allowed_tools),
+      ...toolArgs(setup),
+      ...option('--max-turns', claudeCode?.max_turns?.toString()),
+      ...option('--append-system-prompt', claudeCode?.append_system_prompt),
       ...settingsArgs(setup),
-      ...option('--model', connection.model),
+      ...option('--model', connection.model || claudeCode?.model),
       ...strictMcpConfig(setup),
     ]
     const isAnotherKey = connection.apiKey && !KEY_VARIABLES.some((name) => env[name] === connection.apiKey)

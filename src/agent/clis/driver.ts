@@ -12,7 +12,7 @@ import { quote } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { AuthenticationGuard } from '../authentication.js'
 import { prepareServers } from '../mcp/servers.js'
-import type { Session } from '../types.js'
+import type { Role, Session } from '../types.js'
 import { StandInHome } from './home.js'
 import { checkVersion, listUserServers } from './questions.js'
 import { CliSession, type Driver } from './session.js'
@@ -116,7 +116,7 @@ export class CliDriver implements Driver {
     }
   }
 
-  async open(attempt: Attempt): Promise<Session> {
+  async open(attempt: Attempt, role: Role = 'agent'): Promise<Session> {
     const warn = (message: string): void => attempt.warn({ message, at: this.config.at })
     for (const message of this.#warnings) warn(message)
     this.#checkProgram()
@@ -129,6 +129,7 @@ export class CliDriver implements Driver {
       connection: this.#connection,
       kwargs: this.#kwargs,
       servers,
+      claudeCode: role === 'agent' ? attempt.claudeCode : undefined,
       userServers,
       isolated: attempt.environment.isolated,
       hidesUserSettings: this.#hidesUserSettings,

@@ -22,7 +22,7 @@ function cliEngine(load: () => Promise<{ cli: Cli }>): CreateEngine {
       stateful: true,
       seesWorkspace: true,
       ready: async () => (await driver()).ready(),
-      open: async (attempt) => (await driver()).open(attempt),
+      open: async (attempt, role) => (await driver()).open(attempt, role),
       close: async () => {},
     }
   }

@@ -1,6 +1,7 @@
 // What the driver needs to know about an agent's CLI.
 import type { TranscriptEntry } from '../../model/recording.js'
 import type { Connection } from '../../suite/engine/types.js'
+import type { ClaudeCodeYaml } from '../../suite/schema/case.js'
 import type { Server } from '../mcp/servers.js'
 import type { Spend } from '../spend.js'
 import type { StandInHome } from './home.js'
@@ -11,6 +12,8 @@ export interface Setup {
   connection: Connection
   kwargs: Kwargs
   servers: Server[]
+  /** The case's own settings. A judge does not get them. */
+  claudeCode?: ClaudeCodeYaml
   /** The names of the MCP servers in the user's own settings, for a CLI that lists them. */
   userServers: string[]
   /** The environment keeps the CLI from this machine, so that it needs no guard of its own. */

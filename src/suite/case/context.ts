@@ -1,12 +1,15 @@
-// A case's `context`: what the workspace holds when the agent starts.
+// Loads what the agent starts with in one case: the files of its workspace, its variables and its settings.
 import { readdirSync, statSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { staysInside } from '../../checks/fields.js'
+import { secretsIn } from '../../system/credentials.js'
 import { quote } from '../../system/text.js'
-import type { LoadContext } from '../context.js'
+import { addSecrets, type LoadContext } from '../context.js'
+import { builtIn } from '../engine/names.js'
+import type { EngineConfig } from '../engine/types.js'
 import { checkBounds } from '../isolation/bounds.js'
 import { findPath, requirePath } from '../paths.js'
-import type { ContextYaml, CopyYaml } from '../schema/case.js'
+import type { CaseYaml, ClaudeCodeYaml, CopyYaml } from '../schema/case.js'
 import { isEvalFileName } from '../select/discovery.js'
 import type { Value } from '../yaml/value.js'
 import type { CaseContext } from './types.js'
@@ -42,7 +45,48 @@ function loadCopies(context: LoadContext, copy: Value<CopyYaml>): NonNullable<Ca
   return files.map((file) => ({ ...file, at }))
 }
 
-export function loadCaseContext(context: LoadContext, source: Value<ContextYaml> | undefined): CaseContext {
+function loadVariables(
+  context: LoadContext,
+  env: Value<Record<string, string>>,
+  engine?: EngineConfig,
+): Record<string, string> {
+  for (const [name, value] of Object.entries(env.value)) addSecrets(context, secretsIn(name, value))
+  const isCommand =
+    engine?.kind === 'custom'
+      ? ['local', 'acp'].includes(engine.transport.kind)
+      : engine && builtIn(engine.kind).cli
+  if (engine && !isCommand && Object.keys(env.value).length > 0)
+    context.diagnostics.error(
+      env.keyAt,
+      `${env.field} cannot be given to ${engine.name}, which is not started for each case`,
+    )
+  return env.value
+}
+
+/** Another engine does without Claude Code's limits and model, but not without what changes the task. */
+function loadClaudeCode(
+  { diagnostics }: LoadContext,
+  settings: Value<ClaudeCodeYaml>,
+  engine?: EngineConfig,
+): ClaudeCodeYaml | undefined {
+  if (!engine || engine.kind === 'claude_code') return settings.value
+  for (const key of [settings.get('append_system_prompt'), settings.get('disallowed_tools')]) {
+    if (key?.value.length)
+      diagnostics.error(
+        key.keyAt,
+        `${key.field} cannot be given to ${engine.name}: only claude_code takes it`,
+      )
+  }
+  return undefined
+}
+
+export function loadCaseContext(
+  context: LoadContext,
+  evalCase: Value<CaseYaml>,
+  engine?: EngineConfig,
+): CaseContext {
+  const source = evalCase.get('context')
+  const [env, claudeCode] = [source?.get('env'), evalCase.get('claude_code')]
   const fixture = source?.get('repo_fixture')
   const git = source?.get('git')
   const diff = git?.get('apply_diff')
@@ -62,6 +106,8 @@ export function loadCaseContext(context: LoadContext, source: Value<ContextYaml>
       ?.get('copy_files')
       ?.items()
       .flatMap((copy) => loadCopies(context, copy)),
+    env: env && loadVariables(context, env, engine),
+    claudeCode: claudeCode && loadClaudeCode(context, claudeCode, engine),
     git: git && {
       init: git.value.init ?? false,
       checkout: git.get('checkout')?.located(),

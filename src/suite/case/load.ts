@@ -96,7 +96,7 @@ function loadCaseBody(
   const mcpServers = loadServersFor(context, defaults.engine, source.get('mcp'), 'case')
   const attachments = new AttachmentLoader(context)
   const input = loadInput(context, source, fromRow, attachments)
-  const workspace = loadCaseContext(context, source.get('context'))
+  const workspace = loadCaseContext(context, source, defaults.engine)
   const [first] = input.turns
   const unseen = first && isModelApi(defaults.engine) ? workspaceAsAttachments(context, workspace) : []
   if (first && unseen.length > 0) first.attachments = [...unseen, ...(first.attachments ?? [])]

@@ -6,6 +6,7 @@ import type { JsonObject } from '../../system/json.js'
 import type { Located, Place, Problem } from '../../system/place.js'
 import type { McpServer } from '../engine/types.js'
 import type { Judge } from '../grading/types.js'
+import type { ClaudeCodeYaml } from '../schema/case.js'
 
 export interface Capture {
   variable: string
@@ -34,6 +35,10 @@ export interface CaseContext {
   files: { path: string; content: string; at: Place }[]
   /** Files of the skill root, copied to the same path in the workspace. */
   copies?: { path: string; source: string; at: Place }[]
+  /** Variables for every command of the attempt. */
+  env?: Record<string, string>
+  /** How Claude Code is started for this case. Other engines have none. */
+  claudeCode?: ClaudeCodeYaml
   git?: {
     init: boolean
     checkout?: Located<string>

@@ -62,10 +62,27 @@ export const gitWord = v.pipe(filledText, v.regex(/^[^-]/, 'must not start with 
 
 const copy = v.union([workspacePath, v.strictObject({ from: filledText, to: workspacePath })])
 
+export const caseVariables = v.pipe(
+  textMap,
+  v.check(
+    (variables) => Object.keys(variables).every((name) => /^EVAL_[A-Z0-9_]*$/.test(name)),
+    'has a wrong name: each must start with EVAL_, and have only capitals, digits and _',
+  ),
+)
+
+export const claudeCodeSchema = v.strictObject({
+  model: optional(filledText),
+  max_turns: optional(between(1, 200)),
+  allowed_tools: optional(v.array(filledText)),
+  disallowed_tools: optional(v.array(filledText)),
+  append_system_prompt: optional(text),
+})
+
 const context = v.strictObject({
   repo_fixture: optional(filledText),
   files: optional(textMap),
   copy_files: optional(v.array(copy)),
+  env: optional(caseVariables),
   git: optional(
     v.strictObject({
       init: optional(flag),
@@ -105,6 +122,7 @@ export const caseSchema = v.object({
   ...judgeEntries,
   collect_artifacts: artifactGlobs,
   mcp: optional(mcpSchema),
+  claude_code: optional(claudeCodeSchema),
   user_simulator: optional(v.strictObject({ scenario: words })),
 })
 
@@ -112,4 +130,4 @@ export type CaseYaml = v.InferOutput<typeof caseSchema>
 export type TurnYaml = v.InferOutput<typeof turnSchema>
 export type CaptureYaml = v.InferOutput<typeof capture>
 export type CopyYaml = v.InferOutput<typeof copy>
-export type ContextYaml = v.InferOutput<typeof context>
+export type ClaudeCodeYaml = v.InferOutput<typeof claudeCodeSchema>

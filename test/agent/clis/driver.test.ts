@@ -69,6 +69,27 @@ test("kwargs reach the CLI, an unknown one warns, and another provider's key is 
   expect(warnings).toContain('claude_code is not given the key of other')
 })
 
+test("a case's own settings and variables reach Claude Code, and no other case", async () => {
+  const claude_code = {
+    model: 'big',
+    max_turns: 4,
+    allowed_tools: ['Read', 'Bash(git log:*)'],
+    disallowed_tools: ['Grep'],
+    append_system_prompt: 'Be brief',
+  }
+  const { calls } = await runCliSuite({
+    engine: { ...engine, kwargs: { allowed_tools: 'Write' } },
+    plays: { '*': fine },
+    cases: { a: { claude_code, context: { env: { EVAL_MODE: 'dry' } } }, b: {} },
+  })
+  const [own, plain] = calls.map(({ argv }) => argv.join(' '))
+
+  expect(own).toContain('dontAsk --tools Read,Bash,Write --allowedTools Read,Bash(git log:*),Write')
+  expect(own).toMatch(/--disallowedTools Grep --max-turns 4 --append-system-prompt Be brief .*--model big/)
+  expect(plain).not.toMatch(/--tools|--max-turns|--model/)
+  expect(calls.map(({ env }) => env.EVAL_MODE)).toEqual(['dry', undefined])
+})
+
 test('a turn that went wrong is never graded', async () => {
   const init = { type: 'system', subtype: 'init', mcp_servers: [{ name: 'filesystem', status: 'failed' }] }
   const result = { type: 'result', subtype: 'success', result: 'Done.' }

@@ -97,6 +97,15 @@ export const SUITE_KEYS = {
   copy_files: 'Files or folders to copy to the same path in the workspace, or {from, to}.',
   'copy_files.from': 'The file or folder.',
   'copy_files.to': 'Its path in the workspace.',
+  'context.env': "Variables for the case's commands. Each name starts with EVAL_.",
+  claude_code:
+    'How Claude Code is started for this case. Other engines ignore it, but for the two keys that say otherwise.',
+  'claude_code.model': 'The model, unless the engine or --model names one.',
+  'claude_code.max_turns': 'The most steps that it may take. To need more is ERROR.',
+  'claude_code.allowed_tools':
+    'The only tools that it is offered, besides those of MCP servers and engine.kwargs.allowed_tools.',
+  'claude_code.disallowed_tools': 'Tools that it is not offered. Other engines refuse the case.',
+  'claude_code.append_system_prompt': 'Text to add to its system prompt. Other engines refuse the case.',
   git: "The workspace's git repository.",
   init: 'Make a repository, with a local identity.',
   checkout: 'The branch to check out. It is created only in a repository with no commit.',
