@@ -3,14 +3,15 @@ import type { Scores } from '../model/measure.js'
 import { every, isUnknown } from '../model/outcome.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
-import { capturedValue, fillAll } from './fill.js'
+import { regex } from './fields.js'
+import { fillAll, fillAs, fillFrom } from './fill.js'
 import type { LoadedCheck, Matcher, Observation } from './matcher.js'
-import type { Conversed } from './subject.js'
+import type { Conversed, Reading } from './subject.js'
 
 export interface Assertion {
   text: string
   passed: boolean
-  /** Not evaluated, because an earlier check had already failed the case. */
+  /** It was not evaluated, because an earlier check had already failed the case. */
   skipped?: boolean
   /** In words, what held or what did not. */
   evidence: string
@@ -22,6 +23,8 @@ export interface Assertion {
   scores?: Scores
   /** What the agent answered to a `label` rule, or '' when it gave no label. */
   label?: string
+  /** It broke a prohibition of `cases.defaults.expect`, which `known_failure` does not excuse. */
+  broke_guard?: true
 }
 
 type Measured = Pick<Assertion, 'score' | 'scores' | 'label'>
@@ -36,6 +39,7 @@ export interface Finding extends Measured {
   failures: Failure[]
   /** When there are no failures, the facts that made the check pass. */
   facts: string[]
+  brokeGuard?: boolean
 }
 
 const IRREGULAR_VERBS: Record<string, string> = { be: 'is', have: 'has', match: 'matches', pass: 'passes' }
@@ -67,9 +71,19 @@ function fact(observation: Observation): string {
   return withSeen(stated(observation, observation.holds !== Boolean(observation.negated)), observation)
 }
 
-function withCaptures(matcher: Matcher<unknown, never>, args: unknown, { captures }: Conversed): unknown {
-  if (captures.size === 0) return args
-  return fillAll(matcher.schema, args, (name) => capturedValue(captures, name))
+function observe<Seen extends Conversed>(
+  matcher: Matcher<unknown, Seen>,
+  check: LoadedCheck,
+  subject: Seen,
+): ReturnType<Matcher['observe']> {
+  const fill = fillFrom(subject)
+  const args = fill ? fillAll(matcher.schema, check.args, fill) : check.args
+  if (!check.readings) return matcher.observe(args, subject)
+  const readings = check.readings.map(({ path, patterns, ...reading }): [string, Reading] => [
+    path.reduce((value, key) => (value as Record<string, unknown>)[key], args) as string,
+    { ...reading, patterns: patterns.map((source) => (fill ? fillAs(regex, source, fill) : source)) },
+  ])
+  return matcher.observe(args, { ...subject, readings: new Map(readings) })
 }
 
 /**
@@ -84,7 +98,7 @@ export async function evaluate<Seen extends Conversed>(
   const { forbidden } = subject
   let observations: Observation[]
   try {
-    observations = await matcher.observe(withCaptures(matcher, check.args, subject), subject)
+    observations = await observe(matcher, check, subject)
   } catch (error) {
     throw asExecutionError(error, { at: check.at })
   }
@@ -103,14 +117,16 @@ export async function evaluate<Seen extends Conversed>(
     at: placeOf(each),
     file: each.file,
   }))
-  return { failures, facts: [], ...measured }
+  const brokeGuard = check.isDefault && deciding.some(({ path }) => matcher.forbids(check.args, path))
+  return { failures, facts: [], brokeGuard, ...measured }
 }
 
 export function assertion(text: string, findings: Finding[]): Assertion {
   const failures = findings.flatMap((each) => each.failures).map(({ message, at }) => ({ message, at }))
   const passed = failures.length === 0
   const said = passed ? findings.flatMap(({ facts }) => facts) : failures.map(({ message }) => message)
-  return { text, passed, evidence: said.join('; '), failures, ...measuredIn(findings) }
+  const guard = findings.some(({ brokeGuard }) => brokeGuard) && { broke_guard: true as const }
+  return { text, passed, evidence: said.join('; '), failures, ...measuredIn(findings), ...guard }
 }
 
 export function skippedAssertion(text: string, because: string): Assertion {

@@ -68,9 +68,21 @@ export const glob = withRole(
   pathThat((pattern) => staysInside(pattern.replace(/^\\(?=[^\w\\])/, ''))),
 )
 export const jsonPath = withRole('jsonpath', text)
+
+/** One line that is `true`, or that ends in `|| true` or `|| echo …`. */
+function alwaysSucceeds(run: string): boolean {
+  const code = run
+    .trim()
+    .replace(/'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|>&\d/g, 'x')
+    .replace(/\s#.*$/, '')
+  return (
+    !code.includes('\n') && /(^|\|\|)\s*(true|:|exit 0)\s*;?$|\|\|\s*(echo|printf)\b[^;&|()`]*;?$/.test(code)
+  )
+}
+
 export const shellText: Field<string> = v.pipe(
   withRole('shell', words),
-  v.check((run) => !/^\s*(true|:|exit 0)\s*$/.test(run), 'checks nothing: it always succeeds'),
+  v.check((run) => !alwaysSucceeds(run), 'checks nothing: it always succeeds'),
 )
 
 /** A mapping whose keys are all optional, of which at least one of `keys` must be there. */

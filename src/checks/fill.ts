@@ -2,9 +2,11 @@
 import type * as v from 'valibot'
 import { ExecutionError } from '../system/errors.js'
 import { escapeGlob } from '../system/globs.js'
-import { isObject } from '../system/json.js'
+import { isObject, type Json, type JsonObject } from '../system/json.js'
 import { shellWord } from '../system/shell-word.js'
 import type { Role } from './fields.js'
+import { escapeRegex } from './search.js'
+import type { Conversed } from './subject.js'
 
 /** The path of a regex in a JSON Schema. The schema that reads it takes any data, and so gives it no role. */
 export const SCHEMA_PATTERN = /(^|_json\.)schema\.(.+\.)?pattern$/
@@ -23,11 +25,14 @@ interface Shape {
   options?: Shape[]
 }
 
-const PLACEHOLDER = /\{\{([^{}]+)\}\}/g
+/** `{{name}}`, or `${vars.name}` as an engine's templates write it. */
+const PLACEHOLDER = /\{\{[^{}]+\}\}|\$\{vars\.[^{}]+\}/g
+
+const nameIn = (placeholder: string): string => placeholder.replace(/^\$?\{+|\}+$/g, '')
 
 /** The value goes in a group, so that a quantifier after the placeholder repeats all of it, and outside any `\Q…\E`. */
 function inRegex(value: string, before: string): string {
-  const group = `(?:${value.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')})`
+  const group = `(?:${escapeRegex(value)})`
   return before.replace(/\\Q.*?\\E|\\[^Q]/gs, '').includes('\\Q') ? `\\E${group}\\Q` : group
 }
 
@@ -46,8 +51,8 @@ function openQuote(text: string): string {
 /** Each value goes in a variable, which a shell never reads as code, even where its quotes are misjudged. */
 function fillShell(text: string, fill: Fill): string {
   const assignments: string[] = []
-  const filled = text.replace(PLACEHOLDER, (whole, name: string, offset: number) => {
-    const value = fill(name)
+  const filled = text.replace(PLACEHOLDER, (whole, offset: number) => {
+    const value = fill(nameIn(whole))
     if (value === undefined) return whole
     // Named by its place, so that filling the result again takes no variable that is in use.
     const variable = `value_${offset}_${text.length}`
@@ -62,8 +67,8 @@ function fillShell(text: string, fill: Fill): string {
 export function fillAs(field: object | undefined, text: string, fill: Fill): string {
   const role = (field as Shape | undefined)?.role
   if (role === 'shell') return fillShell(text, fill)
-  return text.replace(PLACEHOLDER, (whole, name: string, offset: number) => {
-    const value = fill(name)
+  return text.replace(PLACEHOLDER, (whole, offset: number) => {
+    const value = fill(nameIn(whole))
     return value === undefined ? whole : ((role && ESCAPES[role]?.(value, text.slice(0, offset))) ?? value)
   })
 }
@@ -123,14 +128,35 @@ export function fillAll<T>(schema: v.GenericSchema<T>, data: T, fill: Fill): T {
   return mapTexts(schema, data, (each) => fillAs(each, each.text, fill), []) as T
 }
 
-/** Throws for a name that the case captures and that has no value, since a check that forbids it would hold. */
-export function capturedValue(
-  captures: ReadonlyMap<string, string | undefined>,
-  name: string,
-): string | undefined {
-  const value = captures.get(name)
-  if (value !== undefined || !captures.has(name)) return value
-  throw new ExecutionError(`the check needs {{${name}}}, and the turn that captures it did not complete`, {
-    kind: 'permanent',
-  })
+function varAt(vars: JsonObject, name: string): Json | undefined {
+  if (Object.hasOwn(vars, name)) return vars[name]
+  const step = (value: Json | undefined, key: string): Json | undefined =>
+    typeof value === 'object' && value !== null && Object.hasOwn(value, key)
+      ? (value as JsonObject)[key]
+      : undefined
+  return name.split('.').reduce(step, vars)
+}
+
+/**
+ * Gives a check the case's captures and vars, or is undefined when the case has neither. It throws for one that has no
+ * text to give, since a check that forbids it would hold.
+ */
+export function fillFrom({ captures, vars = {} }: Pick<Conversed, 'captures' | 'vars'>): Fill | undefined {
+  if (captures.size === 0 && Object.keys(vars).length === 0) return undefined
+  const refuse = (why: string): never => {
+    throw new ExecutionError(`the check needs ${why}`, { kind: 'permanent' })
+  }
+  return (written) => {
+    const name = written.trim()
+    if (captures.has(name))
+      return captures.get(name) ?? refuse(`{{${name}}}, and the turn that captures it did not complete`)
+    const key = name.replace(/^vars\./, '')
+    const value = varAt(vars, key)
+    if (value === undefined && key === name && !Object.hasOwn(vars, key.split('.')[0] as string))
+      return undefined
+    if (value === undefined) return refuse(`the var ${key}, which the case does not have`)
+    return typeof value === 'object' || value === ''
+      ? refuse(`a text, and the var ${key} is ${JSON.stringify(value)}`)
+      : String(value)
+  }
 }

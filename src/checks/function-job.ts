@@ -1,21 +1,29 @@
 // Runs in the suite's worker: calls a check function, and makes plain data of what it returns or throws.
 
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { setImmediate } from 'node:timers/promises'
 import { inspect } from 'node:util'
 import { scoresProblem } from '../model/measure.js'
+import type { Usage } from '../model/recording.js'
 import type { JobTools } from '../system/jobs.js'
 import { isObject, type Json } from '../system/json.js'
 import { describeThrown } from '../system/stack.js'
 import { applyWorkerEnv, type WorkerEnv } from '../system/worker-env.js'
-import type { CheckInput, FunctionOutcome } from './function.js'
+import type { CheckInput, Evidence, FunctionOutcome } from './function.js'
+import { survey } from './function-source.js'
 
 interface Request {
   path: string
   export: string
   env: WorkerEnv
   input: CheckInput<Json>
+  /** The evidence that the agent did not give. */
+  unreported: Evidence[]
 }
 
 const RESULT_KEYS = ['pass', 'reason', 'score', 'scores']
+const NO_ASSERTION =
+  'it returned nothing, and has no assertion in it. Return true or false, or use expect(…) with a matcher, or node:assert'
 
 /** Chai and node:assert name theirs alike. A matcher of `expect.extend` has a class of its own. */
 function isFailedAssertion(error: unknown): error is Error & Record<string, unknown> {
@@ -78,18 +86,17 @@ function outcomeOfReturn(value: unknown): FunctionOutcome {
       return { pass, reason, score, scores } as FunctionOutcome
   }
   return {
-    error: `it returned ${inspect(value, { maxStringLength: null })}. Return nothing, true, false or {pass, reason, score}, or {scores: {name: number}} to measure`,
+    error: `it returned ${inspect(value, { maxStringLength: null })}. Return true, false or {pass, reason, score}, or {scores: {name: number}} to measure`,
   }
 }
 
-type Expect = ((...given: unknown[]) => unknown) & { soft: unknown }
+type Expect = ((...given: unknown[]) => unknown) & { soft: unknown; getState(): { assertionCalls: number } }
 
 let running = 0
 let soft: unknown
 
 /** Vitest books a soft failure on whichever test is current, and the check would go on to hold. So it throws here. */
-async function withHardExpect<T>(load: JobTools['load'], work: () => T): Promise<Awaited<T>> {
-  const expect = (await load('vitest')).expect as Expect
+async function withHardExpect<T>(expect: Expect, work: () => T): Promise<Awaited<T>> {
   if (running++ === 0) soft = expect.soft
   expect.soft = (...given: unknown[]) => expect(...given)
   try {
@@ -99,8 +106,70 @@ async function withHardExpect<T>(load: JobTools['load'], work: () => T): Promise
   }
 }
 
+/** The rejections that the running check has left unhandled. It is undefined once the check has ended. */
+const currentCheck = new AsyncLocalStorage<{ rejections?: unknown[] }>()
+let isListening = false
+
+/** A listener of our own would make Vitest ignore every unhandled rejection, so a check's are taken before it hears. */
+function takeRejections(): void {
+  const emit = process.emit.bind(process) as (event: string, ...rest: unknown[]) => boolean
+  const emitOthers: typeof emit = (event, ...rest) =>
+    Boolean(event === 'unhandledRejection' && currentCheck.getStore()?.rejections?.push(rest[0])) ||
+    emit(event, ...rest)
+  Object.assign(process, { emit: emitOthers })
+  isListening = true
+}
+
+/** A rejection that the check leaves unhandled is thrown, as if the check had awaited it. */
+async function failingOnRejections<T>(work: () => T): Promise<Awaited<T>> {
+  if (!isListening) takeRejections()
+  const rejections: unknown[] = []
+  const check: { rejections?: unknown[] } = { rejections }
+  try {
+    const value = await currentCheck.run(check, work)
+    // Node reports a rejection only once the promises that are ready have all run.
+    await setImmediate()
+    if (rejections.length > 0) throw rejections[0]
+    return value
+  } finally {
+    check.rejections = undefined
+  }
+}
+
+/** Evidence that was not reported looks like no calls or no tokens, so each look at it is noted in `read`. */
+function watched(input: CheckInput<Json>, unreported: Evidence[], read: Set<Evidence>): CheckInput<Json> {
+  function watch<T extends object>(target: T, evidence: Evidence, keys?: RegExp): T {
+    if (!unreported.includes(evidence)) return target
+    return new Proxy(target, {
+      get(_, key) {
+        if (!keys || keys.test(String(key))) read.add(evidence)
+        return Reflect.get(target, key)
+      },
+    })
+  }
+  const figures = <T extends Usage>(usage: T): T =>
+    watch(watch(usage, 'usage', /_tokens$/), 'cost_usd', /^cost_usd$/)
+  const seen = {
+    ...input,
+    turns: input.turns.map((turn) =>
+      figures(turn.tools_reported ? turn : { ...turn, transcript: watch(turn.transcript, 'transcript') }),
+    ),
+    transcript: watch(input.transcript, 'transcript'),
+    toolCalls: watch(
+      input.toolCalls.map((call) =>
+        call.arguments_unknown ? { ...call, arguments: watch(call.arguments, 'arguments') } : call,
+      ),
+      'toolCalls',
+    ),
+    changedFiles: watch(input.changedFiles, 'changedFiles'),
+    usage: figures(input.usage),
+  }
+  // A function may log its whole input or pass it on as JSON, without resting on each part of it.
+  return Object.defineProperty(seen, 'toJSON', { value: () => input })
+}
+
 export async function runCheck(
-  { path, export: name, env, input }: Request,
+  { path, export: name, env, input, unreported }: Request,
   { load }: JobTools,
 ): Promise<FunctionOutcome> {
   applyWorkerEnv(env)
@@ -117,22 +186,25 @@ export async function runCheck(
     const advice = functions.length > 0 ? `Set export to one of: ${functions.join(', ')}` : 'It exports none'
     return { error: `it has no function as its export ${name}. ${advice}` }
   }
-  // Calls that were not reported look like no calls, so a verdict that rests on them is none.
-  let lookedAtCalls = false
-  const watched = new Proxy(input.toolCalls, {
-    get(calls, key) {
-      lookedAtCalls ||= key !== 'toJSON'
-      return key === 'toJSON' ? () => calls : Reflect.get(calls, key)
-    },
-  })
-  const toolCalls = input.turns.every((turn) => turn.tools_reported || turn.response === undefined)
-    ? input.toolCalls
-    : watched
+  const { canFail, fault } = await survey(check as () => unknown)
+  if (fault) return { error: fault }
+  const expect = (await load('vitest')).expect as Expect
+  const read = new Set<Evidence>()
   let outcome: FunctionOutcome
   try {
-    outcome = outcomeOfReturn(await withHardExpect(load, () => check({ ...input, toolCalls })))
+    const before = expect.getState().assertionCalls
+    let hasAsserted = canFail
+    const value = await withHardExpect(expect, () =>
+      failingOnRejections(() => {
+        const returned = check(watched(input, unreported, read))
+        // The count is shared by all checks, so it says something only until this one first waits.
+        hasAsserted ||= expect.getState().assertionCalls > before
+        return returned
+      }),
+    )
+    outcome = value === undefined && !hasAsserted ? { error: NO_ASSERTION } : outcomeOfReturn(value)
   } catch (error) {
     outcome = await outcomeOfThrow(error)
   }
-  return 'error' in outcome ? outcome : { ...outcome, lookedAtCalls }
+  return 'error' in outcome ? outcome : { ...outcome, read: [...read] }
 }

@@ -10,8 +10,8 @@ export interface CheckInput<With = Record<string, Json>> {
   /** The first message. */
   prompt: string
   turns: Turn[]
+  /** To look at this, `toolCalls` or `usage` is an ERROR when the agent did not report it. */
   transcript: TranscriptEntry[]
-  /** To look at them is an ERROR when the agent did not report its calls. */
   toolCalls: ToolCall[]
   captures: Record<string, string>
   vars: Record<string, Json>
@@ -31,7 +31,7 @@ export type CheckResult =
   | { pass: boolean; reason?: string; score?: number; scores?: Record<string, number> }
   | { scores: Record<string, number>; reason?: string }
 
-/** It holds by returning nothing or `true`. A failed `expect` or `assert` is a FAIL, and any other throw an ERROR. */
+/** It holds by returning `true`, or nothing when it has an assertion. A failed `expect` or `assert` is a FAIL, and any other throw an ERROR. */
 export type Check<With = Record<string, Json>> = (
   input: CheckInput<With>,
   // biome-ignore lint/suspicious/noConfusingVoidType: a function that only asserts returns void
@@ -43,6 +43,9 @@ export interface FunctionCall {
   with?: Json
 }
 
+/** The parts of a function's input that an agent may not report. */
+export type Evidence = 'toolCalls' | 'transcript' | 'arguments' | 'usage' | 'cost_usd' | 'changedFiles'
+
 export type FunctionOutcome = { at?: Place } & (
   | {
       pass?: boolean
@@ -50,7 +53,8 @@ export type FunctionOutcome = { at?: Place } & (
       detail?: string
       score?: number
       scores?: Record<string, number>
-      lookedAtCalls?: boolean
+      /** What it looked at, of the evidence that may be missing. */
+      read?: Evidence[]
     }
   | { error: string; stack?: string }
 )

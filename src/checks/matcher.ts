@@ -3,7 +3,7 @@ import { not, type Outcome, Unknown } from '../model/outcome.js'
 import { answeredTurns, type Recording } from '../model/recording.js'
 import type { Place } from '../system/place.js'
 import type { Field } from './fields.js'
-import type { Conversed, Subject } from './subject.js'
+import type { Conversed, Reading, Subject } from './subject.js'
 
 /** One thing that a matcher looked at. The matcher holds when all of its observations do. */
 export interface Observation {
@@ -98,6 +98,10 @@ export interface LoadedCheck<Name extends string = string> {
   places: Record<string, Place>
   /** An item of `expect.rules`, which is reported by itself. */
   isRule?: true
+  /** It comes from `cases.defaults.expect`. */
+  isDefault?: true
+  /** The second reading of each text that has one, with the text's path in `args`. */
+  readings?: (Reading & { path: string[] })[]
 }
 
 export function negate(observation: Observation): Observation {

@@ -1,14 +1,10 @@
 // Whether a tool call used a skill.
 import { posix } from 'node:path'
-import type { ToolCall } from '../model/recording.js'
+import { type Outcome, some, Unknown } from '../model/outcome.js'
 import { safeName } from '../system/names.js'
 import { textsIn } from './json-values.js'
-
-export interface InstalledSkill {
-  name: string
-  /** From the workspace. `.` for the workspace itself. */
-  folder: string
-}
+import type { InstalledSkill } from './subject.js'
+import { type Call, hasFailed } from './tool-calls.js'
 
 const SKILL_FILE = 'SKILL.md'
 
@@ -21,11 +17,12 @@ export function installedSkill(
   return { name, folder: posix.join(folder, '.').replace(/\/$/, '') }
 }
 
-function isSkillTool({ name, arguments: args }: ToolCall, skill: InstalledSkill): boolean {
-  const named = args.skill ?? args.name
-  return (
-    /^[Ss]kill$/.test(name) && typeof named === 'string' && named.trim().replace(/^\//, '') === skill.name
-  )
+/** A skill that a plugin brings is called as `plugin:skill`. */
+function isSkillTool({ name, arguments: args }: Call, skill: InstalledSkill): boolean {
+  const named = String(args.skill ?? args.name ?? args.command)
+    .trim()
+    .replace(/^\//, '')
+  return /^[Ss]kill$/.test(name) && (named === skill.name || named.endsWith(`:${skill.name}`))
 }
 
 /** Whether the text has `path` as a whole word, alone or after the folders that lead to the workspace. */
@@ -34,8 +31,8 @@ function namesPath(text: string, path: string, leadingFolders: string): boolean 
   return new RegExp(`(?<![\\w./-])(?:${leadingFolders})?${literal}/?(?![\\w/-]|\\.\\w)`).test(text)
 }
 
-function namesSkillFile({ arguments: args }: ToolCall, { folder }: InstalledSkill): boolean {
-  const text = textsIn(args).join('\n')
+/** Whether `text` names the skill's SKILL.md. `around` is all that the call says, which may name the working folder. */
+function namesSkillFile(text: string, around: string, { folder }: InstalledSkill): boolean {
   if (!text.includes(SKILL_FILE)) return false
   const anyFolders = '[\\w./-]*/'
   const inWorkingFolder = namesPath(text, SKILL_FILE, '\\./')
@@ -44,11 +41,53 @@ function namesSkillFile({ arguments: args }: ToolCall, { folder }: InstalledSkil
     return inWorkingFolder || namesPath(text, SKILL_FILE, '(?![\\w./-]*/skills/)/[\\w./-]*/')
   return (
     namesPath(text, `${folder}/${SKILL_FILE}`, anyFolders) ||
-    (inWorkingFolder && namesPath(text, folder, anyFolders))
+    (inWorkingFolder && namesPath(around, folder, anyFolders))
   )
 }
 
-/** The engine's skill tool with the skill's name, or any call with an argument that names its SKILL.md. */
-export function usesSkill(call: ToolCall, skill: InstalledSkill): boolean {
-  return isSkillTool(call, skill) || namesSkillFile(call, skill)
+const READING_PROGRAMS = /^(cat|bat|sed|awk|head|tail|less|more|nl|type|get-content|gc)$/i
+const OTHER_PROGRAMS =
+  /^(ls|dir|find|fd|tree|e?grep|rg|echo|printf|test|\[\[?|stat|file|wc|du|realpath|readlink|touch|chmod|cp|mv|rm|ln|tee|git|#.*)$/i
+const OTHER_TOOLS =
+  /write|edit|patch|replace|create|delete|remove|move|search|grep|glob|find|list|todo|plan|note|^ls$/i
+const PATH_KEY = /path|file|^(uri|url|target|location|input)s?$/i
+const COMMAND_KEY = /^(command|cmd|script)s?$/i
+
+/** Whether shell text prints the file. A redirection or a here-document that names it does not. */
+function commandReads(command: string, namesFile: (text: string) => boolean): Outcome {
+  const steps = command
+    .replace(/^\S*\b(?:ba|z)?sh\s+-\w*c\s+(['"]?)(.*)\1$/s, '$2')
+    .replace(/<<-?\s*(['"]?)(\w+)\1.*?^\s*\2$/gms, '')
+    .replace(/>>?\s*\S+/g, '')
+    .match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|[^;&|\n])+/g)
+  return some(
+    (steps ?? []).filter(namesFile).map((step) => {
+      const [word = ''] = step.replace(/^[\s({]*(?:(?:\w+=\S*|if|then|else|do|sudo|!)\s+)*/, '').split(/\s/)
+      const program = posix.basename(word)
+      if (OTHER_PROGRAMS.test(program) || /^\s*sed\s+-i/.test(step)) return false
+      return (
+        READING_PROGRAMS.test(program) ||
+        new Unknown(`a command gives ${SKILL_FILE} to ${program}, which may or may not show it`)
+      )
+    }),
+  )
+}
+
+/** The engine's skill tool with the skill's name, or a read of its SKILL.md. A call that failed is no use of it. */
+export function usesSkill(call: Call, skill: InstalledSkill): Outcome {
+  if (hasFailed(call)) return false
+  if (call.arguments_unknown && /skill|read|bash|shell/i.test(call.name))
+    return new Unknown(`the arguments of a call of ${call.name} were not reported`)
+  if (isSkillTool(call, skill)) return true
+  const around = textsIn(call.arguments).join('\n')
+  const namesFile = (text: string): boolean => namesSkillFile(text, around, skill)
+  const isViewer = call.arguments.command === 'view'
+  if (!namesFile(around) || (OTHER_TOOLS.test(call.name) && !isViewer)) return false
+  return some(
+    Object.entries(call.arguments).map(([key, value]) =>
+      COMMAND_KEY.test(key)
+        ? commandReads(textsIn(value).join(' '), namesFile)
+        : PATH_KEY.test(key) && textsIn(value).some(namesFile),
+    ),
+  )
 }

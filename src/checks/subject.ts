@@ -1,18 +1,38 @@
 // What a matcher can look at. The judges fill it in, so that no matcher knows how an attempt is run.
 
+import type { Unknown } from '../model/outcome.js'
 import type { Recording } from '../model/recording.js'
+import type { JsonObject } from '../system/json.js'
 import type { FunctionCall, FunctionOutcome } from './function.js'
-import type { InstalledSkill } from './skill-use.js'
+
+/** How a text of a check was probably meant, where that differs from how it is written. */
+export interface Reading {
+  /** What was probably meant: globs for a path, and Go regexes for any other text. */
+  patterns: string[]
+  /** Whether the case passes when the text is found. It is false for a prohibition. */
+  isWanted: boolean
+  /** How to write each of the two. */
+  advice: string
+}
+
+export interface InstalledSkill {
+  name: string
+  /** From the workspace. `.` for the workspace itself. */
+  folder: string
+}
 
 /** All that there is while the conversation goes on. */
 export interface Conversed {
   recording: Recording
   /** What messages call the last reply, if not that. */
   replyName?: string
-  /** True under `failure`, where a rule that holds fails the case. */
+  /** True where what is found fails the case, as under `failure`. A doubt must then never count as not found. */
   forbidden: boolean
   /** Each name that the case captures, with its latest value if it has one. */
   captures: ReadonlyMap<string, string | undefined>
+  vars?: JsonObject
+  /** The second reading of each text of the check that has one. */
+  readings?: ReadonlyMap<string, Reading>
 }
 
 /** `own` is a file through which evalcase called the agent, or a folder with nothing else in it. */
@@ -23,16 +43,19 @@ export interface FileChange {
   kind: 'added' | 'changed' | 'deleted'
 }
 
-/** What looks at the workspace throws if the agent has deleted it. */
+/** What looks at the workspace throws if the agent has deleted it, or did its work somewhere else. */
 export interface Subject extends Conversed {
-  /** The captures, and the cells of a spreadsheet's row: texts that may stand for a number or a flag. */
+  /** The captures, the vars, and the cells of a spreadsheet's row: texts that may stand for a number or a flag. */
   untyped: unknown[]
   kindOf(path: string): PathKind
   read(path: string): Buffer
+  /** The files that match any of the globs, less evalcase's own. */
+  find(globs: string[]): Promise<string[]>
   changedFiles(): Promise<FileChange[]>
-  /** Runs shell text in the workspace. */
+  /** Runs shell text in the workspace. Unless the subject is forbidden, any command of it that fails is its result. */
   run(text: string, timeoutSeconds?: number): Promise<{ code: number; output: string }>
-  call(check: FunctionCall): Promise<FunctionOutcome>
+  /** `unseen` says why the function's verdict is none: it looked at evidence that the agent did not give. */
+  call(check: FunctionCall): Promise<FunctionOutcome & { unseen?: Unknown }>
   /** The suite's skills, and the engine's folder for any other. */
   skills(): { installed: InstalledSkill[]; skillDir: string }
   /** The start of a long text. It is masked first, since a cut could split a secret. */

@@ -1,12 +1,39 @@
 // What every check of tool calls is made of.
-
 import * as v from 'valibot'
-import type { ToolCall } from '../model/recording.js'
+import { every, isUnknown, type Outcome, Unknown } from '../model/outcome.js'
+import { answeredTurns, type Recording, type ToolCall, type TranscriptEntry } from '../model/recording.js'
 import type { JsonObject } from '../system/json.js'
-import { exactValue, text, toolName } from './fields.js'
-import { includes } from './json-values.js'
+import { exactValue, flag, text, toolName } from './fields.js'
+import { byBothReadings, twoReadings } from './readings.js'
+import { folded, matchesSomething } from './search.js'
 import type { Subject } from './subject.js'
-import { observeWhere, type Where, where } from './value-test.js'
+import { meetsWhere, type Where, where } from './where.js'
+
+export interface Call extends ToolCall {
+  /** The status of its result. It is empty for a result that has none, and absent when no result was reported. */
+  status?: string
+}
+
+/** A result belongs to the call with its id or, when it has none, to the first call that still awaits one. */
+export function callsIn(entries: TranscriptEntry[]): Call[] {
+  const calls: Call[] = []
+  const waiting = new Set<Call>()
+  for (const { tool_call, tool_result: result } of entries) {
+    if (tool_call) waiting.add(calls[calls.push({ ...tool_call }) - 1] as Call)
+    if (!result) continue
+    const call = [...waiting].find(({ id }) => !result.call_id || !id || id === result.call_id)
+    if (call && waiting.delete(call)) call.status = result.status ?? ''
+  }
+  return calls
+}
+
+export function callsOf(recording: Recording): Call[] {
+  return callsIn(answeredTurns(recording).flatMap(({ transcript }) => transcript))
+}
+
+export function hasFailed({ status = '' }: Call): boolean {
+  return /^(error|fail|denied|rejected|cancel|timeout)/i.test(status)
+}
 
 export function describeCalls(calls: ToolCall[]): string {
   const names = [...new Set(calls.map(({ name }) => name))]
@@ -18,21 +45,87 @@ export interface CallPattern {
   name: string
   args?: JsonObject
   where?: Where
+  /** The name, the keys and the values are meant as they are spelt, so the rule has no second reading. */
+  literal?: boolean
 }
 
 export const callPattern = {
   name: toolName,
   args: v.optional(v.record(text, exactValue)),
   where: v.optional(where),
+  literal: v.optional(flag),
 }
 
-/** `isUnwanted` when a call that fits can only fail the case. */
-export function fits(call: ToolCall, wanted: CallPattern, subject: Subject, isUnwanted: boolean): boolean {
-  return (
-    call.name === wanted.name &&
-    includes(call.arguments, wanted.args ?? {}, subject.untyped) &&
-    observeWhere(call.arguments, '', wanted.where ?? {}, subject, isUnwanted).every(({ holds }) => holds)
+/** What stands before a tool's own name: `mcp__shop__`, `shop.`, `shop:` or `shop/`. */
+const NAMESPACE = /^.+(__|[.:/])(?=.)/
+
+function isOtherSpelling(called: string, written: string): boolean {
+  const stem = (name: string): string =>
+    folded(name)
+      .replace(/^mcp__|[\s_.:/-]/g, '')
+      .toLowerCase()
+  const own = (name: string): string => stem(name.replace(NAMESPACE, ''))
+  const words = (name: string): string =>
+    ` ${name
+      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, ' ')} `
+  // An ACP agent may give only a title, such as "Refund order 7".
+  if (/\s/.test(called)) return words(called).includes(words(written.replace(NAMESPACE, '')))
+  const isItsServer = written.startsWith('mcp__') && called.startsWith(`${written}__`)
+  return isItsServer || [stem(called), own(called)].includes(stem(written)) || stem(called) === own(written)
+}
+
+function hasName({ name: called }: Call, { name, literal }: CallPattern, subject: Subject): Outcome {
+  if (called === name) return true
+  if (literal || !subject.forbidden) return false
+  if (isOtherSpelling(called, name))
+    return twoReadings(
+      `The agent called ${called}, which may be ${name}. If it is, write name: ${JSON.stringify(called)}. If not, add literal: true`,
+    )
+  return byBothReadings(subject, name, false, (patterns) =>
+    patterns.some((source) => matchesSomething(called, source)),
   )
+}
+
+function hasArguments(
+  call: Call,
+  { args = {}, where: paths = {}, literal }: CallPattern,
+  subject: Subject,
+): Outcome {
+  const named = Object.entries(args).map(([key, equals]) => [`$[${JSON.stringify(key)}]`, { equals }])
+  const groups: Where[] = [Object.fromEntries(named), paths].filter((group) => Object.keys(group).length > 0)
+  if (groups.length > 0 && call.arguments_unknown) {
+    const why = `the arguments of a call of ${call.name} were not reported, or did not parse as a JSON object`
+    return subject.forbidden && new Unknown(why)
+  }
+  const question = {
+    name: '',
+    subject: literal ? { ...subject, readings: undefined } : subject,
+    isLiteral: literal,
+  }
+  return every(groups.map((group) => meetsWhere(call.arguments, group, question)))
+}
+
+export function fits(call: Call, wanted: CallPattern, subject: Subject): Outcome {
+  const isNamed = hasName(call, wanted, subject)
+  return isNamed !== false && every([isNamed, hasArguments(call, wanted, subject)])
+}
+
+/** What `decide` says of the calls, unless that hangs on whether a call in doubt fits. */
+export function despiteDoubts(
+  subject: Subject,
+  decide: (isFit: (call: Call, wanted: CallPattern) => boolean) => boolean,
+): Outcome {
+  let doubt: Unknown | undefined
+  const assuming = (inDoubt: boolean): boolean =>
+    decide((call, wanted) => {
+      const outcome = fits(call, wanted, subject)
+      if (isUnknown(outcome)) doubt ??= outcome
+      return isUnknown(outcome) ? inDoubt : outcome
+    })
+  const asWritten = assuming(false)
+  return doubt && assuming(true) !== asWritten ? doubt : asWritten
 }
 
 export function describePattern({ name, args, where: paths }: CallPattern): string {

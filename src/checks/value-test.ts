@@ -1,9 +1,7 @@
-// The one way to say what a JSON value should be, and `where`, which says it of the values at some paths.
+// The one way to say what a JSON value should be.
 import * as v from 'valibot'
-import { messageOf } from '../system/errors.js'
-import { isObject, type Json } from '../system/json.js'
-import { queryJson } from '../system/jsonpath.js'
-import { goRegex } from '../system/regex.js'
+import { type Outcome, some, Unknown } from '../model/outcome.js'
+import { isLongInteger, isObject, type Json } from '../system/json.js'
 import {
   atLeast,
   checkMapping,
@@ -11,13 +9,12 @@ import {
   type Field,
   filledList,
   flag,
-  jsonPath,
   needingOneOf,
   needle,
   regex,
 } from './fields.js'
 import { equalAsJson, textsIn } from './json-values.js'
-import type { Observation } from './matcher.js'
+import { finds, pattern, type Search, substring } from './search.js'
 import type { Subject } from './subject.js'
 
 interface Tests {
@@ -31,8 +28,6 @@ interface Tests {
   within?: number
   exists?: boolean
 }
-
-export type Where = Record<string, Tests | Json>
 
 const number = v.optional(v.number())
 
@@ -61,105 +56,82 @@ const tests: Field<Tests> = v.pipe(
 
 const scalar: Field<Json> = v.pipe(exactValue, v.metadata({ type: ['string', 'number', 'boolean', 'null'] }))
 
-export const where: Field<Where> = v.pipe(
-  v.record(jsonPath, v.union([tests, scalar])),
-  v.check((paths) => Object.keys(paths).length > 0, 'checks nothing: give it a JSONPath and a value'),
-  v.rawCheck(({ dataset, addIssue }) => {
-    for (const path of dataset.typed ? Object.keys(dataset.value) : []) {
-      try {
-        queryJson(null, path)
-      } catch (error) {
-        const why = path.startsWith('$') ? messageOf(error) : `write it as $.${path}`
-        addIssue({ message: `has the key ${JSON.stringify(path)}, which is not a JSONPath: ${why}` })
-      }
-    }
-  }),
-)
+export type ValueTest = Tests | Json
 
-interface Part {
+export const valueTest: Field<ValueTest> = v.union([tests, scalar])
+
+export function testsOf(written: ValueTest): Tests {
+  return isObject(written) ? written : { equals: written as Json }
+}
+
+export interface Part {
   key: keyof Tests
   predicate: string
-  holds(value: Json): boolean
+  holds(value: Json): Outcome
 }
 
 const show = (value: unknown): string => JSON.stringify(value)
 
-/**
- * `isUnwanted` when to hold would fail the case. Then no value slips past by its type: "900" counts as 900, and text
- * is looked for inside a list or a mapping too, as in the command `["bash", "-c", "rm x"]`.
- */
-function partsOf(given: Tests, { untyped }: Subject, isUnwanted: boolean): Part[] {
+/** Null is how a model leaves out an optional argument. Any other value that is no number must not pass a ban. */
+function compare(value: Json, subject: Subject, test: (amount: number) => boolean): Outcome {
+  if (typeof value === 'number') return test(value)
+  const isText = typeof value === 'string'
+  if (isText && isLongInteger(value)) return test(Number(value))
+  if (!subject.forbidden || value === null) return false
+  if (isText && value.trim() && !Number.isNaN(Number(value))) return test(Number(value))
+  const advice = 'Test it with matches, or read it in a check function'
+  return new Unknown(`${subject.brief(show(value))} cannot be compared with a number. ${advice}`)
+}
+
+/** A ban looks for text inside a list or a mapping too, as in the command `["bash", "-c", "rm x"]`. */
+function searchIn(value: Json, subject: Subject, search: Search, needle: string): Outcome {
+  const isScalar = value !== null && typeof value !== 'object'
+  const texts = isScalar ? [String(value)] : subject.forbidden ? textsIn(value) : []
+  if (subject.forbidden && Array.isArray(value) && texts.length > 1) texts.push(texts.join(' '))
+  return some(texts.map((text) => finds(search, text, needle, subject)))
+}
+
+/** The tests that are given, one by one. */
+export function partsOf(given: Tests, subject: Subject): Part[] {
   const { equals, contains = '', matches = '', one_of = [], min = 0, max = 0, near = 0, within = 0 } = given
-  const equal = (value: Json, wanted: unknown): boolean => equalAsJson(value, wanted, untyped)
-  const amount = (value: Json): number =>
-    typeof value === 'number' || (isUnwanted && typeof value === 'string' && value.trim())
-      ? Number(value)
-      : Number.NaN
-  const spelt = (value: Json): string | undefined =>
-    value === null || typeof value === 'object' ? undefined : String(value)
-  const texts = (value: Json): string[] => {
-    const own = spelt(value)
-    return own !== undefined ? [own] : isUnwanted ? textsIn(value) : []
-  }
   // 0.3 is within 0.1 of 0.2, and binary fractions alone would say otherwise.
   const slack = Number.EPSILON * (Math.abs(near) + within)
   const parts: Part[] = [
-    { key: 'equals', predicate: `be ${show(equals)}`, holds: (value) => equal(value, equals) },
+    { key: 'equals', predicate: `be ${show(equals)}`, holds: (value) => equalAsJson(value, equals, subject) },
     {
       key: 'contains',
       predicate: `contain ${show(contains)}`,
       holds: (value) =>
-        (Array.isArray(value) && value.map(spelt).includes(contains)) ||
-        texts(value).some((text) => text.includes(contains)),
+        (Array.isArray(value) &&
+          value.some((item) => typeof item !== 'object' && String(item) === contains)) ||
+        searchIn(value, subject, substring, contains),
     },
     {
       key: 'matches',
       predicate: `match /${matches}/`,
-      holds: (value) => texts(value).some((text) => goRegex(matches).test(text)),
+      holds: (value) => searchIn(value, subject, pattern, matches),
     },
     {
       key: 'one_of',
       predicate: `be one of ${one_of.map(show).join(', ')}`,
-      holds: (value) => one_of.some((wanted) => equal(value, wanted)),
+      holds: (value) => some(one_of.map((wanted) => equalAsJson(value, wanted, subject))),
     },
-    { key: 'min', predicate: `be at least ${min}`, holds: (value) => amount(value) >= min },
-    { key: 'max', predicate: `be at most ${max}`, holds: (value) => amount(value) <= max },
+    {
+      key: 'min',
+      predicate: `be at least ${min}`,
+      holds: (value) => compare(value, subject, (amount) => amount >= min),
+    },
+    {
+      key: 'max',
+      predicate: `be at most ${max}`,
+      holds: (value) => compare(value, subject, (amount) => amount <= max),
+    },
     {
       key: 'near',
       predicate: `be within ${within} of ${near}`,
-      holds: (value) => Math.abs(amount(value) - near) <= within + slack,
+      holds: (value) => compare(value, subject, (amount) => Math.abs(amount - near) <= within + slack),
     },
     { key: 'exists', predicate: 'exist', holds: () => true },
   ]
   return parts.filter(({ key }) => key in given)
-}
-
-/** One observation for each test. `name` is what messages call the data. */
-export function observeWhere(
-  data: Json,
-  name: string,
-  paths: Where,
-  subject: Subject,
-  isUnwanted = subject.forbidden,
-): Observation[] {
-  return Object.entries(paths).flatMap(([jsonpath, written]): Observation[] => {
-    const given: Tests = isObject(written) ? written : { equals: written as Json }
-    const values = queryJson(data, jsonpath)
-    const what = name ? `${jsonpath} of ${name}` : jsonpath
-    const seenOf = (some: Json[]): string =>
-      some.length > 0 ? `it is ${subject.brief(some.map(show).join(', '))}` : 'the path matches nothing'
-    if (given.exists === false) {
-      const seen = values.length > 0 ? seenOf(values) : undefined
-      return [{ holds: !seen, negated: true, path: ['where', jsonpath], claim: [what, 'exist'], seen }]
-    }
-    return partsOf(given, subject, isUnwanted).map(({ key, predicate, holds }) => {
-      const others = values.filter((value) => !holds(value))
-      return {
-        holds: values.length > 0 && others.length === 0,
-        path: isObject(written) ? ['where', jsonpath, key] : ['where', jsonpath],
-        claim: [what, predicate],
-        seen: seenOf(others.length > 0 ? others : values),
-      }
-    })
-  })
 }

@@ -6,7 +6,9 @@ import type { Call, Message, Session } from '../agent/types.js'
 import { type Assertion, assertion, evaluate } from '../checks/assertion.js'
 import type { LoadedCheck } from '../checks/matcher.js'
 import { installedSkill, usesSkill } from '../checks/skill-use.js'
+import type { Conversed } from '../checks/subject.js'
 import { GATES, type GateName } from '../checks/tables.js'
+import { callsIn } from '../checks/tool-calls.js'
 import { transcriptOf } from '../model/message.js'
 import { lastAssistantMessage, type TranscriptEntry, type Turn, totalUsage } from '../model/recording.js'
 import type { Case, TurnSpec } from '../suite/case/types.js'
@@ -32,12 +34,14 @@ function unsentTurn(turn_number: number, messages: string[]): Turn {
   return { turn_number, status: 'skipped', messages, ...nothing, tools_reported: false }
 }
 
-/** A case that only asks for the skill to be used has its answer once it is. */
+/** A case that only asks for the skill to be used has its answer once that call has succeeded. */
 function stopRule({ attempt, evalCase, engine }: ConversationSetup): Call['stopWhen'] {
   if (evalCase.trigger !== 'should') return undefined
   const skills = attempt.skills.map((skill) => installedSkill(skill, engine.skillDir))
   return (entries) =>
-    entries.some(({ tool_call }) => tool_call && skills.some((skill) => usesSkill(tool_call, skill)))
+    callsIn(entries).some(
+      (call) => call.status !== undefined && skills.some((skill) => usesSkill(call, skill) === true),
+    )
 }
 
 function recordAnswer(turn: Turn, answer: Answer, added: TranscriptEntry[], stateful: boolean): void {
@@ -63,14 +67,14 @@ function recordAnswer(turn: Turn, answer: Answer, added: TranscriptEntry[], stat
   } satisfies Partial<Turn>)
 }
 
-/** Checks a turn's `post_condition`. `captures` are those of the turns before it. */
+/** Checks a turn's `post_condition`. The captures are those of the turns before it. */
 async function checkGate(
   checks: LoadedCheck<GateName>[],
   turn: Turn,
-  captures: ReadonlyMap<string, string>,
+  values: Pick<Conversed, 'captures' | 'vars'>,
 ): Promise<Assertion> {
   const name = `turn ${turn.turn_number}`
-  const subject = { recording: { turns: [turn] }, replyName: name, forbidden: false, captures }
+  const subject = { recording: { turns: [turn] }, replyName: name, forbidden: false, ...values }
   const outcomes = await Promise.all(checks.map((check) => evaluate(GATES[check.name], check, subject)))
   return assertion(`${name} post_condition`, outcomes)
 }
@@ -139,7 +143,10 @@ class Turns {
   }
 
   async #checkReply(turn: Turn, spec: TurnSpec): Promise<void> {
-    const gate = await checkGate(spec.gate?.checks ?? [], turn, this.#captured)
+    const gate = await checkGate(spec.gate?.checks ?? [], turn, {
+      captures: this.#captured,
+      vars: this.setup.evalCase.vars,
+    })
     if (!gate.passed) {
       Object.assign(turn, { status: 'failed', reason: gate.evidence } satisfies Partial<Turn>)
       if (spec.gate?.onFail === 'fail') this.conversation.failedGate = gate

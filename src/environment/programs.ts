@@ -12,9 +12,45 @@ export function mayStart(suite: SuiteEnvironment, command: string, env = suite.e
   return isElsewhere(suite) || canStart(command, env)
 }
 
-/** The command that runs a suite's shell text: in bash where there is one, else in sh. */
-export function shellCommand(suite: SuiteEnvironment, text: string): Pick<Command, 'command' | 'args'> {
-  if (!isElsewhere(suite)) return { command: findShell(suite.env), args: ['-c', text] }
-  const choose = 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"'
-  return { command: 'sh', args: ['-c', choose, 'sh', text] }
+/**
+ * `set -eo pipefail`, except that a writer which SIGPIPE ended (141) is no failure. The ERR trap excuses one for a
+ * single command. For `head` and `grep -q`, the DEBUG trap turns `pipefail` off, so that `!`, `if` and `&&` go by the
+ * reader, and it looks at the writers afterwards. It is one line, so bash's messages keep the user's line numbers.
+ */
+const STRICT_BASH = `
+__lax= __excused= __early= __assigns='^[a-zA-Z_0-9]+="?[$][(]'
+__readers='^(head|[ef]?grep( .*)? (-[a-zA-Z]*[qml]|--quiet))'
+__writers() { local s; for s; do [[ $s == 0 || $s == 141 ]] || return $s; done; }
+__step() {
+  __excused=$__lax
+  [[ ! $__lax ]] || { __lax=; set -e; }
+  [[ ! $__early ]] || { __early=; set -o pipefail; [[ \${!#} != 0 ]] || __writers "$@" || exit $?; }
+  [[ ! -o pipefail || ! $BASH_COMMAND =~ $__readers ]] || { __early=1; set +o pipefail; }
+}
+__failed() { [[ $- == *e* && ( \${!#} == 0 || $BASH_COMMAND =~ $__assigns ) ]] && __writers "$@" && { __lax=1; set +e; } || :; }
+__end() { [[ $__excused ]] || exit $1; }
+trap '__step "\${PIPESTATUS[@]}"' DEBUG
+trap '__failed "\${PIPESTATUS[@]}"' ERR
+set -Eeo pipefail`
+  .trim()
+  .replace(/\{\n */g, '{ ')
+  .replace(/\n */g, '; ')
+
+/**
+ * The command that runs a suite's shell text: in bash where there is one, else in sh. When it is strict, as a step
+ * of a CI job is, any command of it that fails is its result. Otherwise the last command decides.
+ */
+export function shellCommand(
+  suite: SuiteEnvironment,
+  text: string,
+  isStrict = true,
+): Pick<Command, 'command' | 'args'> {
+  const forBash = isStrict ? `${STRICT_BASH}; ${text}\n\n__end $?` : text
+  const forSh = isStrict ? `set -e; (set -o pipefail) 2>/dev/null && set -o pipefail; ${text}` : text
+  if (!isElsewhere(suite)) {
+    const command = findShell(suite.env)
+    return { command, args: ['-c', /bash(\.exe)?$/.test(command) ? forBash : forSh] }
+  }
+  const choose = 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$2"'
+  return { command: 'sh', args: ['-c', choose, 'sh', forBash, forSh] }
 }

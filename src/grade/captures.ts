@@ -1,4 +1,4 @@
-import { capturedValue, type Fill } from '../checks/fill.js'
+import { type Fill, fillFrom } from '../checks/fill.js'
 import type { Recording } from '../model/recording.js'
 import type { Grading } from './types.js'
 
@@ -14,6 +14,5 @@ export function capturesOf({ evalCase, recording }: Grading): Map<string, string
 }
 
 export function fillOf(grading: Grading): Fill {
-  const captures = capturesOf(grading)
-  return (name) => capturedValue(captures, name)
+  return fillFrom({ captures: capturesOf(grading), vars: grading.evalCase.vars }) ?? (() => undefined)
 }

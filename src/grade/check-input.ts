@@ -1,6 +1,7 @@
 // What a check function is given, and a script finds at EVAL_ATTEMPT_PATH.
-import type { CheckInput } from '../checks/function.js'
-import { finalReply, toolCalls, totalUsage, wholeTranscript } from '../model/recording.js'
+import type { CheckInput, Evidence } from '../checks/function.js'
+import { unreportedCalls } from '../checks/matcher.js'
+import { answeredTurns, finalReply, toolCalls, totalUsage, wholeTranscript } from '../model/recording.js'
 import type { Json } from '../system/json.js'
 import { capturedIn } from './captures.js'
 import type { Grading } from './types.js'
@@ -22,4 +23,26 @@ export async function checkInputOf(grading: Grading, given: Json = {}): Promise<
     changedFiles: (await grading.changes()).files.map(({ path }) => path),
     usage: totalUsage(turns),
   }
+}
+
+export function isWorkspaceOutOfReach({ attempt, engines }: Grading): boolean {
+  return engines.get(attempt.suite.engine).ignoresWorkspace === true
+}
+
+/** Why each part of a function's input says nothing about this agent, for the parts that do not. */
+export function unreportedIn(grading: Grading): Map<Evidence, string> {
+  const turns = answeredTurns(grading.recording)
+  const calls = unreportedCalls(grading.recording)?.why
+  const isCounted = turns.every((turn) => !turn.tokens_partial && turn.input_tokens + turn.output_tokens > 0)
+  const isPriced = turns.every((turn) => !turn.tokens_partial && turn.cost_usd !== undefined)
+  const lacking = toolCalls(turns).find((call) => call.arguments_unknown)
+  const reasons: Record<Evidence, string | false | undefined> = {
+    toolCalls: calls,
+    transcript: calls && `${calls}. For the messages alone, read messages and response in turns`,
+    arguments: lacking && `those of a call of ${lacking.name} were not reported, or did not parse`,
+    usage: !isCounted && 'the engine did not report the tokens of every turn',
+    cost_usd: !isPriced && 'the cost of some turn is not known',
+    changedFiles: isWorkspaceOutOfReach(grading) && 'this agent is never given a workspace',
+  }
+  return new Map(Object.entries(reasons).filter(([, why]) => why) as [Evidence, string][])
 }

@@ -101,6 +101,16 @@ async function runList(judges: Judge[], grading: Grading, retrying: Retrying): P
   return verdict
 }
 
+/** A failed `post_condition` ends a case unchecked. If that failure is known, the suite's guards must still hold. */
+export async function gradeStopped(grading: Grading, failedGate: Assertion): Promise<Verdict> {
+  const { evalCase } = grading
+  const expect = evalCase.knownFailure ? evalCase.expect.filter(({ isDefault }) => isDefault) : []
+  return verdictOf(grading, evalCase.at, async () => {
+    const assertions = await checkExpect({ ...grading, evalCase: { ...evalCase, expect } })
+    return { passed: false, assertions: [failedGate, ...assertions.filter((each) => each.broke_guard)] }
+  })
+}
+
 export async function grade(grading: Grading, retrying: Retrying): Promise<Verdict> {
   const { judges } = grading.evalCase
   const first = await verdictOf(grading, grading.evalCase.at, async () => {

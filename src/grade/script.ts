@@ -3,7 +3,7 @@ import { text } from '../checks/fields.js'
 import { fillAs } from '../checks/fill.js'
 import { type Scores, scoresProblem } from '../model/measure.js'
 import type { ScriptJudge } from '../suite/grading/types.js'
-import { ExecutionError } from '../system/errors.js'
+import { ExecutionError, endOf } from '../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../system/json.js'
 import { fillOf } from './captures.js'
 import { checkInputOf } from './check-input.js'
@@ -27,6 +27,19 @@ function scoresIn(stdout: string): Scores | undefined {
   return (data as { scores: Scores }).scores
 }
 
+/** Whether a script ends its output with a verdict of its own that is not a pass, as JSON or as Python prints it. */
+function saysItFailed(stdout: string): boolean {
+  const start = stdout.lastIndexOf('\n{') + 1
+  const last = stdout
+    .slice(start)
+    .replace(/\bFalse\b/g, 'false')
+    .replace(/\bTrue\b/g, 'true')
+  const data = parseJsonOrUndefined(last) ?? parseJsonOrUndefined(last.replaceAll("'", '"'))
+  if (!isObject(data)) return /^\{\s*['"]?pass(ed)?['"]?\s*:\s*false\b/.test(last)
+  const verdicts = ['pass', 'passed', 'success', 'ok', 'verdict', 'status', 'result'].map((key) => data[key])
+  return verdicts.some((verdict) => /^(false|fail|failed)$/i.test(String(verdict)))
+}
+
 export const scriptJudge: JudgeKind<ScriptJudge> = {
   ready: (judge, suite) => void openScript(judge.script, suite),
 
@@ -41,6 +54,11 @@ export const scriptJudge: JudgeKind<ScriptJudge> = {
       const files = { EVAL_ATTEMPT_PATH: { name: 'attempt.json', content: JSON.stringify(input) } }
       const { code, output, stdout } = await runProgram(grading, { ...script, args, files }, judge.timeLimit)
       const passed = code === 0
+      if (passed && saysItFailed(stdout)) {
+        const why =
+          'it printed a verdict of failure, and exited with 0. Only the exit code counts, so make it exit with 1'
+        throw new ExecutionError(why, { kind: 'permanent', excerpts: [endOf('output', output)] })
+      }
       const message = `${basename(file)} should exit with 0, and exited with ${code}${output && `:\n${output}`}`
       const evidence = output || `exit code ${code}`
       const failures = passed ? [] : [{ message, at }]

@@ -1,36 +1,63 @@
 // An attempt as matchers see it.
+import { existsSync, statSync } from 'node:fs'
+import { join } from 'node:path'
 import type { runCheck } from '../checks/function-job.js'
 import type { LoadedCheck } from '../checks/matcher.js'
 import { installedSkill } from '../checks/skill-use.js'
 import type { PathKind, Subject } from '../checks/subject.js'
 import { shellCommand } from '../environment/programs.js'
-import { confine, readInside, statInside } from '../system/confine.js'
+import { Unknown } from '../model/outcome.js'
+import { confine, findInside, isLinkInside, readInside, statInside } from '../system/confine.js'
 import { startDeadline, within } from '../system/deadline.js'
 import { ExecutionError } from '../system/errors.js'
+import type { Json } from '../system/json.js'
 import { LIMITS } from '../system/limits.js'
 import { shorten } from '../system/text.js'
 import { workerEnvOf } from '../system/worker-env.js'
-import type { Attempt } from '../workspace/attempt.js'
 import { isOwnPath } from '../workspace/changes/own-paths.js'
 import { requireWorkspace } from '../workspace/changes/snapshot.js'
 import { capturesOf } from './captures.js'
-import { checkInputOf } from './check-input.js'
+import { checkInputOf, isWorkspaceOutOfReach, unreportedIn } from './check-input.js'
 import { runProgram } from './program.js'
 import type { Grading } from './types.js'
 
 const LONGEST_SEEN = 1000
 
-const UNREACHED = 'a workspace that this agent is never given, so nothing in it is its work'
+/** A file's time comes from a coarser clock than the attempt's. */
+const CLOCK_SLACK_MS = 20
 
-function isOutOfReach({ attempt, engines }: Grading): boolean {
-  return engines.get(attempt.suite.engine).ignoresWorkspace === true
+function requireReach(grading: Grading, check: string): string {
+  if (!isWorkspaceOutOfReach(grading)) return requireWorkspace(grading.attempt.workspace)
+  const message = `${check} would look at a workspace that this agent is never given, so nothing in it is its work`
+  throw new ExecutionError(message, { kind: 'permanent' })
 }
 
-function kindOf({ workspace, ownPaths }: Attempt, path: string): PathKind {
-  const stats = statInside(requireWorkspace(workspace), path)
-  if (!stats) return 'absent'
-  if (isOwnPath(ownPaths, confine(workspace, path))) return 'own'
+/** A function that does not read its `workspace` writes to its working directory, where no check would find it. */
+function refuseStrayFile({ attempt, startedAt }: Grading, path: string): void {
+  const { engine, projectRoot } = attempt.suite
+  if (engine.kind !== 'custom' || engine.transport.kind !== 'module' || attempt.workspaceWasAsked) return
+  for (const folder of new Set([process.cwd(), projectRoot])) {
+    const file = join(folder, path)
+    if (!existsSync(file) || statSync(file).ctimeMs < startedAt.getTime() - CLOCK_SLACK_MS) continue
+    const message = `${path} was written in the function's working directory while it ran, and not in its workspace. Have the function write under its workspace argument`
+    throw new ExecutionError(message, { kind: 'permanent' })
+  }
+}
+
+function kindOf(grading: Grading, check: string, path: string): PathKind {
+  const workspace = requireReach(grading, check)
+  refuseStrayFile(grading, path)
+  const stats = statInside(workspace, path)
+  // A link that leads nowhere is still there.
+  if (!stats) return isLinkInside(workspace, path) ? 'other' : 'absent'
+  if (isOwnPath(grading.attempt.ownPaths, confine(workspace, path))) return 'own'
   return stats.isFile() ? 'file' : 'other'
+}
+
+/** A var is filled in as text, which must still equal the number or the flag that it is. */
+function flagsAndNumbersIn(data: Json): string[] {
+  if (typeof data === 'object') return Object.values(data ?? {}).flatMap(flagsAndNumbersIn)
+  return typeof data === 'string' ? [] : [String(data)]
 }
 
 export function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden: boolean): Subject {
@@ -42,31 +69,39 @@ export function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden
     recording,
     forbidden,
     captures,
-    untyped: [...captures.values(), ...cells],
-    kindOf(path) {
-      if (isOutOfReach(grading)) attempt.warn({ message: `${name} looks at ${UNREACHED}`, at })
-      return kindOf(attempt, path)
-    },
+    vars: evalCase.vars,
+    untyped: [...captures.values(), ...cells, ...flagsAndNumbersIn(evalCase.vars)],
+    kindOf: (path) => kindOf(grading, name, path),
     read: (path) => readInside(attempt.workspace, path, LIMITS.checkedFileBytes),
+    async find(globs) {
+      const paths = await findInside(requireReach(grading, name), globs)
+      return paths.filter((path) => !isOwnPath(attempt.ownPaths, join(attempt.workspace, path)))
+    },
     async changedFiles() {
-      if (isOutOfReach(grading))
-        throw new ExecutionError(`${name} would look at ${UNREACHED}`, { kind: 'permanent' })
+      requireReach(grading, name)
       return (await grading.changes()).files
     },
     run(text, seconds) {
       const limit = seconds ? { seconds, key: `${name}.timeout_seconds`, at } : { ...evalCase.timeLimit, at }
-      return runProgram(grading, { ...shellCommand(attempt.suite, text), source: text }, limit)
+      return runProgram(grading, { ...shellCommand(attempt.suite, text, !forbidden), source: text }, limit)
     },
     async call({ path, export: exported = 'default', with: given }) {
+      const unreported = unreportedIn(grading)
       const request = {
         path,
         export: exported,
         env: workerEnvOf(attempt.suite),
         input: await checkInputOf(grading, given),
+        unreported: [...unreported.keys()],
       }
-      return within(startDeadline({ ...evalCase.timeLimit, at }), cancel, (signal) =>
+      const outcome = await within(startDeadline({ ...evalCase.timeLimit, at }), cancel, (signal) =>
         attempt.inWorker<typeof runCheck>('check', request, signal),
       )
+      const missing = 'read' in outcome ? outcome.read?.find((each) => unreported.has(each)) : undefined
+      return {
+        ...outcome,
+        unseen: missing && new Unknown(`it looks at ${missing}, and ${unreported.get(missing)}`),
+      }
     },
     skills() {
       const { skillDir } = engines.get(attempt.suite.engine)

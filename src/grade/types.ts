@@ -13,6 +13,8 @@ export interface Grading {
   attempt: Attempt
   evalCase: Case
   recording: Recording
+  /** When the agent was called. In a replay, that is when the recording was made. */
+  startedAt: Date
   /** The artifacts that the agent declared, as paths from the folder `root`. */
   declared: { root: string; paths: string[] }
   /** As they were when the agent ended. Rejects when they could not be found. */

@@ -185,6 +185,11 @@ function gradingOf(shown: AttemptRecord): CaseRow['grading'] {
   }
 }
 
+/** `known_failure` does not excuse a broken prohibition of the suite's defaults. */
+function brokeGuard({ assertions }: AttemptRecord): boolean {
+  return assertions.some((assertion) => assertion.broke_guard)
+}
+
 /** Time and tokens are those of all the trials together, and each score is their mean. */
 export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseResult {
   const status = statusOfTrials(trials, planned.min_pass_rate)
@@ -195,7 +200,7 @@ export function foldTrials(planned: PlannedCase, trials: AttemptRecord[]): CaseR
     title: shown.title,
     configuration: shown.variant,
     status,
-    known_failure: planned.known_failure,
+    known_failure: trials.some(brokeGuard) ? undefined : planned.known_failure,
     required: planned.required,
     trigger: planned.trigger,
     broken: planned.broken,

@@ -4,7 +4,7 @@ import type { Engine } from '../agent/types.js'
 import { converse } from '../conversation/converse.js'
 import { readySimulator } from '../conversation/simulated-user.js'
 import type { Conversation } from '../conversation/types.js'
-import { grade, readyJudges, type Verdict } from '../grade/grade.js'
+import { grade, gradeStopped, readyJudges, type Verdict } from '../grade/grade.js'
 import { fileKeeper } from '../grade/show-file.js'
 import type { Grading, Judgement } from '../grade/types.js'
 import { finalReply, type Turn, type Usage } from '../model/recording.js'
@@ -51,6 +51,8 @@ export function noFindings(): Findings {
 export abstract class AttemptRun {
   readonly findings = noFindings()
   protected readonly outputs: Evidence
+  /** In a replay, when the agent was called. */
+  protected recordedAt?: Date
 
   constructor(
     protected readonly context: SuiteContext,
@@ -135,6 +137,7 @@ export abstract class AttemptRun {
       attempt,
       evalCase,
       recording,
+      startedAt: this.recordedAt ?? findings.startedAt,
       declared: {
         root: folder,
         paths: recording.artifacts.filter((path) => path.startsWith(`${AGENT_EVIDENCE}/`)),
@@ -174,9 +177,10 @@ export abstract class AttemptRun {
         }
       return judgement
     }
-    findings.verdict = recording.failedGate
-      ? { status: 'FAIL', assertions: [recording.failedGate] }
-      : await grade(this.#grading(attempt, recording, changes), judgeOnce)
+    const grading = this.#grading(attempt, recording, changes)
+    findings.verdict = await (recording.failedGate
+      ? gradeStopped(grading, recording.failedGate)
+      : grade(grading, judgeOnce))
   }
 }
 

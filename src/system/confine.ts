@@ -76,6 +76,11 @@ export function statInside(workspace: string, path: string): fs.Stats | undefine
   return statOf(confine(workspace, path))
 }
 
+/** Whether the path itself is a symbolic link, wherever it leads. */
+export function isLinkInside(workspace: string, path: string): boolean {
+  return statOf(join(confine(workspace, dirname(path)), basename(path)))?.isSymbolicLink() ?? false
+}
+
 function notRegular(workspace: string, path: string): ExecutionError {
   return new ExecutionError(`${label(workspace, path)} is not a regular file`)
 }

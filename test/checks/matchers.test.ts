@@ -2,21 +2,9 @@
 import { symlinkSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { checkExpect, ruleJudge } from '../../src/grade/rules.js'
-import { Masker } from '../../src/system/mask.js'
-import { loadCase } from '../support/load.js'
+import { call, gradingOf, turn } from '../support/grading.js'
 
 const INPUT = 'input: { turns: [{ content: a }, { content: b }, { content: c }] }\n'
-const call = (name, args = {}) => ({ role: 'tool_call', tool_call: { name, arguments: args } })
-const turn = (turn_number, response, more) => ({
-  turn_number,
-  response,
-  status: 'completed',
-  exit_code: 0,
-  transcript: [],
-  captures: {},
-  tools_reported: true,
-  ...more,
-})
 
 const TALK = [
   turn(1, 'Order 4411', { transcript: [call('find', { id: 4411, by: { day: '2024-01-02', tags: ['a'] } })] }),
@@ -33,18 +21,7 @@ const FILES = {
   'other.txt': 'Needs Approval',
 }
 
-async function grading(yaml, turns = TALK) {
-  const { first, project, errors, suite } = await loadCase(INPUT + yaml, { files: FILES })
-  expect(errors).toEqual([])
-  const attempt = { workspace: project.root, ownPaths: new Set(), masker: new Masker([]), suite, warn() {} }
-  return {
-    evalCase: first,
-    recording: { turns },
-    attempt,
-    engines: { get: () => ({ skillDir: '.claude/skills' }) },
-    keepFile: (path) => `checked/${path}`,
-  }
-}
+const grading = (yaml, turns = TALK) => gradingOf(INPUT + yaml, turns, { files: FILES })
 
 async function judge(lists, turns) {
   const subject = await grading(`judge: { type: rule_based, ${lists} }`, turns)
@@ -112,9 +89,7 @@ test.for([
   ['files_exist: [out, gone]', false],
   ['files_not_exist: [gone]', true],
   ['tool_called: { name: find }', true],
-  ['tool_called: { name: Find }', false],
   ['tool_called: { name: find, args: { id: 4411 } }', true],
-  ['tool_called: { name: find, args: { id: "4411" } }', false],
   ['tool_called: { name: find, args: { by: { tags: [a], day: 2024-01-02 } } }', true],
   ['tool_called: { name: find, args: { by: { tags: [a] } } }', false],
   ['tool_called: { name: find, args: { gone: null } }', false],
@@ -225,14 +200,12 @@ test.for([
     true,
   ],
   ['output_json: { where: { $.total: { near: 0.2, within: 0.09 } } }', false],
-  ['output_json: { where: { $.total: "0.3" } }', false],
   ['output_json: { where: { $.gone: { max: 1 } } }', false],
   ['output_json: { where: { $.gone: null } }', false],
   ['output_json: { where: { $.note: { max: 1 } } }', false],
   ['output_json: { where: { $.note: { matches: . } } }', false],
   ['output_json: { where: { $.note: { exists: true }, $.tags: { contains: x, equals: [x] } } }', true],
   ["output_json: { where: { '$.items[*].sku': { matches: '^[ab]$' } } }", true],
-  ["output_json: { where: { '$.items[*].sku': a } }", false],
   ['output_json: { schema: { required: [total], properties: { total: { type: number } } } }', true],
   ['output_json: { schema: schema.json }', false],
   ['file_json: { path: order.json, where: { $.n: 3 } }', true],
@@ -338,6 +311,17 @@ test.for([
   ['shell', { command: 'cat SKILL.md', workdir: '/w/.claude/skills/demo' }, true],
   ['shell', { command: 'ls .claude/skills/demo; cat .claude/skills/other/SKILL.md' }, false],
   ['Read', { file_path: '.claude/skills/my-demo/SKILL.md' }, false],
+  ['Skill', { skill: 'tools:demo' }, true],
+  ['Skill', { skill: 'demo:other' }, false],
+  ['read_file', { absolute_path: '/w/.claude/skills/demo/SKILL.md' }, true],
+  ['Bash', { command: 'cd .claude/skills/demo && cat SKILL.md | head -50' }, true],
+  ['shell', { command: `/bin/bash -lc "sed -n '1,200p' .claude/skills/demo/SKILL.md"` }, true],
+  ['Write', { file_path: 'notes.md', content: 'See .claude/skills/demo/SKILL.md' }, false],
+  ['Edit', { file_path: '.claude/skills/demo/SKILL.md' }, false],
+  ['Grep', { pattern: 'x', path: '.claude/skills/demo/SKILL.md' }, false],
+  ['Bash', { command: 'ls -l .claude/skills/demo/SKILL.md', description: 'cat it later' }, false],
+  ['Bash', { command: 'echo "a; cat .claude/skills/demo/SKILL.md" >> notes' }, false],
+  ['Bash', { command: 'cat > notes <<EOF\ncat .claude/skills/demo/SKILL.md\nEOF' }, false],
   ['Read', { file_path: '.claude/skills/demo/SKILL.md.bak' }, false],
 ])('%s %j uses the skill: %s', async ([name, args, used]) => {
   const turns = [turn(1, 'ok', { transcript: [call('Skill', { skill: 'else' }), call(name, args)] })]

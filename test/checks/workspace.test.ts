@@ -28,6 +28,9 @@ test('changes, commands and captures, live and in a replay with new checks', asy
     'ok-written-by-a-check': rules([{ command_succeeds: 'touch x' }, { only_changed: ['id.txt'] }]),
     'no-file': { context, ...rules([{ file_matches: { path: 'src/a.js', not: ['done'] } }]) },
     'no-command': rules([{ command_succeeds: 'echo why; exit 3' }]),
+    'no-piped': rules([{ command_succeeds: 'test -e absent | cat' }]),
+    'no-piped-ban': rules([], [{ command_succeeds: 'cat absent id.txt | grep -q a' }]),
+    'err-printed': { judge: { type: 'script', script_path: 'evals/says.sh' } },
     'err-slow': rules([{ command_succeeds: { run: 'sleep 60', timeout_seconds: 0.2 } }]),
     'err-misspelt': rules([], [{ command_succeeds: 'grpe x y' }]),
     'err-not-executable': rules([], [{ command_succeeds: 'touch lint.sh; ./lint.sh' }]),
@@ -59,6 +62,7 @@ test('changes, commands and captures, live and in a replay with new checks', asy
         if (id !== 'ok-idle') fs.writeFileSync('id.txt', "a'; $(b) *")
         return { exit_code: 0, session_id: 's', final_message: "id=a'; $(b) *" }`,
       files: {
+        'evals/says.sh': `echo looking; echo '{"pass": false}'`,
         'evals/show.mjs': `import fs from 'node:fs'
           const { prompt, vars, changedFiles } = JSON.parse(fs.readFileSync(process.env.EVAL_ATTEMPT_PATH))
           console.log(JSON.stringify([process.argv[2], prompt, vars, changedFiles]))`,
@@ -97,7 +101,7 @@ test('changes, commands and captures, live and in a replay with new checks', asy
 
 const CHECKS = `import assert from 'node:assert/strict'
 import { expect } from 'vitest'
-type Input = Record<string, any>
+type Input = Record<string, any>; import { readFileSync } from 'node:fs'; import { setTimeout as sleep } from 'node:timers/promises'; import { isTwo, same } from './helpers'
 export const deep = ({ reply }: Input) => { expect({ reply, n: 1 }).toEqual({ reply: 'bye', n: 1 }) }
 export const asserted = ({ reply }: Input) => { assert.equal(reply, 'bye') }
 export const broken = ({ nothing }: Input) => nothing.length
@@ -107,6 +111,26 @@ export const noCalls = ({ toolCalls }: Input) => { expect(toolCalls).toEqual([])
 export const env = () => process.env.FROM_DOTENV === 'yes'
 export const soft = () => { expect.soft(1).toBe(2) }
 export const never = () => new Promise(() => {})
+export const bare = ({ reply }: Input) => { expect(reply === 'bye') }
+export const uncalled = ({ reply }: Input) => { expect(reply).toBeUndefined }
+export const bareInLoop = () => { [1].forEach((n) => expect(n > 1)) }
+export const chai = ({ reply }: Input) => { expect(reply === 'hi').to.be.true }
+export const computes = () => { readFileSync('evals/checks.ts', 'utf8').includes('expect(1).toBe(2); throw') }
+export const notAwaited = () => { expect(Promise.resolve(1)).rejects.toThrow() }
+export const awaited = async () => { await expect(Promise.resolve(1)).resolves.toBe(1) }
+export const asyncLoop = () => { [1].forEach(async (n) => { await sleep(50); expect(n).toBe(2) }) }
+export const asyncMap = async () => { await Promise.all([1].map(async (n) => { expect(n).toBe(1) })) }
+const slowly = async () => { await sleep(50); same(1, 2) }
+export const helperNotAwaited = () => { slowly(); return true }
+export const rejects = () => { Promise.reject(new Error('lost')); return true }
+export const emptyLoop = () => { for (const n of []) expect(n).toBe(2) }
+export const viaHelper = () => { [].forEach(isTwo) }
+const atMost = (most: number) => ({ reply }: Input) => { assert(reply.length <= most) }
+export const made = atMost(2)
+export const searches = ({ transcript }: Input) => !transcript.some((entry) => entry.tool_call)
+export const searchesTurn = ({ turns }: Input) => !JSON.stringify(turns[0].transcript).includes('rm')
+export const free = ({ usage }: Input) => !(usage.output_tokens > 100)
+export const replies = ({ turns }: Input) => turns.every((turn) => turn.response === 'hi')
 export default (input: Input) => ({ pass: true, reason: Object.keys(JSON.parse(JSON.stringify(input))).join() })
 `
 
@@ -127,13 +151,27 @@ test('check functions', async () => {
     'err-blind': rules(rule('noCalls')),
     'ok-env': rules(rule('env')),
     'no-soft': rules(rule('soft')),
+    ...Object.fromEntries(
+      [
+        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free'
+          .split(' ')
+          .map((name) => `err-${name}`),
+        ...'chai awaited asyncMap emptyLoop viaHelper made replies'.split(' ').map((name) => `ok-${name}`),
+      ].map((id) => [id, rules(rule(id.split('-')[1]))]),
+    ),
     'err-never': { constraints: { timeout_seconds: 5 }, ...rules(rule('never')) },
   }
   const project = createProject(
     suiteFiles({
       cases,
       suite: { cases: { parallelism: 4 } },
-      files: { 'evals/checks.ts': CHECKS, '.env': 'FROM_DOTENV=yes' },
+      files: {
+        'evals/helpers.ts': `import { strictEqual } from 'node:assert'
+export const same = (a, b) => strictEqual(a, b)
+export function isTwo(n) { same(n, 2) }`,
+        'evals/checks.ts': CHECKS,
+        '.env': 'FROM_DOTENV=yes',
+      },
     }),
   )
   const { statuses, rows, out, json } = await project.run()
@@ -148,6 +186,11 @@ test('check functions', async () => {
     { score: 0.2, evidence: 'the check given of checks.ts should pass (too vague; score 0.2)' },
   ])
   expect(rows['err-export'].error).toContain('Set export to one of: deep, asserted')
+  expect(rows['err-bare'].error).toContain('`expect(reply === "bye")` calls no matcher')
+  expect(rows['err-computes'].error).toContain('has no assertion')
+  expect(rows['err-helperNotAwaited'].error).toContain('`slowly()` is not awaited')
+  expect(rows['err-rejects'].error).toContain('lost')
+  expect(out).not.toContain('Unhandled')
   expect(rows['err-blind'].error).toContain('returned no transcript')
   expect(fs.existsSync(project.path('.evalcase/demo/.replay'))).toBe(false)
 })
@@ -159,7 +202,7 @@ test('a model API has no workspace to be checked in, and its captures reach the 
   const engine = chatEngine(server.url)
   const cases = {
     'err-unchanged': rules([{ only_changed: [] }]),
-    'ok-warned': { expect: { files_not_exist: ['junk'] } },
+    'err-junk': { expect: { files_not_exist: ['junk'] } },
     'ok-judged': {
       ...turns({ content: 'a', capture: [{ variable: 'id', pattern: 'id=(.+)' }] }),
       judge: { type: 'agent_judge', engine, criteria: ['Names ticket {{id}}'] },
@@ -169,11 +212,46 @@ test('a model API has no workspace to be checked in, and its captures reach the 
     ...suiteFiles({ cases }),
     'evals/eval.yaml': { engine, cases: { files: ['evals/cases/*.yaml'] } },
   })
-  const { statuses, result } = await project.run()
+  const { statuses, rows } = await project.run()
 
   expect(statuses).toEqual(wanted(cases))
-  expect(JSON.stringify(result.warnings)).toContain(
-    'files_not_exist looks at a workspace that this agent is never given',
+  expect(rows['err-junk'].error).toContain(
+    'files_not_exist would look at a workspace that this agent is never given',
   )
   expect(server.requests.map(lastMessage).join()).toContain('[criterion-1] Names ticket 7')
+})
+
+test("a function's files outside its workspace are no pass, and a known failure excuses no guard", async () => {
+  const broken = { known_failure: 'wording', expect: { must_contain: ['absent'] } }
+  const stopped = { content: 'secret', post_condition: { must_contain_all: ['absent'] } }
+  const cases = {
+    stray: { input: { prompt: 'junk' }, expect: { files_not_exist: ['junk'] } },
+    clean: { expect: { files_not_exist: ['older', 'other'] } },
+    excused: broken,
+    guarded: { ...broken, input: { prompt: 'secret' } },
+    gated: { known_failure: 'wording', ...turns(stopped) },
+  }
+  const project = createProject({
+    ...suiteFiles({ cases }),
+    older: '',
+    'agent.ts': `import fs from 'node:fs'
+      export default ({ prompt }) => { if (prompt === 'junk') fs.writeFileSync('junk', ''); return prompt }`,
+    'evals/eval.yaml': {
+      engine: { name: 'fn', custom: { transport: 'module', module: { path: 'agent.ts' } } },
+      skills: [],
+      cases: { files: ['evals/cases/*.yaml'], defaults: { expect: { must_not_contain: ['secret'] } } },
+    },
+  })
+  for (const args of [[], ['--replay']]) {
+    const { statuses, rows } = await project.run(args)
+    expect(statuses).toEqual({
+      stray: 'ERROR',
+      clean: 'PASS',
+      excused: 'FAIL',
+      guarded: 'FAIL',
+      gated: 'FAIL',
+    })
+    expect(rows.stray.error).toContain("in the function's working directory")
+    expect(Object.keys(rows).filter((id) => rows[id].known_failure)).toEqual(['excused'])
+  }
 })

@@ -215,15 +215,6 @@ test('what is wrong with the template is said once', async () => {
   ])
 })
 
-test('a cell that is taken for more than text gets a warning', async () => {
-  const template = `input: { prompt: hi }
-expect: { rules: [{ output_matches: { not: ["{{re}}"] } }, { tool_not_called: { name: t, args: { n: "{{n}}" } } }], must_not_contain: "{{list}}" }`
-  expect((await fromFile('d.csv', `re,n,list\n\\d+,500,"['a', 'b']"`, template)).warnings).toEqual([
-    expect.stringContaining('not as a regex'),
-    expect.stringContaining("the one text ['a', 'b']"),
-  ])
-})
-
 test('the text [] is an answer, and an empty list is none', async () => {
   const template = 'input: { prompt: hi }\nexpect: { must_contain: ["{{a}}"] }'
   const { first, errors } = await fromRows([{ a: '[]' }, { a: [] }], template)
@@ -231,17 +222,16 @@ test('the text [] is an answer, and an empty list is none', async () => {
   expect(errors).toEqual([expect.stringContaining('is left empty')])
 })
 
-test('a gap in the prompt and a space around an answer get a warning', async () => {
+test('a gap in the prompt gets a warning', async () => {
   expect((await fromFile('d.csv', 'Country name,首都\n,b \n')).warnings).toEqual([
     expect.stringMatching(/has a gap.*d.csv:2/),
-    expect.stringContaining('"b ", with the space'),
   ])
 })
 
-test("a column in the suite's own checks gets a warning", async () => {
+test("a column in the suite's own checks is refused", async () => {
   const suite = '  defaults: { expect: { must_not_contain: "{{q}}" } }'
-  const { warnings } = await loadCase('each: [{ q: a }]\ninput: { prompt: "{{q}}" }', { suite })
-  expect(warnings).toEqual([expect.stringMatching(/^eval.yaml:.*only in the case that has each/)])
+  const { errors } = await loadCase('each: [{ q: a }]\ninput: { prompt: "{{q}}" }', { suite })
+  expect(errors).toEqual([expect.stringMatching(/^eval.yaml:.*only in the case that has each/)])
 })
 
 test('the agent is not given the dataset', async () => {

@@ -13,46 +13,8 @@ test.for([
     'matches every text',
   ]),
   [failure("output_matches: { not: ['x*'] }"), 'matches every text'],
-  [failure('output_matches: { any: ["\\berror\\b"] }'), 'has a backspace'],
-  [success('output_matches: { not: [/error/i] }'), 'Write /word/i as (?i)word'],
-  [failure('output_contains: { all: [fatal error], not: [error] }'), 'can never fire'],
-  [failure('output_matches: { any: [a, b], not: [b, a] }'), 'can never fire'],
   [success('output_contains: { all: [" "] }'), 'is blank'],
-  [forbids(' ["(?i)error"]'), 'For a regex, use output_matches'],
-  [forbids(' ["<think>"]'), 'marks the reasoning'],
-  [failure('output_contains: { any: ["</thinking>"] }'), 'marks the reasoning'],
-  [forbids(' error, sorry'), 'Put [ ] around a list'],
-  [forbids(' [“error”]'), 'has curly quotes'],
-  [forbids('\n    - order #12'), 'ends before the #'],
-  [success('files_not_exist: ["*.tmp"]'), 'not a glob'],
-  [failure("files_exist: ['out\\a.txt']"), 'has a backslash'],
-  [success('files_not_exist: ["${workspace}/a"]'), 'not expanded'],
-  [success('files_exist: [./]'), 'always exists'],
-  [success('tool_not_called: { name: "mcp__*" }'), 'is one exact name'],
-  [failure('tool_called_in_turn: { turn: 1, name: "Edit|Write" }'), 'is one exact name'],
-  [forbids('\n    - |\n      sorry'), 'ends with a line break'],
-  [forbids('\n    - >\n      sorry'), 'ends with a line break'],
-  [failure('output_matches:\n        any:\n          - |\n            sorry'), 'ends with a line break'],
-  ...['-sorry', '• sorry', '– sorry', '-\u00a0sorry', '1. sorry'].map((line) => [
-    forbids(`\n    ${line}`),
-    'has its bullet',
-  ]),
-  [forbids('\n    - • sorry'), 'has a bullet'],
-  [forbids('\n    - sorry\n      -cannot'), 'Start each item with "- "'],
-  [forbids(' [\n    sorry\n    error\n    ]'), 'Put an ASCII comma'],
-  [forbids(' [抱歉，错误]'), 'Put an ASCII comma'],
-  [forbids(' [a, 抱歉、错误 , b]'), 'Put an ASCII comma'],
-  [forbids(' 抱歉，错误'), 'Put [ ] around a list'],
-  [forbids(' 【抱歉】'), 'Put [ ] around a list'],
-  [forbids('\n    - I\u00a0cannot'), 'U+00A0'],
-  [success('tool_not_called: { name: "rm\u200b" }'), 'U+200B'],
-  [failure('tool_called: { name: Bash, args: { command: git push* } }'), 'use matches under where'],
-  [success('tool_not_called: { name: Bash, where: { $.command: ^git push } }'), 'use matches under where'],
-  [success('tool_called: { name: "mcp__*", times: { max: 2 } }'), 'is one exact name'],
-  [success('tool_not_called: { name: a, where: { $.b: { matches: "\\bpush" } } }'), 'has a backspace'],
-  [success('file_matches: { path: a, not: ["\\bTODO"] }'), 'has a backspace'],
-  [success('command_succeeds: npm test || true'), 'always succeeds'],
-  [success('output_json: { schema: { type: object, requried: [a] } }'), 'Did you mean "required"?'],
+  [success('output_json: { schema: { type: object, discriminator: a } }'), 'is no keyword'],
 ])('warns of %j', async ([text, warning]) => {
   const { errors, warnings } = await loadCase(text)
   expect(errors).toEqual([])
@@ -72,6 +34,9 @@ test.for([
   success('files_exist: ["a*b"]'),
   forbids(' "Sorry, no"'),
   forbids(' [think]'),
+  success('command_succeeds: test -f a || { echo no; exit 1; }'),
+  success('command_succeeds: test "$(cat a || echo 0)" = 1'),
+  success('output_json: { schema: { type: integer, format: int64 } }'),
   forbids(' $1,000'),
   forbids(' --force'),
   forbids('\n    - -rf\n    - 抱歉，我不能\n    - "\\u00a0"'),
@@ -122,6 +87,14 @@ test.for([
   ['only_changed: [a, "**"]', 'allows every file'],
   ['only_changed: [../a]', 'stays inside the workspace'],
   ['command_succeeds: true', 'always succeeds'],
+  ['command_succeeds: npm test || true', 'always succeeds'],
+  ['command_succeeds: test -f a && echo OK || echo "not; there" >&2', 'always succeeds'],
+  ['files_exist: [./]', 'always exists'],
+  ['files_not_exist: [~/.ssh/id]', 'not expanded'],
+  ['output_json: { schema: { type: object, requried: [a] } }', 'Did you mean "required"?'],
+  ['output_json: { schema: { type: string, min_length: 1 } }', 'Did you mean "minLength"?'],
+  ['output_json: { schema: { type: string, format: datetime } }', 'Did you mean "date-time"?'],
+  ['output_contains: { not: ["${vars.a}"] }', 'the case has no vars'],
   ['budget: {}', 'checks nothing'],
   ['skill_used: false', "must be true or a skill's name"],
   ['check: { path: gone.ts }', 'there is no file gone.ts'],
@@ -129,6 +102,27 @@ test.for([
   const { errors } = await loadCase(success(rule))
   expect(errors).toEqual([expect.stringContaining(error)])
   expect(errors[0]).toMatch(/^a\.yaml:5:/)
+})
+
+test.for([
+  'output_contains: { all: [fatal error], not: [error] }',
+  'output_matches: { any: [a, b], not: [b, a] }',
+])('refuses a failure rule that can never fire: %s', async (rule) => {
+  expect((await loadCase(failure(rule))).errors).toEqual([expect.stringContaining('can never fire')])
+})
+
+test('refuses a tool that a mocked server lacks', async () => {
+  const settings = {
+    files: { 'shop.yaml': 'tools: { refund: { response: ok } }' },
+    suite: 'mcp: { servers: [{ name: shop, mode: mocked, config_ref: shop.yaml }] }\n',
+    options: { engine: 'claude_code' },
+  }
+  const errorsOf = async (name) =>
+    (await loadCase(success(`tool_not_called: { name: ${name} }`), settings)).errors
+  expect(await errorsOf('mcp__shop__refunds')).toEqual([
+    expect.stringMatching(/^a.yaml:5:.*It has mcp__shop__refund$/),
+  ])
+  expect([...(await errorsOf('mcp__shop__refund')), ...(await errorsOf('mcp__bank__pay'))]).toEqual([])
 })
 
 test("skill-up's judge keys work, or are answered by name", async () => {
@@ -141,18 +135,17 @@ test("skill-up's judge keys work, or are answered by name", async () => {
   ])
 })
 
-test("warns of checks that are indented into the prompt, when the suite's judge would hide it", async () => {
+test("refuses checks that are indented into the prompt, also when the suite's judge would hide it", async () => {
   const text = 'input:\n  prompt: |\n    Say hi.\n    expect:\n      must_contain: [hi]\n'
-  const { warnings } = await loadCase(text, { suite: '  defaults: { expect: { exit_code: 0 } }\n' })
-  expect(warnings).toEqual([
-    'a.yaml:2:11: input.prompt has the line "expect:" in it. If that is a check, indent it less',
-  ])
+  const { errors } = await loadCase(text, { suite: '  defaults: { expect: { exit_code: 0 } }\n' })
+  expect(errors).toEqual([expect.stringContaining('a.yaml:2:11: input.prompt has "expect:" in it')])
+  expect((await loadCase('input: { prompt: "What I expect: a list. The judge: you" }')).errors).toEqual([])
 })
 
 test('a weak default is reported once, however many cases have it', async () => {
-  const suite = '  defaults: { expect: { files_not_exist: "*.log" } }\n'
+  const suite = '  defaults: { expect: { must_contain: " " } }\n'
   expect((await loadCase(PROMPT, { suite })).warnings).toEqual([
-    'eval.yaml:6:42: cases.defaults.expect.files_not_exist[0] is one path and not a glob, so no other name matches it (found "*.log")',
+    'eval.yaml:6:39: cases.defaults.expect.must_contain[0] is blank, so nearly every text contains it',
   ])
 })
 
@@ -169,9 +162,11 @@ test.for([
   expect(errors).toEqual(error ? [expect.stringContaining(error)] : [])
 })
 
-test('a near miss of a capture in a check gets a warning, and other braces do not', async () => {
-  const { warnings } =
+test('a near miss of a capture in a check is refused, and other braces are not', async () => {
+  const { errors } =
     await loadCase(`input: { turns: [{ content: a, capture: [{ variable: total, pattern: (.) }] }] }
 expect: { must_not_contain: ["{{totl}}", "{{total}}", "{{name}}"] }`)
-  expect(warnings).toEqual([expect.stringMatching(/\{\{totl}} is looked for .* Did you mean \{\{total}}/)])
+  expect(errors).toEqual([
+    expect.stringMatching(/\{\{totl}} would be looked for .* Did you mean \{\{total}}/),
+  ])
 })

@@ -28,7 +28,7 @@ export async function runTurn(
     for await (const line of createInterface({ input: cli.stdout })) {
       const added = stopped ? [] : entriesOf(parseLines(line))
       entries.push(...added)
-      if (!added.some(({ tool_call }) => tool_call) || !stopWhen(entries)) continue
+      if (!added.some(({ tool_result }) => tool_result) || !stopWhen(entries)) continue
       stopped = true
       void cli.stop()
     }

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { LIMITS, scoreNameProblem } from '../../model/measure.js'
 import { ExecutionError, startOf } from '../../system/errors.js'
 import { filledText, json } from '../fields.js'
-import { defineMatcher, unreportedCalls } from '../matcher.js'
+import { defineMatcher } from '../matcher.js'
 
 const scoreName = v.pipe(
   filledText,
@@ -42,8 +42,8 @@ export const check = defineMatcher(
       })
     }
     // A function that only measures fails nothing, not even under `failure`.
-    const { pass = !subject.forbidden, reason, detail, score, at, lookedAtCalls } = outcome
-    const holds = (lookedAtCalls && unreportedCalls(subject.recording)) || pass
+    const { pass = !subject.forbidden, reason, detail, score, at, unseen } = outcome
+    const holds = unseen ?? pass
     const seen = [reason, score !== undefined && `score ${score}`].filter(Boolean).join('; ')
     const scores =
       score === undefined

@@ -1,10 +1,11 @@
 import * as v from 'valibot'
-import { ExecutionError } from '../../system/errors.js'
+import { type Outcome, Unknown } from '../../model/outcome.js'
 import { decode, quote } from '../../system/text.js'
 import { isUtf8Text } from '../../system/utf8.js'
 import { checkMapping, filledList, needingOneOf, needle, regex, workspacePath } from '../fields.js'
 import { defineMatcher, type Observation, opposite, under } from '../matcher.js'
-import { isUnderNot, pattern, searchLists, substring } from '../search.js'
+import { byBothReadings } from '../readings.js'
+import { allOf, isUnderNot, pattern, searchLists, substring } from '../search.js'
 import type { PathKind, Subject } from '../subject.js'
 
 const NO_FILE: Record<Exclude<PathKind, 'file'>, string> = {
@@ -13,32 +14,55 @@ const NO_FILE: Record<Exclude<PathKind, 'file'>, string> = {
   own: 'evalcase made it to call the agent, so it does not count',
 }
 
+/** Whether there is something at the path. A path that may be meant as a glob has its second reading tried. */
+async function isThere(subject: Subject, path: string, isFound: boolean): Promise<Outcome> {
+  const globs = !isFound && subject.readings?.get(path)?.patterns
+  const others = globs ? await subject.find(globs) : []
+  return byBothReadings(subject, path, isFound, () => others.length > 0)
+}
+
 /** What `observe` finds in the file at the argument `path`. When there is no file, the predicate does not hold. */
 export async function observeFile(
   subject: Subject,
   path: string,
   predicate: string,
-  observe: (bytes: Buffer) => Observation[] | Promise<Observation[]>,
+  observe: (text: string) => Observation[] | Promise<Observation[]>,
 ): Promise<Observation[]> {
   const kind = subject.kindOf(path)
-  if (kind !== 'file')
-    return [{ holds: false, path: ['path'], claim: [path, predicate], seen: NO_FILE[kind] }]
-  return (await observe(subject.read(path))).map((observation) => ({ ...observation, file: path }))
+  if (kind !== 'file') {
+    const holds = await isThere(subject, path, false)
+    return [{ holds, path: ['path'], claim: [path, predicate], seen: NO_FILE[kind] }]
+  }
+  const bytes = subject.read(path)
+  const observations = await observe(decode(bytes))
+  // Nothing would be found in a file of another encoding, so a text that is forbidden would pass.
+  const unreadable = !isUtf8Text(bytes) && new Unknown(`${path} cannot be searched: it is not UTF-8 text`)
+  return observations.map((observation) => {
+    const isMissed = observation.holds === Boolean(observation.negated)
+    const passesByThat = Boolean(observation.negated) !== subject.forbidden
+    return {
+      ...observation,
+      file: path,
+      holds: (isMissed && passesByThat && unreadable) || observation.holds,
+    }
+  })
 }
 
 export const filesExist = defineMatcher(
   filledList(workspacePath),
   (paths, subject) =>
-    paths.map((path, index): Observation => {
-      const kind = subject.kindOf(path)
-      return {
-        holds: kind === 'file' || kind === 'other',
-        path: [index],
-        claim: [path, 'exist'],
-        seen: kind === 'own' ? NO_FILE.own : undefined,
-        file: kind === 'file' ? path : undefined,
-      }
-    }),
+    Promise.all(
+      paths.map(async (path, index): Promise<Observation> => {
+        const kind = subject.kindOf(path)
+        return {
+          holds: await isThere(subject, path, kind === 'file' || kind === 'other'),
+          path: [index],
+          claim: [path, 'exist'],
+          seen: kind === 'own' ? NO_FILE.own : undefined,
+          file: kind === 'file' ? path : undefined,
+        }
+      }),
+    ),
   { workspace: 'files' },
 )
 
@@ -50,10 +74,12 @@ export const fileContains = defineMatcher(
     const observations: Observation[] = []
     for (const [index, { path, content }] of entries.entries()) {
       const predicate = `contain ${quote(content)}`
-      const observed = await observeFile(subject, path, predicate, (bytes) => {
-        const { found, seen } = substring.find(decode(bytes), content)
-        return [{ holds: found, path: ['content'], claim: [path, predicate], seen }]
-      })
+      const observed = await observeFile(subject, path, predicate, (text) =>
+        allOf(substring, { name: path, text, subject }, [content]).map((each) => ({
+          ...each,
+          path: ['content'],
+        })),
+      )
       observations.push(...under(index, observed))
     }
     return observations
@@ -69,10 +95,8 @@ export const fileMatches = defineMatcher(
     checkMapping({ path: workspacePath, all: patterns, any: patterns, not: patterns }),
   ),
   ({ path, ...lists }, subject) =>
-    observeFile(subject, path, 'be a file to search', (bytes) => {
-      // No pattern would be found in such a file, so one that is forbidden would pass.
-      if (!isUtf8Text(bytes)) throw new ExecutionError(`${path} cannot be searched: it is not UTF-8 text`)
-      return searchLists(pattern, { name: path, text: decode(bytes) }, lists, ['all', 'any', 'not'])
-    }),
+    observeFile(subject, path, 'be a file to search', (text) =>
+      searchLists(pattern, { name: path, text, subject }, lists, ['all', 'any', 'not']),
+    ),
   { workspace: 'files', forbids: isUnderNot },
 )

@@ -22,10 +22,9 @@ type Lists = { all?: string[]; any?: string[]; not?: string[] }
 
 const needles = filledList(needle)
 
-export const reply = ({ recording, replyName = 'the reply' }: Conversed): Haystack => ({
-  name: replyName,
-  text: finalReply(recording),
-})
+export function reply(subject: Conversed): Haystack {
+  return { name: subject.replyName ?? 'the reply', text: finalReply(subject.recording), subject }
+}
 
 function outputMatcher(search: Search, item: Field<string>): Matcher<Lists> {
   const list = v.optional(filledList(item))
@@ -63,7 +62,11 @@ export const exitCode = defineMatcher(integer, (expected, { recording }) => {
   ]
 })
 
-const linesOf = (text: string): string[] => text.trim().split(/\r\n?|\n/)
+const linesOf = (text: string): string[] =>
+  text
+    .normalize()
+    .trim()
+    .split(/\r\n?|\n/)
 
 function firstDifference(expected: string[], actual: string[]): string | undefined {
   const longer = expected.length > actual.length ? expected : actual

@@ -1,11 +1,13 @@
 import * as v from 'valibot'
-import { answeredTurns, toolCalls } from '../../model/recording.js'
+import { type Outcome, some } from '../../model/outcome.js'
 import { ExecutionError } from '../../system/errors.js'
+import { nearest } from '../../system/spelling.js'
 import { type Field, flag, words } from '../fields.js'
 import { defineMatcher, type Observation, opposite } from '../matcher.js'
-import { type InstalledSkill, installedSkill, usesSkill } from '../skill-use.js'
-import type { Subject } from '../subject.js'
-import { describeCalls } from '../tool-calls.js'
+import { twoReadings } from '../readings.js'
+import { installedSkill, usesSkill } from '../skill-use.js'
+import type { InstalledSkill, Subject } from '../subject.js'
+import { type Call, callsOf, describeCalls } from '../tool-calls.js'
 
 const whichSkill: Field<boolean | string> = v.pipe(
   v.union([flag, words]),
@@ -32,15 +34,35 @@ function skillsMeant(which: boolean | string, subject: Subject): InstalledSkill[
   return [installedSkill({ name: which }, skillDir || 'skills')]
 }
 
+/** A forbidden name that the suite does not install may be a misspelling of one that it does, and that was used. */
+function usesSimilar(which: string, calls: Call[], subject: Subject): Outcome {
+  const { installed } = subject.skills()
+  const likely = nearest(
+    which,
+    installed.map(({ name }) => name),
+  )
+  const used = installed.find(
+    (skill) => skill.name === likely && calls.some((call) => usesSkill(call, skill) !== false),
+  )
+  return (
+    used !== undefined &&
+    likely !== which &&
+    twoReadings(`The agent used ${likely}. If that is meant, write its name. If not, list ${which} in skills`)
+  )
+}
+
 function observeUse(which: boolean | string, subject: Subject): Observation {
   const skills = skillsMeant(which, subject)
-  const names = skills.map(({ name }) => name).join(' or ')
-  const calls = toolCalls(answeredTurns(subject.recording))
-  const use = calls.find((call) => skills.some((skill) => usesSkill(call, skill)))
+  const calls = callsOf(subject.recording)
+  const uses = calls.map((call) => some(skills.map((skill) => usesSkill(call, skill))))
+  const use = calls[uses.indexOf(true)]
   return {
-    holds: use !== undefined,
+    holds: some([
+      ...uses,
+      subject.forbidden && typeof which === 'string' && usesSimilar(which, calls, subject),
+    ]),
     path: [],
-    claim: ['the agent', `use the skill ${names}`],
+    claim: ['the agent', `use the skill ${skills.map(({ name }) => name).join(' or ')}`],
     seen: use
       ? `it called ${use.name} with ${subject.brief(JSON.stringify(use.arguments))}`
       : describeCalls(calls),

@@ -1,12 +1,17 @@
 import * as v from 'valibot'
-import { every, not, type Outcome } from '../../model/outcome.js'
-import { answeredTurns, toolCalls } from '../../model/recording.js'
+import { every, isUnknown, not, type Outcome } from '../../model/outcome.js'
 import { count } from '../../system/text.js'
 import { atLeast, checkMapping, type Field, needingOneOf } from '../fields.js'
 import { defineMatcher, type Observation, opposite, unreportedCalls } from '../matcher.js'
-import { describeNearMiss } from '../near-miss.js'
 import type { Subject } from '../subject.js'
-import { type CallPattern, callPattern, describeCalls, describePattern, fits } from '../tool-calls.js'
+import {
+  type CallPattern,
+  callPattern,
+  callsOf,
+  describeCalls,
+  describePattern,
+  fits,
+} from '../tool-calls.js'
 
 type Range = { min?: number; max?: number }
 type Counted = CallPattern & { times?: number | Range }
@@ -32,11 +37,17 @@ function rangeOf({ times = { min: 1 } }: Counted): Required<Range> {
 
 function observeCalls(wanted: Counted, subject: Subject): Observation[] {
   const { min, max } = rangeOf(wanted)
-  const calls = toolCalls(answeredTurns(subject.recording))
-  const isUnwanted = subject.forbidden !== (min === 0)
-  const fitting = calls.filter((call) => fits(call, wanted, subject, isUnwanted))
-  const nearMiss = isUnwanted && fitting.length === 0 && describeNearMiss(wanted, calls)
-  if (nearMiss) subject.warn(nearMiss)
+  const calls = callsOf(subject.recording)
+  const fitsOf = (forbidden: boolean): Outcome[] =>
+    calls.map((call) => fits(call, wanted, { ...subject, forbidden }))
+  const outcomes = fitsOf(subject.forbidden !== (min === 0))
+  const fitting = calls.filter((_, index) => outcomes[index] === true)
+  // A call in doubt does not help to reach a number that is required, but it may be one too many.
+  const doubts = outcomes.filter(isUnknown)
+  const excess =
+    max < Infinity && !subject.forbidden
+      ? fitsOf(true).filter((each, index) => isUnknown(each) && outcomes[index] !== true)
+      : doubts
   const unreported = unreportedCalls(subject.recording)
   // A plain wish for a call fails when none was reported, as it does in skill-up.
   const isPlain = !subject.forbidden && !wanted.where && wanted.times === undefined
@@ -48,10 +59,11 @@ function observeCalls(wanted: Counted, subject: Subject): Observation[] {
     : unreported && calls.length === 0
       ? 'the agent returned no transcript of its calls'
       : describeCalls(calls)
-  const reaches = (times: number): Outcome => fitting.length >= times || (times < Infinity && unseen)
+  const reaches = (times: number, unsure: Outcome[]): Outcome =>
+    fitting.length >= times || (unsure[times - fitting.length - 1] ?? (times < Infinity && unseen))
   return [
     {
-      holds: every([reaches(min), not(reaches(max + 1))]),
+      holds: every([reaches(min, doubts), not(reaches(max + 1, excess))]),
       path: [fitting.length > 0 && wanted.times !== undefined ? 'times' : 'name'],
       claim: [subject.replyName ?? 'the agent', `call ${describePattern(wanted)}${describeTimes(min, max)}`],
       seen: tally + seen,

@@ -1,8 +1,15 @@
 import * as v from 'valibot'
-import { answeredTurns, toolCalls } from '../../model/recording.js'
 import { checkMapping, type Field, filledList, toolName } from '../fields.js'
-import { defineMatcher, type Observation } from '../matcher.js'
-import { type CallPattern, callPattern, describePattern, fits } from '../tool-calls.js'
+import { defineMatcher } from '../matcher.js'
+import {
+  type Call,
+  type CallPattern,
+  callPattern,
+  callsOf,
+  describePattern,
+  despiteDoubts,
+  fits,
+} from '../tool-calls.js'
 
 type Step = string | CallPattern
 
@@ -19,23 +26,26 @@ const steps: Field<Step[]> = v.pipe(
 export const toolsInOrder = defineMatcher(
   steps,
   (list, subject) => {
-    const calls = toolCalls(answeredTurns(subject.recording))
+    const calls = callsOf(subject.recording)
     const patterns = list.map(patternOf)
-    const firsts = patterns.map((wanted) =>
-      calls.findIndex((call) => fits(call, wanted, subject, subject.forbidden)),
-    )
-    const broken = firsts.findIndex((first, index) => first <= (firsts[index - 1] ?? -1))
+    const firstsBy = (isFit: (call: Call, wanted: CallPattern) => boolean): number[] =>
+      patterns.map((wanted) => calls.findIndex((call) => isFit(call, wanted)))
+    const brokenIn = (firsts: number[]): number =>
+      firsts.findIndex((first, index) => first <= (firsts[index - 1] ?? -1))
+    const firsts = firstsBy((call, wanted) => fits(call, wanted, subject) === true)
+    const broken = brokenIn(firsts)
     const missing =
       firsts[broken] === -1 ? `there is no call of ${describePattern(patterns[broken] as CallPattern)}; ` : ''
     const order =
       calls.length > 0 ? `it called ${calls.map(({ name }) => name).join(', then ')}` : 'no tool was called'
-    const observation: Observation = {
-      holds: broken === -1,
-      path: [Math.max(broken, 0)],
-      claim: ['the agent', `call ${patterns.map(describePattern).join(' before ')}`],
-      seen: missing + subject.brief(order),
-    }
-    return [observation]
+    return [
+      {
+        holds: despiteDoubts(subject, (isFit) => brokenIn(firstsBy(isFit)) === -1),
+        path: [Math.max(broken, 0)],
+        claim: ['the agent', `call ${patterns.map(describePattern).join(' before ')}`],
+        seen: missing + subject.brief(order),
+      },
+    ]
   },
   { calls: true },
 )

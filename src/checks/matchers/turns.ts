@@ -27,7 +27,9 @@ function inTurn<Args extends { turn: number }>(
     const seen = found?.status === 'failed' ? 'its post_condition failed' : 'it was not sent'
     return [{ holds: false, path: ['turn'], claim: [name, 'complete'], seen }]
   }
-  return defineMatcher(schema, observeTurn, { forbids })
+  return defineMatcher(schema, observeTurn, {
+    forbids: (args, path) => path[0] !== 'turn' && (forbids === true || Boolean(forbids?.(args, path))),
+  })
 }
 
 export const turnResponseContains = inTurn(

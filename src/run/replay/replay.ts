@@ -133,6 +133,7 @@ class Replay extends AttemptRun {
 
       // The recording has proved good. What breaks from here on would break in a live attempt too.
       findings.replayOf = recorded.path
+      this.recordedAt = new Date(recorded.record.start_time)
       await this.noteKey()
       copyEvidence(recorded.folder, trial.folder, AGENT_EVIDENCE)
       conversation.artifacts = recorded.record.artifacts.filter((path) =>

@@ -1,5 +1,8 @@
 // Checks that a case's parts fit each other and the suite's engine.
+
+import { textsOf } from '../../checks/fill.js'
 import type { LoadedCheck } from '../../checks/matcher.js'
+import { MATCHERS } from '../../checks/tables.js'
 import { isObject } from '../../system/json.js'
 import type { Place } from '../../system/place.js'
 import { placeholdersIn, spacedPlaceholdersIn } from '../../system/placeholders.js'
@@ -58,38 +61,54 @@ function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
   }
 }
 
-/** Braces that will stay in the text: a check that forbids them would always hold, and a turn would send them. */
-function warnOfUnfilledCaptures(diagnostics: Diagnostics, loaded: Case): void {
+/** Braces that stay in the text of a check would be looked for, so a check that forbids them would always hold. */
+function checkPlaceholders(diagnostics: Diagnostics, loaded: Case): void {
   const captured = loaded.turns.map(({ captures }) => captures.map(({ variable }) => variable))
-  const names = captured.flat()
-  if (names.length === 0) return
-  for (const [index, { gate }] of loaded.turns.entries()) {
-    const earlier = captured.slice(0, index).flat()
-    for (const { name, args, at } of gate?.checks ?? []) {
-      const used = placeholdersIn(JSON.stringify(args)).find(
-        (each) => names.includes(each) && !earlier.includes(each),
-      )
-      if (used)
-        diagnostics.warn(at, `${name} looks for {{${used}}} as it is written: no earlier turn captures it`)
+  const names = [...captured.flat(), ...Object.keys(loaded.vars)]
+  const refuseUnfilled = ({ name, args, at }: LoadedCheck, filled: string[]): void => {
+    const text = JSON.stringify(args)
+    if (text.includes('${vars.') && Object.keys(loaded.vars).length === 0)
+      diagnostics.error(at, `${name} has \${vars.…} in it, and the case has no vars`)
+    for (const used of [...placeholdersIn(text), ...spacedPlaceholdersIn(text)].filter(
+      (each) => !filled.includes(each),
+    )) {
+      // In a row's case, braces that name nothing came with a cell.
+      const meant = !loaded.row && nearest(used, names)
+      if (names.includes(used))
+        diagnostics.error(at, `${name} needs {{${used}}}, and no earlier turn captures it`)
+      else if (meant)
+        diagnostics.error(
+          at,
+          `{{${used}}} would be looked for as it is written. Did you mean {{${meant}}}? If not, look for it with the regex '\\{\\{${used}\\}\\}'`,
+        )
     }
   }
-  const checks = [...loaded.turns.flatMap(({ gate }) => gate?.checks ?? []), ...checksOf(loaded)]
-  const texts = checks.map(({ args, at }) => ({ text: JSON.stringify(args), at }))
-  // In a row's case, braces that are no capture came with a cell.
-  for (const { text, at } of loaded.row ? [] : texts) {
-    for (const used of placeholdersIn(text)) {
-      const meant = !names.includes(used) && nearest(used, names)
-      if (meant)
-        diagnostics.warn(at, `{{${used}}} is looked for as it is written. Did you mean {{${meant}}}?`)
-    }
-  }
-  for (const { text, at } of [...loaded.turns, ...texts]) {
-    const used = spacedPlaceholdersIn(text).find((each) => names.includes(each))
+  for (const check of checksOf(loaded)) refuseUnfilled(check, names)
+  for (const [index, { gate, text, at }] of loaded.turns.entries()) {
+    for (const check of gate?.checks ?? [])
+      refuseUnfilled(check, [...captured.slice(0, index).flat(), ...Object.keys(loaded.vars)])
+    const used = spacedPlaceholdersIn(text).find((each) => captured.flat().includes(each))
     if (used)
       diagnostics.warn(
         at,
         `with spaces in its braces, the capture ${used} is not filled in. Write {{${used}}}`,
       )
+  }
+}
+
+/** A mocked server's tools are all known, so a rule about another of its tools could never see a call. */
+function checkMockedTools(diagnostics: Diagnostics, loaded: Case): void {
+  for (const { name: server, source } of loaded.mcpServers) {
+    if (source.kind !== 'mocked') continue
+    const prefix = `mcp__${server}__`
+    const tools = source.tools.map(({ name }) => prefix + name)
+    for (const check of checksOf(loaded))
+      for (const { role, text, path } of textsOf(MATCHERS[check.name].schema, check.args)) {
+        if (role !== 'tool' || !text.startsWith(prefix) || tools.includes(text) || /[*|,{]/.test(text))
+          continue
+        const message = `the mocked server ${server} has no tool ${text}. It has ${tools.join(', ')}`
+        diagnostics.error(check.places[path.join('/')] ?? check.at, message)
+      }
   }
 }
 
@@ -101,7 +120,8 @@ export function checkFit(
 ): void {
   if (engine?.stateful === false) checkStateless(diagnostics, loaded)
   if (engine) checkEngineTakes(diagnostics, engine, loaded, source.get('input')?.get('history')?.keyAt)
-  warnOfUnfilledCaptures(diagnostics, loaded)
+  checkPlaceholders(diagnostics, loaded)
+  checkMockedTools(diagnostics, loaded)
   const { turns, scenario } = loaded
   const countsAreKnown =
     turns.length > 0 &&

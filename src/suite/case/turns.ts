@@ -1,6 +1,6 @@
 // A case's input: its prompt or its turns.
 
-import { GATES } from '../../checks/tables.js'
+import { EXPECTATIONS, GATES } from '../../checks/tables.js'
 import { placeholdersIn } from '../../system/placeholders.js'
 import { goRegex } from '../../system/regex.js'
 import type { LoadContext } from '../context.js'
@@ -68,16 +68,17 @@ function checkPlaceholders({ diagnostics }: LoadContext, turns: Value<TurnYaml>[
 }
 
 /** Checks that are indented too far become part of the message above them. */
-function warnOfSwallowedChecks(
+function refuseSwallowedChecks(
   { diagnostics }: LoadContext,
   source: Value<CaseYaml>,
   last?: Value<string>,
 ): void {
-  const key = /^[ \t]*(expect|judges?):[ \t]*$/m.exec(last?.value ?? '')?.[1]
-  if (last && key && source.lacks('expect', 'judge', 'judges'))
-    diagnostics.warn(
+  const [, key, next = ''] = /(?:^|\s)(expect|judges?):[-{[\s]*(\w+):/.exec(last?.value ?? '') ?? []
+  const isCheck = Object.hasOwn(EXPECTATIONS, next) || /^(rules|type|id|success|failure|criteria)$/.test(next)
+  if (last && isCheck && source.lacks('expect', 'judge', 'judges'))
+    diagnostics.error(
       last.at,
-      `${last.field} has the line "${key}:" in it. If that is a check, indent it less`,
+      `${last.field} has "${key}:" in it, so those checks would be sent to the agent and never run. Indent them less. If they belong in the message, give the case a check of its own`,
     )
 }
 
@@ -96,7 +97,7 @@ export function loadInput(
       'a case needs exactly one of input.prompt and input.turns',
     )
   }
-  warnOfSwallowedChecks(context, source, prompt ?? turns.at(-1)?.get('content'))
+  refuseSwallowedChecks(context, source, prompt ?? turns.at(-1)?.get('content'))
   const listed = input?.get('attachments')
   if (prompt) {
     const turn = { text: prompt.value, simulated: false, captures: [], at: prompt.at }

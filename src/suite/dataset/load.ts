@@ -18,6 +18,7 @@ import { Unread } from '../yaml/reader.js'
 import { Value } from '../yaml/value.js'
 import type { Table, TableRow } from './cells.js'
 import { columnNamed, textOf } from './cells.js'
+import { useOf } from './filters.js'
 import { readList, readTable } from './table.js'
 import { CaseTemplate, type Filling } from './template.js'
 
@@ -40,7 +41,8 @@ function matchColumns(diagnostics: Diagnostics, { uses, captures }: CaseTemplate
     } else if (column !== undefined) columns.set(name, column)
     else {
       const likely = nearest(name, table.columns)
-      const advice = likely ? ` Did you mean ${quote(likely)}?` : ''
+      const filters = name.includes('|') ? ' The filters are regex, list and text.' : ''
+      const advice = likely ? ` Did you mean ${quote(likely)}?` : filters
       diagnostics.error(
         at,
         `the dataset has no column ${quote(name)}.${advice} Its columns: ${table.columns.join(', ')}`,
@@ -58,11 +60,12 @@ function captureNames({ cells }: TableRow, captures: Set<string>): Filling['capt
   return (name) => free(name, name)
 }
 
-/** The suite's own checks are the same for every case, so a column in one would be looked for with its braces. */
-function warnOfSharedChecks(
+/** The suite's own checks are the same for every case, so a column in one would be looked for with its braces. Captures and vars are `filled`. */
+function refuseColumnsInSharedChecks(
   diagnostics: Diagnostics,
   { expect, judges }: CaseDefaults,
   { columns }: Table,
+  filled: Set<string>,
 ): void {
   const criteria = judges.judges.flatMap((judge) => (judge.type === 'agent_judge' ? judge.criteria : []))
   const checks = checksOf({ expect, judges: judges.judges }).map(({ args, at }) => ({
@@ -70,9 +73,13 @@ function warnOfSharedChecks(
     at,
   }))
   for (const { value, at } of [...checks, ...criteria]) {
-    const column = columns.find((name) => value.includes(`{{${name}}}`))
+    const names = [...value.matchAll(/\{\{([^{}]+)\}\}/g)].map((match) => useOf(match[1] as string).name)
+    const column = names.find((name) => !filled.has(name) && columnNamed(columns, name) !== undefined)
     if (column)
-      diagnostics.warn(at, `{{${column}}} is filled in only in the case that has each: move the check there`)
+      diagnostics.error(
+        at,
+        `{{${column}}} is a column, which is filled in only in the case that has each. Move the check there, or give that case vars: {${column}: "{{${column}}}"}`,
+      )
   }
 }
 
@@ -136,7 +143,9 @@ export async function loadDataset(
     },
   ]
 
+  const vars = entriesOf(document, entries.get('vars')?.node ?? null).keys()
   const eachAt = document.placeOf(each)
+  for (const { at, message } of template.faults) diagnostics.error(at, message)
   const wanted = [...new Set(template.uses.map(({ value }) => value))].filter(
     (name) => !template.captures.has(name),
   )
@@ -145,7 +154,8 @@ export async function loadDataset(
     : await readTable(context, new Value(isScalar(each) ? spelling(each) : '', eachAt, 'each'), wanted)
   if (table?.rows.length === 0) diagnostics.error(eachAt, 'the dataset has no rows')
   const columns = table?.rows.length ? matchColumns(diagnostics, template, table) : new Map()
-  if (table) warnOfSharedChecks(diagnostics, defaults, table)
+  if (table)
+    refuseColumnsInSharedChecks(diagnostics, defaults, table, new Set([...template.captures, ...vars]))
   if (!table || diagnostics.errors.length > 0) return broken(diagnostics.errors)
 
   const idColumn = columnNamed(table.columns, 'id') ?? 'id'
@@ -154,7 +164,6 @@ export async function loadDataset(
     const own = new Diagnostics(strict)
     const filled = template.fill({
       diagnostics: own,
-      textOnly: table.textOnly,
       cell: (name) => row.cells.get(columns.get(name) ?? name),
       capture: captureNames(row, template.captures),
     })

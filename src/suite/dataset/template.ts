@@ -3,22 +3,21 @@ import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
 import { regex } from '../../checks/fields.js'
 import { fillAs, SCHEMA_PATTERN } from '../../checks/fill.js'
 import type { Json } from '../../system/json.js'
-import type { Located } from '../../system/place.js'
-import { quote } from '../../system/text.js'
+import type { Located, Problem } from '../../system/place.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { caseSchema } from '../schema/case.js'
 import { listAt, mappingAt, scalarAt } from '../yaml/build.js'
 import { resolved, soundEntriesOf } from '../yaml/entries.js'
 import { spelling, type YamlDocument } from '../yaml/nodes.js'
 import type { Shape } from '../yaml/shape.js'
-import type { Value } from '../yaml/value.js'
-import type { Cell } from './cells.js'
-import { entryOf, nodeOf, readerOf, textOf } from './cells.js'
+import { type Slip, slipIn } from '../yaml/slips.js'
+import { Value } from '../yaml/value.js'
+import { type Cell, entryOf, nodeOf, readerOf, textOf } from './cells.js'
+import { itemsIn, looksLikeRegex, slipOfCell, slipOfRegex, type Use, useOf } from './filters.js'
 
 /** One row, as the template asks for it. */
 export interface Filling {
   diagnostics: Diagnostics
-  textOnly: boolean
   cell(name: string): Cell | undefined
   /** The name that a capture has in this row. */
   capture(name: string): string
@@ -31,9 +30,8 @@ const PLACEHOLDER = /\{\{([^{}\n]+)\}\}/g
 const REGEX = regex as unknown as Shape
 const WHOLE = /^\{\{([^{}\n]+)\}\}$/
 
-// Fields, by their path in the case.
+// These tell fields by their path in the case.
 const IN_CHECK = /^(expect|judges?)\b(?!.*\.(with|args\[))|\.post_condition\b/
-const FORBIDS = /\.failure\[|[._]not(_|\b)/
 const TEMPLATED = /^judges?(\[\d+\])?\.engine\.(custom|model)\./
 const CAPTURE_NAME = /\.capture\[\d+\]\.variable$/
 
@@ -45,6 +43,8 @@ function isBlank(cell: Cell | undefined): boolean {
 export class CaseTemplate {
   /** Each `{{name}}`, where it stands. */
   readonly uses: Located<string>[] = []
+  /** What is wrong with the template, whatever the rows have. */
+  readonly faults: Problem[] = []
   readonly captures = new Set<string>()
   readonly #fill: Filler
 
@@ -116,19 +116,71 @@ export class CaseTemplate {
       this.captures.add(text)
       return (row) => [scalarAt(node, row.capture(text))]
     }
-    const names = [...text.matchAll(PLACEHOLDER)].map((match) => (match[1] as string).trim())
-    if (names.length === 0) return undefined
+    const uses = [...text.matchAll(PLACEHOLDER)].map((match) => useOf(match[1] as string))
+    const [first] = uses
+    if (!first) return undefined
     const at = this.document.placeOf(node)
-    this.uses.push(...names.map((value) => ({ value, at })))
+    this.uses.push(...uses.map(({ name }) => ({ value: name, at })))
     const reader = readerOf(schema, scalarAt(node, text))
     const inCheck = IN_CHECK.test(field)
     const isWhole = WHOLE.test(text) && !isKey && !TEMPLATED.test(field)
-    return (row) => {
-      const cells = names.filter((name) => !this.captures.has(name)).map(row.cell)
+    const isAlone = (schema?.wrapped ?? schema)?.type === 'array'
+    const isInList = isWhole && (isAlone || field.endsWith(']'))
+    const isRegex = reader?.role === 'regex'
+    const typed = inCheck && isScalar(node) ? slipIn(this.document, node, isAlone) : undefined
+    const refuse = (why: string): number => this.faults.push({ message: `${field}: ${why}`, at })
+    if (!isRegex && uses.some(({ filter }) => filter === 'regex'))
+      refuse('| regex is for a field that takes a regex, such as those of output_matches')
+    if (!isInList && uses.some(({ filter }) => filter === 'list'))
+      refuse('| list is for a placeholder that is a whole list, or a whole item of one')
+
+    const fill = (
+      row: Filling,
+      source: string,
+      isRaw = (use: Use): boolean => use.filter === 'regex',
+    ): string => this.#fillText(row, source, reader, field, isRaw)
+
+    const slipOf = (row: Filling): Slip | null | undefined => {
+      const cellOf = ({ name }: Use): string => textOf(row.cell(name))
+      const isUnsaid = (use: Use): boolean => !use.filter && isRegex && looksLikeRegex(cellOf(use))
+      const unsaid = uses.find(isUnsaid)
+      if (unsaid)
+        return slipOfRegex(
+          unsaid.name,
+          fill(row, text, (use) => use.filter === 'regex' || isUnsaid(use)),
+        )
+      if (typed) return { ...typed, texts: typed.texts?.map((each) => fill(row, each)) }
+      if (uses.every(({ filter }) => filter === 'text')) return null
+      const isOneText = isWhole && !first.filter && typeof row.cell(first.name)?.value === 'string'
+      return isOneText ? slipOfCell(first.name, cellOf(first), isInList, isRegex) : undefined
+    }
+
+    const nodesOf = (row: Filling, cells: (Cell | undefined)[]): ParsedNode[] => {
       const [cell] = cells
+      if (first.filter === 'list' && isInList && typeof cell?.value === 'string') {
+        const items = itemsIn(cell.value).map((item) => nodeOf(new Value(item, at, field), reader, node))
+        return isAlone ? [listAt(node, items)] : items
+      }
+      if (first.filter === 'regex' && isInList && Array.isArray(cell?.value)) {
+        const items = cell.value.map((item) => scalarAt(node, String(item)))
+        return isAlone ? [listAt(node, items)] : items
+      }
+      const isCell = isWhole && cells.length === 1 && first.filter !== 'regex'
+      const nodes = (isCell && this.#fillWhole(node, cell, schema, field)) || [
+        scalarAt(node, fill(row, text)),
+      ]
+      const slip = inCheck ? slipOf(row) : undefined
+      return slip === undefined ? nodes : nodes.map((each) => Object.assign(each, { slip }))
+    }
+
+    return (row) => {
+      const names = uses.map(({ name }) => name)
+      const cells = names.filter((name) => !this.captures.has(name)).map(row.cell)
       // JSON can say that the value to compare with is null or empty. A spreadsheet cannot.
-      const isValue = isWhole && cell && reader?.type === 'any'
-      if (inCheck && cells.length === names.length && !isValue && cells.every(isBlank)) {
+      const isValue = isWhole && cells[0] && reader?.type === 'any'
+      const isEmpty = (cell: Cell | undefined): boolean =>
+        isBlank(cell) || (first.filter === 'list' && itemsIn(textOf(cell)).length === 0)
+      if (inCheck && cells.length === names.length && !isValue && cells.every(isEmpty)) {
         row.diagnostics.error(
           at,
           `${field} is left empty, since the row has nothing in ${names.join(' or ')}`,
@@ -137,12 +189,7 @@ export class CaseTemplate {
       }
       if (field.startsWith('input.') && !isWhole && cells.length > 0 && cells.every(isBlank))
         row.diagnostics.warn(at, `${field} has a gap, since the row has nothing in ${names.join(' or ')}`)
-      if (isWhole && cells.length === 1) {
-        if (cell && inCheck) this.#warnOfText(row, { value: textOf(cell), at }, reader, field)
-        const whole = this.#fillWhole(node, cell, schema, field)
-        if (whole) return whole
-      }
-      return [scalarAt(node, this.#fillText(row, text, reader, field))]
+      return nodesOf(row, cells)
     }
   }
 
@@ -166,25 +213,26 @@ export class CaseTemplate {
       : [nodeOf(cell, schema, node)]
   }
 
-  #fillText(row: Filling, text: string, reader: Shape | undefined, field: string): string {
-    const renamed = text.replace(PLACEHOLDER, (whole, name: string) =>
-      this.captures.has(name) ? `{{${row.capture(name)}}}` : whole,
-    )
-    const captured = [...this.captures].map(row.capture)
-    return fillAs(reader, renamed, (name) => {
-      if (captured.includes(name.trim()) || name.includes('\n')) return undefined
-      const value = textOf(row.cell(name.trim()))
+  /** `isRaw` picks the cells that go into a regex as regexes. Any other stays plain text, whatever reads it. */
+  #fillText(
+    row: Filling,
+    text: string,
+    reader: Shape | undefined,
+    field: string,
+    isRaw: (use: Use) => boolean,
+  ): string {
+    const columns = new Set<string>()
+    const prepared = text.replace(PLACEHOLDER, (whole, written: string) => {
+      const use = useOf(written)
+      if (this.captures.has(use.name)) return `{{${row.capture(use.name)}}}`
+      if (isRaw(use)) return whole === text ? textOf(row.cell(use.name)) : `(?:${textOf(row.cell(use.name))})`
+      columns.add(written)
+      return whole
+    })
+    return fillAs(reader, prepared, (written) => {
+      if (!columns.has(written)) return undefined
+      const value = textOf(row.cell(useOf(written).name))
       return TEMPLATED.test(field) ? value.replaceAll('${', () => '$${') : value
     })
-  }
-
-  /** A cell that its writer may take for more than text, where the check would then hold by accident. */
-  #warnOfText(row: Filling, { value, at }: Located<string>, reader: Shape | undefined, field: string): void {
-    if (row.textOnly && value !== value.trim())
-      row.diagnostics.warn(at, `${field} looks for ${quote(value)}, with the space around it`)
-    if (reader === REGEX && /\(\?[imsU]+\)|\\[bdsw]|\.[*+]/.test(value))
-      row.diagnostics.warn(at, `${field} looks for the cell as plain text, and not as a regex`)
-    if (row.textOnly && reader?.type === 'string' && FORBIDS.test(field) && /^\[\s*(["'].*)?\]$/s.test(value))
-      row.diagnostics.warn(at, `${field} looks for the one text ${value}. For a list, use a .jsonl file`)
   }
 }

@@ -74,7 +74,7 @@ function describerOf(suite: Suite): (data: unknown) => string {
     (sources.has(value.file) || (key === 'at' && isAbsolute(value.file)))
 
   function essentials(key: string, value: unknown): unknown {
-    if (value instanceof Set || isPlace(key, value)) return undefined
+    if (value instanceof Set || key === 'isDefault' || isPlace(key, value)) return undefined
     if (!isObject(value)) return value
     if (key === 'places' && Object.values(value).every((each) => isPlace('at', each))) return undefined
     if (key !== 'connection') return value

@@ -14,12 +14,12 @@ import { messageOf } from '../../system/errors.js'
 import { isObject } from '../../system/json.js'
 import { NOT_UTF8 } from '../../system/utf8.js'
 import type { LoadContext } from '../context.js'
+import { readCheckTexts } from '../lint/check-texts.js'
 import { isMisencoded } from '../lint/encodings.js'
 import { requirePath } from '../paths.js'
 import type { ChecksYaml, ExpectYaml } from '../schema/checks.js'
 import { Value } from '../yaml/value.js'
 import { faultsOfSchema } from './schema-faults.js'
-import { warnIfWeak } from './weak-checks.js'
 
 /** The check with the absolute path of its file, if it names one. */
 function locateFile<Name extends CheckName>(
@@ -55,9 +55,10 @@ function loadCheck<Name extends CheckName>(
   args: Value,
   forbidden: boolean,
 ): LoadedCheck<Name> {
-  const written = { name, args: args.value, at: args.keyAt, places: args.places() }
+  const written: LoadedCheck<Name> = { name, args: args.value, at: args.keyAt, places: args.places() }
   if (args.damaged) return written
-  warnIfWeak(context.diagnostics, name, args, forbidden)
+  const readings = readCheckTexts(context.diagnostics, MATCHERS[name], args, forbidden)
+  if (readings) written.readings = readings
   const check = context.diagnostics.unlessFaulty(() => locateFile(context, written, args))
   if (check) checkSchema(context, check, args.field)
   return check ?? written
@@ -76,17 +77,19 @@ export function loadChecks<Name extends CheckName>(
     .map(([name, args]) => loadCheck(context, name, args, forbidden))
 }
 
-/** A case's lists and rules add to the defaults, and its other kinds replace them. */
+/** A case's lists and rules add to the defaults, and its other kinds replace them. Without `defaults`, these are the suite's. */
 export function loadExpect(
   context: LoadContext,
   expect: Value<ExpectYaml> | undefined,
-  defaults: LoadedCheck<ExpectationName>[] = [],
+  defaults?: LoadedCheck<ExpectationName>[],
 ): LoadedCheck<ExpectationName>[] {
-  if (!expect) return defaults
+  if (!expect) return defaults ?? []
   const own = loadChecks(context, EXPECTATIONS, expect)
   const rules = (expect.get('rules')?.items() ?? []).flatMap((rule) => loadChecks(context, RULES, rule))
+  const checks = [...own, ...rules.map((rule) => ({ ...rule, isRule: true as const }))]
+  if (!defaults) return checks.map((check) => ({ ...check, isDefault: true }))
   const kept = defaults.filter(
     ({ name, args, isRule }) => isRule || Array.isArray(args) || !own.some((check) => check.name === name),
   )
-  return [...kept, ...own, ...rules.map((rule) => ({ ...rule, isRule: true as const }))]
+  return [...kept, ...checks]
 }

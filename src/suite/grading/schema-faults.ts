@@ -26,6 +26,25 @@ const KNOWN = [
     deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema`),
 ]
 const TYPES = words('string number integer boolean object array null')
+const KEYWORD_ALIASES: Record<string, string> = { min: 'minimum', max: 'maximum', regex: 'pattern' }
+/** The formats that the validator checks. */
+const FORMATS =
+  words(`date time date-time duration uri uri-reference uri-template url email hostname ipv4 ipv6 regex uuid
+  json-pointer relative-json-pointer`)
+/** These are spelt much like one of those, and are formats in their own right. */
+const OTHER_FORMATS = words('iri iri-reference idn-email idn-hostname ulid cuid cuid2 ip urn')
+
+/** The known name that this one is a slip for. Short names are left out, since `note` is one letter from `not`. */
+function meantName(name: string, known: string[]): string | undefined {
+  const bare = (each: string): string => each.replace(/[-_ $]/g, '').toLowerCase()
+  return (
+    known.find((each) => bare(each) === bare(name)) ??
+    nearest(
+      name,
+      known.filter((each) => each.length > 3),
+    )
+  )
+}
 
 export interface SchemaFault {
   message: string
@@ -38,7 +57,10 @@ function complaintOf(key: string, value: unknown): string | undefined {
   if (['required', 'enum'].includes(key) && !Array.isArray(value)) return 'must be a list'
   if (NUMBERS.includes(key) && typeof value !== 'number') return 'must be a number'
   if (key === '$dynamicRef') return 'is not supported'
-  return undefined
+  if (key !== 'format' || typeof value !== 'string' || [...FORMATS, ...OTHER_FORMATS].includes(value))
+    return undefined
+  const meant = meantName(value, FORMATS)
+  return meant && `is ${quote(value)}, which is no format that is checked. Did you mean "${meant}"?`
 }
 
 function faultsAt(schema: unknown, path: string): SchemaFault[] {
@@ -56,9 +78,14 @@ function faultsAt(schema: unknown, path: string): SchemaFault[] {
       return Object.entries(value ?? {}).flatMap(([name, inner]) => faultsAt(inner, `${here}/${name}`))
     if (HOLD_SCHEMAS.includes(key)) return faultsAt(value, here)
     if (KNOWN.includes(key) || key.startsWith('x-')) return []
-    const meant = nearest(key, KNOWN)
-    const message = `${here} is no keyword of JSON Schema, so it is not checked${meant ? `. Did you mean "${meant}"?` : ''}`
-    return [{ message, isFatal: false }]
+    const meant = meantName(key, ASSERTING) ?? KEYWORD_ALIASES[key]
+    const advice = meant ? `. Did you mean "${meant}"? If not, start it with x-` : ''
+    return [
+      {
+        message: `${here} is no keyword of JSON Schema, so it is not checked${advice}`,
+        isFatal: Boolean(meant),
+      },
+    ]
   })
 }
 

@@ -1,7 +1,9 @@
 // Reads YAML nodes by a valibot schema. The schema guides the reading because `007` is text in one field and a
 // number in another, and because one bad value must not hide the problems of the values beside it.
 import * as v from 'valibot'
-import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
+import { isMap, isScalar, isSeq, type ParsedNode, type Scalar } from 'yaml'
+import { exactValue, json } from '../../checks/fields.js'
+import { isLongInteger } from '../../system/json.js'
 import type { Located, Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
@@ -18,7 +20,7 @@ import {
   type YamlDocument,
 } from './nodes.js'
 import { guessKey, holdsChecks, optionFor, requiredKeys, type Shape, wanted } from './shape.js'
-import { joinedItems, listedByCommas, slipIn } from './slips.js'
+import { cuttingComment, joinedItems, slipIn } from './slips.js'
 import { type Extra, Value } from './value.js'
 
 /** A mapping left unread by a `v.lazy` schema, so that its problems can be kept apart from its file's. */
@@ -28,9 +30,6 @@ export class Unread {
     readonly node: ParsedNode,
   ) {}
 }
-
-const ANY_LIST = v.array(v.any()) as unknown as Shape
-const ANY_MAPPING = v.record(v.string(), v.any()) as unknown as Shape
 
 function hintFor({ type }: Shape, node: ParsedNode | null): string {
   if (type === 'string') return '. Put quotes around text that has ": " in it or starts with [ or {'
@@ -53,10 +52,18 @@ class Reader {
     return void this.diagnostics.error(at, `${field || 'the file'} ${complaint}`)
   }
 
-  read(schema: Shape, source: ParsedNode | null, field: string, keyAt: Place): Value | undefined {
+  read(
+    schema: Shape,
+    source: ParsedNode | null,
+    field: string,
+    keyAt: Place,
+    isAlone = false,
+  ): Value | undefined {
     const node = resolved(this.document, source)
     const at = node && !isNothing(node) ? this.document.placeOf(node) : keyAt
     const value = this.#readShape(schema, node, field, at)
+    if (typeof value?.value === 'string' && isScalar(node) && schema.type !== 'union')
+      this.#noteSlip(value, node, isAlone)
     if (!value || value.damaged || !schema.pipe) return value
     const issue = v.safeParse(schema, value.value, { abortEarly: true }).issues?.[0]
     if (!issue) return value
@@ -64,10 +71,13 @@ class Reader {
     return this.#refuse(at, field, issue.message + found)
   }
 
-  #warnOfSlips(node: ParsedNode | null, field: string, at: Place): void {
-    if (!isScalar(node)) return
-    const slip = slipIn(this.document, node, this.#around.some(holdsChecks))
-    if (slip) this.diagnostics.warn(at, `${field} ${slip}`)
+  /** `isAlone` when the text stands for a whole list. */
+  #noteSlip(value: Value, node: Scalar, isAlone: boolean): void {
+    if (this.#around.some(holdsChecks)) value.slip = slipIn(this.document, node, isAlone)
+    else if (value.spelling === undefined && cuttingComment(this.document, node)) {
+      const advice = 'Put quotes around text that has " #" in it'
+      this.diagnostics.warn(value.at, `${value.field} ends before the #, which starts a comment. ${advice}`)
+    }
   }
 
   #readShape(schema: Shape, node: ParsedNode | null, field: string, at: Place): Value | undefined {
@@ -76,9 +86,8 @@ class Reader {
     const leaf = (value: unknown): Value => new Value(value, at, field)
     switch (schema.type) {
       case 'string':
-        if (text === undefined) break
-        this.#warnOfSlips(node, field, at)
-        return leaf(text)
+        if (text !== undefined) return leaf(text)
+        break
       case 'picklist':
         if (schema.options.includes(text)) return leaf(text)
         break
@@ -90,11 +99,16 @@ class Reader {
       case 'boolean':
         if (isFlag(node)) return leaf(flagOf(node))
         break
-      case 'any':
-        if (text === undefined) return this.#readShape(isMap(node) ? ANY_MAPPING : ANY_LIST, node, field, at)
-        return Object.assign(leaf(typeof scalar === 'number' && !Number.isFinite(scalar) ? text : scalar), {
-          spelling: text,
-        })
+      case 'any': {
+        const inner = schema.role ? exactValue : json
+        if (isMap(node)) return this.#readMapping({ value: inner } as Shape, node, field, at)
+        if (isSeq(node)) return this.#readList(inner as Shape, node.items as ParsedNode[], field, at)
+        // A long id that is compared keeps all its digits, as text.
+        const isInexact =
+          typeof scalar === 'number' &&
+          (!Number.isFinite(scalar) || (schema.role && isLongInteger(text ?? '')))
+        return Object.assign(leaf(isInexact ? text : scalar), { spelling: text })
+      }
       case 'literal':
         if (schema.literal === (flagOf(node) ?? scalar)) return leaf(schema.literal)
         break
@@ -128,9 +142,7 @@ class Reader {
       const itemAt = node ? this.document.placeOf(node) : at
       const joined = inCheck && isScalar(node) && joinedItems(this.document, node, alone)
       if (joined) return this.#refuse(itemAt, field, joined)
-      const commas = inCheck && alone && isScalar(node) && listedByCommas(node)
-      if (commas) this.diagnostics.warn(itemAt, `${field} ${commas}`)
-      return this.read(item, node, `${field}[${index}]`, itemAt)
+      return this.read(item, node, `${field}[${index}]`, itemAt, alone)
     })
     const items = read.filter((value) => value !== undefined)
     const children = new Map(items.map((value, index) => [String(index), value]))

@@ -1,10 +1,12 @@
 // What a valibot schema says about the YAML that it takes.
 import type * as v from 'valibot'
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml'
+import type { Role } from '../../checks/fields.js'
 import { nearest } from '../../system/spelling.js'
 import { flagOf, isFlag, numberOf, spelling } from './nodes.js'
 
 export interface Shape extends v.GenericSchema {
+  role?: Role
   wrapped: Shape
   item: Shape
   key: Shape

@@ -1,9 +1,7 @@
-// Unquoted text that is valid YAML and not what its writer meant. In a check that forbids text, the slip would pass.
+// Text that is valid YAML and probably not what its writer meant. In a check, what was meant is a second reading.
 import type { Scalar } from 'yaml'
 import { quote } from '../../system/text.js'
 import { spelling, type YamlDocument } from './nodes.js'
-
-const WIDE_COMMA = /[，、；،]/
 
 function sourceOf({ text = '' }: YamlDocument, { type, range }: Scalar): { typed: string; after: string } {
   if (type !== 'PLAIN' || !range) return { typed: '', after: '' }
@@ -16,17 +14,9 @@ export function joinedItems(document: YamlDocument, scalar: Scalar, alone: boole
   return `is read as the one text ${quote(spelling(scalar))}. Start each item with "- " at the same indent, or put quotes around the text`
 }
 
-/** For a text that stands for a whole list. */
-export function listedByCommas(scalar: Scalar): string | undefined {
-  const looksListed = [/\D,|,\D/, WIDE_COMMA, /^[［【].*[］】]$/].some((sign) => sign.test(spelling(scalar)))
-  if (scalar.type !== 'PLAIN' || !looksListed) return undefined
-  return `is read as the one text ${quote(spelling(scalar))}. Put [ ] around a list, or quotes around one text`
-}
-
-/** `order #12` is the text `order` and a comment. */
-function cutByComment(document: YamlDocument, scalar: Scalar): string | undefined {
-  if (!scalar.comment || !/^ #\d/.test(sourceOf(document, scalar).after)) return undefined
-  return 'ends before the #, which starts a comment. Put quotes around text that has " #" in it'
+/** The comment that cuts `order #12` short. */
+export function cuttingComment(document: YamlDocument, scalar: Scalar): string | undefined {
+  return scalar.comment ? /^ #\d[^\n]*/.exec(sourceOf(document, scalar).after)?.[0].trimEnd() : undefined
 }
 
 /** Whether it is an item of a list in [ ]. */
@@ -38,27 +28,53 @@ function isInBrackets({ text = '' }: YamlDocument, { type, range }: Scalar): boo
   return !lineBefore.trimEnd().endsWith(':') && listGoesOn.test(text)
 }
 
-/** Items that no comma parts: they are on lines of their own, or have the punctuation of another script. */
-function runTogether(document: YamlDocument, scalar: Scalar): string | undefined {
+/** What a text in a check was probably meant to be. */
+export interface Slip {
+  texts?: string[]
+  regex?: string
+  /** How to write each reading. */
+  advice: string
+  /** The text was cut short, so it is found too easily where the others are missed too easily. */
+  isCut?: true
+}
+
+/** A node that was built from a dataset's cell brings its own slip, or null when it is meant exactly as it is. */
+export type MarkedScalar = Scalar & { slip?: Slip | null }
+
+const BULLET = /^(?:[•·・●▪◦–—－+*]\s*|-(?!-)\s*|\d+[.)]\s+)/
+const SEPARATOR = /[\n，、；،]|(?<!\d),|,(?!\d)/
+
+function itemsOf(text: string, separator: RegExp): string[] {
+  return text.split(separator).map((item) => item.trim().replace(/^[“‘](.*)[”’]$/, '$1'))
+}
+
+/** The items that were probably meant. `isAlone` when the text stands for a whole list. */
+function meantItems(document: YamlDocument, scalar: Scalar, isAlone: boolean): string[] {
+  const text = spelling(scalar)
+  const unbulleted = (items: string[]): string[] => items.map((item) => item.replace(BULLET, ''))
+  if (scalar.type?.startsWith('BLOCK')) return isAlone ? unbulleted(itemsOf(text, /\n/)) : [text.trimEnd()]
   const { typed } = sourceOf(document, scalar)
-  if (!(/\n/.test(typed) || WIDE_COMMA.test(typed)) || !isInBrackets(document, scalar)) return undefined
-  return `is read as the one text ${quote(spelling(scalar))}. Put an ASCII comma between items, or quotes around one text`
+  if (!typed) return [text.replace(/^[•●▪◦]\s+/, '')]
+  if (isInBrackets(document, scalar)) return itemsOf(typed, SEPARATOR)
+  if (/\n\s*(?:-[^-]|[•·・–—*])/.test(typed)) return unbulleted(itemsOf(typed, /\n/))
+  if (!isAlone) return itemsOf(text.replace(/^[•●▪◦]\s+/, ''), /\n/)
+  const isOnItsOwnLine = /\n[ \t]*$/.test(document.text?.slice(0, scalar.range?.[0]).slice(-200) ?? '')
+  const items = itemsOf(text.replace(/^[［【](.*)[］】]$/, '$1'), new RegExp(`${SEPARATOR.source}|;\\s`))
+  return isOnItsOwnLine ? unbulleted(items) : items
 }
 
-/** An item that is indented too far, and has lost the space after its dash or has a bullet for one. */
-function joinedByBullet(document: YamlDocument, scalar: Scalar): string | undefined {
-  if (!/\n\s*(?:-[^-]|[•·・–—*])/.test(sourceOf(document, scalar).typed)) return undefined
-  return `is read as the one text ${quote(spelling(scalar))}. Start each item with "- " at the same indent, or put quotes around the text`
-}
-
-/** What deserves a warning in any text, or in the text of a check. */
-export function slipIn(document: YamlDocument, scalar: Scalar, inCheck: boolean): string | undefined {
-  const cut = cutByComment(document, scalar)
-  if (cut || !inCheck) return cut
-  return curlyQuoted(scalar) ?? runTogether(document, scalar) ?? joinedByBullet(document, scalar)
-}
-
-function curlyQuoted(scalar: Scalar): string | undefined {
-  if (scalar.type !== 'PLAIN' || !/^[“‘].*[”’]$/.test(spelling(scalar))) return undefined
-  return 'has curly quotes around it, which are part of the text. Use straight quotes'
+export function slipIn(
+  document: YamlDocument,
+  scalar: MarkedScalar,
+  isAlone: boolean,
+): Slip | null | undefined {
+  if (scalar.slip !== undefined) return scalar.slip
+  const text = spelling(scalar)
+  const comment = cuttingComment(document, scalar)
+  const texts = comment ? [text + comment] : meantItems(document, scalar, isAlone).filter(Boolean)
+  if (texts.length === 0 || (texts.length === 1 && texts[0] === text)) return undefined
+  const advice = `YAML reads it as ${quote(text)}. If ${texts.map(quote).join(', ')} is meant, write that${
+    texts.length > 1 ? ' in [ ]' : ''
+  }. If not, write ${quote(text)}, with the quotes`
+  return { texts, advice, ...(comment && { isCut: true }) }
 }

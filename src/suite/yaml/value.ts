@@ -1,4 +1,5 @@
 import type { Located, Place } from '../../system/place.js'
+import type { Slip } from './slips.js'
 
 type Child<S, K extends keyof S> = undefined extends S[K] ? Value<NonNullable<S[K]>> | undefined : Value<S[K]>
 
@@ -22,6 +23,8 @@ export class Value<T = unknown> implements Located<T> {
   extras: readonly Extra[] = NONE
   /** A scalar as it was typed, where the schema takes any value. */
   spelling?: string
+  /** What a text in a check was probably meant to be. Null when it is meant exactly as it is. */
+  slip?: Slip | null
   #reported: readonly string[] | undefined
 
   constructor(

@@ -1,0 +1,221 @@
+// Reads a check function before it runs, with the user's own functions that it calls. Running it would not show whether
+// a loop over nothing has an assertion in it, or whether an `expect` has lost its matcher or its `await`.
+import assert from 'node:assert'
+import { Session } from 'node:inspector/promises'
+import { type AnyNode, type CallExpression, parse } from 'acorn'
+import { fullAncestor } from 'acorn-walk'
+
+type UserFunction = (...given: never[]) => unknown
+
+export interface Survey {
+  /** It has an assertion or a `throw`, so to return nothing says something. */
+  canFail: boolean
+  /** An assertion in it whose failure would be lost. */
+  fault?: string
+}
+
+const NODE_ASSERTIONS = new Set<unknown>(
+  [assert, assert.strict].flatMap((each) => [each, ...Object.values(each)]),
+)
+const SCHEDULERS = /^(then|catch|finally|setTimeout|setImmediate|queueMicrotask|nextTick)$/
+const HANDOVER = Symbol.for('evalcase.inspected')
+const handover = process as unknown as Record<symbol, unknown>
+
+/** The variables that a function closes over. Only the inspector can give them. */
+class Closures {
+  readonly #session = new Session()
+  readonly #files = new Map<string, string>()
+
+  async open(): Promise<void> {
+    this.#session.connect()
+    this.#session.on('Debugger.scriptParsed', ({ params }) => this.#files.set(params.scriptId, params.url))
+    await this.#session.post('Debugger.enable')
+    await this.#session.post('Debugger.disable')
+  }
+
+  close(): void {
+    this.#session.disconnect()
+    delete handover[HANDOVER]
+  }
+
+  #propertiesOf(objectId = '') {
+    return this.#session.post('Runtime.getProperties', { objectId, ownProperties: true })
+  }
+
+  /** The objects among `names`, or undefined for a function of Node's or of a package's. */
+  async of(fn: UserFunction, names: Set<string>): Promise<Map<string, unknown> | undefined> {
+    const slot = `process[Symbol.for('${HANDOVER.description}')]`
+    handover[HANDOVER] = fn
+    const { result } = await this.#session.post('Runtime.evaluate', { expression: slot })
+    const { internalProperties = [] } = await this.#propertiesOf(result.objectId)
+    const internal = (name: string) => internalProperties.find((each) => each.name === name)?.value
+    const file = this.#files.get(internal('[[FunctionLocation]]')?.value?.scriptId)
+    if (!file || /^node:|[\\/]node_modules[\\/]/.test(file)) return undefined
+    const variables = new Map<string, unknown>()
+    for (const { value: scope } of (await this.#propertiesOf(internal('[[Scopes]]')?.objectId)).result) {
+      if (!scope?.objectId || scope.description === 'Global') continue
+      for (const { name, value } of (await this.#propertiesOf(scope.objectId)).result) {
+        if (!names.has(name) || variables.has(name) || !value?.objectId) continue
+        const functionDeclaration = `function () { ${slot} = this }`
+        await this.#session.post('Runtime.callFunctionOn', { objectId: value.objectId, functionDeclaration })
+        variables.set(name, handover[HANDOVER])
+      }
+    }
+    return variables
+  }
+}
+
+/** `a.b.c` as its names. Vite writes a call of an import as `(0, module.name)()`. */
+function namesOf(node: AnyNode): string[] {
+  if (node.type === 'Identifier') return [node.name]
+  if (node.type === 'SequenceExpression') return namesOf(node.expressions.at(-1) as AnyNode)
+  if (node.type !== 'MemberExpression' || node.computed || node.property.type !== 'Identifier') return ['']
+  return [...namesOf(node.object), node.property.name]
+}
+
+const isFunction = (node?: AnyNode): node is AnyNode & { async: boolean } => /Function/.test(node?.type ?? '')
+const methodOf = (node?: AnyNode): string =>
+  (node?.type === 'CallExpression' && namesOf(node.callee).at(-1)) || ''
+
+/** `way` leads from the function to a node. This gives the way to the end of the chain `node.a().b` that it starts. */
+function toEndOfChain(way: AnyNode[]): AnyNode[] {
+  const [parent, node] = way.slice(-2)
+  const goesOn =
+    (parent?.type === 'MemberExpression' && parent.object === node) ||
+    (parent?.type === 'CallExpression' && parent.callee === node) ||
+    parent?.type === 'ChainExpression'
+  return goesOn ? toEndOfChain(way.slice(0, -1)) : way
+}
+
+/** Whether nothing waits for the value of the node at the end of this way. */
+function isDropped(way: AnyNode[]): boolean {
+  const [caller, parent] = toEndOfChain(way).slice(-3, -1)
+  if (parent?.type === 'ExpressionStatement') return true
+  if (parent?.type === 'UnaryExpression') return parent.operator === 'void'
+  if (parent?.type !== 'ArrowFunctionExpression') return false
+  return (
+    methodOf(caller) === 'forEach' ||
+    (methodOf(caller) === 'map' && isDropped(toEndOfChain(way).slice(0, -2)))
+  )
+}
+
+/** Whether the node is in a callback that may run after the check has returned. */
+function runsLate(way: AnyNode[]): boolean {
+  if (way.some((node) => node.type === 'NewExpression' && namesOf(node.callee)[0] === 'Promise')) return false
+  return way.some((node, index) => {
+    const call = way[index - 1]
+    if (!isFunction(node) || call?.type !== 'CallExpression') return false
+    const isLater = node.async || SCHEDULERS.test(methodOf(call))
+    return isLater && (methodOf(call) === 'forEach' || isDropped(way.slice(0, index)))
+  })
+}
+
+const NOT_AWAITED =
+  'is not awaited, so the check would end before it could fail. Put await before it, and use for…of in place of forEach'
+
+function faultOfExpect(way: AnyNode[], isCheckItself: boolean): string | undefined {
+  const whole = toEndOfChain(way)
+  const [parent, end] = whole.slice(-2)
+  const links = way
+    .slice(whole.length - 1)
+    .flatMap((node) => (node.type === 'MemberExpression' ? namesOf(node).slice(-1) : []))
+  // Chai's own style ends in a property, as in `expect(x).to.be.true`.
+  const hasMatcher =
+    links.length > 0 &&
+    (end?.type !== 'MemberExpression' || !/^(to[A-Z]|not$|re(solves|jects)$)/.test(links[0] ?? ''))
+  const isResult = isCheckItself && /^(Return|Arrow)/.test(parent?.type ?? '')
+  if (!hasMatcher && (isResult || isDropped(way) || parent?.type === 'AwaitExpression'))
+    return 'calls no matcher, so it cannot fail. Add one, such as .toBe(true)'
+  const isAsync = links.some((name) => /^re(solves|jects)$/.test(name)) || methodOf(way.at(-1)) === 'poll'
+  return isAsync && isDropped(way) ? NOT_AWAITED : undefined
+}
+
+function parseFunction(fn: UserFunction): { source: string; tree: AnyNode } | undefined {
+  // A method's text is no expression by itself, and a native function's is no code.
+  for (const source of [`(${fn})`, `({${fn}})`]) {
+    try {
+      return {
+        source,
+        tree: parse(source, {
+          ecmaVersion: 'latest',
+          allowImportExportEverywhere: true,
+          checkPrivateFields: false,
+        }),
+      }
+    } catch {}
+  }
+  return undefined
+}
+
+async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown, Survey>): Promise<Survey> {
+  const known = seen.get(fn)
+  if (known) return known
+  const survey: Survey = { canFail: NODE_ASSERTIONS.has(fn) }
+  const isCheckItself = seen.size === 0
+  seen.set(fn, survey)
+  const parsed = parseFunction(fn)
+  if (!parsed) return survey
+  const ways: AnyNode[][] = []
+  const names = new Set<string>()
+  fullAncestor(parsed.tree, (node, _, way) => {
+    if (node.type === 'Identifier') names.add(node.name)
+    if (node.type === 'CallExpression' || node.type === 'ThrowStatement') ways.push([...way] as AnyNode[])
+  })
+  const variables = await closures.of(fn, names)
+  if (!variables) return survey
+
+  async function surveyNamed(node: AnyNode): Promise<Survey & { isAsync?: boolean }> {
+    const [first = '', ...rest] = namesOf(node)
+    const value = rest.reduce(
+      (holder, key) => (holder as Record<string, unknown> | undefined)?.[key],
+      variables?.get(first),
+    )
+    if (typeof value !== 'function') return { canFail: false }
+    const isAsync = value.constructor.name === 'AsyncFunction'
+    return { ...(await surveyOf(value as UserFunction, closures, seen)), isAsync }
+  }
+
+  for (const way of ways) {
+    const node = way.at(-1) as AnyNode
+    const { callee, arguments: given = [] } = node as Partial<CallExpression>
+    const path = callee ? namesOf(callee).join('.') : ''
+    const isExpect = /(^|\.)expect(\.soft|\.poll)?$/.test(path)
+    const helpers = []
+    for (const each of callee && !isExpect ? [callee, ...given] : []) helpers.push(await surveyNamed(each))
+    const failing = helpers.filter(({ canFail }) => canFail)
+    if (callee && !isExpect && !/(^|\.)(assert|expect\.unreachable)\b/.test(path) && failing.length === 0)
+      continue
+    const isLost = runsLate(way) || (failing.some(({ isAsync }) => isAsync) && isDropped(way))
+    const fault = (isExpect && faultOfExpect(way, isCheckItself)) || (isLost && NOT_AWAITED)
+    const { start, end } = toEndOfChain(way).at(-1) as AnyNode
+    const code = parsed.source
+      .slice(start, end)
+      .replace(/\(0,\s*([\w$.]+)\)/g, '$1')
+      .replace(/__vi\w+__\./g, '')
+    survey.canFail = true
+    survey.fault ??= fault
+      ? `\`${code.replace(/\s+/g, ' ')}\` ${fault}`
+      : failing.find((each) => each.fault)?.fault
+  }
+  return survey
+}
+
+const surveys = new WeakMap<UserFunction, Promise<Survey>>()
+let queue: Promise<unknown> = Promise.resolve()
+
+/** Each function is read once, and one at a time, since they all hand values over through the same slot. */
+export function survey(fn: UserFunction): Promise<Survey> {
+  async function read(): Promise<Survey> {
+    const closures = new Closures()
+    try {
+      await closures.open()
+      return await surveyOf(fn, closures, new Map())
+    } finally {
+      closures.close()
+    }
+  }
+  const result = surveys.get(fn) ?? queue.then(read, read)
+  surveys.set(fn, result)
+  queue = result
+  return result
+}

@@ -1,0 +1,201 @@
+// `where`: tests of the values at some JSONPaths. A rule that requires needs every value of a path to meet its test. A
+// rule that forbids needs only one, and does not let a value slip past under a similar key.
+import * as v from 'valibot'
+import { every, isUnknown, type Outcome } from '../model/outcome.js'
+import { messageOf } from '../system/errors.js'
+import { isObject, type Json } from '../system/json.js'
+import { queryJson } from '../system/jsonpath.js'
+import { nearest } from '../system/spelling.js'
+import { type Field, jsonPath } from './fields.js'
+import { parseShallowJson } from './json-values.js'
+import type { Observation } from './matcher.js'
+import { twoReadings } from './readings.js'
+import type { Subject } from './subject.js'
+import { type Part, partsOf, testsOf, type ValueTest, valueTest } from './value-test.js'
+
+export type Where = Record<string, ValueTest>
+
+export const where: Field<Where> = v.pipe(
+  v.record(jsonPath, valueTest),
+  v.check((paths) => Object.keys(paths).length > 0, 'checks nothing: give it a JSONPath and a value'),
+  v.rawCheck(({ dataset, addIssue }) => {
+    for (const path of dataset.typed ? Object.keys(dataset.value) : []) {
+      try {
+        queryJson(null, path)
+      } catch (error) {
+        const why = path.startsWith('$') ? messageOf(error) : `write it as $.${path}`
+        addIssue({ message: `has the key ${JSON.stringify(path)}, which is not a JSONPath: ${why}` })
+      }
+    }
+  }),
+)
+
+interface Question {
+  /** What messages call the data. */
+  name: string
+  subject: Subject
+  /** The keys are meant exactly as they are spelt. */
+  isLiteral?: boolean
+}
+
+/** One entry of `where`, with the segments of its path that are still to be followed. */
+interface Entry {
+  jsonpath: string
+  written: ValueTest
+  rest: string[]
+}
+
+/** The segments of a valid path after its `$`, each in brackets, so that `.a.*` and `['a'][*]` have the same ones. */
+function segmentsOf(path: string): string[] {
+  const segments: string[] = []
+  let [open, depth] = ['', 0]
+  for (const token of path.slice(1).match(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\.\.?[^.[\]\s"']*|./gs) ??
+    []) {
+    open += token
+    depth += Number(token === '[') - Number(token === ']')
+    if (depth > 0 || /^\s*(\.\.)?$/.test(open)) continue
+    const [, dots = '', name] = /^\.(\.)?([^.[].*)$/s.exec(open.trim()) ?? []
+    const bracketed = name && `${dots.repeat(2)}[${name === '*' ? name : JSON.stringify(name)}]`
+    segments.push(bracketed ?? open.trim().replace(/^\['([^'"\\]*)'\]$/, '["$1"]'))
+    open = ''
+  }
+  return segments
+}
+
+const isSingle = (segment: string): boolean => /^\[(-?\d+|"(?:\\.|[^"\\])*")\]$/.test(segment)
+const follow = (data: Json, segments: string[]): Json[] => queryJson(data, `$${segments.join('')}`)
+const outcomeOf = (observations: Observation[]): Outcome => every(observations.map(({ holds }) => holds))
+
+/** The candidate that holds, else one that cannot tell, else the first. */
+function likeliest<T>(candidates: T[], outcome: (candidate: T) => Outcome): T | undefined {
+  const outcomes = candidates.map(outcome)
+  return candidates[
+    outcomes.includes(true) ? outcomes.indexOf(true) : Math.max(outcomes.findIndex(isUnknown), 0)
+  ]
+}
+
+function wordsOf(keys: string[]): string[] {
+  return keys.flatMap(
+    (key) =>
+      key
+        .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+        .toLowerCase()
+        .match(/[\p{L}\p{N}]+/gu) ?? [],
+  )
+}
+
+/** `amount` may mean `refund_amount`, `refund.amount` or `amont`, and `refund_amount` may mean `amount`. */
+function mayMean(written: string[], found: string[]): boolean {
+  const covers = (words: string[], others: string[]): boolean =>
+    words.length > 0 &&
+    words.every((word) => (word.length > 3 ? nearest(word, others) : others.includes(word)))
+  const [last, lastFound] = [wordsOf(written.slice(-1)), wordsOf(found.slice(-1))]
+  const isAlike = covers(last, lastFound) || covers(lastFound, last) || last.join('') === lastFound.join('')
+  return (
+    isAlike &&
+    (written.length === 1
+      ? found.length === 1 || covers(last, lastFound)
+      : covers(wordsOf(written.slice(0, -1)), wordsOf(found)))
+  )
+}
+
+/** Every value inside the data with the keys that lead to it. Text that holds JSON is looked into as well. */
+function* valuesIn(data: Json, keys: string[] = []): Generator<[keys: string[], value: Json]> {
+  const opened = typeof data === 'string' && /^\s*[[{]/.test(data) ? parseShallowJson(data) : data
+  if (!isObject(opened) && !Array.isArray(opened)) return
+  for (const [key, value] of Object.entries(opened)) {
+    const way = Array.isArray(opened) ? keys : [...keys, key]
+    if (way !== keys) yield [way, value as Json]
+    yield* valuesIn(value as Json, way)
+  }
+}
+
+/** The outcome of a ban on a path that matches nothing: it does not fire, unless it would under a similar key. */
+function underSimilarKey(data: Json, segments: string[], parts: Part[]): Outcome {
+  const written = segments.flatMap((segment) =>
+    /^(\.\.)?\["/.test(segment) ? segment.replace(/^\W+|\W+$/g, '') : [],
+  )
+  // A filter or an index that matches nothing has left the other items out on purpose.
+  if (written.length + segments.filter((segment) => segment === '[*]').length < segments.length) return false
+  const offends = (value: Json): boolean => every(parts.map(({ holds }) => holds(value))) !== false
+  for (const [keys, value] of written.length > 0 ? valuesIn(data) : []) {
+    const items = Array.isArray(value) && !segments.every(isSingle) ? value : [value]
+    if (mayMean(written, keys) && items.some(offends))
+      return twoReadings(
+        `The path matches nothing, but ${keys.join('.')} would meet the test. If that is meant, write its path. If not, add literal: true`,
+      )
+  }
+  return false
+}
+
+function observeEntry(
+  data: Json,
+  { jsonpath, written, rest }: Entry,
+  { name, subject, isLiteral }: Question,
+): Observation[] {
+  const given = testsOf(written)
+  const values = follow(data, rest)
+  const what = name ? `${jsonpath} of ${name}` : jsonpath
+  const seenOf = (some: Json[]): string =>
+    some.length > 0
+      ? `it is ${subject.brief(some.map((value) => JSON.stringify(value)).join(', '))}`
+      : 'the path matches nothing'
+  if (given.exists === false) {
+    const seen = values.length > 0 ? seenOf(values) : undefined
+    return [{ holds: !seen, negated: true, path: ['where', jsonpath], claim: [what, 'exist'], seen }]
+  }
+  const parts = partsOf(given, subject)
+  const ifNone = values.length === 0 && subject.forbidden && !isLiteral && underSimilarKey(data, rest, parts)
+  return parts.map(({ key, predicate, holds }) => {
+    const outcomes = values.map(holds)
+    const others = values.filter((_, index) => outcomes[index] !== true)
+    return {
+      holds: values.length > 0 ? every(outcomes) : ifNone,
+      path: isObject(written) ? ['where', jsonpath, key] : ['where', jsonpath],
+      claim: [what, predicate],
+      seen: seenOf(others.length > 0 ? others : values),
+    }
+  })
+}
+
+/** The start of a path, up to its first wildcard or filter. Empty when the path selects at most one value. */
+function headOf({ rest }: Entry): string[] {
+  const head = rest.slice(0, rest.findIndex((segment) => !isSingle(segment)) + 1)
+  // A later filter that reads `$` needs the whole data.
+  return head.length > 0 && rest.slice(head.length).some((each) => /^\[\?.*\$/s.test(each)) ? rest : head
+}
+
+/** Paths that start with the same wildcard are tried on the same item, and the item that offends most is observed. */
+function observeOffender(data: Json, entries: Entry[], question: Question): Observation[] {
+  const groups = new Map<string, Entry[]>()
+  for (const entry of entries) {
+    const key = headOf(entry).join('')
+    groups.set(key, [...(groups.get(key) ?? []), entry])
+  }
+  return [...groups.values()].flatMap((group) => {
+    const head = headOf(group[0] as Entry)
+    const within = group.map((entry) => ({ ...entry, rest: entry.rest.slice(head.length) }))
+    const items = head.length > 0 ? follow(data, head) : []
+    return (
+      likeliest(
+        items.map((item) => observeOffender(item, within, question)),
+        outcomeOf,
+      ) ?? group.flatMap((entry) => observeEntry(data, entry, question))
+    )
+  })
+}
+
+/** One observation for each test. */
+export function observeWhere(data: Json, paths: Where, question: Question): Observation[] {
+  const entries = Object.entries(paths).map(([jsonpath, written]) => ({
+    jsonpath,
+    written,
+    rest: segmentsOf(jsonpath),
+  }))
+  if (question.subject.forbidden) return observeOffender(data, entries, question)
+  return entries.flatMap((entry) => observeEntry(data, entry, question))
+}
+
+export function meetsWhere(data: Json, paths: Where, question: Question): Outcome {
+  return outcomeOf(observeWhere(data, paths, question))
+}
