@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { Readable } from 'node:stream'
 import tar from 'tar-stream'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { Mirror, packEntries } from '../../src/environment/remote/mirror.js'
 import { LIMITS } from '../../src/system/limits.js'
 import { prepareWorkspace } from '../../src/workspace/prepare.js'
@@ -85,6 +85,23 @@ test("the suite's keys reach the server, and a workspace that is deleted inside 
       networkPolicy: { defaultAction: 'deny', egress: [{ action: 'allow', target: '*.example.com' }] },
     },
   ])
+})
+
+test('a sandbox is renewed while it is in use, unless the suite gives it a lifetime', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] })
+  onTestFinished(() => void vi.useRealTimers())
+  const { env, renewed } = await serveOpenSandbox()
+  const open = (more) =>
+    openEnvironment(() => ({ block: { type: 'opensandbox', image: 'any', ...more }, env }))
+  const boxes = [await open({ sandbox_timeout_seconds: 90 }), await open()]
+  for (const { sh } of boxes) await sh('true')
+
+  vi.advanceTimersByTime(150_000)
+  await waitFor(() => expect(renewed).not.toEqual([]))
+  for (const { sh } of boxes) await sh('true')
+
+  expect(renewed).toHaveLength(1)
+  expect(Date.parse(renewed[0]) - Date.now()).toBeGreaterThan(400_000)
 })
 
 test('a sandbox that dies is an ERROR of its case alone, and an agent inside has no sight of the checks', async () => {

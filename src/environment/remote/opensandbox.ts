@@ -18,6 +18,9 @@ import { type Machine, RemoteEnvironment, type Streams } from './environment.js'
 
 type Sdk = typeof import('@alibaba-group/opensandbox')
 
+/** A sandbox with no lifetime of its own is renewed for this long, so that a killed run's one still ends. */
+const LEASE_SECONDS = 600
+
 const temporaryFile = (): string => `/tmp/.evalcase-${randomUUID()}`
 
 function describe(error: unknown): string {
@@ -27,8 +30,17 @@ function describe(error: unknown): string {
 
 class RemoteSandbox implements Machine {
   #created: Promise<Sandbox> | undefined
+  readonly #renewal: NodeJS.Timeout | undefined
 
-  constructor(private readonly create: () => Promise<Sandbox>) {}
+  constructor(
+    private readonly create: () => Promise<Sandbox>,
+    renews: boolean,
+  ) {
+    // A renewal that fails is tried again twice before the lease ends.
+    const renew = (): unknown =>
+      this.#created?.then((sandbox) => sandbox.renew(LEASE_SECONDS)).catch(() => {})
+    if (renews) this.#renewal = setInterval(renew, (LEASE_SECONDS * 1000) / 4).unref()
+  }
 
   async #use<T>(work: (sandbox: Sandbox) => Promise<T>, signal: AbortSignal): Promise<T> {
     this.#created ??= this.create()
@@ -128,6 +140,7 @@ class RemoteSandbox implements Machine {
   }
 
   async close(keep: boolean): Promise<string | undefined> {
+    clearInterval(this.#renewal)
     // One that failed to start has been deleted by the SDK.
     const sandbox = await this.#created?.catch(() => undefined)
     if (!sandbox) return undefined
@@ -148,7 +161,7 @@ async function loadSdk(): Promise<Sdk> {
   return import('@alibaba-group/opensandbox').catch((error: unknown) => {
     if (!/MODULE_NOT_FOUND/.test(errorCode(error) ?? '')) throw error
     throw new ExecutionError(
-      'it needs a package beside evalcase: npm install --save-dev @alibaba-group/opensandbox@0.1.11',
+      'it needs a package beside evalcase: npm install --save-dev @alibaba-group/opensandbox@0.1',
     )
   })
 }
@@ -187,12 +200,13 @@ export async function openSandboxProvider(suite: Suite, isolation: OpenSandboxIs
         defaultAction: 'deny',
         egress: hosts.map((target) => ({ action: 'allow', target })),
       },
-      timeoutSeconds: seconds.lifetime,
+      timeoutSeconds: seconds.lifetime ?? LEASE_SECONDS,
       readyTimeoutSeconds: seconds.ready,
     })
   const view = new SuiteView(isolation, suite.skillRoot)
   return {
-    open: (opening) => new RemoteEnvironment(new RemoteSandbox(create), suite, isolation, view, opening),
+    open: (opening) =>
+      new RemoteEnvironment(new RemoteSandbox(create, !seconds.lifetime), suite, isolation, view, opening),
     close: async () => {},
   }
 }

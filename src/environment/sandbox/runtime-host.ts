@@ -21,6 +21,12 @@ const runtime = await import('@anthropic-ai/sandbox-runtime').catch((error: Node
   process.exit()
 })
 const sandbox = runtime.SandboxManager
+const used = ['checkDependenciesAsync', 'initialize', 'wrapWithSandbox', 'cleanupAfterCommand'] as const
+const missing = used.filter((name) => typeof sandbox?.[name] !== 'function')
+if (missing.length > 0) {
+  answer({ id: 0, lacks: 'interface', error: `it has no ${missing.join(', ')}` })
+  process.exit()
+}
 const { errors, warnings } = await sandbox.checkDependenciesAsync()
 if (errors.length > 0) {
   answer({ id: 0, lacks: 'programs', error: errors.join(', ') })

@@ -1,4 +1,5 @@
 // The sandbox runtime for one list of hosts. Suites with the same list share it while any of them runs.
+
 import { createRequire } from 'node:module'
 import { dirname, isAbsolute, join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -6,6 +7,7 @@ import { ExecutionError, endOf } from '../../system/errors.js'
 import { hostVariables } from '../../system/process-link.js'
 import { searchPath } from '../../system/process-lookup.js'
 import { type Command, type Connected, ProcessScope } from '../../system/processes.js'
+import { shellWord } from '../../system/shell-word.js'
 
 export interface FileRules {
   denyRead: string[]
@@ -22,16 +24,24 @@ export interface Answer {
   id: number
   /** The runtime's own folders, which a command must be able to read. */
   needs?: string[]
-  lacks?: 'package' | 'programs' | 'support'
+  lacks?: 'package' | 'interface' | 'programs' | 'support'
   wrapped?: string
   error?: string
 }
 
+const INSTALL = 'npm install --save-dev @anthropic-ai/sandbox-runtime@0.0.78'
+
 const ADVICE = {
-  package: 'it needs a package beside evalcase: npm install --save-dev @anthropic-ai/sandbox-runtime@0.0.78',
+  package: `it needs a package beside evalcase: ${INSTALL}`,
+  interface: `the installed @anthropic-ai/sandbox-runtime does not work as evalcase expects. One that does: ${INSTALL}`,
   programs: 'it needs bubblewrap, socat and ripgrep: apt-get install bubblewrap socat ripgrep',
   support: 'it would not confine commands fully on this machine',
 }
+
+const RULES_IGNORED = 42
+
+const hostScript = (): string =>
+  join(dirname(createRequire(import.meta.url).resolve('#process-host')), 'sandbox-host.js')
 
 const running = new Map<string, Runtime>()
 
@@ -50,10 +60,9 @@ export class Runtime {
     hosts: string[],
     private readonly env: Record<string, string>,
   ) {
-    const script = join(dirname(createRequire(import.meta.url).resolve('#process-host')), 'sandbox-host.js')
     this.#host = this.#processes.connect({
       command: process.execPath,
-      args: [script, ...hosts],
+      args: [hostScript(), ...hosts],
       cwd: '/',
       env,
     })
@@ -110,10 +119,17 @@ export class Runtime {
   async #start(): Promise<string[]> {
     const { needs = [], lacks, error } = await this.#answer(0)
     if (lacks) throw new ExecutionError(error ? `${ADVICE[lacks]} (${error})` : ADVICE[lacks])
-    const probe = await this.wrap('true', { denyRead: [], allowRead: [], allowWrite: [], denyWrite: [] })
+    // The runtime is a preview, so a later version is trusted only once it has hidden a file on request.
+    const probe = await this.wrap(`test ! -e ${shellWord(hostScript())} || exit ${RULES_IGNORED}`, {
+      denyRead: [dirname(hostScript())],
+      allowRead: [],
+      allowWrite: [],
+      denyWrite: [],
+    })
     const { code, stderr } = await this.#processes.run({ ...probe, cwd: '/' }, new AbortController().signal)
     this.noteExit()
     if (code === 0) return needs
+    if (code === RULES_IGNORED) throw new ExecutionError(ADVICE.interface)
     const message =
       'the system does not let it confine a command. On Linux it needs unprivileged user namespaces'
     throw new ExecutionError(message, { excerpts: [endOf('stderr', stderr)] })

@@ -130,7 +130,7 @@ export function openSandboxSettings(
     usesServerProxy: written.use_server_proxy ?? false,
     seconds: {
       ready: positive(written.ready_timeout_seconds, 30),
-      lifetime: positive(written.sandbox_timeout_seconds, 600),
+      lifetime: positive(written.sandbox_timeout_seconds, 0) || undefined,
       request: positive(kwargs.request_timeout_seconds, 30),
     },
   }

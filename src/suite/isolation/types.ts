@@ -51,7 +51,8 @@ export interface OpenSandboxIsolation extends Container {
   extensions: Record<string, string>
   metadata: Record<string, string>
   usesServerProxy: boolean
-  seconds: { ready: number; lifetime: number; request: number }
+  /** With no `lifetime`, a sandbox lives as long as its attempt needs it. */
+  seconds: { ready: number; lifetime?: number; request: number }
 }
 
 export type Isolation = SandboxIsolation | DockerIsolation | OpenSandboxIsolation

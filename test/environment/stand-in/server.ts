@@ -98,6 +98,7 @@ async function serveBox(
 export async function serveOpenSandbox() {
   const boxes = new Map<string, Box>()
   const created: Json<Create['requestBody']>[] = []
+  const renewed: string[] = []
   const remove = async (id: string): Promise<void> => {
     const box = boxes.get(id)
     boxes.delete(id)
@@ -128,6 +129,11 @@ export async function serveOpenSandbox() {
     const box = boxes.get(area === 'v1' ? id : first)
     if (!box) return send<Failure>(response, 404, { code: 'NOT_FOUND', message: 'no such sandbox' })
     if (area !== 'v1') return serveBox(box, url, request, response)
+    if (url.pathname.endsWith('/renew-expiration')) {
+      const { expiresAt } = JSON.parse((await buffer(request)).toString())
+      renewed.push(expiresAt)
+      return send<{ expiresAt: string }>(response, 200, { expiresAt })
+    }
     if (request.method !== 'DELETE')
       return send<Endpoint>(response, 200, { endpoint: `${url.host}/box/${id}` })
     await remove(id)
@@ -147,5 +153,11 @@ export async function serveOpenSandbox() {
     server.close()
   })
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
-  return { env: { OPENSANDBOX_BASE_URL: url, OPENSANDBOX_API_KEY: API_KEY }, created, boxes, removeAll }
+  return {
+    env: { OPENSANDBOX_BASE_URL: url, OPENSANDBOX_API_KEY: API_KEY },
+    created,
+    renewed,
+    boxes,
+    removeAll,
+  }
 }

@@ -22,7 +22,8 @@ export const ENVIRONMENT_KEYS = {
   'environment.metadata': 'opensandbox: labels for the sandbox.',
   'environment.use_server_proxy': 'opensandbox: reach the sandbox through the server. Default: false.',
   'environment.ready_timeout_seconds': 'opensandbox: how long a sandbox may take to start. Default: 30.',
-  'environment.sandbox_timeout_seconds': 'opensandbox: the lifetime of a sandbox. Default: 600.',
+  'environment.sandbox_timeout_seconds':
+    'opensandbox: a fixed lifetime for a sandbox. By default it is renewed while its attempt runs.',
   'environment.cleanup_sessions':
     'Has no effect. agent_home: temporary, or any isolation, leaves no sessions.',
 }
