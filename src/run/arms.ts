@@ -1,7 +1,7 @@
 // The arms of one suite's run. An attempt gets its arm's context, and need not know which arm that is.
 import { dirname } from 'node:path'
-import { modelLabel } from '../agent/custom/variables.js'
 import { Engines } from '../agent/engines.js'
+import { modelLabel } from '../agent/transports/templates.js'
 import { BASELINE, OWN, type Variant } from '../model/arm.js'
 import type { AttemptRecord } from '../results/store/attempt-record.js'
 import { keepSkillTexts } from '../results/store/skill-texts.js'

@@ -1,6 +1,6 @@
 // What a suite would start, in words.
 
-import { modelLabel } from '../agent/custom/variables.js'
+import { modelLabel } from '../agent/transports/templates.js'
 import type { Case } from '../suite/case/types.js'
 import type { CommandTemplate } from '../suite/engine/custom/types.js'
 import { programOf } from '../suite/engine/reach.js'

@@ -1,6 +1,6 @@
 // What a run sets out to do.
 
-import { modelLabel } from '../agent/custom/variables.js'
+import { modelLabel } from '../agent/transports/templates.js'
 import { OWN, type Variant } from '../model/arm.js'
 import { FORMAT_VERSION } from '../results/store/attempt-record.js'
 import { type Manifest, type PlannedCase, RUN_FILES, type SuiteKey } from '../results/store/run-folder.js'

@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
-import { modelLabel } from '../agent/custom/variables.js'
+import { modelLabel } from '../agent/transports/templates.js'
 import { rowsById } from '../results/samples.js'
 import { type Manifest, type PlannedCase, RUN_FILES } from '../results/store/run-folder.js'
 import { StoredFileError } from '../results/store/stored-file.js'

@@ -1,6 +1,6 @@
 import type { Options } from '../options/options.js'
 import type { Diagnostics } from './diagnostics.js'
-import type { KeyHolder } from './engine/providers.js'
+import type { KeyHolder } from './engine/types.js'
 
 /** The project and the options for which a suite is loaded. Paths in the options are absolute. */
 export interface LoadRequest {

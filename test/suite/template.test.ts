@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { Renderer } from '../../src/agent/custom/variables.js'
+import { Renderer } from '../../src/agent/transports/templates.js'
 import { parseTemplate } from '../../src/suite/template/parse.js'
 import { http, loadCustom, local } from '../support/custom-engine.js'
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { stringify } from 'yaml'
-import { Renderer } from '../../src/agent/custom/variables.js'
+import { Renderer } from '../../src/agent/transports/templates.js'
 import { loadSuites } from '../../src/suite/load.js'
 import { temporaryFolder } from './folder.js'
 

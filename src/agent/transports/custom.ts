@@ -1,21 +1,21 @@
 import { ignoresWorkspace, needsSessionId } from '../../suite/engine/custom/abilities.js'
-import type { HttpTransport, LocalTransport } from '../../suite/engine/custom/types.js'
+import type { AcpTransport, HttpTransport, LocalTransport } from '../../suite/engine/custom/types.js'
 import type { CustomEngineConfig } from '../../suite/engine/types.js'
 import type { Suite } from '../../suite/types.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'
 import { loadHttpClient } from '../../system/http.js'
+import { LIMITS } from '../../system/limits.js'
 import { ensureProcessHost } from '../../system/processes.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { callValues, Renderer, sessionValues, suiteValues, type Values } from '../custom/variables.js'
 import { nextSessionId } from '../decoders/paths.js'
 import { Pace } from '../pace.js'
 import type { Call, Engine, Session, SessionResult } from '../types.js'
-import { openAcpSession } from './acp/open.js'
 import { sendOverHttp } from './http.js'
-import { sendLocal } from './local.js'
+import { locateCommand, sendLocal } from './local.js'
 import { moduleSessions } from './module/session.js'
 import { type Payload, readPayload } from './payload.js'
 import { ServiceRunner } from './service.js'
+import { callValues, Renderer, sessionValues, suiteValues, type Values } from './templates.js'
 
 /** A command or an endpoint: each call is a request filled in from templates, and a payload that answers it. */
 function openSession(
@@ -74,6 +74,27 @@ function openSession(
     },
     close: async () => {},
   }
+}
+
+async function openAcpSession(
+  config: CustomEngineConfig,
+  acp: AcpTransport,
+  attempt: Attempt,
+  values: Values,
+): Promise<Session> {
+  const { AcpSession } = await import('./acp/session.js')
+  const { workspace, environment, suite } = attempt
+  const base = sessionValues(values, environment.workspace)
+  return new AcpSession(attempt, (call) => {
+    const render = new Renderer(config, callValues(base, attempt, call))
+    return {
+      command: locateCommand(render.visible(acp.command), workspace, suite.skillRoot),
+      args: acp.args.map((arg) => render.visible(arg)),
+      cwd: workspace,
+      env: { ...attempt.env, ...render.entries(config.env), PWD: workspace },
+      maxStdoutBytes: LIMITS.resultBytes,
+    }
+  })
 }
 
 function sessionsOf(

@@ -15,10 +15,10 @@ import {
 import { LIMITS, overLimit } from '../../system/limits.js'
 import { relativePath } from '../../system/place.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import type { Renderer } from '../custom/variables.js'
 import { formatNamed } from '../decoders/formats.js'
 import { IncomingResponse, responsePayload } from './incoming.js'
 import type { Payload } from './payload.js'
+import type { Renderer } from './templates.js'
 
 async function findUploads(
   workspace: string,

@@ -20,8 +20,8 @@ import { isPath } from '../../system/process-lookup.js'
 import { type Command, exitCodeOf } from '../../system/processes.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { defaultFiles, type Renderer } from '../custom/variables.js'
 import type { Payload } from './payload.js'
+import { defaultFiles, type Renderer } from './templates.js'
 
 /** A relative command that is not in the working folder is the skill's, so that it also runs without the skill. */
 export function locateCommand(command: string, cwd: string, skillRoot: string): string {

@@ -16,7 +16,7 @@ import {
   type Started,
   startProcess,
 } from '../../system/processes.js'
-import { Renderer, suiteValues } from '../custom/variables.js'
+import { Renderer, suiteValues } from './templates.js'
 
 const POLL_MS = 25
 const PROBE_LIMIT = { seconds: 5, key: 'the limit of a readiness probe' }

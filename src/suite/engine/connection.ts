@@ -1,14 +1,55 @@
-// Which model, at which address, with which key.
+// Decides which model an engine calls, at which address and with which key.
+import { existsSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import * as v from 'valibot'
 import type { Place } from '../../system/place.js'
 import { addSecrets, type LoadContext } from '../context.js'
-import { storedAccount } from './accounts.js'
-import type { KeyHolder } from './providers.js'
-import { providerVariable } from './providers.js'
-import type { Connection } from './types.js'
+import { openYaml } from '../yaml/document.js'
+import { readYaml } from '../yaml/reader.js'
+import type { Connection, KeyHolder } from './types.js'
+
+/** Names the environment variable in which a provider's key, model or address is looked for. */
+export function providerVariable(provider: string, suffix: string): string {
+  return `${provider.toUpperCase().replace(/\W/g, '_')}_${suffix}`
+}
+
+export const DEFAULT_BASE_URLS = new Map([
+  ['anthropic', 'https://api.anthropic.com'],
+  ['openai', 'https://api.openai.com/v1'],
+])
+
+// skill-up's credentials file has these keys.
+const keys = { api_key: v.optional(v.string()), base_url: v.optional(v.string()) }
+const account = v.object(keys)
+const byProtocol = { openai: v.optional(account), anthropic: v.optional(account) }
+const credentialsSchema = v.object({
+  providers: v.optional(v.record(v.string(), v.object({ ...keys, ...byProtocol }))),
+  ...byProtocol,
+})
+
+export function homeOf({ env }: LoadContext): string {
+  return env.HOME || homedir()
+}
+
+/** A provider that speaks both protocols has a block for each. That of the engine's `protocol` wins. */
+function storedAccount(
+  context: LoadContext,
+  provider: string,
+  protocol: keyof typeof byProtocol,
+): v.InferOutput<typeof account> | undefined {
+  const file = join(homeOf(context), '.skill-up', 'credentials.yaml')
+  if (!existsSync(file)) return undefined
+  const document = openYaml(file, context.diagnostics)
+  const stored = document && readYaml(credentialsSchema, { document }, context.diagnostics)?.value
+  const vendorBlock = provider === 'openai' || provider === 'anthropic' ? stored?.[provider] : undefined
+  const listed = Object.entries(stored?.providers ?? {}).find(([name]) => name === provider)?.[1]
+  return (vendorBlock || listed) && { ...vendorBlock, ...listed, ...listed?.[protocol] }
+}
 
 const VENDORS = ['anthropic', 'openai', 'qoder']
 
-/** A vendor of a built-in engine, or a provider that a variable or the credentials file sets up. */
+/** Whether it is the vendor of a built-in engine, or a provider that a variable or the credentials file sets up. */
 export function isKnownProvider(context: LoadContext, provider: string): boolean {
   return (
     VENDORS.includes(provider.toLowerCase()) ||
@@ -17,7 +58,7 @@ export function isKnownProvider(context: LoadContext, provider: string): boolean
   )
 }
 
-/** `provider/name`, or a name alone. */
+/** Reads `provider/name`, or a name alone. */
 export function splitModel(text: string): Connection {
   const [, provider, model] = /^([^/]+)\/(.+)$/s.exec(text) ?? []
   return provider ? { provider, model } : { model: text }

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { renderKnown } from '../template/parse.js'
+import { DEFAULT_BASE_URLS } from './connection.js'
 import { BUILT_IN_ENGINES, builtIn, type CliFacts, SHARED_SKILL_DIR } from './names.js'
-import { DEFAULT_BASE_URLS } from './providers.js'
 import type { EngineConfig } from './types.js'
 import { exactVersion } from './version.js'
 

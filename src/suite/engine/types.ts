@@ -43,3 +43,9 @@ export interface Simulator {
   /** For one message. */
   timeLimit?: TimeLimit
 }
+
+/** An engine, as far as it matters to who is sent a key that names no provider. */
+export interface KeyHolder {
+  provider?: string
+  usesKey: boolean
+}

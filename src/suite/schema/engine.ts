@@ -13,7 +13,6 @@ import {
   workspacePath,
 } from '../../checks/fields.js'
 import { queryJson } from '../../system/jsonpath.js'
-import { acpSchema } from '../engine/acp-schema.js'
 
 /** For a limit that is one among several: 0 leaves it unset. */
 export const seconds = atLeast(0, v.number())
@@ -53,6 +52,8 @@ const http = v.strictObject({
 
 const module = v.strictObject({ path: words, export: optional(words) })
 
+const acp = v.strictObject({ ...command, skills_folder: optional(workspacePath) })
+
 const service = v.strictObject({ ...command, ready_url: words, timeout_seconds: optional(seconds) })
 
 const custom = v.strictObject({
@@ -67,7 +68,7 @@ const custom = v.strictObject({
   local: optional(local),
   http: optional(http),
   module: optional(module),
-  acp: optional(acpSchema),
+  acp: optional(acp),
   service: optional(service),
 })
 
@@ -98,4 +99,5 @@ export type CustomYaml = v.InferOutput<typeof custom>
 export type LocalYaml = v.InferOutput<typeof local>
 export type HttpYaml = v.InferOutput<typeof http>
 export type ModuleYaml = v.InferOutput<typeof module>
+export type AcpYaml = v.InferOutput<typeof acp>
 export type ServiceYaml = v.InferOutput<typeof service>

@@ -1,6 +1,6 @@
 // A model behind a plain HTTP API. It has no tools and no memory, so each call carries the conversation so far.
 
-import { DEFAULT_BASE_URLS, providerVariable } from '../../../suite/engine/providers.js'
+import { DEFAULT_BASE_URLS, providerVariable } from '../../../suite/engine/connection.js'
 import type { BuiltInEngineConfig } from '../../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../../system/errors.js'
 import { loadHttpClient } from '../../../system/http.js'

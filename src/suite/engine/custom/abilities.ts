@@ -1,4 +1,5 @@
 // What an engine is told of a case, as its templates show, and whether that is enough for the case.
+import { FORMATS } from '../../../agent/decoders/formats.js'
 import { type MediaKind, mediaKindOf } from '../../../model/message.js'
 import type { Case } from '../../case/types.js'
 import type { Diagnostics } from '../../diagnostics.js'
@@ -43,7 +44,7 @@ export function sendsTheCase(agent: CustomAgent): boolean {
 
 /** Whether its turns hang together only by an id that the agent returns. */
 export function needsSessionId(agent: CustomAgent): boolean {
-  const formatHasNone = agent.responseFormat === 'openai_chat' || agent.responseFormat === 'ai_sdk'
+  const formatHasNone = agent.responseFormat in FORMATS
   return agent.stateful && !formatHasNone && !sends(agent, 'history', 'ui_messages', 'conversation_id')
 }
 

@@ -1,18 +1,31 @@
 // engine.custom
+
 import { mapValues } from '../../../system/json.js'
 import type { LoadContext } from '../../context.js'
-import type { CustomYaml, ServiceYaml } from '../../schema/engine.js'
+import type { AcpYaml, CustomYaml, ServiceYaml } from '../../schema/engine.js'
 import { loadNamedTemplate, type Scope } from '../../template/load.js'
 import { referencesOf, type Template, VARIABLES } from '../../template/parse.js'
 import { defaultTimeLimit, loadTimeLimit } from '../../time-limit.js'
 import { Value } from '../../yaml/value.js'
-import { loadAcp } from '../acp.js'
+import { SHARED_SKILL_DIR } from '../names.js'
 import { needsSessionId, sendsTheCase } from './abilities.js'
 import { loadCommand, loadEntries } from './command.js'
 import { loadHttp, loadUrl } from './http.js'
 import { loadLocal } from './local.js'
 import { loadModule } from './module.js'
-import type { CustomAgent, Service, Transport } from './types.js'
+import type { AcpTransport, CustomAgent, Service, Transport } from './types.js'
+
+/** An ACP agent's process starts once for all turns, and is told each of them through the protocol. */
+const OF_A_TURN = /^(prompt|messages|history|ui_messages|session_|input_file|output_file)/
+
+function loadAcp(context: LoadContext, acp: Value<AcpYaml>, scope: Scope): AcpTransport {
+  const variables = scope.variables.filter((name) => !OF_A_TURN.test(name))
+  return {
+    kind: 'acp',
+    ...loadCommand(context, acp, { ...scope, variables }),
+    skillsFolder: acp.value.skills_folder ?? SHARED_SKILL_DIR,
+  }
+}
 
 interface TransportRules {
   /** What its block must have, for the message when there is no block. */

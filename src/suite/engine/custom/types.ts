@@ -3,7 +3,6 @@ import type { Paths } from '../../../agent/decoders/paths.js'
 import type { TimeLimit } from '../../../system/deadline.js'
 import type { Place } from '../../../system/place.js'
 import type { BodyTemplate, Template, Upload } from '../../template/parse.js'
-import type { AcpTransport } from '../acp-schema.js'
 
 export interface CommandTemplate {
   command: Template
@@ -33,6 +32,11 @@ export interface ModuleTransport {
   path: string
   export: string
   at: Place
+}
+
+export interface AcpTransport extends CommandTemplate {
+  kind: 'acp'
+  skillsFolder: string
 }
 
 export type Transport = LocalTransport | HttpTransport | ModuleTransport | AcpTransport

@@ -1,5 +1,5 @@
 // Dealing suites, or their cases, to shards. Every shard computes the same deal.
-import { modelLabel } from '../../../agent/custom/variables.js'
+import { modelLabel } from '../../../agent/transports/templates.js'
 import { suiteKey } from '../../../run/manifest.js'
 import { isBroken } from '../../../suite/types.js'
 import { relativePath } from '../../../system/place.js'
