@@ -12,7 +12,7 @@ import { type CheckName, EXPECTATIONS, MATCHERS, type RuleName, ruleText } from 
 import type { RuleJudge } from '../suite/grading/types.js'
 import { showFile } from './show-file.js'
 import { subjectOf } from './subject.js'
-import type { Grading, JudgeKind } from './types.js'
+import type { Grading, JudgeKind, Judgement, Step } from './types.js'
 
 /** Each file is shown once, under the last failure that read it. */
 function withFiles(grading: Grading, failures: Failure[]): Failure[] {
@@ -30,12 +30,17 @@ async function assertChecks(
   checks: LoadedCheck<CheckName>[],
   forbidden = false,
 ): Promise<Assertion> {
-  const findings: Finding[] = []
-  for (const check of checks) {
-    const finding = await evaluate(MATCHERS[check.name], check, subjectOf(grading, check, forbidden))
-    findings.push({ ...finding, failures: withFiles(grading, finding.failures) })
+  const run = async (): Promise<Judgement> => {
+    const findings: Finding[] = []
+    for (const check of checks) {
+      const finding = await evaluate(MATCHERS[check.name], check, subjectOf(grading, check, forbidden))
+      findings.push({ ...finding, failures: withFiles(grading, finding.failures) })
+    }
+    const result = assertion(text, findings)
+    return { passed: result.passed, assertions: [result] }
   }
-  return assertion(text, findings)
+  const { assertions } = await (grading.consult?.(checks[0] as Step, run) ?? run())
+  return assertions[0] as Assertion
 }
 
 /** One assertion for each kind that the case or its defaults use, then one for each of `rules`. */

@@ -1,5 +1,7 @@
 import type { Engines } from '../agent/engines.js'
 import type { Assertion } from '../checks/assertion.js'
+import type { LoadedCheck } from '../checks/matcher.js'
+import type { CheckName } from '../checks/tables.js'
 import type { Recording, Usage } from '../model/recording.js'
 import type { Case } from '../suite/case/types.js'
 import type { Judge } from '../suite/grading/types.js'
@@ -29,7 +31,12 @@ export interface Grading {
   nextCall(judge: Judge): number
   /** Counts a judge's tokens, which are spent whether or not it reaches a verdict. */
   spend(usage: Usage): void
+  /** Stands between a check and its running, so that a replay can answer with what was recorded. */
+  consult?(check: Step, run: () => Promise<Judgement>): Promise<Judgement>
 }
+
+/** One check or one judge of a case. */
+export type Step = LoadedCheck<CheckName> | Judge
 
 export interface Judgement {
   passed: boolean

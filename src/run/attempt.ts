@@ -6,7 +6,7 @@ import { readySimulator } from '../conversation/simulated-user.js'
 import type { Conversation } from '../conversation/types.js'
 import { grade, gradeStopped, readyJudges, type Verdict } from '../grade/grade.js'
 import { fileKeeper } from '../grade/show-file.js'
-import type { Grading, Judgement } from '../grade/types.js'
+import type { Grading, Judgement, Step } from '../grade/types.js'
 import { finalReply, type Turn, type Usage } from '../model/recording.js'
 import type { RecordedFiles } from '../results/store/attempt-record.js'
 import type { Judge } from '../suite/grading/types.js'
@@ -21,6 +21,7 @@ import { needsWorkspace } from '../workspace/plan.js'
 import { prepareWorkspace } from '../workspace/prepare.js'
 import type { SuiteContext, Trial } from './context.js'
 import type { CaseKey } from './fingerprint.js'
+import { isUsersCode, NO_VERDICT } from './replay/checks.js'
 import { recordFiles } from './replay/record.js'
 import { withRetries } from './retry.js'
 
@@ -124,9 +125,20 @@ export abstract class AttemptRun {
     )
   }
 
-  /** `ask` runs the judge, and again if it breaks and the suite's policy allows. */
-  protected consult(_judge: Judge, ask: () => Promise<Judgement>): Promise<Judgement> {
+  /** `ask` runs the check or the judge. `key` is there for those whose results are recorded. */
+  protected consult(_step: Step, ask: () => Promise<Judgement>, _key?: string): Promise<Judgement> {
     return ask()
+  }
+
+  async #consultAndRecord(step: Step, ask: () => Promise<Judgement>): Promise<Judgement> {
+    const key = (await this.context.fingerprints.stepKeys(this.trial.evalCase)).get(step)
+    if (!key) return this.consult(step, ask)
+    const record = (judgement: Judgement): Judgement => {
+      this.findings.judgements = { ...this.findings.judgements, [key]: judgement }
+      return judgement
+    }
+    if (isUsersCode(step)) record(NO_VERDICT)
+    return record(await this.consult(step, ask, key))
   }
 
   #grading(attempt: Attempt, recording: Conversation, changes: () => Promise<AgentChanges>): Grading {
@@ -153,6 +165,7 @@ export abstract class AttemptRun {
         return number
       },
       spend: (usage) => void findings.judgeUsage.push(usage),
+      consult: (check, run) => this.#consultAndRecord(check, run),
     }
   }
 
@@ -162,21 +175,13 @@ export abstract class AttemptRun {
     changes: () => Promise<AgentChanges>,
   ): Promise<void> {
     const { findings } = this
-    const { suite, fingerprints } = this.context
-    const { evalCase, cancel } = this.trial
+    const { suite } = this.context
+    const { cancel } = this.trial
     await this.trial.beforeGrading?.()
     const noteRetry = ({ message, at }: ExecutionError): void =>
       attempt.warn({ message: `a judge was run again: ${message}`, at })
-    const judgeOnce = async (run: () => Promise<Judgement>, judge: Judge): Promise<Judgement> => {
-      const ask = (): Promise<Judgement> => withRetries(suite.retry, cancel, run, noteRetry)
-      const judgement = await this.consult(judge, ask)
-      if (judge.type === 'agent_judge')
-        findings.judgements = {
-          ...findings.judgements,
-          [await fingerprints.ofJudge(evalCase, judge)]: judgement,
-        }
-      return judgement
-    }
+    const judgeOnce = (run: () => Promise<Judgement>, judge: Judge): Promise<Judgement> =>
+      this.#consultAndRecord(judge, () => withRetries(suite.retry, cancel, run, noteRetry))
     const grading = this.#grading(attempt, recording, changes)
     findings.verdict = await (recording.failedGate
       ? gradeStopped(grading, recording.failedGate)

@@ -2,9 +2,10 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Step } from '../grade/types.js'
 import { BASELINE, type Variant } from '../model/arm.js'
 import { areComparable, DIGEST_PREFIX } from '../model/digest.js'
-import { type AttemptRecord, SHORT_DIGEST } from '../results/store/attempt-record.js'
+import { ATTEMPT_FILE, type AttemptRecord, SHORT_DIGEST } from '../results/store/attempt-record.js'
 import type { AgentIdentity } from '../results/store/run-folder.js'
 import type { Case } from '../suite/case/types.js'
 import {
@@ -15,14 +16,18 @@ import {
 } from '../suite/depends/dependencies.js'
 import { FileDigests, MOST_GUESSED_FILES, wasWrittenSince } from '../suite/depends/file-digests.js'
 import { type Part, Parts } from '../suite/depends/parts.js'
-import type { ModelJudge } from '../suite/grading/types.js'
 import type { Suite } from '../suite/types.js'
 import { type FileSet, findEmptyFolders } from '../system/globs.js'
 import type { Masker } from '../system/mask.js'
 import { relativePath } from '../system/place.js'
+import { rememberedSteps } from './replay/checks.js'
 
 /** The key as an attempt stores it. `fingerprint` covers the agent and the task together. */
 export type CaseKey = Record<'fingerprint' | 'task_fingerprint' | 'checks_fingerprint', string>
+
+export type Change = 'none' | 'edited' | 'unknown'
+
+const LONGEST_STORING_MS = 60_000
 
 const digestOf = (...data: unknown[]): string =>
   DIGEST_PREFIX + createHash('sha256').update(JSON.stringify(data)).digest('hex')
@@ -113,8 +118,27 @@ export class Fingerprints {
     })
   }
 
-  ofJudge(evalCase: Case, judge: ModelJudge): Promise<string> {
-    return this.#digestPart(this.#parts.checks({ ...evalCase, expect: [], turns: [], judges: [judge] }))
+  /** The keys of the checks and judges whose results are recorded. Each changes only when that one is edited. */
+  stepKeys(evalCase: Case): Promise<Map<Step, string>> {
+    return this.#once(`steps ${evalCase.id}`, async () => {
+      const keys = new Map<Step, string>()
+      const earlier: string[] = []
+      const forbidden = new Set<Step>(
+        evalCase.judges.flatMap((judge) => ('failure' in judge ? judge.failure : [])),
+      )
+      for (const step of rememberedSteps(evalCase)) {
+        const alone =
+          'type' in step ? { expect: [], judges: [step] } : { expect: [step] as Case['expect'], judges: [] }
+        const digest = await this.#digestPart(this.#parts.checks({ ...evalCase, turns: [], ...alone }))
+        // A command that is written twice may not give the same result twice.
+        keys.set(
+          step,
+          digestOf(digest, forbidden.has(step), earlier.filter((each) => each === digest).length),
+        )
+        earlier.push(digest)
+      }
+      return keys
+    })
   }
 
   /** For the end of the run: the files of the agent or the task that were written while it went on. */
@@ -146,18 +170,23 @@ export class Fingerprints {
     return uncheckedSince === undefined || !(await this.#wasWrittenSince(uncheckedSince, evalCase))
   }
 
-  /** Whether a stored verdict may be about an agent, a task or checks that have been edited since. */
-  async isOutdated(record: AttemptRecord, evalCase: Case, runStart: number): Promise<boolean> {
-    if (!record.fingerprint) return false
+  /** Whether the agent, the task or the checks have been edited since the attempt that is stored in `folder`. */
+  async changeSince(record: AttemptRecord, evalCase: Case, folder: string): Promise<Change> {
+    if (!record.fingerprint) return 'none'
     const key = await this.keyOf(evalCase, record.variant)
-    if (areComparable(record.fingerprint, key.fingerprint))
-      return record.fingerprint !== key.fingerprint || record.checks_fingerprint !== key.checks_fingerprint
-    // Another version of evalcase made the stored key, so only the times of the files can tell.
-    const { file, engine } = this.suite
-    const definition = {
-      sets: [],
-      files: [file, engine.at.file, ...caseDefinition(evalCase), ...dotEnvFiles(this.suite)],
+    if (areComparable(record.fingerprint, key.fingerprint)) {
+      if (record.checks_fingerprint !== key.checks_fingerprint) return 'edited'
+      return record.fingerprint === key.fingerprint ? 'none' : this.unreadFolder ? 'unknown' : 'edited'
     }
-    return this.#wasWrittenSince(runStart, evalCase, this.#parts.checks(evalCase), definition)
+    // Another version of evalcase made the stored key, so only the times of the files can tell.
+    const start = Date.parse(record.start_time)
+    const { file, engine } = this.suite
+    const files = [file, engine.at.file, ...caseDefinition(evalCase), ...dotEnvFiles(this.suite)]
+    if (!(await this.#wasWrittenSince(start, evalCase, this.#parts.checks(evalCase), { sets: [], files })))
+      return 'none'
+    // They say nothing where the results themselves were copied later, as into a new checkout.
+    return wasWrittenSince(join(folder, ATTEMPT_FILE), start + record.wall_ms + LONGEST_STORING_MS)
+      ? 'unknown'
+      : 'edited'
   }
 }

@@ -21,7 +21,7 @@ import type { BrokenCase, Case } from '../suite/case/types.js'
 import { variantsOf } from '../suite/types.js'
 import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
-import { count } from '../system/text.js'
+import { count, nameSome } from '../system/text.js'
 import { Arms, type Baseline, findBaseline } from './arms.js'
 import { AutoTrials } from './auto-trials.js'
 import type { SuiteContext, Trial } from './context.js'
@@ -62,7 +62,9 @@ export class SuiteRun {
   readonly #slots: Semaphore
   readonly #inFlight = new Set<Promise<unknown>>()
   readonly #resumed: Resumable | undefined
-  readonly #outdated = new Set<string>()
+  /** These have the ids of a resumed run's cases that were edited since, and of those that may have been. */
+  readonly #redone = new Set<string>()
+  readonly #inDoubt = new Set<string>()
   readonly #writer: RunWriter
   readonly #arms: Arms
   readonly #autoTrials: AutoTrials
@@ -121,14 +123,23 @@ export class SuiteRun {
     return stored
   }
 
-  async #report(evalCase: Case | BrokenCase, stored: AttemptRecord): Promise<AttemptRecord> {
+  /** Gives what stands of a stored attempt. One from before an edit is set aside, so that it is made again. */
+  async #unlessEdited(
+    evalCase: Case | BrokenCase,
+    stored: AttemptRecord,
+    { folder }: Position,
+  ): Promise<AttemptRecord | undefined> {
     if (!isRunnable(evalCase)) return stored
-    const start = Date.parse(this.manifest.start_time)
     // A file that can no longer be read is not what it was.
-    if (!(await this.#context.fingerprints.isOutdated(stored, evalCase, start).catch(() => true)))
-      return stored
-    this.#outdated.add(evalCase.id)
-    if (!this.#resumed?.finished) return stored
+    const change = await this.#context.fingerprints
+      .changeSince(stored, evalCase, folder)
+      .catch(() => 'edited')
+    if (change === 'unknown') this.#inDoubt.add(evalCase.id)
+    if (change !== 'edited') return stored
+    if (!this.#resumed?.finished) {
+      this.#redone.add(evalCase.id)
+      return void setAsideInterrupted(folder)
+    }
     const message =
       'there is nothing to resume, and the case has changed since its last run: leave out --resume'
     const error = this.#context.redactor.problem({ message, at: evalCase.at })
@@ -143,7 +154,8 @@ export class SuiteRun {
 
   async #findRecord(evalCase: Case | BrokenCase, position: Position, hooks: Hooks): Promise<AttemptRecord> {
     const stored = this.#takeUp(position)
-    if (stored) return this.#report(evalCase, stored)
+    const kept = stored && (await this.#unlessEdited(evalCase, stored, position))
+    if (kept) return kept
     if (!isRunnable(evalCase)) return this.#leaveOut(evalCase, position)
     const { cancel, inWorker, onEvent } = hooks
     const emit = (stage: Stage): void => {
@@ -232,20 +244,26 @@ export class SuiteRun {
     ]
   }
 
-  #outdatedWarnings(): Problem[] {
-    if (this.#outdated.size === 0) return []
-    const cases = `${count(this.#outdated.size, 'case')} (${[...this.#outdated].slice(0, 5).join(', ')})`
+  #resumeWarnings(): Problem[] {
+    const about = (ids: Set<string>, say: (cases: string) => string): Problem[] =>
+      ids.size > 0 ? [{ message: say(`${count(ids.size, 'case')} (${nameSome([...ids])})`) }] : []
     return [
-      {
-        message: `the suite was edited before this run was resumed: the verdicts of ${cases} are from before the edit`,
-      },
+      ...about(
+        this.#redone,
+        (cases) => `the suite was edited before this run was resumed, so ${cases} ran again`,
+      ),
+      ...about(
+        this.#inDoubt,
+        (cases) =>
+          `the verdicts of ${cases} were kept, though evalcase cannot tell whether they are from before an edit`,
+      ),
     ]
   }
 
   /** A file that cannot be read has already made the cases ERROR, and must not also cost their results. */
   async #identifyAgent(): Promise<void> {
     const { manifest } = this
-    manifest.mixed = this.#outdated.size > 0 || undefined
+    manifest.mixed = this.#inDoubt.size > 0 || undefined
     if (!manifest.mixed) Object.assign(manifest, await this.#context.fingerprints.agent().catch(() => ({})))
   }
 
@@ -262,7 +280,7 @@ export class SuiteRun {
       const warnings = await markEditedDuringRun(this.#context, this.folder, this.manifest)
       const { suite, redactor } = this.#context
       keepSkillTexts(this.folder, this.manifest, suite.skillRoot, redactor.masker)
-      const results = this.#writer.finish([...warnings, ...this.#outdatedWarnings()])
+      const results = this.#writer.finish([...warnings, ...this.#resumeWarnings()])
       await writeReports(this.folder, this.manifest.formats, results)
       this.#context.cache.prune()
       return results

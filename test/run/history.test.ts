@@ -68,10 +68,30 @@ test('--resume leaves a live run alone, refuses another model, and keeps the pla
   expect([resumed.folder, resumed.result.complete]).toEqual([folder, true])
   expect(resumed.statuses).toEqual({ wrong: 'FAIL', stuck: 'PASS', last: 'SKIP' })
   expect(resumed.rows.stuck.trials).toHaveLength(2)
-  expect(resumed.out).toContain('the verdicts of 1 case (wrong) are from before the edit')
+  expect(resumed.out).toContain('so 1 case (wrong) ran again')
+  expect(called().filter((id) => id === 'wrong')).toHaveLength(4)
+  expect([resumed.result.mixed, resumed.json('wrong/with_skill/interrupted-1/attempt.json').status]).toEqual([
+    undefined,
+    'FAIL',
+  ])
+})
+
+test('--resume keeps the verdicts of another version whose files were all copied since, and says that it cannot tell', async () => {
+  const { project, folder, kill, called } = await hangingRun()
+  await kill('SIGINT')
+  const file = `${folder}/wrong/with_skill/attempt.json`
+  const stored = {
+    ...JSON.parse(project.read(file)),
+    fingerprint: 'ab12',
+    start_time: '2020-01-01T00:00:00.000Z',
+  }
+  project.write({ [file]: stored })
+  const resumed = await project.run(['--resume'])
   const gated = await project.evalcase(['compare', folder, folder, '--fail-on-regression'])
-  expect(gated.code).toBe(1)
-  expect(gated.out).toContain('was resumed after an edit')
+
+  expect(called().filter((id) => id === 'wrong')).toHaveLength(1)
+  expect(resumed.out).toContain('the verdicts of 1 case (wrong) were kept, though evalcase cannot tell')
+  expect([resumed.result.mixed, gated.code]).toEqual([true, 1])
 })
 
 test("a killed run's reports say that it is incomplete, and --resume writes them again with those that it is asked for", async () => {

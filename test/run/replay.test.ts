@@ -50,6 +50,65 @@ test('new file checks and scripts see the workspace as the agent left it', async
   expect(fs.statSync(project.path('.evalcase/demo/.replay')).mode & 0o077).toBe(0)
 })
 
+test("a user's unchanged check keeps its result whatever the world is today, and an edited one says what it lacks", async () => {
+  const isClean = '! grep -q refunded "$DATABASE"'
+  const check = (name) => rules([{ check: { path: `evals/${name}.ts` } }])
+  const built = [{ command_succeeds: 'touch built' }]
+  const reads = (rest) => `import fs from 'node:fs'
+    export default () => {\n const rows = fs.readFileSync(process.env.DATABASE, 'utf8')\n ${rest} }`
+  const cases = {
+    script: script('clean'),
+    edited: script('edited'),
+    command: rules([{ command_succeeds: isClean }]),
+    wanted: rules([{ command_succeeds: 'grep -q refunded "$DATABASE"' }]),
+    function: check('clean'),
+    broken: check('broken'),
+    built: rules(built),
+    slow: contains('hi'),
+  }
+  const project = createProject(
+    suiteFiles({
+      suite: { cases: { parallelism: 4 } },
+      agent: "return { exit_code: 0, final_message: said, duration_ms: id === 'slow' ? 9000 : 1 }",
+      cases,
+      files: {
+        'evals/clean.sh': isClean,
+        'evals/edited.sh': isClean,
+        'evals/clean.ts': reads("return rows !== 'refunded'"),
+        'evals/broken.ts': reads("if (rows === 'refunded') throw new TypeError('no such row')\n return true"),
+        '../database': 'refunded',
+      },
+    }),
+  )
+  const env = { DATABASE: project.path('../database') }
+  const first = await project.run([], { env })
+  project.write({
+    '../database': 'reset',
+    'evals/edited.sh': `${isClean} # edited`,
+    ...caseFile('command', { ...cases.command, ...contains('hi') }),
+    ...caseFile('built', rules([...built, { files_exist: ['built'] }])),
+    ...caseFile('slow', { ...cases.slow, constraints: { timeout_seconds: 8 } }),
+  })
+  const again = await project.run(['--replay'], { env })
+  const warned = Object.keys(cases).filter((id) =>
+    again.read(`${id}/with_skill/attempt.json`).includes('Only the workspace was restored'),
+  )
+
+  expect(first.statuses).toMatchObject({
+    script: 'FAIL',
+    edited: 'FAIL',
+    command: 'FAIL',
+    wanted: 'PASS',
+    function: 'FAIL',
+    broken: 'ERROR',
+  })
+  expect(again.statuses).toEqual({ ...first.statuses, edited: 'PASS', built: 'PASS' })
+  expect([warned, project.calledIds().slice(8)]).toEqual([['edited'], ['slow']])
+  expect(again.rows.broken.error).toContain('no such row')
+  const { at } = again.rows.command.grading.assertion_results.at(-1).failures[0]
+  expect(project.read(at.file).split('\n')[at.line - 1]).toContain('command_succeeds')
+})
+
 test('what is stale, masked, errored or missing runs live, and no secret is cached', async () => {
   const key = 'a-key-of-some-length'
   const ids = ['same', 'prompt', 'fixture', 'said', 'wrote', 'committed', 'broke', 'damaged', 'pipe']

@@ -3,11 +3,11 @@ import fs from 'node:fs'
 import { join, relative } from 'node:path'
 import type { Conversation } from '../../conversation/types.js'
 import { readyJudges } from '../../grade/grade.js'
-import type { Judgement } from '../../grade/types.js'
+import type { Judgement, Step } from '../../grade/types.js'
 import { DIGEST_PREFIX } from '../../model/digest.js'
-import type { Judge, ModelJudge } from '../../suite/grading/types.js'
+import type { Judge } from '../../suite/grading/types.js'
 import { startDeadline } from '../../system/deadline.js'
-import { messageOf } from '../../system/errors.js'
+import { ExecutionError, messageOf } from '../../system/errors.js'
 import { Evidence } from '../../system/evidence.js'
 import { REDACTED } from '../../system/mask.js'
 import { removeTree } from '../../system/scratch.js'
@@ -16,15 +16,19 @@ import { settled } from '../../workspace/changes/watch.js'
 import { AGENT_EVIDENCE, AttemptRun, type Findings } from '../attempt.js'
 import type { SuiteContext, Trial } from '../context.js'
 import { NOTHING_KEPT } from './cache.js'
+import { isUsersCode, looksAtWorkspace, withTodaysPlaces } from './checks.js'
 import { playBack } from './playback.js'
 import { restoreChanges } from './record.js'
 import type { StoredAttempt } from './recordings.js'
 
 const NO_RECORDING = 'there is no recording'
 const STALE = 'the agent or its input has changed since the recording'
+const NEW_CHECK = "a check of the user's own has no recorded result"
+const ONLY_WORKSPACE =
+  'a script, command or function that is new or edited was run on a recording. Only the workspace was restored, so if it looks anywhere else, such as at a database, run the case live'
 
-/** Whoever has just added a case or edited its prompt needs no telling why the agent was called. */
-export const isObvious = (reason: string): boolean => reason === NO_RECORDING || reason === STALE
+/** Whoever has just added a case or edited one needs no telling why the agent was called. */
+export const isObvious = (reason: string): boolean => [NO_RECORDING, STALE, NEW_CHECK].includes(reason)
 
 function hasMaskedFile(folder: string): boolean {
   return (fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : []).some((entry) => {
@@ -34,7 +38,7 @@ function hasMaskedFile(folder: string): boolean {
 }
 
 /** Throws the reason when there is none. */
-async function usableRecording({ recordings, fingerprints, redactor }: SuiteContext, trial: Trial) {
+async function usableRecording({ recordings, fingerprints, redactor, options }: SuiteContext, trial: Trial) {
   const recorded = recordings.newest(trial)
   if (!recorded) throw new Error(NO_RECORDING)
   const { recorded_files: files, turns } = recorded.record
@@ -44,6 +48,11 @@ async function usableRecording({ recordings, fingerprints, redactor }: SuiteCont
     throw new Error(STALE)
   if (!files) throw new Error('the recorded attempt ended in an error')
   if ('not_kept' in files) throw new Error(files.not_kept)
+  if (turns.reduce((total, turn) => total + turn.duration_ms, 0) > trial.evalCase.timeLimit.seconds * 1000)
+    throw new Error("the recorded attempt took longer than today's time limit")
+  // Watch mode replays without being asked to, and so only where that cannot differ from a live run.
+  for (const [step, key] of options.replay ? [] : await fingerprints.stepKeys(trial.evalCase))
+    if (isUsersCode(step) && !recorded.record.judgements?.[key]?.assertions.length) throw new Error(NEW_CHECK)
   const text = JSON.stringify([turns, files])
   if (
     text.includes(REDACTED) ||
@@ -63,45 +72,43 @@ function relocate(conversation: Conversation, from: string, attempt: Attempt): C
     : conversation
 }
 
-/** The criteria may have moved to other lines since they were judged. */
-function withPlacesOf(judge: ModelJudge, { passed, assertions }: Judgement): Judgement {
-  return {
-    passed,
-    assertions: assertions.map((assertion, index) => {
-      const { at } = judge.criteria[index] ?? judge
-      return { ...assertion, failures: assertion.failures.map((failure) => ({ ...failure, at })) }
-    }),
-  }
-}
-
 function copyEvidence(from: string, to: string, path: string): void {
   if (fs.existsSync(join(from, path))) fs.cpSync(join(from, path), join(to, path), { recursive: true })
 }
 
 class Replay extends AttemptRun {
-  /** The attempts that graded this recording before. */
+  /** The attempts that graded this recording before, with the live one first. */
   #earlier: StoredAttempt[] = []
+  /** The user's checks that were not run, since they keep their results. */
+  readonly #notRun: (() => Promise<unknown>)[] = []
 
-  /** A model judge that has seen this recording is not paid for the same question twice. */
-  protected override async consult(judge: Judge, ask: () => Promise<Judgement>): Promise<Judgement> {
-    const { suite, engines, fingerprints } = this.context
-    const { evalCase, folder } = this.trial
-    if (judge.type === 'agent_judge') {
-      const key = await fingerprints.ofJudge(evalCase, judge)
-      for (const earlier of this.#earlier) {
-        const judgement = earlier.record.judgements?.[key]
-        if (!judgement) continue
-        const evidence = this.outputs.subfolder('judge')
-        copyEvidence(
-          earlier.folder,
-          folder,
-          relative(folder, (judge.id ? evidence.subfolder(judge.id) : evidence).folder),
-        )
-        return withPlacesOf(judge, judgement)
-      }
+  #copyJudgeEvidence(judge: Judge, from: StoredAttempt): void {
+    const { folder } = this.trial
+    const evidence = this.outputs.subfolder('judge')
+    copyEvidence(
+      from.folder,
+      folder,
+      relative(folder, (judge.id ? evidence.subfolder(judge.id) : evidence).folder),
+    )
+  }
+
+  protected override async consult(step: Step, ask: () => Promise<Judgement>, key = ''): Promise<Judgement> {
+    const { suite, engines } = this.context
+    const earlier = this.#earlier.find(({ record }) => record.judgements?.[key])
+    const judgement = earlier?.record.judgements?.[key]
+    if (isUsersCode(step) && earlier !== this.#earlier[0])
+      this.findings.warnings.push({ message: ONLY_WORKSPACE })
+    if (!earlier || !judgement) {
+      // This check may need the files that an earlier one makes, such as a build's.
+      for (const run of looksAtWorkspace(step) ? this.#notRun.splice(0) : []) await run().catch(() => {})
+      if ('type' in step) await readyJudges({ ...this.trial.evalCase, judges: [step] }, suite, engines)
+      return ask()
     }
-    await readyJudges({ ...evalCase, judges: [judge] }, suite, engines)
-    return ask()
+    if (isUsersCode(step)) this.#notRun.push(ask)
+    else this.#copyJudgeEvidence(step as Judge, earlier)
+    if (judgement.assertions.length > 0) return withTodaysPlaces(step, judgement, suite.projectRoot)
+    const message = `the check gave no verdict on this recording, and is unchanged, so a replay does not run it again: ${earlier.record.error?.message}`
+    throw new ExecutionError(message, { kind: 'permanent', at: step.at })
   }
 
   protected async run(): Promise<void> {
@@ -110,7 +117,7 @@ class Replay extends AttemptRun {
     const { recorded, files } = await usableRecording(context, trial)
     const { engines } = context
     const engine = engines.get(context.suite.engine)
-    this.#earlier = [...recorded.replays, recorded]
+    this.#earlier = [recorded, ...recorded.replays]
     await this.inWorkspace(async (attempt) => {
       const deadline = startDeadline(evalCase.timeLimit)
       const evidence = new Evidence(attempt.privateFolder(), attempt.masker)
