@@ -10,7 +10,7 @@ import { Diagnostics } from './diagnostics.js'
 import { fillEnvironment, readDotEnv } from './dotenv.js'
 import { holdsImportedCases, labelOf, settingsFor } from './imported.js'
 import { trustedPart } from './isolation/variables.js'
-import { type Cell, cellsOf, warnOfOverrides } from './matrix.js'
+import { type Cell, cellsOf, refuseOverrides } from './matrix.js'
 import { findSkillRoot, skillName } from './paths.js'
 import { type EngineYaml, engineFileSchema } from './schema/engine.js'
 import { suiteSchema } from './schema/suite.js'
@@ -80,7 +80,7 @@ async function loadOne(
   const { diagnostics, skillRoot, projectRoot } = context
   const document = cell?.document ?? written
   const source = document && readYaml(suiteSchema, { document }, diagnostics)
-  if (cell) warnOfOverrides(context, cell)
+  if (cell) refuseOverrides(context, cell)
   else if (context.options.engineConfig && source?.get('matrix'))
     diagnostics.warn(
       source.get('matrix')?.keyAt,

@@ -54,7 +54,7 @@ export function cellsOf(document: YamlDocument): Cell[] {
 }
 
 /** An option replaces its key in every cell, so the cells would not differ as their labels say. */
-export function warnOfOverrides({ options, diagnostics }: LoadContext, { document, key, part }: Cell): void {
+export function refuseOverrides({ options, diagnostics }: LoadContext, { document, key, part }: Cell): void {
   const own = entriesOf(document, part)
   const model = entriesOf(document, own.get('model')?.node ?? null)
   const overrides = {
@@ -63,6 +63,8 @@ export function warnOfOverrides({ options, diagnostics }: LoadContext, { documen
     '--model': options.model && model.has('name'),
   }
   for (const [flag, applies] of Object.entries(overrides)) {
-    if (applies) diagnostics.warn(document.placeOf(key), `${flag} replaces what this cell of the matrix sets`)
+    const message = `${flag} replaces what this cell of the matrix sets, so its label would be untrue`
+    if (applies)
+      diagnostics.error(document.placeOf(key), `${message}. To run one engine, use --engine-config`)
   }
 }

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { createProject, listFiles, vitestConfig } from '../support/project.js'
+import { serve } from '../support/server.js'
 import { contains, suiteFiles } from '../support/suite.js'
 
 const ok = contains('hi')
@@ -97,6 +98,27 @@ test('related and --changed run the cases that depend on a file', async () => {
     1,
     { cart: 'PASS', golden: 'ERROR' },
   ])
+})
+
+test('any file of the project may be part of an endpoint, unless the suite says which are', async () => {
+  const { url, requests } = await serve(() => 'hi')
+  const project = createProject(
+    suiteFiles({
+      url,
+      suite: { skills: [] },
+      cases: { a: ok },
+      files: { 'src/app.py': '', 'evals/notes.md': '' },
+    }),
+  )
+  const callsFor = async (file) => {
+    requests.length = 0
+    await project.vitest(['related', '--run', file])
+    return requests.length
+  }
+
+  expect([await callsFor('src/app.py'), await callsFor('evals/notes.md')]).toEqual([1, 0])
+  project.write({ 'evals/eval.yaml': `${project.read('evals/eval.yaml')}watch: [prompts/**]\n` })
+  expect(await callsFor('src/app.py')).toBe(0)
 })
 
 test('discovery passes over fixtures, artifacts, dot-folders and the files of other tools', async () => {

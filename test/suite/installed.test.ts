@@ -107,3 +107,12 @@ test('a case beside a glob runs whatever its ending, and once', async () => {
   expect(await idsOf(['cases/*.yaml'])).toEqual(['a', 'b', 'c', 'd'])
   expect(await idsOf(['cases/*.yaml', 'cases/d.json'])).toEqual(['a', 'd', 'b', 'c'])
 })
+
+test('hosts that a container would not be held to are refused', async () => {
+  const { suite } = await loadSkill(
+    {},
+    { environment: { type: 'docker', image: 'a', allowed_egress: ['a.invalid'] } },
+  )
+
+  expect(suite.isolation.refusal.message).toContain('needs network_policy: allow_declared')
+})

@@ -48,12 +48,12 @@ test('cells may be whole engines', async () => {
   expect(suites.map(({ engine }) => engine.kind)).toEqual(['codex', 'opencode'])
 })
 
-test('an option that makes the cells alike is a warning', async () => {
+test('an option that makes the cells alike is an error', async () => {
   const { suites, project } = await loadEval(SUITE, {
     files: { ...files, 'e.yaml': ENGINE },
     options: { model: 'm' },
   })
-  expect(suites[1].warnings).toContainEqual(
+  expect(suites[1].errors).toContainEqual(
     expect.objectContaining({ message: expect.stringContaining('--model replaces') }),
   )
   const replaced = await loadEval(SUITE, { files, options: { engineConfig: project.path('e.yaml') } })

@@ -160,10 +160,10 @@ test("the given key stays with the agent's provider", async () => {
   expect((await load({ ...given, env, engine: keyed })).judge.connection.apiKey).toBe('own')
 })
 
-test("a provider's key that goes to another's base_url is warned of", async () => {
+test("a provider's key that would go to another's base_url is refused", async () => {
   const engine = { name: 'openai_chat', model: { provider: 'acme', name: 'm', base_url: 'acme-url' } }
   const { said } = await load({ engine, judge: { model: 'other/j' }, env: { OTHER_API_KEY: 'own' } })
-  expect(said).toContain('the key of other goes to the base_url that was written for acme')
+  expect(said).toContain('the key of other would go to the base_url that was written for acme')
 })
 
 test.each([

@@ -8,6 +8,7 @@ import type { BuiltInEngineConfig, Connection } from '../../suite/engine/types.j
 import { exactVersion } from '../../suite/engine/version.js'
 import type { Suite } from '../../suite/types.js'
 import { asExecutionError, ExecutionError } from '../../system/errors.js'
+import { nearest } from '../../system/spelling.js'
 import { quote } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { AuthenticationGuard } from '../authentication.js'
@@ -55,6 +56,9 @@ export class CliDriver implements Driver {
     for (const [key, value] of Object.entries(this.config.kwargs)) {
       const allowed = Object.hasOwn(known, key) ? known[key] : undefined
       if (allowed === undefined) {
+        // A misspelt permission_mode would leave the CLI free to do anything.
+        const meant = nearest(key, Object.keys(known))
+        if (meant) throw this.#refusal(`engine.kwargs.${key} is not known. Did you mean ${meant}?`)
         const names = Object.keys(known).join(', ')
         this.#warnings.push(`engine.kwargs.${key} is ignored: ${this.config.kind} takes ${names}`)
       } else if (allowed && !allowed.includes(value.toLowerCase())) {

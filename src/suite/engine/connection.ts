@@ -123,8 +123,8 @@ export function resolveConnection(context: LoadContext, request: ConnectionReque
   const baseUrl = variable('BASE_URL') || written.baseUrl || stored?.base_url || undefined
   const movesKey = written.provider && written.provider !== provider && usesKey && own && apiKey === own
   if (movesKey && baseUrl && baseUrl === written.baseUrl) {
-    const message = `the key of ${provider} goes to the base_url that was written for ${written.provider}: set ${providerVariable(owner as string, 'BASE_URL')} to send it elsewhere`
-    diagnostics.warnings.push({ at, message })
+    const message = `the key of ${provider} would go to the base_url that was written for ${written.provider}: set ${providerVariable(owner as string, 'BASE_URL')} to where it may go`
+    diagnostics.error(at, message)
   }
   // A price is that of the model that it was written for.
   const price = !written.model || written.model === model ? written.price : undefined

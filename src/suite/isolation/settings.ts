@@ -74,8 +74,8 @@ function containerSettings(reading: Reading, type: string, image: string | undef
   const policy = policyOf(reading)
   const egress = block?.get('allowed_egress')
   if (!policy && egress?.value.length) {
-    const message = `${egress.field} has no effect without network_policy: allow_declared, and every host can be reached`
-    reading.context.diagnostics.warn(egress.keyAt, message)
+    const message = `${egress.field} needs network_policy: allow_declared, or every host could be reached`
+    refuse({ at: egress.keyAt, message })
   }
   const { entrypoint } = block?.value ?? {}
   const hosts = policy && (policy === 'deny_all' ? [] : declaredHosts(reading))

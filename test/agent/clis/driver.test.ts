@@ -189,3 +189,12 @@ test.for([
     expect(await loadCase(CASE, { suite })).toMatchObject({ errors: [], warnings: expected })
   },
 )
+
+test('a misspelt kwarg is refused, since the CLI would run without that limit', async () => {
+  const { rows, calls } = await runCliSuite({
+    engine: { ...engine, kwargs: { permision_mode: 'plan' } },
+    cases: { a: {} },
+  })
+
+  expect([rows.a.error, calls]).toEqual([expect.stringContaining('Did you mean permission_mode?'), []])
+})
