@@ -12,13 +12,15 @@ import type { ExactTest } from '../results/exact/exact-test.js'
 import { count } from '../system/text.js'
 import { type Answer, answerOf } from './change.js'
 import {
+  byCheckTable,
   changeTables,
   differencesTable,
-  measuresTable,
+  figuresTable,
   movesTable,
   runsTable,
   suiteTables,
 } from './comparison-tables.js'
+import { ownFigures } from './scores.js'
 import type { Table } from './tables.js'
 
 export interface Section extends Answer {
@@ -39,9 +41,10 @@ export interface Outline {
   sections: Section[]
 }
 
-function differsFromRates({ exact_test, shared }: Contrast): boolean {
-  if (!exact_test || !shared) return false
-  return Math.abs(shared.after.pass_rate - shared.before.pass_rate - exact_test.difference) >= 0.005
+const MOST_CHECKS = 10
+
+function differsFromRates({ exact_test, figures: { pass_rate: rate } }: Contrast): boolean {
+  return Boolean(exact_test && rate && Math.abs(rate.after - rate.before - exact_test.difference) >= 0.005)
 }
 
 function notesOf(contrast: Contrast): string[] {
@@ -53,7 +56,7 @@ function notesOf(contrast: Contrast): string[] {
     contrast.partial &&
       "A run has only some of its suite's cases, so one that is listed as added or removed may just not have run.",
     differsFromRates(contrast) &&
-      'The test weighs a case by its usable trials, while the pass rates weigh all cases equally, so the two changes differ.',
+      'The test weighs a case by its usable trials and counts known failures, while the pass rate weighs all cases equally and leaves those out, so the two changes differ.',
     edited > 0 &&
       `The task or the checks of ${count(edited, 'case')} differ, so a change there may not be the agent's doing.`,
     left_out.no_verdict > 0 &&
@@ -77,11 +80,12 @@ function verdictOf(subject: string, test: ExactTest | null, paired?: Contrast['p
 const hasRows = ({ rows }: Table): boolean => rows.length > 0
 
 export function sectionOf(contrast: Contrast): Section {
-  const { suite, candidate, reference, exact_test, shared, moved, gates, differences } = contrast
+  const { suite, candidate, reference, exact_test, moved, gates, differences } = contrast
   const tables = [
-    ...(shared ? [measuresTable(shared)] : []),
+    figuresTable(contrast),
     movesTable(moved),
     ...changeTables(contrast),
+    byCheckTable(contrast, MOST_CHECKS),
     differencesTable(differences),
   ]
   return {
@@ -117,6 +121,7 @@ export function overallSectionOf(overall: Overall, { comparisons }: Comparison):
 function hasChanged(contrast: Contrast): boolean {
   return (
     contrast.moved.length + contrast.differences.length > 0 ||
+    ownFigures(contrast.figures, contrast.gate).some((name) => contrast.figures[name]?.moved) ||
     CHANGE_KINDS.some((kind) => contrast[kind].length > 0)
   )
 }

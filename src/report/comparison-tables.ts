@@ -12,10 +12,11 @@ import {
   type RunOverview,
 } from '../results/compare/types.js'
 import type { ExactTest } from '../results/exact/exact-test.js'
-import { capitalized, count } from '../system/text.js'
+import { capitalized } from '../system/text.js'
 import { describeError } from './causes.js'
 import { brief } from './conversation.js'
-import { describeCounts, describeState, dollars, duration, hundredths, percent, whole } from './figures.js'
+import { describeCounts, describeState, hundredths, percent, showMeasure, whole } from './figures.js'
+import { changesTable, checksTable } from './scores.js'
 import type { Cell, Table } from './tables.js'
 
 const MOST_REASONS = 3
@@ -26,14 +27,11 @@ function runRow({ label, counts, complete, mixed, replayed, measures }: RunOverv
     !complete && 'incomplete',
     mixed && 'resumed after an edit',
   ]
-  const figures = measures
-    ? [
-        percent(measures.pass_rate),
-        duration(measures.seconds),
-        whole(measures.tokens),
-        dollars(measures.cost_usd),
-      ]
-    : ['-', '-', '-', '-']
+  const { pass_rate, seconds, tokens, cost_usd: cost } = measures
+  const figures = [
+    percent(pass_rate),
+    ...Object.entries({ seconds, tokens, cost }).map((each) => showMeasure(...each)),
+  ]
   return [{ raw: label }, [describeCounts(counts), ...marks].filter(Boolean).join(', '), ...figures]
 }
 
@@ -45,30 +43,18 @@ export function runsTable(runs: RunOverview[]): Table {
   }
 }
 
-export function measuresTable({ cases, before, after }: NonNullable<Contrast['shared']>): Table {
-  const growth = (from = 0, to?: number): string =>
-    from > 0 && to !== undefined ? `${hundredths(to / from - 1)}%` : '-'
-  const rise = `${hundredths(after.pass_rate - before.pass_rate)} points`
-  return {
-    title: `Over the ${count(cases, 'case')} with a verdict in both`,
-    columns: ['Measure', 'Before', 'After', 'Change'],
-    rows: [
-      ['pass rate', percent(before.pass_rate), percent(after.pass_rate), rise],
-      [
-        'time per attempt',
-        duration(before.seconds),
-        duration(after.seconds),
-        growth(before.seconds, after.seconds),
-      ],
-      ['tokens per attempt', whole(before.tokens), whole(after.tokens), growth(before.tokens, after.tokens)],
-      [
-        'cost per attempt',
-        dollars(before.cost_usd),
-        dollars(after.cost_usd),
-        growth(before.cost_usd, after.cost_usd),
-      ],
-    ],
-  }
+const SIDES = ['Before', 'After']
+
+export function figuresTable({ figures, gate }: Contrast, isWhole = false): Table {
+  return changesTable(figures, SIDES, gate, isWhole)
+}
+
+export function byCheckTable({ by_check }: Contrast, most: number): Table {
+  return checksTable(by_check, SIDES, most)
+}
+
+export function describePassRates({ figures: { pass_rate: rate } }: Contrast): string {
+  return rate ? `${percent(rate.before)} → ${percent(rate.after)}` : '-'
 }
 
 /** `show` makes the message of a check, which is the user's text, safe for a format. */
@@ -138,13 +124,13 @@ export function changeTables(contrast: Contrast): Table[] {
 }
 
 function suiteRow(contrast: Contrast): Cell[] {
-  const { suite, shared, exact_test } = contrast
+  const { suite, exact_test } = contrast
   const changes = CHANGE_KINDS.flatMap((kind) =>
     contrast[kind].length > 0 ? `${whole(contrast[kind].length)} ${kind}` : [],
   )
   return [
     { raw: suiteName(suite) },
-    shared ? `${percent(shared.before.pass_rate)} → ${percent(shared.after.pass_rate)}` : '-',
+    describePassRates(contrast),
     summarizeTest(exact_test),
     changes.join(', '),
   ]

@@ -3,8 +3,8 @@
 import type { Scores } from '../model/measure.js'
 import type { Usage } from '../model/recording.js'
 import type { CaseRow } from '../results/case-result.js'
+import type { Counts } from '../results/samples.js'
 import { spentIn, totalSpending } from '../results/spending.js'
-import type { Status } from '../results/store/attempt-record.js'
 import type { Decision, Reason, ResultHeader } from '../results/store/schema/result.js'
 import { tokensOf } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
@@ -80,8 +80,13 @@ export function hundredths(share: number): string {
   return `${rounded > 0 ? '+' : ''}${rounded}`
 }
 
-export function describeCounts({ PASS, FAIL, ERROR, SKIP }: Record<Status, number>): string {
-  return `${whole(PASS)} passed, ${whole(FAIL)} failed, ${count(ERROR, 'error')}${SKIP ? `, ${whole(SKIP)} skipped` : ''}`
+export function describeCounts({ PASS, FAIL, ERROR, SKIP, known_failures: known = 0 }: Counts): string {
+  const parts = [
+    `${whole(PASS)} passed, ${whole(FAIL - known)} failed, ${count(ERROR, 'error')}`,
+    known > 0 && count(known, 'known failure'),
+    SKIP > 0 && `${whole(SKIP)} skipped`,
+  ]
+  return parts.filter(Boolean).join(', ')
 }
 
 /** The reasons that the counts of cases and suites, which every report begins with, do not already give. */

@@ -7,7 +7,7 @@ import { differencesAtRef } from '../results/compare/evidence.js'
 import { suiteName } from '../results/compare/sample.js'
 import { changeOf } from '../results/exact/interval.js'
 import type { Repository } from '../results/repository/types.js'
-import { isScreened, passRate } from '../results/samples.js'
+import { isScreened } from '../results/samples.js'
 import { spentIn } from '../results/spending.js'
 import { tokensOf } from '../results/summary.js'
 import { triggerSummary } from '../results/triggers.js'
@@ -34,18 +34,23 @@ import {
 } from './markdown-failures.js'
 import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
 import { matrixMarkdown } from './matrix.js'
-import { markdownTable } from './tables.js'
+import { baselineChanges, baselineTables, describeFigures, describeMoved } from './scores.js'
+import { markdownTable, markdownTables } from './tables.js'
 
 type Suite = Repository['suites'][number]
 
 const SMALLEST_MATRIX = 1000
+const MOST_CHECKS = 10
 
 function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
   const name = `${markOf(decision)} ${inline(suiteName(key))}`
   if (!run) return [name, '-', '-', '', '-', '-', inline(String(problem), 300)]
   const { header, counts, outcomes, summary } = run.results
   const { total } = spentIn(header)
+  const [figures, moved] = [describeFigures(run.results), describeMoved(baselineChanges(run.results) ?? {})]
   const notes = [
+    figures && inline(figures, 300),
+    moved && `moved: ${inline(moved, 300)}`,
     ...notableReasons(decision).map(({ text }) => inline(text, 300)),
     header.mixed && '**verdicts from before an edit**',
     triggerSummary(run.results)?.line,
@@ -55,7 +60,7 @@ function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
   return [
     name,
     describeCounts(counts),
-    percent(passRate(outcomes.filter(isOwn))),
+    percent(run.results.figures.pass_rate?.value),
     summary.exact_test === undefined ? '' : summarizeTest(summary.exact_test),
     showMeasure('tokens', tokensOf(total) || undefined),
     dollars(total.cost_usd),
@@ -119,6 +124,18 @@ function againstBaseline(suites: Suite[], room: number): [sentences: string, tab
   return [sentences.filter(Boolean).join(' '), blocks.filter(Boolean).join('\n\n')]
 }
 
+/** Each suite's tables against its baseline, folded away, for as many suites as fit in `room` bytes. */
+function baselineDetails(suites: Suite[], room: number): string[] {
+  const blocks = suites.flatMap(({ run, ...key }) => {
+    const tables = run ? markdownTables(baselineTables(run.results, MOST_CHECKS), room / 2) : []
+    const summary = `<details><summary>By check</summary>`
+    const parts = [`**${inline(suiteName(key))}**`, summary, ...tables, '</details>']
+    return tables.length > 0 ? parts.join('\n\n') : []
+  })
+  const kept = fitting(blocks, room)
+  return [...kept, leftOut(blocks.length, kept, 'more table')]
+}
+
 function explanationsOf({ run, ...key }: Suite): Explanation[] {
   const explanations: Explanation[] = []
   const isWrong = (row: Parameters<typeof needsAttention>[0] & { configuration: Variant }): boolean =>
@@ -155,6 +172,7 @@ export function renderRepositoryMarkdown(repository: Repository): string[] {
     sentences,
     suitesTable(suites, COMMENT_BUDGET * 0.55),
     moved,
+    ...baselineDetails(suites, COMMENT_BUDGET * 0.08),
     ...tables,
     leftOut(matrices.length, tables, 'more matrix table'),
   ]

@@ -3,7 +3,8 @@
 import { armLabels, BASELINE, isOwn } from '../model/arm.js'
 import { BUILT_IN_MEASURES } from '../model/measure.js'
 import type { CaseResult } from '../results/case-result.js'
-import { meanMeasures, passRate, trialsOf } from '../results/samples.js'
+import { confusionOf } from '../results/labels.js'
+import { meanMeasures, trialsOf } from '../results/samples.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { triggerSummary } from '../results/triggers.js'
 import { formatProblem } from '../system/place.js'
@@ -32,8 +33,12 @@ import {
 } from './markdown-failures.js'
 import { COMMENT_BUDGET, fitting, inline, tableHead, tableRow } from './markdown-text.js'
 import { type Pair, pairs } from './pairs.js'
+import { baselineTables, confusionTable, figureTables, mistakesOf, showCases } from './scores.js'
+import { markdownTables, type Table } from './tables.js'
 
 const MOST_WARNINGS = 10
+const MOST_CHECKS = 15
+const WIDEST_MATRIX = 10
 
 function stateCell(result?: CaseResult): string {
   return result ? `${MARKS[result.row.status]} ${describeState(result.row)}` : '-'
@@ -51,10 +56,22 @@ function caseCells({ id, title, own, baseline }: Pair): string[] {
   ]
 }
 
+function confusionTables({ outcomes }: RunResults): Table[] {
+  const confusion = confusionOf(outcomes.filter(isOwn))
+  if (!confusion || confusion.labels.length <= WIDEST_MATRIX)
+    return confusion ? [confusionTable(confusion)] : []
+  const rows = mistakesOf(confusion).map(({ expected, given, cases }) => [
+    { raw: expected },
+    { raw: given },
+    showCases(cases),
+  ])
+  return [{ title: 'Confusions', columns: ['Expected', 'Answered', 'Cases'], rows }]
+}
+
 function opening(results: RunResults): string[] {
   const { header, counts, outcomes, decision } = results
   const own = outcomes.filter(isOwn)
-  const rate = passRate(own)
+  const rate = results.figures.pass_rate?.value
   const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
   const replayed = own.filter((row) => row.replayed).length
   const facts = [
@@ -102,7 +119,16 @@ export function renderMarkdown(results: RunResults): string[] {
   )
   const inUse = (cells: string[]): string[] => cells.filter((_, column) => used[column])
 
-  const head = opening(results)
+  const figures = [
+    ...figureTables(results),
+    ...confusionTables(results),
+    ...baselineTables(results, MOST_CHECKS),
+  ]
+  const head = [
+    ...opening(results),
+    ...markdownTables(figures, COMMENT_BUDGET / 3),
+    figures.length > 0 ? '### Cases' : '',
+  ]
   const room = COMMENT_BUDGET - Buffer.byteLength(head.join(''))
   const rows = fitting(
     all.map((cells) => tableRow(inUse(cells))),

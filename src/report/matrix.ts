@@ -1,30 +1,54 @@
 // The table of a matrix: cases by label, then what each label came to.
 
-import type { MatrixColumn, MatrixTable } from '../results/repository/types.js'
-import type { Measures } from '../results/samples.js'
+import type { MatrixTable } from '../results/repository/types.js'
 import { count, indent, oneLine, printable } from '../system/text.js'
 import { summarizeTest } from './comparison-tables.js'
 import { brief } from './conversation.js'
-import { describeState, dollars, duration, percent, whole } from './figures.js'
+import { describeState, whole } from './figures.js'
 import { inline } from './markdown-text.js'
+import { checksTable, describeChange, ownFigures, showValue, USUAL_FIGURES } from './scores.js'
 import { alignedTable, type Cell, markdownTable, type Table } from './tables.js'
 
 const MOST_CASES_IN_A_TERMINAL = 40
 
-function totalRows(columns: MatrixColumn[]): Cell[][] {
-  const row = (title: string, show: (measures: Measures) => string): Cell[] => [
+const MOST_CHECKS = 10
+
+/** A row for each figure that the suite asked for, with each label's change from the first. */
+export function figureRows({ columns, gate }: MatrixTable): Cell[][] {
+  const all = Object.assign({}, ...columns.map(({ figures }) => figures))
+  const names = ownFigures(all, gate).filter((name) => !USUAL_FIGURES.has(name))
+  const changes = names.length > 0 ? columns.map((column) => column.changes()) : []
+  return names.map((name) => [
+    { raw: name },
+    ...columns.map(({ figures }, index) => {
+      const change = changes[index]?.[name]
+      return `${showValue(figures[name])}${change ? `, ${describeChange(change)}` : ''}`
+    }),
+  ])
+}
+
+export function matrixChecks(table: MatrixTable, most: number): Table {
+  return checksTable(
+    table.byCheck(),
+    table.columns.map(({ label }) => ({ raw: label })),
+    most,
+  )
+}
+
+function totalRows(table: MatrixTable): Cell[][] {
+  const { columns } = table
+  const [rate = [], ...spending] = Array.from(USUAL_FIGURES, ([name, title]): Cell[] => [
     title,
-    ...columns.map(({ measures }) => (measures ? show(measures) : '-')),
-  ]
+    ...columns.map(({ figures }) => (figures.pass_rate || figures.seconds ? showValue(figures[name]) : '-')),
+  ])
   const problems = columns.map(({ problem }): Cell => (problem ? { raw: brief(problem, 60) } : ''))
   return [
-    row('pass rate', ({ pass_rate }) => percent(pass_rate)),
+    rate,
     ...(columns.some(({ errors }) => errors > 0)
-      ? [['errors, left out', ...columns.map(({ errors }) => whole(errors))]]
+      ? [['errors', ...columns.map(({ errors }) => whole(errors))]]
       : []),
-    row('time per attempt', ({ seconds }) => duration(seconds)),
-    row('tokens per attempt', ({ tokens }) => whole(tokens)),
-    row('cost per attempt', ({ cost_usd }) => dollars(cost_usd)),
+    ...figureRows(table),
+    ...spending,
     ['against the first', ...columns.map(({ exact_test }) => summarizeTest(exact_test))],
     ...(problems.some(Boolean) ? [['problem', ...problems]] : []),
   ]
@@ -51,12 +75,12 @@ export function describeSharedCases({ columns, rows }: MatrixTable): string {
   return length < rows.length ? `, with totals over the ${count(length, 'case')} that every label ran` : ''
 }
 
-/** Its title and its columns are the user's text. */
-function matrixOutline(table: MatrixTable, mostCases = Number.POSITIVE_INFINITY): Table {
+/** Its title is the user's text. */
+function matrixOutline(table: MatrixTable, mostCases: number, totals = totalRows(table)): Table {
   return {
     title: `${table.name} (${table.eval_file})${describeSharedCases(table)}`,
-    columns: ['Case', ...table.columns.map(({ label }) => label)],
-    rows: [...caseRows(table, mostCases), ...totalRows(table.columns)],
+    columns: ['Case', ...table.columns.map(({ label }) => ({ raw: brief(label, 60) }))],
+    rows: [...caseRows(table, mostCases), ...totals],
   }
 }
 
@@ -67,12 +91,13 @@ export function matrixText(table: MatrixTable): string {
 
 /** Cases make way, so that the totals fit in `room` bytes. */
 export function matrixMarkdown(table: MatrixTable, room: number): string {
+  const [totals, checks] = [totalRows(table), matrixChecks(table, MOST_CHECKS)]
+  const byCheck =
+    checks.rows.length > 0 ? `\n\n#### ${checks.title}\n\n${markdownTable(checks, room / 3)}` : ''
   for (let most = table.rows.length; ; most >>= 1) {
-    const { title, columns, rows } = matrixOutline(table, most)
-    const body = markdownTable(
-      { columns: columns.map((text, index) => (index ? inline(text, 60) : text)), rows },
-      Number.POSITIVE_INFINITY,
-    )
-    if (most === 0 || Buffer.byteLength(body) <= room) return `### Matrix of ${inline(title)}\n\n${body}`
+    const outline = matrixOutline(table, most, totals)
+    const body = markdownTable(outline, Number.POSITIVE_INFINITY) + byCheck
+    if (most === 0 || Buffer.byteLength(body) <= room)
+      return `### Matrix of ${inline(outline.title)}\n\n${body}`
   }
 }

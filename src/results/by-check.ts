@@ -15,18 +15,20 @@ export interface CheckFinding {
   sides: Tally[]
 }
 
-type CheckedRow = Pick<CaseRow, 'case_id' | 'status' | 'checks'> & Partial<Pick<CaseRow, 'grading'>>
+type CheckedRow = Pick<CaseRow, 'case_id' | 'status' | 'checks' | 'trials'> &
+  Partial<Pick<CaseRow, 'grading'>>
 
 /** By case, then by check. Checks of one name are told apart by their order. */
 function talliesOf(rows: Iterable<CheckedRow>): Map<string, Map<string, Tally>> {
   const cases = new Map<string, Map<string, Tally>>()
-  for (const { case_id, status, checks, grading } of rows) {
+  for (const { case_id, status, checks, grading, trials } of rows) {
     const tallies = new Map<string, Tally>()
-    const all = checks ?? checksOfRow([{ status, assertions: grading?.assertion_results ?? [] }]) ?? []
-    for (const { text, trials } of all) {
+    // A row's grading is of one trial, and cannot speak for several.
+    const assertions = trials ? [] : (grading?.assertion_results ?? [])
+    for (const { text, trials: letters } of checks ?? checksOfRow([{ status, assertions }]) ?? []) {
       let name = text
       for (let number = 2; tallies.has(name); number++) name = `${text} (${number})`
-      tallies.set(name, tallyOf(trials))
+      tallies.set(name, tallyOf(letters))
     }
     cases.set(case_id, tallies)
   }

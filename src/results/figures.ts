@@ -12,6 +12,10 @@ import { mean, sum } from './summary.js'
 /** The share of the attempts that each ending stands for. */
 export const RANKS = { min: 0, p50: 0.5, p95: 0.95, max: 1 }
 
+export function isRank(name: string, { measure }: Pick<Figure, 'measure'>): boolean {
+  return measure !== undefined && Object.keys(RANKS).some((ending) => name.endsWith(`.${ending}`))
+}
+
 /** What figures read of a case. */
 export interface CaseNumbers {
   row: Row
@@ -165,4 +169,17 @@ export function estimatesOf(cases: CaseNumbers[]): Estimates {
 export function figuresOf(rows: Row[]): Figures {
   const estimates = estimatesOf(rows.filter(({ status }) => status !== 'SKIP').map(numbersOf))
   return Object.fromEntries(Array.from(estimates, ([name, { ratios, rank, ...figure }]) => [name, figure]))
+}
+
+/** The usual figures, under the names that the JSON of a comparison has for them. One that is not known is absent. */
+export type Averages = Partial<Record<'pass_rate' | 'seconds' | 'tokens' | 'cost_usd', number>>
+
+export function averagesOf(rows: Row[]): Averages {
+  const { pass_rate, seconds, tokens, cost } = figuresOf(rows)
+  return {
+    pass_rate: pass_rate?.value,
+    seconds: seconds?.value,
+    tokens: tokens?.value,
+    cost_usd: cost?.value,
+  }
 }

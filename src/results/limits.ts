@@ -2,7 +2,7 @@
 import { BUILT_IN_MEASURES, type Limit, labelKey } from '../model/measure.js'
 import { nameSome } from '../system/text.js'
 import type { Row } from './case-result.js'
-import { RANKS } from './figures.js'
+import { isRank } from './figures.js'
 import type { Figures, Reason } from './store/schema/result.js'
 
 const MOST_LOST = 0.1
@@ -17,9 +17,7 @@ export function limitedFigure(name: string, figures: Record<string, unknown>): s
 }
 
 function listFigures(figures: Figures): string {
-  const names = Object.entries(figures).flatMap(([name, { measure }]) =>
-    measure !== undefined && Object.keys(RANKS).some((ending) => name.endsWith(`.${ending}`)) ? [] : name,
-  )
+  const names = Object.entries(figures).flatMap(([name, figure]) => (isRank(name, figure) ? [] : name))
   if (names.length === 0) return 'the run has no figures'
   return `the figures are ${nameSome(names, MOST_LISTED)}; a score, seconds, tokens and cost also have .min, .p50, .p95 and .max`
 }

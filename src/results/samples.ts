@@ -2,24 +2,21 @@
 
 import { OWN, type Variant } from '../model/arm.js'
 import { meansByName, measuresOf } from '../model/measure.js'
-import { totalUsage } from '../model/recording.js'
-import { type CaseRow, countStatus, isKnownFailure, type TrialResult } from './case-result.js'
+import { type CaseRow, countStatus, countStatuses, isKnownFailure, type TrialResult } from './case-result.js'
 import { type Stratum, tallyOf } from './exact/tails.js'
 import { isGraded } from './store/attempt-record.js'
-import { mean, tokensOf } from './summary.js'
-import { passRateOf } from './trial-stats.js'
+import { mean } from './summary.js'
 
 export type StoredTrial = Omit<TrialResult, 'pass_rate'>
 
 type Sampled = StoredTrial & Pick<CaseRow, 'trials' | 'known_failure'>
 
-/** Time, tokens and cost are those of one attempt. */
-export interface Measures {
-  pass_rate: number
-  seconds: number
-  tokens: number
-  /** Absent when it is not known. */
-  cost_usd?: number
+/** Known failures are among `FAIL`, as they are stored, and are also counted apart when there are any. */
+export type Counts = ReturnType<typeof countStatuses> & { known_failures?: number }
+
+export function countCases(rows: Sampled[]): Counts {
+  const { length } = rows.filter(isKnownFailure)
+  return { ...countStatuses(rows), ...(length > 0 && { known_failures: length }) }
 }
 
 export function trialsOf(row: Sampled): StoredTrial[] {
@@ -29,12 +26,6 @@ export function trialsOf(row: Sampled): StoredTrial[] {
 /** Each measure's mean over the trials that reached a verdict. */
 export function meanMeasures(trials: StoredTrial[]): Map<string, number> {
   return meansByName(trials.filter(isGraded).flatMap(measuresOf))
-}
-
-/** A measure's mean over the cases that have it, each weighing the same. */
-export function averageMeasure(rows: Sampled[], name: string): number | undefined {
-  const means = rows.flatMap((row) => meanMeasures(trialsOf(row)).get(name) ?? [])
-  return means.length > 0 ? mean(means) : undefined
 }
 
 export function liveTrialsOf(row: Sampled): StoredTrial[] {
@@ -77,19 +68,4 @@ export function rowsById<Row extends Pick<CaseRow, 'case_id' | 'configuration'>>
   variant: Variant = OWN,
 ): Map<string, Row> {
   return new Map(rows.filter((row) => row.configuration === variant).map((row) => [row.case_id, row]))
-}
-
-/** Takes each case's trials, and weighs the cases equally. Null when no trial reached a verdict. */
-export function measure(cases: StoredTrial[][]): Measures | null {
-  const graded = cases.map((trials) => trials.filter(isGraded)).filter((trials) => trials.length > 0)
-  if (graded.length === 0) return null
-  const average = (read: (trial: StoredTrial) => number): number =>
-    mean(graded.map((trials) => mean(trials.map(read))))
-  return {
-    pass_rate: mean(graded.map((trials) => Number(passRateOf(trials)))),
-    seconds: average((trial) => trial.duration_ms / 1000),
-    tokens: average(tokensOf),
-    cost_usd:
-      totalUsage(graded.flat()).cost_usd === undefined ? undefined : average((trial) => trial.cost_usd ?? 0),
-  }
 }

@@ -1,27 +1,34 @@
-// A suite's measures over its stored iterations, up to a given one.
+// A suite's figures over its stored iterations, up to a given one.
 
 import { basename, dirname, resolve } from 'node:path'
 import { BASELINE, byVariant, OWN, type Variant } from '../model/arm.js'
 import { UsageError } from '../system/errors.js'
 import { count } from '../system/text.js'
-import type { CaseOutcome } from './case-result.js'
-import { type Measures, measure, rowsById, type StoredTrial, trialsOf } from './samples.js'
+import type { Row } from './case-result.js'
+import { type FigureChanges, figureChanges } from './figure-changes.js'
+import { figuresOf } from './figures.js'
+import { liveTrialsOf, rowsById, trialsOf } from './samples.js'
+import { isGraded } from './store/attempt-record.js'
 import { type ResultFile, readResultFile } from './store/result-file.js'
 import { iterationFolder, listIterations } from './store/run-folder.js'
+import type { Figures } from './store/schema/result.js'
 
 const MOST_ITERATIONS = 20
 
-type Row = Omit<CaseOutcome, 'pass_rate'>
 type Suite = Pick<ResultFile['header'], 'skill_name' | 'eval_file' | 'complete' | 'suite_cases'>
 
-export interface TrendPoint extends Record<Variant, Measures | null> {
+export interface TrendPoint extends Record<Variant, Figures> {
   iteration: number
   /** Such as "2 of 6 cases", when only some of the suite ran live. */
   share?: string
+  /** The suite's own rows, with their live trials alone. */
+  rows: Row[]
 }
 
 export interface Trend {
   points: TrendPoint[]
+  /** The last point against the one before it, paired by case. */
+  changes: FigureChanges
   /** Which iterations have no point, and why. */
   notes: string[]
 }
@@ -31,21 +38,36 @@ export function iterationOf(folder: string): number | undefined {
   return number === undefined ? undefined : Number(number)
 }
 
+function liveRows(rows: Row[], variant: Variant): Row[] {
+  return [...rowsById(rows, variant).values()].flatMap((row) => {
+    const trials = liveTrialsOf(row).map((trial) => ({ pass_rate: 0, ...trial }))
+    return trials.length > 0 ? { ...row, trials } : []
+  })
+}
+
 function pointOf(iteration: number, { complete, suite_cases }: Suite, rows: Row[]): TrendPoint | string {
   if (!complete) return 'incomplete'
-  const samples = byVariant((variant) => [...rowsById(rows, variant).values()].map(trialsOf))
-  const live = (cases: StoredTrial[][]): StoredTrial[][] =>
-    cases.map((trials) => trials.filter(({ replayed }) => !replayed))
-  const own = live(samples[OWN])
-  const ran = own.filter((trials) => trials.length > 0).length
-  const all = suite_cases ?? samples[OWN].length
-  const point = {
+  const live = byVariant((variant) => liveRows(rows, variant))
+  const hasVerdict = (some: Row[]): boolean => some.some((row) => trialsOf(row).some(isGraded))
+  if (!hasVerdict([...live[OWN], ...live[BASELINE]]))
+    return hasVerdict(rows) ? 'replayed' : 'without a verdict'
+  const [ran, all] = [live[OWN].length, suite_cases ?? rowsById(rows).size]
+  return {
     iteration,
     share: ran < all ? `${ran} of ${count(all, 'case')}` : undefined,
-    ...byVariant((variant) => measure(live(samples[variant]))),
+    rows: live[OWN],
+    ...byVariant((variant) => figuresOf(live[variant])),
   }
-  if (point[OWN] || point[BASELINE]) return point
-  return measure(samples[OWN]) ? 'replayed' : 'without a verdict'
+}
+
+function lastChanges(points: TrendPoint[]): FigureChanges {
+  const earlier = rowsById(points.at(-2)?.rows ?? [])
+  return figureChanges(
+    (points.at(-1)?.rows ?? []).flatMap((row): [Row, Row][] => {
+      const before = earlier.get(row.case_id)
+      return before ? [[before, row]] : []
+    }),
+  )
 }
 
 function readPoint(suiteFolder: string, iteration: number, suite: Suite): TrendPoint | string {
@@ -63,7 +85,7 @@ function readPoint(suiteFolder: string, iteration: number, suite: Suite): TrendP
 /** `own` has the rows of the iteration in `folder`, which is thus not read again. */
 export function readTrend(folder: string, suite: Suite, own: Row[]): Trend {
   const current = iterationOf(folder)
-  if (current === undefined) return { points: [], notes: [] }
+  if (current === undefined) return { points: [], changes: {}, notes: [] }
   const suiteFolder = dirname(resolve(folder))
   const points: TrendPoint[] = []
   const leftOut: string[] = []
@@ -73,6 +95,8 @@ export function readTrend(folder: string, suite: Suite, own: Row[]): Trend {
     const point = number === current ? pointOf(number, suite, own) : readPoint(suiteFolder, number, suite)
     if (typeof point === 'string') leftOut.push(`${number} (${point})`)
     else points.push(point)
+    // Rows can be large, and only those of the last two points are compared.
+    points.at(-3)?.rows.splice(0)
   }
   const partial = points.flatMap(({ iteration, share }) => (share ? `${iteration} (${share})` : []))
   const notes = [
@@ -81,5 +105,5 @@ export function readTrend(folder: string, suite: Suite, own: Row[]): Trend {
       points.length > 1 &&
       `Hollow points, off the line, ran only some cases live: ${partial.join(', ')}. evalcase compare pairs the cases.`,
   ]
-  return { points, notes: notes.filter((note) => note !== false) }
+  return { points, changes: lastChanges(points), notes: notes.filter((note) => note !== false) }
 }

@@ -8,7 +8,14 @@ import { measure, median } from './measure.mjs'
 import { installPeer, PEERS } from './peers.mjs'
 import { concurrency, dataset, sandbox } from './scale.mjs'
 import { saveToVerdict } from './watch.mjs'
-import { evalProject, floorProject, startAgentServer, storingProject, unitTestProject } from './work.mjs'
+import {
+  evalProject,
+  floorProject,
+  scoredProject,
+  startAgentServer,
+  storingProject,
+  unitTestProject,
+} from './work.mjs'
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: 'string' } } })
 const peers = positionals.filter((name) => name in PEERS)
@@ -42,6 +49,13 @@ const ROWS = {
   },
   many: { title: '20,000 local cases', cases: 20_000, runs: 1 },
   large: { title: '500 HTTP cases with 1 MiB replies', cases: 500, url: `${url}?bytes=${1 << 20}` },
+  scores: {
+    title: '10,000 rows with five scores each, beside none',
+    sides: (folder) => [
+      scoredProject(folder('ours'), 10_000, true),
+      scoredProject(folder('floor'), 10_000, false),
+    ],
+  },
   idle: { title: 'One unit test and no suite', runs: 21 },
 }
 const names = positionals.length > 0 ? positionals : [...Object.keys(ROWS), 'watch', ...Object.keys(SCALE)]
@@ -85,6 +99,7 @@ async function runRow(name) {
       `no row ${name}. Rows: ${[...Object.keys(ROWS), 'watch', ...Object.keys(SCALE), ...Object.keys(PEERS)].join(', ')}`,
     )
   const work = { suites: 1, atOnce: 8, runs: 3, project: evalProject, ...ROWS[name] }
+  if (work.sides) return compare(work.title, ...work.sides(folder), work.runs)
   const sides = work.cases
     ? [work.project(folder('ours'), work), floorProject(folder('floor'), work)]
     : [unitTestProject(folder('ours'), true), unitTestProject(folder('floor'), false)]

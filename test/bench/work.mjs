@@ -144,3 +144,26 @@ export function unitTestProject(cwd, withPlugin) {
     1,
   )
 }
+
+/** A dataset whose check function gives five scores, or only passes. */
+export function scoredProject(cwd, rows, hasScores) {
+  const scores = range(5).map((index) => `score${index}: ((row.number * ${index + 7}) % 101) / 100`)
+  const files = {
+    'agent.js': MODULE_AGENT,
+    'vitest.config.mjs': PLUGIN_CONFIG,
+    'evals/rows.csv': `number\n${range(rows).join('\n')}\n`,
+    'evals/checks.js': `export default ({ row }) => ({ pass: true${hasScores ? `, scores: { ${scores} }` : ''} })\n`,
+    'evals/eval.yaml': `engine:
+  name: agent
+  custom: { transport: module, module: { path: agent.js } }
+cases:
+  parallelism: 8
+  files:
+    - id: row
+      each: evals/rows.csv
+      input: { prompt: 'question {{number}}' }
+      expect: { rules: [{ check: { path: evals/checks.js } }] }
+`,
+  }
+  return project(cwd, files, rows)
+}

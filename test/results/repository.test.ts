@@ -243,7 +243,7 @@ test('the labels of a matrix are compared on the same cases, and their tests are
     return open(output.folder).matrices[0].columns
   }
   const partial = columnsOf({ whole: { easy: 'P', hard: 'F' }, part: { easy: 'P' } })
-  expect(partial.map(({ measures }) => measures.pass_rate)).toEqual([1, 1])
+  expect(partial.map(({ figures }) => figures.pass_rate.value)).toEqual([1, 1])
 
   const [first, better] = [{ a: 'FFFF' }, { a: 'PPPP' }]
   expect(columnsOf({ first, better })[1].exact_test).toMatchObject({
@@ -256,10 +256,10 @@ test('the labels of a matrix are compared on the same cases, and their tests are
   })
 })
 
-test("a cell's errors stand beside its pass rate", () => {
+test("a cell's errors count against its pass rate, and stand beside it", () => {
   const output = outputIn(createProject())
   store(output, keyOf('shop', { skill_name: 'shop [small]', label: 'small' }), { a: 'P', b: 'E' })
-  expect(matrixText(open(output.folder).matrices[0])).toMatch(/pass rate +100%\n +errors, left out +1\n/)
+  expect(matrixText(open(output.folder).matrices[0])).toMatch(/pass rate +50%\n +errors +1\n/)
 })
 
 test('a cell drops out of the report only when a later run shows that the matrix has lost it', () => {

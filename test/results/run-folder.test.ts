@@ -4,7 +4,7 @@ import { createProject } from '../support/project.js'
 import { contains, suiteFiles } from '../support/suite.js'
 
 const visible = (project, folder) =>
-  fs.readdirSync(project.path(folder)).filter((name) => !name.startsWith('.'))
+  fs.readdirSync(project.path(folder)).filter((name) => !name.startsWith('.') && name !== 'decision.json')
 
 test('two suites of one name keep their own folders, and runs side by side their own iterations', async () => {
   const project = createProject({

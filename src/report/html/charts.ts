@@ -1,46 +1,60 @@
 // Charts as inline SVG, each of which also says its values in words.
 
-import { VARIANTS, type Variant } from '../../model/arm.js'
+import { armLabels, OWN, VARIANTS, type Variant } from '../../model/arm.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
-import type { Measures } from '../../results/samples.js'
-import type { TrendPoint } from '../../results/trend.js'
+import type { MatrixColumn } from '../../results/repository/types.js'
+import type { ResultHeader } from '../../results/store/schema/result.js'
+import type { Trend } from '../../results/trend.js'
+import { capitalized } from '../../system/text.js'
 import type { Answer } from '../change.js'
-import { duration, hundredths, percent, whole } from '../figures.js'
+import { brief } from '../conversation.js'
+import { hundredths, percent } from '../figures.js'
+import { describeChange, ownFigures, showFigure, showValue, USUAL_FIGURES } from '../scores.js'
 import { html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
 
 const PLOT = { left: 58, right: 326, top: 12, bottom: 122 }
 const MOST_LABELS = 8
-const CHARTS: [keyof Measures, string, (value: number) => string][] = [
-  ['pass_rate', 'Pass rate', percent],
-  ['seconds', 'Time per attempt', duration],
-  ['tokens', 'Tokens per attempt', whole],
-]
+const MOST_CHARTS = 12
+const LINE_HEIGHT = 12
 
 type Series = [variant: Variant, name: string][]
 
 /** The least round number that is at least `value`, and whose half is round too. */
 function roundUp(value: number): number {
+  if (value <= 0) return 0
   const unit = 10 ** Math.floor(Math.log10(value))
   return unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= value) ?? 10)
 }
 
-function lineChart(
-  points: TrendPoint[],
-  names: Series,
-  [key, title, format]: (typeof CHARTS)[number],
-): Markup {
-  const most = Math.max(...points.flatMap((point) => names.map(([variant]) => point[variant]?.[key] ?? 0)))
-  if (most === 0 && key !== 'pass_rate')
-    return html`<figure class="card"><figcaption>${title}</figcaption><p class="muted">None reported.</p></figure>`
-  const ceiling = key === 'pass_rate' ? 1 : roundUp(most)
-  const x = (index: number): string =>
-    (PLOT.left + ((index + 0.5) / points.length) * (PLOT.right - PLOT.left)).toFixed(1)
-  const y = (value: number): string => (PLOT.bottom - (value / ceiling) * (PLOT.bottom - PLOT.top)).toFixed(1)
-  const grid = [0, ceiling / 2, ceiling].map(
+/** An upright axis from `floor` to `ceiling`: where a value lies on it, and its lines. */
+function axis(
+  floor: number,
+  ceiling: number,
+  format: (value: number) => string,
+): [(value: number) => number, Markup[]] {
+  const y = (value: number): number =>
+    Number((PLOT.bottom - ((value - floor) / (ceiling - floor)) * (PLOT.bottom - PLOT.top)).toFixed(1))
+  const lines = [floor, (floor + ceiling) / 2, ceiling].map(
     (value) =>
       html`<line x1="${PLOT.left}" x2="${PLOT.right}" y1="${y(value)}" y2="${y(value)}"/><text x="${PLOT.left - 8}" y="${y(value)}" dy="4" text-anchor="end">${format(value)}</text>`,
   )
+  return [y, lines]
+}
+
+function lineChart({ points, changes }: Trend, names: Series, key: string, isDetailed: boolean): Markup {
+  const title = USUAL_FIGURES.has(key) ? capitalized(String(USUAL_FIGURES.get(key))) : key
+  const figures = points.flatMap((point) => names.flatMap(([variant]) => point[variant][key] ?? []))
+  const [first] = figures
+  if (!first)
+    return html`<figure class="card"><figcaption>${title}</figcaption><p class="muted">None reported.</p></figure>`
+  const format = (value: number): string => showFigure(first, value)
+  const values = figures.map(({ value }) => value)
+  const floor = -roundUp(-Math.min(...values)) || 0
+  const ceiling = first.measure === undefined ? 1 : roundUp(Math.max(...values)) || Number(floor === 0)
+  const [y, grid] = axis(floor, ceiling, format)
+  const x = (index: number): string =>
+    (PLOT.left + ((index + 0.5) / points.length) * (PLOT.right - PLOT.left)).toFixed(1)
   const every = Math.ceil(points.length / MOST_LABELS)
   const labels = points.map(
     ({ iteration }, index) =>
@@ -50,7 +64,7 @@ function lineChart(
   const series = names.map(([variant, name]) => ({
     variant,
     dots: points.flatMap((point, index) => {
-      const value = point[variant]?.[key]
+      const value = point[variant][key]?.value
       if (value === undefined) return []
       const says = `iteration ${point.iteration}, ${name}: ${format(value)}${point.share ? ` (${point.share})` : ''}`
       return { x: x(index), y: y(value), says, isPartial: Boolean(point.share) }
@@ -67,17 +81,57 @@ function lineChart(
       )}</g>`,
   )
   const spoken = series.flatMap(({ dots }) => dots.map(({ says }) => says)).join('; ')
-  return html`<figure class="card"><figcaption>${title}</figcaption><svg viewBox="0 0 332 146" role="img" aria-label="${title}. ${spoken}">${grid}${labels}${lines}</svg></figure>`
+  const change = isDetailed ? changes[key] : undefined
+  const since =
+    change &&
+    html`<p class="muted small">Since iteration ${points.at(-2)?.iteration}: ${describeChange(change)}</p>`
+  return html`<figure class="card"><figcaption>${title}</figcaption><svg viewBox="0 0 332 146" role="img" aria-label="${title}. ${spoken}">${grid}${labels}${lines}</svg>${since}</figure>`
 }
 
-export function trendCharts(points: TrendPoint[], labels: Record<Variant, string>): Markup {
+export function trendCharts(trend: Trend, header: ResultHeader): Markup {
+  const { points } = trend
+  const labels = armLabels(header)
+  const own = ownFigures(points.at(-1)?.[OWN] ?? {}, header.gate)
+  const keys = [...new Set(['pass_rate', ...own.slice(0, MOST_CHARTS), 'seconds', 'tokens'])]
   const names: Series = VARIANTS.toReversed().map((variant) => [variant, labels[variant]])
   const legend = names
-    .filter(([variant]) => points.some((point) => point[variant]))
+    .filter(([variant]) => points.some((point) => Object.keys(point[variant]).length > 0))
     .reverse()
     .map(([variant, name]) => html`<span class="key ${variant}">${name}</span>`)
   return html`<div class="heading"><h2>Over the iterations</h2><p class="muted">${legend}</p></div>
-<div class="charts">${CHARTS.map((chart) => lineChart(points, names, chart))}</div>`
+<div class="charts">${keys.map((key) => lineChart(trend, names, key, own.length > 0))}</div>`
+}
+
+/** Each label of a matrix by its pass rate and what an attempt costs, in tokens where a price is missing. */
+export function costChart(columns: MatrixColumn[]): Markup | undefined {
+  const rated = columns.filter(({ figures }) => figures.pass_rate)
+  const key = ['cost', 'tokens', 'seconds'].find((name) => rated.every(({ figures }) => figures[name]))
+  if (key === undefined || rated.length < 2) return undefined
+  const title = `Pass rate against ${USUAL_FIGURES.get(key)}`
+  const most = roundUp(Math.max(...rated.map(({ figures }) => Number(figures[key]?.value)))) || 1
+  const x = (value: number): number =>
+    Number((PLOT.left + (value / most) * (PLOT.right - PLOT.left - 16)).toFixed(1))
+  const [y, grid] = axis(0, 1, percent)
+  const ticks = [0, most / 2, most].map(
+    (value) =>
+      html`<text x="${x(value)}" y="${PLOT.bottom + 18}" text-anchor="middle">${showFigure({ measure: key }, value)}</text>`,
+  )
+  const dots = rated.map(({ label, figures }) => ({
+    label,
+    x: x(Number(figures[key]?.value)),
+    y: y(Number(figures.pass_rate?.value)),
+    says: `${label}: ${showValue(figures.pass_rate)}, ${showValue(figures[key])}`,
+  }))
+  // Each name is put below the one before it, so that no two overlap.
+  let line = Number.NEGATIVE_INFINITY
+  const marks = dots
+    .sort((a, b) => a.y - b.y)
+    .map((dot) => {
+      line = Math.max(dot.y, line + LINE_HEIGHT)
+      const isOnLeft = dot.x > (PLOT.left + PLOT.right) / 2
+      return html`<circle cx="${dot.x}" cy="${dot.y}" r="4"><title>${dot.says}</title></circle><text class="name" x="${dot.x + (isOnLeft ? -8 : 8)}" y="${line}" dy="4" text-anchor="${isOnLeft ? 'end' : 'start'}">${brief(dot.label, 22)}</text>`
+    })
+  return html`<figure class="card with_skill"><figcaption>${title}</figcaption><svg class="plot" viewBox="0 0 332 ${Math.max(146, line + LINE_HEIGHT)}" role="img" aria-label="${title}. ${dots.map(({ says }) => says).join('; ')}">${grid}${ticks}${marks}</svg></figure>`
 }
 
 /** A test's answer in a few words. A gain on results that are not whole is not green. */

@@ -1,9 +1,16 @@
 // A comparison as one page: whether the change helped, what it was, and why each case moved.
+
 import type { Comparison, Contrast, Overall } from '../../results/compare/types.js'
 import { count } from '../../system/text.js'
 import { overallSectionOf, type Section, sectionOf } from '../comparison-outline.js'
-import { differenceRow, measuresTable, runsTable } from '../comparison-tables.js'
-import { hundredths, percent, whole } from '../figures.js'
+import {
+  byCheckTable,
+  describePassRates,
+  differenceRow,
+  figuresTable,
+  runsTable,
+} from '../comparison-tables.js'
+import { hundredths, whole } from '../figures.js'
 import { cellText } from '../tables.js'
 import { addressOf, caseList, type ListedCase } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
@@ -21,6 +28,7 @@ import {
   panel,
   verdictBadge,
 } from './parts.js'
+import { MOST_CHECKS_ON_A_PAGE } from './scores.js'
 import { suitePath } from './suite-path.js'
 import { Differ } from './text-diff.js'
 
@@ -60,20 +68,23 @@ function flawsOf({ runs, overall = [] }: Comparison): string[] {
 }
 
 function details(contrast: Contrast, differ: Differ): Markup {
-  const { shared, differences } = contrast
+  const { differences } = contrast
+  const [figures, checks] = [figuresTable(contrast, true), byCheckTable(contrast, MOST_CHECKS_ON_A_PAGE)].map(
+    (table) => table.rows.length > 0 && outlineGrid(table),
+  )
   return overview(
     `${count(differences.length, 'difference')}, and the figures`,
-    html`<div class="columns">${differenceCard(differences, contrast.textsOf, differ)}${shared && outlineGrid(measuresTable(shared))}</div>`,
+    html`<div class="columns">${differenceCard(differences, contrast.textsOf, differ)}${figures}</div>${checks}`,
   )
 }
 
 function suiteRow(contrast: Contrast, id: string, moved: number, isWhole: boolean): Content[] {
-  const { exact_test: test, shared, differences } = contrast
+  const { exact_test: test, differences } = contrast
   const edits = differences.slice(0, MOST_NAMED).map((each) => differenceRow(each).map(cellText).join(' '))
   return [
     badge(test ? changeLabel(test, isWhole) : { text: 'No test', tone: 'ERROR' }),
     html`<a href="${addressOf({ suite: id })}">${suitePath(contrast.suite)}</a>`,
-    shared ? `${percent(shared.before.pass_rate)} → ${percent(shared.after.pass_rate)}` : '-',
+    describePassRates(contrast),
     test ? hundredths(test.difference) : '-',
     whole(moved),
     html`<span class="muted small">${edits.join('; ')}${differences.length > MOST_NAMED && '; …'}</span>`,

@@ -1,18 +1,21 @@
 // The same cases on several models or settings: how each did, and where they disagree.
 
+import { BUILT_IN_MEASURES } from '../../model/measure.js'
 import type { CaseOutcome } from '../../results/case-result.js'
 import type { MatrixColumn, MatrixTable, SuiteEntry } from '../../results/repository/types.js'
 import { trialsOf } from '../../results/samples.js'
 import { passRateOf } from '../../results/trial-stats.js'
 import { count } from '../../system/text.js'
 import { describeChance } from '../change.js'
-import { describeState, dollars, duration, hundredths, percent, whole } from '../figures.js'
-import { describeSharedCases } from '../matrix.js'
+import { describeState, hundredths, percent } from '../figures.js'
+import { describeSharedCases, figureRows, matrixChecks } from '../matrix.js'
+import { showValue } from '../scores.js'
 import { addressOf } from './case-list.js'
 import { statusBadge } from './case-marks.js'
-import { changeLabel } from './charts.js'
+import { changeLabel, costChart } from './charts.js'
 import { type Content, html, type Markup } from './markup.js'
-import { badge, grid } from './parts.js'
+import { badge, grid, outlineGrid } from './parts.js'
+import { MOST_CHECKS_ON_A_PAGE } from './scores.js'
 import type { WithPath } from './suite-path.js'
 
 type Row = MatrixTable['rows'][number]
@@ -22,19 +25,17 @@ function spread({ cells }: Row): number {
   return Math.max(...rates) - Math.min(...rates)
 }
 
-function figures({ measures, errors, exact_test: test, problem }: MatrixColumn, isFirst: boolean): Content[] {
+function totalsOf({ figures, errors, exact_test: test, problem }: MatrixColumn, isFirst: boolean): Content[] {
   const against = test
     ? html`${badge(changeLabel(test, !problem))} ${hundredths(test.difference)} points <span class="muted">(${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)})</span>`
     : html`<span class="muted">${isFirst ? 'the reference' : 'nothing to test'}</span>`
   return [
     [
-      measures ? percent(measures.pass_rate) : '-',
-      errors > 0 && html` <span class="muted">(${count(errors, 'error')} left out)</span>`,
+      percent(figures.pass_rate?.value),
+      errors > 0 && html` <span class="muted">(${count(errors, 'error')})</span>`,
       problem && html` <span class="tag FAIL problem-tag">${problem}</span>`,
     ],
-    measures ? duration(measures.seconds) : '-',
-    measures ? whole(measures.tokens) : '-',
-    dollars(measures?.cost_usd),
+    ...BUILT_IN_MEASURES.map((name) => showValue(figures[name])),
     against,
   ]
 }
@@ -60,7 +61,10 @@ export function matrixSection(table: MatrixTable, suites: WithPath<SuiteEntry>[]
       'Cost per attempt',
       `Against ${columns[0]?.label}`,
     ],
-    rows: columns.map((column, index) => [link(column.label, column.label), ...figures(column, index === 0)]),
+    rows: columns.map((column, index) => [
+      link(column.label, column.label),
+      ...totalsOf(column, index === 0),
+    ]),
   })
   const cases = grid({
     title: `Cases of ${name} by label`,
@@ -73,5 +77,13 @@ export function matrixSection(table: MatrixTable, suites: WithPath<SuiteEntry>[]
         ...columns.map(({ label }, index) => cellOf(cells[index] ?? null, label)),
       ]),
   })
-  return html`<section class="matrix">${totals}${cases}</section>`
+  const [figures, checks] = [
+    {
+      title: 'Figures, with the change from the first label and its 95% interval',
+      columns: ['Figure', ...columns.map(({ label }) => label)],
+      rows: figureRows(table),
+    },
+    matrixChecks(table, MOST_CHECKS_ON_A_PAGE),
+  ].map((each) => each.rows.length > 0 && outlineGrid(each))
+  return html`<section class="matrix">${totals}<div class="columns">${costChart(columns)}${figures}</div>${cases}${checks}</section>`
 }

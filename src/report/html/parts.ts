@@ -2,7 +2,7 @@
 import type { Decision } from '../../results/store/schema/result.js'
 import { capitalized, count } from '../../system/text.js'
 import { notableReasons } from '../figures.js'
-import { cellText, type Table } from '../tables.js'
+import { type Cell, cellText, type Table } from '../tables.js'
 import { type Content, html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
 
@@ -53,7 +53,7 @@ export function reasonCard(decision: Decision): Content {
     .filter(({ rule }) => rule !== 'results')
     .map(({ rule, passed, text }) => {
       const mark = rule === 'part' ? badge({ text: 'PART', tone: 'SKIP' }) : verdictBadge(passed)
-      return html`<p>${mark} ${sentence(text)}</p>`
+      return html`<p>${mark} ${text}</p>`
     })
   return lines.length > 0 && html`<div class="card lines">${lines}</div>`
 }
@@ -73,11 +73,19 @@ export function grid({ title, noun, columns, rows }: Grid): Markup {
   return html`<div class="card scroll" role="region" aria-label="${title}" tabindex="0"><h2>${title}</h2>${folded(rows, noun, table)}</div>`
 }
 
+function cellView(cell: Cell): Content {
+  if (typeof cell === 'string') return cell
+  if ('raw' in cell) return html`<span class="raw">${cell.raw}</span>`
+  return html`${cell.text} <span class="muted small aside">${cell.aside}</span>`
+}
+
 export function outlineGrid({ title, columns, rows }: Table): Markup {
-  const cells = rows.map((row) =>
-    row.map((cell) => (typeof cell === 'string' ? cell : html`<span class="raw">${cellText(cell)}</span>`)),
-  )
-  return grid({ title, noun: 'row', columns, rows: cells })
+  return grid({
+    title,
+    noun: 'row',
+    columns: columns.map(cellText),
+    rows: rows.map((row) => row.map(cellView)),
+  })
 }
 
 export function sentence(text: string): string {

@@ -4,12 +4,12 @@ import { baselineSamples, baselineTest } from '../../results/compare/baseline.js
 import { declineIn } from '../../results/compare/decline.js'
 import type { ExactTest } from '../../results/exact/exact-test.js'
 import type { Repository } from '../../results/repository/types.js'
-import { averageMeasure, passRate } from '../../results/samples.js'
 import { spentIn } from '../../results/spending.js'
 import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
 import { count } from '../../system/text.js'
 import { answerOf } from '../change.js'
-import { describeCounts, dollars, notableReasons, percent, showMeasure, whole } from '../figures.js'
+import { describeCounts, dollars, notableReasons, percent, whole } from '../figures.js'
+import { describeFigures, showValue } from '../scores.js'
 import { addressOf, caseList, type ListedCase } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { type Content, html, type Markup, page } from './markup.js'
@@ -29,7 +29,7 @@ import {
 import { RUN_FILTERS, runCases } from './run-cases.js'
 import { describeStart, flawsOf, headline, runSummary } from './run-summary.js'
 import { type WithPath, withPaths } from './suite-path.js'
-import { ownRows, passedOfAll, statusBar, tiles } from './tiles.js'
+import { passedOfAll, statusBar, tiles } from './tiles.js'
 
 type Suite = WithPath<Repository['suites'][number]>
 
@@ -50,18 +50,18 @@ function suiteLink(suite: Suite): Markup {
 
 function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
   const results = suite.run?.results
-  const own = ownRows(results?.outcomes ?? [])
+  const figures = results && describeFigures(results)
   const test = results?.summary.exact_test
   const notes = notableReasons(suite.decision)
     .filter(({ rule, passed }) => rule === 'part' || (!passed && rule !== 'results'))
-    .map(({ text }) => html`<p class="muted small">${sentence(text)}</p>`)
+    .map(({ text }) => html`<p class="muted small">${text}</p>`)
   return [
     stateBadge(suite),
-    html`${suiteLink(suite)} <span class="muted small">${suite.skill_name}</span>${notes}`,
+    html`${suiteLink(suite)} <span class="muted small">${suite.skill_name}</span>${figures && html`<p class="small">${figures}</p>`}${notes}`,
     results ? [passedOfAll(results.counts), isWhole(suite) && statusBar(results.counts)] : '-',
-    percent(passRate(own)),
+    percent(results?.figures.pass_rate?.value),
     ...(hasBaselines ? [test ? badge(changeLabel(test, isWhole(suite))) : '-'] : []),
-    ...['seconds', 'tokens'].map((name) => showMeasure(name, averageMeasure(own, name))),
+    ...['seconds', 'tokens'].map((name) => showValue(results?.figures[name])),
     dollars(results && spentIn(results.header).total.cost_usd),
   ]
 }
@@ -136,7 +136,12 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
 function suitePanel(suite: Suite): Markup {
   const { run, problem, skill_name } = suite
   const content = run
-    ? runSummary(run.results, run.folder, { above: ALL_SUITES, problem, decision: suite.decision })
+    ? runSummary(run.results, run.folder, {
+        above: ALL_SUITES,
+        suite: suite.path,
+        problem,
+        decision: suite.decision,
+      })
     : [heading(ALL_SUITES, [skill_name, ' ', stateBadge(suite)], [suite.path]), alarms([problem])]
   return panel(suite.path, content)
 }

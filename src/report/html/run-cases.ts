@@ -1,10 +1,12 @@
 // The cases of a run, for the list.
+
 import { armLabels, BASELINE, OWN } from '../../model/arm.js'
 import { type CaseResult, isKnownFailure } from '../../results/case-result.js'
 import { checkChanges } from '../../results/compare/evidence.js'
 import { testedCaseOf } from '../../results/compare/sample.js'
 import { changeOf } from '../../results/exact/interval.js'
 import { stratumOf } from '../../results/exact/tails.js'
+import { answersOf, expectedLabels } from '../../results/labels.js'
 import { trialsOf } from '../../results/samples.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { capitalized } from '../../system/text.js'
@@ -15,6 +17,7 @@ import { type Pair, pairs, tellingTrial } from '../pairs.js'
 import type { ListedCase } from './case-list.js'
 import { caseFacts, caseMarks, statusBadge } from './case-marks.js'
 import { type Change, contrastingTrials, replyPairs } from './change-view.js'
+import { cellFilter } from './scores.js'
 import { describeSpending, marksOf, type Side } from './side-view.js'
 
 /** `gain` is the pass rate less the baseline's, or 0 where either has none. */
@@ -83,6 +86,7 @@ function sidesOf({ own, baseline }: Pair, folders: ReportFolders, against?: stri
 
 export function* runCases(results: RunResults, suite: string, folders: ReportFolders): Generator<ListedCase> {
   const { against } = results.header
+  const labels = expectedLabels(results.outcomes)
   for (const pair of pairs(results)) {
     const { id, title, own, baseline } = pair
     const gain = gainOf(pair)
@@ -96,7 +100,10 @@ export function* runCases(results: RunResults, suite: string, folders: ReportFol
         ...(own ? [...caseMarks(own), ...marksOf(own.row)] : []),
         ...(baseline ? [{ text: `(${otherName}: ${describeState(baseline.row)})`, tone: 'tally' }] : []),
       ],
-      filters: RUN_FILTERS.filter((name) => FILTERS[name]?.(pair, gain, against !== undefined)),
+      filters: [
+        ...RUN_FILTERS.filter((name) => FILTERS[name]?.(pair, gain, against !== undefined)),
+        ...new Set(own && answersOf(own.row, labels).map(cellFilter)),
+      ],
       why: own ? reasonsOf(own) : [],
       spent: own ? describeSpending(trialsOf(own.row)) : '',
       facts: own ? caseFacts(own) : [],

@@ -15,6 +15,7 @@ import { differenceCard } from './differences.js'
 import { type Content, html, type Markup } from './markup.js'
 import { alarms, badge, heading, overview, reasonCard, sentence, verdictBadge } from './parts.js'
 import { clip } from './room.js'
+import { scoreCards } from './scores.js'
 import { Differ } from './text-diff.js'
 import { passedOfAll, tiles } from './tiles.js'
 
@@ -22,6 +23,8 @@ const MOST_WARNINGS = 100
 
 export interface RunSummaryParts {
   above: Content
+  /** Its name in the page's address. */
+  suite: string
   /** Why some of its results cannot be read. */
   problem?: string
   charts?: Content
@@ -80,7 +83,7 @@ function warningList({ header: { warnings } }: RunResults): Content {
 export function runSummary(
   results: RunResults,
   folder: string,
-  { above, problem, charts, decision = results.decision }: RunSummaryParts,
+  { above, suite, problem, charts, decision = results.decision }: RunSummaryParts,
 ): Markup {
   const { header, counts, outcomes, summary } = results
   const triggers = triggerSummary(results)
@@ -96,6 +99,7 @@ ${overview(headline(counts, summary.exact_test, flaws.length === 0), [
     new Differ(),
   ),
   tiles(counts, outcomes, [header], !problem && header.complete),
+  scoreCards(results, suite),
   triggers && html`<div class="card lines"><p>${sentence(triggers.line)}</p></div>`,
   warningList(results),
   charts,

@@ -1,6 +1,5 @@
 // report.html for one suite's run.
 
-import { armLabels } from '../../model/arm.js'
 import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { readTrend } from '../../results/trend.js'
@@ -13,14 +12,16 @@ import { RUN_FILTERS, runCases } from './run-cases.js'
 import { runSummary } from './run-summary.js'
 
 function trendSection({ header, outcomes }: RunResults, folder: string): Markup {
-  const { points, notes } = readTrend(folder, header, outcomes)
-  return html`<section>${points.length > 1 && trendCharts(points, armLabels(header))}${notes.map((note) => html`<p class="muted small">${note}</p>`)}</section>`
+  const trend = readTrend(folder, header, outcomes)
+  const { points, notes } = trend
+  return html`<section>${points.length > 1 && trendCharts(trend, header)}${notes.map((note) => html`<p class="muted small">${note}</p>`)}</section>`
 }
 
 export function renderHtml(results: RunResults, folders: ReportFolders): string[] {
   const { skill_name, eval_file, start_time, complete } = results.header
   const summary = runSummary(results, folders.source, {
     above: 'evalcase report',
+    suite: eval_file,
     charts: trendSection(results, folders.source),
   })
   const cases = caseList({

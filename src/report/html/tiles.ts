@@ -1,18 +1,18 @@
 // The figures of a run, or of all the suites of a repository.
 
 import { isOwn } from '../../model/arm.js'
-import { type CaseOutcome, isKnownFailure } from '../../results/case-result.js'
-import { averageMeasure, passRate, trialsOf } from '../../results/samples.js'
+import type { CaseOutcome } from '../../results/case-result.js'
+import { figuresOf } from '../../results/figures.js'
+import { type Counts, trialsOf } from '../../results/samples.js'
 import { spentIn, totalSpending } from '../../results/spending.js'
-import type { Status } from '../../results/store/attempt-record.js'
 import type { ResultHeader } from '../../results/store/schema/result.js'
 import { count } from '../../system/text.js'
-import { describeCounts, describeSpent, dollars, percent, showMeasure, whole } from '../figures.js'
+import { describeCounts, describeSpent, describeUsage, dollars, percent, whole } from '../figures.js'
+import { showValue } from '../scores.js'
 import { html, type Markup } from './markup.js'
 
-type Counts = Record<Status, number>
-
-export function statusBar(counts: Counts): Markup {
+export function statusBar({ known_failures: known = 0, ...all }: Counts): Markup {
+  const counts = { ...all, FAIL: all.FAIL - known, SKIP: all.SKIP + known }
   const parts = Object.entries(counts).map(
     ([status, cases]) => cases > 0 && html`<span class="${status}" style="flex-grow:${cases}"></span>`,
   )
@@ -39,16 +39,14 @@ export function tiles(
 ): Markup {
   const own = ownRows(outcomes)
   const samples = own.map(trialsOf)
-  const each = (name: string): string => showMeasure(name, averageMeasure(own, name))
-  const { cost_usd } = totalSpending(headers.map(spentIn)).total
-  const known = own.filter(isKnownFailure).length
+  const figures = figuresOf(own)
+  const each = (name: string): string => showValue(figures[name])
+  const { total } = totalSpending(headers.map(spentIn))
   const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
   const replayed = own.filter((row) => row.replayed).length
-  const marked = [
-    known > 0 && count(known, 'known failure'),
-    flaky > 0 && `${whole(flaky)} flaky`,
-    replayed > 0 && `${whole(replayed)} replayed`,
-  ].filter(Boolean)
+  const marked = [flaky > 0 && `${whole(flaky)} flaky`, replayed > 0 && `${whole(replayed)} replayed`].filter(
+    Boolean,
+  )
   const baseline = own.length < outcomes.length ? ', with the baseline' : ''
   return html`<dl class="tiles">${[
     tile(
@@ -57,13 +55,21 @@ export function tiles(
       `${describeCounts(counts)}${marked.length > 0 ? ` (${marked.join(', ')})` : ''}`,
       isWhole ? statusBar(counts) : html`<p class="FAIL toned">Some results are missing.</p>`,
     ),
-    tile('Pass rate', percent(passRate(own)), 'each case weighs the same, and an error is no pass'),
+    tile(
+      'Pass rate',
+      percent(figures.pass_rate?.value),
+      counts.known_failures ? 'without the known failures' : 'with errors as not passed',
+    ),
     tile(
       'Time per attempt',
       each('seconds'),
       `${count(samples.flat().filter(({ status }) => status !== 'SKIP').length, 'attempt')}`,
     ),
-    tile('Tokens per attempt', each('tokens'), `cost per attempt: ${each('cost')}`),
-    tile('Cost', dollars(cost_usd), `in all${baseline}: ${describeSpent(headers)}`),
+    tile('Tokens per attempt', each('tokens'), figures.cost ? `${each('cost')} an attempt` : ''),
+    tile(
+      'Cost',
+      dollars(total.cost_usd),
+      describeUsage(total) && `in all${baseline}: ${describeSpent(headers)}`,
+    ),
   ]}</dl>`
 }

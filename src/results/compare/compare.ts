@@ -1,11 +1,11 @@
 // Later runs against a reference run: of one suite, or of all the suites of an output folder.
 
-import { countStatuses } from '../case-result.js'
 import { exactTest } from '../exact/exact-test.js'
+import { averagesOf } from '../figures.js'
 import { keyOf, namedId } from '../repository/expected.js'
 import { byEvalFile } from '../repository/repository.js'
 import type { Source, StoredSuite } from '../repository/source.js'
-import { measure, rowsById, trialsOf } from '../samples.js'
+import { countCases, rowsById } from '../samples.js'
 import { FORMAT_VERSION } from '../store/attempt-record.js'
 import type { ResultFile } from '../store/result-file.js'
 import { suiteId } from '../store/run-folder.js'
@@ -31,9 +31,9 @@ function overviewOf(label: string, file: string, runs: (ResultFile | undefined)[
         .at(-1) ?? '',
     complete: runs.every((run) => run?.header.complete),
     mixed: runs.some((run) => run?.header.mixed),
-    counts: countStatuses(own),
+    counts: countCases(own),
     replayed: own.filter(({ replayed }) => replayed).length,
-    measures: measure(own.map(trialsOf)),
+    measures: averagesOf(own),
   }
 }
 

@@ -1,9 +1,13 @@
 // One suite in a later run against the same suite in the reference.
+
 import { dirname } from 'node:path'
+import { findingsByCheck } from '../by-check.js'
 import { type CaseRow, checksOfRow, withTrialDetails } from '../case-result.js'
 import { exactTest } from '../exact/exact-test.js'
 import { changeOf as changeOfRate } from '../exact/interval.js'
-import { measure, rowsById, trialsOf } from '../samples.js'
+import { figureChanges } from '../figure-changes.js'
+import { averagesOf } from '../figures.js'
+import { rowsById, trialsOf } from '../samples.js'
 import { pairedTest } from '../statistics.js'
 import { isGraded, type Status } from '../store/attempt-record.js'
 import { caseOf, type ResultFile } from '../store/result-file.js'
@@ -124,15 +128,17 @@ function isSelection({ header, rows }: ResultFile): boolean {
 export function contrastOf(pairing: Pairing, decline: Decline): Contrast {
   const { runs, pairs, sample } = pairing
   const graded = pairs.filter((pair) => pair.every(isGraded))
-  const before = measure(graded.map(([row]) => trialsOf(row)))
-  const after = measure(graded.map(([, row]) => trialsOf(row)))
+  const [before, after] = [averagesOf(graded.map(([row]) => row)), averagesOf(graded.map(([, row]) => row))]
   const tested = strataOf([sample])
   return {
     reference: runs.before.label,
     candidate: runs.after.label,
     suite: sample.suite,
     folders: foldersOf(runs),
-    shared: before && after && { cases: graded.length, before, after },
+    shared: graded.length > 0 ? { cases: graded.length, before, after } : null,
+    figures: figureChanges(pairs),
+    gate: runs.after.header.gate,
+    by_check: findingsByCheck([pairs.map(([row]) => row), pairs.map(([, row]) => row)]),
     exact_test: exactTest(tested),
     paired_test: pairedTest(tested.map(changeOfRate)),
     left_out: {

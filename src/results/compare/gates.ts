@@ -87,10 +87,10 @@ function tokenGate({ obstacle }: GateInput, contrasts: Contrast[], limit: number
   if (obstacle) return failing(obstacle)
   const shared = contrasts.flatMap((contrast) => contrast.shared ?? [])
   if (shared.length === 0) return failing('no case has a verdict in both runs, so tokens cannot be compared')
-  if (shared.some(({ before, after }) => before.tokens > 0 !== after.tokens > 0))
+  if (shared.some(({ before, after }) => Boolean(before.tokens) !== Boolean(after.tokens)))
     return failing('only one of the runs reports tokens')
   const total = (side: 'before' | 'after'): number =>
-    sum(shared.map((each) => each[side].tokens * each.cases))
+    sum(shared.map((each) => (each[side].tokens ?? 0) * each.cases))
   if (total('before') === 0) return failing('neither run reports any tokens, so they cannot be compared')
   // Rounded, so that an increase of exactly the limit is not above it by a floating-point error.
   const percent = Number(((total('after') / total('before') - 1) * 100).toFixed(6))

@@ -1,12 +1,15 @@
 // What `compare` finds. Without its functions, a `Comparison` is the JSON that it writes.
 
+import type { CheckFinding } from '../by-check.js'
 import type { CaseResult, CaseRow } from '../case-result.js'
 import type { ExactTest } from '../exact/exact-test.js'
 import type { Tally } from '../exact/tails.js'
-import type { Measures } from '../samples.js'
+import type { FigureChanges } from '../figure-changes.js'
+import type { Averages } from '../figures.js'
+import type { Counts } from '../samples.js'
 import type { PairedTest } from '../statistics.js'
-import type { Status } from '../store/attempt-record.js'
 import type { SuiteKey } from '../store/run-folder.js'
+import type { ResultHeader } from '../store/schema/result.js'
 
 export const CHANGE_KINDS = ['regressed', 'fixed', 'changed', 'added', 'removed'] as const
 export type ChangeKind = (typeof CHANGE_KINDS)[number]
@@ -85,9 +88,9 @@ export interface RunOverview {
   complete: boolean
   /** It was resumed after an edit. */
   mixed: boolean
-  counts: Record<Status, number>
+  counts: Counts
   replayed: number
-  measures: Measures | null
+  measures: Averages
 }
 
 /** A case in both runs, with every trial's attempt. */
@@ -106,7 +109,12 @@ export interface Contrast extends Record<ChangeKind, CaseChange[]> {
   /** The two iterations, from which a row's `evidence` leads. */
   folders: { before: string; after: string }
   /** Over the cases that have a verdict in both runs. */
-  shared: { cases: number; before: Measures; after: Measures } | null
+  shared: { cases: number; before: Averages; after: Averages } | null
+  /** Each figure that both runs have, paired by case. */
+  figures: FigureChanges
+  /** The later run's. */
+  gate?: ResultHeader['gate']
+  by_check: CheckFinding[]
   exact_test: ExactTest | null
   paired_test: PairedTest | null
   /** The largest fall first. */

@@ -1,8 +1,12 @@
 // The cells of a matrix, side by side.
-import { type CaseOutcome, countStatus } from '../case-result.js'
+import { isOwn } from '../../model/arm.js'
+import { findingsByCheck } from '../by-check.js'
+import { type CaseOutcome, type CaseRow, countStatus } from '../case-result.js'
 import { exactTests } from '../exact/exact-test.js'
 import type { Stratum } from '../exact/tails.js'
-import { liveTrialsOf, measure, rowsById, stratumOfTrials, trialsOf } from '../samples.js'
+import { figureChanges } from '../figure-changes.js'
+import { figuresOf } from '../figures.js'
+import { liveTrialsOf, rowsById, stratumOfTrials, trialsOf } from '../samples.js'
 import type { MatrixColumn, MatrixTable, SuiteEntry } from './types.js'
 
 type Rows = Map<string, CaseOutcome>
@@ -15,12 +19,17 @@ function columnsOf(cells: SuiteEntry[], byCell: Rows[]): MatrixColumn[] {
   const strataOf = (row: CaseOutcome): Stratum | [] =>
     stratumOfTrials(liveTrialsOf(byCell[0]?.get(row.case_id) ?? { ...row, trials: [] }), liveTrialsOf(row)) ??
     []
+  const withFirst = (row: CaseOutcome): [CaseOutcome, CaseOutcome][] => {
+    const first = byCell[0]?.get(row.case_id)
+    return first ? [[first, row]] : []
+  }
   const tests = exactTests(shared.map((rows, index) => (index > 0 ? rows.flatMap(strataOf) : [])))
   return cells.map(({ label = '', run, problem }, index) => {
     const rows = shared[index] ?? []
     return {
       label,
-      measures: measure(rows.map(trialsOf)),
+      figures: figuresOf(rows),
+      changes: () => figureChanges(index > 0 ? rows.flatMap(withFirst) : []),
       errors: countStatus(rows.flatMap(trialsOf), 'ERROR'),
       exact_test: tests[index] ?? null,
       problem: problem ?? (run?.results.header.complete ? undefined : 'incomplete'),
@@ -28,15 +37,21 @@ function columnsOf(cells: SuiteEntry[], byCell: Rows[]): MatrixColumn[] {
   })
 }
 
+function* ownRows({ run }: SuiteEntry): Generator<CaseRow> {
+  for (const { row } of run?.results.cases() ?? []) if (isOwn(row)) yield row
+}
+
 function tableOf(cells: SuiteEntry[]): MatrixTable {
-  const { skill_name, eval_file, label } = cells[0] as SuiteEntry
+  const { skill_name, eval_file, label, run } = cells[0] as SuiteEntry
   const byCell = cells.map(({ run }) => rowsById(run?.results.outcomes ?? []))
   const titles = new Map(byCell.flatMap((rows) => [...rows].map(([id, { title }]) => [id, title])))
   const suffix = ` [${label}]`
   return {
     name: skill_name.endsWith(suffix) ? skill_name.slice(0, -suffix.length) : skill_name,
     eval_file,
+    gate: run?.results.header.gate,
     columns: columnsOf(cells, byCell),
+    byCheck: () => findingsByCheck(cells.map(ownRows)),
     rows: [...titles].map(([case_id, title]) => ({
       case_id,
       title,

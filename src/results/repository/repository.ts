@@ -2,12 +2,10 @@
 
 import { dirname } from 'node:path'
 import { isOwn } from '../../model/arm.js'
-import { totalUsage } from '../../model/recording.js'
-import { countStatuses } from '../case-result.js'
 import { decideRun, decisionOfSuite } from '../decision.js'
+import { countCases } from '../samples.js'
 import { findDamagedAttempt, resultsOf } from '../store/result-file.js'
 import type { SuiteKey } from '../store/run-folder.js'
-import { sum } from '../summary.js'
 import { matricesOf } from './matrix.js'
 import type { StoredSuite } from './source.js'
 import type { Repository, SuiteEntry } from './types.js'
@@ -29,15 +27,11 @@ function inOrder(entries: SuiteEntry[]): SuiteEntry[] {
 /** A run that has just ended gives its `decision`, which may be over more than these suites. */
 export function repositoryOf(entries: SuiteEntry[], decision = decideRun(entries)): Repository {
   const suites = inOrder(entries).map((entry) => ({ ...entry, decision: decisionOfSuite(entry) }))
-  const runs = suites.flatMap(({ run }) => run?.results ?? [])
-  const outcomes = runs.flatMap((results) => results.outcomes)
+  const outcomes = suites.flatMap(({ run }) => run?.results.outcomes ?? [])
   return {
     suites,
     matrices: matricesOf(suites),
-    counts: countStatuses(outcomes.filter(isOwn)),
-    total_tokens: sum(runs.map(({ header }) => header.total_tokens)),
-    judge_tokens: sum(runs.map(({ header }) => header.judge_tokens)),
-    cost_usd: totalUsage(outcomes).cost_usd,
+    counts: countCases(outcomes.filter(isOwn)),
     decision,
   }
 }

@@ -1,11 +1,12 @@
 // The suites of an output folder, as one report.
 
+import type { CheckFinding } from '../by-check.js'
 import type { CaseOutcome } from '../case-result.js'
 import type { ExactTest } from '../exact/exact-test.js'
-import type { Measures } from '../samples.js'
-import type { Status } from '../store/attempt-record.js'
+import type { FigureChanges } from '../figure-changes.js'
+import type { Counts } from '../samples.js'
 import type { SuiteKey } from '../store/run-folder.js'
-import type { Decision } from '../store/schema/result.js'
+import type { Decision, Figures, ResultHeader } from '../store/schema/result.js'
 import type { RunResults } from '../store/stored-run.js'
 
 /** At least one of `run` and `problem` is there. */
@@ -18,9 +19,10 @@ export interface SuiteEntry extends SuiteKey {
 
 export interface MatrixColumn {
   label: string
-  /** Null when no case of the cell has a verdict. */
-  measures: Measures | null
-  /** Attempts that broke, which `measures` leave out. */
+  figures: Figures
+  /** Against the first column, which has none. */
+  changes(): FigureChanges
+  /** How many attempts broke. */
   errors: number
   /** Against the first column, and corrected for the number of columns. Null for that one, and when there is nothing to test. */
   exact_test: ExactTest | null
@@ -32,7 +34,10 @@ export interface MatrixTable {
   /** The suite's, without a label. */
   name: string
   eval_file: string
+  gate?: ResultHeader['gate']
   columns: MatrixColumn[]
+  /** It reads the attempts of every column. */
+  byCheck(): CheckFinding[]
   /** `cells` has an entry for each column. */
   rows: { case_id: string; title: string; cells: (CaseOutcome | null)[] }[]
 }
@@ -42,10 +47,6 @@ export interface Repository {
   suites: (SuiteEntry & { decision: Decision })[]
   matrices: MatrixTable[]
   /** Of the `with_skill` rows of all suites. */
-  counts: Record<Status, number>
-  total_tokens: number
-  judge_tokens: number
-  /** Absent when it is not known for every suite. */
-  cost_usd?: number
+  counts: Counts
   decision: Decision
 }

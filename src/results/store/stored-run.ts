@@ -7,19 +7,15 @@ import { isOwn, type Variant } from '../../model/arm.js'
 import { totalUsage } from '../../model/recording.js'
 import type { Problem } from '../../system/place.js'
 import { type RunSummary, summarizeRun } from '../benchmark.js'
-import {
-  type CaseOutcome,
-  type CaseResult,
-  countStatuses,
-  foldTrials,
-  type Verdicts,
-} from '../case-result.js'
+import { type CaseOutcome, type CaseResult, foldTrials, type Verdicts } from '../case-result.js'
 import { type CaseTotals, totalsOfCase } from '../case-totals.js'
 import { decideSuite } from '../decision.js'
 import { figuresOf } from '../figures.js'
+import type { Counts } from '../samples.js'
+import { countCases } from '../samples.js'
 import { sharesOf, totalSpending } from '../spending.js'
 import { sum, tokensOf } from '../summary.js'
-import { ATTEMPT_FILE, type AttemptRecord, type Status } from './attempt-record.js'
+import { ATTEMPT_FILE, type AttemptRecord } from './attempt-record.js'
 import {
   attemptPath,
   MANIFEST_FILE,
@@ -45,7 +41,7 @@ export interface RunResults extends Verdicts {
   /** Of the suite's own arm. */
   figures: Figures
   /** Of the `with_skill` rows. */
-  counts: Record<Status, number>
+  counts: Counts
   summary: RunSummary
   cases(): Iterable<CaseResult>
   /** Replaces the decision in result.json. Only a run that has just been written has it. */
@@ -57,7 +53,7 @@ export function runResults(
   outcomes: CaseOutcome[],
   cases: RunResults['cases'],
 ): RunResults {
-  const counts = countStatuses(outcomes.filter(isOwn))
+  const counts = countCases(outcomes.filter(isOwn))
   const figures = header.figures ?? figuresOf(outcomes.filter(isOwn))
   const decision = header.decision ?? decideSuite({ header, outcomes }, figures)
   return { header, decision, figures, counts, summary: summarizeRun(outcomes), outcomes, cases }

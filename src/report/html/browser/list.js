@@ -8,6 +8,9 @@ import { highlight, holdsAll, wordsOf } from './search.js'
 const PAGE_SIZE = 200
 const FILTERS = ['All', ...data.filters, 'Noted']
 
+/** The cells of a confusion matrix are filters too, and one has a button only while it is chosen. */
+const CELLS = new Set(data.cases.flatMap((each) => each.filters.filter((name) => !FILTERS.includes(name))))
+
 function isIn(filter, each) {
   if (filter === 'Noted') return hasNote(each)
   return filter === 'All' || each.filters.includes(filter)
@@ -21,18 +24,20 @@ export class CaseList {
   #found = []
   #matching = []
   #rows = []
+  #cellButton
 
   constructor(actions) {
     this.#actions = actions
-    const filterButton = (name) => {
-      const onclick = () => actions.go({ ...listPart(this.#view), filter: name === 'All' ? '' : name })
-      return button({ name, onclick }, `${name} `, span('total'))
-    }
-    byId('filters').append(...FILTERS.map(filterButton))
+    byId('filters').append(...FILTERS.map((name) => this.#filterButton(name)))
+  }
+
+  #filterButton(name) {
+    const onclick = () => this.#actions.go({ ...listPart(this.#view), filter: name === 'All' ? '' : name })
+    return button({ name, onclick }, `${name} `, span('total'))
   }
 
   get #filter() {
-    return FILTERS.includes(this.#view.filter) ? this.#view.filter : 'All'
+    return FILTERS.includes(this.#view.filter) || CELLS.has(this.#view.filter) ? this.#view.filter : 'All'
   }
 
   show(view) {
@@ -48,6 +53,9 @@ export class CaseList {
   #fill() {
     const { suite, q } = this.#view
     const words = wordsOf(q)
+    this.#cellButton?.remove()
+    this.#cellButton = CELLS.has(this.#filter) ? this.#filterButton(this.#filter) : undefined
+    if (this.#cellButton) byId('filters').append(this.#cellButton)
     this.#found = data.cases.filter((each) => (!suite || each.suite === suite) && holdsAll(each, words))
     this.#matching = this.#found.filter((each) => isIn(this.#filter, each))
     this.#rows = []

@@ -66,6 +66,10 @@ window.addEventListener('hashchange', () => {
   showAddress()
   if (!revealOpenCase() && byId('suite')?.value !== suiteBefore) window.scrollTo(0, 0)
 })
+// The list is far below a confusion matrix, and a cell that is already chosen changes no address.
+document.addEventListener('click', ({ target }) => {
+  if (target.closest('a[href*="&filter="]')) setTimeout(() => byId('filters').scrollIntoView())
+})
 watchNotes(() => list.refresh())
 
 const narrow = matchMedia('(max-width: 760px)')

@@ -1,12 +1,14 @@
 // The last screen of a run.
+
 import type { TestModule, Vitest } from 'vitest/node'
 import { isOwn } from '../../../model/arm.js'
-import { describeSpent, notableReasons } from '../../../report/figures.js'
+import { describeCounts, describeSpent, notableReasons } from '../../../report/figures.js'
 import { reportsIn } from '../../../report/formats.js'
+import { baselineChanges, describeFigures, describeMoved } from '../../../report/scores.js'
 import { type CaseOutcome, countStatus, isKnownFailure, isRed } from '../../../results/case-result.js'
 import { describeDecision, isGated } from '../../../results/decision.js'
 import type { SuiteEntry } from '../../../results/repository/types.js'
-import { trialsOf } from '../../../results/samples.js'
+import { countCases, trialsOf } from '../../../results/samples.js'
 import type { Decision } from '../../../results/store/schema/result.js'
 import type { RunResults } from '../../../results/store/stored-run.js'
 import { triggerSummary } from '../../../results/triggers.js'
@@ -40,17 +42,7 @@ const MOST_LISTED = 8
 const ownRows = ({ outcomes }: RunResults): CaseOutcome[] => outcomes.filter(isOwn)
 
 function describeTotals(runs: RunResults[]): string {
-  const rows = runs.flatMap(ownRows)
-  const headers = runs.map(({ header }) => header)
-  const [known, skipped] = [rows.filter(isKnownFailure).length, countStatus(rows, 'SKIP')]
-  const counts = [
-    `${countStatus(rows, 'PASS')} passed`,
-    `${countStatus(rows, 'FAIL') - known} failed`,
-    count(countStatus(rows, 'ERROR'), 'error'),
-    known > 0 && count(known, 'known failure'),
-    skipped > 0 && `${skipped} skipped`,
-  ]
-  return `${counts.filter(Boolean).join(', ')}; ${describeSpent(headers)}`
+  return `${describeCounts(countCases(runs.flatMap(ownRows)))}; ${describeSpent(runs.map(({ header }) => header))}`
 }
 
 function listed(
@@ -79,7 +71,11 @@ function replays(row: CaseOutcome): string | false {
 
 function remarksOn(results: RunResults, { delta, baseline }: SuiteMeta): string[] {
   const rows = ownRows(results)
+  const [figures, moved] = [describeFigures(results), describeMoved(baselineChanges(results) ?? {})]
+  const hasTokens = results.figures.tokens !== undefined
   return [
+    figures !== '' && oneLine(`figures: ${figures}`),
+    moved !== '' && oneLine(`moved from the baseline: ${moved}`),
     listed('flaky', rows, flakiness),
     listed('replayed from recordings, with no agent call', rows, replays),
     listed('known failures', rows, (row) => isKnownFailure(row) && `${row.case_id} (${row.known_failure})`),
@@ -90,7 +86,7 @@ function remarksOn(results: RunResults, { delta, baseline }: SuiteMeta): string[
     ),
     triggerSummary(results)?.line,
     delta &&
-      `against the baseline: share of checks passed ${delta.pass_rate}, time ${delta.time_seconds} s, tokens ${delta.tokens}`,
+      `against the baseline: share of checks passed ${delta.pass_rate}, time ${delta.time_seconds} s${hasTokens ? `, tokens ${delta.tokens}` : ''}`,
     baseline,
   ].filter((line) => typeof line === 'string')
 }

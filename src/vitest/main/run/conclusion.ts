@@ -4,7 +4,7 @@ import type { TestModule, TestRunEndReason, Vitest } from 'vitest/node'
 import { formatsIn, writeReports, writeRepositoryReports } from '../../../report/formats.js'
 import { matrixText } from '../../../report/matrix.js'
 import { rankingText } from '../../../report/ranking.js'
-import { decideRun, decideTogether, decisionOfSuite, isGated, withFaults } from '../../../results/decision.js'
+import { decideRun, decideTogether, isGated, withFaults } from '../../../results/decision.js'
 import { missingBeside } from '../../../results/repository/expected.js'
 import { repositoryOf } from '../../../results/repository/repository.js'
 import { rowsById } from '../../../results/samples.js'
@@ -56,8 +56,11 @@ function faultsIn({ modules, run }: FinishedSuite): string[] {
  * new one. Faults that no suite shows go to all of them, so that no later report takes the run for a pass.
  */
 async function settleSuites(suites: FinishedSuite[], faults: string[]): Promise<void> {
-  const shared = faults.length > 0 && suites.every((suite) => decisionOfSuite(suite).passed) ? faults : []
-  for (const [index, together] of decideTogether(suites).entries()) {
+  const decisions = decideTogether(suites)
+  const shared = suites.every(({ problem }, at) => decisions[at]?.passed && problem === undefined)
+    ? faults
+    : []
+  for (const [index, together] of decisions.entries()) {
     const suite = suites[index] as FinishedSuite
     if (!suite.run || !together) continue
     const { folder, results } = suite.run
