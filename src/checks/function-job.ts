@@ -161,6 +161,7 @@ function watched(input: CheckInput<Json>, unreported: Evidence[], read: Set<Evid
       ),
       'toolCalls',
     ),
+    retrieved: watch(input.retrieved, 'retrieved'),
     changedFiles: watch(input.changedFiles, 'changedFiles'),
     usage: figures(input.usage),
   }

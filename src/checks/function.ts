@@ -13,6 +13,8 @@ export interface CheckInput<With = Record<string, Json>> {
   /** To look at this, `toolCalls` or `usage` is an ERROR when the agent did not report it. */
   transcript: TranscriptEntry[]
   toolCalls: ToolCall[]
+  /** The texts that the agent says it looked up, over all turns. */
+  retrieved: string[]
   captures: Record<string, string>
   vars: Record<string, Json>
   /** The case's row of its dataset, or `{}`. */
@@ -44,7 +46,8 @@ export interface FunctionCall {
 }
 
 /** The parts of a function's input that an agent may not report. */
-export type Evidence = 'toolCalls' | 'transcript' | 'arguments' | 'usage' | 'cost_usd' | 'changedFiles'
+export type Evidence =
+  'toolCalls' | 'transcript' | 'arguments' | 'usage' | 'cost_usd' | 'changedFiles' | 'retrieved'
 
 export type FunctionOutcome = { at?: Place } & (
   | {

@@ -63,6 +63,7 @@ function recordAnswer(turn: Turn, answer: Answer, added: TranscriptEntry[], stat
     cost_usd: answer.cost_usd,
     transcript: stateful ? entries.map((entry) => ({ ...entry, turn: turn.turn_number })) : entries,
     tools_reported,
+    retrieved: answer.retrieved,
     tokens_partial: answer.omitsTokens || undefined,
   } satisfies Partial<Turn>)
 }

@@ -29,10 +29,16 @@ function promptFor(
   instruction?: string,
 ): string {
   const quoted = (text: string): string => fenced(attempt.masker.text(text))
-  const history = answeredTurns(conversation).flatMap(({ messages, response = '' }) => [
-    `You wrote:\n${quoted(messages.join('\n'))}`,
-    `The assistant replied:\n${quoted(response)}`,
+  const turns = answeredTurns(conversation).flatMap(({ messages, response = '' }) => [
+    { role: 'user', content: messages.join('\n') },
+    { role: 'assistant', content: response },
   ])
+  const earlier = evalCase.history.filter(
+    ({ role, content }) => content && (role === 'user' || role === 'assistant'),
+  )
+  const history = [...earlier, ...turns].map(
+    ({ role, content }) => `${role === 'user' ? 'You wrote' : 'The assistant replied'}:\n${quoted(content)}`,
+  )
   const next = instruction
     ? `Write your next message, following this instruction:\n${instruction}`
     : `Write your next message. If your goal is met or cannot be met, write ${END} and nothing else.`

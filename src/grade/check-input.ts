@@ -15,6 +15,7 @@ export async function checkInputOf(grading: Grading, given: Json = {}): Promise<
     turns,
     transcript: wholeTranscript(recording),
     toolCalls: toolCalls(turns),
+    retrieved: turns.flatMap(({ retrieved = [] }) => retrieved),
     captures: capturedIn(recording),
     vars: evalCase.vars,
     row: evalCase.row?.values ?? {},
@@ -42,6 +43,8 @@ export function unreportedIn(grading: Grading): Map<Evidence, string> {
     arguments: lacking && `those of a call of ${lacking.name} were not reported, or did not parse`,
     usage: !isCounted && 'the engine did not report the tokens of every turn',
     cost_usd: !isPriced && 'the cost of some turn is not known',
+    retrieved:
+      !turns.some(({ retrieved }) => retrieved) && 'the agent gave no retrieved. It may give an empty list',
     changedFiles: isWorkspaceOutOfReach(grading) && 'this agent is never given a workspace',
   }
   return new Map(Object.entries(reasons).filter(([, why]) => why) as [Evidence, string][])

@@ -49,6 +49,8 @@ export interface Turn extends Usage {
   tools_reported: boolean
   /** The tokens and the cost are those of only a part of the work. */
   tokens_partial?: boolean
+  /** The texts that the agent looked up. Absent when it did not say. */
+  retrieved?: string[]
 }
 
 export interface Recording {

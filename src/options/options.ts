@@ -33,6 +33,8 @@ export interface Options {
   engineConfig?: string
   /** A YAML file whose `engine` block replaces every model judge's. */
   judgeEngineConfig?: string
+  /** The share of its criteria that a model judge needs met, where it has no `pass_threshold`. The default is 1. */
+  passThreshold?: number
   /** The value of `${api_key}`. */
   apiKey?: string
   /** Replaces `cases.parallelism`. */
@@ -123,6 +125,12 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     kind: 'text',
     value: 'FILE',
     help: "replace each model judge's engine with this file's",
+  },
+  passThreshold: {
+    kind: 'amount',
+    value: 'SHARE',
+    help: 'the pass_threshold of model judges that have none (1)',
+    most: 1,
   },
   apiKey: { kind: 'text', value: 'KEY', help: 'the value of ${api_key}' },
   parallelism: {

@@ -106,6 +106,7 @@ export class Redactor {
       reason: this.text(turn.reason),
       messages: turn.messages.map((message) => this.text(message)),
       response: this.text(turn.response),
+      retrieved: turn.retrieved?.map((source) => this.text(source)),
       captures: mapValues(turn.captures, (value) => this.text(value)),
       transcript: turn.transcript.map((entry) => this.#entry(entry)),
     }

@@ -54,7 +54,7 @@ test('verdicts, corrections and broken judges', async () => {
     ['Is brief', false],
     ['Is right', true],
   ])
-  expect(out).toMatch(/Is brief \(lacks 2; 2 of 3 criteria met, pass_threshold 0.7\).*strict.yaml:7/)
+  expect(out).toMatch(/Is brief \(lacks 2\).*strict.yaml:7/)
   expect(JSON.stringify(result.warnings)).toMatch(
     /the threshold is met, but the judge found this unmet: Is brief .*pass_threshold 0.6/,
   )
@@ -99,7 +99,7 @@ test('what a judge without tools is shown', async () => {
     context,
     judge: judge(mark, { context: settings, ...rest }),
   })
-  const { statuses, result } = await runSuite({
+  const { statuses, rows, result } = await runSuite({
     env: { MY_TOKEN: SECRET },
     agent: `fs.writeFileSync('old.txt', 'after\\n'); fs.rmSync('gone.txt')
       fs.writeFileSync('.gitignore', '*'); fs.writeFileSync('.gitattributes', '* -diff')
@@ -130,7 +130,13 @@ test('what a judge without tools is shown', async () => {
   )
   const warnings = JSON.stringify(result.warnings)
 
-  expect(Object.values(statuses)).toEqual(Array(5).fill('PASS'))
+  expect(statuses).toEqual({
+    standard: 'PASS',
+    minimal: 'PASS',
+    limited: 'PASS',
+    cut: 'ERROR',
+    extras: 'PASS',
+  })
   for (const { body } of server.requests) {
     expect(body.messages).toHaveLength(1)
     expect(body.messages[0].content).toContain('the-task')
@@ -151,7 +157,9 @@ test('what a judge without tools is shown', async () => {
   expect(prompts.limited).toMatch(/1 earlier turn left out.*tool_2.*"assistant".*more lines left out/s)
   expect(prompts.limited).not.toMatch(/final reply|tool_1|\+after/)
   expect(prompts.extras).toMatch(/grader-text.*declared-content.*Rubric\n.*\nrubric-text/s)
-  expect(warnings).toContain('saw only 1500 of the 2024 bytes of final-message.txt')
+  expect(prompts.cut).toBeUndefined()
+  expect(rows.cut.error).toContain('final-message.txt has 2,024 bytes, and it can be shown 1,500')
+  expect(prompts.standard).toMatch(/not shown\n.*\n- the content of "remote.txt"/)
   expect(warnings).toContain('output.mode: file is ignored')
 })
 
@@ -208,6 +216,6 @@ test('a judge with tools reads files, and leaves nothing for later checks', asyn
   const seen = JSON.stringify(rows.list.judge_results[1])
 
   expect(statuses).toEqual({ list: 'PASS', file: 'PASS', lazy: 'ERROR' })
-  expect(seen).toMatch(/made \*\*\*REDACTED\*\*\*; grader-text; .*assistant.*\+made/)
+  expect(seen).toMatch(/made \*\*\*REDACTED\*\*\*; grader-text; .*\+made/)
   expect(seen).not.toContain('by-script')
 })

@@ -2,13 +2,18 @@
 
 import { afterReasoning } from '../../agent/reasoning.js'
 import { parseShallowJson } from '../../checks/json-values.js'
+import type { Criterion } from '../../suite/grading/types.js'
 import { isObject, type Json } from '../../system/json.js'
 import { shorten } from '../../system/text.js'
+import { criterionId, verdictKey } from './answer-shape.js'
 
+/** What one vote found of one criterion. */
 export interface Finding {
-  passed: boolean
-  evidence: string[]
-  failures: string[]
+  /** Whether it is met, or its score. Null says that it needs what the judge was not shown. */
+  verdict: boolean | number | null
+  evidence: string
+  /** What falls short, which an answer in skill-up's shape gives apart from the evidence. */
+  failure: string
 }
 
 /** The findings in the order of the criteria, or what is wrong with the answer. */
@@ -16,37 +21,57 @@ export type Reading = { findings: Finding[] } | { faults: string[] }
 
 const MOST_FAULTS = 20
 
-export const criterionId = (index: number): string => `criterion-${index + 1}`
-
-function isTextList(value: unknown): value is string[] {
-  return Array.isArray(value) && value.every((item) => typeof item === 'string')
+/** One text or a list of texts, as one. */
+function joined(value: unknown): string | undefined {
+  const texts = [value].flat()
+  return texts.every((item) => typeof item === 'string')
+    ? texts.filter((item) => item.trim()).join('; ')
+    : undefined
 }
 
-function faultOf({ passed, evidence, failures }: Record<string, unknown>): string | undefined {
-  if (typeof passed !== 'boolean') return '"passed" must be true or false'
-  if (!isTextList(evidence) || !evidence.join('').trim())
-    return '"evidence" must be a list of strings, and not empty'
-  if (!isTextList(failures ?? [])) return '"failures" must be a list of strings'
-  if (passed && isTextList(failures) && failures.join('').trim())
-    return '"passed" is true, so "failures" must be empty'
-  return undefined
+/** Returns the finding, or what is wrong with it. */
+function readResult(result: unknown, criterion: Criterion, mayAbstain: boolean): Finding | string {
+  if (!isObject(result)) return 'it must be an object'
+  const { scale } = criterion
+  const verdict = result[verdictKey(criterion)] as Finding['verdict']
+  const fits = scale
+    ? typeof verdict === 'number' && verdict >= scale.least && verdict <= scale.most
+    : typeof verdict === 'boolean'
+  if (!fits && !(mayAbstain && verdict === null))
+    return scale
+      ? `"score" must be a number from ${scale.least} to ${scale.most}`
+      : '"passed" must be true or false'
+  const [evidence, failure] = [joined(result.evidence), joined(result.failures ?? [])]
+  if (!evidence) return '"evidence" must be text, and not empty'
+  if (failure === undefined) return '"failures" must be a list of strings'
+  if (verdict === true && failure) return '"passed" is true, so "failures" must be empty'
+  return { verdict, evidence, failure }
 }
 
-function readVerdict(data: unknown, criteria: number): Reading {
+/** The results map ids to findings or, in skill-up's shape, are a list in which each names its `criterion_id`. */
+function resultsIn(data: unknown): [id: unknown, result: unknown][] | undefined {
   const results = isObject(data) ? data.results : undefined
-  if (!Array.isArray(results) || !results.every(isObject))
-    return { faults: ['it needs "results": a list with one object for each criterion'] }
+  if (!Array.isArray(results)) return isObject(results) ? Object.entries(results) : undefined
+  return results.every(isObject) ? results.map((result) => [result.criterion_id ?? null, result]) : undefined
+}
 
-  const ids = Array.from({ length: criteria }, (_, index) => criterionId(index))
+function readVerdict(data: unknown, criteria: Criterion[], mayAbstain: boolean): Reading {
+  const results = resultsIn(data)
+  if (!results) return { faults: ['it needs "results", with an object for each criterion'] }
+  const ids = criteria.map((_, index) => criterionId(index))
   const findings: Finding[] = []
   const faults: string[] = []
-  for (const id of ids) {
-    const [result, again] = results.filter(({ criterion_id }) => criterion_id === id)
-    const fault = !result ? 'it is missing' : again ? 'it appears more than once' : faultOf(result)
-    if (fault) faults.push(`${id}: ${fault}`)
-    else findings.push({ ...result, failures: result?.failures ?? [] } as Finding)
+  for (const [index, criterion] of criteria.entries()) {
+    const [given, again] = results.filter(([id]) => id === ids[index])
+    const read = !given
+      ? 'it is missing'
+      : again
+        ? 'it appears more than once'
+        : readResult(given[1], criterion, mayAbstain)
+    if (typeof read === 'string') faults.push(`${ids[index]}: ${read}`)
+    else findings.push(read)
   }
-  for (const { criterion_id: id = null } of results) {
+  for (const [id] of results) {
     if (!ids.includes(id as string)) faults.push(`${shorten(JSON.stringify(id), 40)} is no criterion's id`)
   }
   return faults.length > 0 ? { faults: faults.slice(0, MOST_FAULTS) } : { findings }
@@ -107,30 +132,25 @@ function standsApart({ before, after }: Found): boolean {
   return !after.trim() || (/```\w*$/.test(before.trimEnd().slice(-40)) && after.trimStart().startsWith('```'))
 }
 
-const passesOf = (reading: Reading): string =>
-  'findings' in reading ? reading.findings.map(({ passed }) => passed).join() : 'unusable'
+const verdictsOf = (reading: Reading): string =>
+  'findings' in reading ? reading.findings.map(({ verdict }) => verdict).join() : 'unusable'
 
-export function readAnswer(answer: string, criteria: number): Reading {
+export function readAnswer(answer: string, criteria: Criterion[], mayAbstain = false): Reading {
+  const read = (data: unknown): Reading => readVerdict(data, criteria, mayAbstain)
   const text = afterReasoning(answer).trim()
   const whole = parseShallowJson(text)
-  if (whole !== undefined) return readVerdict(whole, criteria)
+  // A parser keeps the last of two equal keys, which may contradict the first.
+  const repeated = criteria.findIndex(
+    (_, index) => text.split(new RegExp(`(?<!\\\\)"${criterionId(index)}"\\s*:`)).length > 2,
+  )
+  if (whole !== undefined)
+    return repeated < 0 ? read(whole) : { faults: [`${criterionId(repeated)}: it appears more than once`] }
   const verdicts = objectsIn(text).filter(({ data }) => isObject(data) && 'results' in data)
   const given = verdicts.findLast(standsApart)
   if (!given) return { faults: ['it is not one JSON object, and has none at its end or in a fenced block'] }
-  const readings = verdicts.map(({ data }) => passesOf(readVerdict(data, criteria)))
-  const beginsAnother = /"passed"\s*:/.test(verdicts.at(-1)?.after ?? '')
+  const readings = verdicts.map(({ data }) => verdictsOf(read(data)))
+  const beginsAnother = /"(passed|score)"\s*:/.test(verdicts.at(-1)?.after ?? '')
   if (new Set(readings).size > 1 || beginsAnother)
     return { faults: ['it has two different verdicts: give only the one that you mean'] }
-  return readVerdict(given.data, criteria)
-}
-
-/** The file that a judge fills in. Left as it is, it is no answer. */
-export function blankAnswer(criteria: number): string {
-  const results = Array.from({ length: criteria }, (_, index) => ({
-    criterion_id: criterionId(index),
-    passed: null,
-    evidence: [],
-    failures: [],
-  }))
-  return `${JSON.stringify({ results }, null, 2)}\n`
+  return read(given.data)
 }

@@ -1,90 +1,107 @@
 // agent_judge: a model decides on each criterion.
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { skillTexts } from '../../agent/api/skill-text.js'
 import type { Engine } from '../../agent/types.js'
-import type { Assertion } from '../../checks/assertion.js'
 import { text } from '../../checks/fields.js'
 import { fillAs } from '../../checks/fill.js'
 import { ask } from '../../conversation/ask.js'
+import type { MediaKind } from '../../model/message.js'
+import { mediaTakenBy } from '../../suite/engine/custom/abilities.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { readInside, statInside, writeInside } from '../../system/confine.js'
 import { type Deadline, startDeadline, within } from '../../system/deadline.js'
-import { ExecutionError, startOf } from '../../system/errors.js'
+import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'
 import { safeName } from '../../system/names.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { fillOf } from '../captures.js'
 import { noVerdict } from '../no-verdict.js'
-import type { Grading, JudgeKind, Judgement } from '../types.js'
-import { blankAnswer, type Finding, readAnswer } from './answer.js'
-import { gatherMaterial } from './material.js'
-import { withCorrection, writePrompt } from './prompt.js'
-import { inWorkspaceCopy, JUDGE_FOLDER } from './workspace-copy.js'
+import type { Grading, JudgeKind } from '../types.js'
+import { type Finding, readAnswer } from './answer.js'
+import { blankAnswer } from './answer-shape.js'
+import { gatherMaterials, type Material } from './material.js'
+import { type JudgePrompt, withCorrection, writePrompt } from './prompt.js'
+import { judgementOf } from './verdict.js'
+import { COPY_GUIDANCE, inWorkspaceCopy, JUDGE_FOLDER, nameAsData } from './workspace-copy.js'
 
 /** A judge that is ready to be asked. */
 interface ReadyJudge {
   judge: ModelJudge
   engine: Engine
   attempt: Attempt
-  prompt: string
   answerFile?: string
+  /** Writes the prompt, with the files of these kinds attached. */
+  promptWith(media: MediaKind[]): JudgePrompt
 }
 
-function guidanceOf({ skills }: ModelJudge, { seesWorkspace, skillDir }: Engine): string | undefined {
-  if (!seesWorkspace) return skillTexts(skills)
-  const lines = skills.map(({ name, target }) => {
+function guidanceOf({ skills }: ModelJudge, { seesWorkspace, skillDir }: Engine): string[] {
+  const pointers = skills.map(({ name, target }) => {
     const folder = target ?? (skillDir && join(skillDir, safeName(name)))
     return `Read ${join(folder, 'SKILL.md')} (the skill ${name}) and judge by it.`
   })
-  return lines.join('\n')
+  const ofSkills = seesWorkspace ? pointers.join('\n') : skillTexts(skills)
+  return [...(seesWorkspace ? [COPY_GUIDANCE] : []), ...(ofSkills ? [`## Guidance\n${ofSkills}`] : [])]
 }
 
 /** A capture is the agent's own text, so it is kept to one line and cannot pass for another criterion. */
 function withCaptures(judge: ModelJudge, grading: Grading): ModelJudge {
-  const fill = fillOf(grading)
-  const criteria = judge.criteria.map(({ value, at }) => ({
-    value: fillAs(text, value, (name) => fill(name)?.replace(/\s*[\r\n]\s*/g, ' ')),
-    at,
-  }))
-  return { ...judge, criteria }
+  const valueFor = fillOf(grading)
+  const fill = (template: string): string =>
+    fillAs(text, template, (name) => valueFor(name)?.replace(/\s*[\r\n]\s*/g, ' '))
+  const criteria = judge.criteria.map((criterion) => ({ ...criterion, value: fill(criterion.value) }))
+  return { ...judge, criteria, reference: judge.reference && fill(judge.reference) }
 }
 
 async function prepare(judge: ModelJudge, grading: Grading, signal: AbortSignal): Promise<ReadyJudge> {
   const engine = grading.engines.get(judge.engine)
-  const { seesWorkspace } = engine
-  const warn = (message: string): void => grading.attempt.warn({ message, at: judge.at })
-  const material = await gatherMaterial(judge, grading)
-  const place = seesWorkspace
-    ? await inWorkspaceCopy(grading.attempt, judge, engine, signal)
-    : grading.attempt
+  const { seesWorkspace: readsFiles } = engine
+  const materials = await gatherMaterials(judge, grading, readsFiles)
+  const place = readsFiles ? await inWorkspaceCopy(grading.attempt, judge, engine, signal) : grading.attempt
   const attempt = { ...place, mcpServers: [] }
-  const pathOf = (name: string): string => join(attempt.workspace, JUDGE_FOLDER, safeName(name))
-  const save = (name: string, content: Buffer): string => {
-    writeInside(attempt.workspace, pathOf(name), content)
-    grading.evidence.subfolder('material').write(safeName(name), content)
-    return pathOf(name)
+  const pathOf = (name: string): string => join(attempt.workspace, JUDGE_FOLDER, name)
+  const saved = new Map<Material, string>()
+  function store({ name, content }: Material): string {
+    const evidence = grading.evidence.subfolder('material')
+    const stored = basename(evidence.add(nameAsData(name), content))
+    if (!readsFiles) return join(evidence.folder, stored)
+    writeInside(attempt.workspace, pathOf(stored), content)
+    return pathOf(stored)
   }
-  if (judge.answersInFile && !seesWorkspace)
-    warn(`${judge.engine.name} cannot write files, so output.mode: file is ignored and its reply is read`)
-  const answerFile = judge.answersInFile && seesWorkspace ? pathOf('answer.json') : undefined
-  const prompt = writePrompt({
-    ...material,
-    judge,
-    save: seesWorkspace ? save : undefined,
-    guidance: guidanceOf(judge, engine),
-    answerFile,
-    warn,
-  })
-  return { judge, engine, attempt, prompt, answerFile }
+  const save = (piece: Material): string =>
+    saved.get(piece) ?? String(saved.set(piece, store(piece)).get(piece))
+  if (judge.answersInFile && !readsFiles) {
+    const message = `${judge.engine.name} cannot write files, so output.mode: file is ignored and its reply is read`
+    attempt.warn({ message, at: judge.at })
+  }
+  const answerFile = judge.answersInFile && readsFiles ? pathOf('answer/answer.json') : undefined
+  const delivery = { save, readsFiles, guidance: guidanceOf(judge, engine), answerFile }
+  const promptWith = (media: MediaKind[]): JudgePrompt =>
+    writePrompt(judge, materials, { ...delivery, media })
+  return { judge, engine, attempt, answerFile, promptWith }
 }
 
-async function askOnce(ready: ReadyJudge, grading: Grading, deadline: Deadline): Promise<string> {
-  const { judge, attempt, answerFile } = ready
+async function askOnce(
+  ready: ReadyJudge,
+  question: JudgePrompt,
+  grading: Grading,
+  deadline: Deadline,
+): Promise<string> {
+  const { judge, engine, attempt, answerFile } = ready
   const { evidence, cancel, spend } = grading
   const name = `call-${grading.nextCall(judge)}`
-  if (answerFile) writeInside(attempt.workspace, answerFile, blankAnswer(judge.criteria.length))
-  const reply = await ask({ ...ready, role: 'judge', deadline, cancel, evidence, name, spend })
+  if (answerFile) writeInside(attempt.workspace, answerFile, blankAnswer(judge.criteria))
+  const reply = await ask({
+    ...question,
+    attempt,
+    engine,
+    role: 'judge',
+    deadline,
+    cancel,
+    evidence,
+    name,
+    spend,
+  })
   if (!answerFile) return reply
   const written = statInside(attempt.workspace, answerFile)?.isFile()
     ? decode(readInside(attempt.workspace, answerFile, LIMITS.resultBytes))
@@ -93,40 +110,36 @@ async function askOnce(ready: ReadyJudge, grading: Grading, deadline: Deadline):
   return written
 }
 
-async function findingsOf(ready: ReadyJudge, grading: Grading, deadline: Deadline): Promise<Finding[]> {
-  const criteria = ready.judge.criteria.length
-  const first = readAnswer(await askOnce(ready, grading, deadline), criteria)
+/** Asks for one vote, and for one correction if the answer cannot be used. */
+async function vote(
+  ready: ReadyJudge,
+  question: JudgePrompt,
+  grading: Grading,
+  deadline: Deadline,
+): Promise<Finding[]> {
+  const read = (answer: string) => readAnswer(answer, ready.judge.criteria, question.unseen.length > 0)
+  const first = read(await askOnce(ready, question, grading, deadline))
   if ('findings' in first) return first.findings
-  const answer = await askOnce(
-    { ...ready, prompt: withCorrection(ready.prompt, first.faults) },
-    grading,
-    deadline,
-  )
-  const second = readAnswer(answer, criteria)
+  const corrected = { ...question, prompt: withCorrection(question.prompt, first.faults) }
+  const answer = await askOnce(ready, corrected, grading, deadline)
+  const second = read(answer)
   if ('findings' in second) return second.findings
-  throw new ExecutionError(
-    `its answer was still unusable after one correction: ${second.faults.join('; ')}`,
-    {
-      excerpts: [startOf('answer', answer)],
-    },
+  const message = `its answer was still unusable after one correction: ${second.faults.join('; ')}`
+  throw new ExecutionError(message, { excerpts: [startOf('answer', answer)] })
+}
+
+/** A model without vision, or a file that it cannot open, makes its server refuse the whole request. */
+function mayRefuseMedia({ status, excerpts }: ExecutionError): boolean {
+  if (status === undefined) return false
+  return (
+    [400, 413, 415, 422].includes(status) ||
+    excerpts.some((each) => /image|multimodal|vision/i.test(each.text))
   )
 }
 
-function judgementOf({ criteria, passThreshold }: ModelJudge, findings: Finding[]): Judgement {
-  const met = findings.filter(({ passed }) => passed).length
-  const score = `${met} of ${criteria.length} criteria met, pass_threshold ${passThreshold}`
-  const assertions = criteria.map(({ value: criterion, at }, index): Assertion => {
-    const { passed, evidence, failures } = findings[index] as Finding
-    const why = failures.join('; ').trim() || evidence.join('; ')
-    const message = `the judge found this unmet: ${criterion.trim()} (${why}; ${score})`
-    return {
-      text: criterion,
-      passed,
-      evidence: [...evidence, ...failures].join('; '),
-      failures: passed ? [] : [{ message, at }],
-    }
-  })
-  return { passed: met / criteria.length >= passThreshold, assertions }
+/** The kinds of file to attach. Each list is tried when the server has refused the one before it. */
+function mediaToTry({ engine }: ModelJudge): MediaKind[][] {
+  return mediaTakenBy(engine) ? [['image', 'pdf'], ['image'], []] : [[]]
 }
 
 export const modelJudge: JudgeKind<ModelJudge> = {
@@ -135,12 +148,24 @@ export const modelJudge: JudgeKind<ModelJudge> = {
   assertionTexts: ({ criteria }) => criteria.map(({ value }) => value),
 
   async run(judge, grading) {
-    const deadline = startDeadline(judge.timeLimit ?? grading.evalCase.timeLimit)
+    const newDeadline = (): Deadline => startDeadline(judge.timeLimit ?? grading.evalCase.timeLimit)
     try {
-      const ready = await within(deadline, grading.cancel, (signal) =>
+      const ready = await within(newDeadline(), grading.cancel, (signal) =>
         prepare(withCaptures(judge, grading), grading, signal),
       )
-      return judgementOf(judge, await findingsOf(ready, grading, deadline))
+      const choices = mediaToTry(judge)
+      let question = ready.promptWith(choices.shift() ?? [])
+      const votes: Finding[][] = []
+      while (votes.length < judge.votes) {
+        try {
+          votes.push(await vote(ready, question, grading, newDeadline()))
+        } catch (error) {
+          const sent = question.attachments.length
+          if (sent === 0 || !mayRefuseMedia(asExecutionError(error))) throw error
+          while (question.attachments.length === sent) question = ready.promptWith(choices.shift() ?? [])
+        }
+      }
+      return judgementOf(judge, votes, question.unseen)
     } catch (error) {
       throw noVerdict(`the judge ${judge.engine.name}`, error, judge.at)
     }

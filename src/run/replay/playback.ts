@@ -13,6 +13,7 @@ function resultOf(turn: Turn): SessionResult {
     reply: turn.response,
     transcript: turn.transcript,
     omitsCalls: !turn.tools_reported,
+    retrieved: turn.retrieved,
     omitsTokens: turn.tokens_partial,
     turns: turn.agent_turns,
     input_tokens: turn.input_tokens,

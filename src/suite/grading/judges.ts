@@ -50,6 +50,12 @@ function loadJudge(
 ): Judge | undefined {
   const { id, type } = judge.value
   const base = { id, at: judge.keyAt }
+  const reference = settings[0]?.get('reference')
+  if (reference && type && type !== 'agent_judge')
+    context.diagnostics.error(
+      reference.keyAt,
+      `${reference.field} would be ignored by a judge of type ${type}: only an agent_judge reads it`,
+    )
   const rules = (key: 'success' | 'failure'): RuleJudge['success'] =>
     (judge.get(key)?.items() ?? []).flatMap((rule) => loadChecks(context, RULES, rule, key === 'failure'))
   if (type === 'rule_based') return { ...base, type, success: rules('success'), failure: rules('failure') }

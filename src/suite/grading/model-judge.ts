@@ -1,14 +1,16 @@
 // An agent_judge: its engine, its criteria and what it is shown.
 
+import { scoreNameProblem } from '../../model/measure.js'
+import { quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
 import { type EngineOverrides, loadEngine } from '../engine/load.js'
 import type { EngineConfig } from '../engine/types.js'
 import { requirePath } from '../paths.js'
-import type { JudgeContextYaml, JudgeYaml } from '../schema/checks.js'
+import type { CriterionYaml, JudgeContextYaml, JudgeYaml } from '../schema/checks.js'
 import type { EngineYaml } from '../schema/engine.js'
 import { loadSkills } from '../skills/load.js'
 import { Value } from '../yaml/value.js'
-import type { ModelJudge } from './types.js'
+import type { Criterion, ModelJudge, Scale } from './types.js'
 
 export interface JudgeEngines {
   /** The engine of `--judge-engine-config`. */
@@ -92,6 +94,47 @@ function judgeContext(context: LoadContext, settings: Value<JudgeYaml>[]): Judge
   return Object.assign({}, ...farthestFirst, { limits, attachments })
 }
 
+function loadScale({ diagnostics }: LoadContext, criterion: Value<CriterionYaml>): Scale | undefined {
+  const [scale, min] = [criterion.get('scale'), criterion.get('min')]
+  if (!scale) {
+    if (min && criterion.lacks('scale'))
+      diagnostics.error(min.keyAt, `${min.field} needs a scale, such as {1: poor, 5: good}`)
+    return undefined
+  }
+  const points = scale
+    .entries()
+    .map(([key, { value: meaning }]) => ({ score: key.trim() ? Number(key) : Number.NaN, meaning }))
+    .sort((a, b) => a.score - b.score)
+  const [least = 0, most = 0] = [points[0]?.score, points.at(-1)?.score]
+  if (least === most || !points.every(({ score }) => Number.isFinite(score)))
+    diagnostics.error(
+      scale.at,
+      `${scale.field} must say what two or more numbers mean, such as {1: poor, 5: good}`,
+    )
+  else if (min && (min.value <= least || min.value > most))
+    diagnostics.error(
+      min.at,
+      `${min.field} must be above ${least} and at most ${most}, or every score would get the same verdict`,
+    )
+  if (criterion.lacks('name'))
+    diagnostics.error(criterion.at, `${criterion.field} has a scale, so it needs a name for its score`)
+  return { points, least, most, min: min?.value }
+}
+
+function loadCriteria(context: LoadContext, judge: Value<JudgeYaml>): Criterion[] {
+  const names = new Set<string>()
+  return (judge.get('criteria')?.items() ?? []).map((item) => {
+    if (typeof item.value === 'string') return { value: item.value, at: item.at }
+    const criterion = item as Value<CriterionYaml>
+    const name = criterion.get('name')
+    const problem =
+      name && (names.has(name.value) ? 'is the name of an earlier criterion' : scoreNameProblem(name.value))
+    if (problem) context.diagnostics.error(name.at, `${name.field}: ${quote(name.value)} ${problem}`)
+    if (name) names.add(name.value)
+    return { ...criterion.get('text').located(), name: name?.value, scale: loadScale(context, criterion) }
+  })
+}
+
 export function loadModelJudge(
   context: LoadContext,
   engines: JudgeEngines,
@@ -106,8 +149,10 @@ export function loadModelJudge(
     )
   const skills = judge.get('skills')
   const parts = {
-    criteria: (judge.get('criteria')?.items() ?? []).map((criterion) => criterion.located()),
-    passThreshold: threshold?.value ?? 0.7,
+    criteria: loadCriteria(context, judge),
+    reference: settings.map(({ value }) => value.reference).find(Boolean),
+    votes: settings.map(({ value }) => value.votes).find(Boolean) ?? 1,
+    passThreshold: threshold?.value ?? context.options.passThreshold ?? 1,
     skills: skills ? loadSkills(context, skills) : [],
     context: judgeContext(context, settings),
     answersInFile: settings.map(({ value }) => value.output?.mode).find(Boolean) === 'file',

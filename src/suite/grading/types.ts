@@ -25,9 +25,26 @@ export interface ScriptJudge extends JudgeBase {
   timeLimit: TimeLimit
 }
 
+export interface Scale {
+  /** What some of the scores mean, from the lowest. */
+  points: { score: number; meaning: string }[]
+  least: number
+  most: number
+  /** The lowest score that meets the criterion. Without it, the criterion only measures. */
+  min?: number
+}
+
+export interface Criterion extends Located<string> {
+  name?: string
+  scale?: Scale
+}
+
 export interface ModelJudge extends JudgeBase {
   type: 'agent_judge'
-  criteria: Located<string>[]
+  criteria: Criterion[]
+  /** What a right answer says. */
+  reference?: string
+  votes: number
   engine: EngineConfig
   passThreshold: number
   /** Without one, the case's limit applies. */
@@ -36,6 +53,21 @@ export interface ModelJudge extends JudgeBase {
   /** Attachments have absolute paths. */
   context: JudgeContextYaml
   answersInFile: boolean
+  /** What a labelled reply lacks of a whole attempt. The judge is told that it is not shown these. */
+  withheld?: string[]
 }
 
 export type Judge = RuleJudge | ScriptJudge | ModelJudge
+
+export function modelJudgesOf(judges: Judge[]): ModelJudge[] {
+  return judges.filter((judge) => judge.type === 'agent_judge')
+}
+
+export function criteriaOf(judges: Judge[]): Criterion[] {
+  return modelJudgesOf(judges).flatMap(({ criteria }) => criteria)
+}
+
+/** A scale with no `min` only measures. */
+export function decides({ scale }: Criterion): boolean {
+  return !scale || scale.min !== undefined
+}

@@ -10,6 +10,7 @@ import {
   json,
   text,
   words,
+  workspacePath,
 } from '../../checks/fields.js'
 import type { Matcher } from '../../checks/matcher.js'
 import { EXPECTATIONS, RULES } from '../../checks/tables.js'
@@ -54,7 +55,15 @@ const judgeContext = v.strictObject({
       workspace_diff_max_lines: optional(atLeast(0)),
     }),
   ),
+  files: optional(v.array(workspacePath)),
   attachments: optional(v.array(v.strictObject({ path: filledText, label: optional(text) }))),
+})
+
+const criterion = v.strictObject({
+  text: words,
+  name: optional(filledText),
+  scale: optional(v.record(text, words)),
+  min: optional(v.number()),
 })
 
 export const judgeSchema = v.strictObject({
@@ -65,7 +74,14 @@ export const judgeSchema = v.strictObject({
   script_path: optional(filledText),
   args: optional(v.array(text)),
   timeout_seconds: optional(seconds),
-  criteria: optional(v.array(words)),
+  criteria: optional(v.array(v.union([words, criterion]))),
+  reference: optional(words),
+  votes: optional(
+    v.pipe(
+      between(1, 15),
+      v.check((votes) => votes % 2 === 1, 'must be odd, so that there is a majority'),
+    ),
+  ),
   model: optional(text),
   engine: optional(engineSchema),
   pass_threshold: optional(between(0, 1, v.number())),
@@ -78,5 +94,6 @@ export const judgeSchema = v.strictObject({
 export const judgeEntries = { judge: optional(judgeSchema), judges: optional(v.array(judgeSchema)) }
 
 export type ExpectYaml = v.InferOutput<typeof expectSchema>
+export type CriterionYaml = v.InferOutput<typeof criterion>
 export type JudgeYaml = v.InferOutput<typeof judgeSchema>
 export type JudgeContextYaml = v.InferOutput<typeof judgeContext>

@@ -52,9 +52,20 @@ export function optionFor(union: Shape, node: ParsedNode | null): Shape | undefi
     if (type === 'literal') return isScalar(node) && option.literal === (flagOf(node) ?? node.value)
     return type !== 'picklist' || (isScalar(node) && option.options.includes(spelling(node)))
   }
-  return typesFor(node)
-    .map((type) => (union.options as Shape[]).find((option) => takes(option, type)))
+  const options = union.options as Shape[]
+  const option = typesFor(node)
+    .map((type) => options.find((each) => takes(each, type)))
     .find(Boolean)
+  const asText = option && isTextWithColon(option, node) && options.find(({ type }) => type === 'string')
+  return asText || option
+}
+
+/** YAML reads `Says: hello` as a mapping of one key, which is then like none of the keys that the schema knows. */
+function isTextWithColon({ entries }: Shape, node: ParsedNode | null): boolean {
+  const [only, another] = isMap(node) ? node.items : []
+  if (!entries || !only || another || !isScalar(only.key)) return false
+  const key = spelling(only.key)
+  return /^\p{Lu}|\s/u.test(key) && !nearest(key, Object.keys(entries))
 }
 
 export function requiredKeys({ entries = {} }: Shape): string[] {

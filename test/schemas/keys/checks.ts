@@ -89,8 +89,16 @@ export const CHECKS_KEYS = {
   'judge.args': "The judge script's arguments.",
   'judge.metrics': 'Not supported, and refused.',
   criteria: 'What the model judge decides, one statement each.',
+  'criteria.text': 'The statement.',
+  'criteria.name': "Names the criterion's score, and the criterion in a file of labels.",
+  'criteria.scale': 'What two or more scores mean. The judge gives a number within them.',
+  'criteria.min': 'The lowest score that meets the criterion. Without it, a scale only measures.',
+  reference: 'What a right answer says. Only the model judge sees it.',
+  votes:
+    'How many times the model judge is asked, an odd number. Each criterion goes by majority. Default: 1.',
+  'judge.context.files': 'Workspace files that the judge is shown as the agent left them.',
   'judge.model': "provider/name of the model that judges, on the suite's engine.",
-  pass_threshold: 'The share of criteria that must pass. Default: 0.7.',
+  pass_threshold: 'The share of criteria that must pass. Default: --pass-threshold, else 1.',
   'judge.context': 'What the model judge is shown.',
   profile:
     "standard (default): reply, transcript, diff and a list of the agent's files. minimal: a truncated reply.",
@@ -99,7 +107,8 @@ export const CHECKS_KEYS = {
   workspace_diff: "How the workspace's changes are shown.",
   generated_files: 'How written or declared files are shown.',
   limits: 'Where material is truncated.',
-  max_bytes: 'The most bytes of one piece. Default: 65536.',
+  max_bytes:
+    'The most bytes of one piece. Default: 400000, or 65536 under truncate and beside a file that has the whole.',
   transcript_max_turns: 'The most turns of the transcript.',
   workspace_diff_max_lines: 'The most lines of the diff.',
   attachments: 'Further files for the judge.',

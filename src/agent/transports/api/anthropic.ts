@@ -43,6 +43,13 @@ function messageParam(message: Message): MessageParam[] {
   return [{ role, content: [...media.map(mediaBlock), ...said, ...calls] }]
 }
 
+/** This API refuses a schema that bounds the length of a text. */
+function withoutLengths(schema: object): Record<string, unknown> {
+  return JSON.parse(
+    JSON.stringify(schema, (key, value) => (/^(min|max)Length$/.test(key) ? undefined : value)),
+  )
+}
+
 export const anthropicMessages: Protocol = {
   vendor: 'anthropic',
   url: (baseUrl) => `${baseUrl.replace(/\/v1$/, '')}/v1/messages`,
@@ -62,7 +69,7 @@ export const anthropicMessages: Protocol = {
   }),
 
   schemaFields: (schema): Partial<MessageCreateParamsNonStreaming> => ({
-    output_config: { format: { type: 'json_schema', schema } },
+    output_config: { format: { type: 'json_schema', schema: withoutLengths(schema) } },
   }),
 
   decode: decodeMessage,

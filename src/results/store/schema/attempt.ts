@@ -48,6 +48,7 @@ const turn: v.GenericSchema<Turn> = v.object({
   transcript: v.array(transcriptEntry),
   tools_reported: v.boolean(),
   tokens_partial: v.optional(v.boolean()),
+  retrieved: v.optional(v.array(v.string())),
 })
 
 const judgement: v.GenericSchema<Judgement> = v.object({
