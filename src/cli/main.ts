@@ -13,6 +13,7 @@ const COMMANDS: Record<string, () => Promise<Command>> = {
   init: async () => (await import('./init.js')).init,
   import: async () => (await import('./import.js')).importEvals,
   report: async () => (await import('./report.js')).report,
+  calibrate: async () => (await import('./calibrate.js')).calibrate,
   compare: async () => (await import('./compare.js')).compare,
 }
 

@@ -79,12 +79,17 @@ function asYaml(file: string, kind: string, text: string, diagnostics: Diagnosti
   return isOneValue ? checkedJson(file, text, diagnostics) : listOfLines(file, text, diagnostics)
 }
 
-async function readRows(
+export async function readTableFile(
   file: string,
   wanted: string[],
   diagnostics: Diagnostics,
 ): Promise<Table | undefined> {
   const kind = extname(file).toLowerCase()
+  if (!KINDS.includes(kind))
+    return void diagnostics.error(
+      startOfFile(file),
+      'a table must be a .csv, .tsv, .jsonl, .json or .yaml file. Save it as one of those',
+    )
   const text = readYamlText(file, diagnostics)
   if (text === undefined) return undefined
   if (!text.trim()) return { columns: [], rows: [], textOnly: false }
@@ -111,7 +116,7 @@ export async function readTable(
     return file
   })
   if (!found) return undefined
-  if (KINDS.includes(extname(found).toLowerCase())) return readRows(found, wanted, diagnostics)
+  if (KINDS.includes(extname(found).toLowerCase())) return readTableFile(found, wanted, diagnostics)
   const message = `${path.field} must be a .csv, .tsv, .jsonl, .json or .yaml file. Save ${path.value} as one of those`
   return void diagnostics.error(path.at, message)
 }
