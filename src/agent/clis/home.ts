@@ -21,11 +21,11 @@ export function readSettings(files: (string | undefined)[], keys: string[]): Jso
       const text = decode(fs.readFileSync(file))
       const settings = file.endsWith('.toml')
         ? parseTOML(text)
-        : parseJSONC(text, { allowTrailingComma: true })
+        : parseJSONC(text.trim() || '{}', { allowTrailingComma: true })
       return isObject(settings) ? Object.entries(settings as JsonObject) : []
     } catch (error) {
       // The rest of a parser's message quotes the file, which may hold a key.
-      const message = `${file} may say how you log in, and cannot be read: ${messageOf(error).split('\n')[0]}`
+      const message = `${file} may say how you log in, and cannot be read: ${messageOf(error).split(/[\n,]/)[0]}`
       throw new ExecutionError(message, { kind: 'permanent' })
     }
   })

@@ -45,6 +45,10 @@ test('a login that cannot be lent, or settings that cannot be read, are an error
   const keyring = { '.codex/config.toml': 'cli_auth_credentials_store = "keyring"' }
 
   expect(() => standIn(codex, keyring)).toThrow(/keyring.*agent_home: user/)
+  expect(() => standIn(qwen, { '.qwen/settings.json': '' })).not.toThrow()
+  expect(() => standIn(qwen, { '.qwen/settings.json': '{"a": made-up}' })).toThrow(
+    /^(?!.*made-up).*cannot be read/s,
+  )
   expect(() => standIn(codex, keyring, { apiKey: 'made-up' })).not.toThrow()
   expect(() => standIn(codex, { '.codex/config.toml': 'key = made-up-key' })).toThrow(
     /^(?!.*made-up).*config.toml.*cannot be read/s,
