@@ -199,3 +199,9 @@ export function observeWhere(data: Json, paths: Where, question: Question): Obse
 export function meetsWhere(data: Json, paths: Where, question: Question): Outcome {
   return outcomeOf(observeWhere(data, paths, question))
 }
+
+/** Whether the data meets the tests as they are written, where no check or attempt is involved. */
+export function fitsWhere(data: Json, paths: Where): boolean {
+  const subject = { forbidden: false, untyped: [], brief: String } as unknown as Subject
+  return meetsWhere(data, paths, { name: '', subject }) === true
+}

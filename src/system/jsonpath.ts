@@ -1,7 +1,5 @@
-import { createRequire } from 'node:module'
 import type { Json } from './json.js'
-
-const require = createRequire(import.meta.url)
+import { library } from './library.js'
 
 /** Suites write `$.a-b`, which RFC 9535 spells `$["a-b"]`. Bracketed parts are left as they are. */
 function quoteNames(path: string): string {
@@ -14,6 +12,6 @@ function quoteNames(path: string): string {
 
 /** Every value that the path selects. Throws when the path is not valid. The library loads on first use. */
 export function queryJson(data: Json, path: string): Json[] {
-  const { query } = require('jsonpath-rfc9535') as typeof import('jsonpath-rfc9535')
+  const { query } = library<typeof import('jsonpath-rfc9535')>('jsonpath-rfc9535')
   return query(data, quoteNames(path)) as Json[]
 }

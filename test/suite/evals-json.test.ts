@@ -190,9 +190,9 @@ test('the skill is found by its name, and a suite with none says so', async () =
   const files = { 'skills/a/SKILL.md': skill('a'), 'skills/b/SKILL.md': skill('b') }
   expect((await read({ skill_name: 'b', evals: [GREETS] }, files)).skills).toEqual({ b: ['SKILL.md'] })
   expect((await read([GREETS], files, 'evals/a/evals.json')).skills).toEqual({ a: ['SKILL.md'] })
-  expect(await read({ skill_name: 'c', evals: [GREETS] }, files)).toMatchObject({
-    warnings: [expect.stringMatching(/no skill c was found.*with no skill/)],
-  })
+  expect((await read([GREETS], files)).warnings).toEqual([expect.stringContaining('runs with no skill')])
+  const { errors } = await load({ ...files, [FILE]: { skill_name: 'c', evals: [GREETS] } }, { file: FILE })
+  expect(errors).toEqual([expect.stringContaining('no skill c was found')])
 })
 
 test('an evals.json beside SKILL.md is never installed', async () => {
@@ -207,6 +207,7 @@ test('an unknown key is one warning, however many entries have it', async () => 
 test.for([
   [{ evals: [] }, 'warnings', /has no entries/],
   [{ evals: [GREETS], triggers: { yes: ['a'] } }, 'warnings', /triggers is not a list of entries/],
+  [{ evals: [GREETS], tests: { a: 'hi' } }, 'errors', /tests is not a list of entries/],
   [{ skills: { a: 1 } }, 'errors', /needs evals.*its keys: skills/],
   [{ evals: [GREETS, { id: 2 }] }, 'errors', /evals\[1\] needs prompt/],
   [[{ ...GREETS, should_trigger: 'maybe' }], 'warnings', /\[0\].should_trigger must be true or false/],

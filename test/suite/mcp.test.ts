@@ -49,8 +49,8 @@ test('a case replaces a mocked server by name, and an entry without default is t
     {
       source: {
         tools: [
-          { name: 'a', response: false },
-          { name: 'b', response: { n: 1 } },
+          { name: 'a', answers: [{ response: false }] },
+          { name: 'b', answers: [{ response: { n: 1 } }] },
         ],
       },
     },
@@ -91,7 +91,7 @@ test("skill-up's spellings: a tool's own response, env, streamable_http and a va
 
   expect(await source(MOCKED, 'tools: { a: { description: d, response: { default: { id: 1 } } } }')).toEqual({
     kind: 'mocked',
-    tools: [{ name: 'a', description: 'd', response: { id: 1 } }],
+    tools: [{ name: 'a', description: 'd', answers: [{ response: { id: 1 } }] }],
   })
   expect(withEnv.first.mcpServers[0].source.env).toEqual({ PORT: '80', DB_PASSWORD: 'from-the-env' })
   expect(withEnv.suite.secrets).toContain('from-the-env')

@@ -2,9 +2,15 @@
 import { readFileSync } from 'node:fs'
 import { ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
+import * as jsonpath from 'jsonpath-rfc9535'
+import * as re2js from 're2js'
 import { messageOf } from '../../system/errors.js'
+import { provideLibrary } from '../../system/library.js'
 import type { MockSpec } from './servers.js'
 import { filesystemTools, mockedTool } from './tools.js'
+
+provideLibrary('jsonpath-rfc9535', jsonpath)
+provideLibrary('re2js', re2js)
 
 const { name, workspace, source }: MockSpec = JSON.parse(readFileSync(String(process.argv[2]), 'utf8'))
 const tools = source.kind === 'filesystem' ? filesystemTools(workspace) : source.tools.map(mockedTool)

@@ -58,6 +58,11 @@ function prepare(attempt: Attempt, { name, source, at }: McpServer): Address {
   return { kind: 'stdio', command, args, env }
 }
 
+/** A server that comes with the skill is not there for the agent that has no skill. */
+function serversOf({ mcpServers, skills, suite }: Attempt): McpServer[] {
+  return mcpServers.filter(({ withSkillOnly }) => !withSkillOnly || skills.length === suite.skills.length)
+}
+
 export function prepareServers(attempt: Attempt): Server[] {
-  return attempt.mcpServers.map((server) => ({ name: server.name, ...prepare(attempt, server) }))
+  return serversOf(attempt).map((server) => ({ name: server.name, ...prepare(attempt, server) }))
 }

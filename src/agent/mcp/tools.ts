@@ -1,5 +1,6 @@
 // What the tools of a mocked server do.
 import { readdirSync } from 'node:fs'
+import { fitsWhere } from '../../checks/where.js'
 import type { MockedTool } from '../../suite/schema/mcp.js'
 import { confine, readInside, writeInside } from '../../system/confine.js'
 import { isObject, type Json, type JsonObject, mapValues } from '../../system/json.js'
@@ -33,17 +34,24 @@ function mapStrings(value: Json, map: (text: string) => string): Json {
   return isObject(value) ? mapValues(value, (item) => mapStrings(item, map)) : value
 }
 
-/** Some models send only the arguments that a schema names, so it names those that the response uses. */
-function inferredSchema(response: Json): JsonObject {
+/** Some models send only the arguments that a schema names, so it names those that the answers use. */
+function inferredSchema(answers: MockedTool['answers']): JsonObject {
   const properties = new Map<string, JsonObject>()
-  mapStrings(response, (text) => {
-    for (const [, path = ''] of text.matchAll(PLACEHOLDER)) properties.set(path.replace(/\..*/, ''), {})
-    return text
-  })
+  for (const path of answers.flatMap(({ where = {} }) => Object.keys(where))) {
+    const name = /^\$(?:\.|\[['"])([^.[\]'"*]+)/.exec(path)?.[1]
+    if (name) properties.set(name, {})
+  }
+  mapStrings(
+    answers.map(({ response, error }) => response ?? error ?? null),
+    (text) => {
+      for (const [, path = ''] of text.matchAll(PLACEHOLDER)) properties.set(path.replace(/\..*/, ''), {})
+      return text
+    },
+  )
   return { properties: Object.fromEntries(properties), additionalProperties: true }
 }
 
-export function mockedTool({ name, description, inputSchema, response }: MockedTool): Tool {
+export function mockedTool({ name, description, inputSchema, answers }: MockedTool): Tool {
   const fill = (text: string, args: Arguments): string =>
     text.replace(PLACEHOLDER, (_, path, single, double) =>
       asText(lookUp(args, path) ?? single ?? double ?? ''),
@@ -51,8 +59,14 @@ export function mockedTool({ name, description, inputSchema, response }: MockedT
   return {
     name,
     description: description ?? name,
-    inputSchema: { ...(inputSchema ?? inferredSchema(response)), type: 'object' },
-    call: (args) => asText(mapStrings(response, (text) => fill(text, args))),
+    inputSchema: { ...(inputSchema ?? inferredSchema(answers)), type: 'object' },
+    call(args) {
+      const answer = answers.find(({ where }) => !where || fitsWhere(args as JsonObject, where))
+      if (!answer) throw new Error(`the mocked tool ${name} has no answer for ${JSON.stringify(args)}`)
+      const said = asText(mapStrings(answer.error ?? answer.response ?? null, (text) => fill(text, args)))
+      if ('error' in answer) throw new Error(said)
+      return said
+    },
   }
 }
 

@@ -126,6 +126,6 @@ export function loadAgent(context: LoadContext, engine: Value<EngineYaml>): Engi
   const agent = loadEngine({ ...context, agent: undefined }, engine, context.options)
   const kind = agent?.kind === 'custom' ? undefined : agent?.kind
   const provider = agent?.connection.provider ?? (kind && builtIn(kind).vendor)
-  context.agent = agent && { provider, usesKey: takesKey(kind, engine.value) }
+  context.agent = agent && { provider, usesKey: takesKey(kind, engine.value), engine: agent }
   return agent
 }

@@ -6,6 +6,7 @@ import { requirePath } from '../paths.js'
 import {
   type McpEntryYaml,
   type McpYaml,
+  type MockedServerYaml,
   type MockedSource,
   mockedServerSchema,
   realServerSchema,
@@ -21,8 +22,10 @@ function readConfig<T>({ diagnostics }: LoadContext, schema: v.GenericSchema<T>,
   return document && readYaml(schema, { document }, diagnostics)
 }
 
-function loadMocked(context: LoadContext, file: string): MockedSource | undefined {
-  const config = readConfig(context, mockedServerSchema, file)
+function loadMocked(
+  context: LoadContext,
+  config: Value<MockedServerYaml> | undefined,
+): MockedSource | undefined {
   if (!config) return undefined
   const { tool_responses = {}, tools = {} } = config.value
   const responses = new Map(Object.entries(tool_responses))
@@ -31,7 +34,7 @@ function loadMocked(context: LoadContext, file: string): MockedSource | undefine
     if (response !== undefined && responses.has(name))
       context.diagnostics.error(tool.keyAt, `${tool.field} has two answers: remove it from tool_responses`)
     if (response !== undefined) responses.set(name, response)
-    if (!responses.has(name))
+    if (!responses.has(name) && tool.lacks('responses'))
       context.diagnostics.error(
         tool.keyAt,
         `${tool.field} has no answer: add ${name} to tool_responses, or give it a response`,
@@ -46,12 +49,17 @@ function loadMocked(context: LoadContext, file: string): MockedSource | undefine
     )
   return {
     kind: 'mocked',
-    tools: [...responses].map(([name, entry]) => ({
-      name,
-      description: tools[name]?.description,
-      inputSchema: tools[name]?.input_schema,
-      response: isObject(entry) && entry.default !== undefined ? entry.default : entry,
-    })),
+    tools: [...new Set([...responses.keys(), ...Object.keys(tools)])].map((name) => {
+      const { description, input_schema: inputSchema, responses: answers = [] } = tools[name] ?? {}
+      const entry = responses.get(name)
+      const response = isObject(entry) && entry.default !== undefined ? entry.default : entry
+      return {
+        name,
+        description,
+        inputSchema,
+        answers: response === undefined ? answers : [...answers, { response }],
+      }
+    }),
   }
 }
 
@@ -65,6 +73,12 @@ function loadServer(
   const errorsBefore = errors.length
   const reference = entry.get('config_ref')
   const file = reference && requirePath(context, reference, 'file').value
+  const inline = entry.get('tools')
+  if (inline && (reference || value.mode === 'real'))
+    context.diagnostics.error(
+      inline.keyAt,
+      `${inline.field} is only for a mocked server that has no config_ref`,
+    )
   if (errors.length > errorsBefore) return undefined
 
   function loadSource(): McpServer['source'] | undefined {
@@ -72,12 +86,13 @@ function loadServer(
       const config = file ? readConfig(context, realServerSchema, file) : undefined
       return file && !config ? undefined : new RealServerLoader(context, entry, config, started).load()
     }
-    if (file) return loadMocked(context, file)
+    if (file) return loadMocked(context, readConfig(context, mockedServerSchema, file))
+    if (inline) return loadMocked(context, entry)
     if (value.name === 'filesystem') return { kind: 'filesystem' }
-    if (!entry.damaged) context.diagnostics.error(at, `${field} is mocked, so it needs config_ref`)
+    if (!entry.damaged) context.diagnostics.error(at, `${field} is mocked, so it needs config_ref or tools`)
   }
   const source = loadSource()
-  return source && { name: value.name, config_ref: file, source, at }
+  return source && { name: value.name, config_ref: file, withSkillOnly: value.with_skill_only, source, at }
 }
 
 /** Servers that the engine will not start (`started` is false) need none of their variables. */

@@ -44,8 +44,9 @@ export interface Simulator {
   timeLimit?: TimeLimit
 }
 
-/** An engine, as far as it matters to who is sent a key that names no provider. */
+/** The agent, with what decides who is sent a key that names no provider. */
 export interface KeyHolder {
   provider?: string
   usesKey: boolean
+  engine?: EngineConfig
 }

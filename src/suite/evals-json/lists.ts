@@ -106,7 +106,11 @@ export function listsOf(top: Data, fileName: string, diagnostics: Reporter): Ent
       (list) => !isExtra || hasChecks(list) || (soundsLikeTests && list.entries.some(isEntry)),
     )
     if (found.length === 0 && soundsLikeTests && typeof value.value === 'object' && !isBlank(value))
-      diagnostics.warn(value.keyAt, `${key} is not a list of entries with a prompt, so it does not run`)
+      // Under a name such as use_cases, it may be only a note.
+      diagnostics[main.includes(value) ? 'error' : 'warn'](
+        value.keyAt,
+        `${key} is not a list of entries with a prompt, so it does not run`,
+      )
     return found.map((list) => ({ ...list, isExtra }))
   })
   return lists.map((list, index) => (index === 0 ? { ...list, prefix: 'case' } : list))

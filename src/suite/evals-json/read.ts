@@ -124,10 +124,13 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics, hasSkills 
     return own ? list.entries.flatMap((entry, index) => readEntry(own, entry, list, index + 1) ?? []) : []
   })
   if (skills.size === 0 && all.length > 0 && !hasSkills) {
-    const where = name
-      ? `no skill ${textOf(name)} was found, beside evals/ or in skills/`
-      : 'there is no SKILL.md beside evals/'
-    diagnostics.warn(name?.at ?? startOfFile(file), `${where}, so the agent runs with no skill`)
+    const remedy = 'Put the file in its skill, or name it in an eval.yaml that has skills'
+    if (name) diagnostics.error(name.at, `no skill ${textOf(name)} was found in this repository. ${remedy}`)
+    else
+      diagnostics.warn(
+        startOfFile(file),
+        'there is no SKILL.md beside evals/, so the agent runs with no skill',
+      )
   }
   return { entries, skills: [...skills] }
 }

@@ -2,8 +2,12 @@ import { existsSync, realpathSync } from 'node:fs'
 import { dirname, posix } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob } from '../../system/globs.js'
+import { safeName } from '../../system/names.js'
 import { type Place, relativePath } from '../../system/place.js'
 import type { LoadContext } from '../context.js'
+import { SHARED_SKILL_DIR } from '../engine/names.js'
+import { takesMcpServers } from '../engine/reach.js'
+import type { EngineConfig } from '../engine/types.js'
 import { hasSkill, requirePath, skillName } from '../paths.js'
 import type { SkillYaml } from '../schema/skill.js'
 import { isImportedSuite } from '../select/discovery.js'
@@ -77,10 +81,17 @@ export function refuseSharedFolders(
   }
 }
 
+/** An engine with no folder for skills gets one skill in the workspace itself, which several cannot share. */
+function withOwnFolders(skills: Skill[], engine: EngineConfig | undefined): Skill[] {
+  if (skills.length < 2 || engine?.kind !== 'custom' || takesMcpServers(engine)) return skills
+  return skills.map((skill) => ({ ...skill, target: posix.join(SHARED_SKILL_DIR, safeName(skill.name)) }))
+}
+
 /** A suite with no `skills` key installs the skill root, if that is a skill, and those that its imported cases are about. */
 export function defaultSkills(context: LoadContext, imported: SkillYaml[]): Skill[] {
   const { skillRoot, evalFile } = context
   const root = hasSkill(skillRoot) && !isImportedSuite(evalFile) ? [{ path: skillRoot }] : []
   const byPath = new Map([...root, ...imported].map((skill) => [skill.path, skill]))
-  return [...byPath].map(([path, skill]) => skillAt(context, path, skill, startOfFile(evalFile)))
+  const skills = [...byPath].map(([path, skill]) => skillAt(context, path, skill, startOfFile(evalFile)))
+  return withOwnFolders(skills, context.agent?.engine)
 }

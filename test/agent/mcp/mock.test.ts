@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { expect, onTestFinished, test } from 'vitest'
+import { CASE, loadCase } from '../../support/load.js'
 import { createProject, REPOSITORY } from '../../support/project.js'
 
 async function connect(source) {
@@ -36,12 +37,15 @@ test('a mocked server lists its tools, fills in arguments, and refuses an unlist
   const { child, ask, call, text } = await connect({
     kind: 'mocked',
     tools: [
-      { name: 'greet', response: "{{params.who}}, {{ params.tone | default:'calm' }}, {{params.to.city}}" },
+      {
+        name: 'greet',
+        answers: [{ response: "{{params.who}}, {{ params.tone | default:'calm' }}, {{params.to.city}}" }],
+      },
       {
         name: 'get',
         description: 'Gets one.',
         inputSchema,
-        response: { ok: true, list: ['#{{params.id}}'] },
+        answers: [{ response: { ok: true, list: ['#{{params.id}}'] } }],
       },
     ],
   })
@@ -59,6 +63,43 @@ test('a mocked server lists its tools, fills in arguments, and refuses an unlist
 
   child.stdin.end()
   expect(await once(child, 'exit')).toEqual([0, null])
+})
+
+test('a tool answers by its arguments, or with an error', async () => {
+  const responses = [
+    { where: { '$.id': 7 }, response: { paid: true } },
+    {
+      where: { '$.id': { matches: '^x' }, '$.to.sum': { min: 500 } },
+      error: 'Order {{params.id}} is too large',
+    },
+    { where: { '$.id': { min: 1 } }, response: 'open' },
+  ]
+  const tools = { get: { responses }, lenient: { responses, response: 'anything else' } }
+  const { first, errors } = await loadCase(
+    `${CASE}mcp: ${JSON.stringify({ servers: [{ name: 'shop', mode: 'mocked', tools }] })}`,
+  )
+  expect(errors).toEqual([])
+  const { ask, call } = await connect(first.mcpServers[0].source)
+  const answer = async (name, args) => {
+    const { content, isError } = (await call(name, args)).result
+    return `${isError ? 'error: ' : ''}${content[0].text}`
+  }
+
+  expect((await ask('tools/list')).result.tools[0].inputSchema.properties).toEqual({ id: {}, to: {} })
+  expect(await answer('get', { id: 7 })).toBe('{"paid":true}')
+  expect(await answer('get', { id: 8 })).toBe('open')
+  expect(await answer('get', { id: 'x1', to: { sum: 900 } })).toBe('error: Order x1 is too large')
+  expect(await answer('get', { id: 'x1' })).toBe('error: the mocked tool get has no answer for {"id":"x1"}')
+  expect(await answer('lenient', {})).toBe('anything else')
+})
+
+test.for([
+  ['{ where: { $.id: 1 } }', /a.yaml:3:\d+: .*needs exactly one of response and error/],
+  ['{ where: {}, response: a }', /a.yaml:3:\d+: .*where checks nothing/],
+  ['{ where: { id: 1 }, response: a }', /a.yaml:3:\d+: .*write it as \$.id/],
+])('the answer %s is refused at its line', async ([answer, message]) => {
+  const mcp = `mcp: { servers: [{ name: shop, mode: mocked, tools: { get: { responses: [${answer}] } } }] }`
+  expect((await loadCase(CASE + mcp)).errors).toEqual([expect.stringMatching(message)])
 })
 
 test('filesystem serves the workspace and nothing else', async () => {
