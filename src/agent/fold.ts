@@ -84,11 +84,14 @@ function completed(entries: TranscriptEntry[], reply: string, messages: Message[
   return [...asked, ...entries, ...(hasReply ? [] : [{ role: 'assistant' as const, content: reply }])]
 }
 
-function gapsOf(events: Event[], entries: TranscriptEntry[]): { why: string; tokens?: boolean }[] {
+function gapsOf(events: Event[], entries: TranscriptEntry[]): { why: string; lacks: string[] }[] {
   const roles = new Set(entries.map(({ role }) => role))
   const lacksCall = !roles.has('tool_call') && (roles.has('tool_result') || roles.has('tool'))
   const why = 'the result has the output of a tool but no tool_call, so rules see no call'
-  return [...events.filter((event) => event.type === 'gap'), ...(lacksCall ? [{ why }] : [])]
+  return [
+    ...events.filter((event) => event.type === 'gap'),
+    ...(lacksCall ? [{ why, lacks: ['calls'] }] : []),
+  ]
 }
 
 export function fold(events: Event[], options: FoldOptions): SessionResult {
@@ -122,8 +125,8 @@ export function fold(events: Event[], options: FoldOptions): SessionResult {
     reply,
     transcript,
     requests,
-    omitsCalls: gaps.length > 0,
-    omitsTokens: gaps.some(({ tokens }) => tokens),
+    omitsCalls: gaps.some(({ lacks }) => lacks.includes('calls')),
+    omitsTokens: gaps.some(({ lacks }) => lacks.includes('tokens')),
     artifacts: files.length > 0 ? { files } : undefined,
     fault,
     archive: { final_message: reply, ...facts, ...(transcript.length > 0 && { transcript }) },

@@ -6,7 +6,7 @@ import { endOf } from '../system/errors.js'
 import { isObject, nestsDeeperThan, parseExactJson } from '../system/json.js'
 import { LIMITS, overLimit } from '../system/limits.js'
 import { shorten } from '../system/text.js'
-import { details, errors, errorText, isSet } from './decoders/events.js'
+import { details, errors, errorText, gap, isSet } from './decoders/events.js'
 import { decodeMessages, holdsCalls, messageSchema } from './decoders/messages.js'
 import { entriesOf, type FoldOptions, fold } from './fold.js'
 import { afterReasoning } from './reasoning.js'
@@ -177,10 +177,9 @@ export function readSessionResult(given: Output, options: FoldOptions, added: Ev
   }
   const [beside] = Object.entries(data).find(holdsCalls) ?? []
   if (beside && ![...events, ...added].some(({ type }) => type === 'tool_call'))
-    events.push({
-      type: 'gap',
-      why: `the result has ${beside} but no tool_call in its transcript, so rules see no call`,
-    })
+    events.push(
+      gap(`the result has ${beside} but no tool_call in its transcript, so rules see no call`, 'calls'),
+    )
   if (final_message && spoken && afterReasoning(final_message).trim() !== afterReasoning(spoken).trim()) {
     const message =
       "final_message differs from the transcript's last assistant message: final_message is graded"

@@ -65,4 +65,3 @@ export function spendOf(
     requests: [...known, { ...Object.fromEntries(rest), count: Math.max(1, steps - known.length) }],
   }
 }
-export type { Spend }

@@ -48,8 +48,8 @@ export type Event =
   | { type: 'file'; url: string; media_type?: string }
   /** Requests add up. A total for the turn or the session includes them, and the last total counts. */
   | { type: 'usage'; of: 'request' | 'turn' | 'session'; used: ModelRequest }
-  /** Work was done whose tool calls the format does not show, and perhaps not its tokens either. */
-  | { type: 'gap'; why: string; tokens?: boolean }
+  /** Work was done whose tool calls or tokens the format does not show. A rule that needs them is then ERROR. */
+  | { type: 'gap'; why: string; lacks: ('calls' | 'tokens')[] }
   | { type: 'details'; details: Details }
   | { type: 'warning'; message: string }
   /** Why the answer cannot be graded. The first one counts. */

@@ -1,4 +1,4 @@
-// One talk with an agent's CLI: a process for each turn, which resumes the turn before.
+// One conversation with an agent's CLI: a process for each turn, which resumes the turn before.
 
 import type { Event } from '../../model/event.js'
 import type { BuiltInEngineConfig } from '../../suite/engine/types.js'
@@ -56,7 +56,7 @@ export class CliSession implements Session {
   #command(prompt: string): Command {
     const { attempt, driver, launch } = this
     if (this.#turn > 1 && !this.#sessionId)
-      throw new ExecutionError(`${driver.config.kind} gave no session id, so the talk cannot go on`)
+      throw new ExecutionError(`${driver.config.kind} gave no session id, so the conversation cannot go on`)
     const args = launch.args(this.#sessionId)
     if (args.some((arg) => attempt.masker.finds(arg))) {
       const message = `a secret would be on the command line of ${driver.config.kind}: keep keys out of URLs, model names, kwargs and MCP arguments`

@@ -1,9 +1,7 @@
 // What the driver needs to know about an agent's CLI.
-import type { TranscriptEntry } from '../../model/recording.js'
 import type { Connection } from '../../suite/engine/types.js'
 import type { ClaudeCodeYaml } from '../../suite/schema/case.js'
 import type { Server } from '../mcp/servers.js'
-import type { Spend } from '../spend.js'
 import type { StandInHome } from './home.js'
 
 export type Kwargs = Record<string, string | undefined>
@@ -37,34 +35,6 @@ export interface Launch {
   unset?: string[]
 }
 
-export interface StreamContext {
-  servers: Server[]
-  turn: number
-  stderr: string
-}
-
-/** What the events of one call say. */
-export interface Stream {
-  sessionId?: string
-  model?: string
-  entries: TranscriptEntry[]
-  /** It started a subagent, whose tool calls the CLI does not print. */
-  omitsCalls?: boolean
-  /** Set only when the turn reached its end. */
-  reply?: string
-  /** As the model gave it, for its last answer. */
-  finishReason?: string | null
-  error?: string
-  /** The MCP servers that the CLI could not connect to. */
-  lostServers?: string[]
-  warning?: string
-  /** What this turn used. */
-  usage?: Spend
-  /** What the session has used, over all its turns. */
-  totals?: Spend
-  steps?: number
-}
-
 /** For a CLI that has no switch to leave out the MCP servers of the user's own settings. */
 interface ServerListing {
   /** Where the user may have settings. With none of these, there is nothing to list. */
@@ -78,7 +48,7 @@ interface ServerListing {
 export interface Cli {
   /** Its own kwargs, each with the values that it allows, or null for any text. */
   kwargs: Record<string, string[] | null>
-  /** A resumed session keeps its id, so another id means that the talk was lost. */
+  /** A resumed session keeps its id, so another id means that the conversation was lost. */
   keepsSessionId?: boolean
   serverListing?: ServerListing
   /** It also finds the skills of each folder above its workspace, and cannot be told not to. */

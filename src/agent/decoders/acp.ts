@@ -1,7 +1,7 @@
 // What an ACP agent says and does in a turn, gathered from its session updates.
 import type { SessionNotification, ToolCallUpdate, Usage } from '@agentclientprotocol/sdk/unstable'
 import type { Event } from '../../model/event.js'
-import { toolCall, toolResult } from './events.js'
+import { gap, toolCall, toolResult } from './events.js'
 import { filesIn } from './messages.js'
 import { fromPrefixedName, unwrapped } from './tool-names.js'
 
@@ -67,7 +67,7 @@ export class AcpDecoder {
     return [
       unwrapped(toolCall(call.toolCallId, fromPrefixedName(name ?? 'unnamed', this.servers), call.rawInput)),
       ...(hasEnded(call) ? [toolResult(call.toolCallId, outputOf(call), call.status === 'failed')] : []),
-      ...(name ? [] : [{ type: 'gap', why } as const]),
+      ...(name ? [] : [gap(why, 'calls')]),
     ]
   }
 

@@ -9,6 +9,7 @@ import {
   errorText,
   type Fields,
   fieldsOf,
+  gap,
   objectsIn,
   request,
   textIn,
@@ -105,7 +106,7 @@ function approvedCalls({ steps, initialResponseMessages, responseMessages }: Gen
     readCall(part, field),
     ...decodeBlocks('assistant', [part], field),
   ])
-  return [...calls, { type: 'gap', why, tokens: true }]
+  return [...calls, gap(why, 'calls', 'tokens')]
 }
 
 export const aiSdkGeneration = {

@@ -1,6 +1,6 @@
 // The lines of `codex exec --json`.
 import type { Event } from '../../model/event.js'
-import { details, errors, toolCall, toolResult } from './events.js'
+import { details, errors, gap, toolCall, toolResult } from './events.js'
 import { mcpToolName } from './tool-names.js'
 
 interface Item {
@@ -55,7 +55,7 @@ function decodeItem(item: Item, isComplete: boolean, turn: number): Event[] {
   return [
     toolCall(id, call[0], call[1]),
     ...(isComplete ? [toolResult(id, call[2], failed)] : []),
-    ...(item.type === 'collab_tool_call' ? [{ type: 'gap', why, tokens: true } as const] : []),
+    ...(item.type === 'collab_tool_call' ? [gap(why, 'calls', 'tokens')] : []),
   ]
 }
 

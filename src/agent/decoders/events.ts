@@ -63,6 +63,8 @@ export function file(data: unknown, mediaType?: unknown): Event {
 
 export const request = (used: ModelRequest): Event => ({ type: 'usage', of: 'request', used })
 
+export const gap = (why: string, ...lacks: ('calls' | 'tokens')[]): Event => ({ type: 'gap', why, lacks })
+
 export const details = (details: Details): Event => ({ type: 'details', details })
 
 /** Gives no event when there is no message, so that a decoder can list what may be wrong in the order that it counts. */

@@ -1,7 +1,7 @@
 // What `invoke` of a LangGraph graph or a LangChain agent returns: a state with all the messages of its thread.
 import type { Event } from '../../model/event.js'
 import { isObject } from '../../system/json.js'
-import { details, errors, type Fields, isSet, request, textIn } from './events.js'
+import { details, errors, type Fields, gap, isSet, request, textIn } from './events.js'
 import { REASON_KEYS } from './finish.js'
 import { type Asked, filesIn, readCall, readResult, roleOf, spokenText, startOfTurn } from './messages.js'
 
@@ -100,7 +100,7 @@ export const langgraph = {
       "the graph removed or summarised some of this turn's messages, with their tool calls and tokens"
     return [
       ...messages.flatMap(decodeMessage),
-      ...(wasTrimmed(state, asked) ? [{ type: 'gap', why, tokens: true } as const] : []),
+      ...(wasTrimmed(state, asked) ? [gap(why, 'calls', 'tokens')] : []),
       details({ listsCalls: true, model: answer && modelOf(answer) }),
       ...errors(
         state.__interrupt__ && 'the graph stopped at an interrupt',

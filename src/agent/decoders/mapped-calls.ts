@@ -5,7 +5,7 @@ import type { ToolCall } from '../../model/recording.js'
 import { isObject, type Json, parseExactJson } from '../../system/json.js'
 import { nearest } from '../../system/spelling.js'
 import type { Body } from './body.js'
-import { details, type Fields, fieldsOf, isSet, objectsIn, textIn, toolCall } from './events.js'
+import { details, type Fields, fieldsOf, gap, isSet, objectsIn, textIn, toolCall } from './events.js'
 import {
   type Asked,
   callsUnder,
@@ -146,9 +146,7 @@ export function decodeMappedCalls(whole: Body, selector: Selector, asked: Asked)
   const missed = found.length === 0 && whatWasMissed(body, selector)
   if (missed) {
     const where = typeof selector === 'string' ? `at ${selector}` : `in the event ${selector.event}`
-    return [
-      { type: 'gap', why: `http.response.tool_calls finds nothing ${where}, but the response has ${missed}` },
-    ]
+    return [gap(`http.response.tool_calls finds nothing ${where}, but the response has ${missed}`, 'calls')]
   }
   // Whole messages are read together, since one may answer a call that an earlier one made. The conversation drops
   // those of earlier turns itself.

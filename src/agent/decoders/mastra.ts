@@ -1,7 +1,16 @@
 // What `generate` and `stream` of a Mastra agent return.
 import type { Event } from '../../model/event.js'
 import { decodeSteps, decodeStreamPart, type Step, whyStepsUnfinished } from './ai-sdk.js'
-import { AWAITS_APPROVAL, errors, errorText, type Fields, fieldsOf, objectsIn, toolCall } from './events.js'
+import {
+  AWAITS_APPROVAL,
+  errors,
+  errorText,
+  type Fields,
+  fieldsOf,
+  gap,
+  objectsIn,
+  toolCall,
+} from './events.js'
 import { readCall, readResult } from './messages.js'
 import type { SoFar } from './so-far.js'
 
@@ -37,7 +46,7 @@ function subagentEvents({ toolCalls, toolResults }: Output): Event[] {
       readResult(call.toolCallId, call.result, call.isError === true),
     ])
   const why = `the result does not hold all the tool calls and tokens behind ${[...new Set(names)].join(' and ')}`
-  return [...calls, { type: 'gap', why, tokens: true }]
+  return [...calls, gap(why, 'calls', 'tokens')]
 }
 
 function decodeOutput(output: Output): Event[] {

@@ -1,7 +1,7 @@
 // What `run` of @openai/agents returns.
 import type { Event, ModelRequest } from '../../model/event.js'
 import { isObject } from '../../system/json.js'
-import { AWAITS_APPROVAL, details, errors, type Fields, request, sum, toolCall } from './events.js'
+import { AWAITS_APPROVAL, details, errors, type Fields, gap, request, sum, toolCall } from './events.js'
 import { decodeBlocks, readResult } from './messages.js'
 import type { SoFar } from './so-far.js'
 
@@ -123,7 +123,7 @@ function subagentGap({ newItems, rawResponses, runContext }: RunResult): Event[]
   if (asked.length === 0 || (runContext.usage.requests ?? own) - own <= asked.length) return []
   const names = new Set(asked.map(({ rawItem }) => rawItem.name))
   const why = `the agent behind the tool ${[...names].join(' or ')} made tool calls, which the result does not hold`
-  return [{ type: 'gap', why }]
+  return [gap(why, 'calls')]
 }
 
 export const openaiAgents = {

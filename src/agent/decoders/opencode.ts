@@ -1,6 +1,6 @@
 // The lines of `opencode run --format json`.
 import type { Event } from '../../model/event.js'
-import { details, errors, request, sum, toolCall, toolResult } from './events.js'
+import { details, errors, gap, request, sum, toolCall, toolResult } from './events.js'
 import { fromPrefixedName } from './tool-names.js'
 
 interface Line {
@@ -46,7 +46,7 @@ function decodeLine({ type, part = {}, error }: Line, servers: string[]): Event[
   return [
     toolCall(callID, fromPrefixedName(tool, servers), state.input),
     toolResult(callID, state.error ?? state.output, state.status === 'error'),
-    ...(tool === 'task' ? [{ type: 'gap', why, tokens: true } as const] : []),
+    ...(tool === 'task' ? [gap(why, 'calls', 'tokens')] : []),
   ]
 }
 

@@ -10,7 +10,7 @@ import type { Payload } from './payload.js'
 
 type Headers = HttpResponse['headers']
 
-/** How long a server may go on after its last event. It may still send its usage, or save the talk. */
+/** How long a server may go on after its last event. It may still send its usage, or save the conversation. */
 const GRACE_MS = 1000
 
 export function responsePayload(response: { headers: Headers; body: Buffer }): Payload {
@@ -21,7 +21,7 @@ export class IncomingResponse {
   /** How the stream has said that it is over. */
   end: 'done' | 'finish' | undefined
   readonly #hangUp = new AbortController()
-  /** Aborts when the server keeps a stream open that is over. */
+  /** It aborts when the server keeps a stream open that is over. */
   readonly lingers: AbortSignal = this.#hangUp.signal
   readonly #chunks: Buffer[] = []
   readonly #decoder = new StringDecoder()
@@ -55,7 +55,7 @@ export class IncomingResponse {
     if (this.#isEventStream) this.#events.feed(this.#decoder.write(chunk))
   }
 
-  /** Undefined unless part of a stream has come. */
+  /** Gives undefined unless part of a stream has come. */
   streamSoFar(): Payload | undefined {
     const payload = responsePayload({ headers: this.#headers, body: Buffer.concat(this.#chunks) })
     return streamKindOf(payload) && payload

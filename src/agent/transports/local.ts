@@ -29,7 +29,7 @@ export function locateCommand(command: string, cwd: string, skillRoot: string): 
   return resolve(skillRoot, command)
 }
 
-/** A path of the local workspace, which is where evalcase itself reads and writes. */
+/** Gives a path of the local workspace, which is where evalcase itself reads and writes. */
 function renderPath(
   attempt: Attempt,
   render: Renderer,

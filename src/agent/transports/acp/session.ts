@@ -1,4 +1,4 @@
-// One talk with an agent that speaks the Agent Client Protocol: one process and one session for all its turns.
+// One conversation with an agent that speaks the Agent Client Protocol: one process and one session for all its turns.
 
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type ClientConnection, RequestError } from '@agentclientprotocol/sdk'
@@ -17,7 +17,7 @@ import { SessionSpend } from '../../spend.js'
 import type { Call, Session, SessionResult } from '../../types.js'
 import { link, startSession } from './link.js'
 
-/** For an agent to end its turn after a cancel, or to exit after it closed its output. */
+/** An agent has this long to end its turn after a cancel, or to exit after it closed its output. */
 const GRACE_MS = 2000
 const AUTHENTICATION_REQUIRED = -32000
 
@@ -44,7 +44,7 @@ export class AcpSession implements Session {
   readonly #spend = new SessionSpend()
   #running: Running | undefined
   #printed: Buffer[] = []
-  /** Set while the agent answers a prompt. What it says at other times is no reply. */
+  /** It is set while the agent answers a prompt. What it says at other times is no reply. */
   #speaker: string | undefined
   #onToolCall = (): void => {}
 
@@ -86,7 +86,7 @@ export class AcpSession implements Session {
     throw new ExecutionError('the agent ended its turn with no stopReason, so its answer may not be whole')
   }
 
-  /** The signal or `stopWhen` cancels the turn, which counts as its end. Undefined if the agent does not answer that. */
+  /** The signal or `stopWhen` cancels the turn, which counts as its end. Gives undefined if the agent ignores that. */
   async #converse(
     running: Running,
     text: string,

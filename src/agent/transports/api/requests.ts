@@ -17,7 +17,7 @@ import { errorText, fieldsOf } from '../../decoders/events.js'
 
 /** The statuses below 500 that the makers' SDKs try again. */
 const PASSING_STATUSES = [408, 409, 429]
-/** For a call with no time limit. */
+/** A call with no time limit waits at most this long. */
 const LONGEST_WAIT_SECONDS = 600
 
 function apiError(name: string, response: HttpResponse): ExecutionError {
