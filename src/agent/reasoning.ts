@@ -25,6 +25,16 @@ export function joinMessages(texts: string[]): string {
   return texts.map(afterReasoning).filter(Boolean).join('\n\n') || texts.join('')
 }
 
+/** A check may forbid such a mark, and must know that the agent did write one. */
+function marksTakenFrom({ reply = '', transcript }: SessionResult): string[] | undefined {
+  const texts = [
+    reply,
+    transcript.findLast(({ role, content }) => role === 'assistant' && content)?.content ?? '',
+  ]
+  const taken = texts.map((text) => text.slice(0, text.length - afterReasoning(text).length)).join('')
+  return taken ? REASONING_MARKS.flat().filter((mark) => taken.includes(mark)) : undefined
+}
+
 /** A model's reasoning is neither its reply nor its verdict. It stays only in the result's archive. */
 export function withoutReasoning(result: SessionResult): SessionResult {
   const reply = result.reply && afterReasoning(result.reply)
@@ -38,5 +48,6 @@ export function withoutReasoning(result: SessionResult): SessionResult {
     result.reply && !reply && result.exit_code === 0
       ? new ExecutionError('the reply is all reasoning, and no answer follows it', { excerpts })
       : undefined
-  return { ...result, reply, transcript, fault: result.fault ?? unanswered }
+  const reasoningMarks = result.reasoningMarks ?? marksTakenFrom(result)
+  return { ...result, reply, transcript, reasoningMarks, fault: result.fault ?? unanswered }
 }

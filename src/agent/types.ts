@@ -42,6 +42,8 @@ export interface SessionResult extends Spend {
   omitsCalls?: boolean
   /** The tokens and the cost are those of only a part of the work. */
   omitsTokens?: boolean
+  /** The marks of the reasoning that was taken out of the text. */
+  reasoningMarks?: string[]
   session_id?: string
   duration_ms?: number
   turns?: number

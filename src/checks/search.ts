@@ -3,7 +3,7 @@ import { type Outcome, some } from '../model/outcome.js'
 import { goRegex } from '../system/regex.js'
 import { quote } from '../system/text.js'
 import { negate, type Observation, under } from './matcher.js'
-import { byBothReadings } from './readings.js'
+import { byBothReadings, twoReadings } from './readings.js'
 import type { Conversed } from './subject.js'
 
 /** The text that is searched, and what a message calls it. */
@@ -11,6 +11,8 @@ export interface Haystack {
   name: string
   text: string
   subject: Conversed
+  /** The marks of reasoning that the agent wrote before this text. */
+  marks?: string[]
 }
 
 export interface Search {
@@ -95,14 +97,27 @@ export function finds(
 /** For `forbids`, in a matcher whose lists are `all`, `any` and `not`. */
 export const isUnderNot = (_: unknown, [key]: Observation['path']): boolean => key === 'not'
 
+/** The word `think` or the regex `<\w+>` is no ban of the mark `<think>`, but `</?think>` is. */
+function isAbout(needle: string, mark: string): boolean {
+  return /[<[◁]/.test(needle) && needle.includes(/\w+/.exec(mark)?.[0] ?? mark)
+}
+
+const TAKEN_OUT =
+  'The agent wrote that mark around reasoning before its reply, which is not graded. If it must not, take the reasoning out in the agent. To forbid the mark only within the reply, use a check function'
+
 export function allOf(
   search: Search,
-  { name, text, subject }: Haystack,
+  { name, text, subject, marks }: Haystack,
   needles: string[] = [],
   needsAll = true,
 ): Observation[] {
   return needles.map((needle, index) => {
-    const holds = finds(search, text, needle, subject, needsAll)
+    const isTakenOut =
+      subject.forbidden && marks?.some((mark) => isAbout(needle, mark) && search.isIn(marks.join(''), needle))
+    const holds = some([
+      finds(search, text, needle, subject, needsAll),
+      isTakenOut ? twoReadings(TAKEN_OUT) : false,
+    ])
     const seen = holds === false ? search.nearMiss?.(text, needle) : undefined
     return { holds, path: [index], claim: [name, `${search.verb} ${search.show(needle)}`], seen }
   })

@@ -64,6 +64,7 @@ function recordAnswer(turn: Turn, answer: Answer, added: TranscriptEntry[], stat
     transcript: stateful ? entries.map((entry) => ({ ...entry, turn: turn.turn_number })) : entries,
     tools_reported,
     retrieved: answer.retrieved,
+    reasoning_marks: answer.reasoningMarks,
     tokens_partial: answer.omitsTokens || undefined,
   } satisfies Partial<Turn>)
 }

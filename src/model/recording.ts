@@ -47,6 +47,8 @@ export interface Turn extends Usage {
   transcript: TranscriptEntry[]
   /** False when the transcript was built from the messages and the reply, and so says nothing about tools. */
   tools_reported: boolean
+  /** The marks, such as `<think>`, of reasoning that was taken out of the agent's text. */
+  reasoning_marks?: string[]
   /** The tokens and the cost are those of only a part of the work. */
   tokens_partial?: boolean
   /** The texts that the agent looked up. Absent when it did not say. */

@@ -221,12 +221,15 @@ test('a model API has no workspace to be checked in, and its captures reach the 
   expect(server.requests.map(lastMessage).join()).toContain('[criterion-1] Names ticket 7')
 })
 
-test("a function's files outside its workspace are no pass, and a known failure excuses no guard", async () => {
+test("a function's stray files and marks of reasoning are no pass, and a known failure excuses no guard", async () => {
   const broken = { known_failure: 'wording', expect: { must_contain: ['absent'] } }
   const stopped = { content: 'secret', post_condition: { must_contain_all: ['absent'] } }
   const cases = {
     stray: { input: { prompt: 'junk' }, expect: { files_not_exist: ['junk'] } },
     clean: { expect: { files_not_exist: ['older', 'other'] } },
+    thinks: { input: { prompt: '<think>so</think>hi' }, expect: { must_not_contain: ['</think>'] } },
+    word: { input: { prompt: '<think>so</think>hi' }, expect: { must_not_contain: ['think'] } },
+    dash: { ...broken, known_failure: '-', skip: 'N/A' },
     excused: broken,
     guarded: { ...broken, input: { prompt: 'secret' } },
     gated: { known_failure: 'wording', ...turns(stopped) },
@@ -247,6 +250,9 @@ test("a function's files outside its workspace are no pass, and a known failure 
     expect(statuses).toEqual({
       stray: 'ERROR',
       clean: 'PASS',
+      thinks: 'ERROR',
+      word: 'PASS',
+      dash: 'FAIL',
       excused: 'FAIL',
       guarded: 'FAIL',
       gated: 'FAIL',

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import * as v from 'valibot'
-import { finalExitCode, finalReply } from '../../model/recording.js'
+import { answeredTurns, finalExitCode } from '../../model/recording.js'
 import { decode, quote } from '../../system/text.js'
 import { type Field, filledList, filledText, integer, needingOneOf, needle, regex } from '../fields.js'
 import { defineMatcher, type Matcher } from '../matcher.js'
@@ -23,7 +23,8 @@ type Lists = { all?: string[]; any?: string[]; not?: string[] }
 const needles = filledList(needle)
 
 export function reply(subject: Conversed): Haystack {
-  return { name: subject.replyName ?? 'the reply', text: finalReply(subject.recording), subject }
+  const { response = '', reasoning_marks } = answeredTurns(subject.recording).at(-1) ?? {}
+  return { name: subject.replyName ?? 'the reply', text: response, subject, marks: reasoning_marks }
 }
 
 function outputMatcher(search: Search, item: Field<string>): Matcher<Lists> {

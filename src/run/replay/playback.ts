@@ -14,6 +14,7 @@ function resultOf(turn: Turn): SessionResult {
     transcript: turn.transcript,
     omitsCalls: !turn.tools_reported,
     retrieved: turn.retrieved,
+    reasoningMarks: turn.reasoning_marks,
     omitsTokens: turn.tokens_partial,
     turns: turn.agent_turns,
     input_tokens: turn.input_tokens,

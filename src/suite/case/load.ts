@@ -66,12 +66,15 @@ export function loadServersFor(
 /** These would otherwise be taken for a reason. */
 const WORDS_FOR_NO = /^\s*(0|n|f|none|null|nil|never|nope|否|不)?\s*$/i
 
+/** How a spreadsheet says that a cell is empty. */
+const NOTHING = /^\s*([-–—_/.]+|#?n[/.]?a\.?|not applicable|无)\s*$/i
+
 /** The reason that `skip` or `known_failure` gives. */
 function reasonOf(
   { diagnostics }: LoadContext,
   given: Value<boolean | string> | undefined,
 ): string | undefined {
-  if (!given?.value) return undefined
+  if (!given?.value || NOTHING.test(String(given.value))) return undefined
   if (given.value === true) return `${given.field}: true`
   if (!WORDS_FOR_NO.test(given.value)) return given.value
   return void diagnostics.warn(

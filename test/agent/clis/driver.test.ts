@@ -139,20 +139,25 @@ test('a resume that starts a new thread is ERROR', async () => {
   expect(rows.a).toMatchObject({ status: 'ERROR', error: expect.stringContaining('forgot the turns before') })
 })
 
-test('a CLI is stopped at the call that uses the skill, and a timeout is never "not used"', async () => {
+test('a CLI is stopped once a call has loaded the skill, and a timeout is never "not used"', async () => {
   const calls = (name, input) => ({
     type: 'assistant',
     message: { id: name, content: [{ type: 'tool_use', id: name, name, input }], usage: { input_tokens: 7 } },
+  })
+  const loaded = (is_error) => ({
+    type: 'user',
+    message: { content: [{ type: 'tool_result', tool_use_id: 'Skill', is_error }] },
   })
   const read = calls('Read', { file_path: 'notes.md' })
   const { rows, result } = await runCliSuite({
     engine,
     suite: {
-      cases: { files: undefined, parallelism: 2, defaults: { timeout_seconds: 4 } },
-      triggers: { should: ['uses', 'dawdles'], should_not: ['declines'] },
+      cases: { files: undefined, parallelism: 3, defaults: { timeout_seconds: 4 } },
+      triggers: { should: ['uses', 'dawdles', 'misses'], should_not: ['declines'] },
     },
     plays: {
-      uses: { stdout: `${lines(read, calls('Skill', { skill: 'demo' }))}\n`, hang: true },
+      uses: { stdout: `${lines(read, calls('Skill', { skill: 'demo' }), loaded(false))}\n`, hang: true },
+      misses: { stdout: `${lines(calls('Skill', { skill: 'demo' }), loaded(true))}\n`, hang: true },
       dawdles: { stdout: `${lines(read)}\n`, hang: true },
       declines: fine,
     },
@@ -161,6 +166,7 @@ test('a CLI is stopped at the call that uses the skill, and a timeout is never "
 
   expect(rows['trigger-1']).toMatchObject({ status: 'PASS', input_tokens: 14 })
   expect(rows['trigger-2']).toMatchObject({ status: 'ERROR', error: expect.stringContaining('timed out') })
+  expect(rows['trigger-3']).toMatchObject({ status: 'ERROR', error: expect.stringContaining('timed out') })
   expect(rows['no-trigger-1'].status).toBe('PASS')
   expect(JSON.stringify(result.warnings ?? [])).not.toContain('is empty')
 })
