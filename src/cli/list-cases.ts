@@ -11,6 +11,8 @@ export const listCases: Command = {
   options: pickOptions(
     'includeCaseName',
     'excludeCaseName',
+    'sample',
+    'seed',
     'auto',
     'include',
     'exclude',

@@ -17,6 +17,10 @@ export interface Options {
   includeCaseName?: string[]
   /** Leave out the cases whose id matches one of these globs. */
   excludeCaseName?: string[]
+  /** Run only this many of each suite's cases. */
+  sample?: number
+  /** Decides which cases `sample` takes. The default is 1. */
+  seed?: number | string
   /** The reports to write, in place of the suite's `report.formats`. */
   format?: ReportFormat[]
   /** Where results go. The default is `.evalcase` in the project root. */
@@ -109,6 +113,8 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   exclude: { kind: 'list', value: 'GLOB', help: 'eval files to leave out' },
   includeCaseName: { kind: 'list', value: 'GLOB', help: 'run only the cases whose id matches' },
   excludeCaseName: { kind: 'list', value: 'GLOB', help: 'leave out the cases whose id matches' },
+  sample: { kind: 'count', value: 'N', help: "run only N of each suite's cases" },
+  seed: { kind: 'text', value: 'S', help: 'choose other cases for --sample (1)' },
   format: {
     kind: 'list',
     value: 'NAME',

@@ -53,7 +53,8 @@ export function parseOptions(given: Record<string, unknown>, sourceOf: (name: st
       const help = likely ? `Did you mean "${likely}"?` : `Allowed: ${OPTION_NAMES.join(', ')}`
       throw new UsageError(`${sourceOf(name)} is not known. ${help}`)
     }
-    options[name] = convert(OPTIONS[name as keyof Options], value, sourceOf(name))
+    const written = name === 'seed' && typeof value === 'number' ? String(value) : value
+    options[name] = convert(OPTIONS[name as keyof Options], written, sourceOf(name))
   }
   const { iteration, ...rest } = options as Options
   if (rest.engineKwarg?.some((pair) => !/^[^=]+=/.test(pair))) {

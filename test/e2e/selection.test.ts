@@ -121,6 +121,22 @@ test('any file of the project may be part of an endpoint, unless the suite says 
   expect(await callsFor('src/app.py')).toBe(0)
 })
 
+test('--sample runs as many cases, the same for the same seed, and is a run of a part', async () => {
+  const cases = { ...Object.fromEntries([...'abcdefghij'].map((id) => [id, ok])), off: { ...ok, skip: true } }
+  const { url } = await serve(() => 'hi')
+  const project = createProject(suiteFiles({ url, cases }))
+  const first = await project.run(['--sample', '3', '--seed', '7'])
+  project.write({ 'evalcase.yaml': { sample: 3, seed: 7 } })
+  const idsOf = async (flags) => Object.keys((await project.run(flags)).statuses)
+
+  expect([first.code, Object.values(first.statuses)]).toEqual([0, ['PASS', 'PASS', 'PASS']])
+  expect(first.out).toContain('--sample takes 3 of 10 cases, by --seed 7')
+  expect(first.result.decision.reasons.map(({ text }) => text).join()).toContain('only 3 of 11 cases ran')
+  expect(await idsOf([])).toEqual(Object.keys(first.statuses))
+  expect(await idsOf(['--seed', 'other'])).not.toEqual(Object.keys(first.statuses))
+  expect(await idsOf(['--sample', '10'])).toHaveLength(11)
+})
+
 test('discovery passes over fixtures, artifacts, dot-folders and the files of other tools', async () => {
   const failing = "import { test } from 'vitest'\ntest('data', () => { throw new Error('ran') })\n"
   const project = twoSuites({

@@ -5,7 +5,7 @@ import { isWithin } from '../../system/confine.js'
 import { messageOf } from '../../system/errors.js'
 import { nameMatcher } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
-import { count } from '../../system/text.js'
+import { count, shortHash } from '../../system/text.js'
 import type { CaseIdentity } from '../case/types.js'
 import type { LoadRequest } from '../context.js'
 import { type BrokenSuite, isBroken, type Suite } from '../types.js'
@@ -210,8 +210,24 @@ export class Catalog {
   casesOf({ suite, caseFilters }: Selection): Suite['cases'] {
     const { includeCaseName = [], excludeCaseName = [] } = this.request.options
     const [included, excluded] = [nameMatcher(includeCaseName), nameMatcher(excludeCaseName)]
-    return suite.cases
+    const named = suite.cases
       .filter(({ id }) => (includeCaseName.length === 0 || included(id)) && !excluded(id))
       .filter((each) => caseFilters?.some((filter) => this.#matchesCase(each, filter)) ?? true)
+    return this.#sampleOf(named, suite.name)
+  }
+
+  /** A case's rank comes from its id and the seed alone, so an added case or another order changes no other's chance. */
+  #sampleOf(cases: Suite['cases'], suiteName: string): Suite['cases'] {
+    const { sample, seed = '1' } = this.request.options
+    const candidates = cases.filter((each) => isBroken(each) || !each.skip)
+    if (!sample || candidates.length <= sample) return cases
+    const ranked = candidates
+      .map((each) => ({ each, rank: shortHash(`${seed} ${each.id}`) }))
+      .sort((a, b) => (a.rank < b.rank ? -1 : 1))
+    const chosen = new Set(ranked.slice(0, sample).map(({ each }) => each))
+    this.notices.add(
+      `${suiteName}: --sample takes ${sample} of ${count(candidates.length, 'case')}, by --seed ${seed}`,
+    )
+    return cases.filter((each) => chosen.has(each))
   }
 }
