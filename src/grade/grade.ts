@@ -2,6 +2,7 @@
 
 import type { Engines } from '../agent/engines.js'
 import { type Assertion, skippedAssertion } from '../checks/assertion.js'
+import { OWN } from '../model/arm.js'
 import type { Case } from '../suite/case/types.js'
 import type { Judge } from '../suite/grading/types.js'
 import type { Suite } from '../suite/types.js'
@@ -82,12 +83,32 @@ function memberAssertion(judge: Judge, { status, assertions, error }: Verdict): 
   return { text, passed: status === 'PASS', evidence: said.join('; '), failures: named }
 }
 
+/**
+ * A member that can hold only with the skill would make any skill look useful. So where the suite is compared with
+ * no skill, it counts on neither side, unless no other member would remain.
+ */
+function countedOf(judges: Judge[], { variants, against }: Suite): Judge[] {
+  const fair = variants.length > 1 && !against ? judges.filter(({ withSkillOnly }) => !withSkillOnly) : judges
+  return fair.length > 0 ? fair : judges
+}
+
+/** If any member has a weight, the case's `score` is the share of the weight that passed. */
+function withScore(assertions: Assertion[], counted: Judge[], passed: Judge[]): Assertion[] {
+  const [first, ...rest] = assertions
+  if (!first || counted.every(({ weight }) => weight === undefined)) return assertions
+  const total = (judges: Judge[]): number => judges.reduce((sum, { weight = 1 }) => sum + weight, 0)
+  return [{ ...first, scores: { ...first.scores, score: total(passed) / total(counted) } }, ...rest]
+}
+
 async function runList(judges: Judge[], grading: Grading, retrying: Retrying): Promise<Verdict> {
   const verdict: Verdict = { status: 'PASS', assertions: [], members: [] }
-  for (const judge of judges) {
+  const { attempt } = grading
+  const counted = countedOf(judges, attempt.suite)
+  const passed: Judge[] = []
+  for (const judge of attempt.variant === OWN ? judges : counted) {
     const id = judge.id as string
     const own = await runJudge(judge, { ...grading, evidence: grading.evidence.subfolder(id) }, retrying)
-    verdict.assertions.push(memberAssertion(judge, own))
+    const assertion = memberAssertion(judge, own)
     verdict.members?.push({
       id,
       type: judge.type,
@@ -95,10 +116,17 @@ async function runList(judges: Judge[], grading: Grading, retrying: Retrying): P
       assertions: own.assertions,
       error: own.error?.message,
     })
+    if (!counted.includes(judge)) {
+      const message = `${id} does not count beside a baseline, but did not pass: ${assertion.evidence}`
+      if (!assertion.passed) attempt.warn({ message, at: judge.at })
+      continue
+    }
+    verdict.assertions.push(assertion)
+    if (assertion.passed) passed.push(judge)
     verdict.error ??= own.error
     if (verdict.status !== 'ERROR' && own.status !== 'PASS') verdict.status = own.status
   }
-  return verdict
+  return verdict.error ? verdict : { ...verdict, assertions: withScore(verdict.assertions, counted, passed) }
 }
 
 /** A failed `post_condition` ends a case unchecked. If that failure is known, the suite's guards must still hold. */
@@ -125,7 +153,11 @@ export async function grade(grading: Grading, retrying: Retrying): Promise<Verdi
     )
     return {
       status: 'FAIL',
-      assertions: [...expected, ...texts.map((text) => skippedAssertion(text, 'expect failed'))],
+      assertions: withScore(
+        [...expected, ...texts.map((text) => skippedAssertion(text, 'expect failed'))],
+        judges,
+        [],
+      ),
     }
   }
   const [judge] = judges

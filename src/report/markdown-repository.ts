@@ -34,6 +34,7 @@ import {
 } from './markdown-failures.js'
 import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
 import { matrixMarkdown } from './matrix.js'
+import { rankingOf } from './ranking.js'
 import { baselineChanges, baselineTables, describeFigures, describeMoved } from './scores.js'
 import { markdownTable, markdownTables } from './tables.js'
 
@@ -157,6 +158,7 @@ export function renderRepositoryMarkdown(repository: Repository): string[] {
     describeSpent(suites.flatMap(({ run }) => run?.results.header ?? [])),
   ]
   const [sentences, moved] = againstBaseline(suites, COMMENT_BUDGET * 0.15)
+  const ranking = rankingOf(suites)
   const matrixRoom = COMMENT_BUDGET * 0.2
   const tables = fitting(
     matrices.map((table) =>
@@ -171,6 +173,7 @@ export function renderRepositoryMarkdown(repository: Repository): string[] {
     facts.join(' · '),
     sentences,
     suitesTable(suites, COMMENT_BUDGET * 0.55),
+    ranking && `### ${ranking.title}\n\n${markdownTable(ranking, COMMENT_BUDGET * 0.1)}`,
     moved,
     ...baselineDetails(suites, COMMENT_BUDGET * 0.08),
     ...tables,

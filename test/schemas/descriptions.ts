@@ -4,6 +4,7 @@ import { CHECKS_KEYS } from './keys/checks.js'
 import { CUSTOM_KEYS } from './keys/custom.js'
 import { ENGINE_KEYS } from './keys/engine.js'
 import { ENVIRONMENT_KEYS } from './keys/environment.js'
+import { PLUGIN_KEYS } from './keys/plugin.js'
 import { SUITE_KEYS } from './keys/suite.js'
 
 const DESCRIPTIONS = {
@@ -12,6 +13,7 @@ const DESCRIPTIONS = {
   ...CUSTOM_KEYS,
   ...SUITE_KEYS,
   ...CHECKS_KEYS,
+  ...PLUGIN_KEYS,
 }
 
 export function describe(path) {

@@ -9,6 +9,7 @@ import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
 import { count } from '../../system/text.js'
 import { answerOf } from '../change.js'
 import { describeCounts, dollars, notableReasons, percent, whole } from '../figures.js'
+import { rankingOf } from '../ranking.js'
 import { describeFigures, showValue } from '../scores.js'
 import { addressOf, caseList, type ListedCase } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
@@ -20,6 +21,7 @@ import {
   badge,
   grid,
   heading,
+  outlineGrid,
   overview,
   panel,
   reasonCard,
@@ -106,6 +108,7 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
   const starts = runs.flatMap(({ header }) => describeStart(header.start_time) ?? []).sort()
   const refs = new Set(runs.flatMap(({ header }) => header.against ?? []))
   const test = baselineTest(suites)
+  const ranking = rankingOf(suites)
   const green = suites.filter((suite) => suite.decision.passed).length
   const title = `${whole(green)} of ${count(suites.length, 'suite')} passed`
   return panel('', [
@@ -127,6 +130,7 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
         suites.every(isWhole),
       ),
       test && baselineVerdict(suites, test),
+      ranking && outlineGrid(ranking),
       suiteTable(suites),
       matrices.map((matrix) => matrixSection(matrix, suites)),
     ]),

@@ -82,7 +82,13 @@ function loadJudge(
   return undefined
 }
 
-function loadList(context: LoadContext, engines: JudgeEngines, list: Value<JudgeYaml[]>): Judge[] {
+/** A model judge that names no model takes the settings of the suite's own judge, which is `shared`. */
+function loadList(
+  context: LoadContext,
+  engines: JudgeEngines,
+  list: Value<JudgeYaml[]>,
+  shared?: Value<JudgeYaml>,
+): Judge[] {
   const { diagnostics } = context
   if (list.value.length === 0 && !list.damaged)
     diagnostics.error(list.keyAt, 'judges is an empty list: give it a judge, or remove it')
@@ -96,7 +102,10 @@ function loadList(context: LoadContext, engines: JudgeEngines, list: Value<Judge
       diagnostics.error(member.at, `${member.field} needs type: rule_based or script or agent_judge`)
     else checkType(context, member)
     ids.add(id)
-    return loadJudge(context, engines, member, [member]) ?? []
+    const { type, weight, with_skill_only: withSkillOnly } = member.value
+    const borrows = shared && type === 'agent_judge' && member.lacks('model', 'engine')
+    const judge = loadJudge(context, engines, member, borrows ? [member, shared] : [member])
+    return judge ? { ...judge, weight, withSkillOnly } : []
   })
 }
 
@@ -108,10 +117,17 @@ export interface SuiteJudges {
   incomplete: boolean
 }
 
-function ownList(context: LoadContext, engines: JudgeEngines, holder: JudgeHolder): Judge[] | undefined {
+function ownList(
+  context: LoadContext,
+  engines: JudgeEngines,
+  holder: JudgeHolder,
+  shared?: Value<JudgeYaml>,
+): Judge[] | undefined {
   const list = holder.get('judges')
+  for (const key of [holder.get('judge')?.get('weight'), holder.get('judge')?.get('with_skill_only')])
+    if (key) context.diagnostics.error(key.keyAt, `${key.field} is only for a member of a judges list`)
   if (list && holder.get('judge')) context.diagnostics.error(list.keyAt, 'use judge or judges, not both')
-  return list && loadList(context, engines, list)
+  return list && loadList(context, engines, list, shared)
 }
 
 export function loadSuiteJudges(
@@ -135,7 +151,7 @@ export function loadCaseJudges(
   holder: JudgeHolder,
   suite: SuiteJudges,
 ): Judge[] {
-  const list = ownList(context, engines, holder)
+  const list = ownList(context, engines, holder, suite.source)
   if (list) return list
   const own = holder.get('judge')
   if (own) checkType(context, own)

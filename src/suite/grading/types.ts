@@ -9,6 +9,10 @@ import type { Skill } from '../skills/types.js'
 interface JudgeBase {
   /** Set for the members of a `judges` list. */
   id?: string
+  /** A member's share in the case's `score`. */
+  weight?: number
+  /** The member can hold only with the skill, so it does not count where the suite is compared with no skill. */
+  withSkillOnly?: boolean
   at: Place
 }
 

@@ -6,6 +6,7 @@ import {
   type Field,
   filledList,
   filledText,
+  flag,
   holdsChecks,
   json,
   text,
@@ -66,8 +67,12 @@ const criterion = v.strictObject({
   min: optional(v.number()),
 })
 
+export const weight = v.pipe(v.number(), v.gtValue(0, 'must be above 0'))
+
 export const judgeSchema = v.strictObject({
   id: optional(filledText),
+  weight: optional(weight),
+  with_skill_only: optional(flag),
   type: optional(v.picklist(['rule_based', 'script', 'agent_judge'])),
   success: optional(v.array(ruleSchema)),
   failure: optional(v.array(ruleSchema)),
