@@ -21,6 +21,8 @@ export interface Assertion {
   score?: number
   /** The named numbers that the check measured, whether or not it held. */
   scores?: Scores
+  /** For a model judge's verdict: the criterion's name, or else its number in the case, as a file of labels gives it. */
+  criterion?: string
   /** What the agent answered to a `label` rule, or '' when it gave no label. */
   label?: string
   /** It broke a prohibition of `cases.defaults.expect`, which `known_failure` does not excuse. */

@@ -7,7 +7,7 @@ import { fillAs } from '../../checks/fill.js'
 import { ask } from '../../conversation/ask.js'
 import type { MediaKind } from '../../model/message.js'
 import { mediaTakenBy } from '../../suite/engine/custom/abilities.js'
-import type { ModelJudge } from '../../suite/grading/types.js'
+import { criteriaOf, type ModelJudge } from '../../suite/grading/types.js'
 import { readInside, statInside, writeInside } from '../../system/confine.js'
 import { type Deadline, startDeadline, within } from '../../system/deadline.js'
 import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
@@ -165,7 +165,14 @@ export const modelJudge: JudgeKind<ModelJudge> = {
           while (question.attachments.length === sent) question = ready.promptWith(choices.shift() ?? [])
         }
       }
-      return judgementOf(judge, votes, question.unseen)
+      const { judges } = grading.evalCase
+      const earlier = criteriaOf(
+        judges.slice(
+          0,
+          judges.findIndex(({ id }) => id === judge.id),
+        ),
+      ).length
+      return judgementOf(judge, votes, question.unseen, earlier)
     } catch (error) {
       throw noVerdict(`the judge ${judge.engine.name}`, error, judge.at)
     }

@@ -12,7 +12,7 @@ interface Decided extends Finding {
   split?: string
 }
 
-/** Each criterion goes by majority, and its score is the median of that majority's. */
+/** Each criterion goes by majority, and its score is the median. Throws when the judge could not tell. */
 function decide(criterion: Criterion, votes: Finding[], unseen: string[]): Decided {
   const least = criterion.scale?.min ?? Number.NEGATIVE_INFINITY
   const passes = ({ verdict }: Finding): boolean =>
@@ -48,11 +48,12 @@ function assertionOf({ value, at, name, scale }: Criterion, decided: Decided, ta
   }
 }
 
-/** `votes` has one list of findings for each vote. Throws when a criterion needs what the judge was not shown. */
+/** `votes` has one list of findings for each vote. `earlier` counts the criteria of the case's judges before this one. */
 export function judgementOf(
   { criteria, passThreshold }: ModelJudge,
   votes: Finding[][],
   unseen: string[],
+  earlier: number,
 ): Judgement {
   const decided = criteria.map((criterion, index) =>
     decide(
@@ -67,6 +68,9 @@ export function judgementOf(
     passThreshold < 1 ? [`${met} of ${counted.length} criteria met, pass_threshold ${passThreshold}`] : []
   return {
     passed: counted.length === 0 || met / counted.length >= passThreshold,
-    assertions: criteria.map((criterion, index) => assertionOf(criterion, decided[index] as Decided, tally)),
+    assertions: criteria.map((criterion, index) => ({
+      ...assertionOf(criterion, decided[index] as Decided, tally),
+      criterion: decides(criterion) ? (criterion.name ?? String(earlier + index + 1)) : undefined,
+    })),
   }
 }

@@ -1,6 +1,7 @@
 // One trial as the page's script gets it.
 
 import type { Assertion } from '../../checks/assertion.js'
+import { answeredTurns, finalReply, wholeTranscript } from '../../model/recording.js'
 import { scoresOfCheck } from '../../results/case-result.js'
 import type { AttemptRecord } from '../../results/store/attempt-record.js'
 import { formatPlace, formatProblem, type Problem } from '../../system/place.js'
@@ -17,6 +18,7 @@ interface CheckView extends Item {
   state: 'PASS' | 'FAIL' | 'SKIP'
   label: string
   score?: string
+  criterion?: string
 }
 
 export interface AttemptTexts {
@@ -24,6 +26,8 @@ export interface AttemptTexts {
   checks: CheckView[]
   steps: Step[]
   files: Item[]
+  /** What a model judge gave its verdicts on, as the JSON of a label's `reply` and `transcript`. It is never cut. */
+  judged?: string
 }
 
 const located = ({ message, at }: Problem): string => (at ? `${message}\n  at ${formatPlace(at)}` : message)
@@ -47,21 +51,40 @@ function checkOf(check: Assertion): CheckView {
     label: shorten(oneLine(text), LONGEST_LABEL),
     text: text.length > LONGEST_LABEL && !said.includes(text.trim()) ? `${text}\n\n${said}` : said,
     score: describeScores(scoresOfCheck(check)).join(', ') || undefined,
+    criterion: check.criterion,
   }
+}
+
+/** A member of a `judges` list is one check, so the criteria of model judges follow those checks. */
+function checksOf({ assertions, judge_results = [] }: AttemptRecord): CheckView[] {
+  const criteria = judge_results.flatMap(({ id, type, assertions: own }) =>
+    type === 'agent_judge' ? own.map((each) => ({ ...each, text: `${id}: ${each.text}` })) : [],
+  )
+  return [...assertions, ...criteria].map(checkOf)
+}
+
+function judgedOf(attempt: AttemptRecord): string {
+  const hasCalls = answeredTurns(attempt).every(({ tools_reported }) => tools_reported)
+  return JSON.stringify({
+    reply: finalReply(attempt),
+    transcript: hasCalls ? wholeTranscript(attempt) : undefined,
+  })
 }
 
 /** All of the attempt, uncut. Its files are listed only where they can be linked to. */
 export function textsOf(attempt: AttemptRecord, files: string[]): AttemptTexts {
+  const checks = checksOf(attempt)
   return {
     problem: problemOf(attempt),
-    checks: attempt.assertions.map(checkOf),
+    checks,
+    judged: checks.some(({ criterion }) => criterion) ? judgedOf(attempt) : undefined,
     steps: stepsOf(attempt.turns),
     files: files.map((text) => ({ text })),
   }
 }
 
-export function sizeOfTexts({ problem, checks, steps, files }: AttemptTexts): number {
-  return sizeOf([...problem, ...checks, ...steps, ...files])
+export function sizeOfTexts({ problem, checks, steps, files, judged = '' }: AttemptTexts): number {
+  return sizeOf([...problem, ...checks, ...steps, ...files]) + judged.length
 }
 
 const notShown = (left: number, noun: string): Item => ({
@@ -92,7 +115,8 @@ function fitFiles(files: Item[], room: number): Item[] {
   return most >= files.length ? kept : [...kept, notShown(files.length - most, 'more file')]
 }
 
-export function fitTexts({ problem, checks, steps, files }: AttemptTexts, room: number): AttemptTexts {
+export function fitTexts(texts: AttemptTexts, room: number): AttemptTexts {
+  const { problem, checks, steps, files, judged } = texts
   const claims = [problem, checks, steps, files].map((items) => ({ size: sizeOf(items), weight: 1 }))
   const share = fairShare(claims, room)
   return {
@@ -100,5 +124,6 @@ export function fitTexts({ problem, checks, steps, files }: AttemptTexts, room: 
     checks: fitChecks(checks, share),
     steps: fitSteps(steps, share),
     files: fitFiles(files, share),
+    judged: sizeOfTexts(texts) <= room ? judged : undefined,
   }
 }

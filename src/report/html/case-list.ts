@@ -78,7 +78,7 @@ function suiteChoice(suites: ListedSuite[]): Markup {
 
 export function caseList(listing: CaseListing): Markup {
   const { title, suites, filters, feedback } = listing
-  const saving = html`<button id="save" type="button" class="primary">Save feedback.json</button>`
+  const saving = html`<button id="save" type="button" class="primary">Save feedback.json</button><button id="save-labels" type="button" title="For evalcase calibrate --labels" hidden></button>`
   return html`<section>
 <div class="heading"><h2>${title}</h2><p id="shown" class="muted" role="status"></p></div>
 <div class="toolbar">${suites.length > 1 && suiteChoice(suites)}

@@ -1,6 +1,7 @@
 // One trial: why it broke, its checks, its conversation and its files.
 import { unescapedArguments } from './arguments.js'
 import { button, div, element, sign, span, titledList } from './dom.js'
+import { labelButtons } from './labels.js'
 
 function cutNotice({ isCut }, { record }) {
   if (!isCut) return false
@@ -34,11 +35,11 @@ function stepView(step, attempt) {
   )
 }
 
-function checkView(check, attempt) {
+function checkView(check, attempt, buttons) {
   const { state, label, text, score } = check
   const evidence = text && element('pre', { className: state === 'FAIL' ? '' : 'muted' }, text)
   const title = [element('b', {}, label), score && [' ', span('tag', score)]]
-  return element('li', {}, sign(state), div('', title, evidence, cutNotice(check, attempt)))
+  return element('li', {}, sign(state), div('', title, evidence, cutNotice(check, attempt), buttons))
 }
 
 function problemView(part, attempt) {
@@ -53,8 +54,8 @@ function fileView(file, attempt) {
 }
 
 /** A trial that is the same as an earlier one has only its own files, and is shown with the other's texts. */
-export function attemptView(attempt, { attempts }) {
-  const { problem, checks, steps } = attempts.find(({ trial }) => trial === attempt.sameAs) ?? attempt
+export function attemptView(attempt, { attempts }, each) {
+  const { problem, checks, steps, judged } = attempts.find(({ trial }) => trial === attempt.sameAs) ?? attempt
   const views = (items, view) => items.map((item) => view(item, attempt))
   const facts = [attempt.sameAs && `the same as trial ${attempt.sameAs}`, attempt.spent].filter(Boolean)
   const tone = attempt.status === 'SKIP' ? 'SKIP' : 'ERROR'
@@ -63,7 +64,11 @@ export function attemptView(attempt, { attempts }) {
     attempts.length > 1 &&
       element('p', { className: 'muted small' }, [`Trial ${attempt.trial}`, ...facts].join(' · ')),
     problem.length > 0 && div(`problem ${tone}`, views(problem, problemView)),
-    titledList('Checks', 'checks', views(checks, checkView)),
+    titledList(
+      'Checks',
+      'checks',
+      checks.map((check) => checkView(check, attempt, labelButtons(each, check, judged))),
+    ),
     titledList('Conversation', 'steps', views(steps, stepView)),
     titledList('Files', 'files', views(attempt.files, fileView)),
   )

@@ -7,7 +7,9 @@ import { hitsOf, hitView, marked, wordsOf } from './search.js'
 import { sideView } from './side.js'
 
 function caseBody(each, { change, onNote }) {
-  const sides = each.sides.map((side) => sideView(side, (trial) => change({ [side.key]: String(trial) })))
+  const sides = each.sides.map((side) =>
+    sideView(side, each, (trial) => change({ [side.key]: String(trial) })),
+  )
   const node = div(
     'body',
     each.facts.map((fact) => element('p', { className: 'fact small' }, fact)),

@@ -1,6 +1,7 @@
 // Joins the address, the controls and the keys to what the page shows.
 import { listPart, readAddress, writeAddress } from './address.js'
 import { byId, suitesById } from './dom.js'
+import { watchLabels } from './labels.js'
 import { CaseList } from './list.js'
 import { saveNotes, watchNotes } from './notes.js'
 
@@ -70,6 +71,7 @@ window.addEventListener('hashchange', () => {
 document.addEventListener('click', ({ target }) => {
   if (target.closest('a[href*="&filter="]')) setTimeout(() => byId('filters').scrollIntoView())
 })
+watchLabels()
 watchNotes(() => list.refresh())
 
 const narrow = matchMedia('(max-width: 760px)')

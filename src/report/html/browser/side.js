@@ -18,7 +18,7 @@ function faultView({ text, status, trials }) {
 }
 
 /** Returns the side's element, and a function that shows the trial which an address names. */
-export function sideView(side, choose) {
+export function sideView(side, each, choose) {
   const { name, status, marks, spent, statistics, faults, attempts } = side
   const buttons = attempts.length > 1 ? attempts.map((attempt) => trialButton(attempt, choose)) : []
   const holder = div('')
@@ -45,8 +45,8 @@ export function sideView(side, choose) {
     const attempt = numbered(view[side.key]) ?? numbered(side.firstShown)
     if (attempt === current) return
     current = attempt
-    for (const each of buttons) each.ariaPressed = String(Number(each.value) === attempt.trial)
-    holder.replaceChildren(attemptView(attempt, side))
+    for (const node of buttons) node.ariaPressed = String(Number(node.value) === attempt.trial)
+    holder.replaceChildren(attemptView(attempt, side, each))
   }
   return { node, show }
 }

@@ -25,6 +25,7 @@ const assertion: v.GenericSchema<Assertion> = v.object({
   passed: v.boolean(),
   evidence: v.string(),
   failures: v.array(problem),
+  criterion: maybeText,
   score: maybeNumber,
   scores,
 })
