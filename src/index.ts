@@ -3,5 +3,6 @@
 export type { Agent, AgentInput, AgentResult } from './agent/transports/module/agent.js'
 export type { Check, CheckInput, CheckResult } from './checks/function.js'
 export type { Options } from './options/options.js'
+export type { BeforeEach, HookInput } from './run/hook.js'
 export { evalcase, evalcase as default } from './vitest/main/plugin.js'
 export type { CaseMeta, Status, SuiteMeta } from './vitest/meta.js'

@@ -5,18 +5,18 @@ import { setImmediate } from 'node:timers/promises'
 import { inspect } from 'node:util'
 import { scoresProblem } from '../model/measure.js'
 import type { Usage } from '../model/recording.js'
-import type { JobTools } from '../system/jobs.js'
+import { callFunction, isPythonFile, type JobTools, noFunction } from '../system/jobs.js'
 import { isObject, type Json } from '../system/json.js'
 import { describeThrown } from '../system/stack.js'
-import { applyWorkerEnv, type WorkerEnv } from '../system/worker-env.js'
 import type { CheckInput, Evidence, FunctionOutcome } from './function.js'
 import { survey } from './function-source.js'
+
+type Recorded = Omit<CheckInput<Json>, 'state'>
 
 interface Request {
   path: string
   export: string
-  env: WorkerEnv
-  input: CheckInput<Json>
+  input: Recorded
   /** The evidence that the agent did not give. */
   unreported: Evidence[]
 }
@@ -137,7 +137,7 @@ async function failingOnRejections<T>(work: () => T): Promise<Awaited<T>> {
 }
 
 /** Evidence that was not reported looks like no calls or no tokens, so each look at it is noted in `read`. */
-function watched(input: CheckInput<Json>, unreported: Evidence[], read: Set<Evidence>): CheckInput<Json> {
+function watched(input: Recorded, unreported: Evidence[], read: Set<Evidence>): Recorded {
   function watch<T extends object>(target: T, evidence: Evidence, keys?: RegExp): T {
     if (!unreported.includes(evidence)) return target
     return new Proxy(target, {
@@ -170,10 +170,9 @@ function watched(input: CheckInput<Json>, unreported: Evidence[], read: Set<Evid
 }
 
 export async function runCheck(
-  { path, export: name, env, input, unreported }: Request,
-  { load }: JobTools,
+  { path, export: name, input, unreported }: Request,
+  { load, memory }: JobTools,
 ): Promise<FunctionOutcome> {
-  applyWorkerEnv(env)
   let exports: Record<string, unknown>
   try {
     exports = await load(path)
@@ -182,12 +181,11 @@ export async function runCheck(
     return { error: `it could not be loaded: ${message}`, stack, at }
   }
   const check = exports[name]
-  if (typeof check !== 'function') {
-    const functions = Object.keys(exports).filter((each) => typeof exports[each] === 'function')
-    const advice = functions.length > 0 ? `Set export to one of: ${functions.join(', ')}` : 'It exports none'
-    return { error: `it has no function as its export ${name}. ${advice}` }
-  }
-  const { canFail, fault } = await survey(check as () => unknown)
+  if (typeof check !== 'function') return { error: `it ${noFunction(exports, name, 'export')}` }
+  // Python's runner looks for the assertion itself.
+  const { canFail, fault } = isPythonFile(path)
+    ? { canFail: true, fault: undefined }
+    : await survey(check as () => unknown)
   if (fault) return { error: fault }
   const expect = (await load('vitest')).expect as Expect
   const read = new Set<Evidence>()
@@ -197,7 +195,12 @@ export async function runCheck(
     let hasAsserted = canFail
     const value = await withHardExpect(expect, () =>
       failingOnRejections(() => {
-        const returned = check(watched(input, unreported, read))
+        const returned = callFunction(
+          path,
+          check,
+          Object.assign(watched(input, unreported, read), { state: memory.state }),
+          input,
+        )
         // The count is shared by all checks, so it says something only until this one first waits.
         hasAsserted ||= expect.getState().assertionCalls > before
         return returned

@@ -4,7 +4,7 @@ import type { ToolCall, TranscriptEntry, Turn, Usage } from '../model/recording.
 import type { Json } from '../system/json.js'
 import type { Place } from '../system/place.js'
 
-export interface CheckInput<With = Record<string, Json>> {
+export interface CheckInput<With = Record<string, Json>, State = Record<string, unknown>> {
   /** The last reply. */
   reply: string
   /** The first message. */
@@ -21,6 +21,8 @@ export interface CheckInput<With = Record<string, Json>> {
   row: Record<string, Json>
   /** The check's `with`, or `{}`. */
   with: With
+  /** What `before_each` and a function agent left there. A replay has none, so to read it there is an ERROR. */
+  state: State
   workspace: string
   /** The files that the agent added, changed or deleted, as paths in the workspace. */
   changedFiles: string[]
@@ -34,8 +36,8 @@ export type CheckResult =
   | { scores: Record<string, number>; reason?: string }
 
 /** It holds by returning `true`, or nothing when it has an assertion. A failed `expect` or `assert` is a FAIL, and any other throw an ERROR. */
-export type Check<With = Record<string, Json>> = (
-  input: CheckInput<With>,
+export type Check<With = Record<string, Json>, State = Record<string, unknown>> = (
+  input: CheckInput<With, State>,
   // biome-ignore lint/suspicious/noConfusingVoidType: a function that only asserts returns void
 ) => CheckResult | void | Promise<CheckResult | void>
 

@@ -27,7 +27,7 @@ async function configForUsersCode(args: Arguments): Promise<string | undefined> 
   const catalog = await (await import('./suites.js')).catalogFor(args)
   // A config runs outside any sandbox.
   if ((catalog.request.options.environment ?? 'none') !== 'none') return undefined
-  const { callsUsersCode } = await import('../run/users-code.js')
+  const { callsUsersCode } = await import('../run/functions.js')
   const selected = await catalog.select(filtersOf(args))
   if (!selected.some(({ suite }) => !isBroken(suite) && callsUsersCode(suite))) return undefined
   if (config.hasPlugin && isInstalledFor(config.file)) return config.file

@@ -6,7 +6,10 @@ import type { Json } from '../system/json.js'
 import { capturedIn } from './captures.js'
 import type { Grading } from './types.js'
 
-export async function checkInputOf(grading: Grading, given: Json = {}): Promise<CheckInput<Json>> {
+export async function checkInputOf(
+  grading: Grading,
+  given: Json = {},
+): Promise<Omit<CheckInput<Json>, 'state'>> {
   const { recording, evalCase, attempt } = grading
   const { turns } = recording
   return {

@@ -10,10 +10,10 @@ import { Unknown } from '../model/outcome.js'
 import { confine, findInside, isLinkInside, readInside, statInside } from '../system/confine.js'
 import { startDeadline, within } from '../system/deadline.js'
 import { ExecutionError } from '../system/errors.js'
+import { defaultExport } from '../system/jobs.js'
 import type { Json } from '../system/json.js'
 import { LIMITS } from '../system/limits.js'
 import { shorten } from '../system/text.js'
-import { workerEnvOf } from '../system/worker-env.js'
 import { isOwnPath } from '../workspace/changes/own-paths.js'
 import { requireWorkspace } from '../workspace/changes/snapshot.js'
 import { capturesOf } from './captures.js'
@@ -85,17 +85,17 @@ export function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden
       const limit = seconds ? { seconds, key: `${name}.timeout_seconds`, at } : { ...evalCase.timeLimit, at }
       return runProgram(grading, { ...shellCommand(attempt.suite, text, !forbidden), source: text }, limit)
     },
-    async call({ path, export: exported = 'default', with: given }) {
+    async call({ path, export: exported = defaultExport(path), with: given }) {
+      await attempt.functions.importFile(path)
       const unreported = unreportedIn(grading)
       const request = {
         path,
         export: exported,
-        env: workerEnvOf(attempt.suite),
         input: await checkInputOf(grading, given),
         unreported: [...unreported.keys()],
       }
       const outcome = await within(startDeadline({ ...evalCase.timeLimit, at }), cancel, (signal) =>
-        attempt.inWorker<typeof runCheck>('check', request, signal),
+        attempt.functions.inWorker<typeof runCheck>('check', request, signal),
       )
       const missing = 'read' in outcome ? outcome.read?.find((each) => unreported.has(each)) : undefined
       return {

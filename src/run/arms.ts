@@ -71,10 +71,24 @@ function serversAt({ suite, checkout }: AgentAtRef): (today: McpServer[]) => Mcp
 /** The agent is the ref's. The cases, their checks and the simulated user stay today's. */
 function contextAt(own: SuiteContext, atRef: AgentAtRef): SuiteContext {
   const { engine, skills, env, declaredEnv, hostEnv, isolation, hasOwnHome, setupSteps } = atRef.suite
+  // A hook sets up the code that it was written for. Today's serves a suite that had none.
+  const { python, beforeEach = own.suite.beforeEach } = atRef.suite
   own.engines.get(engine, atRef.suite)
   return {
     ...own,
-    suite: { ...own.suite, engine, skills, env, declaredEnv, hostEnv, isolation, hasOwnHome, setupSteps },
+    suite: {
+      ...own.suite,
+      engine,
+      skills,
+      env,
+      declaredEnv,
+      hostEnv,
+      isolation,
+      hasOwnHome,
+      setupSteps,
+      python,
+      beforeEach,
+    },
     skills,
     // It has its skill, so an agent that looks at its variant is told so.
     workspaces: new Workspaces(atRef.suite, OWN, serversAt(atRef)),

@@ -11,7 +11,7 @@ import { finalReply, type Turn, type Usage } from '../model/recording.js'
 import type { RecordedFiles } from '../results/store/attempt-record.js'
 import type { Judge } from '../suite/grading/types.js'
 import { type Deadline, startDeadline, within } from '../system/deadline.js'
-import { asExecutionError, type ExecutionError } from '../system/errors.js'
+import { asExecutionError, ExecutionError } from '../system/errors.js'
 import { Evidence } from '../system/evidence.js'
 import type { Problem } from '../system/place.js'
 import type { Attempt } from '../workspace/attempt.js'
@@ -21,6 +21,7 @@ import { needsWorkspace } from '../workspace/plan.js'
 import { prepareWorkspace } from '../workspace/prepare.js'
 import type { SuiteContext, Trial } from './context.js'
 import type { CaseKey } from './fingerprint.js'
+import { AttemptFunctions } from './functions.js'
 import { isUsersCode, NO_VERDICT } from './replay/checks.js'
 import { recordFiles } from './replay/record.js'
 import { withRetries } from './retry.js'
@@ -52,6 +53,7 @@ export function noFindings(): Findings {
 export abstract class AttemptRun {
   readonly findings = noFindings()
   protected readonly outputs: Evidence
+  protected readonly functions: AttemptFunctions
   /** In a replay, when the agent was called. */
   protected recordedAt?: Date
 
@@ -60,18 +62,20 @@ export abstract class AttemptRun {
     protected readonly trial: Trial,
   ) {
     this.outputs = new Evidence(join(trial.folder, OUTPUTS_FOLDER), context.redactor.masker, OUTPUTS_FOLDER)
+    this.functions = new AttemptFunctions(context.suite, trial, !(this instanceof LiveAttempt))
   }
 
   protected abstract run(): Promise<void>
 
-  /** Throws only when the run is cancelled. */
+  /** Throws only when the run is cancelled. One that is cancelled with an `ExecutionError` has that as its error. */
   async settle(): Promise<Findings> {
     const { cancel, evalCase } = this.trial
     try {
       cancel.throwIfAborted()
       await this.run()
-    } catch (error) {
-      cancel.throwIfAborted()
+    } catch (thrown) {
+      const error = cancel.aborted ? cancel.reason : thrown
+      if (cancel.aborted && !(error instanceof ExecutionError)) throw error
       // An error after the conversation, such as a full disk, casts doubt on the files too.
       this.findings.recordedFiles = undefined
       this.findings.error = asExecutionError(error, { at: evalCase.at })
@@ -89,7 +93,8 @@ export abstract class AttemptRun {
     const warn = (problem: Problem): void =>
       void findings.warnings.push({ at: trial.evalCase.at, ...problem })
     const order = {
-      ...trial,
+      evalCase: trial.evalCase,
+      functions: this.functions,
       skills: context.skills,
       masker: context.redactor.masker,
       warn,
@@ -101,14 +106,14 @@ export abstract class AttemptRun {
     })
   }
 
-  protected prepare(attempt: Attempt, engine: Engine, deadline: Deadline): Promise<WorkspaceWatch> {
+  protected async prepare(attempt: Attempt, engine: Engine, deadline: Deadline): Promise<WorkspaceWatch> {
     const { evalCase, cancel } = this.trial
-    return within(deadline, cancel, async (signal) => {
-      await prepareWorkspace(attempt, evalCase, engine, signal)
-      const watch = new WorkspaceWatch(attempt, evalCase)
-      await watch.start()
-      return watch
-    })
+    await within(deadline, cancel, (signal) => prepareWorkspace(attempt, evalCase, engine, signal))
+    // What the hook writes in the workspace is no change of the agent's.
+    await this.functions.runHook(attempt)
+    const watch = new WorkspaceWatch(attempt, evalCase)
+    await watch.start()
+    return watch
   }
 
   protected announce(turn: Turn): void {
@@ -204,34 +209,52 @@ export class LiveAttempt extends AttemptRun {
     return engine
   }
 
-  protected async run(): Promise<void> {
+  async #callAndGrade(attempt: Attempt, engine: Engine): Promise<void> {
     const { findings, context, trial } = this
     const { evalCase, cancel } = trial
+    const deadline = startDeadline(evalCase.timeLimit)
+    this.functions.deadline = deadline
+    const watch = await this.prepare(attempt, engine, deadline)
+    const conversation = await converse({
+      attempt,
+      evalCase,
+      engine,
+      engines: context.engines,
+      deadline,
+      cancel,
+      evidence: this.outputs.subfolder('agent'),
+      onTurn: (turn) => this.announce(turn),
+    })
+    await this.archive(attempt, conversation)
+    if (conversation.error) throw conversation.error
+    const changes = await settled(watch.findChanges())
+    findings.recordedFiles = context.suite.beforeEach
+      ? { not_kept: 'the suite has before_each' }
+      : await recordFiles(context, trial, attempt, changes)
+    await this.judge(
+      attempt,
+      conversation,
+      await settled(changes().then(({ files }) => watch.describe(files))),
+    )
+  }
+
+  /** A clean-up that fails may spoil later attempts, so it takes a PASS away. It hides no other result. */
+  async #cleanUp(attempt: Attempt): Promise<void> {
+    await this.functions.cleanUp().catch((thrown: unknown) => {
+      const { verdict } = this.findings
+      const error = asExecutionError(thrown)
+      if (verdict?.status === 'PASS') Object.assign(verdict, { status: 'ERROR', error })
+      else attempt.warn({ message: error.message, at: error.at })
+    })
+  }
+
+  protected async run(): Promise<void> {
+    const { suite, skills } = this.context
     const engine = await this.#ready()
-    findings.startedAt = new Date()
-    const isNeeded = needsWorkspace(context.suite, evalCase, context.skills)
-    await this.inWorkspace(async (attempt) => {
-      const deadline = startDeadline(evalCase.timeLimit)
-      const watch = await this.prepare(attempt, engine, deadline)
-      const conversation = await converse({
-        attempt,
-        evalCase,
-        engine,
-        engines: context.engines,
-        deadline,
-        cancel,
-        evidence: this.outputs.subfolder('agent'),
-        onTurn: (turn) => this.announce(turn),
-      })
-      await this.archive(attempt, conversation)
-      if (conversation.error) throw conversation.error
-      const changes = await settled(watch.findChanges())
-      findings.recordedFiles = await recordFiles(context, trial, attempt, changes)
-      await this.judge(
-        attempt,
-        conversation,
-        await settled(changes().then(({ files }) => watch.describe(files))),
-      )
-    }, isNeeded)
+    this.findings.startedAt = new Date()
+    await this.inWorkspace(
+      (attempt) => this.#callAndGrade(attempt, engine).finally(() => this.#cleanUp(attempt)),
+      needsWorkspace(suite, this.trial.evalCase, skills),
+    )
   }
 }

@@ -18,6 +18,7 @@ import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { prepareWorkspace } from '../workspace/prepare.js'
+import { AttemptFunctions } from './functions.js'
 import type { RunPlan } from './plan.js'
 import { Redactor } from './redact.js'
 import { outputLocation } from './request.js'
@@ -154,7 +155,8 @@ export class Calibrator {
       cancel.throwIfAborted()
       await readyJudges({ ...evalCase, judges: modelJudgesOf(evalCase.judges) }, suite, this.#engines)
       const { masker } = this.#redactor
-      const order = { evalCase, skills: [], masker, inWorker: noWorker, warn: () => {}, isNeeded: true }
+      const functions = new AttemptFunctions(suite, { evalCase, cancel, inWorker: noWorker }, false)
+      const order = { evalCase, skills: [], masker, functions, warn: () => {}, isNeeded: true }
       await this.#workspaces.use(this.#plan, order, async (attempt) => {
         judgements = await this.#ask(sample, attempt, (usage) => spent.push(usage))
       })

@@ -101,6 +101,11 @@ export function describeDryRun(suite: Suite, cases: Suite['cases']): string {
   const details = [
     `environment: ${suite.isolation?.type ?? 'none (this machine)'}`,
     ...suite.setupSteps.map(({ value }) => `set-up: ${value.trim()}`),
+    ...(suite.beforeEach
+      ? [
+          `before each: calls ${suite.beforeEach.export} of ${displayPath(suite.projectRoot, suite.beforeEach.path)}`,
+        ]
+      : []),
     `agent: ${describeEngine(suite, suite.engine)}`,
     ...describeBaseline(suite),
     ...[...casesOf].map(([line, number]) => `${line} (${count(number, 'case')})`),

@@ -10,6 +10,7 @@ import { asExecutionError } from '../system/errors.js'
 import { type Findings, LiveAttempt, OUTPUTS_FOLDER } from './attempt.js'
 import type { SuiteContext, Trial } from './context.js'
 import { recordOf } from './record.js'
+import { Redactor } from './redact.js'
 import { backOff, mayRetry } from './retry.js'
 
 function setAside(folder: string, record: AttemptRecord): void {
@@ -45,10 +46,15 @@ async function withEvidence(findings: Findings, { evalCase, folder }: Trial): Pr
 
 /** `admit` starts each attempt when there is room for it. Its files are written after it has given that room up. */
 export async function runTrial(
-  context: SuiteContext,
+  shared: SuiteContext,
   trial: Trial,
   admit: <T>(attempt: () => Promise<T>) => Promise<T>,
 ): Promise<AttemptRecord> {
+  // The secrets that a hook makes are masked for its own trial, so that they do not add up over a long run.
+  const { suite, redactor } = shared
+  const context = suite.beforeEach
+    ? { ...shared, redactor: new Redactor({ ...suite, secrets: redactor.masker.secrets }) }
+    : shared
   let retried: Usage | undefined
   for (let retries = 0; ; retries++) {
     const position = { variant: trial.variant, trial: trial.trial, retries }

@@ -18,7 +18,7 @@ import { withoutRepository } from '../workspace/git.js'
 import { SkillInstaller } from '../workspace/skills.js'
 import type { RunPlan } from './plan.js'
 
-interface Order extends Pick<Attempt, 'skills' | 'masker' | 'inWorker' | 'warn'> {
+interface Order extends Pick<Attempt, 'skills' | 'masker' | 'functions' | 'warn'> {
   evalCase: Case
   /** Whether any stage needs the workspace. */
   isNeeded: boolean
@@ -59,7 +59,7 @@ export class Workspaces {
   /** Calls `work` with a new attempt, and then removes what that owned. Throws when the environment cannot be provided. */
   async use(
     { suite, options, scratch }: RunPlan,
-    { evalCase, skills, masker, inWorker, warn, isNeeded }: Order,
+    { evalCase, skills, masker, functions, warn, isNeeded }: Order,
     work: (attempt: Attempt) => Promise<void>,
   ): Promise<void> {
     this.#provider ??= providerOf(this.suite)
@@ -97,7 +97,7 @@ export class Workspaces {
       masker,
       privateFolder: () => folders.makeShared(),
       hiddenFolder: () => folders.makeHidden(),
-      inWorker,
+      functions,
       warn,
     }
     try {

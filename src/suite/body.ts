@@ -13,6 +13,7 @@ import { loadAgent, loadEngine, readEngineFile } from './engine/load.js'
 import { takesMcpServers } from './engine/reach.js'
 import { loadSimulator } from './engine/simulator.js'
 import type { EngineConfig } from './engine/types.js'
+import { loadHook, loadPython } from './functions.js'
 import { loadSuiteJudges } from './grading/judges.js'
 import { loadExpect } from './grading/load.js'
 import { refuseTooManyLabels } from './grading/measured.js'
@@ -130,6 +131,7 @@ export async function loadSuiteBody(
   const { cases, report, watch = [] } = source.value
   refuseTypos(context.diagnostics, source, suiteSchema)
   reportExtras(context.diagnostics, source, suiteSchema)
+  context.hasHook = !source.lacks('before_each')
   const defaults = loadCaseDefaults(context, source, judging)
   const { engine, simulator } = defaults
   const { importedSkills, ...loaded } = await loadCases(context, source, defaults)
@@ -166,6 +168,8 @@ export async function loadSuiteBody(
     skills,
     engine,
     simulator,
+    beforeEach: loadHook(context, source),
+    python: loadPython(context, source),
     parallelism: options.parallelism ?? cases?.parallelism ?? options.concurrency ?? 1,
     retry: { maxRetries, on: retryOn.length > 0 ? retryOn : ['timeout', 'error'] },
     variants,

@@ -18,6 +18,8 @@ export interface LoadContext extends LoadRequest {
   skillRoot: string
   diagnostics: Diagnostics
   secrets: Set<string>
+  /** Whether the suite has `before_each`, which is what gives templates a state. */
+  hasHook?: boolean
   /** The agent, once it is loaded: it decides who is sent a key that names no provider. */
   agent?: KeyHolder
   /** The eval file, its case files and their data, which an agent must not see. It is complete when loading ends. */

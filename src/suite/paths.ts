@@ -16,7 +16,7 @@ export function hasSkill(folder: string): boolean {
 }
 
 /** The folder and those above it, as far as the root of its repository. */
-function ancestorsOf(folder: string, most = MOST_PARENTS): string[] {
+export function ancestorsOf(folder: string, most = MOST_PARENTS): string[] {
   const isTop = most === 0 || dirname(folder) === folder || existsSync(join(folder, '.git'))
   return isTop ? [folder] : [folder, ...ancestorsOf(dirname(folder), most - 1)]
 }

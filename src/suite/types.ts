@@ -4,7 +4,8 @@ import { OWN, type Variant } from '../model/arm.js'
 import type { Limit } from '../model/measure.js'
 import type { ReportFormat } from '../options/options.js'
 import type { FileSet } from '../system/globs.js'
-import type { Located, Problem } from '../system/place.js'
+import type { PythonSettings } from '../system/jobs.js'
+import type { Located, Place, Problem } from '../system/place.js'
 import type { BrokenCase, Case } from './case/types.js'
 import type { EngineConfig, Simulator } from './engine/types.js'
 import type { SuiteEnvironment } from './isolation/types.js'
@@ -22,6 +23,13 @@ export type Trigger = keyof typeof TRIGGER_IDS
 export interface RetryPolicy {
   maxRetries: number
   on: ('timeout' | 'error')[]
+}
+
+export interface Hook {
+  /** Absolute. */
+  path: string
+  export: string
+  at: Place
 }
 
 export interface SuiteIdentity {
@@ -44,6 +52,9 @@ export interface Suite extends SuiteIdentity, SuiteEnvironment {
   skills: Skill[]
   engine: EngineConfig
   simulator?: Simulator
+  beforeEach?: Hook
+  /** How a Python function would be started. */
+  python: Omit<PythonSettings, 'env'>
   parallelism: number
   retry: RetryPolicy
   variants: Variant[]

@@ -49,3 +49,21 @@ export function nestsDeeperThan(json: string, limit: number): boolean {
   }
   return false
 }
+
+function onlyPlain(_key: string, value: unknown): unknown {
+  const isInstance = isObject(value) && ![Object.prototype, null].includes(Object.getPrototypeOf(value))
+  if (isInstance || typeof value === 'function') throw new TypeError('not plain data')
+  return value
+}
+
+/** The entries that JSON can hold without losing anything of them, each as JSON. */
+export function plainPart(record: Record<string, unknown>): Record<string, string> {
+  const entries = Object.entries(record).flatMap(([name, value]) => {
+    try {
+      return value === undefined ? [] : [[name, JSON.stringify(value, onlyPlain)]]
+    } catch {
+      return []
+    }
+  })
+  return Object.fromEntries(entries)
+}

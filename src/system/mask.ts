@@ -19,10 +19,18 @@ function redact(text: string, spans: Span[], from = 0, to = text.length): string
 }
 
 export class Masker {
-  readonly #finders: Finders
+  readonly secrets: string[]
+  #finders: Finders
 
   constructor(secrets: Iterable<string>) {
-    this.#finders = findersOf(secrets)
+    this.secrets = [...secrets]
+    this.#finders = findersOf(this.secrets)
+  }
+
+  add(secrets: string[]): void {
+    if (secrets.length === 0) return
+    this.secrets.push(...secrets)
+    this.#finders = findersOf(this.secrets)
   }
 
   finds(text: string): boolean {

@@ -15,6 +15,17 @@ export interface Thrown {
   at?: Place
 }
 
+/** A throw from another language, whose frames are known already. Without a name it is no throw, only a cause. */
+export class DescribedError extends Error {
+  readonly thrown: Thrown
+
+  constructor(name: string, message: string, stack = '', at?: Place) {
+    super(message)
+    this.name = name
+    this.thrown = { message: [name, message].filter(Boolean).join(': '), stack, at }
+  }
+}
+
 const OWN_FOLDER = dirname(dirname(fileURLToPath(import.meta.url)))
 
 function placeOf(frame: string): Place | undefined {
@@ -27,6 +38,7 @@ function placeOf(frame: string): Place | undefined {
 
 /** Call it in the worker, where Vitest maps a stack to the source. */
 export function describeThrown(error: unknown): Thrown {
+  if (error instanceof DescribedError) return error.thrown
   if (!isObject(error) || typeof error.message !== 'string')
     return { message: typeof error === 'string' ? error : inspect(error), stack: '' }
   const frames = String(error.stack ?? '')

@@ -1,5 +1,5 @@
 // What Vitest's main process, which runs the attempts, and a suite's worker, which reports them, say to each other.
-import type { JobName } from '../system/jobs.js'
+import type { JobName, JobOwner } from '../system/jobs.js'
 import type { CaseMeta, SuiteMeta } from './meta.js'
 import type { ErrorParts } from './test-error.js'
 
@@ -55,7 +55,7 @@ export interface MainCalls {
 }
 
 export interface WorkerCalls {
-  runJob(jobId: number, position: number, name: JobName, input: unknown): Promise<unknown>
+  runJob(jobId: number, position: number, name: JobName, input: unknown, owner?: JobOwner): Promise<unknown>
   /** Answers at once, which shows that the worker is not stuck. */
   abortJob(jobId: number, reason: string): void
 }

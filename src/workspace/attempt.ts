@@ -5,6 +5,7 @@ import type { ClaudeCodeYaml } from '../suite/schema/case.js'
 import type { Skill } from '../suite/skills/types.js'
 import type { Suite } from '../suite/types.js'
 import type { InWorker } from '../system/jobs.js'
+import type { JsonObject } from '../system/json.js'
 import type { Masker } from '../system/mask.js'
 import type { Problem } from '../system/place.js'
 import type { SkillInstaller } from './skills.js'
@@ -37,7 +38,15 @@ export interface Attempt {
   privateFolder(): string
   /** The same, for what commands have no business with. An isolated one cannot see it. */
   hiddenFolder(): string
-  /** Calls a user's module in the suite's worker. */
-  inWorker: InWorker
+  functions: {
+    /** Calls a function of the user's in the suite's worker. */
+    inWorker: InWorker
+    /** Gives the same with a state of its own, for a function that judges or plays the user. */
+    apart(): InWorker
+    /** Imports the file once for the suite. The time that it takes is not counted as the attempt's. */
+    importFile(path: string, ownEnv?: Record<string, string>): Promise<void>
+    /** What `before_each` left in the state, as far as it is plain data. */
+    state: JsonObject
+  }
   warn(problem: Problem): void
 }

@@ -30,7 +30,7 @@ function gradingNeedsIt(evalCase: Case): boolean {
 /** Making, watching and removing a folder costs more than all else in a case that only checks an endpoint's reply. */
 export function needsWorkspace(suite: Suite, evalCase: Case, skills: Skill[]): boolean {
   return (
-    Boolean(suite.isolation || suite.simulator) ||
+    Boolean(suite.isolation || suite.simulator || suite.beforeEach) ||
     suite.setupSteps.length > 0 ||
     hasContent(evalCase) ||
     gradingNeedsIt(evalCase) ||

@@ -180,7 +180,7 @@ export function isTwo(n) { same(n, 2) }`,
   expect(evidenceOf(rows['no-deep'])).toContain("-   reply: 'bye'\n+   reply: 'hi'")
   for (const line of [4, 5, 6]) expect(out).toContain(`evals/checks.ts:${line}:`)
   expect(evidenceOf(rows['ok-default'])).toContain(
-    'reply,prompt,turns,transcript,toolCalls,captures,vars,row,with,workspace,changedFiles,usage',
+    'reply,prompt,turns,transcript,toolCalls,retrieved,captures,vars,row,with,workspace,changedFiles,usage',
   )
   expect(json('no-scored/with_skill/attempt.json').assertions).toMatchObject([
     { score: 0.2, evidence: 'the check given of checks.ts should pass (too vague; score 0.2)' },

@@ -9,10 +9,10 @@ import { ensureProcessHost } from '../../system/processes.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { nextSessionId } from '../decoders/paths.js'
 import { Pace } from '../pace.js'
-import type { Call, Engine, Session, SessionResult } from '../types.js'
+import type { Call, Engine, Role, Session, SessionResult } from '../types.js'
 import { sendOverHttp } from './http.js'
 import { locateCommand, sendLocal } from './local.js'
-import { moduleSessions } from './module/session.js'
+import { openModuleSession } from './module/session.js'
 import { type Payload, readPayload } from './payload.js'
 import { ServiceRunner } from './service.js'
 import { callValues, Renderer, sessionValues, suiteValues, type Values } from './templates.js'
@@ -99,11 +99,11 @@ async function openAcpSession(
 
 function sessionsOf(
   config: CustomEngineConfig,
-  suite: Suite,
   service?: ServiceRunner,
-): (attempt: Attempt, values: Values) => Session | Promise<Session> {
+): (attempt: Attempt, values: Values, role?: Role) => Session | Promise<Session> {
   const { transport } = config
-  if (transport.kind === 'module') return moduleSessions(config, transport, suite)
+  if (transport.kind === 'module')
+    return (attempt, values, role) => openModuleSession(config, transport, attempt, values, role)
   if (transport.kind === 'acp') return (attempt, values) => openAcpSession(config, transport, attempt, values)
   return (attempt, values) => openSession(config, transport, attempt, values, service)
 }
@@ -111,7 +111,7 @@ function sessionsOf(
 export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
   const { transport } = config
   const service = config.service && new ServiceRunner(config.service, config, suite)
-  const open = sessionsOf(config, suite, service)
+  const open = sessionsOf(config, service)
   return {
     skillDir: transport.kind === 'acp' ? transport.skillsFolder : '',
     stateful: config.stateful,
@@ -124,7 +124,7 @@ export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
       if (transport.kind === 'local') ensureProcessHost()
       await service?.ready()
     },
-    open: async (attempt) => open(attempt, suiteValues(config, suite, service?.port)),
+    open: async (attempt, role) => open(attempt, suiteValues(config, suite, service?.port), role),
     close: async () => service?.stop(),
   }
 }

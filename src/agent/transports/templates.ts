@@ -7,6 +7,7 @@ import type { Connection, CustomEngineConfig } from '../../suite/engine/types.js
 import {
   type BodyTemplate,
   KWARG_PREFIX,
+  STATE_PREFIX,
   STRUCTURED_VARIABLES,
   type Template,
   VAR_PREFIX,
@@ -23,7 +24,10 @@ export type Values = Record<string, Json | undefined>
 
 /** The variables that hold a case's or an agent's own text, which must not change the structure of a URL. */
 const FREE_TEXT =
-  /^(prompt|case_id|session_id|vars\..*|(messages|session_input|kwargs|history|ui_messages|attachments|vars)(_json)?)$/
+  /^(prompt|case_id|session_id|(vars|state)\..*|(messages|session_input|kwargs|history|ui_messages|attachments|vars)(_json)?)$/
+
+const prefixOf = (name: string): string | undefined =>
+  [VAR_PREFIX, STATE_PREFIX].find((prefix) => name.startsWith(prefix))
 
 function encodeForUrl(name: string, text: string): string {
   return FREE_TEXT.test(name) ? encodeURIComponent(text.toWellFormed()).replaceAll('%2F', '/') : text
@@ -101,6 +105,7 @@ export function callValues(
     ui_messages: uiMessages(remote ? conversation : withoutFiles, String(base.conversation_id)),
     attachments,
     vars,
+    state: attempt.functions.state,
   }
 }
 
@@ -121,10 +126,11 @@ export class Renderer {
       const key = name.slice(KWARG_PREFIX.length)
       return Object.hasOwn(kwargs, key) ? this.text(kwargs[key] as Template) : undefined
     }
-    if (name.startsWith(VAR_PREFIX)) {
-      const vars = (this.values.vars ?? {}) as JsonObject
-      const key = name.slice(VAR_PREFIX.length)
-      return Object.hasOwn(vars, key) ? vars[key] : undefined
+    const prefix = prefixOf(name)
+    if (prefix) {
+      const mapping = (this.values[prefix.slice(0, -1)] ?? {}) as JsonObject
+      const key = name.slice(prefix.length)
+      return Object.hasOwn(mapping, key) ? mapping[key] : undefined
     }
     return name.endsWith('_json')
       ? JSON.stringify(this.#value(name.slice(0, -'_json'.length)))
@@ -134,7 +140,13 @@ export class Renderer {
   text({ parts, field, at }: Template, encode = (_name: string, text: string): string => text): string {
     const texts = parts.map((part) => {
       if (typeof part === 'string') return part
-      const value = this.#value(part.name) ?? ''
+      const found = this.#value(part.name)
+      if (found === undefined && part.fallback === undefined && part.name.startsWith(STATE_PREFIX))
+        throw new ExecutionError(
+          `${field} uses \${${part.name}}, which before_each did not set to plain data`,
+          { kind: 'permanent', at },
+        )
+      const value = found ?? ''
       const text = typeof value === 'object' ? JSON.stringify(value) : String(value)
       if (text || part.whenUnset === undefined) return encode(part.name, text) || (part.fallback ?? '')
       throw new ExecutionError(`${field} needs \${${part.name}}: ${part.whenUnset || 'it is empty'}`, {
@@ -169,7 +181,7 @@ export class Renderer {
     if ('list' in template) return template.list.map((item) => this.#body(item))
     if ('mapping' in template) return mapValues(template.mapping, (item) => this.#body(item))
     const name = soleVariable(template.text) ?? ''
-    const keepsType = name.startsWith(VAR_PREFIX) || STRUCTURED_VARIABLES.some((each) => each === name)
+    const keepsType = prefixOf(name) || STRUCTURED_VARIABLES.some((each) => each === name)
     const whole = keepsType ? this.#value(name) : undefined
     return whole === undefined || whole === '' ? this.text(template.text) : whole
   }

@@ -131,11 +131,11 @@ function filesOfServers(suite: Suite): string[] {
 
 /** What every case's agent is made of. */
 export function agentDependencies(suite: Suite): Dependencies {
-  const module = agentModuleOf(suite)
+  const modules = [agentModuleOf(suite) ?? [], suite.beforeEach?.path ?? []].flat()
   const own = suite.agentFiles.map((set) => (set.guessed ? withoutCaseData(set, suite) : set))
   return {
     sets: [...skillDependencies(suite.skills).sets, ...own.map(withoutByProducts)],
-    files: [...(module ? withImports(suite, module) : []), ...filesOfServers(suite)],
+    files: [...modules.flatMap((entry) => withImports(suite, entry)), ...filesOfServers(suite)],
   }
 }
 

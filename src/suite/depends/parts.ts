@@ -2,6 +2,7 @@
 // digests (run/fingerprint.ts). Watch mode and --changed ask which of them a changed file belongs to (affected.ts).
 import { basename, dirname, isAbsolute } from 'node:path'
 import { isSecretName, secretsIn } from '../../system/credentials.js'
+import { isPythonFile } from '../../system/jobs.js'
 import { isObject, type JsonObject } from '../../system/json.js'
 import { Masker } from '../../system/mask.js'
 import type { BrokenCase, Case } from '../case/types.js'
@@ -11,6 +12,7 @@ import type { SuiteEnvironment } from '../isolation/types.js'
 import { isBroken, type Suite, type SuiteIdentity } from '../types.js'
 import {
   agentDependencies,
+  agentModuleOf,
   caseDefinition,
   caseDependencies,
   type Dependencies,
@@ -23,7 +25,7 @@ import {
  * how an answer is graded. `run` decides only whether and how often a case runs, or how its verdict counts.
  */
 const SUITE_FIELDS = {
-  agent: ['engine'],
+  agent: ['engine', 'beforeEach'],
   run: ['name', 'parallelism', 'retry', 'variants', 'against', 'gate', 'formats', 'skills', 'agentFiles'],
 } as const
 const CASE_FIELDS = {
@@ -49,6 +51,7 @@ type SuiteApart =
   | 'simulator'
   | 'hasWatchGlobs'
   | 'imports'
+  | 'python'
   | 'caseSources'
   | 'cases'
 type CaseApart = 'turns' | 'row' | 'at' | 'listedAt'
@@ -143,7 +146,8 @@ export class Parts {
   constructor(private readonly suite: Suite) {
     this.#describe = describerOf(suite)
     this.#keys = maskerOfKeys(suite)
-    const variables = [engineVariables(suite.engine), dotEnvVariables(suite), environmentOf(suite)]
+    const python = isPythonFile(agentModuleOf(suite) ?? '') ? [suite.python.command] : []
+    const variables = [engineVariables(suite.engine), dotEnvVariables(suite), environmentOf(suite), ...python]
     this.agent = {
       ...agentDependencies(suite),
       settings: this.#text(fieldsOf(suite, SUITE_FIELDS, 'agent'), variables),

@@ -70,6 +70,8 @@ export const suiteSchema = v.object({
   environment: optional(environmentSchema),
   skills: optional(v.array(skillSchema)),
   engine: optional(engineSchema),
+  before_each: optional(v.strictObject({ path: filledText, export: optional(filledText) })),
+  python: optional(filledText),
   mcp: optional(mcpSchema),
   cases: optional(cases),
   triggers: optional(triggers),

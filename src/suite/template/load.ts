@@ -13,6 +13,7 @@ import {
   parseTemplate,
   type Reference,
   renderKnown,
+  STATE_PREFIX,
   type Template,
   VAR_PREFIX,
   VARIABLES,
@@ -35,7 +36,10 @@ export const HOW_TO_GIVE_A_KEY =
   'Give one with --api-key, EVALCASE_API_KEY or, if the model has a provider, its variable such as OPENAI_API_KEY'
 
 function isBuiltIn(name: string): boolean {
-  return VARIABLES.includes(name) || name.startsWith(KWARG_PREFIX) || name.startsWith(VAR_PREFIX)
+  return (
+    VARIABLES.includes(name) ||
+    [KWARG_PREFIX, VAR_PREFIX, STATE_PREFIX].some((prefix) => name.startsWith(prefix))
+  )
 }
 
 function leakFault({ name }: Reference, exposure: Exposure): string | undefined {
@@ -48,7 +52,13 @@ function leakFault({ name }: Reference, exposure: Exposure): string | undefined 
   return `must not use \${${name}}, which can hold a credential. ${USE_ENV}${instead}`
 }
 
-function builtInFault({ name, fallback, whenUnset }: Reference, scope: Scope): string | undefined {
+function builtInFault(
+  { name, fallback, whenUnset }: Reference,
+  scope: Scope,
+  hasHook?: boolean,
+): string | undefined {
+  const isState = name.startsWith(STATE_PREFIX)
+  if (isState && !hasHook) return `uses \${${name}}, and the suite has no before_each to set it`
   if (name.startsWith(KWARG_PREFIX)) {
     if (fallback !== undefined || scope.kwargs.includes(name.slice(KWARG_PREFIX.length))) return undefined
     const declared = scope.kwargs.join(', ') || 'none'
@@ -57,7 +67,7 @@ function builtInFault({ name, fallback, whenUnset }: Reference, scope: Scope): s
   if (name === 'api_key' && whenUnset !== undefined && !scope.hasKey) {
     return `needs \${api_key}: ${whenUnset || 'there is none'}. ${HOW_TO_GIVE_A_KEY}`
   }
-  if (scope.variables.includes(name.startsWith(VAR_PREFIX) ? 'vars' : name)) return undefined
+  if (scope.variables.includes(isState || name.startsWith(VAR_PREFIX) ? 'vars' : name)) return undefined
   const allowed = scope.variables.length ? `, and ${scope.variables.join(', ')}` : ''
   const why = name === 'service_port' ? 'needs engine.custom.service' : 'has no value there'
   return `uses \${${name}}, which ${why}. Allowed: environment variables${allowed}`
@@ -87,7 +97,7 @@ export function loadTemplate(
   const resolve = (reference: Reference): string | Reference => {
     const { name, fallback } = reference
     const exposed = leakFault(reference, exposure)
-    refuse(exposed ?? (isBuiltIn(name) ? builtInFault(reference, scope) : undefined))
+    refuse(exposed ?? (isBuiltIn(name) ? builtInFault(reference, scope, context.hasHook) : undefined))
     if (isBuiltIn(name)) return reference
     const value = templateVariable(context, name)
     if (exposure === 'env') addSecrets(context, [value])

@@ -66,13 +66,14 @@ export const VARIABLES: readonly string[] = [
 
 export const KWARG_PREFIX = 'kwargs.'
 export const VAR_PREFIX = 'vars.'
+export const STATE_PREFIX = 'state.'
 
 /** The environment variable that has the value of `${variant}`. */
 export const VARIANT_VARIABLE = 'SKILL_UP_VARIANT'
 
 function parseReference(body: string): Reference {
   const [, name, operator, rest = ''] =
-    /^((?:kwargs|vars)\.[^:?]+|[A-Za-z_]\w*)(?:(:-|:?\?)(.*))?$/s.exec(body) ?? []
+    /^((?:kwargs|vars|state)\.[^:?]+|[A-Za-z_]\w*)(?:(:-|:?\?)(.*))?$/s.exec(body) ?? []
   if (!name || body.includes('${')) {
     throw new SyntaxError(
       `\${${body}} is not a template. Allowed: \${NAME}, \${NAME:-default}, \${NAME?message}, or $\${ for a literal \${`,

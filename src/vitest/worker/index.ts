@@ -7,13 +7,14 @@ import type { JobTools } from '../../system/jobs.js'
 import { openChannel } from '../channel.js'
 import type { MainCalls, RunAddress, WorkerCalls } from '../protocol.js'
 import { toError } from '../test-error.js'
-import { jobRunner } from './jobs.js'
+import { JobRunner } from './jobs.js'
 
 // A forked worker can outlive a killed Vitest, and with it a module agent. Vitest disables `process.exit`.
 process.once('disconnect', () => process.kill(process.pid, 'SIGKILL'))
 
 export class SuiteTests {
   #main!: BirpcReturn<MainCalls, WorkerCalls>
+  #jobs!: JobRunner
   #disconnect = (): void => {}
   #file!: RunnerTestFile
   #positions = new Map<RunnerTask, number>()
@@ -33,10 +34,10 @@ export class SuiteTests {
     this.#positions = new Map(suite.tasks.map((task, position) => [task, position]))
     const socket = connect(port, '127.0.0.1')
     socket.write(token)
-    const jobs = jobRunner(this.load, (position) => (stream, text) => {
+    this.#jobs = new JobRunner(this.load, (position) => (stream, text) => {
       if (!this.#main.$closed) void this.#main.log.asEvent(suite.tasks[position]?.id ?? '', stream, text)
     })
-    this.#main = openChannel(socket, jobs, "the connection to Vitest's main process was lost")
+    this.#main = openChannel(socket, this.#jobs.calls, "the connection to Vitest's main process was lost")
     this.#disconnect = () => socket.end()
     const selected = suite.tasks.flatMap(({ mode }, position) => (mode === 'run' ? [position] : []))
     const { parallelism, earlier } = await this.#main.open(moduleKey, selected, process.pid)
@@ -46,9 +47,9 @@ export class SuiteTests {
 
   async run({ task, signal, annotate, skip }: TestContext): Promise<void> {
     signal.addEventListener('abort', () => void this.#main.cancel().catch(() => {}))
-    const report = await this.#main
-      .report(this.#positions.get(task) as number)
-      .finally(() => signal.throwIfAborted())
+    const position = this.#positions.get(task) as number
+    const report = await this.#main.report(position).finally(() => signal.throwIfAborted())
+    this.#jobs.forget(position)
     task.meta.evalcase = report.meta
     // In turn, since Vitest lists an attachment when it has copied it.
     for (const { message, type, path } of report.annotations)
@@ -58,7 +59,10 @@ export class SuiteTests {
   }
 
   async finish(): Promise<void> {
-    const { meta, error } = await this.#main.finish().finally(this.#disconnect)
+    const { meta, error } = await this.#main
+      .finish()
+      .finally(() => this.#jobs.close())
+      .finally(this.#disconnect)
     this.#file.meta.evalcaseSuite = meta
     if (error) throw toError(error)
   }

@@ -1,34 +1,100 @@
-// Runs the user's own code for the main process: a module agent, or a check.
+// Runs the user's own functions for the main process: hooks, agents and checks.
 import { messageOf } from '../../system/errors.js'
-import type { Job, JobName, JobTools } from '../../system/jobs.js'
+import {
+  isPythonFile,
+  type Job,
+  type JobName,
+  type JobOwner,
+  type JobTools,
+  type Memory,
+} from '../../system/jobs.js'
+import { applyWorkerEnv } from '../../system/worker-env.js'
 import type { WorkerCalls } from '../protocol.js'
-import { type Log, withLogs } from './logs.js'
+import type { Python } from './python.js'
+import { type Log, supervised } from './supervise.js'
 
-/** Loaded on demand: most suites have no code of the user's to call. */
+/** They are loaded on first use, since most suites have no code of the user's to call. */
 const JOBS: Record<JobName, () => Promise<Job>> = {
+  import: async () => (await import('../../run/hook-job.js')).importFile,
+  hook: async () => (await import('../../run/hook-job.js')).runHook,
   agent: async () => (await import('../../agent/transports/module/job.js')).runAgent,
   check: async () => (await import('../../checks/function-job.js')).runCheck,
+  cleanUp: async () => (await import('../../run/hook-job.js')).cleanUp,
   enter: async () => (await import('../../run/against/working-folder.js')).enterCheckout,
 }
 
-export function jobRunner(load: JobTools['load'], logOf: (position: number) => Log): WorkerCalls {
-  const running = new Map<number, AbortController>()
-  const jobs: Partial<Record<JobName, Job>> = {}
-  return {
-    async runJob(jobId, position, name, input) {
+const NOBODY: JobOwner = { attempt: 0, isReplay: false }
+
+function refuseState(): never {
+  throw new Error('it reads state, which a recording does not keep. Run the case without --replay')
+}
+
+/** An empty state would pass a check that forbids something. */
+const UNRECORDED_STATE = new Proxy(
+  {},
+  { get: refuseState, has: refuseState, ownKeys: refuseState, getOwnPropertyDescriptor: refuseState },
+)
+
+export class JobRunner {
+  readonly #jobs: Partial<Record<JobName, Promise<Job>>> = {}
+  readonly #running = new Map<number, AbortController>()
+  /** By the position of the test, and then by attempt. */
+  readonly #memories = new Map<number, Map<number, Memory>>()
+  #python: Promise<Python> | undefined
+
+  /** `logOf` is given -1 for what belongs to no test. */
+  constructor(
+    private readonly importModule: (file: string) => Promise<Record<string, unknown>>,
+    private readonly logOf: (position: number) => Log,
+  ) {}
+
+  #memoryOf(position: number, { attempt, isReplay }: JobOwner): Memory {
+    const ofTest = this.#memories.get(position) ?? new Map<number, Memory>()
+    const memory = ofTest.get(attempt) ?? { state: isReplay ? UNRECORDED_STATE : {}, kept: new Map() }
+    this.#memories.set(position, ofTest.set(attempt, memory))
+    return memory
+  }
+
+  readonly calls: WorkerCalls = {
+    runJob: async (jobId, position, name, input, owner = NOBODY) => {
       const controller = new AbortController()
-      running.set(jobId, controller)
+      const { signal } = controller
+      const log = this.logOf(position)
+      const memory = this.#memoryOf(position, owner)
+      const load: JobTools['load'] = async (file, ownEnv = {}) => {
+        if (owner.env) applyWorkerEnv(owner.env, ownEnv)
+        if (!isPythonFile(file) || !owner.python) return this.importModule(file)
+        this.#python ??= import('./python.js').then(({ Python }) => new Python(this.logOf(-1)))
+        return (await this.#python).load(
+          { ...owner, role: name, memory, signal, log },
+          owner.python,
+          file,
+          ownEnv,
+        )
+      }
+      this.#running.set(jobId, controller)
       try {
-        const job = jobs[name] ?? (await JOBS[name]())
-        jobs[name] = job
-        return await withLogs(logOf(position), () => job(input as never, { load, signal: controller.signal }))
+        this.#jobs[name] ??= JOBS[name]()
+        const job = await this.#jobs[name]
+        return await supervised(log, () => job(input as never, { load, memory, signal }))
       } catch (error) {
         // What the user's code throws may not be cloneable.
         throw new Error(messageOf(error))
       } finally {
-        running.delete(jobId)
+        this.#running.delete(jobId)
       }
     },
-    abortJob: (jobId, reason) => running.get(jobId)?.abort(new Error(reason)),
+    abortJob: (jobId, reason) => this.#running.get(jobId)?.abort(new Error(reason)),
+  }
+
+  /** Lets go of the attempts of a test that has ended. */
+  forget(position: number): void {
+    const attempts = [...(this.#memories.get(position)?.keys() ?? [])]
+    this.#memories.delete(position)
+    void this.#python?.then((python) => attempts.map((attempt) => python.forget(attempt)))
+  }
+
+  async close(): Promise<void> {
+    await (await this.#python)?.close()
   }
 }

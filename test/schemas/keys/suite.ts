@@ -1,6 +1,11 @@
 export const SUITE_KEYS = {
   schema_version: 'v1alpha1, the default.',
   'suite.name': "Names the suite and its folder of results. Default: the skill's name.",
+  before_each:
+    'A function that runs before each attempt. It can fill the state, and return a function that cleans up.',
+  'before_each.path': 'Its JavaScript, TypeScript or Python file.',
+  'before_each.export': 'The name of the function. Default: default, and main in Python.',
+  python: "The interpreter of Python functions. Default: the one in the project's .venv, else python3.",
 
   skills: 'Skills to install. Default: the skill root, if it has SKILL.md.',
   'judge.skills': 'Skills that only the model judge gets.',

@@ -4,14 +4,7 @@ import type { Thrown } from '../../../system/stack.js'
 const WRAPPER = 'export default ({ prompt }) => yourAgent(prompt)'
 const NOT_TEXT = `An agent is given an object. For one that takes text: ${WRAPPER}`
 
-export function noFunction(exports: Record<string, unknown>, name: string): string {
-  const functions = Object.keys(exports).filter((each) => typeof exports[each] === 'function')
-  const advice =
-    functions.length > 0
-      ? `Set module.export to one of: ${functions.join(', ')}`
-      : `It exports no function. Add one: ${WRAPPER}`
-  return `has no function as its export ${name}. ${advice}`
-}
+export const NO_EXPORT = `. Add one: ${WRAPPER}`
 
 /** A function that expects text would otherwise ask its model about "[object Object]", and be graded on that. */
 export function refuseAsText(): never {

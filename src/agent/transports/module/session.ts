@@ -2,17 +2,15 @@
 
 import type { ModuleTransport } from '../../../suite/engine/custom/types.js'
 import type { CustomEngineConfig } from '../../../suite/engine/types.js'
-import type { Suite } from '../../../suite/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../../system/errors.js'
 import type { JsonObject } from '../../../system/json.js'
 import { LIMITS, overLimit } from '../../../system/limits.js'
 import { displayPath } from '../../../system/place.js'
-import { type WorkerEnv, workerEnvOf } from '../../../system/worker-env.js'
 import type { Attempt } from '../../../workspace/attempt.js'
 import { type FoldOptions, fold, interruptedBy } from '../../fold.js'
 import { readSessionResult } from '../../session-result.js'
 import { SessionSpend } from '../../spend.js'
-import type { Message, Session, SessionResult } from '../../types.js'
+import type { Message, Role, Session, SessionResult } from '../../types.js'
 import { callValues, Renderer, sessionValues, type Values } from '../templates.js'
 import type { AgentInput } from './agent.js'
 import type { AgentOutcome, runAgent } from './job.js'
@@ -48,30 +46,27 @@ function resultFrom(
   }
 }
 
-/** What the sessions of one engine share. */
-interface Shared {
-  env: WorkerEnv
-  /** Conversations that the worker may forget. It hears of them with the next turn, which saves a call for each. */
-  ended: string[]
-}
-
-function openSession(
+export async function openModuleSession(
   config: CustomEngineConfig,
   module: ModuleTransport,
-  { env, ended }: Shared,
   attempt: Attempt,
   suiteValues: Values,
-): Session {
+  role: Role = 'agent',
+): Promise<Session> {
   const base = sessionValues(suiteValues, attempt.workspace)
   const conversation_id = String(base.conversation_id)
   const ownEnv = new Renderer(config, suiteValues).entries(config.env)
   const session = new SessionSpend()
+  const inWorker = role === 'agent' ? attempt.functions.inWorker : attempt.functions.apart()
   let sessionId: string | undefined
+  await attempt.functions.importFile(module.path, ownEnv)
 
   async function keepWhatHadCome(error: unknown, messages: Message[]): Promise<SessionResult> {
-    const soFar = await attempt
-      .inWorker<typeof runAgent>('agent', { interrupted: conversation_id }, AbortSignal.timeout(RECALL_MS))
-      .catch(() => undefined)
+    const soFar = await inWorker<typeof runAgent>(
+      'agent',
+      { interrupted: true },
+      AbortSignal.timeout(RECALL_MS),
+    ).catch(() => undefined)
     if (!soFar) throw error
     return interruptedBy(asExecutionError(error), () => resultFrom(soFar, module, attempt, { messages }))
   }
@@ -90,15 +85,12 @@ function openSession(
       const request = {
         path: module.path,
         export: module.export,
-        env,
         ownEnv,
         input,
-        ended: ended.splice(0),
       }
-      const result = await attempt
-        .inWorker<typeof runAgent>('agent', request, call.signal)
+      const result = await inWorker<typeof runAgent>('agent', request, call.signal)
         .then((outcome) => {
-          if (outcome?.workspaceWasAsked)
+          if (outcome?.workspaceWasAsked && role === 'agent')
             Object.assign(attempt, { hasWorkspace: true, workspaceWasAsked: true })
           return resultFrom(outcome as AgentOutcome, module, attempt, { messages: call.messages, session })
         })
@@ -106,15 +98,6 @@ function openSession(
       sessionId = result.session_id
       return result
     },
-    close: async () => void ended.push(conversation_id),
+    close: async () => {},
   }
-}
-
-export function moduleSessions(
-  config: CustomEngineConfig,
-  module: ModuleTransport,
-  suite: Suite,
-): (attempt: Attempt, suiteValues: Values) => Session {
-  const shared = { env: workerEnvOf(suite), ended: [] }
-  return (attempt, suiteValues) => openSession(config, module, shared, attempt, suiteValues)
 }

@@ -1,5 +1,6 @@
 // engine.custom.module
 import { dirname } from 'node:path'
+import { defaultExport } from '../../../system/jobs.js'
 import type { LoadContext } from '../../context.js'
 import { requirePath } from '../../paths.js'
 import type { ModuleYaml } from '../../schema/engine.js'
@@ -17,7 +18,7 @@ export function loadModule(context: LoadContext, module: Value<ModuleYaml>): Mod
   return {
     kind: 'module',
     path: path ? requirePath(context, new Value(path, source.at, source.field), 'file').value : '',
-    export: module.value.export ?? 'default',
+    export: module.value.export ?? defaultExport(path ?? ''),
     at: source.at,
   }
 }

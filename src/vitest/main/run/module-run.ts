@@ -1,6 +1,7 @@
 // One eval module's part in a run: its cases as they are asked for, each as a report for its test.
 
 import { setMaxListeners } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { MOST_PARALLELISM } from '../../../options/options.js'
 import type { RunResults } from '../../../results/store/stored-run.js'
 import { OverBudget } from '../../../run/budget.js'
@@ -30,6 +31,7 @@ export interface Surroundings {
 
 const SPARE_TESTS = 32
 
+const ignore = (): void => {}
 const noWorker: InWorker = () => Promise.reject(new Error("the suite's worker has not started"))
 
 export class ModuleRun {
@@ -43,6 +45,9 @@ export class ModuleRun {
   readonly #cancel = new AbortController()
   readonly #masker: Masker
   readonly #ahead = new Map<number, Promise<CaseReport>>()
+  /** Settles when the case that a test has asked for has ended. */
+  readonly #asked = new Map<number, Promise<void>>()
+  #losing: Promise<unknown> | undefined
   readonly #notStarted: OverBudget[] = []
   #running: ReadonlySet<string> = new Set()
   #testsWait = false
@@ -113,8 +118,10 @@ export class ModuleRun {
     const id = this.module.cases[position]?.id as string
     const earlier = this.#running.has(id) ? undefined : this.module.earlier?.get(id)
     if (earlier) return asEarlier(earlier)
-    const report = await (this.#ahead.get(position) ?? this.#runCase(position, inWorker))
+    const running = this.#ahead.get(position) ?? this.#runCase(position, inWorker)
     this.#ahead.delete(position)
+    this.#asked.set(position, running.then(ignore, ignore))
+    const report = await running
     this.surroundings.onReport(id, report)
     return report
   }
@@ -159,6 +166,7 @@ export class ModuleRun {
   }
 
   async #store(): Promise<SuiteReport> {
+    await this.#losing
     const suiteRun = await this.#suiteRun?.catch(() => undefined)
     if (!suiteRun) return {}
     const { folder, manifest } = suiteRun
@@ -180,7 +188,21 @@ export class ModuleRun {
     return this.#finished
   }
 
+  /** Makes every case that has no verdict yet an ERROR. It settles once they have been told. */
+  async loseWorker(cause: string): Promise<void> {
+    if (this.#finished || this.#cancel.signal.aborted) return
+    // Ctrl-C ends the worker too, and must leave the cases for `--resume`. This process is gone before the wait is over.
+    const told = sleep(250).then(() => this.#cancel.abort(new ExecutionError(cause, { kind: 'permanent' })))
+    const failRest = (): Promise<CaseReport>[] =>
+      this.module.cases.flatMap(({ id }, position) =>
+        this.#running.has(id) && !this.#asked.has(position) ? [this.#runCase(position, noWorker)] : [],
+      )
+    this.#losing = told.then(() => Promise.allSettled([...this.#asked.values(), ...failRest()]))
+    await told
+  }
+
   cancel(): void {
+    if (this.#losing) return
     this.#cancel.abort(new Error('the run was cancelled'))
   }
 

@@ -1,7 +1,7 @@
 // How --concurrency keeps its slots busy although Vitest starts only a few workers at a time.
 import { availableParallelism } from 'node:os'
 import type { Vitest } from 'vitest/node'
-import { callsUsersCode } from '../../../run/users-code.js'
+import { callsUsersCode } from '../../../run/functions.js'
 import { isBroken } from '../../../suite/types.js'
 import type { Entry } from '../eval-project.js'
 

@@ -19,11 +19,14 @@ export function linkWorker(socket: Socket, { moduleOf, onStuck }: Switchboard): 
   let module: ModuleRun
   let pid: number
   let lastJobId = 0
+  let cause =
+    "the suite's worker ended: one of its functions killed the process, crashed it or ran out of memory"
 
   async function abort(jobId: number, reason: unknown): Promise<void> {
     const answered = worker.abortJob(jobId, messageOf(reason)).catch(() => {})
     const isStuck = await Promise.race([answered, sleep(STUCK_MS, true, { ref: false })])
     if (!isStuck || socket.destroyed) return
+    cause = "the suite's worker was ended, since one of its functions never yields"
     socket.destroy()
     onStuck(module)
     // A thread has this process's id, and cannot be ended from here.
@@ -32,7 +35,7 @@ export function linkWorker(socket: Socket, { moduleOf, onStuck }: Switchboard): 
 
   const inWorkerAt =
     (position: number): InWorker =>
-    (name, input, signal) =>
+    (name, input, signal, owner) =>
       new Promise((resolve, reject) => {
         signal.throwIfAborted()
         const jobId = ++lastJobId
@@ -42,8 +45,11 @@ export function linkWorker(socket: Socket, { moduleOf, onStuck }: Switchboard): 
         }
         signal.addEventListener('abort', giveUp)
         worker
-          .runJob(jobId, position, name, input)
-          .then(resolve as (output: unknown) => void, reject)
+          .runJob(jobId, position, name, input, owner)
+          .then(resolve as (output: unknown) => void, async (error: unknown) => {
+            if (socket.destroyed) await lost
+            reject(error)
+          })
           .finally(() => signal.removeEventListener('abort', giveUp))
       })
 
@@ -59,5 +65,8 @@ export function linkWorker(socket: Socket, { moduleOf, onStuck }: Switchboard): 
     log: (taskId, stream, text) => module.log(taskId, stream, text),
   }
   const worker = openChannel<WorkerCalls, MainCalls>(socket, calls, "the suite's worker ended")
-  socket.once('close', () => module?.cancel())
+  const lost = new Promise((resolve) => {
+    // Only the user's own code is blamed for the end of a worker.
+    socket.once('close', () => resolve(lastJobId > 0 ? module.loseWorker(cause) : module?.cancel()))
+  })
 }

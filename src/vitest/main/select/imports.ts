@@ -1,13 +1,16 @@
-// Finds what a module agent and check functions import, by asking Vite. None of their code runs.
+// Finds what the user's functions import, by asking Vite or reading Python's text. None of their code runs.
 import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, join, normalize, resolve } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import { agentModuleOf, checkModulesOf } from '../../../suite/depends/dependencies.js'
+import { pythonFilesReachedFrom } from '../../../suite/depends/python-imports.js'
 import type { Suite } from '../../../suite/types.js'
+import { isPythonFile } from '../../../system/jobs.js'
 
 type ViteEnvironment = TestProject['vite']['environments']['ssr']
 
 const LOCKFILES = ['package-lock.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb']
+const PYTHON_LOCKFILES = ['uv.lock', 'poetry.lock', 'pdm.lock', 'Pipfile.lock', 'requirements.txt']
 const INSTALLED = /(^|[/\\])node_modules[/\\]/
 /** Vite lists only `import`, but Vitest gives every module a `require` too. */
 const REQUIRE = /\brequire\(\s*["'](\.[^"']*)["']\s*\)/g
@@ -21,10 +24,10 @@ function possibleFiles(path: string): string[] {
 }
 
 /** It stands for the installed packages, which are not followed. */
-function nearestLockfiles(folder: string): string[] {
-  const found = LOCKFILES.map((name) => join(folder, name)).filter((file) => existsSync(file))
+function nearestLockfiles(folder: string, names: string[]): string[] {
+  const found = names.map((name) => join(folder, name)).filter((file) => existsSync(file))
   const isTop = dirname(folder) === folder || existsSync(join(folder, '.git'))
-  return found.length > 0 || isTop ? found : nearestLockfiles(dirname(folder))
+  return found.length > 0 || isTop ? found : nearestLockfiles(dirname(folder), names)
 }
 
 /** A file that does not compile has none: whatever mends it is an edit to that file. */
@@ -57,16 +60,23 @@ async function filesReachedFrom(vite: ViteEnvironment, entries: string[]): Promi
 }
 
 export async function traceImports(project: TestProject, suite: Suite): Promise<Suite> {
-  const entries = new Set([agentModuleOf(suite) ?? [], checkModulesOf(suite)].flat())
+  const entries = new Set(
+    [agentModuleOf(suite) ?? [], suite.beforeEach?.path ?? [], checkModulesOf(suite)].flat(),
+  )
   if (entries.size === 0) return suite
   const imports = { tracedAt: Date.now(), byEntry: new Map<string, string[]>() }
   for (const entry of entries) {
     // A setup file can mock or configure what the module uses.
-    const reached = await filesReachedFrom(project.vite.environments.ssr, [
-      entry,
-      ...project.config.setupFiles,
+    const reached = isPythonFile(entry)
+      ? await pythonFilesReachedFrom(entry, suite)
+      : await filesReachedFrom(project.vite.environments.ssr, [entry, ...project.config.setupFiles])
+    imports.byEntry.set(entry, [
+      ...new Set([
+        entry,
+        ...reached.sort(),
+        ...nearestLockfiles(dirname(entry), isPythonFile(entry) ? PYTHON_LOCKFILES : LOCKFILES),
+      ]),
     ])
-    imports.byEntry.set(entry, [...new Set([entry, ...reached.sort(), ...nearestLockfiles(dirname(entry))])])
   }
   return { ...suite, imports }
 }

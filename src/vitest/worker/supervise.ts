@@ -1,29 +1,38 @@
-// Gives what the user's code prints to the test that called it. Vitest cannot tell concurrent tests apart.
+// Gives what the user's code prints, and its calls of `process.exit`, to the job that called it. Vitest cannot tell
+// concurrent tests apart.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { Console } from 'node:console'
 import { Writable } from 'node:stream'
+import { describeThrown } from '../../system/stack.js'
 
 export type Log = (stream: 'stdout' | 'stderr', text: string) => void
 
 const STREAMS = ['stdout', 'stderr'] as const
-const current = new AsyncLocalStorage<Log>()
+const current = new AsyncLocalStorage<{ log: Log; fail(error: Error): void }>()
 
 function diverting(stream: (typeof STREAMS)[number]): Writable {
   return new Writable({
     write(chunk, _encoding, done) {
-      current.getStore()?.(stream, String(chunk))
+      current.getStore()?.log(stream, String(chunk))
       done()
     },
   })
 }
 
-/** Inside `withLogs`, `target`'s method gives way to `standIn`'s. */
+/** Inside `supervised`, `target`'s method gives way to `standIn`'s. */
 function divert(target: object, standIn: object, method: string): void {
   const [original, diverted] = [Reflect.get(target, method), Reflect.get(standIn, method)]
   if (typeof original !== 'function' || typeof diverted !== 'function') return
   Reflect.set(target, method, (...args: unknown[]) =>
     current.getStore() ? diverted.apply(standIn, args) : original.apply(target, args),
   )
+}
+
+/** The job fails even if its code catches this, or calls it from a timer. */
+function exit(code?: unknown): never {
+  const error = new Error(`process.exit(${code ?? ''}) was called`)
+  current.getStore()?.fail(new Error(`${error.message} ${describeThrown(error).stack.split('\n')[0]}`.trim()))
+  throw error
 }
 
 let isDiverting = false
@@ -33,10 +42,11 @@ function divertAll(): void {
   const standIn = new Console(streams)
   for (const method of Object.keys(standIn)) divert(console, standIn, method)
   for (const name of STREAMS) divert(process[name], streams[name], 'write')
+  divert(process, { exit }, 'exit')
   isDiverting = true
 }
 
-export function withLogs<T>(log: Log, work: () => T): T {
+export function supervised<T>(log: Log, work: () => Promise<T>): Promise<T> {
   if (!isDiverting) divertAll()
-  return current.run(log, work)
+  return new Promise((resolve, fail) => void current.run({ log, fail }, work).then(resolve, fail))
 }

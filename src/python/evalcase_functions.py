@@ -1,0 +1,198 @@
+"""What the runner does with a user's function: imports it, gives it its argument, and describes what came of it."""
+
+from __future__ import annotations
+
+import dataclasses
+import dis
+import importlib
+import importlib.util
+import inspect
+import json
+import os
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any, Union
+
+Keys = tuple[Union[str, int], ...]
+
+NOT_THE_USERS = (os.path.dirname(__file__) + os.sep, sysconfig.get_path("stdlib") + os.sep, "<")
+NOT_TEXT = "its argument is a dict, and was used as text. Read the message from its key 'prompt'"
+
+
+def is_users(file: str) -> bool:
+    return not file.startswith(NOT_THE_USERS) and not {"site-packages", "dist-packages"} & set(Path(file).parts)
+
+
+def is_module_of(module: object, file: Path) -> bool:
+    origin = getattr(module, "__file__", None) or getattr(module, "origin", None)
+    return isinstance(origin, str) and Path(origin).resolve() == file
+
+
+def leads_to(name: str, file: Path) -> bool:
+    if name in sys.modules:
+        return is_module_of(sys.modules[name], file)
+    try:
+        return is_module_of(importlib.util.find_spec(name), file)
+    except ModuleNotFoundError:
+        return False
+
+
+def import_file(path: str, roots: list[str]) -> ModuleType:
+    """Imports it under every name that the user's code may know it by, so that all share one copy of its globals."""
+    file = Path(path).resolve()
+    top = next(folder for folder in file.parents if not (folder / "__init__.py").exists())
+    folders = [top, *(Path(root).resolve() for root in roots)]
+    sys.path[:0] = [folder for folder in dict.fromkeys(map(str, folders)) if folder not in sys.path]
+    # A file inside a package may still import its neighbours as a script would. They hide no installed package.
+    sys.path.append(str(file.parent))
+    target = file.parent if file.name == "__init__.py" else file.with_suffix("")
+    ways = [target.relative_to(folder).parts for folder in folders if folder in target.parents]
+    # A package has its own name. For a plain folder the longest is the one that allows relative imports.
+    ways.sort(key=len, reverse=top == file.parent)
+    names = [".".join(parts) for parts in ways if all(part.isidentifier() for part in parts)]
+    names = [name for name in sorted(names, key=lambda name: name not in sys.modules) if leads_to(name, file)]
+    if names:
+        module = importlib.import_module(names[0])
+        for name in names[1:]:
+            sys.modules.setdefault(name, module)
+            parent, _, child = name.rpartition(".")
+            if parent:
+                vars(sys.modules[parent]).setdefault(child, module)
+        return module
+    spec = importlib.util.spec_from_file_location(f"_evalcase_{len(sys.modules)}", file)
+    if not spec or not spec.loader:
+        raise ImportError(f"{path} is no Python module")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+class Argument(dict[str, Any]):
+    """A function's argument, which notes what is read of it. A verdict may not rest on what nobody reported."""
+
+    def __init__(self, fields: dict[str, Any], read: set[Keys], is_of_check: bool, keys: Keys = ()) -> None:
+        super().__init__(fields)
+        self._read, self._is_of_check, self._keys = read, is_of_check, keys
+        if is_of_check and not keys:
+            self["usage"] = Argument(fields["usage"], read, True, ("usage",))
+            for name in ("turns", "toolCalls"):
+                self[name] = [Argument(item, read, True, (name, index)) for index, item in enumerate(fields[name])]
+
+    def _note(self, *names: str) -> None:
+        if "workspace" in names and not self._is_of_check and ("workspace",) not in self._read:
+            # It is not there yet if nothing else in the case needs it.
+            os.makedirs(super().__getitem__("workspace"), 0o700, exist_ok=True)
+        self._read.update((*self._keys, name) for name in names)
+
+    def __getitem__(self, key: str) -> Any:
+        self._note(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        self._note(key)
+        return super().get(key, default)
+
+    def pop(self, key: str, *default: Any) -> Any:  # type: ignore[override]
+        self._note(key)
+        return super().pop(key, *default)
+
+    def items(self) -> Any:
+        self._note(*self)
+        return super().items()
+
+    def values(self) -> Any:
+        self._note(*self)
+        return super().values()
+
+    def __iter__(self) -> Iterator[str]:
+        # With an iterator of its own, `**argument` and `dict(argument)` go through `__getitem__`.
+        return super().__iter__()
+
+    def __format__(self, _: str) -> str:
+        if self._is_of_check:
+            return repr(self)
+        # A function that expects text would otherwise ask its model about this dict, and be graded on that.
+        raise TypeError(NOT_TEXT)
+
+
+def as_plain(value: Any) -> Any:
+    """For the objects that libraries return: Pydantic's models, data classes and NumPy's values."""
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"it returned an object of the class {type(value).__name__}, which cannot be made into JSON")
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=as_plain, allow_nan=False)
+
+
+def plain_part(state: dict[str, Any]) -> dict[str, str]:
+    """The values that can leave this process, each as JSON."""
+    plain = {}
+    for name, value in list(state.items()):
+        try:
+            plain[str(name)] = json.dumps(value, allow_nan=False)
+        except (TypeError, ValueError, RuntimeError):
+            continue
+    return plain
+
+
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from codes_in(constant)
+
+
+def has_assertion(check: Any) -> bool:
+    """Whether it, or a function of the user's that it names, can raise or calls something named `assert…`."""
+    found = [check]
+    for each in found:
+        function = inspect.unwrap(getattr(each, "func", each))
+        if not inspect.isroutine(function):
+            function = type(function).__call__
+        code = getattr(function, "__code__", None)
+        if not code or not is_users(code.co_filename):
+            continue
+        names = {name for inner in codes_in(code) for name in inner.co_names}
+        if any(name.startswith("assert") or name in ("raises", "fail") for name in names):
+            return True
+        if any(step.opname == "RAISE_VARARGS" for inner in codes_in(code) for step in dis.get_instructions(inner)):
+            return True
+        named = [function.__globals__.get(name) for name in names]
+        named += inspect.getclosurevars(function).nonlocals.values()
+        holders = [value for value in named if inspect.ismodule(value) or inspect.isclass(value)]
+        named += [vars(holder).get(name) for holder in holders for name in names]
+        found += [value for value in named if inspect.isroutine(value) and value not in found]
+    return False
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    """The error, with the user's own frames."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
+    message = str(error)
+    if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
+        frames.append(traceback.FrameSummary(error.filename, error.lineno, "<module>"))
+    if isinstance(error, AssertionError) and not message and frames:
+        message = frames[-1].line or ""
+    if isinstance(error, ModuleNotFoundError):
+        message += f". Install it for {sys.executable}, or set python in the eval file"
+    if isinstance(error, AttributeError) and f"'{Argument.__name__}' object" in message:
+        message += ". The argument is a dict: the message is at its key 'prompt'"
+    if error.__cause__ and str(error.__cause__) not in message:
+        message += f" ({error.__cause__})"
+    is_failure = isinstance(error, AssertionError) or type(error).__name__ == "Failed"
+    return {
+        "name": "AssertionError" if is_failure else type(error).__name__,
+        "message": message,
+        "traceback": "\n".join(f'File "{frame.filename}", line {frame.lineno}, in {frame.name}' for frame in frames),
+        "at": {"file": frames[-1].filename, "line": frames[-1].lineno or 1, "column": 1} if frames else None,
+    }
