@@ -19,8 +19,6 @@ export interface Measured extends Usage {
   scores?: Scores
 }
 
-export { LIMITS }
-
 export const BUILT_IN_MEASURES = ['seconds', 'tokens', 'cost']
 
 /** A measure that is not known is absent. An agent that reports no tokens is stored as having used none. */

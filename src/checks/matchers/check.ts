@@ -1,7 +1,8 @@
 import { basename, parse } from 'node:path'
 import * as v from 'valibot'
-import { LIMITS, scoreNameProblem } from '../../model/measure.js'
+import { scoreNameProblem } from '../../model/measure.js'
 import { ExecutionError, startOf } from '../../system/errors.js'
+import { LIMITS } from '../../system/limits.js'
 import { filledText, json } from '../fields.js'
 import { defineMatcher } from '../matcher.js'
 

@@ -29,7 +29,9 @@ export function scorersOf(evalCase: Case): string[] | undefined {
     .map(({ path, export: name = 'default' }) => `${basename(path)} ${name}`)
   const judges = evalCase.judges.flatMap((judge) => {
     if (judge.type === 'rule_based') return []
-    return judge.type === 'script' ? basename(judge.script.value) : judge.type
+    return judge.type === 'script'
+      ? basename(judge.script.value)
+      : judge.criteria.flatMap(({ name, scale }) => (scale && name) ?? [])
   })
   return functions.length + judges.length > 0 ? [...functions, ...judges] : undefined
 }
