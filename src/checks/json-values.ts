@@ -46,7 +46,7 @@ function resembles(actual: unknown, wanted: unknown): boolean {
 /** The numbers in a text, without the commas between thousands. A hyphen after a word or a digit is no minus. */
 export function numbersIn(text: string): string[] {
   const numbers =
-    /(?:(?<![\p{L}\p{N}-])-\p{Sc}?)?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\p{L}\p{N}.])\.\d+)(?:e[-+]?\d+\b)?/giu
+    /(?:(?<![a-z\d)-])-\p{Sc}?)?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![a-z\d.])\.\d+)(?:e[-+]?\d+\b)?/giu
   const plain = text.replaceAll('−', '-').replace(/[０-９]/g, (digit) => digit.normalize('NFKC'))
   return (plain.match(numbers) ?? []).map((each) => each.replace(/[,\p{Sc}]/gu, ''))
 }

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { every, isUnknown, type Outcome, Unknown } from '../model/outcome.js'
 import { answeredTurns, type Recording, type ToolCall, type TranscriptEntry } from '../model/recording.js'
 import type { JsonObject } from '../system/json.js'
-import { exactValue, flag, text, toolName } from './fields.js'
+import { checkMapping, exactValue, type Field, flag, text, toolName } from './fields.js'
 import { byBothReadings, twoReadings } from './readings.js'
 import { folded, matchesSomething } from './search.js'
 import type { Subject } from './subject.js'
@@ -40,11 +40,18 @@ export function describeCalls(calls: ToolCall[]): string {
   return names.length > 0 ? `it called ${names.join(', ')}` : 'no tool was called'
 }
 
+export function describeOrder(calls: ToolCall[]): string {
+  return calls.length > 0
+    ? `it called ${calls.map(({ name }) => name).join(', then ')}`
+    : 'no tool was called'
+}
+
 /** The calls that a check is about. */
 export interface CallPattern {
   name: string
   args?: JsonObject
   where?: Where
+  status?: 'success' | 'error'
   /** The name, the keys and the values are meant as they are spelt, so the rule has no second reading. */
   literal?: boolean
 }
@@ -53,8 +60,16 @@ export const callPattern = {
   name: toolName,
   args: v.optional(v.record(text, exactValue)),
   where: v.optional(where),
+  status: v.optional(v.picklist(['success', 'error'])),
   literal: v.optional(flag),
 }
+
+/** An item of a list of calls, where a name alone will do. */
+export type Step = string | CallPattern
+
+export const step: Field<Step> = v.union([toolName, checkMapping(callPattern)])
+
+export const patternOf = (item: Step): CallPattern => (typeof item === 'string' ? { name: item } : item)
 
 /** What stands before a tool's own name: `mcp__shop__`, `shop.`, `shop:` or `shop/`. */
 const NAMESPACE = /^.+(__|[.:/])(?=.)/
@@ -107,9 +122,19 @@ function hasArguments(
   return every(groups.map((group) => meetsWhere(call.arguments, group, question)))
 }
 
+function hasStatus(call: Call, { status }: CallPattern): Outcome {
+  if (!status) return true
+  if (hasFailed(call)) return status === 'error'
+  if (/^(success|succeeded|ok|completed?|done)$/i.test(call.status ?? '')) return status === 'success'
+  const lack = call.status === undefined ? 'no result' : 'a result that does not say whether it succeeded'
+  return new Unknown(
+    `a call of ${call.name} has ${lack}. Report a tool_result for it, with the status success or error`,
+  )
+}
+
 export function fits(call: Call, wanted: CallPattern, subject: Subject): Outcome {
   const isNamed = hasName(call, wanted, subject)
-  return isNamed !== false && every([isNamed, hasArguments(call, wanted, subject)])
+  return isNamed !== false && every([isNamed, hasArguments(call, wanted, subject), hasStatus(call, wanted)])
 }
 
 /** What `decide` says of the calls, unless that hangs on whether a call in doubt fits. */
@@ -128,7 +153,7 @@ export function despiteDoubts(
   return doubt && assuming(true) !== asWritten ? doubt : asWritten
 }
 
-export function describePattern({ name, args, where: paths }: CallPattern): string {
+export function describePattern({ name, args, where: paths, status }: CallPattern): string {
   const parts = [name, args && `with ${JSON.stringify(args)}`, paths && `where ${JSON.stringify(paths)}`]
-  return parts.filter(Boolean).join(' ')
+  return [...parts, status && `with the result ${status}`].filter(Boolean).join(' ')
 }

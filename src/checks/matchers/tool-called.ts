@@ -50,12 +50,12 @@ function observeCalls(wanted: Counted, subject: Subject): Observation[] {
       : doubts
   const unreported = unreportedCalls(subject.recording)
   // A plain wish for a call fails when none was reported, as it does in skill-up.
-  const isPlain = !subject.forbidden && !wanted.where && wanted.times === undefined
+  const isPlain = !subject.forbidden && !wanted.where && !wanted.status && wanted.times === undefined
   const unseen = (!isPlain && unreported) || false
   const named = fitting.length > 0 ? fitting : calls.filter((call) => call.name === wanted.name)
   const tally = wanted.times === undefined ? '' : `${count(fitting.length, 'such call')}: `
   const seen = named.length
-    ? `it was called with ${subject.brief(named.map((call) => JSON.stringify(call.arguments)).join(', then '))}`
+    ? `it was called with ${subject.brief(named.map((call) => JSON.stringify(call.arguments) + (wanted.status ? ` (${call.status || 'no status'})` : '')).join(', then '))}`
     : unreported && calls.length === 0
       ? 'the agent returned no transcript of its calls'
       : describeCalls(calls)

@@ -1,25 +1,24 @@
 import * as v from 'valibot'
-import { checkMapping, type Field, filledList, toolName } from '../fields.js'
+import { type Field, filledList } from '../fields.js'
 import { defineMatcher } from '../matcher.js'
 import {
   type Call,
   type CallPattern,
-  callPattern,
   callsOf,
+  describeOrder,
   describePattern,
   despiteDoubts,
   fits,
+  patternOf,
+  type Step,
+  step,
 } from '../tool-calls.js'
 
-type Step = string | CallPattern
-
-const patternOf = (step: Step): CallPattern => (typeof step === 'string' ? { name: step } : step)
-
 const steps: Field<Step[]> = v.pipe(
-  filledList<Step>(v.union([toolName, checkMapping(callPattern)])),
+  filledList(step),
   v.check(
-    (list) => new Set(list.map((step) => describePattern(patternOf(step)))).size === list.length,
-    'can never hold: it has an item twice, and only the first call of each counts. Tell them apart with args or where',
+    (list) => new Set(list.map((item) => describePattern(patternOf(item)))).size === list.length,
+    'can never hold: it has an item twice, and only the first call of each counts. Tell them apart with args or where, or use tool_sequence',
   ),
 )
 
@@ -36,14 +35,12 @@ export const toolsInOrder = defineMatcher(
     const broken = brokenIn(firsts)
     const missing =
       firsts[broken] === -1 ? `there is no call of ${describePattern(patterns[broken] as CallPattern)}; ` : ''
-    const order =
-      calls.length > 0 ? `it called ${calls.map(({ name }) => name).join(', then ')}` : 'no tool was called'
     return [
       {
         holds: despiteDoubts(subject, (isFit) => brokenIn(firstsBy(isFit)) === -1),
         path: [Math.max(broken, 0)],
         claim: ['the agent', `call ${patterns.map(describePattern).join(' before ')}`],
-        seen: missing + subject.brief(order),
+        seen: missing + subject.brief(describeOrder(calls)),
       },
     ]
   },

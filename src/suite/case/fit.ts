@@ -24,8 +24,8 @@ export function hasChecks(loaded: Case): boolean {
   )
 }
 
-function turnOf({ args }: LoadedCheck): number | undefined {
-  return isObject(args) ? (args.turn as number | undefined) : undefined
+function turnOf({ args }: LoadedCheck): unknown {
+  return isObject(args) ? args.turn : undefined
 }
 
 function checkStateless(diagnostics: Diagnostics, loaded: Case): void {
@@ -52,8 +52,8 @@ function checkTurnCounts(diagnostics: Diagnostics, loaded: Case): void {
     )
   const most = form === 'prompt' && scenario ? maxTurns : turns.length
   for (const rule of checksOf(loaded)) {
-    const turn = turnOf(rule) ?? 0
-    if (turn > most)
+    const turn = turnOf(rule)
+    if (typeof turn === 'number' && turn > most)
       diagnostics.error(
         rule.places.turn,
         `${rule.name} looks at turn ${turn}, and the case has ${count(most, 'turn')}`,
