@@ -35,16 +35,24 @@ export function parseExactJson(text: string): Json | undefined {
   return JSON.parse(text.replace(stringOrNumber, (token) => (isLongInteger(token) ? `"${token}"` : token)))
 }
 
+/** Searching for the quote alone passes over a long text many times faster than a pattern does. */
+function endOfString(json: string, start: number): number {
+  for (let end = json.indexOf('"', start); end !== -1; end = json.indexOf('"', end + 1)) {
+    let backslashes = 0
+    while (json[end - backslashes - 1] === '\\') backslashes++
+    if (backslashes % 2 === 0) return end + 1
+  }
+  return json.length
+}
+
 /** Looks at the text, because parsing a deep nest costs far more memory than its size. */
 export function nestsDeeperThan(json: string, limit: number): boolean {
-  const token = /["[\]{}\\]/g
+  const token = /["[\]{}]/g
   let depth = 0
-  let inString = false
   while (token.test(json)) {
     const char = json[token.lastIndex - 1]
-    if (char === '\\') token.lastIndex++
-    else if (char === '"') inString = !inString
-    else if (!inString) depth += char === '[' || char === '{' ? 1 : -1
+    if (char === '"') token.lastIndex = endOfString(json, token.lastIndex)
+    else depth += char === '[' || char === '{' ? 1 : -1
     if (depth > limit) return true
   }
   return false
