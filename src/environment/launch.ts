@@ -5,7 +5,7 @@ import type { Isolation } from '../suite/isolation/types.js'
 import { ExecutionError, endOf } from '../system/errors.js'
 import { LIMITS } from '../system/limits.js'
 import type { Command, Connected, Exit } from '../system/processes.js'
-import { shellWord } from '../system/shell-word.js'
+import { shellWord } from '../system/text.js'
 
 const SHELL_NAME = /^[A-Za-z_]\w*$/
 const SIGNALS = ['SIGILL', 'SIGABRT', 'SIGBUS', 'SIGFPE', 'SIGKILL', 'SIGSEGV', 'SIGTERM'] as const

@@ -76,3 +76,15 @@ export function onlyFencedBlock(text: string): string | undefined {
 export function nameSome(names: string[], most = 10): string {
   return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '')
 }
+
+/** A text as one word of a POSIX shell. */
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`
+}
+
+const LAUNCHERS: Record<string, string> = { npm: 'npx ', pnpm: 'pnpm ', yarn: 'yarn ', bun: 'bunx ' }
+
+/** What the user types before an installed command, going by the package manager that started this process. */
+export function launcher(userAgent = process.env.npm_config_user_agent): string {
+  return LAUNCHERS[userAgent?.split('/')[0] ?? ''] ?? ''
+}

@@ -4,8 +4,7 @@ import { join, resolve } from 'node:path'
 import { hasSkill, skillName } from '../../suite/paths.js'
 import { isWithin } from '../../system/confine.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
-import { launcher } from '../../system/launcher.js'
-import { decode } from '../../system/text.js'
+import { decode, launcher } from '../../system/text.js'
 
 const LOCK_FILES = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun' }
 const PYTHON = /^(pyproject\.toml|requirements\.txt|.*\.py)$/

@@ -10,7 +10,7 @@ import { asExecutionError, ExecutionError, endOf, messageOf } from '../../system
 import { mapValues } from '../../system/json.js'
 import type { Command, Connected, Exit } from '../../system/processes.js'
 import { Semaphore } from '../../system/semaphore.js'
-import { shellWord } from '../../system/shell-word.js'
+import { shellWord } from '../../system/text.js'
 import { Launch, wordsOf } from '../launch.js'
 import { foldersNamedIn } from '../paths.js'
 import type { Environment, Opening } from '../types.js'

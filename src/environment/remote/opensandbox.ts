@@ -11,7 +11,7 @@ import { ExecutionError, endOf, errorCode, messageOf } from '../../system/errors
 import { LIMITS } from '../../system/limits.js'
 import { collectLog, collectResult } from '../../system/process-output.js'
 import type { Connected, Exit } from '../../system/processes.js'
-import { shellWord } from '../../system/shell-word.js'
+import { shellWord } from '../../system/text.js'
 import type { Provider } from '../types.js'
 import { SuiteView } from '../view.js'
 import { type Machine, RemoteEnvironment, type Streams } from './environment.js'

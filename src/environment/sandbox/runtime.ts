@@ -7,7 +7,7 @@ import { ExecutionError, endOf } from '../../system/errors.js'
 import { hostVariables } from '../../system/process-link.js'
 import { searchPath } from '../../system/process-lookup.js'
 import { type Command, type Connected, ProcessScope } from '../../system/processes.js'
-import { shellWord } from '../../system/shell-word.js'
+import { shellWord } from '../../system/text.js'
 
 export interface FileRules {
   denyRead: string[]

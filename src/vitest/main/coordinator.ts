@@ -109,3 +109,6 @@ export class Coordinator implements Reporter {
     this.terminal.say([...((await this.conclusion)?.lines ?? []), ...(this.watcher?.endRun() ?? [])])
   }
 }
+
+/** Under this key the coordinator is kept on Vitest's config, where every copy of the plugin finds it. */
+export const COORDINATOR = Symbol.for('evalcase.coordinator')

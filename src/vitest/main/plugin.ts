@@ -7,9 +7,9 @@ import { UsageError } from '../../system/errors.js'
 import { attach } from './attach.js'
 import type { EvalProject } from './eval-project.js'
 import { resolveInCheckout } from './module/checkout-imports.js'
+import { LEFT_OUT_FILE, WORKER_PATTERN } from './module/eval-module.js'
 import { IN_HASH_FOLDER, readInHashFolder, resolveInHashFolder } from './module/hash-folders.js'
 import { EVAL_MODULE_ID } from './module/queries.js'
-import { LEFT_OUT_FILE, WORKER_PATTERN } from './module/worker-file.js'
 import { commandLine } from './standalone/command-line.js'
 
 /** Vitest prints an error's stack, and a mistake in an option needs none. */

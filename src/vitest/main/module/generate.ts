@@ -7,9 +7,8 @@ import { Masker } from '../../../system/mask.js'
 import { oneLine } from '../../../system/text.js'
 import { ADDRESS_KEY } from '../../protocol.js'
 import type { EvalModule } from './eval-module.js'
+import { tagName, WORKER_FILE } from './eval-module.js'
 import { refusalOf } from './refusal.js'
-import { tagName } from './tags.js'
-import { WORKER_FILE } from './worker-file.js'
 
 export interface GeneratedModule {
   code: string

@@ -1,7 +1,12 @@
 // Makes the `Run`, and connects each worker to its module's part in it.
+
+import { randomBytes, timingSafeEqual } from 'node:crypto'
+import { once } from 'node:events'
+import { type AddressInfo, createServer, type Socket } from 'node:net'
 import type { Vitest } from 'vitest/node'
 import { preload } from '../../../agent/engines.js'
 import { Run } from '../../../run/run.js'
+import type { RunAddress } from '../../protocol.js'
 import { ADDRESS_KEY, type CaseReport } from '../../protocol.js'
 import type { Entry, EvalProject } from '../eval-project.js'
 import { setDefaultWorkers } from '../internals.js'
@@ -11,7 +16,6 @@ import type { Terminal } from '../reporting/terminal.js'
 import { detailFor } from './case-report.js'
 import { ModuleRun } from './module-run.js'
 import { canRunAhead, concurrencyOf, inVitestsOrder, workersFor } from './pace.js'
-import { type RunServer, serveWorkers } from './server.js'
 import { linkWorker } from './worker-link.js'
 
 export type OnReport = (evals: EvalProject, module: EvalModule, caseId: string, report: CaseReport) => void
@@ -72,5 +76,35 @@ export class Dispatcher {
     for (const module of this.#modules.values()) module.cancel()
     await Promise.all([...this.#modules.values()].map((module) => module.finish()))
     await this.run?.close()
+  }
+}
+
+interface RunServer {
+  address: RunAddress
+  close(): void
+}
+
+/** Workers reach the run here. It listens on loopback, and hears only those that begin with its token. */
+async function serveWorkers(onWorker: (socket: Socket) => void): Promise<RunServer> {
+  const token = Buffer.from(randomBytes(16).toString('hex'))
+  const sockets = new Set<Socket>()
+  const server = createServer((socket) => {
+    sockets.add(socket)
+    socket.on('error', () => {}).once('close', () => sockets.delete(socket))
+    socket.on('readable', function admit() {
+      const given: Buffer | null = socket.read(token.length)
+      if (!given) return
+      socket.off('readable', admit)
+      if (given.length === token.length && timingSafeEqual(given, token)) onWorker(socket)
+      else socket.destroy()
+    })
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return {
+    address: { port: (server.address() as AddressInfo).port, token: token.toString() },
+    close() {
+      server.close()
+      for (const socket of sockets) socket.destroy()
+    },
   }
 }

@@ -1,7 +1,9 @@
 // Starts Vitest for `evalcase run`, also in a folder that is no Node project.
 import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
-import type { Vitest } from 'vitest/node'
+import type { Plugin } from 'vitest/config'
+import type { Vitest, VitestPackageInstaller } from 'vitest/node'
 import type { Options } from '../../../options/options.js'
 import { mergeOptions } from '../../../options/parse.js'
 import { readOptionsFile } from '../../../run/options-file.js'
@@ -9,7 +11,6 @@ import { UsageError } from '../../../system/errors.js'
 import { createScratch, removeTree } from '../../../system/scratch.js'
 import { evalcase } from '../plugin.js'
 import { setCommandLine } from './command-line.js'
-import { createPackageInstaller, htmlReporterLocator } from './ui-package.js'
 
 export interface RunCommand {
   /** Absolute paths, and parts of paths. */
@@ -82,4 +83,30 @@ export async function startRun({ filters, flags, config, vitestArgs }: RunComman
     process.exitCode = 1
   }
   await vitest.exit()
+}
+
+/** It is an optional peer, since npm would pair the newest one with an older Vitest. */
+const UI_PACKAGE = '@vitest/ui'
+const HTML_REPORTER = `${UI_PACKAGE}/reporter`
+
+/** Vitest looks for its html reporter in the project, which may have no `node_modules`. */
+const htmlReporterLocator: Plugin = {
+  name: 'evalcase:html-reporter',
+  enforce: 'pre',
+  resolveId: (id) => (id === HTML_REPORTER ? createRequire(import.meta.url).resolve(id) : undefined),
+}
+
+/** Vitest's own installer offers to put the package in the current folder, where a global Vitest would not find it. */
+async function createPackageInstaller(): Promise<VitestPackageInstaller> {
+  const { VitestPackageInstaller, version } = await import('vitest/node')
+  return new (class extends VitestPackageInstaller {
+    override async ensureInstalled(name: string, root: string, wanted?: string): Promise<boolean> {
+      if (name !== UI_PACKAGE) return super.ensureInstalled(name, root, wanted)
+      if (this.isPackageExists(name, { paths: [import.meta.dirname] })) return true
+      throw new UsageError(
+        `--ui and the html reporter need ${name} beside evalcase: run npm install ${name}@${version}, ` +
+          'with --global or --save-dev as you installed evalcase',
+      )
+    }
+  })()
 }
