@@ -22,7 +22,7 @@ export interface Answer {
   statistics: string[]
 }
 
-type Results = Pick<RunResults, 'header' | 'summary' | 'outcomes'>
+type Results = Pick<RunResults, 'header' | 'summary' | 'outcomes' | 'decision'>
 
 /** Makes the user's text safe for a format. */
 type Show = (text: string) => string
@@ -92,10 +92,12 @@ export function describeScreening(outcomes: Results['outcomes'][], side: string)
   return `${length} of ${count(all, 'case')} failed a trial and then ran again on both sides, now and ${side}. Such a run shows whether anything fell, and not how much was gained.`
 }
 
-function testedAnswer({ header, summary, outcomes }: Results, show: Show): Answer | undefined {
+function testedAnswer({ header, summary, outcomes, decision }: Results, show: Show): Answer | undefined {
   const { against, no_baseline: missing } = header
   const ref = against === undefined ? undefined : show(against)
   const words = (said: string): Answer => ({ said, test: null, statistics: [] })
+  // The decision has already given the reason when a red case needed the baseline.
+  if (missing && decision.reasons.some(({ rule }) => rule === 'untested')) return undefined
   if (missing) return words(`There is no baseline at ${show(missing.ref)}: ${show(missing.reason)}.`)
   const other = ref ? `at ${ref}` : 'without the skill'
   if (isScreened(outcomes)) return words(describeScreening([outcomes], other))

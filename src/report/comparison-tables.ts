@@ -87,8 +87,10 @@ export function differenceRow({ what, case_id, path = case_id, before, after }: 
       'changed, so edits to settings, checks and fixtures, and added or removed files, cannot be seen',
     ]
   if (path === undefined) return [what, { raw: `${before || '(none)'} → ${after || '(none)'}` }]
-  if (before === null) return [`${what} added`, { raw: path }]
-  return [`${what} ${after === null ? 'removed' : 'changed'}`, { raw: path }]
+  // The file may be the agent's code or its prompt as well as part of a skill.
+  const name = what === 'skill file' ? 'file' : what
+  if (before === null) return [`${name} added`, { raw: path }]
+  return [`${name} ${after === null ? 'removed' : 'changed'}`, { raw: path }]
 }
 
 export function describeDifference({ what, path, before, after }: Difference): string {

@@ -50,7 +50,8 @@ function caseCells({ id, title, own, baseline }: Pair): string[] {
     inline(testName(id, title), 100),
     stateCell(own),
     stateCell(baseline),
-    own?.row.trial_stats ? describeTrialStats(own.row.trial_stats) : '',
+    // Under `--trials auto` a case's trials stop by how they went, so they give no fair interval.
+    own?.row.trial_stats && own.row.screening === undefined ? describeTrialStats(own.row.trial_stats) : '',
     own?.row.scores ? inline(describeScores(own.row.scores).join(', ')) : '',
     ...BUILT_IN_MEASURES.map((name) => (measures.size > 0 ? showMeasure(name, measures.get(name)) : '-')),
   ]

@@ -94,7 +94,8 @@ const testsDecline = (header: ResultHeader): boolean =>
 /** One test is made over all the suites, so that false alarms do not grow with their number. */
 function declineOver(suites: Parameters<typeof declineReason>[0]): Reason | undefined {
   const tested = suites.filter(({ run }) => run && testsDecline(run.results.header))
-  return tested.length > 0 ? { rule: 'decline', ...declineReason(tested) } : undefined
+  const reason = declineReason(tested)
+  return reason && { rule: 'decline', ...reason }
 }
 
 /** Whether the run has only a selection of its suite's cases. */

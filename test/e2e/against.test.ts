@@ -68,7 +68,8 @@ test("the baseline is the whole agent at the ref, with today's ignored files and
     `#!/bin/sh\necho '{"results":[{"criterion_id":"criterion-1","evidence":["seen"],"passed":${passed},"failures":${passed ? '[]' : '["no"]'}}]}'\n`
   const { project, git } = createRepository(
     {
-      '.gitignore': 'local.md\n.env\ndist\n',
+      '.gitignore': 'local.md\n.env\ndist\ncache/\n',
+      cache: 'a file then, and an ignored folder now',
       'common/rules.md': 'old rules\n',
       ...suiteOf('files', 'cat [a-z]*.md', { files: { 'removed.md': 'removed\n' } }),
       ...suiteOf('told', 'echo $SKILL_UP_VARIANT $FROM_DOT_ENV'),
@@ -89,7 +90,9 @@ test("the baseline is the whole agent at the ref, with today's ignored files and
   )
   fs.rmSync(project.path('files/removed.md'))
   git('mv', 'before-move', 'moved')
+  git('rm', '-q', 'cache')
   project.write({
+    'cache/entry': 'new',
     'common/rules.md': 'new rules\n',
     'files/added.md': 'added\n',
     'files/local.md': 'local\n',
@@ -234,7 +237,7 @@ test("a trigger runs at the ref too, against that ref's skill", async () => {
   )
   project.write({ 'SKILL.md': '---\nname: renamed\n---\nBe vague.\n' })
   const { code, out } = await project.run([...GATE, '--trials', '4'])
-  expect([code, out]).toEqual([1, expect.stringContaining('trigger-1 (passed trials 4/4 → 0/4)')])
+  expect([code, out]).toEqual([1, expect.stringContaining('trigger-1 (passed trials 4/4 → 0/4')])
 })
 
 test('--resume keeps to the ref and the commit that the run began with', async () => {

@@ -67,7 +67,7 @@ test('spends its trials on the doubtful cases, within a budget and over a resume
     TRIALS,
   ])
   expect(result.decision.reasons.find(({ passed }) => !passed).text).toContain(
-    'falls (passed trials 6/6 → 0/6)',
+    'falls (passed trials 6/6 → 0/6: the reply should not contain "falls")',
   )
   expect(json('benchmark.json').run_summary.delta).toBeNull()
   expect(read('report.md')).toContain('2 of 4 cases failed')
@@ -102,7 +102,7 @@ test('shards screen and test their own cases, and the merge decides', async () =
   fs.rmSync(project.path('.evalcase'), { recursive: true })
   const { code, out } = await project.vitest(['run', '--merge-reports=blobs'], { env })
 
-  expect([code, out]).toEqual([1, expect.stringContaining('falls (passed trials 16/16 → 0/16)')])
+  expect([code, out]).toEqual([1, expect.stringContaining('falls (passed trials 16/16 → 0/16')])
   expect(trialsOf(project.results().result)).toEqual([
     'sound 4 (4)',
     'falls 17 (1)',

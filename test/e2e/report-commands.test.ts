@@ -51,7 +51,7 @@ test('run, change the skill, run again, report and compare', async () => {
   const better = await project.evalcase(['compare', FIRST, SECOND, '--fail-on-regression'])
   expect(better.code).toBe(0)
   expect(better.out).toMatch(
-    /iteration-2 against iteration-1[\s\S]*Fixed \(1\)[\s\S]*skill file changed +SKILL\.md/,
+    /iteration-2 against iteration-1[\s\S]*Fixed \(1\)[\s\S]*file changed +SKILL\.md/,
   )
   const worse = await project.evalcase([
     'compare',

@@ -164,7 +164,9 @@ test('a gate that no result could fail passes only when nothing is worse', () =>
   expect(declineGate({ a: 'P', b: 'F', c: 'F' }, { a: 'P', b: 'F', c: 'P' }).passed).toBe(true)
   expect(declineGate({ a: 'P', b: 'F', c: 'F' }, { a: 'F', b: 'P', c: 'P' })).toMatchObject({
     passed: false,
-    detail: expect.stringMatching(/1 case: a \(passed trials 1\/1 → 0\/1\).*too few.*run more trials/),
+    detail: expect.stringMatching(
+      /1 case: a \(passed trials 1\/1 → 0\/1: the reply.*too few.*run more trials/,
+    ),
   })
   expect(declineGate([row('a', 'F', checks('F', 'P'))], [row('a', 'F', checks('F', 'F'))]).passed).toBe(false)
 })
@@ -256,11 +258,11 @@ test('says what differed in the engine, the model and the skill', () => {
     ),
   )
   expect(text.split('What differed\n')[1].trim().split(/\n */).slice(1)).toEqual([
-    'model               m1 → m2',
-    'engine settings     changed',
-    'skill file changed  SKILL.md',
-    'skill file added    new.md',
-    'skill file removed  old.md',
+    'model            m1 → m2',
+    'engine settings  changed',
+    'file changed     SKILL.md',
+    'file added       new.md',
+    'file removed     old.md',
   ])
 })
 

@@ -7,6 +7,7 @@ import { type Content, html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
 
 const ROWS_IN_SIGHT = 10
+const MOST_NARROW_COLUMNS = 3
 
 export function badge({ text, tone }: Mark): Markup {
   return html`<span class="badge ${tone}">${text}</span>`
@@ -62,14 +63,16 @@ export interface Grid {
   title: string
   /** What a row stands for. */
   noun: string
-  columns: Content[]
+  columns: string[]
   rows: Content[][]
 }
 
 export function grid({ title, noun, columns, rows }: Grid): Markup {
+  // A phone has no room for more columns, and stacks each row's cells under their names.
+  const isWide = columns.length > MOST_NARROW_COLUMNS
   const table = (some: Content[][]): Markup =>
-    html`<table aria-label="${title}"><thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>
-<tbody>${some.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody></table>`
+    html`<table aria-label="${title}"${isWide && html` class="wide"`}><thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>
+<tbody>${some.map((row) => html`<tr>${row.map((cell, column) => html`<td${isWide && html` data-label="${columns[column]}"`}>${cell}</td>`)}</tr>`)}</tbody></table>`
   return html`<div class="card scroll" role="region" aria-label="${title}" tabindex="0"><h2>${title}</h2>${folded(rows, noun, table)}</div>`
 }
 

@@ -63,10 +63,9 @@ function obstacleOf(suite: Suite): string | undefined {
 }
 
 /** The verdict of `run --fail-on-decline`. A suite with no baseline is decided by its red cases instead. */
-export function declineReason(all: Suite[]): { passed: boolean; text: string } {
+export function declineReason(all: Suite[]): { passed: boolean; text: string } | undefined {
   const suites = all.filter(({ run }) => !run?.results.header.blind_baseline)
-  if (suites.length === 0)
-    return { passed: true, text: '--fail-on-decline: there is no baseline, so no case may be red' }
+  if (suites.length === 0) return undefined
   const samples = baselineSamples(suites)
   const obstacle = suites.map(obstacleOf).find(Boolean)
   const { passed, detail } = declineGate({ samples, decline: declineIn(samples), obstacle })

@@ -34,6 +34,14 @@ function describeTrials(cases: SampledCase[]): string {
   return `passed trials ${describeFall(stratumOf({ before: joined('before'), after: joined('after') }))}${cause}`
 }
 
+const said = ({ text }: { text: string }): string => shorten(oneLine(text), 100)
+
+/** What the check that fell the most said. */
+function causeOf({ checks }: SampledCase): string {
+  const [check] = checks.filter(isWorse).sort((a, b) => changeOf(stratumOf(a)) - changeOf(stratumOf(b)))
+  return check ? `: ${said(check)}` : ''
+}
+
 /** A check is named by itself only where its case is not. */
 function describeSingles(
   samples: Sample[],
@@ -48,10 +56,10 @@ function describeSingles(
   )
   const cases = named
     .filter(({ each }) => isNamed(each))
-    .map(({ each, name }) => `${name} (${describeTrials([each])})`)
+    .map(({ each, name }) => `${name} (${describeTrials([each])}${causeOf(each)})`)
   const checks = named.flatMap(({ each, name }) =>
     (isNamed(each) ? [] : each.checks.filter(isNamed)).map(
-      (check) => `${name} (${describeFall(stratumOf(check))}: ${shorten(oneLine(check.text), 100)})`,
+      (check) => `${name} (${describeFall(stratumOf(check))}: ${said(check)})`,
     ),
   )
   return [

@@ -28,6 +28,21 @@ const isPackages = (path: string): boolean => basename(path) === 'node_modules'
 const isVirtualEnv = (path: string): boolean => fs.existsSync(join(path, 'pyvenv.cfg'))
 const isThere = (path: string): boolean => fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined
 
+/** An ignored folder may hold another user's files, such as a database's, which today's agent cannot read either. */
+function readableStats(path: string): fs.Stats | undefined {
+  try {
+    fs.accessSync(path, fs.constants.R_OK)
+    return fs.lstatSync(path)
+  } catch {
+    return undefined
+  }
+}
+
+function isBuildOutput(path: string, stats: fs.Stats): boolean {
+  const isCompiled = (stats.mode & 0o111) !== 0 && !basename(path).includes('.')
+  return BUILD_FOLDER.test(basename(path)) || (stats.isFile() && (isCompiled || CODE_FILE.test(path)))
+}
+
 function link(target: string, path: string): void {
   if (!isThere(path)) fs.symlinkSync(target, path, 'junction')
 }
@@ -61,15 +76,18 @@ export class UntrackedFiles {
   }
 
   #shouldCopy(path: string, copy: string, mayLink: boolean): boolean {
-    if (this.outputs.some((output) => isWithin(output, path))) return false
-    if (isWithin(path, this.checkout.folder)) return false
-    if (isPackages(path) || isVirtualEnv(path)) return !this.#installed.push(path)
-    const stats = fs.lstatSync(path, { throwIfNoEntry: false })
-    const isProgram =
-      stats?.isFile() && (CODE_FILE.test(path) || (stats.mode & 0o111 && !/\./.test(basename(path))))
-    if (isProgram || BUILD_FOLDER.test(basename(path))) return !this.#built.push(path)
-    if (!stats || stats.isDirectory()) return Boolean(stats)
-    if (isThere(copy)) return false
+    const { checkout, outputs } = this
+    const isOurs = isWithin(path, checkout.folder) || outputs.some((output) => isWithin(output, path))
+    const stats = isOurs || basename(path) === '.git' ? undefined : readableStats(path)
+    if (!stats) return false
+    const isInstalled = isPackages(path) || isVirtualEnv(path)
+    if (isInstalled || isBuildOutput(path, stats)) {
+      const kept = isInstalled ? this.#installed : this.#built
+      kept.push(path)
+      return false
+    }
+    const there = fs.lstatSync(copy, { throwIfNoEntry: false })
+    if (there || stats.isDirectory()) return stats.isDirectory() && (there?.isDirectory() ?? true)
     if (!mayLink || stats.size <= LARGEST_COPY) return stats.isFile() || stats.isSymbolicLink()
     fs.mkdirSync(dirname(copy), { recursive: true })
     link(path, copy)

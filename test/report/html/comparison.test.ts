@@ -1,9 +1,13 @@
 import fs from 'node:fs'
+import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { Differ } from '../../../src/report/html/text-diff.js'
 import { keepSkillTexts } from '../../../src/results/store/skill-texts.js'
+import { openPage } from '../../support/browser.js'
 import { createProject } from '../../support/project.js'
+import { createRepository } from '../../support/repository.js'
 import { many, resultFile, row } from '../../support/results.js'
+import { contains, suiteFiles } from '../../support/suite.js'
 import {
   call,
   caseLine,
@@ -68,7 +72,7 @@ test('says whether the change helped, what it was, and why each case moved', asy
     expect.stringContaining('evals/eval.yaml'),
   ])
   expect(await page.locator('.verdict p').innerText()).toMatch(
-    /^Worse\s+.*95% interval -\d+ to -\d+, p = 0\.0/,
+    /^Worse\s+The pass rate fell by \d+ points over 6 cases\. That is more than chance explains\.$/,
   )
   expect(await page.locator('.difference :is(del, ins)').allTextContents()).toEqual(['careful', 'generous'])
   expect(await names(page)).toEqual(['leaks', 'crashes', 'sinks', 'otherwise', 'rises'])
@@ -93,6 +97,66 @@ test('says whether the change helped, what it was, and why each case moved', asy
     360,
     [],
     new Set([url]),
+  ])
+})
+
+test('an unsure rise is called a rise, with what to run, and its statistics are a click away', async () => {
+  const project = createProject({
+    'a.json': resultFile({ a: 'F', b: 'F', c: 'F', d: 'P' }),
+    'b.json': resultFile({ a: 'P', b: 'P', c: 'P', d: 'P' }),
+  })
+  const { page } = await compare(project, 'a.json', 'b.json')
+  const card = page.locator('.verdict')
+  expect(await card.innerText()).toMatch(
+    /^Up, but not sure\s+The pass rate rose by 75 points over 4 cases, but that could be chance\. To be sure, run both sides with --trials \d\.\s+Statistics$/,
+  )
+  await card.getByText('Statistics').click()
+  expect(await card.innerText()).toMatch(/95% interval .* p = 0\.250/)
+})
+
+test('no table is cut off on a phone', async () => {
+  const project = createProject()
+  for (const name of ['customer-support', 'order-tracking']) {
+    const suite = { skill_name: name, eval_file: `skills/${name}/evals/eval.yaml` }
+    storeRun(project.path('main'), { a: trials('PPPP'), b: trials('PF') }, suite)
+    storeRun(project.path('pr'), { a: trials('FFFF'), b: trials('PP') }, suite)
+  }
+  const { page } = await compare(project, 'main', 'pr')
+  await page.setViewportSize({ width: 390, height: 800 })
+  const overflows = () =>
+    page.evaluate(() => {
+      for (const each of document.querySelectorAll('.overview')) each.open = true
+      const shown = [...document.querySelectorAll('.scroll')].filter(({ clientWidth }) => clientWidth > 0)
+      return Object.fromEntries(shown.map((each) => [each.ariaLabel, each.scrollWidth - each.clientWidth]))
+    })
+  expect(await overflows()).toMatchObject({ Suites: 0, Runs: 0 })
+  await page.getByRole('table', { name: 'Suites' }).getByRole('link').first().click()
+  await page.getByRole('link', { name: 'All suites' }).first().waitFor()
+  expect([new Set(Object.values(await overflows())), await pageWidth(page)]).toEqual([new Set([0]), 390])
+})
+
+test('against a ref, the sides have their own labels, a new crash is worse, and the edit is shown', async () => {
+  const { project } = createRepository(
+    suiteFiles({
+      agent:
+        "return id === 'breaks' && fs.readFileSync('SKILL.md', 'utf8').includes('brief') ? { exit_code: 1 } : said",
+      cases: { breaks: contains('hi'), holds: contains('hi') },
+    }),
+  )
+  project.write({ 'SKILL.md': '---\nname: demo\n---\nBe brief.\n' })
+  await project.run(['--against', 'main'])
+  const { folder } = await project.run(['--against', 'main', '--format', 'html'])
+  const { page, problems } = await openPage(pathToFileURL(`${folder}/report.html`).href)
+
+  const chart = await page.locator('.charts svg').first().getAttribute('aria-label')
+  expect(chart).toMatch(/iteration 2, at main: 100%.*iteration 2, now: 50%/)
+  expect(await page.locator('.difference :is(del, ins)').allTextContents()).toEqual(['helpful', 'brief'])
+  await page.getByRole('button', { name: 'Worse' }).click()
+  await expect.poll(() => page.locator('.case:visible .name > b').allTextContents()).toEqual(['breaks'])
+  await caseLine(page, 'breaks').click()
+  expect([await page.locator('body').innerText(), problems]).toEqual([
+    expect.not.stringContaining('without'),
+    [],
   ])
 })
 
