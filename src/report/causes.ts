@@ -14,7 +14,7 @@ function firstLine(text: string): string {
   return text.split('\n', 1).join('')
 }
 
-/** The line of a crash's stderr that names the error, or else its last. Without a stderr, the message's first line. */
+/** Gives the line of stderr that names the error, or else its last line, or else the message's first line. */
 export function causeOf(message: string): string {
   const lines = (STDERR.exec(message)?.[1] ?? '')
     .split('\n')
@@ -34,7 +34,7 @@ export function isToolFailure({ status = '' }: ToolResult): boolean {
   return /error|fail|denied|timeout/i.test(status)
 }
 
-/** What was expected, less the bracketed remark, or a script's output, on what this one reply had in its place. */
+/** Gives what a check expected. It drops the closing brackets or output that tell what this one reply had instead. */
 function expectationOf({ message }: Problem, { text }: Assertion): string {
   const expected = message.split(':\n', 1).join('')
   if (!expected.endsWith(')')) return expected

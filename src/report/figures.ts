@@ -10,7 +10,7 @@ import { tokensOf } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
 import { count, withCommas } from '../system/text.js'
 
-/** Only all is 100%, and only none is 0%. */
+/** Rounding never gives 100% or 0% to a rate that is not exactly that. */
 export function percent(rate: number | undefined): string {
   if (rate === undefined) return '-'
   const rounded = Math.round(rate * 100)
@@ -22,7 +22,7 @@ export function whole(amount: number): string {
   return withCommas(Math.round(amount))
 }
 
-export function duration(seconds: number): string {
+function duration(seconds: number): string {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`
   return seconds < 120 ? `${seconds.toFixed(1)} s` : `${(seconds / 60).toFixed(1)} min`
 }
@@ -43,12 +43,12 @@ function decimal(value: number): string {
   return Math.abs(value) >= 1000 ? whole(value) : String(Number(value.toPrecision(3)))
 }
 
-/** A measure in its unit. A score has none. */
+/** Shows a measure in its unit. A score has no unit. */
 export function showMeasure(name: string, value: number | undefined): string {
   return value === undefined ? 'unknown' : (UNITS.get(name) ?? decimal)(value)
 }
 
-/** Such as `120 tokens, $0.03`, or nothing when neither was reported. */
+/** Gives, for example, `120 tokens, $0.03`, or nothing when neither was reported. */
 export function describeUsage(usage: Usage): string {
   const [tokens, cost] = [tokensOf(usage), usage.cost_usd]
   if (tokens === 0) return cost === undefined ? '' : dollars(cost)
@@ -94,7 +94,7 @@ export function notableReasons({ reasons }: Decision): Reason[] {
   return reasons.filter(({ rule }) => rule !== 'cases' && rule !== 'suites')
 }
 
-/** Such as `FAIL 3/4, flaky, replayed`. */
+/** Gives, for example, `FAIL 3/4, flaky, replayed`. */
 export function describeState({
   status,
   trial_stats: stats,
@@ -113,7 +113,7 @@ export function describeState({
     .join(', ')
 }
 
-/** Such as `quality 0.85`, for each score. */
+/** Gives, for example, `quality 0.85` for each score. */
 export function describeScores(scores: Scores = {}): string[] {
   return Object.entries(scores).map(([name, value]) => `${name} ${showMeasure(name, value)}`)
 }

@@ -4,7 +4,7 @@ import type { ReportFormat } from '../options/options.js'
 import type { Repository } from '../results/repository/types.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { writeAtomically } from '../system/write-file.js'
-import type { ReportFolders } from './folders.js'
+import type { ReportFolders } from './html/side-view.js'
 
 /** The renderers load on demand, so that a run pays only for the reports that it asks for. */
 interface Report {

@@ -1,4 +1,4 @@
-// report.xml
+// report.xml, in which each case is a JUnit test case.
 
 import { armLabels, BASELINE, isOwn } from '../model/arm.js'
 import { type CaseResult, isKnownFailure } from '../results/case-result.js'

@@ -23,7 +23,7 @@ export function reasonList(decision: Decision): string {
     .join('\n')
 }
 
-/** The failed checks alone, and the same with the conversation. */
+/** The short form has only the failed checks, and the long one adds the conversation. */
 export type Explanation = [short: string, long: string]
 
 export function needsAttention({
@@ -65,7 +65,7 @@ export function leftOut(total: number, kept: string[], noun: string): string {
     : ''
 }
 
-/** With the conversations when all of them fit in `room` bytes. */
+/** The conversations are shown only when all of them fit in `room` bytes. */
 export function whatWentWrong(explanations: Explanation[], room: number): string[] {
   const long = fitting(
     explanations.map(([, text]) => text),

@@ -10,7 +10,7 @@ function fenceFor(text: string, least: number): string {
   return '`'.repeat(Math.max(least, longest + 1))
 }
 
-/** A code span, since only there do a bare address, an `@name` and a `#123` stay text. */
+/** Makes a code span, since anywhere else GitHub turns an address, an `@name` or a `#123` into a link. */
 export function inline(text: string, length = 200): string {
   const line = brief(text, length) || ' '
   const fence = fenceFor(line, 1)

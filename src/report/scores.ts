@@ -49,7 +49,7 @@ export function ownFigures(figures: Named, gate?: Gate): string[] {
   return [...new Set([...limited, ...means])]
 }
 
-/** Such as `quality 0.85, recall.fraud 96%`. It is empty for a suite with no scores, labels or limits. */
+/** Gives, for example, `quality 0.85, recall.fraud 96%`. It is empty for a suite with no scores, labels or limits. */
 export function describeFigures({ figures, header }: RunResults): string {
   const shown = ownFigures(figures, header.gate).map((name) => `${name} ${showValue(figures[name])}`)
   return nameSome(shown, MOST_IN_A_LINE)
@@ -69,7 +69,7 @@ function describeInterval(change: FigureChange): string {
   return change.interval?.map((end) => showDifference(change, end)).join(' to ') ?? ''
 }
 
-/** Such as `+0.1 (-0.02 to +0.22)`. */
+/** Gives, for example, `+0.1 (-0.02 to +0.22)`. */
 export function describeChange(change: FigureChange): string {
   if (change.interval?.every((end) => Math.abs(end) < 1e-12)) return 'no change'
   return `${describeDifference(change)}${change.interval ? ` (${describeInterval(change)})` : ''}`
@@ -95,7 +95,7 @@ export function describeMoved(changes: FigureChanges): string {
   return nameSome(moved, MOST_IN_A_LINE)
 }
 
-/** Undefined for a suite with no figures of its own, and for `--trials auto`, whose baseline has only chosen cases. */
+/** There are none without figures of the suite's own, or under `--trials auto`, whose baseline has chosen cases. */
 export function baselineChanges({ header, figures, outcomes }: RunResults): FigureChanges | undefined {
   const pairs =
     ownFigures(figures, header.gate).length > 0 && !isScreened(outcomes) ? baselinePairs(outcomes) : []

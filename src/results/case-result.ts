@@ -14,7 +14,7 @@ import { type TrialStats, trialStats } from './trial-stats.js'
 
 const LONGEST_FAILURE = 200
 
-/** The two added keys are written for other readers, and are not read back. */
+/** `judge_results` and `trial_stats` are written for other programs, and are not read back. */
 export type CaseRow = InferOutput<typeof rowSchema> &
   Pick<AttemptRecord, 'judge_results'> & { trial_stats?: TrialStats }
 
@@ -71,7 +71,7 @@ export function countStatuses(items: { status: Status }[]): Record<Status, numbe
   return counts
 }
 
-/** An error is no evidence against the agent, so a case fails only if it would even had every error been a pass. */
+/** An error is no evidence against the agent, so a case fails only if it would fail with its errors as passes. */
 function statusOfTrials(trials: { status: Status }[], minPassRate: number): Status {
   if (countStatus(trials, 'SKIP') > 0) return 'SKIP'
   const reaches = (passes: number): boolean => passes / trials.length >= minPassRate

@@ -2,8 +2,8 @@
 import type { Row } from './case-result.js'
 import { trialsOf } from './samples.js'
 
-export const ANOTHER_ANSWER = '(another answer)'
-export const NO_ANSWER = '(no answer)'
+const ANOTHER_ANSWER = '(another answer)'
+const NO_ANSWER = '(no answer)'
 
 /** The share of one case's trials that gave one answer. A case weighs 1, whatever its trials. */
 export interface Answer {

@@ -1,4 +1,4 @@
-// Rows as samples of an agent: one a case, however many trials it had.
+// What is counted in rows: their trials, their statuses and the pass rate.
 
 import { OWN, type Variant } from '../model/arm.js'
 import { meansByName, measuresOf } from '../model/measure.js'
@@ -52,7 +52,7 @@ export function lettersOf(trials: StoredTrial[]): string {
     .join('')
 }
 
-/** Undefined when a side has no trial with a result. */
+/** Gives undefined when a side has no trial with a result. */
 export function stratumOfTrials(earlier: StoredTrial[], later: StoredTrial[]): Stratum | undefined {
   const [before, after] = [tallyOf(lettersOf(earlier)), tallyOf(lettersOf(later))]
   return before.trials > 0 && after.trials > 0 ? { before, after } : undefined

@@ -17,7 +17,7 @@ const MOST_ITERATIONS = 20
 
 type Suite = Pick<ResultFile['header'], 'skill_name' | 'eval_file' | 'complete' | 'suite_cases'>
 
-export interface TrendPoint extends Record<Variant, Figures> {
+interface TrendPoint extends Record<Variant, Figures> {
   iteration: number
   /** Such as "2 of 6 cases", when only some of the suite ran live. */
   share?: string

@@ -14,7 +14,7 @@ export interface TrialStats {
   flaky: boolean
   pass_rate: number | null
   interval: Interval | null
-  /** By k. */
+  /** These two are keyed by k. */
   pass_at_k: Record<number, number>
   pass_hat_k: Record<number, number>
 }

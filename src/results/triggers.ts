@@ -35,7 +35,7 @@ function describe({ used, attempts, errors }: TriggerCounts, when: string): stri
   return [`${used}/${attempts} ${when}${errors > 0 ? ` (${count(errors, 'error')} left out)` : ''}`]
 }
 
-/** Undefined when no trigger case ran. */
+/** Gives undefined when no trigger case ran. */
 export function triggerSummary({ outcomes }: Pick<RunResults, 'outcomes'>): TriggerSummary | undefined {
   const [should, should_not] = [countsOf(outcomes, 'should'), countsOf(outcomes, 'should_not')]
   const parts = [...describe(should, 'when it should be'), ...describe(should_not, 'when it should not')]

@@ -1,4 +1,5 @@
 // The list of cases that every page ends with. They are data, which the script shows as the reader asks for them.
+import type { SuiteKey } from '../../results/store/run-folder.js'
 import { count } from '../../system/text.js'
 import { brief } from '../conversation.js'
 import { type Change, changeView } from './change-view.js'
@@ -94,4 +95,28 @@ ${feedback && html`Give saved notes to <code>evalcase report --feedback feedback
 
 export function addressOf(view: Record<string, string>): string {
   return `#${new URLSearchParams(view)}`
+}
+
+/** How a page and its address name a suite. */
+export function suitePath({ skill_name, eval_file, project, label }: SuiteKey): string {
+  const parts = [
+    eval_file || skill_name || 'suite',
+    label !== undefined && `[${label}]`,
+    project && `(${project})`,
+  ]
+  return parts.filter(Boolean).join(' ')
+}
+
+export type WithPath<Suite> = Suite & { path: string }
+
+/** An eval file has results under two names after its suite is renamed, and the name then tells them apart. */
+export function withPaths<Suite extends SuiteKey>(suites: Suite[]): WithPath<Suite>[] {
+  const paths = suites.map(suitePath)
+  return suites.map((suite) => {
+    const path = suitePath(suite)
+    return {
+      ...suite,
+      path: paths.indexOf(path) === paths.lastIndexOf(path) ? path : `${path} (${suite.skill_name})`,
+    }
+  })
 }

@@ -12,7 +12,7 @@ import {
 } from '../comparison-tables.js'
 import { hundredths, whole } from '../figures.js'
 import { cellText } from '../tables.js'
-import { addressOf, caseList, type ListedCase } from './case-list.js'
+import { addressOf, caseList, type ListedCase, suitePath } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { differenceCard } from './differences.js'
 import { type Content, html, type Markup, page } from './markup.js'
@@ -29,7 +29,6 @@ import {
   verdictBadge,
 } from './parts.js'
 import { MOST_CHECKS_ON_A_PAGE } from './scores.js'
-import { suitePath } from './suite-path.js'
 import { Differ } from './text-diff.js'
 
 const MOST_NAMED = 3

@@ -1,8 +1,51 @@
 // HTML in which every inserted value is text, unless it is itself markup made here.
+
 import { createHash } from 'node:crypto'
 import { escapeMarkup } from '../junit.js'
-import { SCRIPT } from './script.js'
-import { STYLES } from './styles.js'
+import address from './browser/address.js?raw'
+import toolArguments from './browser/arguments.js?raw'
+import attempt from './browser/attempt.js?raw'
+import caseRow from './browser/case.js?raw'
+import change from './browser/change.js?raw'
+import dom from './browser/dom.js?raw'
+import labels from './browser/labels.js?raw'
+import list from './browser/list.js?raw'
+import main from './browser/main.js?raw'
+import notes from './browser/notes.js?raw'
+import search from './browser/search.js?raw'
+import side from './browser/side.js?raw'
+import attemptCss from './styles/attempt.css?raw'
+import changeCss from './styles/change.css?raw'
+import chartsCss from './styles/charts.css?raw'
+import listCss from './styles/list.css?raw'
+import overviewCss from './styles/overview.css?raw'
+import pageCss from './styles/page.css?raw'
+import replyCss from './styles/reply.css?raw'
+
+/**
+ * A page is a single file with nothing to import from, so the files of browser/ become one module.
+ * Each file follows those that it imports. They share one scope, so no two may declare the same name.
+ */
+const SCRIPT = [
+  dom,
+  address,
+  notes,
+  labels,
+  toolArguments,
+  search,
+  attempt,
+  side,
+  change,
+  caseRow,
+  list,
+  main,
+]
+  .join('\n')
+  // A browser hashes the script after it has turned CRLF into LF.
+  .replaceAll('\r\n', '\n')
+  .replace(/^import \{[^}]*\} from '\.\/[\w-]+\.js'\n/gm, '')
+
+const STYLES = [pageCss, overviewCss, chartsCss, listCss, attemptCss, replyCss, changeCss].join('')
 
 export class Markup {
   constructor(readonly source: string) {}

@@ -10,13 +10,13 @@ import { describeChance } from '../change.js'
 import { describeState, hundredths, percent } from '../figures.js'
 import { describeSharedCases, figureRows, matrixChecks } from '../matrix.js'
 import { showValue } from '../scores.js'
+import type { WithPath } from './case-list.js'
 import { addressOf } from './case-list.js'
 import { statusBadge } from './case-marks.js'
 import { changeLabel, costChart } from './charts.js'
 import { type Content, html, type Markup } from './markup.js'
 import { badge, grid, outlineGrid } from './parts.js'
 import { MOST_CHECKS_ON_A_PAGE } from './scores.js'
-import type { WithPath } from './suite-path.js'
 
 type Row = MatrixTable['rows'][number]
 

@@ -11,7 +11,7 @@ import { answerOf } from '../change.js'
 import { describeCounts, dollars, notableReasons, percent, whole } from '../figures.js'
 import { rankingOf } from '../ranking.js'
 import { describeFigures, showValue } from '../scores.js'
-import { addressOf, caseList, type ListedCase } from './case-list.js'
+import { addressOf, caseList, type ListedCase, type WithPath, withPaths } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { type Content, html, type Markup, page } from './markup.js'
 import { matrixSection } from './matrix.js'
@@ -30,7 +30,6 @@ import {
 } from './parts.js'
 import { RUN_FILTERS, runCases } from './run-cases.js'
 import { describeStart, flawsOf, headline, runSummary } from './run-summary.js'
-import { type WithPath, withPaths } from './suite-path.js'
 import { passedOfAll, statusBar, tiles } from './tiles.js'
 
 type Suite = WithPath<Repository['suites'][number]>

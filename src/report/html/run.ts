@@ -4,12 +4,12 @@ import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { readTrend } from '../../results/trend.js'
 import { describeCounts } from '../figures.js'
-import type { ReportFolders } from '../folders.js'
 import { caseList } from './case-list.js'
 import { trendCharts } from './charts.js'
 import { html, type Markup, page } from './markup.js'
 import { RUN_FILTERS, runCases } from './run-cases.js'
 import { runSummary } from './run-summary.js'
+import type { ReportFolders } from './side-view.js'
 
 function trendSection({ header, outcomes }: RunResults, folder: string): Markup {
   const trend = readTrend(folder, header, outcomes)

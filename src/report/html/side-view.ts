@@ -1,5 +1,4 @@
 // One side of a case, which is a variant or a run, with all its trials.
-
 import { existsSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import { BUILT_IN_MEASURES } from '../../model/measure.js'
@@ -12,9 +11,15 @@ import { count } from '../../system/text.js'
 import { type Fault, faultsOf } from '../causes.js'
 import { brief } from '../conversation.js'
 import { describeTrialStats, showMeasure } from '../figures.js'
-import type { ReportFolders } from '../folders.js'
 import { type AttemptTexts, fitTexts, sizeOfTexts, textsOf } from './attempt-view.js'
 import type { Claim } from './room.js'
+
+export interface ReportFolders {
+  /** The iteration that the results are from. */
+  source: string
+  /** Where the report goes. */
+  target: string
+}
 
 const MOST_FAULTS = 20
 /** When room is short, a trial that did not pass gets this many times the share of one that did. */

@@ -23,10 +23,6 @@ export function passedOfAll({ PASS, FAIL, ERROR }: Counts): string {
   return `${whole(PASS)} of ${whole(PASS + FAIL + ERROR)}`
 }
 
-export function ownRows(outcomes: CaseOutcome[]): CaseOutcome[] {
-  return outcomes.filter(isOwn)
-}
-
 function tile(name: string, value: string, detail: string, extra?: Markup): Markup {
   return html`<div class="card"><dt>${name}</dt><dd><strong>${value}</strong>${extra}<span class="muted">${detail}</span></dd></div>`
 }
@@ -37,7 +33,7 @@ export function tiles(
   headers: ResultHeader[],
   isWhole: boolean,
 ): Markup {
-  const own = ownRows(outcomes)
+  const own = outcomes.filter(isOwn)
   const samples = own.map(trialsOf)
   const figures = figuresOf(own)
   const each = (name: string): string => showValue(figures[name])

@@ -20,7 +20,7 @@ const expectedSchema = v.object({
   format_version: v.number(),
   time: v.string(),
   run_id: maybeText,
-  /** When the run began. Absent for a resumed one, which continues earlier iterations. */
+  /** This is when the run began. A resumed run has none, since it continues earlier iterations. */
   since: maybeText,
   /** Why the file could not run. */
   refused: maybeText,
@@ -28,7 +28,7 @@ const expectedSchema = v.object({
   deleted: flag,
   /** The suites that were to run: one, or the cells of a matrix. */
   suites: v.array(key),
-  /** Every suite that the file has been, under any name. */
+  /** These are all the names and labels that the file's suites have ever had here. */
   known: v.array(key),
 })
 
@@ -61,7 +61,7 @@ function fileOf({ folder }: OutputLocation, { root = '', project, eval_file }: E
   )
 }
 
-/** Every suite that an eval file has been in this output folder, under any name. */
+/** Gives all the names and labels that an eval file's suites have had in this output folder. */
 export function knownSuites(output: OutputLocation, evalFile: EvalFile): SuiteKey[] {
   const earlier = orDamage(() => readStored(fileOf(output, evalFile), expectedSchema))
   return earlier instanceof StoredFileError ? [] : (earlier?.known ?? [])

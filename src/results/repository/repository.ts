@@ -1,4 +1,4 @@
-// Several suites' runs, folded into one verdict.
+// The runs of several suites, as one report shows them.
 
 import { dirname } from 'node:path'
 import { isOwn } from '../../model/arm.js'
@@ -36,7 +36,7 @@ export function repositoryOf(entries: SuiteEntry[], decision = decideRun(entries
   }
 }
 
-/** Reads all its attempts once, since a damaged one makes the suite so. */
+/** Reads every attempt once, since one damaged attempt makes the whole suite's results damaged. */
 export function entryOf({ stored, problem, ...key }: StoredSuite): SuiteEntry {
   if (!stored) return { ...key, problem }
   const run = { folder: dirname(stored.file), results: resultsOf(stored) }

@@ -6,8 +6,7 @@ import type { SuiteKey } from '../store/run-folder.js'
 import { orDamage, StoredFileError } from '../store/stored-file.js'
 import { readManifest } from '../store/stored-run.js'
 import { keyOf } from './expected.js'
-import { isIteration, type Listed, runsBefore } from './iterations.js'
-import { listSuites, newestOf } from './listing.js'
+import { isIteration, type Listed, listSuites, newestOf, runsBefore } from './listing.js'
 
 /** At least one of `stored` and `problem` is there. */
 export interface StoredSuite extends SuiteKey {
@@ -18,7 +17,7 @@ export interface StoredSuite extends SuiteKey {
 export interface Source {
   path: string
   suites: StoredSuite[]
-  /** There when the path stands for one suite's run, which can be read. */
+  /** It is set when the path stands for one readable run of one suite. */
   single?: ResultFile
 }
 
@@ -49,7 +48,7 @@ function noRuns(folder: string): UsageError {
   return new UsageError(`there is no result.json in ${folder}, and no stored run of a suite`)
 }
 
-/** A result.json, an iteration, a suite's folder (its newest run) or an output folder (each suite's newest). */
+/** Takes a result.json, an iteration, or a folder of runs, which stands for each suite's newest. */
 export function readSource(path: string): Source {
   if (!isFolderOfRuns(path)) {
     const stored = readRun(path)
@@ -70,12 +69,12 @@ function listNewestRun(folder: string): Listed[] {
   )
 }
 
-/** The suites that ran last, together. */
+/** Reads the suites that ran together in the newest run. */
 export function readNewestRun(folder: string): Source {
   return sourceOf(folder, listNewestRun(folder), false)
 }
 
-/** The newest run, after the run before it of each of its suites. */
+/** Gives the previous run of each of the newest run's suites, and then the newest run. */
 export function readNewestTwo(folder: string): [Source, Source] {
   const latest = listNewestRun(folder)
   const later = sourceOf(folder, latest, false)

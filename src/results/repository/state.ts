@@ -7,7 +7,7 @@ import { isPart } from '../decision.js'
 import { readRun, resultsOf } from '../store/result-file.js'
 import { orDamage, StoredFileError } from '../store/stored-file.js'
 import { type RunResults, readManifest, runResults } from '../store/stored-run.js'
-import { runsBefore } from './iterations.js'
+import { runsBefore } from './listing.js'
 import type { SuiteEntry } from './types.js'
 
 interface Earlier {

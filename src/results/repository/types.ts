@@ -20,18 +20,18 @@ export interface SuiteEntry extends SuiteKey {
 export interface MatrixColumn {
   label: string
   figures: Figures
-  /** Against the first column, which has none. */
+  /** Gives the changes from the first column, which itself has none. */
   changes(): FigureChanges
   /** How many attempts broke. */
   errors: number
-  /** Against the first column, and corrected for the number of columns. Null for that one, and when there is nothing to test. */
+  /** The test is against the first column, corrected for the number of columns. It is null with nothing to test. */
   exact_test: ExactTest | null
   /** Why the cell does not stand for the whole suite, such as "incomplete". */
   problem?: string
 }
 
 export interface MatrixTable {
-  /** The suite's, without a label. */
+  /** This is the suite's name without a label. */
   name: string
   eval_file: string
   gate?: ResultHeader['gate']
@@ -43,10 +43,10 @@ export interface MatrixTable {
 }
 
 export interface Repository {
-  /** By eval file, and a matrix's cells in its order. */
+  /** They are sorted by eval file, and a matrix's cells keep their order. */
   suites: (SuiteEntry & { decision: Decision })[]
   matrices: MatrixTable[]
-  /** Of the `with_skill` rows of all suites. */
+  /** These count the own arms of all the suites. */
   counts: Counts
   decision: Decision
 }

@@ -6,15 +6,21 @@ import { isOwn } from '../../model/arm.js'
 import { type Turn, totalUsage } from '../../model/recording.js'
 import { quote } from '../../system/text.js'
 import { type CaseResult, type CaseRow, outcomeOf, scoresOf } from '../case-result.js'
-import { totalsOfCase } from '../case-totals.js'
 import { trialsOf } from '../samples.js'
 import { trialStats } from '../trial-stats.js'
 import { type AttemptRecord, FORMAT_VERSION, isGraded } from './attempt-record.js'
-import { readCheckedFile } from './checked-file.js'
 import { type Manifest, RESULT_FILE } from './run-folder.js'
 import { type ResultHeader, resultSchema, rowSchema } from './schema/result.js'
-import { orDamage, StoredFileError } from './stored-file.js'
-import { headerOf, type RunResults, readAttempt, readCase, readManifest, runResults } from './stored-run.js'
+import { orDamage, readCheckedFile, StoredFileError } from './stored-file.js'
+import {
+  headerOf,
+  type RunResults,
+  readAttempt,
+  readCase,
+  readManifest,
+  runResults,
+  totalsOfCase,
+} from './stored-run.js'
 
 export interface ResultFile {
   file: string
@@ -41,7 +47,7 @@ export function readResultFile(path: string): ResultFile {
   return { file, header, rows }
 }
 
-/** An incomplete run, from those of its attempts that can be read. */
+/** Makes an incomplete run from those of its attempts that can be read. */
 export function salvageRun(folder: string, manifest: Manifest): ResultFile {
   const cases = manifest.cases.flatMap((planned) =>
     planned.variants.flatMap((variant) => {
@@ -87,7 +93,7 @@ function turnsOf(row: CaseRow): Turn[] {
   }))
 }
 
-/** The folder of a trial's evidence, from the iteration's. A path that leads out of the iteration is none of ours. */
+/** Gives a trial's folder, relative to the iteration. A path that leads out of it is refused, since we write none. */
 export function trialFolder({ evidence }: CaseRow, trial: number): string | undefined {
   if (!evidence || evidence.split(/[\\/]/).some((part) => part === '..' || part === '')) return undefined
   return posix.join(evidence.replace(/\/trial-\d+$/, ''), trial > 1 ? `trial-${trial}` : '')
@@ -113,7 +119,7 @@ export function findDamagedAttempt(run: ResultFile): StoredFileError | undefined
   return undefined
 }
 
-/** Each trial is its attempt.json. Where that cannot be read, only the row's own trial has a conversation. */
+/** Reads each trial from its attempt.json. Without those, only the trial that the row shows has a conversation. */
 export function caseOf(row: CaseRow, run: ResultFile): CaseResult {
   const outcomes = trialsOf(row)
   const shownAt = Math.max(
@@ -152,7 +158,7 @@ export function caseOf(row: CaseRow, run: ResultFile): CaseResult {
 }
 
 export function resultsOf(run: ResultFile): RunResults {
-  // Reports take a baseline to follow its case, and skill-up's files do not promise that.
+  // Reports expect a baseline's row right after its case's, and skill-up's files do not promise that order.
   const order = new Map(run.rows.map(({ case_id }, index) => [case_id, index] as const).reverse())
   const rank = (row: CaseRow): number => 2 * Number(order.get(row.case_id)) + Number(!isOwn(row))
   const rows = run.rows.toSorted((a, b) => rank(a) - rank(b))

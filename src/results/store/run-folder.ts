@@ -12,7 +12,7 @@ import type { manifestSchema } from './schema/manifest.js'
 export const DEFAULT_OUTPUT = '.evalcase'
 export const MANIFEST_FILE = 'run.json'
 export const RESULT_FILE = 'result.json'
-/** With the suite's id, the name of the file that says whose a suite's folder is. */
+/** A file named this, followed by a suite's id, marks a folder as that suite's. */
 export const OWNER_MARK = '.suite-'
 
 /** No case's folder may take one of these names. */
@@ -29,7 +29,7 @@ export const RUN_FILES = [
 
 export type Manifest = InferOutput<typeof manifestSchema>
 export type PlannedCase = Manifest['cases'][number]
-/** What tells the agent of one run from that of another. */
+/** These keys tell the agent of one run from that of another. */
 export type AgentIdentity = Required<Pick<Manifest, 'engine_digest' | 'skill_files'>>
 
 export interface OutputLocation {
@@ -44,7 +44,7 @@ export interface OutputLocation {
 
 export type SuiteKey = Pick<Manifest, 'skill_name' | 'eval_file' | 'project' | 'label'>
 
-/** Equal for the runs of one suite, whatever its name. */
+/** The id is the same for all the runs of one suite, even after it is renamed. */
 export function suiteId({ project, eval_file, label }: Omit<SuiteKey, 'skill_name'>): string {
   return shortHash([project, eval_file, ...(label === undefined ? [] : [label])].join('\0'))
 }
@@ -114,7 +114,7 @@ export function createIteration(output: OutputLocation, suite: SuiteKey): string
   }
 }
 
-/** An attempt's folder, from the iteration's. */
+/** Gives an attempt's folder, relative to the iteration's. */
 export function attemptPath({ folder }: PlannedCase, variant: Variant, trial: number): string {
   return posix.join(folder, variant, trial > 1 ? `trial-${trial}` : '')
 }

@@ -7,15 +7,22 @@ import { jsonPieces, type Piece, toJsonFile } from '../../system/json-file.js'
 import type { Problem } from '../../system/place.js'
 import { writeJsonFile, writePieces } from '../../system/write-file.js'
 import type { CaseResult } from '../case-result.js'
-import { type CaseTotals, totalsOfCase } from '../case-totals.js'
 import { decideSuite } from '../decision.js'
 import { sum } from '../summary.js'
 import type { AttemptRecord } from './attempt-record.js'
 import { MANIFEST_FILE, type Manifest, type PlannedCase, RESULT_FILE } from './run-folder.js'
 import type { Decision } from './schema/result.js'
-import { foldRun, headerOf, type RunResults, readCase, readLeftOver } from './stored-run.js'
+import {
+  type CaseTotals,
+  foldRun,
+  headerOf,
+  type RunResults,
+  readCase,
+  readLeftOver,
+  totalsOfCase,
+} from './stored-run.js'
 
-/** In characters. A row that ends ahead of its turn and finds no room is read back from its attempts. */
+/** Rows are written in order. One that ends early waits in this many characters, or is read again when its turn comes. */
 const ROOM_FOR_WAITING_ROWS = 32 * 2 ** 20
 const SMALLEST_WRITE = 2 ** 16
 
@@ -48,7 +55,7 @@ function endOfFile(decision: Decision): string {
 export class RunWriter {
   readonly #draft: string
   readonly #order: { planned: PlannedCase; variant: Variant }[]
-  /** Null for a row that found no room. */
+  /** A row that found no room is null here. */
   readonly #waiting = new Map<string, Row | null>()
   readonly #seen = new Set<string>()
   #waitingSize = 0

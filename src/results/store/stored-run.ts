@@ -6,9 +6,8 @@ import * as v from 'valibot'
 import { isOwn, type Variant } from '../../model/arm.js'
 import { totalUsage } from '../../model/recording.js'
 import type { Problem } from '../../system/place.js'
-import { type RunSummary, summarizeRun } from '../benchmark.js'
-import { type CaseOutcome, type CaseResult, foldTrials, type Verdicts } from '../case-result.js'
-import { type CaseTotals, totalsOfCase } from '../case-totals.js'
+import { type BenchmarkRun, benchmarkRuns, type RunSummary, summarizeRun } from '../benchmark.js'
+import { type CaseOutcome, type CaseResult, foldTrials, outcomeOf, type Verdicts } from '../case-result.js'
 import { decideSuite } from '../decision.js'
 import { figuresOf } from '../figures.js'
 import type { Counts } from '../samples.js'
@@ -35,12 +34,29 @@ import {
 } from './schema/result.js'
 import { readStored } from './stored-file.js'
 
-/** What reports are made from. Each call of `cases` reads them again, so a large run is never in memory whole. */
+/** The totals of a run need this much of a case. It has no conversation, so all of a run's fit in memory. */
+export interface CaseTotals {
+  outcome: CaseOutcome
+  runs: BenchmarkRun[]
+  shares: ReturnType<typeof sharesOf>[]
+  warnings: Problem[]
+}
+
+export function totalsOfCase(result: CaseResult): CaseTotals {
+  const { row, trials } = result
+  return {
+    outcome: outcomeOf(row),
+    runs: benchmarkRuns(result),
+    shares: trials.map(sharesOf),
+    warnings: trials.flatMap(({ warnings }) => warnings),
+  }
+}
+
+/** Reports are made from this. Each call of `cases` reads the files again, so a large run is never in memory whole. */
 export interface RunResults extends Verdicts {
   decision: Decision
-  /** Of the suite's own arm. */
+  /** The figures and the counts are those of the suite's own arm. */
   figures: Figures
-  /** Of the `with_skill` rows. */
   counts: Counts
   summary: RunSummary
   cases(): Iterable<CaseResult>
@@ -73,7 +89,7 @@ export function readResultHeader(folder: string): ResultHeader | undefined {
   return result && v.parse(headerSchema, result)
 }
 
-/** Undefined until all the trials have ended. */
+/** Gives undefined until all the trials have ended. */
 export function readCase(folder: string, planned: PlannedCase, variant: Variant): CaseResult | undefined {
   const length = trialCount(planned, variant)
   const paths = Array.from({ length }, (_, index) => attemptPath(planned, variant, index + 1))
@@ -103,7 +119,7 @@ export function* readCases(folder: string, { cases }: Manifest): Generator<CaseR
   }
 }
 
-/** `warnings` are those of no single attempt. */
+/** Its `warnings` are those that belong to no single attempt. */
 export interface Ending {
   end_time: string | null
   warnings: Problem[]

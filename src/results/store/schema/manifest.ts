@@ -16,7 +16,7 @@ const plannedCase = v.object({
 export const manifestSchema = v.object({
   format_version: v.number(),
   skill_name: v.string(),
-  /** From the project root. With `project` and `label`, it identifies the suite. */
+  /** The path is relative to the project root. With `project` and `label`, it identifies the suite. */
   eval_file: v.string(),
   project: v.string(),
   engine_name: v.string(),

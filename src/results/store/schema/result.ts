@@ -50,7 +50,7 @@ const assertion = v.pipe(
   ),
 )
 
-/** `pass_rate` is its share of passed assertions. */
+/** A trial's `pass_rate` has skill-up's meaning: it is the share of its checks that held. */
 const trial = v.object({ status, ...measured, pass_rate: amount, replayed: flag, crashed: flag })
 
 export const rowSchema = v.object({
@@ -92,7 +92,7 @@ export const rowSchema = v.object({
     }),
     null,
   ),
-  /** The folder of the attempt that the row shows, from the iteration's. */
+  /** This is the folder of the attempt that the row shows, relative to the iteration's. */
   evidence: maybeText,
   task_digest: maybeText,
   checks_digest: maybeText,
@@ -140,9 +140,9 @@ export const headerSchema = v.object({
   complete: v.optional(v.boolean(), true),
   total_tokens: amount,
   judge_tokens: amount,
-  /** The agent's, the judges' and the simulated user's. */
+  /** This adds up the tokens of the agent, the judges and the simulated user. */
   overall_tokens: amount,
-  /** The agent's, in dollars. Absent when it is not known. */
+  /** This is the agent's cost in dollars, and is absent when it is not known. */
   cost_usd: maybeNumber,
   /** Unlike the totals above, it has retried attempts and unfinished cases, and nothing that was replayed. */
   spent: v.optional(spending),
