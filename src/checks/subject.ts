@@ -43,6 +43,17 @@ export interface FileChange {
   kind: 'added' | 'changed' | 'deleted'
 }
 
+/** What decides which tools the agent has. */
+export interface AgentFacts {
+  engine: string
+  isClaudeCode: boolean
+  /** The names of the suite's plugins. */
+  plugins: string[]
+  /** The case's MCP servers, if the engine takes any, and those of them that this attempt had. */
+  servers: string[]
+  runningServers: string[]
+}
+
 /** What looks at the workspace throws if the agent has deleted it, or did its work somewhere else. */
 export interface Subject extends Conversed {
   /** The captures, the vars, and the cells of a spreadsheet's row: texts that may stand for a number or a flag. */
@@ -58,6 +69,7 @@ export interface Subject extends Conversed {
   call(check: FunctionCall): Promise<FunctionOutcome & { unseen?: Unknown }>
   /** The suite's skills, and the engine's folder for any other. */
   skills(): { installed: InstalledSkill[]; skillDir: string }
+  agent(): AgentFacts
   /** The start of a long text. It is masked first, since a cut could split a secret. */
   brief(text: string): string
   warn(message: string): void

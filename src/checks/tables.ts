@@ -8,6 +8,7 @@ import { budget } from './matchers/budget.js'
 import { check } from './matchers/check.js'
 import { commandSucceeds } from './matchers/command-succeeds.js'
 import * as files from './matchers/files.js'
+import { grader } from './matchers/grader.js'
 import { fileJson, outputJson } from './matchers/json.js'
 import { label } from './matchers/label.js'
 import { onlyChanged } from './matchers/only-changed.js'
@@ -59,6 +60,7 @@ export const RULES = {
   budget,
   label,
   check,
+  grader,
   skill_used: skillUsed,
   skill_not_used: skillNotUsed,
 } satisfies Record<string, Matcher>

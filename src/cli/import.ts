@@ -1,16 +1,32 @@
-// evalcase import: an evals.json as an eval.yaml and case files.
+// `evalcase import` writes an evals.json, or the cases of a plugin, as an eval.yaml and case files.
 import { copyFileSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { stringify } from 'yaml'
 import { filesToCopy } from '../suite/case/context.js'
 import { Diagnostics } from '../suite/diagnostics.js'
 import type { EvalEntry } from '../suite/evals-json/entry.js'
-import { type Evals, readEvalsJson, writtenFiles } from '../suite/evals-json/read.js'
-import { DEFAULT_ENGINE } from '../suite/imported.js'
+import { readEvalsJson, writtenFiles } from '../suite/evals-json/read.js'
+import { DEFAULT_ENGINE, importPluginCases } from '../suite/imported.js'
 import { findSkillRoot } from '../suite/paths.js'
+import {
+  casesIn,
+  evalsFolderAround,
+  isManifest,
+  isPluginCase,
+  manifestOf,
+  readPlugin,
+  rootOf,
+} from '../suite/plugin/layout.js'
 import { UsageError } from '../system/errors.js'
 import { NameClaims } from '../system/names.js'
-import { displayPath, formatPlace, type Problem, relativePath, relativePlace } from '../system/place.js'
+import {
+  displayPath,
+  formatPlace,
+  type Place,
+  type Problem,
+  relativePath,
+  relativePlace,
+} from '../system/place.js'
 import { count, printable, quote } from '../system/text.js'
 import { type Command, existingPaths } from './command.js'
 
@@ -20,11 +36,15 @@ type Plan = Map<string, string | { source: string }>
 const yaml = (data: object): string => stringify(data, { lineWidth: 0, aliasDuplicateObjects: false })
 const shown = (path: string): string => printable(displayPath(process.cwd(), path))
 
-function findEvalsJson(path: string): string {
+async function findSource(path: string): Promise<string> {
   if (!statSync(path).isDirectory()) return path
   const found = [join(path, 'evals', 'evals.json'), join(path, 'evals.json')].find(existsSync)
-  if (!found) throw new UsageError(`there is no evals.json or evals/evals.json in ${path}`)
-  return found
+  const manifest = manifestOf(path)
+  if (found) return found
+  if (manifest && (await casesIn(readPlugin(path))).length > 0) return manifest
+  throw new UsageError(
+    `there is no evals.json or evals/evals.json in ${path}, and it is no plugin with cases`,
+  )
 }
 
 /** Copies the entry's files into a fixture. Returns whether it has any. */
@@ -39,46 +59,75 @@ function planFixture(plan: Plan, { files }: EvalEntry, fixture: string, diagnost
   return copies.length > 0
 }
 
-/** The `skills` of the suite, or undefined where the default is right. */
-function skillsKey({ skills }: Evals, skillRoot: string): object[] | undefined {
-  if (skills.every((folder) => folder === skillRoot)) return undefined
-  return skills.map((folder) => ({ source: 'local_path', path: relativePath(skillRoot, folder) || '.' }))
+interface Converted {
+  /** Each is given the name of its file, and may plan more files under that name. */
+  cases: { id: string; at: Place; yamlFor(name: string): object }[]
+  skills: { source?: string; path: string }[]
+  settings: object
 }
 
-function planSuite(evals: Evals, folder: string, diagnostics: Diagnostics): Plan {
+function convertEntries(file: string, folder: string, plan: Plan, diagnostics: Diagnostics): Converted {
+  const { entries = [], skills = [] } = readEvalsJson(file, diagnostics) ?? {}
+  const skillRoot = findSkillRoot(join(folder, 'eval.yaml'))
+  const cases = entries.map((entry) => ({
+    ...entry,
+    yamlFor(name: string) {
+      const { expect, judge, ...request } = entry.yaml
+      if (!expect && !judge)
+        diagnostics.warn(entry.at, `${entry.id} has no expectations, so it asserts nothing`)
+      const home = join(folder, 'fixtures', name)
+      const fixture = planFixture(plan, entry, home, diagnostics) ? relativePath(skillRoot, home) : undefined
+      const files = writtenFiles(entry)
+      return { ...request, context: (fixture ?? files) && { repo_fixture: fixture, files }, expect, judge }
+    },
+  }))
+  const isDefault = skills.every((path) => path === skillRoot)
+  const settings = { judge: { engine: { name: DEFAULT_ENGINE } } }
+  return { cases, skills: isDefault ? [] : skills.map((path) => ({ source: 'local_path', path })), settings }
+}
+
+async function convertPlugin(file: string, folder: string, diagnostics: Diagnostics): Promise<Converted> {
+  const skillRoot = findSkillRoot(join(folder, 'eval.yaml'))
+  const { cases, skills } = await importPluginCases({ diagnostics, skillRoot }, file)
+  for (const { id, errors = [] } of cases)
+    for (const { at, message } of errors) diagnostics.warn(at, `${id} is left out: ${message}`)
+  const judge = { engine: { name: DEFAULT_ENGINE, model: { name: 'haiku' } } }
+  return {
+    cases: cases
+      .filter(({ errors }) => !errors?.length)
+      .map((each) => ({ ...each, yamlFor: () => each.yaml })),
+    skills,
+    settings: { judge, benchmark: { enabled: skills.length > 0 } },
+  }
+}
+
+function planSuite(
+  { cases, skills, settings }: Converted,
+  folder: string,
+  plan: Plan,
+  diagnostics: Diagnostics,
+): void {
   const evalFile = join(folder, 'eval.yaml')
-  const skillRoot = findSkillRoot(evalFile)
-  const plan: Plan = new Map()
+  const fromRoot = (path: string): string => relativePath(findSkillRoot(evalFile), path) || '.'
   const names = new NameClaims()
   const ids = new Set<string>()
-  const caseFiles = evals.entries.map((entry) => {
-    const { id, at } = entry
-    const { expect, judge, ...request } = entry.yaml
+  const files = cases.map(({ id, at, yamlFor }) => {
     if (ids.has(id)) diagnostics.error(at, `two entries become the case ${quote(id)}: give each its own id`)
     ids.add(id)
-    if (!expect && !judge) diagnostics.warn(at, `${id} has no expectations, so it asserts nothing`)
     const name = names.claim(id)
-    const folderOfFiles = join(folder, 'fixtures', name)
-    const fixture = planFixture(plan, entry, folderOfFiles, diagnostics)
-      ? relativePath(skillRoot, folderOfFiles)
-      : undefined
-    const files = writtenFiles(entry)
     const caseFile = join(folder, 'cases', `${name}.yaml`)
-    plan.set(
-      caseFile,
-      yaml({ ...request, context: (fixture ?? files) && { repo_fixture: fixture, files }, expect, judge }),
-    )
-    return relativePath(skillRoot, caseFile)
+    plan.set(caseFile, yaml(yamlFor(name)))
+    return fromRoot(caseFile)
   })
   const suite = {
     schema_version: 'v1alpha1',
     environment: { type: 'none' },
-    skills: skillsKey(evals, skillRoot),
+    skills: skills[0] && skills.map((skill) => ({ ...skill, path: fromRoot(skill.path) })),
     engine: { name: DEFAULT_ENGINE },
-    judge: { engine: { name: DEFAULT_ENGINE } },
-    cases: { files: caseFiles },
+    ...settings,
+    cases: { files },
   }
-  return plan.set(evalFile, yaml(suite))
+  plan.set(evalFile, yaml(suite))
 }
 
 function write(plan: Plan, force: boolean): void {
@@ -102,26 +151,35 @@ function print(label: string, problems: Problem[]): void {
 }
 
 export const importEvals: Command = {
-  usage: '[evals.json or a skill folder] [options]',
-  summary: "Turn Anthropic's evals.json into an eval.yaml and case files.",
+  usage: '[evals.json, or the folder of a skill or a plugin] [options]',
+  summary: "Turn an evals.json, or a plugin's eval cases, into an eval.yaml and case files.",
   options: {
-    output: { kind: 'text', value: 'DIR', help: 'the folder for eval.yaml (default: that of evals.json)' },
+    output: { kind: 'text', value: 'DIR', help: 'the folder for eval.yaml (default: that of the evals)' },
     force: { kind: 'flag', help: 'replace files that exist' },
   },
   async run(args) {
     const [path = process.cwd(), extra] = existingPaths(args)
     if (extra) throw new UsageError('import takes one file')
-    const file = findEvalsJson(path)
-    const folder = resolve(String(args.values.output ?? dirname(file)))
+    const file = await findSource(path)
+    const isPlugin = isManifest(file) || isPluginCase(file)
+    const home = isManifest(file)
+      ? readPlugin(rootOf(file)).evalsFolder
+      : isPlugin
+        ? evalsFolderAround(file)
+        : dirname(file)
+    const folder = resolve(String(args.values.output ?? home))
     const diagnostics = new Diagnostics()
-    const evals = readEvalsJson(file, diagnostics) ?? { entries: [], skills: [] }
-    const { entries } = evals
-    const plan = planSuite(evals, folder, diagnostics)
+    const plan: Plan = new Map()
+    const converted = isPlugin
+      ? await convertPlugin(file, folder, diagnostics)
+      : convertEntries(file, folder, plan, diagnostics)
+    const { cases } = converted
+    planSuite(converted, folder, plan, diagnostics)
     print('warning', diagnostics.warnings)
     print('error', diagnostics.errors)
     if (diagnostics.errors.length > 0) throw new UsageError(`${shown(file)} was not imported`)
-    if (entries.length === 0) return console.log(`there is nothing to import in ${shown(file)}`)
+    if (cases.length === 0) return console.log(`there is nothing to import in ${shown(file)}`)
     write(plan, args.values.force === true)
-    console.log(`✓ imported ${count(entries.length, 'case')} into ${shown(join(folder, 'eval.yaml'))}`)
+    console.log(`✓ imported ${count(cases.length, 'case')} into ${shown(join(folder, 'eval.yaml'))}`)
   },
 }

@@ -1,12 +1,15 @@
 // An attempt as matchers see it.
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { serversOf } from '../agent/mcp/servers.js'
 import type { runCheck } from '../checks/function-job.js'
 import type { LoadedCheck } from '../checks/matcher.js'
 import { installedSkill } from '../checks/skill-use.js'
-import type { PathKind, Subject } from '../checks/subject.js'
+import type { AgentFacts, PathKind, Subject } from '../checks/subject.js'
 import { shellCommand } from '../environment/programs.js'
 import { Unknown } from '../model/outcome.js'
+import { takesMcpServers } from '../suite/engine/reach.js'
+import type { McpServer } from '../suite/engine/types.js'
 import { confine, findInside, isLinkInside, readInside, statInside } from '../system/confine.js'
 import { startDeadline, within } from '../system/deadline.js'
 import { ExecutionError } from '../system/errors.js'
@@ -14,6 +17,7 @@ import { defaultExport } from '../system/jobs.js'
 import type { Json } from '../system/json.js'
 import { LIMITS } from '../system/limits.js'
 import { shorten } from '../system/text.js'
+import type { Attempt } from '../workspace/attempt.js'
 import { isOwnPath } from '../workspace/changes/own-paths.js'
 import { requireWorkspace } from '../workspace/changes/snapshot.js'
 import { capturesOf } from './captures.js'
@@ -58,6 +62,19 @@ function kindOf(grading: Grading, check: string, path: string): PathKind {
 function flagsAndNumbersIn(data: Json): string[] {
   if (typeof data === 'object') return Object.values(data ?? {}).flatMap(flagsAndNumbersIn)
   return typeof data === 'string' ? [] : [String(data)]
+}
+
+function agentFactsOf(attempt: Attempt): AgentFacts {
+  const { engine, skills } = attempt.suite
+  const namesOf = (servers: McpServer[]): string[] =>
+    takesMcpServers(engine) ? servers.map(({ name }) => name) : []
+  return {
+    engine: engine.name,
+    isClaudeCode: engine.kind === 'claude_code',
+    plugins: [...new Set(skills.flatMap(({ plugin }) => plugin ?? []))],
+    servers: namesOf(attempt.mcpServers),
+    runningServers: namesOf(serversOf(attempt)),
+  }
 }
 
 export function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden: boolean): Subject {
@@ -105,8 +122,12 @@ export function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden
     },
     skills() {
       const { skillDir } = engines.get(attempt.suite.engine)
-      return { skillDir, installed: attempt.suite.skills.map((skill) => installedSkill(skill, skillDir)) }
+      const skills = attempt.suite.skills.flatMap(
+        (skill) => skill.skillsInside?.map((name) => ({ name })) ?? skill,
+      )
+      return { skillDir, installed: skills.map((skill) => installedSkill(skill, skillDir)) }
     },
+    agent: () => agentFactsOf(attempt),
     brief: (text) => (text.length > LONGEST_SEEN ? shorten(attempt.masker.text(text), LONGEST_SEEN) : text),
     warn: (message) => attempt.warn({ message, at }),
   }

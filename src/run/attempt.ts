@@ -1,6 +1,7 @@
 // One attempt, from an empty workspace to a verdict.
 import { join } from 'node:path'
 import type { Engine } from '../agent/types.js'
+import type { FileChange } from '../checks/subject.js'
 import { converse } from '../conversation/converse.js'
 import { readySimulator } from '../conversation/simulated-user.js'
 import type { Conversation } from '../conversation/types.js'
@@ -120,13 +121,23 @@ export abstract class AttemptRun {
     this.trial.emit({ type: 'turn', number: turn.turn_number })
   }
 
-  protected async archive(attempt: Attempt, conversation: Conversation): Promise<void> {
+  protected async archive(
+    attempt: Attempt,
+    conversation: Conversation,
+    changed: FileChange[],
+  ): Promise<void> {
     const { evalCase, cancel } = this.trial
     this.findings.conversation = conversation
     this.outputs.write('response.md', finalReply(conversation))
     const into = this.outputs.subfolder('workspace')
     conversation.artifacts = conversation.artifacts.concat(
-      await collectArtifacts(attempt, evalCase.artifactGlobs, into, cancel),
+      await collectArtifacts(
+        attempt,
+        evalCase.artifactGlobs,
+        evalCase.collectsChanges ? changed : [],
+        into,
+        cancel,
+      ),
     )
   }
 
@@ -225,9 +236,11 @@ export class LiveAttempt extends AttemptRun {
       evidence: this.outputs.subfolder('agent'),
       onTurn: (turn) => this.announce(turn),
     })
-    await this.archive(attempt, conversation)
-    if (conversation.error) throw conversation.error
     const changes = await settled(watch.findChanges())
+    // Changes that cannot be found are reported by whatever grades them.
+    const { files: changed } = await changes().catch(() => ({ files: [] }))
+    await this.archive(attempt, conversation, changed)
+    if (conversation.error) throw conversation.error
     findings.recordedFiles = context.suite.beforeEach
       ? { not_kept: 'the suite has before_each' }
       : await recordFiles(context, trial, attempt, changes)

@@ -1,8 +1,13 @@
 // Cases that are written in another tool's format. They become our own YAML, and are then loaded like any other.
 import { basename, dirname, parse } from 'node:path'
+import { type FileSet, setOfFile } from '../system/globs.js'
 import type { Place, Problem } from '../system/place.js'
 import type { LoadContext } from './context.js'
+import { Diagnostics } from './diagnostics.js'
+import { builtInNamed } from './engine/names.js'
 import { caseInPlace, holdsEvals, readEvalsJson } from './evals-json/read.js'
+import { readPluginCase, suiteFileOf } from './plugin/case.js'
+import { casesIn, evalsFolderAround, isManifest, isPluginCase, readPlugin, rootOf } from './plugin/layout.js'
 import type { SkillYaml } from './schema/skill.js'
 import type { Trigger } from './types.js'
 import { documentOf } from './yaml/build.js'
@@ -17,34 +22,44 @@ export interface ImportedCase {
   trigger?: Trigger
   /** What keeps this case from running. The others still run. */
   errors?: Problem[]
+  /** All the files that it was read from, if there are several. */
+  files?: string[]
 }
 
 export interface Imported {
   cases: ImportedCase[]
   /** The skills that the cases are about, by their absolute paths. */
   skills: SkillYaml[]
+  /** A change to any of these files may change the cases. */
+  sources: FileSet[]
 }
+
+const isEvalsData = (file: string): boolean => /\.jsonl?$/.test(file) && !isManifest(file)
 
 /** Whether a file that was found or listed holds cases in another tool's format. */
 export function holdsImportedCases(file: string, wasFound = false): boolean {
-  return /\.jsonl?$/.test(file) && holdsEvals(file, wasFound)
+  return isEvalsData(file) ? holdsEvals(file, wasFound) : isManifest(file) || isPluginCase(file)
 }
 
-/** The settings with which such a file runs when no eval.yaml names it. */
-export function settingsFor(file: string): YamlDocument {
-  return documentOf({ engine: { name: DEFAULT_ENGINE } }, startOfFile(file))
+/** The settings with which such a file runs when no eval.yaml names it. They are the defaults of the file's own tool. */
+export function settingsFor({ evalFile, options, skillRoot }: LoadContext): YamlDocument {
+  const engine = { name: DEFAULT_ENGINE }
+  if (isEvalsData(evalFile)) return documentOf({ engine }, startOfFile(evalFile))
+  const hasPlugin =
+    isManifest(evalFile) || readPluginCase(evalFile, skillRoot, new Diagnostics()).plugins.length > 0
+  const isClaudeCode =
+    options.engineConfig || builtInNamed(options.engine ?? DEFAULT_ENGINE) === DEFAULT_ENGINE
+  const judge = isClaudeCode ? { model: 'haiku' } : undefined
+  return documentOf({ engine, judge, benchmark: { enabled: hasPlugin } }, startOfFile(evalFile))
 }
 
 /** What tells the file from others of its kind, such as `pdf` for `evals/pdf/evals.json`. */
 export function labelOf(file: string): string {
-  return basename(file) === 'evals.json' ? basename(dirname(file)) : parse(file).name
+  if (isManifest(file)) return readPlugin(rootOf(file)).name
+  return basename(file) === 'evals.json' || !isEvalsData(file) ? basename(dirname(file)) : parse(file).name
 }
 
-export function importCases(
-  { diagnostics, skillRoot }: LoadContext,
-  file: string,
-  hasSkills: boolean,
-): Imported {
+function importEntries({ diagnostics, skillRoot }: LoadContext, file: string, hasSkills: boolean): Imported {
   const { entries = [], skills = [] } = readEvalsJson(file, diagnostics, hasSkills) ?? {}
   return {
     cases: entries.map((entry) => ({
@@ -54,5 +69,36 @@ export function importCases(
       trigger: skills.length === 1 || hasSkills ? entry.trigger : undefined,
     })),
     skills: skills.map((path) => ({ source: 'local_path', path })),
+    sources: [setOfFile(file)],
   }
+}
+
+/** `file` is one case's, or a plugin's manifest, which stands for all the plugin's cases. */
+export async function importPluginCases(
+  { diagnostics, skillRoot }: Pick<LoadContext, 'diagnostics' | 'skillRoot'>,
+  file: string,
+): Promise<Imported> {
+  const files = isManifest(file)
+    ? (await casesIn(readPlugin(rootOf(file)))).filter((each) => suiteFileOf(each) === file)
+    : [file]
+  const cases = files.map((each) => {
+    const own = new Diagnostics()
+    const read = readPluginCase(each, skillRoot, own)
+    for (const { at, message } of own.warnings) diagnostics.warn(at, message)
+    return { ...read, errors: own.errors }
+  })
+  return {
+    cases,
+    skills: [...new Set(cases.flatMap(({ plugins }) => plugins))].map((path) => ({ source: 'plugin', path })),
+    sources: [...new Set(files.map(evalsFolderAround))].map((root) => ({
+      root,
+      include: ['**'],
+      exclude: ['results'],
+    })),
+  }
+}
+
+/** `hasSkills` says that the suite lists its own skills. */
+export async function importCases(context: LoadContext, file: string, hasSkills: boolean): Promise<Imported> {
+  return isEvalsData(file) ? importEntries(context, file, hasSkills) : importPluginCases(context, file)
 }

@@ -12,6 +12,7 @@ import { holdsImportedCases, labelOf, settingsFor } from './imported.js'
 import { trustedPart } from './isolation/variables.js'
 import { type Cell, cellsOf, refuseOverrides } from './matrix.js'
 import { findSkillRoot, skillName } from './paths.js'
+import { isManifest, rootOf } from './plugin/layout.js'
 import { type EngineYaml, engineFileSchema } from './schema/engine.js'
 import { suiteSchema } from './schema/suite.js'
 import { isImportedSuite } from './select/discovery.js'
@@ -22,7 +23,7 @@ import { readYaml } from './yaml/reader.js'
 import type { Value } from './yaml/value.js'
 
 function createContext(evalFile: string, request: LoadRequest): LoadContext {
-  const skillRoot = findSkillRoot(evalFile)
+  const skillRoot = isManifest(evalFile) ? rootOf(evalFile) : findSkillRoot(evalFile)
   const diagnostics = new Diagnostics(request.options.strict)
   const dotEnvs = [skillRoot, request.projectRoot].map((folder) => {
     try {
@@ -39,7 +40,7 @@ function createContext(evalFile: string, request: LoadRequest): LoadContext {
     skillRoot,
     diagnostics,
     secrets: new Set(),
-    suiteFiles: new Set([evalFile]),
+    suiteFiles: new Set(isManifest(evalFile) ? [] : [evalFile]),
     dataFiles: new Set(),
   }
   addSecrets(context, [request.options.apiKey, ...[request.env, ...dotEnvs].flatMap(secretsOf)])
@@ -68,7 +69,7 @@ function defaultName({ evalFile, skillRoot }: LoadContext, skills: Skill[] = [])
   if (isUsual || !isImportedSuite(evalFile)) return skillName(skillRoot)
   const label = labelOf(evalFile)
   const skill = skills.length === 1 ? skills[0]?.name : undefined
-  if (skill === undefined || label.startsWith(skill)) return label
+  if (skill === undefined || label.startsWith(skill) || isManifest(evalFile)) return label
   return basename(evalFile) === 'evals.json' ? skill : `${skill} ${label}`
 }
 
@@ -113,7 +114,7 @@ export async function loadSuites(
 ): Promise<(Suite | BrokenSuite)[]> {
   const context = createContext(file, request)
   if (isImportedSuite(file))
-    return found && !holdsImportedCases(file, found) ? [] : [await loadOne(context, settingsFor(file))]
+    return found && !holdsImportedCases(file, found) ? [] : [await loadOne(context, settingsFor(context))]
   const document = openYaml(file, context.diagnostics)
   if (found && belongsToAnotherTool(file, document)) return []
   const cells =

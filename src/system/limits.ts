@@ -29,6 +29,8 @@ export const LIMITS = {
   inlineArtifactBytes: 50 * MiB,
   /** A result's inline artifacts together. */
   inlineArtifactsBytes: 200 * MiB,
+  /** Files that `collect_changes` keeps. The two limits above apply to them too. */
+  changedFilesKept: 1000,
   /** An artifact's download. A larger or slower one is left out, with a warning. */
   downloadBytes: 256 * MiB,
   /** A download. */

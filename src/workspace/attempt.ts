@@ -17,8 +17,8 @@ export interface Attempt {
   variant: Variant
   maxTurns: number
   mcpServers: McpServer[]
-  /** The case's settings for the agent, if that is Claude Code. */
-  claudeCode?: ClaudeCodeYaml
+  /** If the agent is Claude Code: the case's settings for it, and the folders of the plugins that it loads. */
+  claudeCode?: ClaudeCodeYaml & { plugins?: string[] }
   /** What this variant's workspace gets. */
   skills: Skill[]
   installer: SkillInstaller

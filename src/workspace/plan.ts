@@ -15,8 +15,8 @@ function engineNeedsIt(engine: EngineConfig, skills: Skill[]): boolean {
   return !ignoresWorkspace(engine)
 }
 
-function hasContent({ context: { fixture, copies = [], files, git } }: Case): boolean {
-  return Boolean(fixture || git) || copies.length + files.length > 0
+function hasContent({ context: { fixture, copies = [], files, git, setup } }: Case): boolean {
+  return Boolean(fixture || git || setup) || copies.length + files.length > 0
 }
 
 function gradingNeedsIt(evalCase: Case): boolean {

@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { KEY, USAGE } from './model.mjs'
 import { PINNED } from './pinned.mjs'
+import { comparePluginEvals } from './plugin.mjs'
 import { builtInEngine, origin, programOf, record, run, runAlone, scratch } from './stage.mjs'
 
 assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'start this with npm run test:engines')
@@ -215,9 +216,13 @@ async function anonymous(name) {
   if (flags.record) record(name, 'denied', call('mcp', 'stream.jsonl'))
 }
 
+function plugins() {
+  return comparePluginEvals(check)
+}
+
 const WITH_MODEL = [basics, servers, home, subagent, triggers, sandbox]
 const PARTS = {
-  claude_code: [...WITH_MODEL, root],
+  claude_code: [...WITH_MODEL, plugins, root],
   codex: WITH_MODEL,
   qwen_code: [...WITH_MODEL, acp],
   opencode: [...WITH_MODEL, acp],

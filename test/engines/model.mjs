@@ -144,10 +144,11 @@ function chat({ call, text, cut }, id) {
 const PROTOCOLS = { '/v1/messages': messages, '/v1/responses': responses, '/v1/chat/completions': chat }
 let lastId = 0
 
-export function answerAsModel(request, text, response) {
+/** `script` decides the answer from the request's body. */
+export function answerAsModel(request, text, response, script = decide) {
   const protocol = request.method === 'POST' && PROTOCOLS[request.url.split('?')[0]]
   if (!protocol) return response.writeHead(404).end()
-  const decision = decide(JSON.parse(text))
+  const decision = script(JSON.parse(text))
   if (decision.hang) return
   const key = request.headers['x-api-key'] ?? request.headers.authorization?.replace('Bearer ', '')
   if (decision.deny || decision.flag || key !== KEY) {

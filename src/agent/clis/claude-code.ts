@@ -37,8 +37,10 @@ function instructionsAbove(folder: string): string[] {
 }
 
 function settingsArgs(setup: Setup): string[] {
-  if (!setup.hidesUserSettings) return ['--settings', '{"disableAllHooks":true}']
-  const settings = { disableAllHooks: true, claudeMdExcludes: instructionsAbove(setup.workspace) }
+  // A plugin's hooks are part of what is tested.
+  const hooks = { disableAllHooks: !setup.claudeCode?.plugins }
+  if (!setup.hidesUserSettings) return ['--settings', JSON.stringify(hooks)]
+  const settings = { ...hooks, claudeMdExcludes: instructionsAbove(setup.workspace) }
   const file = setup.privateFile('settings.json', { ...loginSettings(setup), ...settings })
   return ['--setting-sources', 'project,local', '--settings', file]
 }
@@ -72,6 +74,7 @@ export const cli: Cli = {
     const args = [
       ...['-p', '--output-format', 'stream-json', '--verbose'],
       ...toolArgs(setup),
+      ...(claudeCode?.plugins ?? []).flatMap((folder) => ['--plugin-dir', folder]),
       ...option('--max-turns', claudeCode?.max_turns?.toString()),
       ...option('--append-system-prompt', claudeCode?.append_system_prompt),
       ...settingsArgs(setup),

@@ -1,6 +1,6 @@
 // What the driver needs to know about an agent's CLI.
 import type { Connection } from '../../suite/engine/types.js'
-import type { ClaudeCodeYaml } from '../../suite/schema/case.js'
+import type { Attempt } from '../../workspace/attempt.js'
 import type { Server } from '../mcp/servers.js'
 import type { StandInHome } from './home.js'
 
@@ -11,7 +11,7 @@ export interface Setup {
   kwargs: Kwargs
   servers: Server[]
   /** The case's own settings. A judge does not get them. */
-  claudeCode?: ClaudeCodeYaml
+  claudeCode?: Attempt['claudeCode']
   /** The names of the MCP servers in the user's own settings, for a CLI that lists them. */
   userServers: string[]
   /** The environment keeps the CLI from this machine, so that it needs no guard of its own. */

@@ -59,7 +59,7 @@ function prepare(attempt: Attempt, { name, source, at }: McpServer): Address {
 }
 
 /** A server that comes with the skill is not there for the agent that has no skill. */
-function serversOf({ mcpServers, skills, suite }: Attempt): McpServer[] {
+export function serversOf({ mcpServers, skills, suite }: Attempt): McpServer[] {
   return mcpServers.filter(({ withSkillOnly }) => !withSkillOnly || skills.length === suite.skills.length)
 }
 

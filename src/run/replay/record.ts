@@ -87,7 +87,7 @@ export async function recordFiles(
   try {
     if (!attempt.hasWorkspace) return { digest: cache.save(trial, NOTHING_KEPT), workspace: '' }
     const kept = filesToKeep(attempt.workspace, await changes(), masker, {
-      preferWhole: suite.setupSteps.length > 0,
+      preferWhole: suite.setupSteps.length > 0 || trial.evalCase.context.setup !== undefined,
       keepOwn: trial.evalCase.judges.some(({ type }) => type === 'script'),
     })
     return { digest: cache.save(trial, kept), workspace: masker.text(attempt.workspace) }

@@ -147,7 +147,7 @@ class Replay extends AttemptRun {
         path.startsWith(`${AGENT_EVIDENCE}/`),
       )
       for (const turn of conversation.turns) this.announce(turn)
-      await this.archive(attempt, conversation)
+      await this.archive(attempt, conversation, kept.files)
       await this.judge(
         attempt,
         relocate(conversation, files.workspace, attempt),

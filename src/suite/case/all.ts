@@ -54,13 +54,16 @@ function defaultsFor({ trigger, isImported }: ListedCase, defaults: CaseDefaults
 /** A case's errors stay with the case. Its warnings are the suite's. */
 async function loadSource(context: LoadContext, source: ListedCase, defaults: CaseDefaults): Promise<Cases> {
   const own = { ...context, diagnostics: new Diagnostics(context.options.strict) }
-  own.diagnostics.errors.push(...(source.errors ?? []))
   const origin = open(source.origin, own.diagnostics)
   const each = origin && datasetOf(origin)
   const shared = defaultsFor(source, defaults)
   const cases = each
     ? await loadDataset(own, { ...source, origin }, each, shared)
     : [loadCase(own, { ...source, origin: origin ?? source.origin }, shared)]
+  // What was left out of a faulty imported case would be reported a second time, as missing.
+  const errors = Diagnostics.ordered(source.errors ?? [])
+  if (errors.length > 0)
+    return cases.map(({ id, title, tags, at, listedAt }) => ({ id, title, tags, at, listedAt, errors }))
   context.diagnostics.warnings.push(...own.diagnostics.warnings)
   return cases
 }
@@ -81,7 +84,7 @@ async function addTriggers(context: LoadContext, suite: Value<SuiteYaml>, list: 
   if (!triggers) return
   const file = typeof triggers.value === 'string' ? findPath(context, triggers.value) : undefined
   const isMapping = file?.endsWith('.json') && /^\s*\{/.test(readYamlText(file, new Diagnostics()) ?? '')
-  if (file && isMapping && holdsImportedCases(file)) list.addImported(file, triggers.keyAt)
+  if (file && isMapping && holdsImportedCases(file)) await list.addImported(file, triggers.keyAt)
   else for (const source of await listTriggers(context, triggers)) list.sources.push(source)
 }
 
@@ -122,7 +125,7 @@ export async function loadCases(
     for (const source of sources) {
       for (const each of await loadSource(context, source, defaults)) {
         loaded.push(each)
-        if (source.isImported) imported.add(each)
+        if (source.isImported) imported.add(Object.assign(each, { files: source.files }))
       }
       if (loaded.length <= LIMITS.cases) continue
       refuseTooMany(context, source.listedAt)
@@ -134,7 +137,7 @@ export async function loadCases(
   const own = (await loadAll(list.sources)).filter(
     (each) => !(isBroken(each) && !each.row && context.dataFiles.has(each.at.file)),
   )
-  const cases = own.concat(notAmong(own, await loadAll(list.unlistedEntries())))
+  const cases = own.concat(notAmong(own, await loadAll(await list.unlistedEntries())))
   renameClashes(cases, imported)
   checkUniqueIds(context, cases)
   const caseSources = [...list.sets, ...[...context.dataFiles].map(setOfFile)]

@@ -1,6 +1,6 @@
 // Loads what the agent starts with in one case: the files of its workspace, its variables and its settings.
 import { readdirSync, statSync } from 'node:fs'
-import { join, posix } from 'node:path'
+import { dirname, join, posix, resolve } from 'node:path'
 import { staysInside } from '../../checks/fields.js'
 import { secretsIn } from '../../system/credentials.js'
 import { quote } from '../../system/text.js'
@@ -8,10 +8,11 @@ import { addSecrets, type LoadContext } from '../context.js'
 import { builtIn } from '../engine/names.js'
 import type { EngineConfig } from '../engine/types.js'
 import { checkBounds } from '../isolation/bounds.js'
-import { findPath, requirePath } from '../paths.js'
+import { evalsFolderOf, findPath, requirePath } from '../paths.js'
 import type { CaseYaml, ClaudeCodeYaml, CopyYaml } from '../schema/case.js'
 import { isEvalFileName } from '../select/discovery.js'
-import type { Value } from '../yaml/value.js'
+import { outputGlobs } from '../skills/load.js'
+import { Value } from '../yaml/value.js'
 import type { CaseContext } from './types.js'
 
 const NEVER_COPIED = ['.git', '.evalcase', 'node_modules']
@@ -43,6 +44,21 @@ function loadCopies(context: LoadContext, copy: Value<CopyYaml>): NonNullable<Ca
   const files = filesToCopy({ path, source: found }).filter(({ source }) => !context.suiteFiles.has(source))
   for (const { source } of files) checkBounds(context, source, from)
   return files.map((file) => ({ ...file, at }))
+}
+
+/** A missing script is an ERROR only when the case runs, as it is for `claude plugin eval`. */
+function loadSetup(context: LoadContext, { value, at, field }: Value<string>): CaseContext['setup'] {
+  const found = findPath(context, value)
+  if (found) checkBounds(context, found, new Value(value, at, field))
+  else context.diagnostics.warn(at, `there is no script ${value}, so the case will be an ERROR`)
+  const script = found ?? resolve(context.skillRoot, value)
+  // Nothing tells what a script reads, and the scripts of several cases often share their data.
+  const root = evalsFolderOf(script) ?? dirname(script)
+  const exclude = ['results', '**/graders', '**/{.git,node_modules}', ...outputGlobs(root, context.outputs)]
+  return {
+    script: { value: script, at },
+    inputs: { root, include: ['**'], exclude, omit: context.suiteFiles },
+  }
 }
 
 function loadVariables(
@@ -86,6 +102,7 @@ export function loadCaseContext(
   engine?: EngineConfig,
 ): CaseContext {
   const source = evalCase.get('context')
+  const script = source?.get('setup_script')
   const [env, claudeCode] = [source?.get('env'), evalCase.get('claude_code')]
   const fixture = source?.get('repo_fixture')
   const git = source?.get('git')
@@ -106,6 +123,7 @@ export function loadCaseContext(
       ?.get('copy_files')
       ?.items()
       .flatMap((copy) => loadCopies(context, copy)),
+    setup: script && loadSetup(context, script),
     env: env && loadVariables(context, env, engine),
     claudeCode: claudeCode && loadClaudeCode(context, claudeCode, engine),
     git: git && {

@@ -11,6 +11,7 @@ import { Diagnostics } from '../diagnostics.js'
 import { isNamedLikeEvals } from '../evals-json/read.js'
 import { holdsImportedCases, importCases } from '../imported.js'
 import { basesOf, findPath, requirePath } from '../paths.js'
+import { isManifest, isPluginCase, mainFileOf } from '../plugin/layout.js'
 import type { SkillYaml } from '../schema/skill.js'
 import type { SuiteYaml } from '../schema/suite.js'
 import { isEvalFileName, isImportedSuite } from '../select/discovery.js'
@@ -29,16 +30,22 @@ export interface ListedCase extends CaseSource {
   isImported?: boolean
   /** What was found wrong as it was read from that format. */
   errors?: Problem[]
+  /** All the files that it was read from, if there are several. */
+  files?: string[]
 }
 
 export function refuseTooMany({ diagnostics }: LoadContext, at: Place): void {
   diagnostics.error(at, `the suite is over the limit of ${count(LIMITS.cases, 'case')}`)
 }
 
-/** A wide glob such as `evals/*` also matches files that hold no cases, so another tool's file must be asked for. */
+/** A wide glob such as `evals/*` also matches datasets and settings, so it takes a JSON list only if it asks for evals. */
+function isImportedBy(glob: string, file: string): boolean {
+  return isPluginCase(file) || (isNamedLikeEvals(glob) && holdsImportedCases(file))
+}
+
 function isCaseFile({ evalFile }: LoadContext, file: string, glob: string): boolean {
   if (file === evalFile || /^\.[#_]/.test(basename(file))) return false
-  if (isNamedLikeEvals(glob) && holdsImportedCases(file)) return true
+  if (isImportedBy(glob, file)) return true
   return CASE_ENDING.test(file) && !isEvalFileName(file)
 }
 
@@ -76,7 +83,7 @@ export class CaseList {
       if (caseFiles.length === 0) continue
       const include = set.include.map((pattern) => pattern.replace(CASE_ENDING, ANY_CASE_ENDING))
       if (CASE_ENDING.test(glob)) this.#otherEndings.push({ set: { ...set, include }, listedAt: at })
-      return caseFiles
+      return [...new Set(caseFiles.map((file) => (isPluginCase(file) ? mainFileOf(file) : file)))]
     }
     const tried = basesOf(context).join(' and ')
     context.diagnostics.error(at, `${field}: no case file matches ${glob} (tried in ${tried})`)
@@ -91,12 +98,14 @@ export class CaseList {
   }
 
   /** Gives the file's cases and the skills that they are about. `listedAt` is the line of the eval file that names it. */
-  #import(file: string, listedAt: Place): { sources: ListedCase[]; skills: SkillYaml[] } {
+  async #import(file: string, listedAt: Place): Promise<{ sources: ListedCase[]; skills: SkillYaml[] }> {
     const { context } = this
-    const { cases, skills } = importCases(context, file, !this.suite.lacks('skills'))
-    context.suiteFiles.add(file)
-    this.sets.push(setOfFile(file))
-    const sources = cases.map(({ id, yaml, at, trigger, errors }) => {
+    const { cases, skills, sources: sets } = await importCases(context, file, !this.suite.lacks('skills'))
+    // A manifest is part of its plugin, and is installed with it.
+    if (!isManifest(file)) context.suiteFiles.add(file)
+    for (const each of cases.flatMap(({ files = [] }) => files)) context.suiteFiles.add(each)
+    this.sets.push(...sets)
+    const sources = cases.map(({ id, yaml, at, trigger, errors, files }) => {
       const document = documentOf(yaml, at)
       const origin = new Unread(document, document.root)
       return {
@@ -105,14 +114,15 @@ export class CaseList {
         listedAt: at.file === context.evalFile ? at : listedAt,
         trigger,
         errors,
+        files,
         isImported: true,
       }
     })
     return { sources, skills }
   }
 
-  addImported(file: string, listedAt: Place): void {
-    const { sources, skills } = this.#import(file, listedAt)
+  async addImported(file: string, listedAt: Place): Promise<void> {
+    const { sources, skills } = await this.#import(file, listedAt)
     for (const source of sources) this.sources.push(source)
     this.skills.push(...skills)
   }
@@ -124,14 +134,16 @@ export class CaseList {
     for (const file of isPattern ? await this.#expandGlob(entry) : this.#requireFile(entry)) {
       const real = realpathSync.native(file)
       const earlier = this.#lineOfFile.get(real)
-      const mayBeImported = !isPattern || isNamedLikeEvals(entry.value)
+      const isImported = isPattern ? isImportedBy(entry.value, file) : holdsImportedCases(file)
       if (earlier) {
         const message = `${displayPath(context.projectRoot, file)} is listed twice: here and on line ${earlier}`
         context.diagnostics.error(listedAt, message)
-      } else if (mayBeImported && holdsImportedCases(file)) this.addImported(file, listedAt)
-      else this.sources.push({ origin: file, defaultId: basename(file, extname(file)), listedAt })
+      } else if (isImported) await this.addImported(file, listedAt)
+      else {
+        this.sources.push({ origin: file, defaultId: basename(file, extname(file)), listedAt })
+        context.suiteFiles.add(file)
+      }
       this.#lineOfFile.set(real, listedAt.line)
-      context.suiteFiles.add(file)
     }
   }
 
@@ -166,11 +178,12 @@ export class CaseList {
   }
 
   /** Under `--auto`, the entries of an evals.json beside the eval.yaml that the suite does not name. */
-  unlistedEntries(): ListedCase[] {
+  async unlistedEntries(): Promise<ListedCase[]> {
     const { evalFile, options, suiteFiles } = this.context
     const file = join(dirname(evalFile), 'evals.json')
     if (!options.auto || !/^eval\.ya?ml$/.test(basename(evalFile)) || suiteFiles.has(file)) return []
-    if (existsSync(file)) return this.#import(file, (this.suite.get('cases') ?? this.suite).keyAt).sources
+    if (existsSync(file))
+      return (await this.#import(file, (this.suite.get('cases') ?? this.suite).keyAt)).sources
     this.sets.push(setOfFile(file))
     return []
   }

@@ -124,6 +124,7 @@ function loadCaseBody(
     expect: loadExpect(context, source.get('expect'), defaults.expect),
     judges: loadCaseJudges(context, defaults.judgeEngines, source, defaults.judges),
     artifactGlobs: [...(shared?.collect_artifacts ?? []), ...artifactGlobs],
+    collectsChanges: source.value.collect_changes ?? shared?.collect_changes ?? false,
     mcpServers: [
       ...new Map([...defaults.mcpServers, ...mcpServers].map((server) => [server.name, server])).values(),
     ],

@@ -2,6 +2,7 @@ import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName, GateName } from '../../checks/tables.js'
 import type { Attachment, Message } from '../../model/message.js'
 import type { TimeLimit } from '../../system/deadline.js'
+import type { FileSet } from '../../system/globs.js'
 import type { JsonObject } from '../../system/json.js'
 import type { Located, Place, Problem } from '../../system/place.js'
 import type { McpServer } from '../engine/types.js'
@@ -35,6 +36,8 @@ export interface CaseContext {
   files: { path: string; content: string; at: Place }[]
   /** Files of the skill root, copied to the same path in the workspace. */
   copies?: { path: string; source: string; at: Place }[]
+  /** A Bash script that fills the workspace, and the files beside it, which it may read. */
+  setup?: { script: Located<string>; inputs: FileSet }
   /** Variables for every command of the attempt. */
   env?: Record<string, string>
   /** How Claude Code is started for this case. Other engines have none. */
@@ -63,6 +66,8 @@ export interface CaseIdentity {
   /** The entry of `cases.files` that brought it in. */
   listedAt: Place
   row?: Row
+  /** The files that it is written in, if there are several. */
+  files?: string[]
 }
 
 export interface Case extends CaseIdentity {
@@ -89,6 +94,8 @@ export interface Case extends CaseIdentity {
   expect: LoadedCheck<ExpectationName>[]
   judges: Judge[]
   artifactGlobs: string[]
+  /** The files that the agent adds or changes are kept with the results. */
+  collectsChanges: boolean
   mcpServers: McpServer[]
 }
 

@@ -52,9 +52,14 @@ export function skillDependencies(skills: Skill[]): Dependencies {
 }
 
 /** What one case puts before the agent. A change here or in the agent's makes a recording stale. */
-export function caseDependencies({ context: { fixture, git, copies = [] }, mcpServers }: Case): Dependencies {
+export function caseDependencies({
+  context: { fixture, git, copies = [], setup },
+  mcpServers,
+}: Case): Dependencies {
   return {
-    sets: fixture ? [withoutByProducts({ root: fixture.value, include: ['**'], exclude: [] })] : [],
+    sets: [fixture && { root: fixture.value, include: ['**'], exclude: [] }, setup?.inputs]
+      .filter((set) => set !== undefined)
+      .map(withoutByProducts),
     files: [
       git?.diff?.value,
       ...copies.map(({ source }) => source),
@@ -152,6 +157,6 @@ export function suiteDefinition({ file }: Suite | BrokenSuite, options: Options)
 }
 
 /** The files that the case is written in. */
-export function caseDefinition({ at, row }: Case | BrokenCase): string[] {
-  return row ? [at.file, row.at.file] : [at.file]
+export function caseDefinition({ at, row, files }: Case | BrokenCase): string[] {
+  return row ? [at.file, row.at.file] : (files ?? [at.file])
 }

@@ -41,6 +41,7 @@ const CASE_FIELDS = {
     'trials',
     'minPassRate',
     'artifactGlobs',
+    'collectsChanges',
   ],
 } as const
 
@@ -54,7 +55,7 @@ type SuiteApart =
   | 'python'
   | 'caseSources'
   | 'cases'
-type CaseApart = 'turns' | 'row' | 'at' | 'listedAt'
+type CaseApart = 'turns' | 'row' | 'files' | 'at' | 'listedAt'
 
 type Lists = Record<string, readonly string[]>
 type Listed<T, L extends Lists> = Record<Exclude<keyof T, L[keyof L][number] | SuiteApart | CaseApart>, never>

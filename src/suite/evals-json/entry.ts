@@ -241,6 +241,7 @@ export function readEntry(
       expect: rules[0] && {
         rules: rules.map(({ matcher, skill, at }) => new Placed({ [matcher]: skill }, at)),
       },
+      collect_changes: trigger ? undefined : true,
       judge: criteria[0] && { type: 'agent_judge', criteria },
     },
     files: holders

@@ -83,6 +83,7 @@ const context = v.strictObject({
   files: optional(textMap),
   copy_files: optional(v.array(copy)),
   env: optional(caseVariables),
+  setup_script: optional(filledText),
   git: optional(
     v.strictObject({
       init: optional(flag),
@@ -121,6 +122,7 @@ export const caseSchema = v.object({
   expect: optional(expectSchema),
   ...judgeEntries,
   collect_artifacts: artifactGlobs,
+  collect_changes: optional(flag),
   mcp: optional(mcpSchema),
   claude_code: optional(claudeCodeSchema),
   user_simulator: optional(v.strictObject({ scenario: words })),

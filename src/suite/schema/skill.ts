@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { filledText, workspacePath } from '../../checks/fields.js'
 
 export const skillSchema = v.strictObject({
-  source: v.optional(v.picklist(['local_path'])),
+  source: v.optional(v.picklist(['local_path', 'plugin'])),
   path: filledText,
   target: v.optional(workspacePath),
   include: v.optional(v.array(filledText)),

@@ -16,6 +16,7 @@ const cases = v.strictObject({
       ...constraintsSchema.entries,
       expect: optional(expectSchema),
       collect_artifacts: artifactGlobs,
+      collect_changes: optional(flag),
     }),
   ),
   parallelism: optional(between(1, MOST_PARALLELISM)),

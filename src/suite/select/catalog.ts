@@ -15,6 +15,8 @@ import {
   evalFilesAbove,
   isEvalFileName,
   isImportedSuite,
+  PLUGIN_CASE_FILE,
+  pluginSuitesOf,
   SUITE_FILE,
 } from './discovery.js'
 
@@ -29,6 +31,22 @@ const TEST_FILE = /\.[cm]?[jt]sx?$/
 
 function fixturesOf({ cases }: Suite | BrokenSuite): string[] {
   return [...new Set(cases.flatMap((each) => (isBroken(each) ? [] : (each.context.fixture?.value ?? []))))]
+}
+
+/** What `--auto` found does not run again where an eval.yaml names it, or has the case that `import` made of it. */
+function withoutCasesOf(
+  written: (Suite | BrokenSuite)[],
+  found: Suite | BrokenSuite,
+): (Suite | BrokenSuite)[] {
+  const isRead = (file: string): boolean => written.some(({ suiteFiles }) => suiteFiles.has(file))
+  if (isRead(found.file)) return []
+  const taskOf = (each: Suite['cases'][number]): string =>
+    JSON.stringify([each.id, isBroken(each) ? each.at : each.turns.map(({ text }) => text)])
+  const neighbours = written.filter(({ skillRoot }) => skillRoot === found.skillRoot)
+  const taken = new Set(neighbours.flatMap(({ cases }) => cases.map(taskOf)))
+  const cases = found.cases.filter((each) => !isRead(each.at.file) && !taken.has(taskOf(each)))
+  if (cases.length === found.cases.length) return [found]
+  return cases.length > 0 ? [{ ...found, cases }] : []
 }
 
 export class Catalog {
@@ -129,10 +147,12 @@ export class Catalog {
       fixturesOf(owner).filter((folder) => !isWithin(folder, owner.file)),
     )
     const isFixture = (file: string): boolean => fixtures.some((folder) => isWithin(folder, file))
-    const readers = suites.filter(({ file }) => !isImportedSuite(file))
-    const isPartOfAnother = (file: string): boolean =>
-      isImportedSuite(file) && readers.some(({ suiteFiles }) => suiteFiles.has(file))
-    return suites.filter(({ file }) => this.#named.has(file) || !(isFixture(file) || isPartOfAnother(file)))
+    const written = suites.filter(({ file }) => !isImportedSuite(file))
+    return suites.flatMap((suite) => {
+      if (this.#named.has(suite.file)) return suite
+      if (isFixture(suite.file)) return []
+      return isImportedSuite(suite.file) ? withoutCasesOf(written, suite) : suite
+    })
   }
 
   #matchesCase({ at, row }: CaseIdentity, filter: string): boolean {
@@ -168,6 +188,8 @@ export class Catalog {
     const stats = statSync(path, { throwIfNoEntry: false })
     if (stats?.isFile() && isEvalFileName(path) && !isImportedSuite(path)) return this.#selectNamed(path)
     if (!stats?.isDirectory() && TEST_FILE.test(filter)) return []
+    const [plugin] = stats?.isFile() && PLUGIN_CASE_FILE.test(path) ? await pluginSuitesOf([path]) : []
+    if (plugin) return this.#selectCases(dirname(path), [...evalFilesAbove(path), plugin])
     const { files } = await this.#discover()
     if (!stats) {
       const whole = files.filter((file) => this.#matchesPath(file, filter))
@@ -175,12 +197,22 @@ export class Catalog {
     }
     const inFolder = stats.isDirectory() ? await this.#discover(path) : undefined
     if (inFolder) this.#noteLeftOut(inFolder)
-    if (inFolder?.files.length) return this.#selectWhole(inFolder.files)
-    const owners = [...files.filter((file) => file !== path), ...evalFilesAbove(path)]
+    if (inFolder?.files.length) {
+      const ofPlugins = await this.#selectCases(path, [...inFolder.partlyInside, ...inFolder.files])
+      const whole = await this.#selectWhole(inFolder.files)
+      return [...whole, ...ofPlugins.filter(({ suite }) => inFolder.partlyInside.includes(suite.file))]
+    }
+    const owners = [
+      ...files.filter((file) => file !== path),
+      ...evalFilesAbove(path),
+      ...(inFolder?.partlyInside ?? []),
+    ]
     const cases = await this.#selectCases(path, owners)
     if (cases.length > 0) return cases
     if (inFolder) await this.#suggestAuto(inFolder)
-    return !inFolder && /\.(ya?ml|jsonl?)$/.test(path) ? this.#selectNamed(path) : []
+    return !inFolder && (/\.(ya?ml|jsonl?)$/.test(path) || files.includes(path))
+      ? this.#selectNamed(path)
+      : []
   }
 
   /** A filter is an eval file, a case file, a folder of either, or, as in Vitest, a part of such a path. */

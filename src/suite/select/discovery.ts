@@ -12,7 +12,10 @@ const EVAL_FILES = ['**/eval.{yaml,yml}', '**/*.eval.{yaml,yml}']
 const OTHER_FORMATS = [
   '**/{eval,evals}/**/*.{json,jsonl}',
   '**/{,*[-_.]}{eval,evals,trigger,triggers}{,[-_.]*}.{json,jsonl}',
+  '**/{prompt.md,case.yaml}',
 ]
+
+export const PLUGIN_CASE_FILE = /[/\\](prompt\.md|case\.yaml)$/
 
 /** These folders hold the inputs or the results of evals, which may look like evals themselves. */
 const DATA_FOLDER =
@@ -22,7 +25,7 @@ const DATA_FOLDER =
 const INCLUDABLE = /(\.ya?ml|[/\\]evals\.json)$/
 
 /** A file that does not match this cannot be a suite. */
-export const SUITE_FILE = /(\.ya?ml|(eval|trigger).*\.jsonl?)$/
+export const SUITE_FILE = /(\.ya?ml|(eval|trigger).*\.jsonl?|prompt\.md)$/
 
 export interface Discovered {
   files: string[]
@@ -30,6 +33,8 @@ export interface Discovered {
   included: string[]
   /** Found under a dot-folder, where installed skills keep other people's suites. */
   leftOut: string[]
+  /** The plugins around the folder that have cases in it. */
+  partlyInside: string[]
   /** The files that `--auto` would look into, if it is not given. */
   needingAuto: string[]
 }
@@ -40,7 +45,7 @@ export function isEvalFileName(file: string): boolean {
 
 /** Whether a file that stands for a suite is in another tool's format. */
 export function isImportedSuite(file: string): boolean {
-  return !/\.ya?ml$/.test(file)
+  return !/\.ya?ml$/.test(file) || basename(file) === 'case.yaml'
 }
 
 function hasAncestorIn(folders: Set<string>, file: string): boolean {
@@ -54,6 +59,11 @@ function isOwnSkill(folder: string, file: string): boolean {
     /^((?:[^./][^/]*\/)*)\.[^/]+\/skills\/([^./][^/]*)\//.exec(relativePath(folder, file)) ?? []
   const lock = join(folder, above ?? '', 'skills-lock.json')
   return name !== undefined && !(existsSync(lock) && readFileSync(lock, 'utf8').includes(`"${name}"`))
+}
+
+/** The files that stand for the suites of these plugin cases. The reader is loaded only if there are any. */
+export async function pluginSuitesOf(caseFiles: string[]): Promise<string[]> {
+  return caseFiles.length > 0 ? (await import('../plugin/case.js')).suiteFilesOf(caseFiles) : []
 }
 
 /** The eval files in `folder`, which is the project root unless the user named another. */
@@ -86,20 +96,26 @@ export async function discover(
     .flat()
     .filter((file) => INCLUDABLE.test(file) && (folder === projectRoot || isWithin(folder, file)))
   const own = found.filter((file) => /(^|\.)eval\.ya?ml$/.test(basename(file)))
-  const others = found.filter(
-    (file) => /\.jsonl?$/.test(file) && !DATA_FOLDER.test(relativePath(folder, file)),
-  )
+  const isData = (file: string): boolean => DATA_FOLDER.test(relativePath(folder, file))
+  const lists = found.filter((file) => /\.jsonl?$/.test(file) && !isData(file))
+  const pluginCases = found.filter((file) => PLUGIN_CASE_FILE.test(file))
+  const plugins = options.auto ? await pluginSuitesOf(pluginCases) : []
+  const others = options.auto
+    ? [...lists, ...plugins.filter((file) => isWithin(folder, file) && !isData(file))]
+    : []
   const fixtures = new Set([...own, ...others, ...included].map((file) => join(dirname(file), 'fixtures')))
-  const candidates = [...own, ...(options.auto ? others : [])].filter(
+  const candidates = [...own, ...others].filter(
     (file) => !hasAncestorIn(fixtures, file) && !included.includes(file),
   )
   const isHidden = (file: string): boolean =>
-    /(^|\/)\.[^/]*\//.test(relativePath(folder, file)) && (own.includes(file) || !isOwnSkill(folder, file))
+    /(^|\/)\.(?!claude-plugin\/)[^/]*\//.test(relativePath(folder, file)) &&
+    (own.includes(file) || !isOwnSkill(folder, file))
   return {
     files: [...new Set([...candidates.filter((file) => !isHidden(file)), ...included])].sort(),
     included,
-    leftOut: candidates.filter((file) => isHidden(file) && isEvalFileName(file)),
-    needingAuto: options.auto ? [] : others.filter((file) => !isHidden(file)),
+    leftOut: candidates.filter((file) => isHidden(file) && (isEvalFileName(file) || plugins.includes(file))),
+    partlyInside: plugins.filter((file) => !isWithin(folder, file)),
+    needingAuto: options.auto ? [] : [...lists, ...pluginCases].filter((file) => !isHidden(file)),
   }
 }
 

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { dirname, posix } from 'node:path'
+import { dirname, join, posix } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob } from '../../system/globs.js'
 import { safeName } from '../../system/names.js'
@@ -9,6 +9,7 @@ import { SHARED_SKILL_DIR } from '../engine/names.js'
 import { takesMcpServers } from '../engine/reach.js'
 import type { EngineConfig } from '../engine/types.js'
 import { hasSkill, requirePath, skillName } from '../paths.js'
+import { manifestOf, readPlugin } from '../plugin/layout.js'
 import type { SkillYaml } from '../schema/skill.js'
 import { isImportedSuite } from '../select/discovery.js'
 import { startOfFile } from '../yaml/document.js'
@@ -56,10 +57,52 @@ function skillAt(context: LoadContext, path: string, written: Partial<SkillYaml>
   return { name: skillName(path), files, target, at }
 }
 
+/** Claude Code loads a plugin whole, with its hooks, commands and agents. Any other engine gets the skills in it. */
+function skillsAt(
+  context: LoadContext,
+  path: string,
+  written: Partial<SkillYaml>,
+  at: Place,
+  engine?: EngineConfig,
+): Skill[] {
+  if (written.source !== 'plugin') return [skillAt(context, path, written, at)]
+  const { name, skills, evalsFolder } = readPlugin(path)
+  if (!manifestOf(path))
+    context.diagnostics.error(at, `${path} is no plugin: it has no .claude-plugin/plugin.json`)
+  else if (written.target)
+    context.diagnostics.error(at, 'a plugin has no target, since each of its skills has its own folder')
+  if (engine?.kind === 'claude_code') {
+    const evals = [evalsFolder, ...skills.map((folder) => join(folder, 'evals'))]
+    const exclude = [
+      ...(written.exclude ?? []),
+      ...evals.map((folder) => escapeGlob(relativePath(path, folder))),
+    ]
+    return [
+      {
+        ...skillAt(context, path, { ...written, exclude }, at),
+        name,
+        plugin: name,
+        skillsInside: skills.map(skillName),
+      },
+    ]
+  }
+  if (skills.length === 0 && engine)
+    context.diagnostics.error(
+      at,
+      `the plugin ${name} has no skills, and only claude_code can load its other parts`,
+    )
+  return withOwnFolders(
+    skills.map((folder) => ({ ...skillAt(context, folder, written, at), plugin: name })),
+    engine,
+  )
+}
+
 export function loadSkills(context: LoadContext, skills: Value<SkillYaml[]>): Skill[] {
-  return skills.items().map((skill) => {
+  // A judge gets only the skills of a plugin.
+  const engine = skills.field === 'skills' ? context.agent?.engine : undefined
+  return skills.items().flatMap((skill) => {
     const path = requirePath(context, skill.get('path'), 'folder')
-    return skillAt(context, path.value, skill.value, path.at)
+    return skillsAt(context, path.value, skill.value, path.at, engine)
   })
 }
 
@@ -92,6 +135,9 @@ export function defaultSkills(context: LoadContext, imported: SkillYaml[]): Skil
   const { skillRoot, evalFile } = context
   const root = hasSkill(skillRoot) && !isImportedSuite(evalFile) ? [{ path: skillRoot }] : []
   const byPath = new Map([...root, ...imported].map((skill) => [skill.path, skill]))
-  const skills = [...byPath].map(([path, skill]) => skillAt(context, path, skill, startOfFile(evalFile)))
-  return withOwnFolders(skills, context.agent?.engine)
+  const engine = context.agent?.engine
+  const skills = [...byPath].flatMap(([path, skill]) =>
+    skillsAt(context, path, skill, startOfFile(evalFile), engine),
+  )
+  return withOwnFolders(skills, engine)
 }

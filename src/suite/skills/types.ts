@@ -6,5 +6,9 @@ export interface Skill {
   files: FileSet
   /** The exact place in the workspace, when the suite gives one. */
   target?: string
+  /** The name of the plugin that it is, or is a part of. */
+  plugin?: string
+  /** It is set for a whole plugin, which Claude Code loads from outside the workspace, and names the skills in it. */
+  skillsInside?: string[]
   at: Place
 }

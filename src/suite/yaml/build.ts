@@ -1,7 +1,7 @@
 // Builds YAML nodes that no file holds, so that derived cases and suites are read just like written ones.
 import { Pair, type ParsedNode, Scalar, YAMLMap, YAMLSeq } from 'yaml'
 import { isObject } from '../../system/json.js'
-import type { Place } from '../../system/place.js'
+import type { Located, Place } from '../../system/place.js'
 import type { YamlDocument } from './nodes.js'
 
 /** Data with the place that messages should name for it, and for what is inside it. */
@@ -14,6 +14,10 @@ export class Placed<T = unknown> {
   toJSON(): T {
     return this.value
   }
+}
+
+export function placed<T>(source: Located<T> | undefined): Placed<T> | undefined {
+  return source && new Placed(source.value, source.at)
 }
 
 /** Keys whose value is undefined are left out. */

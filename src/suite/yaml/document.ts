@@ -19,7 +19,7 @@ export function startOfFile(file: string): Place {
 }
 
 /** People save a file with the Markdown code block that they copied it in. Its lines keep their numbers here. */
-function withoutCodeFence(text: string): string {
+export function withoutCodeFence(text: string): string {
   const opening = /^(\s*)(`{3,})\w*[ \t]*(?=\n)/.exec(text)
   if (!opening) return text
   const [whole, above, fence = ''] = opening
@@ -27,17 +27,22 @@ function withoutCodeFence(text: string): string {
   return rest.endsWith(`\n${fence}`) ? above + rest.slice(0, -fence.length) : text
 }
 
-export function readYamlText(file: string, diagnostics: Diagnostics): string | undefined {
+export function readText(file: string, diagnostics: Diagnostics): string | undefined {
   try {
     const stats = statSync(file)
     if (!stats.isFile()) throw new Error('this is not a regular file')
     if (stats.size > LIMITS.yamlBytes) throw new Error(overLimit('the file', LIMITS.yamlBytes))
     const bytes = readFileSync(file)
     if (!isUtf8Text(bytes)) throw new Error(`the file ${NOT_UTF8}`)
-    return withoutCodeFence(decode(bytes).replace(/\r\n?/g, '\n'))
+    return decode(bytes).replace(/\r\n?/g, '\n')
   } catch (error) {
     return void diagnostics.error(startOfFile(file), messageOf(error))
   }
+}
+
+export function readYamlText(file: string, diagnostics: Diagnostics): string | undefined {
+  const text = readText(file, diagnostics)
+  return text && withoutCodeFence(text)
 }
 
 export function openYaml(file: string, diagnostics: Diagnostics): YamlDocument | undefined {

@@ -9,7 +9,7 @@ export const SUITE_KEYS = {
 
   skills: 'Skills to install. Default: the skill root, if it has SKILL.md.',
   'judge.skills': 'Skills that only the model judge gets.',
-  'skill.source': 'Always local_path.',
+  'skill.source': 'local_path, the default, or plugin for a Claude Code plugin.',
   'skill.path': "The skill's folder.",
   'skill.target':
     "The exact folder in the workspace. Default: the engine's folder for skills, or the root if it has none.",
@@ -28,6 +28,9 @@ export const SUITE_KEYS = {
   min_pass_rate: 'The share of trials that must pass, above 0. Default: 1.',
   collect_artifacts:
     "Globs of workspace files to keep with the results. A case's are added to the defaults'.",
+  collect_changes: 'Keep the files that the agent adds or changes with the results. Default: false.',
+  setup_script:
+    'A Bash script that runs in the workspace before the skills are installed, with a home of its own.',
   parallelism:
     "This suite's most attempts at once, variants and trials included. Default: --concurrency, else 1.",
   retry_policy: 'When an ERROR is retried.',

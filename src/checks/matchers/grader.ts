@@ -1,0 +1,336 @@
+// The graders of `claude plugin eval` that need no model, with the meaning that they have there.
+import { runInNewContext } from 'node:vm'
+import * as v from 'valibot'
+import { optional } from 'valibot'
+import { every, isUnknown, type Outcome, Unknown } from '../../model/outcome.js'
+import { finalReply, type TranscriptEntry, wholeTranscript } from '../../model/recording.js'
+import { ExecutionError, errorCode } from '../../system/errors.js'
+import { pathMatcher } from '../../system/globs.js'
+import { isObject, type Json } from '../../system/json.js'
+import { count, decode, quote } from '../../system/text.js'
+import { isUtf8Text } from '../../system/utf8.js'
+import {
+  atLeast,
+  checkMapping,
+  compiling,
+  filledText,
+  flag,
+  json,
+  needingOneOf,
+  text,
+  workspacePath,
+} from '../fields.js'
+import { defineMatcher, negate, type Observation, under, unreportedCalls } from '../matcher.js'
+import { usesSkill } from '../skill-use.js'
+import type { Subject } from '../subject.js'
+import { type Call, callsOf, describeCalls, hasFailed } from '../tool-calls.js'
+
+const REGEX_SECONDS = 5
+
+const jsRegex = compiling('a regular expression in JavaScript syntax', (source) => new RegExp(source))
+
+export const target = v.union([
+  v.picklist(['last_message', 'trace', 'files', 'mock_calls']),
+  v.strictObject({ source: v.picklist(['file']), path: workspacePath }),
+])
+export type Target = v.InferOutput<typeof target>
+
+const callKeys = { tool: filledText, input_match: optional(jsRegex) }
+const callOrName = v.union([filledText, v.strictObject(callKeys)])
+
+export const GRADER_KEYS = {
+  regex: {
+    pattern: jsRegex,
+    flags: optional(
+      v.pipe(text, v.regex(/^(?!.*(.).*\1)[dgimsuvy]*$/, 'must be some of the letters dgimsuvy')),
+    ),
+    match: optional(
+      v.pipe(
+        text,
+        v.regex(/^(contains|not_contains|count:\d+)$/, 'must be contains, not_contains or count:N'),
+      ),
+    ),
+    target: optional(target),
+  },
+  tool_used: { ...callKeys, min: optional(atLeast(0)), max: optional(atLeast(0)) },
+  tool_order: { before: callOrName, after: callOrName },
+  file_exists: { path: filledText, exists: optional(flag) },
+}
+
+const graders = {
+  regex: optional(v.strictObject(GRADER_KEYS.regex)),
+  tool_used: optional(v.strictObject(GRADER_KEYS.tool_used)),
+  tool_order: optional(v.strictObject(GRADER_KEYS.tool_order)),
+  file_exists: optional(v.strictObject(GRADER_KEYS.file_exists)),
+  mock_input: optional(v.strictObject({ tool: filledText, expect: v.record(text, json) })),
+}
+
+type Type = keyof typeof graders
+type Args<Name extends Type> = NonNullable<v.InferOutput<(typeof graders)[Name]>>
+type WantedCall = Pick<Args<'tool_used'>, 'tool' | 'input_match'>
+
+/** A JavaScript regex can backtrack for ever, so it runs where it can be stopped. */
+function matchesIn(texts: string[], source: string, flags = ''): string[][] {
+  const regex = new RegExp(source, flags.includes('g') ? flags : `${flags}g`)
+  try {
+    const search = (): string[][] => texts.map((each) => each.match(regex) ?? [])
+    return runInNewContext('search()', { search }, { timeout: REGEX_SECONDS * 1000 })
+  } catch (error) {
+    if (errorCode(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
+    const message = `/${source}/ was stopped after ${REGEX_SECONDS} seconds. Write it without one repetition inside another`
+    throw new ExecutionError(message, { kind: 'permanent' })
+  }
+}
+
+/** A message as a line of Claude Code's `stream-json`, whichever engine it came from. */
+function traceLine({ role, content, tool_call: call, tool_result: result }: TranscriptEntry): string[] {
+  const line = (type: string, block: object): string[] => [
+    JSON.stringify({ type, message: { role: type, content: [block] } }),
+  ]
+  if (call)
+    return line('assistant', { type: 'tool_use', id: call.id, name: call.name, input: call.arguments })
+  if (!result) return role === 'assistant' ? line('assistant', { type: 'text', text: content }) : []
+  const is_error = result.status === 'error' || undefined
+  return line('user', { tool_use_id: result.call_id, type: 'tool_result', content: result.content, is_error })
+}
+
+function mockCalls({
+  recording,
+  agent,
+}: Subject): { tool: string; input: Json; output?: string; verdict: string }[] {
+  const results = new Map(
+    wholeTranscript(recording).map(({ tool_result: result }) => [result?.call_id, result]),
+  )
+  return callsOf(recording)
+    .filter(({ name }) => agent().runningServers.some((server) => name.startsWith(`mcp__${server}__`)))
+    .map((call) => ({
+      tool: call.name,
+      input: call.arguments,
+      output: call.id === undefined ? undefined : results.get(call.id)?.content,
+      verdict: hasFailed(call) ? 'tool_error' : 'ok',
+    }))
+}
+
+async function createdFiles(subject: Subject): Promise<string[]> {
+  return (await subject.changedFiles()).filter(({ kind }) => kind === 'added').map(({ path }) => path)
+}
+
+/** Gives what messages call the target, and its text. The text of a file that is not there is undefined. */
+async function readTarget(where: Target, subject: Subject): Promise<[string, string | Unknown | undefined]> {
+  const { recording } = subject
+  if (where === 'last_message') return ['the reply', finalReply(recording)]
+  if (where === 'files') return ['the list of new files', (await createdFiles(subject)).join('\n')]
+  if (where === 'trace')
+    return [
+      'the trace',
+      unreportedCalls(recording) ?? wholeTranscript(recording).flatMap(traceLine).join('\n'),
+    ]
+  if (where === 'mock_calls') {
+    const unserved =
+      subject.agent().servers.length === 0 ? new Unknown('the agent is given no mocked server') : undefined
+    const lines = mockCalls(subject).map((call) => JSON.stringify(call))
+    return ['the list of mock calls', unserved ?? unreportedCalls(recording) ?? lines.join('\n')]
+  }
+  if (subject.kindOf(where.path) !== 'file') return [where.path, undefined]
+  const bytes = subject.read(where.path)
+  return [where.path, isUtf8Text(bytes) ? decode(bytes) : new Unknown('it is not UTF-8 text')]
+}
+
+async function observeRegex(args: Args<'regex'>, subject: Subject): Promise<Observation[]> {
+  const { pattern, flags, match = 'contains', target: where = 'last_message' } = args
+  const [name, searched] = await readTarget(where, subject)
+  if (searched === undefined)
+    return [{ holds: false, path: ['target'], claim: [name, 'be a file to search'] }]
+  const times = match.startsWith('count:') ? Number(match.slice('count:'.length)) : undefined
+  const [found = []] = typeof searched === 'string' ? matchesIn([searched], pattern, flags) : []
+  const observation: Observation = {
+    holds:
+      typeof searched !== 'string'
+        ? searched
+        : times === undefined
+          ? found.length > 0
+          : found.length === times,
+    path: ['pattern'],
+    claim: [
+      name,
+      `match /${pattern}/${flags ?? ''}${times === undefined ? '' : ` exactly ${count(times, 'time')}`}`,
+    ],
+    seen:
+      times !== undefined
+        ? `it matches ${count(found.length, 'time')}`
+        : found[0] && `found ${quote(subject.brief(found[0]))}`,
+    file: typeof where === 'object' ? where.path : undefined,
+  }
+  return [match === 'not_contains' ? negate(observation) : observation]
+}
+
+/** Why finding no call of this tool would prove nothing. */
+function lacksTool(tool: string, calls: Call[], subject: Subject): Unknown | undefined {
+  const { engine, isClaudeCode, servers } = subject.agent()
+  if (tool === 'Skill' || calls.some(({ name }) => name === tool)) return undefined
+  if (tool.startsWith('mcp__')) {
+    const isServed = servers.some((server) => tool.startsWith(`mcp__${server}__`))
+    return isServed ? undefined : new Unknown(`${engine} is given no MCP server with that tool`)
+  }
+  const meant =
+    tool === 'Task' ? 'Agent' : calls.find(({ name }) => name.toLowerCase() === tool.toLowerCase())?.name
+  if (isClaudeCode && !meant) return undefined
+  return new Unknown(`${engine} is not known to have a tool called ${tool}${meant ? `. Write ${meant}` : ''}`)
+}
+
+/** Gives the positions of the calls that fit. On other engines, any use of a skill stands for a call of `Skill`. */
+function findCalls({ tool, input_match }: WantedCall, subject: Subject): number[] | Unknown {
+  const calls = callsOf(subject.recording)
+  const unknown = unreportedCalls(subject.recording) ?? lacksTool(tool, calls, subject)
+  if (unknown) return unknown
+  const { isClaudeCode, plugins } = subject.agent()
+  const isTranslated = tool === 'Skill' && !isClaudeCode
+  const skills = isTranslated ? subject.skills().installed : []
+  const doubt = calls
+    .flatMap((call) =>
+      isTranslated
+        ? skills.map((skill) => usesSkill(call, skill))
+        : call.name === tool && input_match && call.arguments_unknown
+          ? new Unknown(`the arguments of a call of ${tool} were not reported`)
+          : [],
+    )
+    .find(isUnknown)
+  if (doubt) return doubt
+  const inputsOf = (call: Call): object[] => {
+    if (!isTranslated) return call.name === tool ? [call.arguments] : []
+    const used = skills.filter((skill) => usesSkill(call, skill) === true)
+    return used
+      .flatMap(({ name }) => [name, ...plugins.map((plugin) => `${plugin}:${name}`)])
+      .map((skill) => ({ skill }))
+  }
+  const inputs = calls.flatMap((call, position) =>
+    inputsOf(call).map((input) => ({ position, input: JSON.stringify(input) })),
+  )
+  const matches =
+    input_match === undefined
+      ? undefined
+      : matchesIn(
+          inputs.map(({ input }) => input),
+          input_match,
+        )
+  return [
+    ...new Set(inputs.filter((_, index) => matches?.[index]?.length !== 0).map(({ position }) => position)),
+  ]
+}
+
+const describeCall = ({ tool, input_match }: WantedCall): string =>
+  input_match ? `${tool} with /${input_match}/` : tool
+
+function observeToolUsed(
+  { min = 1, max = Infinity, ...wanted }: Args<'tool_used'>,
+  subject: Subject,
+): Observation[] {
+  const found = findCalls(wanted, subject)
+  const times = Array.isArray(found) ? found.length : 0
+  const range =
+    max === Infinity
+      ? `at least ${count(min, 'time')}`
+      : min === max
+        ? `exactly ${count(min, 'time')}`
+        : `from ${min} to ${max} times`
+  const calls = describeCalls(callsOf(subject.recording))
+  return [
+    {
+      holds: Array.isArray(found) ? min <= times && times <= max : found,
+      path: ['tool'],
+      claim: ['the agent', `call ${describeCall(wanted)} ${range}`],
+      seen: min > max ? 'which nothing can do: add min: 0' : `${count(times, 'such call')}: ${calls}`,
+    },
+  ]
+}
+
+function observeOrder(args: Args<'tool_order'>, subject: Subject): Observation[] {
+  const asCall = (call: string | WantedCall): WantedCall => (typeof call === 'string' ? { tool: call } : call)
+  const [before, after] = [asCall(args.before), asCall(args.after)]
+  const [earlier, later] = [findCalls(before, subject), findCalls(after, subject)]
+  const holds: Outcome = !Array.isArray(earlier)
+    ? earlier
+    : !Array.isArray(later)
+      ? later
+      : Number(earlier[0]) < Number(later[0])
+  const seen = describeCalls(callsOf(subject.recording))
+  return [
+    {
+      holds,
+      path: ['before'],
+      claim: ['the agent', `call ${describeCall(before)} before ${describeCall(after)}`],
+      seen,
+    },
+  ]
+}
+
+const WILDCARDS: Record<string, string> = { '**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]' }
+
+async function observeFileExists(
+  { path, exists = true }: Args<'file_exists'>,
+  subject: Subject,
+): Promise<Observation[]> {
+  const created = await createdFiles(subject)
+  const glob = path.replace(/\*\*\/?|\W/g, (token) => WILDCARDS[token] ?? `\\${token}`)
+  const found = matchesIn(created, `^${glob}$`).flat()[0]
+  const looselyMatches = pathMatcher([path])
+  const nearly = exists || found ? undefined : created.find((each) => looselyMatches(each))
+  const observation: Observation = {
+    holds: nearly
+      ? new Unknown(`it created ${nearly}, but folders, braces, brackets and ./ never match here`)
+      : Boolean(found),
+    path: ['path'],
+    claim: ['the agent', `create ${path}`],
+    seen: `it created ${subject.brief(found ?? (created.join(', ') || 'no file'))}`,
+  }
+  return [exists ? observation : negate(observation)]
+}
+
+/** `wanted` is the name of a type, a list of values, a `/regex/` or a value. */
+function isExpected(value: unknown, wanted: Json): boolean {
+  if (value === undefined) return false
+  if (Array.isArray(wanted)) return wanted.some((each) => String(each) === String(value))
+  if (/^(string|number|boolean|array|object)$/.test(String(wanted)))
+    return value !== null && wanted === (Array.isArray(value) ? 'array' : typeof value)
+  const [, source, flags] = /^\/(.+)\/([dgimsuvy]*)$/s.exec(String(wanted)) ?? []
+  return source
+    ? matchesIn([String(value)], source, flags)[0]?.length !== 0
+    : String(value) === String(wanted)
+}
+
+function observeMockInput({ tool, expect }: Args<'mock_input'>, subject: Subject): Observation[] {
+  const inputs = mockCalls(subject).flatMap((call) => (call.tool === tool ? [call.input] : []))
+  const unknown = subject.agent().servers.length > 0 && unreportedCalls(subject.recording)
+  return Object.entries(expect).map(([field, wanted]) => {
+    const valueIn = (input: Json): unknown =>
+      field.split('.').reduce<unknown>((value, key) => (isObject(value) ? value[key] : undefined), input)
+    const wrong = inputs.find((input) => !isExpected(valueIn(input), wanted))
+    return {
+      holds: every([wrong === undefined, unknown || true]),
+      path: ['expect', field],
+      claim: [`${field} in each call of ${tool}`, `be ${JSON.stringify(wanted)}`],
+      seen: wrong === undefined ? undefined : `it was called with ${subject.brief(JSON.stringify(wrong))}`,
+    }
+  })
+}
+
+const OBSERVERS: {
+  [Name in Type]: (args: Args<Name>, subject: Subject) => Observation[] | Promise<Observation[]>
+} = {
+  regex: observeRegex,
+  tool_used: observeToolUsed,
+  tool_order: observeOrder,
+  file_exists: observeFileExists,
+  mock_input: observeMockInput,
+}
+
+export const grader = defineMatcher(
+  needingOneOf(Object.keys(graders) as Type[], checkMapping(graders)),
+  async (given, subject) => {
+    const observed = (Object.keys(given) as Type[]).map(async (type) =>
+      under(type, await OBSERVERS[type](given[type] as never, subject)),
+    )
+    return (await Promise.all(observed)).flat()
+  },
+  { workspace: 'changes' },
+)
