@@ -1,11 +1,140 @@
-// A comparison for a terminal, and for a pull request comment.
-
-import type { Comparison } from '../results/compare/types.js'
+// A comparison in sentences and tables, for a terminal and for a pull request comment. The page lays out the same.
+import { suiteName } from '../results/compare/sample.js'
+import {
+  CHANGE_KINDS,
+  type Comparison,
+  type Contrast,
+  type GateResult,
+  type Overall,
+} from '../results/compare/types.js'
+import type { ExactTest } from '../results/exact/exact-test.js'
 import { count, indent, oneLine, printable } from '../system/text.js'
-import { statisticsMarkdown } from './change.js'
-import { outlineOf, type Section } from './comparison-outline.js'
+import { type Answer, answerOf, statisticsMarkdown } from './change.js'
+import {
+  byCheckTable,
+  changeTables,
+  differencesTable,
+  figuresTable,
+  movesTable,
+  runsTable,
+  suiteTables,
+} from './comparison-tables.js'
 import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
+import { ownFigures } from './scores.js'
+import type { Table } from './tables.js'
 import { alignedTable, markdownTable } from './tables.js'
+
+export interface Section extends Answer {
+  /** Its name and eval file. Absent in the section over all suites. */
+  suite?: string
+  candidate: string
+  reference: string
+  notes: string[]
+  gates: GateResult[]
+  tables: Table[]
+}
+
+interface Outline {
+  runs: Table
+  /** Over all suites. Empty in a comparison of one suite. */
+  overall: Section[]
+  /** Of several suites, only those in which something changed, the largest fall first. */
+  sections: Section[]
+}
+
+const MOST_CHECKS = 10
+
+function differsFromRates({ exact_test, figures: { pass_rate: rate } }: Contrast): boolean {
+  return Boolean(exact_test && rate && Math.abs(rate.after - rate.before - exact_test.difference) >= 0.005)
+}
+
+function notesOf(contrast: Contrast): string[] {
+  const { left_out, skill_compared, differences } = contrast
+  const edited = new Set(differences.flatMap(({ case_id }) => case_id ?? [])).size
+  const notes = [
+    differences.some(({ what }) => what === 'eval file') &&
+      'These are runs of two different eval files, so cases with one id may not be the same.',
+    contrast.partial &&
+      "A run has only some of its suite's cases, so one that is listed as added or removed may just not have run.",
+    differsFromRates(contrast) &&
+      'The test weighs a case by its usable trials and counts known failures, while the pass rate weighs all cases equally and leaves those out, so the two changes differ.',
+    edited > 0 &&
+      `The task or the checks of ${count(edited, 'case')} differ, so a change there may not be the agent's doing.`,
+    left_out.no_verdict > 0 &&
+      `The test leaves out ${count(left_out.no_verdict, 'case')} with an error or a skip.`,
+    left_out.replayed > 0 &&
+      `The test leaves out ${count(left_out.replayed, 'replayed case')}: a replay is no new sample.`,
+    CHANGE_KINDS.every((kind) => contrast[kind].length === 0) && 'No case changed its status.',
+    !skill_compared && "The skill's files are not compared, since a run does not record them.",
+    skill_compared &&
+      differences.every(({ case_id }) => case_id !== undefined) &&
+      "The engine, the model and the skill's files are the same.",
+  ]
+  return notes.filter((note) => note !== false)
+}
+
+function verdictOf(subject: string, test: ExactTest | null, paired?: Contrast['paired_test']): Answer {
+  const said = 'There is nothing to test: no case has a verdict of its own in both runs.'
+  return test ? answerOf(subject, test, paired) : { said, test, statistics: [] }
+}
+
+const hasRows = ({ rows }: Table): boolean => rows.length > 0
+
+export function sectionOf(contrast: Contrast): Section {
+  const { suite, candidate, reference, exact_test, moved, gates, differences } = contrast
+  const tables = [
+    figuresTable(contrast),
+    movesTable(moved),
+    ...changeTables(contrast),
+    byCheckTable(contrast, MOST_CHECKS),
+    differencesTable(differences),
+  ]
+  return {
+    suite: suiteName(suite),
+    candidate,
+    reference,
+    ...verdictOf('The pass rate', exact_test, contrast.paired_test),
+    notes: notesOf(contrast),
+    gates,
+    tables: tables.filter(hasRows),
+  }
+}
+
+function worstFirst(contrasts: Contrast[]): Contrast[] {
+  const change = ({ exact_test }: Contrast): number => exact_test?.difference ?? 0
+  return contrasts.toSorted((a, b) => change(a) - change(b) || b.regressed.length - a.regressed.length)
+}
+
+export function overallSectionOf(overall: Overall, { comparisons }: Comparison): Section {
+  const { candidate, reference, exact_test, gates } = overall
+  const contrasts = worstFirst(comparisons.filter((each) => each.candidate === candidate))
+  const alone = "Each suite's own test takes no account of how many suites there are; the gates do."
+  return {
+    candidate,
+    reference,
+    ...verdictOf(`The pass rate of ${count(contrasts.length, 'suite')}`, exact_test),
+    notes: contrasts.length > 1 ? [alone] : [],
+    gates,
+    tables: suiteTables(overall, contrasts).filter(hasRows),
+  }
+}
+
+function hasChanged(contrast: Contrast): boolean {
+  return (
+    contrast.moved.length + contrast.differences.length > 0 ||
+    ownFigures(contrast.figures, contrast.gate).some((name) => contrast.figures[name]?.moved) ||
+    CHANGE_KINDS.some((kind) => contrast[kind].length > 0)
+  )
+}
+
+function outlineOf(comparison: Comparison): Outline {
+  const { runs, comparisons, overall } = comparison
+  return {
+    runs: runsTable(runs),
+    overall: (overall ?? []).map((each) => overallSectionOf(each, comparison)),
+    sections: (overall ? worstFirst(comparisons.filter(hasChanged)) : comparisons).map(sectionOf),
+  }
+}
 
 /** In bytes: what a section's sentences take at most, and the least that is worth giving to a table. */
 const SENTENCES = 1500

@@ -2,7 +2,6 @@
 
 import type { Comparison, Contrast, Overall } from '../../results/compare/types.js'
 import { count } from '../../system/text.js'
-import { overallSectionOf, type Section, sectionOf } from '../comparison-outline.js'
 import {
   byCheckTable,
   describePassRates,
@@ -10,6 +9,7 @@ import {
   figuresTable,
   runsTable,
 } from '../comparison-tables.js'
+import { overallSectionOf, type Section, sectionOf } from '../comparison-text.js'
 import { hundredths, whole } from '../figures.js'
 import { cellText } from '../tables.js'
 import { addressOf, caseList, type ListedCase, suitePath } from './case-list.js'
