@@ -3,8 +3,9 @@
 import argparse
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import NamedTuple
 
 
 class Rule(NamedTuple):

@@ -46,8 +46,12 @@ export const init: Command = {
   options: {
     engine: { kind: 'text', value: 'NAME', help: 'the built-in engine that runs a SKILL.md (claude_code)' },
     model: { kind: 'text', value: 'NAME', help: "that engine's model" },
-    module: { kind: 'text', value: 'FILE', help: 'the JavaScript or TypeScript file that has your agent' },
-    export: { kind: 'text', value: 'NAME', help: 'its function (default)' },
+    module: {
+      kind: 'text',
+      value: 'FILE',
+      help: 'the JavaScript, TypeScript or Python file that has your agent',
+    },
+    export: { kind: 'text', value: 'NAME', help: 'its function (default, or main in Python)' },
     url: { kind: 'text', value: 'URL', help: "your agent's endpoint" },
     transport: { kind: 'text', value: 'NAME', help: 'write a stand-in agent: module, http or local' },
     language: { kind: 'text', value: 'NAME', help: "the stand-in's language: node or python" },
@@ -62,7 +66,7 @@ export const init: Command = {
     if (values.agentSkill) return addAgentSkill(folder)
     const evalFile = resolve(folder, 'evals/eval.yaml')
     const found = survey(resolve(folder))
-    const suite = chooseSuite(evalFile, found, values as InitOptions)
+    const suite = await chooseSuite(evalFile, found, values as InitOptions)
     const files = filesOf(suite, evalFile, found.project)
     writeAllOrNone(files)
     const { done = [], advice = [] } = found.project ? joinProject(found.project) : {}

@@ -96,7 +96,7 @@ class Argument(dict[str, Any]):
         self._note(key)
         return super().get(key, default)
 
-    def pop(self, key: str, *default: Any) -> Any:  # type: ignore[override]
+    def pop(self, key: str, *default: Any) -> Any:
         self._note(key)
         return super().pop(key, *default)
 

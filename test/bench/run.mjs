@@ -33,6 +33,22 @@ const ROWS = {
   local: { title: '2,000 local cases', cases: 2000 },
   http: { title: '2,000 HTTP cases', cases: 2000, url },
   module: { title: '2,000 module cases', cases: 2000, module: true, runs: 9 },
+  python: {
+    title: '2,000 Python cases, against the module cases',
+    cases: 2000,
+    module: true,
+    python: true,
+    runs: 5,
+    floor: (cwd, work) => evalProject(cwd, { ...work, python: false }),
+  },
+  import: {
+    title: '200 Python cases with an import of 2 s, against none',
+    cases: 200,
+    module: true,
+    python: true,
+    importSeconds: 2,
+    floor: (cwd, work) => evalProject(cwd, { ...work, importSeconds: 0 }),
+  },
   storing: {
     title: 'The same by hand, parsed and stored',
     cases: 2000,
@@ -98,10 +114,10 @@ async function runRow(name) {
     throw new Error(
       `no row ${name}. Rows: ${[...Object.keys(ROWS), 'watch', ...Object.keys(SCALE), ...Object.keys(PEERS)].join(', ')}`,
     )
-  const work = { suites: 1, atOnce: 8, runs: 3, project: evalProject, ...ROWS[name] }
+  const work = { suites: 1, atOnce: 8, runs: 3, project: evalProject, floor: floorProject, ...ROWS[name] }
   if (work.sides) return compare(work.title, ...work.sides(folder), work.runs)
   const sides = work.cases
-    ? [work.project(folder('ours'), work), floorProject(folder('floor'), work)]
+    ? [work.project(folder('ours'), work), work.floor(folder('floor'), work)]
     : [unitTestProject(folder('ours'), true), unitTestProject(folder('floor'), false)]
   await compare(work.title, ...sides, work.runs)
 }

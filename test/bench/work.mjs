@@ -10,6 +10,10 @@ export const AGENT = '#!/bin/sh\necho \'{"exit_code":0,"final_message":"ok"}\'\n
 
 export const MODULE_AGENT = "export default async ({ prompt }) => 'ok: ' + prompt\n"
 
+/** With `importSeconds`, it takes that long to import. */
+const pythonAgent = ({ importSeconds = 0 }) =>
+  `import time\ntime.sleep(${importSeconds})\ndef main(call):\n    return 'ok: ' + call['prompt']\n`
+
 const PLUGIN_CONFIG = "import { evalcase } from 'evalcase'\nexport default { plugins: [evalcase()] }\n"
 
 /** Answers "ok" after `?delay=` milliseconds, padded to `?bytes=`. */
@@ -47,8 +51,8 @@ export function caseYaml(index, prompt = `question ${index}`) {
   return `title: Case ${index}\ninput:\n  prompt: ${prompt}\nexpect:\n  must_contain: [ok]\n`
 }
 
-function transportOf({ url, module }, agent) {
-  if (module) return 'transport: module\n    module:\n      path: agent.js'
+function transportOf({ url, module, python }, agent) {
+  if (module) return `transport: module\n    module:\n      path: agent.${python ? 'py' : 'js'}`
   if (url) return `transport: http\n    http:\n      url: ${url}`
   return `transport: local\n    local:\n      command: ${agent}\n      args: ["\${input_file}"]`
 }
@@ -59,7 +63,9 @@ function suiteFiles(folder, work, agent) {
   const parallelism = atOnce ? `  parallelism: ${atOnce}\n` : ''
   return [
     module
-      ? [`${folder}/agent.js`, MODULE_AGENT]
+      ? work.python
+        ? [`${folder}/agent.py`, pythonAgent(work)]
+        : [`${folder}/agent.js`, MODULE_AGENT]
       : [`${folder}/SKILL.md`, `---\nname: ${folder}\n---\nAnswer ok.\n`],
     [
       `${folder}/evals/eval.yaml`,

@@ -33,6 +33,7 @@ test.each([
   ['local', 'node', 'agent.mjs'],
   ['local', 'python', 'agent.py'],
   ['module', 'node', 'agent.mjs'],
+  ['module', 'python', 'agent.py'],
   ['http', 'node', 'agent.mjs'],
   ['http', 'python', 'agent.py'],
 ])(
@@ -179,9 +180,43 @@ test("a team's own function and endpoint are connected with no code", async () =
 })
 
 test.each([
+  [
+    'agent.py',
+    'def helper(x): pass\ndef run(question: str, retries: int = 3) -> str:\n    return question.upper()\n',
+    [],
+  ],
+  [
+    'src/shop/desk.py',
+    'async def respond(\n    message,  # what the user said\n):\n    return message.upper()\n',
+    [],
+  ],
+  ['app/bot.py', "def main(call: dict[str, str]):\n    return call['prompt'].upper()\n", []],
+  ['app/x.py', 'def shout(text):\n    return text.upper()\n', ['--module', 'app/x.py', '--export', 'shout']],
+])("a Python project's function in %s is connected as it is", async (path, code, args) => {
+  const decoy = 'def run_agent(prompt):\n    return "not this one"\n'
+  const project = createProject(
+    {
+      'pyproject.toml': '',
+      [path]: code,
+      'tests/agent.py': decoy,
+      'venv/agent.py': decoy,
+    },
+    'demo',
+  )
+  const { out } = await project.evalcase(['init', ...args])
+  const ran = await project.run(['--strict'])
+
+  expect(out).toContain(`() in ${path}, which`)
+  expect(ran.rows.answers, ran.out).toMatchObject({
+    status: 'PASS',
+    response: ran.rows.answers.prompt.toUpperCase(),
+  })
+})
+
+test.each([
   [{ 'tsconfig.json': '{}', 'package.json': '{}' }, 'module', 'agent.ts'],
   [{ 'package.json': '{}' }, 'module', 'agent.mjs'],
-  [{ 'pyproject.toml': '' }, 'local', 'agent.py'],
+  [{ 'pyproject.toml': '' }, 'module', 'agent.py'],
   [{ 'go.mod': '' }, 'http', 'agent.mjs'],
 ])('in a folder with %j the stand-in is a %s one', async (files, transport, agent) => {
   const project = createProject(files)

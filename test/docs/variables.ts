@@ -10,7 +10,8 @@ export const TEMPLATE_VARIABLES = {
     "This turn's files, each with name, media_type and path. An endpoint gets content_base64 in place of path.",
   'session_input messages case_id variant max_turns session_id timeout_seconds':
     'The SessionInput, and its fields. With no limit the time is 0.',
-  'kwargs vars': 'The mapping. kwargs.NAME and vars.NAME are one value; a missing one needs a default.',
+  'kwargs vars':
+    'The mapping. kwargs.NAME and vars.NAME are one value; a missing one needs a default. So is state.NAME, which before_each sets.',
   conversation_id: 'A UUID for the attempt.',
   'model model_provider model_name api_key': 'Empty when unset.',
   service_port: 'A free port, with service.',

@@ -24,9 +24,10 @@ test('the examples are green with no warning, and the reviewer needs its skill',
   )
 
   expect(code, out).toBe(0)
-  expect(out).toContain('36 passed | 3 skipped (39)')
+  expect(out).toContain('39 passed | 3 skipped (42)')
   expect(out).toMatch(/figures: recall\.fraud 88%.*accuracy 88%/)
-  expect(project.results('examples/.evalcase/ticket-router').result.warnings).toEqual([])
+  for (const name of ['ticket-router', 'booking-agent'])
+    expect(project.results(`examples/.evalcase/${name}`).result.warnings).toEqual([])
   expect([reviewer, analyst, refunds, support].flatMap(({ result }) => result.warnings)).toEqual([])
   const baseline = reviewer.result.case_results.filter((row) => row.configuration === 'without_skill')
   expect(Object.fromEntries(baseline.map((row) => [row.case_id, row.status]))).toEqual({

@@ -4,13 +4,16 @@ import { dirname, resolve } from 'node:path'
 import { BUILT_IN_ENGINES, builtIn, builtInNamed } from '../../suite/engine/names.js'
 import { findSkillRoot } from '../../suite/paths.js'
 import { UsageError } from '../../system/errors.js'
+import { isPythonFile } from '../../system/jobs.js'
 import { relativePath } from '../../system/place.js'
+import { findPythonAgent, importName, type PythonFunction, pythonAgentIn } from './python.js'
 import {
   commandSuite,
   endpointSuite,
   type FirstSuite,
   functionSuite,
   LANGUAGES,
+  pythonSuite,
   serviceSuite,
   skillSuite,
   standInModuleSuite,
@@ -22,7 +25,7 @@ export type InitOptions = Partial<
 >
 
 const TRANSPORTS = ['local', 'http', 'module'] as const
-const USUAL_TRANSPORT = { typescript: 'module', node: 'module', python: 'local', other: 'http' } as const
+const USUAL_TRANSPORT = { typescript: 'module', node: 'module', python: 'module', other: 'http' } as const
 
 function oneOf<Name extends string>(option: string, given: string, names: readonly Name[]): Name {
   if (names.includes(given as Name)) return given as Name
@@ -42,7 +45,7 @@ function forSkill({ skill }: Survey, { engine = 'claude_code', model }: InitOpti
 function withStandIn(found: Survey, options: InitOptions, evals: string): FirstSuite {
   const usual = options.language || !found.language ? 'local' : USUAL_TRANSPORT[found.language]
   const transport = oneOf('transport', options.transport ?? usual, TRANSPORTS)
-  const usualLanguage = found.language === 'python' && transport !== 'module' ? 'python' : 'node'
+  const usualLanguage = found.language === 'python' ? 'python' : 'node'
   const language = oneOf(
     'language',
     options.language ?? usualLanguage,
@@ -50,23 +53,39 @@ function withStandIn(found: Survey, options: InitOptions, evals: string): FirstS
   )
   if (transport === 'local') return commandSuite(language)
   if (transport === 'http') return serviceSuite(language)
-  if (language !== 'node') throw new UsageError('--transport module is for JavaScript and TypeScript')
-  return standInModuleSuite(evals, found.language === 'typescript')
+  return standInModuleSuite(
+    evals,
+    language === 'node' && found.language === 'typescript' ? 'typescript' : language,
+  )
 }
 
-export function chooseSuite(evalFile: string, found: Survey, options: InitOptions): FirstSuite {
+export async function chooseSuite(
+  evalFile: string,
+  found: Survey,
+  options: InitOptions,
+): Promise<FirstSuite> {
   const { transport, language, engine, model, module, url } = options
-  const fromRoot = (path: string): string => relativePath(findSkillRoot(evalFile), resolve(path))
+  const root = findSkillRoot(evalFile)
+  const fromRoot = (path: string): string => relativePath(root, resolve(path))
+  const evals = fromRoot(dirname(evalFile))
+  const forPython = (agent: PythonFunction): FirstSuite =>
+    pythonSuite(evals, fromRoot(agent.file), agent, importName(root, agent.file))
   if ([transport ?? language, engine ?? model, module, url].filter(Boolean).length > 1)
     throw new UsageError(
       'give one of --engine, --module and --url, or --transport and --language for a stand-in agent',
     )
   if (options.export && !module) throw new UsageError('--export needs --module')
   if (module && !existsSync(module)) throw new UsageError(`--module: there is no file ${module}`)
+  if (module && isPythonFile(module)) return forPython(pythonAgentIn(resolve(module), options.export))
   if (module) return functionSuite(fromRoot(module), options.export ?? 'default')
   if (url && !/^https?:\/\//i.test(url))
     throw new UsageError(`--url must start with http:// or https://, but is "${url}"`)
   if (url) return endpointSuite(url)
   if (engine || model || (found.skill && !transport && !language)) return forSkill(found, options)
-  return withStandIn(found, options, fromRoot(dirname(evalFile)))
+  const own =
+    found.language === 'python' &&
+    !transport &&
+    !language &&
+    (await findPythonAgent(dirname(dirname(evalFile))))
+  return own ? forPython(own) : withStandIn(found, options, evals)
 }

@@ -1,6 +1,7 @@
 // The kinds of first suite: for a skill, a function, an endpoint or a command.
 import { stringify } from 'yaml'
 import { indent } from '../../system/text.js'
+import type { PythonFunction } from './python.js'
 import adds from './templates/adds.yaml?raw'
 import answers from './templates/answers.yaml?raw'
 import declines from './templates/declines.yaml?raw'
@@ -10,6 +11,7 @@ import httpPython from './templates/http-agent.py?raw'
 import localNode from './templates/local-agent.mjs?raw'
 import localPython from './templates/local-agent.py?raw'
 import moduleJs from './templates/module-agent.mjs?raw'
+import modulePython from './templates/module-agent.py?raw'
 import moduleTs from './templates/module-agent.ts.txt?raw'
 
 export interface FirstSuite {
@@ -24,8 +26,14 @@ export interface FirstSuite {
 }
 
 export const LANGUAGES = {
-  node: { command: 'node', file: 'agent.mjs', local: localNode, http: httpNode },
-  python: { command: 'python3', file: 'agent.py', local: localPython, http: httpPython },
+  node: { command: 'node', file: 'agent.mjs', local: localNode, http: httpNode, module: moduleJs },
+  python: {
+    command: 'python3',
+    file: 'agent.py',
+    local: localPython,
+    http: httpPython,
+    module: modulePython,
+  },
 }
 
 export type Language = keyof typeof LANGUAGES
@@ -101,10 +109,10 @@ function moduleBlock(path: string, name: string): string {
 }
 
 /** `evals` is the suite's folder from the skill root. */
-export function standInModuleSuite(evals: string, isTypeScript: boolean): FirstSuite {
-  const agent = isTypeScript
-    ? { file: 'agent.ts', source: moduleTs }
-    : { file: 'agent.mjs', source: moduleJs }
+export function standInModuleSuite(evals: string, language: Language | 'typescript'): FirstSuite {
+  const { file, module: source } =
+    language === 'typescript' ? { file: 'agent.ts', module: moduleTs } : LANGUAGES[language]
+  const agent = { file, source }
   return withStandIn(moduleBlock(`${evals}/${agent.file}`, 'respond'), agent)
 }
 
@@ -113,6 +121,30 @@ export function functionSuite(path: string, name: string): FirstSuite {
   const advice = `The function gets one object, { prompt, messages, signal }. If yours takes the text, name an export such as
   export const respond: Agent = ({ prompt }) => yours(prompt)`
   return { ...suite, next: (evals) => `${advice}\n${suite.next(evals)}` }
+}
+
+/** `module` is the name by which the function's file is imported. With it, a function that takes text gets a wrapper. */
+export function pythonSuite(
+  evals: string,
+  path: string,
+  { name, takesText }: PythonFunction,
+  module?: string,
+): FirstSuite {
+  const isWrapped = takesText && module !== undefined
+  // A file called agent.py would hide the project's own module of that name.
+  const file = 'call_agent.py'
+  const source = `import ${module}\n\n\ndef main(call):\n    return ${module}.${name}(call["prompt"])\n`
+  const suite = forOwnAgent(isWrapped ? moduleBlock(`${evals}/${file}`, 'main') : moduleBlock(path, name))
+  const how = (folder: string): string =>
+    isWrapped
+      ? `which ${folder}/${file} calls with the message`
+      : 'which gets one dict, with the message at "prompt"'
+  return {
+    ...suite,
+    agent: isWrapped ? { file, source } : undefined,
+    next: (folder) =>
+      `The agent is ${name}() in ${path}, ${how(folder)}. For another, use init --module FILE --export NAME.\n${suite.next(folder)}`,
+  }
 }
 
 /** `phrase` stands in the skill's instructions and nowhere else that the agent can see. */

@@ -3,7 +3,7 @@ import re
 import sys
 
 
-def respond(messages):
+def respond(messages: list[dict[str, str]]) -> str:
     """Replace this with a call to your agent."""
     numbers = re.search(r"(\d+) plus (\d+)", messages[-1]["content"])
     return f"That is {int(numbers[1]) + int(numbers[2])}." if numbers else "I can only add numbers."
