@@ -28,6 +28,8 @@ Json = dict[str, Any]
 
 # How long an interrupted function may keep its attempt's thread from the clean-up.
 GRACE_SECONDS = 1
+# The standard library and this runner are no part of an agent.
+OWN_FOLDERS = tuple(os.path.dirname(file) + os.sep for file in (os.__file__, __file__))
 
 # The protocol gets streams of its own, so that nothing the user's code reads or writes can disturb it.
 requests = os.fdopen(os.dup(0), "rb")
@@ -42,6 +44,7 @@ imports: queue.SimpleQueue[Call] = queue.SimpleQueue()
 attempts: dict[int, Attempt] = {}
 calls: dict[int, Call] = {}
 functions: dict[str, dict[str, Any]] = {}
+told_files: set[tuple[str, str, bool]] = set()
 
 
 def send(line: str) -> None:
@@ -218,6 +221,21 @@ def note_forgotten(unraisable: sys.UnraisableHookArgs) -> None:
     sys.__unraisablehook__(unraisable)
 
 
+def note_file(event: str, arguments: tuple[Any, ...]) -> None:
+    """Tells which files an agent opens, so that an edit to one makes its recordings stale."""
+    call = current.get() if event in ("open", "os.rename") else None
+    if not call or call.request.get("role", "agent") != "agent":
+        return
+    path = arguments[0 if event == "open" else 1]
+    if not isinstance(path, (str, os.PathLike)):
+        return
+    is_written = event != "open" or bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+    use = (call.request["path"], os.path.abspath(path), is_written)
+    if use not in told_files and not use[1].startswith(OWN_FOLDERS):
+        told_files.add(use)
+        send(json.dumps(dict(zip(("entry", "opened", "wasWritten"), use))))
+
+
 def obey(request: Json) -> None:
     if request["type"] == "end":
         if attempt := attempts.pop(request["attempt"], None):
@@ -258,6 +276,7 @@ def main() -> None:
     del sys.path[0], sys.argv[1:]
     sys.stdout, sys.stderr = printed
     sys.unraisablehook = note_forgotten
+    sys.addaudithook(note_file)
     warnings.filterwarnings("error", "coroutine .* was never awaited", RuntimeWarning)
     threading.Thread(target=run_loop, daemon=True).start()
     threading.Thread(target=listen, daemon=True).start()

@@ -7,8 +7,8 @@ import { count } from '../system/text.js'
 
 export type Caps = Pick<Options, 'maxTotalTokens' | 'maxCost'>
 
-/** An attempt was not started. It has no record, which leaves its run incomplete. */
-export class OverBudget extends Error {}
+/** An attempt was not started, for lack of money or of room for its result. It has no record, which leaves its run incomplete. */
+export class NotStarted extends Error {}
 
 export class Budget {
   spent: Usage = totalUsage([])
@@ -33,13 +33,13 @@ export class Budget {
     this.#isCapped ||= Number.isFinite(maxTotalTokens) || maxCost !== undefined
     const [tokens, cost] = [tokensOf(this.spent), this.spent.cost_usd]
     if (tokens > maxTotalTokens)
-      throw new OverBudget(
+      throw new NotStarted(
         `the run has used ${count(tokens, 'token')}, over --max-total-tokens ${maxTotalTokens}`,
       )
     if (maxCost === undefined) return
     if (cost === undefined && tokens > 0)
-      throw new OverBudget('the cost so far is unknown, so --max-cost cannot be held: set engine.model.price')
+      throw new NotStarted('the cost so far is unknown, so --max-cost cannot be held: set engine.model.price')
     if (Number(cost) > maxCost)
-      throw new OverBudget(`the run has cost ${dollars(Number(cost))}, over --max-cost ${maxCost}`)
+      throw new NotStarted(`the run has cost ${dollars(Number(cost))}, over --max-cost ${maxCost}`)
   }
 }

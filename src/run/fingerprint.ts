@@ -1,14 +1,15 @@
 // A case's key: the digests of its agent, its task and its checks, which tell whether a stored attempt is out of date.
 import { createHash, randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import type { Step } from '../grade/types.js'
 import { BASELINE, type Variant } from '../model/arm.js'
 import { areComparable, DIGEST_PREFIX } from '../model/digest.js'
 import { ATTEMPT_FILE, type AttemptRecord, SHORT_DIGEST } from '../results/store/attempt-record.js'
-import type { AgentIdentity } from '../results/store/run-folder.js'
+import type { AgentIdentity, Manifest } from '../results/store/run-folder.js'
 import type { Case } from '../suite/case/types.js'
 import {
+  agentModuleOf,
   caseDefinition,
   caseDependencies,
   type Dependencies,
@@ -95,6 +96,34 @@ export class Fingerprints {
     })
   }
 
+  /** For the end of the run: the files that a function read, and that its key does not have. */
+  async filesRead(runStart: number): Promise<Manifest['files_read']> {
+    const { skill_files } = await this.agent()
+    const digests: Record<string, string> = {}
+    for (const file of this.suite.imports?.filesRead.files ?? []) {
+      const path = this.masker.text(relativePath(this.suite.skillRoot, file))
+      if (Object.hasOwn(skill_files, path)) continue
+      digests[path] = wasWrittenSince(file, runStart) ? 'edited during the run' : await this.#digestRead(file)
+    }
+    return Object.keys(digests).length > 0 ? digests : undefined
+  }
+
+  async #digestRead(file: string): Promise<string> {
+    return (await this.#files.ofFile(file, true).catch(() => 'unreadable')).slice(0, SHORT_DIGEST)
+  }
+
+  /** Whether the files that an earlier run's function read are as they were. They count for this run too from now on. */
+  #readsAreSame({ run_id, files_read = {} }: Manifest): Promise<boolean> {
+    return this.#once(`read in ${run_id}`, async () => {
+      const answers = Object.entries(files_read).map(async ([path, digest]) => {
+        const file = resolve(this.suite.skillRoot, path)
+        this.suite.imports?.filesRead.note(file)
+        return digest === (await this.#digestRead(file))
+      })
+      return (await Promise.all(answers)).every(Boolean)
+    })
+  }
+
   async #digestVariant(variant: Variant): Promise<string> {
     const installed = this.suite.skills.map(({ name, target, files }) => [name, target, files.include])
     const baseline = variant === BASELINE ? this.baseline : []
@@ -161,21 +190,21 @@ export class Fingerprints {
     return (await Promise.all(answers)).includes(true)
   }
 
-  /**
-   * Whether the agent is still the same and would be asked the same. `uncheckedSince` is the start of a run that was
-   * killed before it could look for edits made while it went on.
-   */
-  async isFresh(record: AttemptRecord, evalCase: Case, uncheckedSince?: number): Promise<boolean> {
+  /** Whether the agent is still the same as in the run that made the record, and would be asked the same. */
+  async isFresh(record: AttemptRecord, evalCase: Case, run: Manifest): Promise<boolean> {
     if (record.fingerprint !== (await this.keyOf(evalCase, record.variant)).fingerprint) return false
-    return uncheckedSince === undefined || !(await this.#wasWrittenSince(uncheckedSince, evalCase))
+    if (run.engine_digest) return this.#readsAreSame(run)
+    // That run was killed before it could note what was read, or look for edits made while it went on.
+    return !agentModuleOf(this.suite) && !(await this.#wasWrittenSince(Date.parse(run.start_time), evalCase))
   }
 
   /** Whether the agent, the task or the checks have been edited since the attempt that is stored in `folder`. */
-  async changeSince(record: AttemptRecord, evalCase: Case, folder: string): Promise<Change> {
+  async changeSince(record: AttemptRecord, evalCase: Case, run: Manifest, folder: string): Promise<Change> {
     if (!record.fingerprint) return 'none'
     const key = await this.keyOf(evalCase, record.variant)
     if (areComparable(record.fingerprint, key.fingerprint)) {
-      if (record.checks_fingerprint !== key.checks_fingerprint) return 'edited'
+      if (record.checks_fingerprint !== key.checks_fingerprint || !(await this.#readsAreSame(run)))
+        return 'edited'
       return record.fingerprint === key.fingerprint ? 'none' : this.unreadFolder ? 'unknown' : 'edited'
     }
     // Another version of evalcase made the stored key, so only the times of the files can tell.

@@ -7,7 +7,7 @@ import type { Options } from '../options/options.js'
 import { errorCode, messageOf } from '../system/errors.js'
 import { createScratch, isDiskFull, removeAbandonedScratch, removeTree } from '../system/scratch.js'
 import { Semaphore } from '../system/semaphore.js'
-import { Budget, type Caps, OverBudget } from './budget.js'
+import { Budget, type Caps, NotStarted } from './budget.js'
 
 /** Requests leave only when the event loop turns, and must not wait until hundreds of other attempts are prepared. */
 const STARTS_A_TURN = 16
@@ -60,11 +60,11 @@ export class Run {
   #checkStorage(results: string): void {
     const full = [results, this.scratch].find((folder) => existsSync(folder) && isDiskFull(folder))
     const cause = this.#unstored ?? (full && `the disk is full (no space left in ${dirname(full)})`)
-    if (cause) throw new OverBudget(`its result could not be stored: ${cause}`)
+    if (cause) throw new NotStarted(`its result could not be stored: ${cause}`)
   }
 
   /**
-   * Starts an attempt when the run has a slot for it. Rejects with `OverBudget` when there is no money left, or no room
+   * Starts an attempt when the run has a slot for it. Rejects with `NotStarted` when there is no money left, or no room
    * in the folder `results`.
    */
   admit<T>(caps: Caps, results: string, attempt: () => Promise<T>): Promise<T> {

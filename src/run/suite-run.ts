@@ -60,6 +60,7 @@ export class SuiteRun {
   readonly #context: SuiteContext
   readonly #planned: Map<string, PlannedCase>
   readonly #slots: Semaphore
+  readonly #startedAt = Date.now()
   readonly #inFlight = new Set<Promise<unknown>>()
   readonly #resumed: Resumable | undefined
   /** These have the ids of a resumed run's cases that were edited since, and of those that may have been. */
@@ -132,7 +133,7 @@ export class SuiteRun {
     if (!isRunnable(evalCase)) return stored
     // A file that can no longer be read is not what it was.
     const change = await this.#context.fingerprints
-      .changeSince(stored, evalCase, folder)
+      .changeSince(stored, evalCase, this.manifest, folder)
       .catch(() => 'edited')
     if (change === 'unknown') this.#inDoubt.add(evalCase.id)
     if (change !== 'edited') return stored
@@ -264,7 +265,10 @@ export class SuiteRun {
   async #identifyAgent(): Promise<void> {
     const { manifest } = this
     manifest.mixed = this.#inDoubt.size > 0 || undefined
-    if (!manifest.mixed) Object.assign(manifest, await this.#context.fingerprints.agent().catch(() => ({})))
+    if (manifest.mixed) return
+    const { fingerprints } = this.#context
+    Object.assign(manifest, await fingerprints.agent().catch(() => ({})))
+    manifest.files_read = await fingerprints.filesRead(this.#startedAt).catch(() => undefined)
   }
 
   async finish(): Promise<RunResults> {

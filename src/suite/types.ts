@@ -7,6 +7,7 @@ import type { FileSet } from '../system/globs.js'
 import type { PythonSettings } from '../system/jobs.js'
 import type { Located, Place, Problem } from '../system/place.js'
 import type { BrokenCase, Case } from './case/types.js'
+import type { FilesRead } from './depends/files-read.js'
 import type { EngineConfig, Simulator } from './engine/types.js'
 import type { SuiteEnvironment } from './isolation/types.js'
 import type { Skill } from './skills/types.js'
@@ -66,7 +67,7 @@ export interface Suite extends SuiteIdentity, SuiteEnvironment {
   agentFiles: FileSet[]
   hasWatchGlobs: boolean
   /** What the module agent and the `check` functions import. Only a run finds that out, through Vite. */
-  imports?: { tracedAt: number; byEntry: ReadonlyMap<string, string[]> }
+  imports?: { tracedAt: number; byEntry: ReadonlyMap<string, string[]>; filesRead: FilesRead }
   /** Where cases come from, including the globs that a new case file could match. */
   caseSources: FileSet[]
   cases: (Case | BrokenCase)[]

@@ -52,6 +52,8 @@ export interface MainCalls {
   finish(): Promise<SuiteReport>
   cancel(): void
   log(taskId: string, stream: 'stdout' | 'stderr', text: string): void
+  /** The function in the file `entry` has opened another file. */
+  noteFile(entry: string, file: string, wasWritten: boolean): void
 }
 
 export interface WorkerCalls {

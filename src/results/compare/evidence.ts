@@ -68,6 +68,9 @@ export function differencesOf(before: ResultHeader, after: ResultHeader): Differ
     for (const path of [...new Set(paths)].sort())
       all.push({ what: 'skill file', path, before: old.get(path) ?? null, after: fresh.get(path) ?? null })
   }
+  // A file that only one run read may have been there for both.
+  for (const [path, old] of Object.entries(before.files_read ?? {}))
+    all.push({ what: 'skill file', path, before: old, after: after.files_read?.[path] ?? old })
   return all.filter((each) => each.before !== each.after)
 }
 

@@ -173,8 +173,9 @@ function isolationOf({ isolation: today }: Suite, { isolation: then }: Suite): S
 function importsOf(today: Suite, then: Suite, checkout: Checkout): Suite['imports'] {
   const [entry, formerEntry] = [agentModuleOf(today), agentModuleOf(then)]
   const files = today.imports?.byEntry.get(entry ?? '')?.map((file) => checkout.pathOf(file))
-  if (!formerEntry || !files) return undefined
+  if (!formerEntry || !files || !today.imports) return undefined
   return {
+    ...today.imports,
     tracedAt: Date.now(),
     byEntry: new Map([[formerEntry, [formerEntry, ...files.filter(existsSync)]]]),
   }

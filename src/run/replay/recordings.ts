@@ -25,20 +25,16 @@ export interface Recorded extends StoredAttempt {
   path: string
   /** The replays of it so far, newest first. */
   replays: StoredAttempt[]
-  /** When its run began, if that was killed before it could look for edits to the agent. */
-  uncheckedSince?: number
+  /** The run that made it. */
+  manifest: Manifest
 }
 
-function indexed({ folder, manifest }: EarlierRun) {
-  return {
-    folder,
-    cases: new Map(manifest.cases.map((each) => [each.id, each])),
-    // A manifest gains the agent's identity when its run ends.
-    uncheckedSince: manifest.engine_digest ? undefined : Date.parse(manifest.start_time),
-  }
-}
+type IndexedRun = EarlierRun & { cases: Map<string, PlannedCase> }
 
-type IndexedRun = ReturnType<typeof indexed>
+const indexed = (run: EarlierRun): IndexedRun => ({
+  ...run,
+  cases: new Map(run.manifest.cases.map((each) => [each.id, each])),
+})
 
 export class Recordings {
   readonly #unread: ReturnType<typeof earlierRuns>
@@ -80,7 +76,7 @@ export class Recordings {
       }
       const path = relativePath(dirname(run.folder), folder)
       const ofThis = replays.filter((each) => each.record.replay_of === path)
-      return { folder, record, path, replays: ofThis, uncheckedSince: run.uncheckedSince }
+      return { folder, record, path, replays: ofThis, manifest: run.manifest }
     }
   }
 }

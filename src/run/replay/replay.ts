@@ -44,7 +44,7 @@ async function usableRecording({ recordings, fingerprints, redactor, options }: 
   const { recorded_files: files, turns } = recorded.record
   if (!recorded.record.fingerprint?.startsWith(DIGEST_PREFIX))
     throw new Error('another version of evalcase made the recording')
-  if (!(await fingerprints.isFresh(recorded.record, trial.evalCase, recorded.uncheckedSince)))
+  if (!(await fingerprints.isFresh(recorded.record, trial.evalCase, recorded.manifest)))
     throw new Error(STALE)
   if (!files) throw new Error('the recorded attempt ended in an error')
   if ('not_kept' in files) throw new Error(files.not_kept)

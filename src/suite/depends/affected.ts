@@ -7,6 +7,7 @@ import { type FileSet, setMatcher } from '../../system/globs.js'
 import { type BrokenSuite, isBroken, type Suite } from '../types.js'
 import {
   agentDependencies,
+  agentModuleOf,
   caseDefinition,
   caseDependencies,
   type Dependencies,
@@ -14,6 +15,7 @@ import {
   gradingDependencies,
   suiteDefinition,
 } from './dependencies.js'
+import { isSource, pathsNamedIn } from './named-files.js'
 import { Parts } from './parts.js'
 
 /**
@@ -21,6 +23,11 @@ import { Parts } from './parts.js'
  * `definition`: only a file that the case is written in, where the edit may concern another case.
  */
 export type Touch = 'agent' | 'grading' | 'definition'
+
+/** These are the agent's too, but a recording is compared with them by their values, or by a list of its own. */
+function filesOutsideKey(suite: Suite | BrokenSuite): string[] {
+  return [...dotEnvFiles(suite), ...((!isBroken(suite) && suite.imports?.filesRead.files) || [])]
+}
 
 async function holdsAny(set: FileSet, files: string[]): Promise<boolean> {
   const inside = files.filter((file) => isWithin(set.root, file))
@@ -49,7 +56,7 @@ export async function affectedCases(
   }
 
   const agentChanged =
-    includes(dotEnvFiles(suite)) || (!isBroken(suite) && (await touches(agentDependencies(suite))))
+    includes(filesOutsideKey(suite)) || (!isBroken(suite) && (await touches(agentDependencies(suite))))
   const suiteChanged = includes(suiteDefinition(suite, options))
   const affected = new Map<string, Touch>()
   for (const each of suite.cases) {
@@ -97,6 +104,20 @@ export async function editsOf(
   return { touched, resaved: [...resaved], removed: [...old.keys()] }
 }
 
+/** Tells which files may be the agent's although they are no known part of it, for a run that has called none yet. */
+export function mayBeAgents(suite: Suite): (file: string) => boolean {
+  const { engine, agentFiles, skillRoot, projectRoot, imports } = suite
+  const folder = dirname(suite.file)
+  // Nothing says which files an endpoint is made of, so a change to the project's own cannot be ruled out.
+  if (engine.kind === 'custom' && engine.transport.kind === 'http' && agentFiles.length === 0)
+    return (file) =>
+      isWithin(skillRoot, file) && (!isWithin(folder, file) || (folder === skillRoot && isSource(file)))
+  const sources = imports?.byEntry.get(agentModuleOf(suite) ?? '')?.filter(isSource) ?? []
+  const named = sources.flatMap((source) => pathsNamedIn(source, [projectRoot]))
+  return (file) =>
+    named.some((path) => path === file || (isWithin(path, file) && !isWithin(path, suite.file)))
+}
+
 /** Whether a file lies where the suite's own files do. What is broken cannot say more exactly what it needs. */
 export function isNearSuite({ skillRoot, file }: Suite | BrokenSuite, path: string): boolean {
   return isWithin(skillRoot, path) || isWithin(dirname(file), path)
@@ -124,5 +145,5 @@ export function allDependencies(suite: Suite | BrokenSuite, options: Options): D
 export function watchedPaths(suite: Suite | BrokenSuite, options: Options): string[] {
   const { sets, files } = allDependencies(suite, options)
   const roots = [...sets, ...(isBroken(suite) ? [] : suite.caseSources)].map(({ root }) => root)
-  return [...new Set([dirname(suite.file), ...roots, ...files, ...dotEnvFiles(suite)])]
+  return [...new Set([dirname(suite.file), ...roots, ...files, ...filesOutsideKey(suite)])]
 }

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { decode } from '../../system/text.js'
+import { modulesNamedIn } from './python-imports.js'
 
 const LARGEST_READ = 2 ** 20
 
@@ -17,10 +18,9 @@ export const isSource = endsIn(SOURCE_ENDINGS)
 const isProgram = endsIn(PROGRAM_ENDINGS)
 
 const QUOTED = /(["'`])([^"'`\n]{1,200})\1/g
-/** It stands for the script's own folder as a rule, so the path after it is tried from there. */
+/** What comes before a variable may be a folder. What comes after one is tried from the script's own folder. */
 const VARIABLE = /\$\{[^}\n]*\}|\$\w+/g
 const WORD = /[\p{L}\p{N}_@+./-]+/gu
-const PYTHON_IMPORT = /^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?([\w., \t]+)/gm
 
 /** An import may leave the ending out, or say `.js` for a TypeScript file. */
 function spellingsOf(name: string): string[] {
@@ -29,30 +29,20 @@ function spellingsOf(name: string): string[] {
   return [name, ...['.ts', '.js', '.mts', '.mjs', '/index.ts', '/index.js'].map((ending) => stem + ending)]
 }
 
-function pythonImports(text: string): string[] {
-  return [...text.matchAll(PYTHON_IMPORT)]
-    .flatMap(([, from, names = '']) => {
-      const each = names.split(',').map((name) => name.trim().split(/\s/)[0] as string)
-      return from ? [from, ...each.map((name) => `${from.replace(/\.$/, '')}.${name}`)] : each
-    })
-    .map((name) =>
-      name.replace(/^\./, '').replace(/^\.+|\./g, (dots, at) => (at ? '/' : '../'.repeat(dots.length))),
-    )
-    .flatMap((path) => [`${path}.py`, `${path}/__init__.py`])
-}
-
 function namesIn(file: string): string[] {
   const stats = statSync(file, { throwIfNoEntry: false })
   if (!stats?.isFile() || stats.size > LARGEST_READ) return []
-  const text = decode(readFileSync(file)).replace(VARIABLE, ' ')
-  const quoted = [...text.matchAll(QUOTED)].map(([, , name = '']) => name.trim())
+  const text = decode(readFileSync(file)).replace(VARIABLE, '\t')
+  const quoted = [...text.matchAll(QUOTED)].flatMap(([, , name = '']) => name.split(/\t|\{\w*\}/))
   const words = isProgram(file) ? [] : (text.match(WORD) ?? []).map((word) => word.replace(/\.+$/, ''))
   const paths = [...quoted, ...words].filter(
     (name) => /[./]/.test(name) && /\w/.test(name) && !name.includes('\0'),
   )
   return [
     ...paths.map((name) => name.replace(/^\/+/, '')).flatMap(spellingsOf),
-    ...(file.endsWith('.py') ? pythonImports(text) : []),
+    ...(file.endsWith('.py')
+      ? modulesNamedIn(text).flatMap((path) => [`${path}.py`, `${path}/__init__.py`])
+      : []),
   ]
 }
 

@@ -12,7 +12,7 @@ const COMPUTED_IMPORT =
 const INSTALLED = ['**/{.git,.venv,.tox,node_modules,site-packages,dist-packages}']
 
 /** `a.b.c` also runs `a` and `a.b`. What follows `from a import` may be a module too. */
-function modulesNamedIn(source: string): string[] {
+export function modulesNamedIn(source: string): string[] {
   const code = source.replace(/\\\r?\n/g, ' ').replace(/#.*/g, '')
   return [...code.matchAll(IMPORT)].flatMap(([, from = '', list = '']) => {
     const names = list

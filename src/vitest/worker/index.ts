@@ -34,9 +34,15 @@ export class SuiteTests {
     this.#positions = new Map(suite.tasks.map((task, position) => [task, position]))
     const socket = connect(port, '127.0.0.1')
     socket.write(token)
-    this.#jobs = new JobRunner(this.load, (position) => (stream, text) => {
-      if (!this.#main.$closed) void this.#main.log.asEvent(suite.tasks[position]?.id ?? '', stream, text)
-    })
+    this.#jobs = new JobRunner(
+      this.load,
+      (position) => (stream, text) => {
+        if (!this.#main.$closed) void this.#main.log.asEvent(suite.tasks[position]?.id ?? '', stream, text)
+      },
+      (...use) => {
+        if (!this.#main.$closed) void this.#main.noteFile.asEvent(...use)
+      },
+    )
     this.#main = openChannel(socket, this.#jobs.calls, "the connection to Vitest's main process was lost")
     this.#disconnect = () => socket.end()
     const selected = suite.tasks.flatMap(({ mode }, position) => (mode === 'run' ? [position] : []))

@@ -9,7 +9,7 @@ import {
   type Memory,
 } from '../../system/jobs.js'
 import { applyWorkerEnv } from '../../system/worker-env.js'
-import type { WorkerCalls } from '../protocol.js'
+import type { MainCalls, WorkerCalls } from '../protocol.js'
 import type { Python } from './python.js'
 import { type Log, supervised } from './supervise.js'
 
@@ -40,13 +40,22 @@ export class JobRunner {
   readonly #running = new Map<number, AbortController>()
   /** By the position of the test, and then by attempt. */
   readonly #memories = new Map<number, Map<number, Memory>>()
+  readonly #toldFiles = new Set<string>()
   #python: Promise<Python> | undefined
 
   /** `logOf` is given -1 for what belongs to no test. */
   constructor(
     private readonly importModule: (file: string) => Promise<Record<string, unknown>>,
     private readonly logOf: (position: number) => Log,
+    private readonly tellFile: MainCalls['noteFile'],
   ) {}
+
+  /** `entry` is the file of the function that opened it. The main process hears of each use once. */
+  readonly #noteFile = (entry: string, file: string, wasWritten: boolean): void => {
+    const use = `${wasWritten} ${entry} ${file}`
+    if (!this.#toldFiles.has(use)) this.tellFile(entry, file, wasWritten)
+    this.#toldFiles.add(use)
+  }
 
   #memoryOf(position: number, { attempt, isReplay }: JobOwner): Memory {
     const ofTest = this.#memories.get(position) ?? new Map<number, Memory>()
@@ -64,7 +73,9 @@ export class JobRunner {
       const load: JobTools['load'] = async (file, ownEnv = {}) => {
         if (owner.env) applyWorkerEnv(owner.env, ownEnv)
         if (!isPythonFile(file) || !owner.python) return this.importModule(file)
-        this.#python ??= import('./python.js').then(({ Python }) => new Python(this.logOf(-1)))
+        this.#python ??= import('./python.js').then(
+          ({ Python }) => new Python(this.logOf(-1), this.#noteFile),
+        )
         return (await this.#python).load(
           { ...owner, role: name, memory, signal, log },
           owner.python,
@@ -76,7 +87,9 @@ export class JobRunner {
       try {
         this.#jobs[name] ??= JOBS[name]()
         const job = await this.#jobs[name]
-        return await supervised(log, () => job(input as never, { load, memory, signal }))
+        const { path = '' } = name === 'agent' || name === 'import' ? (input as { path?: string }) : {}
+        const noteFile = path ? this.#noteFile.bind(this, path) : undefined
+        return await supervised(log, () => job(input as never, { load, memory, signal }), noteFile)
       } catch (error) {
         // What the user's code throws may not be cloneable.
         throw new Error(messageOf(error))

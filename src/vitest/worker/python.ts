@@ -11,6 +11,7 @@ import type { Place } from '../../system/place.js'
 import { type Connected, describeStartError, type Exit, ProcessScope } from '../../system/processes.js'
 import { DescribedError } from '../../system/stack.js'
 import { decode, shorten } from '../../system/text.js'
+import type { MainCalls } from '../protocol.js'
 import type { Log } from './supervise.js'
 
 /** How long the event loop may leave an abort unconfirmed. A blocked one would cost every later case its whole limit. */
@@ -38,6 +39,12 @@ interface Printed {
   attempt: number | null
   stream: 'stdout' | 'stderr'
   text: string
+}
+
+interface Opened {
+  entry: string
+  opened: string
+  wasWritten: boolean
 }
 
 /** One job's use of Python. */
@@ -77,6 +84,7 @@ class Runner {
   constructor(
     private readonly settings: PythonSettings,
     logOfSuite: Log,
+    noteFile: MainCalls['noteFile'],
   ) {
     // With PYTHONOPTIMIZE, every assert would hold. With -B, no __pycache__ is left among a skill's files.
     const { PYTHONOPTIMIZE, ...env } = settings.env
@@ -86,10 +94,11 @@ class Runner {
     const lines = createInterface({ input: this.#process.stdout })
     lines.on('line', (line) => {
       // A wrapper script around the interpreter may print a line of its own.
-      const message: Answer | Printed = line.startsWith('{"')
+      const message: Answer | Printed | Opened = line.startsWith('{"')
         ? JSON.parse(line)
         : { stream: 'stdout', text: line }
       if ('id' in message) this.#waiting.get(message.id)?.resolve(message)
+      else if ('opened' in message) noteFile(message.entry, message.opened, message.wasWritten)
       else (this.#attempts.get(message.attempt ?? 0)?.log ?? logOfSuite)(message.stream, message.text)
     })
     const causeOf = ({ startError, signal, code, stderr }: Exit): string =>
@@ -212,7 +221,10 @@ export class Python {
   /** An attempt stays with its process even when that has ended, since a new one would not have its state. */
   readonly #byAttempt = new Map<number, Runner>()
 
-  constructor(private readonly logOfSuite: Log) {}
+  constructor(
+    private readonly logOfSuite: Log,
+    private readonly noteFile: MainCalls['noteFile'],
+  ) {}
 
   async load(
     caller: Caller,
@@ -223,7 +235,7 @@ export class Python {
     if (!this.#byAttempt.has(caller.attempt)) await this.#bySuite.get(settings.suiteFile)?.aborting
     let runner = this.#byAttempt.get(caller.attempt) ?? this.#bySuite.get(settings.suiteFile)
     if (!runner || (runner.ended && !this.#byAttempt.has(caller.attempt))) {
-      runner = new Runner(settings, this.logOfSuite)
+      runner = new Runner(settings, this.logOfSuite, this.noteFile)
       this.#bySuite.set(settings.suiteFile, runner)
     }
     this.#byAttempt.set(caller.attempt, runner)

@@ -1,14 +1,15 @@
-// Gives what the user's code prints, and its calls of `process.exit`, to the job that called it. Vitest cannot tell
-// concurrent tests apart.
+// Gives what the user's code prints, the files that it opens and its calls of `process.exit` to the job that called it.
+// Vitest cannot tell concurrent tests apart.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { Console } from 'node:console'
 import { Writable } from 'node:stream'
 import { describeThrown } from '../../system/stack.js'
+import { hearFiles, type NoteFile } from './files.js'
 
 export type Log = (stream: 'stdout' | 'stderr', text: string) => void
 
 const STREAMS = ['stdout', 'stderr'] as const
-const current = new AsyncLocalStorage<{ log: Log; fail(error: Error): void }>()
+const current = new AsyncLocalStorage<{ log: Log; noteFile?: NoteFile; fail(error: Error): void }>()
 
 function diverting(stream: (typeof STREAMS)[number]): Writable {
   return new Writable({
@@ -43,10 +44,11 @@ function divertAll(): void {
   for (const method of Object.keys(standIn)) divert(console, standIn, method)
   for (const name of STREAMS) divert(process[name], streams[name], 'write')
   divert(process, { exit }, 'exit')
+  hearFiles(() => current.getStore()?.noteFile)
   isDiverting = true
 }
 
-export function supervised<T>(log: Log, work: () => Promise<T>): Promise<T> {
+export function supervised<T>(log: Log, work: () => Promise<T>, noteFile?: NoteFile): Promise<T> {
   if (!isDiverting) divertAll()
-  return new Promise((resolve, fail) => void current.run({ log, fail }, work).then(resolve, fail))
+  return new Promise((resolve, fail) => void current.run({ log, noteFile, fail }, work).then(resolve, fail))
 }

@@ -81,4 +81,6 @@ export const runMarks = {
   mixed: flag,
   // These are added when the run ends.
   ...agentMarks,
+  /** A digest of each further file that a function agent was seen to read, by its path from the skill root. */
+  files_read: v.optional(v.record(v.string(), v.string())),
 }

@@ -4,7 +4,7 @@ import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { MOST_PARALLELISM } from '../../../options/options.js'
 import type { RunResults } from '../../../results/store/stored-run.js'
-import { OverBudget } from '../../../run/budget.js'
+import { NotStarted } from '../../../run/budget.js'
 import type { Run } from '../../../run/run.js'
 import { SuiteRun } from '../../../run/suite-run.js'
 import { isBroken, type Suite } from '../../../suite/types.js'
@@ -48,7 +48,7 @@ export class ModuleRun {
   /** Settles when the case that a test has asked for has ended. */
   readonly #asked = new Map<number, Promise<void>>()
   #losing: Promise<unknown> | undefined
-  readonly #notStarted: OverBudget[] = []
+  readonly #notStarted: NotStarted[] = []
   #running: ReadonlySet<string> = new Set()
   #testsWait = false
   #suiteRun: Promise<SuiteRun> | undefined
@@ -139,7 +139,7 @@ export class ModuleRun {
       return reportOf({ suite: this.suite, evalCase, outcome, runFolder: suiteRun.folder, detail })
     } catch (error) {
       cancel.throwIfAborted()
-      if (error instanceof OverBudget) {
+      if (error instanceof NotStarted) {
         this.#notStarted.push(error)
         return { annotations: [], skip: `not run: ${error.message}` }
       }

@@ -1,6 +1,7 @@
 // The main process's end of one worker's connection.
 import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { agentModuleOf } from '../../../suite/depends/dependencies.js'
 import { messageOf } from '../../../system/errors.js'
 import type { InWorker } from '../../../system/jobs.js'
 import { openChannel } from '../../channel.js'
@@ -63,6 +64,9 @@ export function linkWorker(socket: Socket, { moduleOf, onStuck }: Switchboard): 
     finish: () => module.finish(),
     cancel: () => module.cancel(),
     log: (taskId, stream, text) => module.log(taskId, stream, text),
+    noteFile(entry, file, wasWritten) {
+      if (entry === agentModuleOf(module.suite)) module.suite.imports?.filesRead.note(file, wasWritten)
+    },
   }
   const worker = openChannel<WorkerCalls, MainCalls>(socket, calls, "the suite's worker ended")
   const lost = new Promise((resolve) => {

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, join, normalize, resolve } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import { agentModuleOf, checkModulesOf } from '../../../suite/depends/dependencies.js'
+import { FilesRead } from '../../../suite/depends/files-read.js'
 import { pythonFilesReachedFrom } from '../../../suite/depends/python-imports.js'
 import type { Suite } from '../../../suite/types.js'
 import { isPythonFile } from '../../../system/jobs.js'
@@ -59,12 +60,18 @@ async function filesReachedFrom(vite: ViteEnvironment, entries: string[]): Promi
   return files.filter(isAbsolute).flatMap((file) => (existsSync(file) ? [file] : possibleFiles(file)))
 }
 
+/** What an agent was seen to read still counts after watch mode has loaded its suite again. */
+const filesReadBy = new Map<string, FilesRead>()
+
 export async function traceImports(project: TestProject, suite: Suite): Promise<Suite> {
   const entries = new Set(
     [agentModuleOf(suite) ?? [], suite.beforeEach?.path ?? [], checkModulesOf(suite)].flat(),
   )
   if (entries.size === 0) return suite
-  const imports = { tracedAt: Date.now(), byEntry: new Map<string, string[]>() }
+  const agent = `${project.name} ${suite.name} ${agentModuleOf(suite)}`
+  const filesRead = filesReadBy.get(agent) ?? new FilesRead(suite.projectRoot)
+  filesReadBy.set(agent, filesRead)
+  const imports = { tracedAt: Date.now(), byEntry: new Map<string, string[]>(), filesRead }
   for (const entry of entries) {
     // A setup file can mock or configure what the module uses.
     const reached = isPythonFile(entry)

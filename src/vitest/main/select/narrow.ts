@@ -1,11 +1,9 @@
 // Narrows the evals that the filters found: to what changed, then to this shard, then by earlier results.
-import { dirname, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import type { TestSpecification, Vitest } from 'vitest/node'
 import { narrowByHistory } from '../../../run/resume.js'
-import { affectedCases, isNearSuite } from '../../../suite/depends/affected.js'
-import { isSource } from '../../../suite/depends/named-files.js'
-import { isBroken, type Suite } from '../../../suite/types.js'
-import { isWithin } from '../../../system/confine.js'
+import { affectedCases, isNearSuite, mayBeAgents } from '../../../suite/depends/affected.js'
+import { isBroken } from '../../../suite/types.js'
 import { messageOf } from '../../../system/errors.js'
 import { changedFiles } from '../../../system/git-queries.js'
 import type { Entry } from '../eval-project.js'
@@ -16,21 +14,13 @@ function keepCases(entry: Entry, keep: (id: string) => boolean): Entry[] {
   return cases.length > 0 ? [{ ...entry, module: { ...entry.module, cases } }] : []
 }
 
-/** Nothing says which files an endpoint is made of, so a change to the project's own cannot be ruled out. */
-function mayBeEndpoints({ engine, agentFiles, skillRoot, file: evalFile }: Suite, file: string): boolean {
-  if (engine.kind !== 'custom' || engine.transport.kind !== 'http' || agentFiles.length > 0) return false
-  const folder = dirname(evalFile)
-  const isSuites = isWithin(folder, file) && (folder !== skillRoot || !isSource(file))
-  return isWithin(skillRoot, file) && !isSuites
-}
-
 /** What is broken may be so because a file that it needs was deleted, so any change near it selects it. */
 async function toChanged(entry: Entry, changed: string[]): Promise<Entry[]> {
   const { suite } = entry.module
   const affected = await affectedCases(suite, entry.evals.options, changed)
   const near = changed.some((file) => isNearSuite(suite, file))
   if (isBroken(suite)) return near || affected.size > 0 ? [entry] : []
-  if (changed.some((file) => mayBeEndpoints(suite, file))) return [entry]
+  if (changed.some(mayBeAgents(suite))) return [entry]
   const broken = new Set(suite.cases.filter(isBroken).map(({ id }) => id))
   return keepCases(entry, (id) => affected.has(id) || (near && broken.has(id)))
 }

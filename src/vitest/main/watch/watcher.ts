@@ -184,6 +184,8 @@ export class Watcher {
   /** Vitest's summary covers only the modules that ran, which must not hide what is red or stale in others. */
   endRun(): string[] {
     this.#guard.endRun()
+    // The run has shown which files the functions read.
+    for (const evals of this.coordinator.projects) this.#watchOutside(evals, [...evals.modules.values()])
     const left = [...this.#suites.values()].map((state) => state.endRun())
     const [red, stale] = [left.flatMap((each) => each.red), left.flatMap((each) => each.stale)]
     return [

@@ -1,0 +1,40 @@
+// The files that a function agent was seen to read, wherever they lie and whether or not git ignores them.
+import { homedir, tmpdir } from 'node:os'
+import { relative } from 'node:path'
+import { isWithin } from '../../system/confine.js'
+import { isSecretFile } from '../../system/credentials.js'
+import { realPath } from '../isolation/bounds.js'
+
+/** Packages count by their lockfile, and the system's files are no part of the agent. */
+const NOT_THE_AGENTS =
+  /[/\\](node_modules|site-packages|dist-packages|__pycache__|\.git|\.evalcase)[/\\]|^\/(proc|sys|dev|etc|run)\//
+/** These are a run's workspaces, and the modules that Vitest has compiled. */
+const OF_THE_RUN = /^evalcase-|[/\\]\.?[\da-f]{32,}$/
+
+export class FilesRead {
+  readonly #read = new Set<string>()
+  readonly #written = new Set<string>()
+  readonly #temporary = [tmpdir(), realPath(tmpdir())]
+
+  constructor(private readonly projectRoot: string) {}
+
+  #mayCount(file: string): boolean {
+    if (NOT_THE_AGENTS.test(file) || isSecretFile(file.replaceAll('\\', '/'))) return false
+    if (isWithin(this.projectRoot, file)) return true
+    const isOfRun = this.#temporary.some(
+      (folder) => isWithin(folder, file) && OF_THE_RUN.test(relative(folder, file)),
+    )
+    // Tools keep their logins and caches in the home's hidden folders.
+    return !isOfRun && !(isWithin(homedir(), file) && relative(homedir(), file).startsWith('.'))
+  }
+
+  note(file: string, wasWritten = false): void {
+    if (wasWritten) this.#written.add(file)
+    else if (this.#mayCount(file)) this.#read.add(file)
+  }
+
+  /** A file that the agent also writes is its state, and no part of what it is. */
+  get files(): string[] {
+    return [...this.#read].filter((file) => !this.#written.has(file)).sort()
+  }
+}
