@@ -64,6 +64,7 @@ const BUNDLES = {
   worker: bundle('worker', { index: 'src/vitest/worker/index.ts' }),
   host: bundle('host', {
     'process-host': 'src/system/process-host.ts',
+    'code-host': 'src/suite/code/host.ts',
     'writer-thread': 'src/system/writer-thread.ts',
     'sandbox-host': 'src/environment/sandbox/runtime-host.ts',
   }),

@@ -2,6 +2,7 @@
 
 export type { Agent, AgentInput, AgentResult } from './agent/transports/module/agent.js'
 export type { Check, CheckInput, CheckResult } from './checks/function.js'
+export type { Case } from './model/written-case.js'
 export type { Options } from './options/options.js'
 export type { BeforeEach, HookInput } from './run/hook.js'
 export { evalcase, evalcase as default } from './vitest/main/plugin.js'

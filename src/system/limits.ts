@@ -13,6 +13,8 @@ export const LIMITS = {
   aliasedValues: 100_000,
   /** Cases of a suite, and rows of a dataset. */
   cases: 100_000,
+  /** Seconds that a .ts or .js file may take to give its cases or rows. */
+  codeSeconds: 120,
   /** Names of scores in a suite. */
   scoreNames: 100,
   /** Characters in the name of a score. */

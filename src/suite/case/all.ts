@@ -125,7 +125,8 @@ export async function loadCases(
     for (const source of sources) {
       for (const each of await loadSource(context, source, defaults)) {
         loaded.push(each)
-        if (source.isImported) imported.add(Object.assign(each, { files: source.files }))
+        if (source.files) each.files = [...source.files, ...(each.files ?? [])]
+        if (source.isImported) imported.add(each)
       }
       if (loaded.length <= LIMITS.cases) continue
       refuseTooMany(context, source.listedAt)

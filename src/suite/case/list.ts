@@ -6,6 +6,7 @@ import { type FileSet, findFiles, isGlob, setAround, setOfFile } from '../../sys
 import { LIMITS } from '../../system/limits.js'
 import { displayPath, type Place, type Problem } from '../../system/place.js'
 import { count } from '../../system/text.js'
+import { isCode, readCode } from '../code/load.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
 import { isNamedLikeEvals } from '../evals-json/read.js'
@@ -46,6 +47,11 @@ function isImportedBy(glob: string, file: string): boolean {
 function isCaseFile({ evalFile }: LoadContext, file: string, glob: string): boolean {
   if (file === evalFile || /^\.[#_]/.test(basename(file))) return false
   if (isImportedBy(glob, file)) return true
+  // A wide glob such as `evals/*` must not run the checks and helpers that it also matches.
+  if (isCode(file))
+    return (
+      /\.(m?[jt]s|[jt]sx|\{.*[jt]s.*\})$/.test(glob.replace(/json/gi, '')) && !/\.(test|spec)\./.test(file)
+    )
   return CASE_ENDING.test(file) && !isEvalFileName(file)
 }
 
@@ -127,6 +133,16 @@ export class CaseList {
     this.skills.push(...skills)
   }
 
+  async #addCode(file: string, listedAt: Place): Promise<void> {
+    this.context.suiteFiles.add(file)
+    const { items = [], imports } = (await readCode(this.context, file, listedAt)) ?? {}
+    for (const [index, item] of items.entries()) {
+      const document = documentOf(item, item.at)
+      const defaultId = `${basename(file, extname(file))}-${index + 1}`
+      this.sources.push({ origin: new Unread(document, document.root), defaultId, listedAt, files: imports })
+    }
+  }
+
   async #addEntry(entry: Value<string>): Promise<void> {
     const { context } = this
     const listedAt = entry.at
@@ -138,7 +154,8 @@ export class CaseList {
       if (earlier) {
         const message = `${displayPath(context.projectRoot, file)} is listed twice: here and on line ${earlier}`
         context.diagnostics.error(listedAt, message)
-      } else if (isImported) await this.addImported(file, listedAt)
+      } else if (isCode(file)) await this.#addCode(file, listedAt)
+      else if (isImported) await this.addImported(file, listedAt)
       else {
         this.sources.push({ origin: file, defaultId: basename(file, extname(file)), listedAt })
         context.suiteFiles.add(file)

@@ -66,7 +66,7 @@ export interface CaseIdentity {
   /** The entry of `cases.files` that brought it in. */
   listedAt: Place
   row?: Row
-  /** The files that it is written in, if there are several. */
+  /** The files that it is written in or computed from, if there are several. */
   files?: string[]
 }
 

@@ -22,6 +22,8 @@ export interface Table {
   rows: TableRow[]
   /** Whether it is a spreadsheet's, in which every cell is text. */
   textOnly: boolean
+  /** For rows from code, the files that it imports or names. */
+  imports?: string[]
 }
 
 function loosely(name: string): string {
@@ -38,6 +40,22 @@ export function columnNamed(columns: string[], name: string): string | undefined
   const wanted = loosely(name)
   const similar = new Set(columns.filter((column) => loosely(column) === wanted))
   return similar.size === 1 ? [...similar][0] : undefined
+}
+
+/** The column that a name means, then the keys that lead into its JSON: `order.items[0].sku`. */
+export function pathNamed(columns: string[], name: string): string[] | undefined {
+  const whole = columnNamed(columns, name)
+  if (whole !== undefined) return [whole]
+  const [head = '', ...keys] = name.replace(/\[(\d+)\]/g, '.$1').split('.')
+  const column = keys.length > 0 ? columnNamed(columns, head) : undefined
+  return column === undefined ? undefined : [column, ...keys]
+}
+
+export function cellAt({ cells }: TableRow, [column = '', ...keys]: string[]): Cell | undefined {
+  return keys.reduce(
+    (cell, key) => (cell as Value<JsonObject> | undefined)?.get(key) as Cell | undefined,
+    cells.get(column),
+  )
 }
 
 /** How a spreadsheet's column says yes and no, besides YAML's own words. */

@@ -17,13 +17,13 @@ import { spelling } from '../yaml/nodes.js'
 import { Unread } from '../yaml/reader.js'
 import { Value } from '../yaml/value.js'
 import type { Table, TableRow } from './cells.js'
-import { columnNamed, textOf } from './cells.js'
+import { cellAt, columnNamed, pathNamed, textOf } from './cells.js'
 import { useOf } from './filters.js'
 import { readList, readTable } from './table.js'
 import { CaseTemplate, type Filling } from './template.js'
 
-/** The column of each name that the template uses. */
-type Columns = Map<string, string>
+/** The column of each name that the template uses, and the keys that lead into it. */
+type Columns = Map<string, string[]>
 
 /** The case's `each`. One that is neither a list nor a file's name is left for the case's schema to refuse. */
 export function datasetOf({ document, node }: Unread): ParsedNode | undefined {
@@ -34,12 +34,18 @@ export function datasetOf({ document, node }: Unread): ParsedNode | undefined {
 function matchColumns(diagnostics: Diagnostics, { uses, captures }: CaseTemplate, table: Table): Columns {
   const columns: Columns = new Map()
   for (const { value: name, at } of uses) {
-    const column = columnNamed(table.columns, name)
+    const path = pathNamed(table.columns, name)
     if (captures.has(name)) {
-      if (column === name)
+      if (path?.[0] === name)
         diagnostics.error(at, `{{${name}}} is both a column and a capture: rename the capture`)
-    } else if (column !== undefined) columns.set(name, column)
-    else {
+    } else if (path && (path.length === 1 || table.rows.some((row) => cellAt(row, path))))
+      columns.set(name, path)
+    else if (path) {
+      const why = table.textOnly
+        ? "a spreadsheet's cells are text, with nothing inside"
+        : `no row has ${path.slice(1).join('.')} in its ${path[0]}`
+      diagnostics.error(at, `{{${name}}} cannot be filled in: ${why}`)
+    } else {
       const likely = nearest(name, table.columns)
       const filters = name.includes('|') ? ' The filters are regex, list and text.' : ''
       const advice = likely ? ` Did you mean ${quote(likely)}?` : filters
@@ -74,7 +80,7 @@ function refuseColumnsInSharedChecks(
   }))
   for (const { value, at } of [...checks, ...criteria]) {
     const names = [...value.matchAll(/\{\{([^{}]+)\}\}/g)].map((match) => useOf(match[1] as string).name)
-    const column = names.find((name) => !filled.has(name) && columnNamed(columns, name) !== undefined)
+    const column = names.find((name) => !filled.has(name.split('.')[0] as string) && pathNamed(columns, name))
     if (column)
       diagnostics.error(
         at,
@@ -164,7 +170,7 @@ export async function loadDataset(
     const own = new Diagnostics(strict)
     const filled = template.fill({
       diagnostics: own,
-      cell: (name) => row.cells.get(columns.get(name) ?? name),
+      cell: (name) => cellAt(row, columns.get(name) ?? [name]),
       capture: captureNames(row, template.captures),
     })
     const defaultId = `${baseId}-${textOf(row.cells.get(idColumn)).trim() || index + 1}`
@@ -177,6 +183,7 @@ export async function loadDataset(
       defaults,
     )
     if (!idHasColumn) loaded.id = defaultId
+    if (table.imports) loaded.files = table.imports
     if (!isBroken(loaded) && !isSeq(each) && showsAnswers(loaded, row.at.file))
       unfit.push({
         message: 'the dataset holds the answers, and context gives it to the agent: move it',

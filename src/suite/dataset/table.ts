@@ -6,9 +6,11 @@ import { isObject, type Json, type JsonObject } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
 import type { Place } from '../../system/place.js'
 import { count } from '../../system/text.js'
+import { isCode, readCode } from '../code/load.js'
 import type { LoadContext } from '../context.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { requirePath } from '../paths.js'
+import { documentOf } from '../yaml/build.js'
 import { parseDocument, readYamlText, startOfFile, type YamlDocument } from '../yaml/document.js'
 import { strictJson } from '../yaml/json.js'
 import { readYaml } from '../yaml/reader.js'
@@ -88,7 +90,7 @@ export async function readTableFile(
   if (!KINDS.includes(kind))
     return void diagnostics.error(
       startOfFile(file),
-      'a table must be a .csv, .tsv, .jsonl, .json or .yaml file. Save it as one of those',
+      'a table must be a .csv, .tsv, .jsonl, .json, .yaml, .ts or .js file. Save it as one of those',
     )
   const text = readYamlText(file, diagnostics)
   if (text === undefined) return undefined
@@ -100,6 +102,14 @@ export async function readTableFile(
   const yaml = asYaml(file, kind, text, diagnostics)
   const document = yaml === undefined ? undefined : parseDocument(file, yaml, diagnostics)
   return document && readList(document, document.root, diagnostics)
+}
+
+async function readCodeRows(context: LoadContext, file: string, at: Place): Promise<Table | undefined> {
+  const list = await readCode(context, file, at)
+  if (!list) return undefined
+  const document = documentOf(list.items, startOfFile(file))
+  const table = readList(document, document.root, context.diagnostics)
+  return table && { ...table, imports: list.imports }
 }
 
 /** `wanted` are the columns that will be asked for. The file becomes one of the suite's own, which no agent sees. */
@@ -116,7 +126,8 @@ export async function readTable(
     return file
   })
   if (!found) return undefined
+  if (isCode(found)) return readCodeRows(context, found, path.at)
   if (KINDS.includes(extname(found).toLowerCase())) return readTableFile(found, wanted, diagnostics)
-  const message = `${path.field} must be a .csv, .tsv, .jsonl, .json or .yaml file. Save ${path.value} as one of those`
+  const message = `${path.field} must be a .csv, .tsv, .jsonl, .json, .yaml, .ts or .js file. Save ${path.value} as one of those`
   return void diagnostics.error(path.at, message)
 }

@@ -156,7 +156,7 @@ export function suiteDefinition({ file }: Suite | BrokenSuite, options: Options)
   return [file, options.engineConfig, options.judgeEngineConfig].filter((path) => path !== undefined)
 }
 
-/** The files that the case is written in. */
+/** The files that the case is written in, or computed from. */
 export function caseDefinition({ at, row, files }: Case | BrokenCase): string[] {
-  return row ? [at.file, row.at.file] : (files ?? [at.file])
+  return row ? [at.file, row.at.file, ...(files ?? [])] : (files ?? [at.file])
 }

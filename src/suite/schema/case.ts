@@ -14,7 +14,8 @@ import {
   words,
   workspacePath,
 } from '../../checks/fields.js'
-import { GATES } from '../../checks/tables.js'
+import { GATES, type RuleName } from '../../checks/tables.js'
+import type { Case, Rule } from '../../model/written-case.js'
 import { queryJson } from '../../system/jsonpath.js'
 import { historyMessageSchema } from '../case/history.js'
 import { checkEntries, expectSchema, judgeEntries } from './checks.js'
@@ -128,7 +129,11 @@ export const caseSchema = v.object({
   user_simulator: optional(v.strictObject({ scenario: words })),
 })
 
-export type CaseYaml = v.InferOutput<typeof caseSchema>
+type Written = v.InferOutput<typeof caseSchema>
+type Requiring<T, _Missing extends never> = T
+
+/** A new key or matcher is a type error here, until the exported `Case` type in model/written-case.ts has it too. */
+export type CaseYaml = Requiring<Written, Exclude<keyof Written, keyof Case> | Exclude<RuleName, keyof Rule>>
 export type TurnYaml = v.InferOutput<typeof turnSchema>
 export type CaptureYaml = v.InferOutput<typeof capture>
 export type CopyYaml = v.InferOutput<typeof copy>

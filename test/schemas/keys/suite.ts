@@ -18,7 +18,7 @@ export const SUITE_KEYS = {
 
   cases: 'The cases, and how they run.',
   'cases.files':
-    'Case files, globs or inline cases, in run order. A glob takes .yaml, .yml and .json files in name order, and must match one.',
+    'Case files, .ts or .js files that export cases, globs or inline cases, in run order. A glob takes .yaml, .yml and .json files in name order, and must match one.',
   defaults: 'Defaults for every case.',
   timeout_seconds:
     'The time limit of set-up and conversation; a judge has its own. Default, also for 0: 300. Negative: none.',
@@ -64,7 +64,7 @@ export const SUITE_KEYS = {
   tag: 'One tag.',
   tags: 'Tags to filter by.',
   skip: 'true, or the reason to skip the case.',
-  each: 'A dataset: a .csv, .tsv, .jsonl, .json or .yaml file, or a list.',
+  each: 'A dataset: a .csv, .tsv, .jsonl, .json, .yaml, .ts or .js file, or a list.',
   'gate.limits': 'Bounds on figures, by name: a score, seconds.p95, recall.<label> or pass_rate.<tag>.',
   'limits.min': 'The figure is this or more.',
   'limits.max': 'The figure is this or less.',
