@@ -1,7 +1,7 @@
 // A suite's earlier runs, and which of its cases failed in them.
 
 import { OWN } from '../model/arm.js'
-import { knownSuites } from '../results/repository/expected.js'
+import { isOfRun, knownSuites, lastExpected } from '../results/repository/expected.js'
 import {
   findSuiteFolder,
   iterationFolder,
@@ -56,6 +56,20 @@ function runsUnderAnyName({ suite, project, output }: History): Iterable<Earlier
   return [key, ...former].flatMap((each) => [...runsOf(output, each)]).sort((a, b) => timeOf(b) - timeOf(a))
 }
 
+/** Whether the last run that was to have the suite was cut short before the suite began. */
+function neverBegan(history: History): boolean {
+  const key = suiteKey(history.suite, history.project)
+  const expected = lastExpected(history.output, { ...key, root: history.suite.projectRoot })
+  if (
+    !expected ||
+    expected.refused !== undefined ||
+    !expected.suites.some(({ label }) => label === key.label)
+  )
+    return false
+  const [newest] = runsUnderAnyName(history)
+  return !(newest instanceof StoredFileError || (newest && isOfRun(expected, newest.manifest)))
+}
+
 /** The cases that are not known to have passed: those that failed, and those whose result is missing or unreadable. */
 export function lastFailed(history: History): Narrowing {
   const { suite } = history
@@ -63,7 +77,7 @@ export function lastFailed(history: History): Narrowing {
   const ids = new Set<string>()
   const unreadable: string[] = []
   let unfinished = 0
-  for (const run of runsUnderAnyName(history)) {
+  for (const run of neverBegan(history) ? [] : runsUnderAnyName(history)) {
     if (run instanceof StoredFileError) {
       unreadable.push(run.message)
       break

@@ -83,4 +83,8 @@ test('--failed runs the cases that a run was cut short of, although an older run
   await project.run(['--max-total-tokens', '50'])
   const { code, statuses } = await project.run(['--failed'])
   expect([code, statuses]).toEqual([1, { b: 'FAIL' }])
+
+  // Without its iteration, this is a run that was stopped before the suite began.
+  fs.rmSync((await project.run()).folder, { recursive: true })
+  expect(Object.keys((await project.run(['--failed'])).statuses)).toEqual(['a', 'b'])
 })

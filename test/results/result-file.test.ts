@@ -62,7 +62,7 @@ test('a trend has the live, whole iterations of its own suite, and names the oth
   })
   const { header, rows } = readResultFile(project.path('iteration-6'))
   const { points, notes } = readTrend(project.path('iteration-6'), header, rows)
-  expect(points.map(({ iteration, with_skill }) => [iteration, with_skill.pass_rate])).toEqual([
+  expect(points.map(({ iteration, with_skill }) => [iteration, with_skill.pass_rate.value])).toEqual([
     [1, 0.25],
     [6, 1],
   ])

@@ -61,10 +61,22 @@ function fileOf({ folder }: OutputLocation, { root = '', project, eval_file }: E
   )
 }
 
+export function lastExpected(output: OutputLocation, evalFile: EvalFile): Expected | undefined {
+  const earlier = orDamage(() => readStored(fileOf(output, evalFile), expectedSchema))
+  return earlier instanceof StoredFileError ? undefined : earlier
+}
+
 /** Gives all the names and labels that an eval file's suites have had in this output folder. */
 export function knownSuites(output: OutputLocation, evalFile: EvalFile): SuiteKey[] {
-  const earlier = orDamage(() => readStored(fileOf(output, evalFile), expectedSchema))
-  return earlier instanceof StoredFileError ? [] : (earlier?.known ?? [])
+  return lastExpected(output, evalFile)?.known ?? []
+}
+
+/** Whether a stored iteration is of the run that was expected, or of a later one. */
+export function isOfRun(
+  { since = '', run_id }: Expected,
+  stored: { start_time: string; run_id?: string },
+): boolean {
+  return stored.start_time >= since || (run_id !== undefined && stored.run_id === run_id)
 }
 
 /** Call it before the file's iterations are made. */

@@ -12,7 +12,7 @@ import {
 } from '../store/run-folder.js'
 import { orDamage, StoredFileError } from '../store/stored-file.js'
 import { readManifest } from '../store/stored-run.js'
-import { type Expected, keyOf, leftNoResults, namedId, readExpected } from './expected.js'
+import { type Expected, isOfRun, keyOf, leftNoResults, namedId, readExpected } from './expected.js'
 
 /** This names a run whose rows are not yet read. Without a `folder`, the run should exist and does not. */
 export interface Listed extends SuiteKey {
@@ -110,19 +110,15 @@ function withoutFormerSuites(ofOneFile: Listed[]): Listed[] {
 }
 
 /** Gives an eval file's stored suites. Each one that its last run failed to store is replaced by a problem. */
-function checkAgainstExpected(
-  { suites, refused, since, time, run_id }: Expected,
-  stored: Listed[],
-): Listed[] {
+function checkAgainstExpected(expected: Expected, stored: Listed[]): Listed[] {
+  const { suites, refused, since, time, run_id } = expected
   const absent = (problem: string, keys = suites): Listed[] =>
     keys.map((key) => ({ ...key, problem, run_id, start_time: since ?? time }))
   if (refused !== undefined && stored.every(({ start_time }) => start_time < time))
     return absent(`it could not run: ${refused}`)
-  const isOfThatRun = (each: Listed): boolean =>
-    each.start_time >= (since ?? '') || (!!run_id && each.run_id === run_id)
   const awaited = refused === undefined ? suites : []
   const missing = awaited.filter(
-    (key) => !stored.some((each) => namedId(each) === namedId(key) && isOfThatRun(each)),
+    (key) => !stored.some((each) => namedId(each) === namedId(key) && isOfRun(expected, each)),
   )
   // A resumed iteration keeps the id of the run that began it, and a suite that never began gets a new one.
   const wasResumed = (each: Listed): boolean =>

@@ -105,7 +105,8 @@ export async function conclude(
   const reports: string[] = []
   let decision: Decision | undefined
   try {
-    await settleSuites(suites, faults)
+    // A suite that is missing already fails every later report.
+    await settleSuites(suites, entries.length > suites.length ? [] : faults)
     decision = withFaults(decideRun(entries), faults)
     for (const { folder, formats, entries } of folders.filter((each) => each.entries.length > 1)) {
       writeJsonFile(join(folder, 'decision.json'), {
