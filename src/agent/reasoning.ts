@@ -3,7 +3,7 @@ import { REASONING_MARKS } from '../checks/reasoning-marks.js'
 import { ExecutionError } from '../system/errors.js'
 import type { SessionResult } from './types.js'
 
-/** Where the reasoning that starts a text ends: 0 when there is none. */
+/** Gives the end of the reasoning that starts a text, or 0 when there is none. */
 function endOfReasoning(text: string): number {
   const start = text.trimStart()
   const close = REASONING_MARKS.find(([open]) => start.startsWith(open))?.[1]
@@ -20,7 +20,7 @@ export function afterReasoning(text: string): string {
   return rest
 }
 
-/** One reply from a turn's messages, each of which may start with reasoning. Reasoning alone stays, to be refused. */
+/** Makes one reply of a turn's messages, each of which may start with reasoning. Reasoning alone stays, to be refused. */
 export function joinMessages(texts: string[]): string {
   return texts.map(afterReasoning).filter(Boolean).join('\n\n') || texts.join('')
 }

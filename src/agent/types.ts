@@ -32,11 +32,11 @@ export interface DeclaredArtifacts {
 
 export interface SessionResult extends Spend {
   exit_code: number
-  /** Absent only when the agent failed before it had one. */
+  /** It is absent only when the agent failed before it had one. */
   reply?: string
   /** The engine stated no reply, so `reply` is the transcript's last assistant message. */
   replyIsInferred?: boolean
-  /** Empty when the engine reports none. */
+  /** It is empty when the engine reports none. */
   transcript: TranscriptEntry[]
   /** A tool ran that the transcript has no call of, so it cannot show that another did not. */
   omitsCalls?: boolean
@@ -93,15 +93,15 @@ export interface Engine {
   /** Where skills go, relative to the workspace. Empty for the workspace root. */
   skillDir: string
   stateful: boolean
-  /** A judge that does not gets its material inline. */
+  /** A judge that cannot read the workspace gets its material in the prompt. */
   seesWorkspace: boolean
   /** It can learn neither the workspace's path nor its files, so it needs none. */
   ignoresWorkspace?: boolean
-  /** Whose prices apply. Set by `Engines`. */
+  /** It decides which prices apply, and `Engines` sets it. */
   connection?: Connection
   /** The limit of one call. */
   timeLimit?: TimeLimit
-  /** Set for an endpoint of the team's own, whose rate limit is waited out. */
+  /** An endpoint of the team's own has one, so that its rate limit is waited out. */
   pace?: Pace
   /** Awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */
   ready(): Promise<void>

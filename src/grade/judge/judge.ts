@@ -1,6 +1,6 @@
 // agent_judge: a model decides on each criterion.
 import { basename, join } from 'node:path'
-import { skillTexts } from '../../agent/api/skill-text.js'
+import { skillTexts } from '../../agent/transports/api/skill-text.js'
 import type { Engine } from '../../agent/types.js'
 import { text } from '../../checks/fields.js'
 import { fillAs } from '../../checks/fill.js'

@@ -11,9 +11,8 @@ import { readYaml } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import { isKnownProvider, resolveConnection, splitModel } from './connection.js'
 import { loadCustomEngine } from './custom/load.js'
-import { BUILT_IN_ENGINES, type BuiltInName, builtIn, builtInNamed } from './names.js'
+import { BUILT_IN_ENGINES, type BuiltInName, builtIn, builtInNamed, exactVersion } from './names.js'
 import type { Connection, EngineConfig } from './types.js'
-import { exactVersion } from './version.js'
 
 export type EngineOverrides = Pick<Options, 'engine' | 'provider' | 'model' | 'engineKwarg'>
 

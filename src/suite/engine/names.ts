@@ -89,3 +89,8 @@ export function builtInNamed(name: string): BuiltInName | undefined {
   const names = Object.keys(BUILT_IN_ENGINES) as BuiltInName[]
   return names.find((known) => known === name || builtIn(known).aliases.includes(name))
 }
+
+/** Gives the one version that `engine.version` names, or undefined for a range or a tag such as `latest`. */
+export function exactVersion(version: string | undefined): string | undefined {
+  return /^[v=]?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)$/.exec(version?.trim() ?? '')?.[1]
+}

@@ -3,9 +3,8 @@ import { existsSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { renderKnown } from '../template/parse.js'
 import { DEFAULT_BASE_URLS } from './connection.js'
-import { BUILT_IN_ENGINES, builtIn, type CliFacts, SHARED_SKILL_DIR } from './names.js'
+import { BUILT_IN_ENGINES, builtIn, type CliFacts, exactVersion, SHARED_SKILL_DIR } from './names.js'
 import type { EngineConfig } from './types.js'
-import { exactVersion } from './version.js'
 
 function cliOf(engine: EngineConfig): CliFacts | undefined {
   return engine.kind === 'custom' ? undefined : builtIn(engine.kind).cli

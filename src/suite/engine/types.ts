@@ -40,7 +40,7 @@ export interface McpServer extends LoadedMcpServer {
 
 export interface Simulator {
   engine: BuiltInEngineConfig
-  /** For one message. */
+  /** It limits the writing of one message. */
   timeLimit?: TimeLimit
 }
 

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Skill } from '../../suite/skills/types.js'
-import { ExecutionError } from '../../system/errors.js'
-import { setMatcher } from '../../system/globs.js'
-import { decode } from '../../system/text.js'
+import type { Skill } from '../../../suite/skills/types.js'
+import { ExecutionError } from '../../../system/errors.js'
+import { setMatcher } from '../../../system/globs.js'
+import { decode } from '../../../system/text.js'
 
 /** Each skill's SKILL.md, which is all that a model without tools can be given of it. */
 export function skillTexts(skills: Skill[]): string | undefined {
