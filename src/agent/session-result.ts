@@ -144,8 +144,12 @@ function withoutInlineFiles(
   return files ? { ...data, artifacts: { ...artifacts, files } } : data
 }
 
-/** `added` has the events that came with the result in another way. Throws when the result cannot be read. */
-export function readSessionResult(given: Output, options: FoldOptions, added: Event[] = []): SessionResult {
+/** `amend` adds to the events what the transport learned in another way. Throws when the result cannot be read. */
+export function readSessionResult(
+  given: Output,
+  options: FoldOptions,
+  amend = (events: Event[]): Event[] => events,
+): SessionResult {
   const data = parseObject(given)
   const failure =
     isSet(data.error) &&
@@ -176,7 +180,7 @@ export function readSessionResult(given: Output, options: FoldOptions, added: Ev
     )
   }
   const [beside] = Object.entries(data).find(holdsCalls) ?? []
-  if (beside && ![...events, ...added].some(({ type }) => type === 'tool_call'))
+  if (beside && !events.some(({ type }) => type === 'tool_call'))
     events.push(
       gap(`the result has ${beside} but no tool_call in its transcript, so rules see no call`, 'calls'),
     )
@@ -185,17 +189,15 @@ export function readSessionResult(given: Output, options: FoldOptions, added: Ev
       "final_message differs from the transcript's last assistant message: final_message is graded"
     events.push({ type: 'warning', message })
   }
-  const result = fold(
-    [
-      ...events,
-      ...added,
-      { type: 'usage', of: 'turn', used: { input_tokens, output_tokens, cost_usd } },
-      details({ session_id, model, steps: turns, retrieved }),
-      ...errors(failure),
-      { type: 'end', reply: reply ?? '' },
-    ],
-    options,
-  )
+  const ending: Event[] = [
+    { type: 'usage', of: 'turn', used: { input_tokens, output_tokens, cost_usd } },
+    details({ session_id, model, steps: turns, retrieved }),
+    ...errors(failure),
+    { type: 'end', reply: reply ?? '' },
+  ]
+  // A transcript of the agent's own stays as it is, since it may hold earlier turns.
+  const messages = output.transcript?.length ? undefined : options.messages
+  const result = fold(amend([...events, ...ending]), { ...options, messages })
   const { stderr } = output
   const files = [...(artifacts?.files ?? []), ...(result.artifacts?.files ?? [])]
   return {

@@ -23,6 +23,7 @@ from concurrent.futures import Future
 from typing import Any, Callable, TextIO
 
 from evalcase_functions import Argument, Keys, describe, has_assertion, import_file, plain_part, to_json
+from evalcase_traces import TurnTrace
 
 Json = dict[str, Any]
 
@@ -112,6 +113,7 @@ class Call:
         self.thread: int | None = None
         self.task: Future[None] | None = None
         self.forgotten: BaseException | None = None
+        self.trace: TurnTrace | None = None
 
     def function(self) -> Any:
         if self.request["role"] == "clean_up":
@@ -126,6 +128,8 @@ class Call:
         state.update(request["changed"])
         for name in request["removed"]:
             state.pop(name, None)
+        if request["traces"]:
+            self.trace = TurnTrace()
         fields = {**request["fields"], "state": state, "signal": self.signal}
         return self.function()(Argument(fields, self.read, request["role"] == "check"))
 
@@ -177,6 +181,8 @@ class Call:
             if self.request["attempt"] in stream.unfinished:
                 stream.write("\n")
         told = {"id": self.request["id"], "read": list(self.read), "state": plain_part(self.attempt.state)}
+        if self.trace:
+            told["spans"] = self.trace.finish()
         calls.pop(self.request["id"], None)
         send(json.dumps({**told, **outcome}))
 

@@ -57,11 +57,17 @@ export const defaultExport = (file: string): string => (isPythonFile(file) ? 'ma
 
 /**
  * `argument` notices what a function reads, and `fields` is the same as plain data. Python is sent the fields, and what
- * it read of them is then read of `argument`.
+ * it read of them is then read of `argument`. With `onSpans`, Python also sends the call's OpenTelemetry spans.
  */
-export function callFunction(file: string, fn: unknown, argument: object, fields: object): unknown {
-  const call = fn as (...given: object[]) => unknown
-  return isPythonFile(file) ? call(argument, fields) : call(argument)
+export function callFunction(
+  file: string,
+  fn: unknown,
+  argument: object,
+  fields: object,
+  onSpans?: (spans: never[]) => void,
+): unknown {
+  const call = fn as (...given: unknown[]) => unknown
+  return isPythonFile(file) ? call(argument, fields, onSpans) : call(argument)
 }
 
 /** The end of the message for a file that lacks the function. `key` is where the suite names it. */

@@ -9,7 +9,12 @@ import { listFiles, REPOSITORY } from '../support/project.js'
 
 const MOST_ADDED_MIB = 15
 const TSC = join(REPOSITORY, 'node_modules/.bin/tsc')
-const OPTIONAL_PEERS = ['@vitest/ui', '@anthropic-ai/sandbox-runtime', '@alibaba-group/opensandbox']
+const OPTIONAL_PEERS = [
+  '@vitest/ui',
+  '@opentelemetry/api',
+  '@anthropic-ai/sandbox-runtime',
+  '@alibaba-group/opensandbox',
+]
 
 const source = useSource()
 

@@ -18,7 +18,11 @@ test.each([
 })
 
 test('AI SDK 7: a call that waits for approval is ERROR, and one that was approved counts', async () => {
-  const { waiting, ...approved } = await runAgents('ai-sdk.mjs', forEach(['waiting', 'approved', 'approvedStream'], orders), await shopModel())
+  const { waiting, ...approved } = await runAgents(
+    'ai-sdk.mjs',
+    forEach(['waiting', 'approved', 'approvedStream'], orders),
+    await shopModel(),
+  )
 
   expect(waiting.rows.one.error, waiting.out).toContain('approval')
   for (const { statuses, out } of Object.values(approved)) expect(statuses, out).toEqual({ one: 'FAIL' })
@@ -26,10 +30,18 @@ test('AI SDK 7: a call that waits for approval is ERROR, and one that was approv
 
 test('Mastra: only what the user gets is graded', async () => {
   const card = { one: { input: { prompt: 'card 4111' }, ...contains('card') } }
-  const suites = { ...forEach(['redacted', 'redactedStream', 'blocked'], card), ...forEach(['waiting', 'waitingStream'], orders) }
-  const { redacted, redactedStream, blocked, waiting, waitingStream } = await runAgents('mastra.mjs', suites, await shopModel())
+  const suites = {
+    ...forEach(['redacted', 'redactedStream', 'blocked'], card),
+    ...forEach(['waiting', 'waitingStream'], orders),
+  }
+  const { redacted, redactedStream, blocked, waiting, waitingStream } = await runAgents(
+    'mastra.mjs',
+    suites,
+    await shopModel(),
+  )
 
-  for (const { rows, out } of [redacted, redactedStream]) expect(rows.one, out).toMatchObject({ status: 'PASS', response: 'Heard: card [redacted].' })
+  for (const { rows, out } of [redacted, redactedStream])
+    expect(rows.one, out).toMatchObject({ status: 'PASS', response: 'Heard: card [redacted].' })
   expect(blocked.rows.one.error).toContain('guard blocked the answer: off policy')
   for (const { rows } of [waiting, waitingStream]) expect(rows.one.error).toContain('approval')
 })
@@ -49,11 +61,18 @@ test("the Claude Agent SDK's query gives calls, each turn's own tokens, and its 
     talk: { ...turns('one', 'two'), expect: { rules: [{ tool_not_called: { name: 'Bash' } }] } },
     denied: asks('[do:deny] Hello.', { tool_not_called: { name: 'Bash' } }),
   }
-  const { streamed, gathered, limited } = await runAgents('claude.mjs', { streamed: cases, gathered: { writes }, limited: { writes } }, model)
+  const { streamed, gathered, limited } = await runAgents(
+    'claude.mjs',
+    { streamed: cases, gathered: { writes }, limited: { writes } },
+    model,
+  )
   const [first, second] = streamed.json('talk/with_skill/attempt.json').turns
 
   expect(streamed.statuses, streamed.out).toEqual({ writes: 'PASS', talk: 'PASS', denied: 'ERROR' })
-  expect(streamed.rows.writes).toMatchObject({ input_tokens: 2 * USAGE.input, output_tokens: 2 * USAGE.output })
+  expect(streamed.rows.writes).toMatchObject({
+    input_tokens: 2 * USAGE.input,
+    output_tokens: 2 * USAGE.output,
+  })
   expect([first.input_tokens, second.input_tokens]).toEqual([USAGE.input, USAGE.input])
   expect(second.cost_usd).toBeCloseTo(first.cost_usd, 9)
   expect(streamed.rows.denied.error).toMatch(/401|key/)

@@ -30,10 +30,13 @@ const PYTHON_PACKAGES = [
 
 const run = (command, ...args) => execFileSync(command, args, { cwd: REPOSITORY, stdio: 'inherit' })
 
-if (Number.parseInt(process.versions.node, 10) < 22) throw new Error('AI SDK 7 and Mastra need Node 22 or later')
+if (Number.parseInt(process.versions.node, 10) < 22)
+  throw new Error('AI SDK 7 and Mastra need Node 22 or later')
 installPinned(INSTALL, NODE_PACKAGES, ['--ignore-scripts'])
 if (!fs.existsSync(join(INSTALL, 'venv'))) run('python3', '-m', 'venv', join(INSTALL, 'venv'))
 run(join(INSTALL, 'venv/bin/pip'), 'install', '--quiet', ...PYTHON_PACKAGES)
 run('npx', 'vite', 'build', '--logLevel', 'warn')
 const args = ['run', '--config', join(import.meta.dirname, 'vitest.config.ts'), ...process.argv.slice(2)]
-process.exit(runOnLoopbackOnly(join(REPOSITORY, 'node_modules/vitest/vitest.mjs'), args, { FRAMEWORKS_DIR: INSTALL }))
+process.exit(
+  runOnLoopbackOnly(join(REPOSITORY, 'node_modules/vitest/vitest.mjs'), args, { FRAMEWORKS_DIR: INSTALL }),
+)

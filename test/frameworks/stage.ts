@@ -20,7 +20,9 @@ export async function runAgents(path, suites, { url, module, suite }) {
   for (const name of ['ai', 'zod', 'langchain', '@ai-sdk', '@mastra', '@anthropic-ai', '@langchain'])
     fs.symlinkSync(join(INSTALL, 'node_modules', name), project.path(`node_modules/${name}`))
   const { out } = await project.run()
-  return Object.fromEntries(Object.keys(suites).map((name) => [name, { ...project.results(`.evalcase/${name}`), out }]))
+  return Object.fromEntries(
+    Object.keys(suites).map((name) => [name, { ...project.results(`.evalcase/${name}`), out }]),
+  )
 }
 
 export const asks = (prompt, ...rules) => ({ input: { prompt }, expect: { rules } })

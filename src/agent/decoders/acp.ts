@@ -72,7 +72,10 @@ export class AcpDecoder {
   }
 
   events(): Event[] {
-    return this.#items.flatMap((item) => ('type' in item ? [item] : this.#decodeCall(item)))
+    // Text after a tool call is a message of its own, even under the same id.
+    return this.#items.flatMap((item) =>
+      'type' in item ? [item.type === 'text' ? { ...item, id: undefined } : item] : this.#decodeCall(item),
+    )
   }
 
   /** Ends a turn. A call that is still running stays known, so that its end is not taken for a new call. */

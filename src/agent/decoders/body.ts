@@ -1,7 +1,7 @@
 // A body as JSON: one value, or the events of a stream.
 import { createParser } from 'eventsource-parser'
 import { mediaTypeOf } from '../../system/http-body.js'
-import { type Json, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
+import { type Json, nestsDeeperThan, parseExactJson } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
 import { quote, shorten } from '../../system/text.js'
 
@@ -34,7 +34,7 @@ const EVENT_STREAM_START =
 export const isDone = (data: string): boolean => data.trim() === '[DONE]'
 
 function parse(text: string): Json | undefined {
-  if (!nestsDeeperThan(text, LIMITS.resultDepth)) return parseJsonOrUndefined(text)
+  if (!nestsDeeperThan(text, LIMITS.resultDepth)) return parseExactJson(text)
   throw new Error(`the response is nested over the limit of ${LIMITS.resultDepth} levels`)
 }
 

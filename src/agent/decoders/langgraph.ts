@@ -81,7 +81,10 @@ function replyOf({ structuredResponse }: GraphState, said: string | undefined, e
 export const langgraph = {
   fits: ({ messages }: Fields): boolean =>
     Array.isArray(messages) &&
-    messages.every((message) => isObject(message) && roleOf(message) && !isObject(message.content)),
+    messages.every(
+      (message) =>
+        isObject(message) && (roleOf(message) === 'tool' || (roleOf(message) && !isObject(message.content))),
+    ),
 
   /** `seenIds` has the ids of earlier turns' messages, for a graph that rewrites the prompt. */
   decode(state: GraphState, { asked, seenIds }: { asked: Asked; seenIds: Set<string> }): Event[] {

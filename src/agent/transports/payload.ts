@@ -79,7 +79,9 @@ function read(
     return { ...result, exit_code, archive: { ...result.archive, exit_code } }
   }
   try {
-    return format ? folded(format.decode(readBody(payload))) : readSessionResult(payload, options, flaws)
+    return format
+      ? folded(format.decode(readBody(payload)))
+      : readSessionResult(payload, options, (events) => [...events, ...flaws])
   } catch (error) {
     const hasOtherShape = payload.headers && /has no exit_code|one JSON object|keys/.test(messageOf(error))
     throw hasOtherShape ? new Error(`${messageOf(error)}. ${MAP_IT}`) : error

@@ -50,7 +50,7 @@ const http = v.strictObject({
   response: optional(response),
 })
 
-const module = v.strictObject({ path: words, export: optional(words) })
+const module = v.strictObject({ path: words, export: optional(words), traces: optional(flag) })
 
 const acp = v.strictObject({ ...command, skills_folder: optional(workspacePath) })
 

@@ -28,6 +28,7 @@ interface Answer {
   /** The attempt's state, as far as JSON can hold it. */
   state: Record<string, string>
   json?: string
+  spans?: never[]
   hasAssertion?: boolean
   hasCleanUp?: boolean
   /** Of an import: all that can be called, and the part of it that the file itself defines. */
@@ -163,9 +164,16 @@ class Runner {
     caller: Caller,
     path: string,
     name: string,
-  ): (argument: object, fields: object) => Promise<unknown> {
-    return async (argument, fields) => {
-      const answer = await this.#call(caller, { role: caller.role, path, export: name, fields })
+  ): (argument: object, fields: object, onSpans?: (spans: never[]) => void) => Promise<unknown> {
+    return async (argument, fields, onSpans) => {
+      const answer = await this.#call(caller, {
+        role: caller.role,
+        path,
+        export: name,
+        fields,
+        traces: Boolean(onSpans),
+      })
+      onSpans?.(answer.spans ?? [])
       for (const keys of answer.read) read(argument, keys)
       throwIfThrown(answer)
       if (answer.hasAssertion === false) throw new DescribedError('', NO_ASSERTION)

@@ -384,3 +384,13 @@ test('what was retrieved is text, also where the path finds objects', () => {
 test("an endpoint's own JSON with no paths is an error that names the key", () => {
   expect(() => read('session_result', whole({ answer: 'a' }))).toThrow('http.response.reply')
 })
+
+test('a long id keeps all its digits', () => {
+  const body = whole(
+    '{"a": "x", "id": 1234567890123456789, "actions": [{"name": "f", "args": {"n": 1234567890123456789}}]}',
+  )
+  expect(read({ ...CALLS, session_id: '$.id' }, body)).toMatchObject({
+    session_id: '1234567890123456789',
+    calls: [['f', { n: '1234567890123456789' }]],
+  })
+})

@@ -8,6 +8,7 @@ import { createProject, REPOSITORY, runSuite } from '../../support/project.js'
 import { serve } from '../../support/server.js'
 import { contains, STATEFUL, suiteFiles } from '../../support/suite.js'
 import { SHOP_CASES, SHOP_OUTCOME, shopModel, shopOutcome } from './shop-model.js'
+import { outcomesOf, tracedCases, tracedOutcomes } from './traced-cases.js'
 
 const SHARED = `import { z } from 'zod'
 const schema = z.object({ id: z.string() })
@@ -31,6 +32,11 @@ const approving = (generate) => async ({ messages }) => {
   const answer = { role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved: true }] }
   return generate({ ...guarded, messages: approvalId ? [...messages, ...response.messages, answer] : messages })
 }
+const tracing = (generate) => async function answer({ prompt }) {
+  const ask = tool({ inputSchema: schema, execute: () => answer({ prompt: 'call get_order' }) })
+  return (await generate({ ...settings, tools: { ...tools, ask }, prompt, experimental_telemetry: { isEnabled: true } })).text
+}
+export const [traced, tracedStream] = [tracing(generateText), tracing(streamText)]
 export const [approved, approvedStream] = [approving(generateText), approving(streamText)]
 `,
   'openai-agents.ts': `${SHARED}
@@ -76,12 +82,21 @@ export const direct = ({ messages }) => returning.invoke({ messages })
 }
 
 /** Runs a suite for each of a module's exports, and gives their results. */
-async function runAgents(path, exports, cases) {
-  const { url } = await shopModel()
+async function runAgents(path, exports, cases, { traces, together = 1 } = {}) {
+  const { url } = await shopModel({ together })
   const project = createProject({ '.env': `MODEL_URL=${url}\nLANGSMITH_TRACING=false\n` })
   for (const name of exports) {
-    const custom = { transport: 'module', module: { path, export: name }, local: undefined }
-    project.write(suiteFiles({ name, folder: name, custom, cases, files: { [path]: AGENTS[path] } }))
+    const custom = { transport: 'module', module: { path, export: name, traces }, local: undefined }
+    project.write(
+      suiteFiles({
+        name,
+        folder: name,
+        custom,
+        cases,
+        suite: { cases: { parallelism: together } },
+        files: { [path]: AGENTS[path] },
+      }),
+    )
   }
   fs.mkdirSync(project.path('node_modules'))
   for (const name of ['ai', 'zod', '@ai-sdk', '@openai', '@langchain'])
@@ -194,3 +209,12 @@ test("a server that answers with the AI SDK's own stream helper needs only its a
   expect(shopOutcome(run), run.out).toEqual(SHOP_OUTCOME)
   expect(new Set(requests.map(({ body }) => body.id)).size).toBe(2)
 })
+
+test.each(['traced', 'tracedStream'])(
+  "with 64 attempts at once, the spans of %s give each its own calls and tokens, a nested agent's too",
+  async (name) => {
+    const [run] = await runAgents('ai-sdk.ts', [name], tracedCases(16), { traces: true, together: 64 })
+
+    expect(outcomesOf(run), run.out.slice(0, 3000)).toEqual(tracedOutcomes(16))
+  },
+)

@@ -7,7 +7,7 @@ function asChat({ name, text, cut }, id) {
   const head = { id: `answer-${id}`, created: 1, model: 'shop' }
   const usage = { prompt_tokens: 10, completion_tokens: 3, total_tokens: 13 }
   return {
-    whole: { ...head, choices: [{ index: 0, message, finish_reason }], usage },
+    whole: { ...head, object: 'chat.completion', choices: [{ index: 0, message, finish_reason }], usage },
     start: [{ ...head, choices: [{ index: 0, delta: message }] }],
     end: { ...head, choices: [{ index: 0, delta: {}, finish_reason }], usage },
   }
@@ -39,11 +39,16 @@ function asResponse({ name, text, cut }, id) {
 /**
  * A server for Chat Completions and Responses, whole or streamed. To a message `call NAME` it calls that tool for
  * order 7, and then says what it has been told so far. `cut` runs out of tokens. Each answer takes 10 tokens in and 3
- * out. After `and hang`, `and break` or `and stop`, the stream of its text does so before its last event.
+ * out. After `and hang`, `and break` or `and stop`, the stream of its text does so before its last event. No
+ * request is answered until `together` of them have come, which shows that so many attempts overlap.
  */
-export function shopModel() {
+export function shopModel({ together = 1 } = {}) {
   let ids = 0
-  return serve(({ body: { input, messages = input, stream }, response }) => {
+  const waiting = []
+  return serve(async ({ body: { input, messages = input, stream }, response }) => {
+    await new Promise((go) =>
+      waiting.push(go) > together ? go() : waiting.length === together && waiting.map((each) => each()),
+    )
     const textOf = ({ content }) =>
       typeof content === 'string' ? content : content.map((part) => part.text).join('')
     const asked = messages.filter(({ role }) => role === 'user').map(textOf)

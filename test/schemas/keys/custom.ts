@@ -38,6 +38,7 @@ export const CUSTOM_KEYS = {
   'retrieved.path': 'A path into them. Default: $.',
   'done.path': 'A path into them. Default: $.',
   'custom.module': 'For transport: module.',
+  'module.traces': "Also read tool calls and tokens from the function's OpenTelemetry spans. Default: false.",
   'module.path': 'A TypeScript or JavaScript file.',
   'module.export': 'The exported function. Default: default.',
   service: "An HTTP agent to keep running during the suite's calls.",

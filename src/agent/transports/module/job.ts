@@ -1,16 +1,19 @@
 // Runs in the suite's worker: calls the user's function, and makes plain data of what it returns.
 
 import { mkdirSync } from 'node:fs'
+import { messageOf } from '../../../system/errors.js'
 import { callFunction, isPythonFile, type JobTools, noFunction } from '../../../system/jobs.js'
 import { describeThrown, type Thrown } from '../../../system/stack.js'
 import { type Returned, readReturned } from '../../decoders/returned.js'
 import { SoFar } from '../../decoders/so-far.js'
+import type { Span } from '../../decoders/spans.js'
 import type { AgentInput } from './agent.js'
 import { NO_EXPORT, refuseAsText, withAdvice } from './misfits.js'
 
 interface TurnRequest {
   path: string
   export: string
+  traces?: boolean
   /** `engine.custom.env`. */
   ownEnv: Record<string, string>
   input: Omit<AgentInput, 'state' | 'signal'>
@@ -19,11 +22,13 @@ interface TurnRequest {
 /** `interrupted` asks for what the last turn had brought. */
 type AgentRequest = TurnRequest | { interrupted: true }
 
-export type AgentOutcome = Returned | { thrown: Thrown }
+export type AgentOutcome = (Returned | { thrown: Thrown }) & { spans?: Span[] }
 
 interface Conversation {
   seenIds: Set<string>
   soFar: SoFar
+  /** With `module.traces`, it gives the spans of the last turn so far. */
+  spans?(): Span[]
   workspaceWasAsked: boolean
 }
 
@@ -54,20 +59,48 @@ function argumentOf(
   return Object.defineProperty(argument, Symbol.toPrimitive, { value: refuseAsText })
 }
 
+const NO_OPENTELEMETRY =
+  'has module.traces, which needs a package beside evalcase: npm install --save-dev @opentelemetry/api@1'
+
+function loadTracing(): Promise<typeof import('./tracing.js') | undefined> {
+  return import('./tracing.js').catch((error: unknown) => {
+    if (/Cannot find (package|module) '@opentelemetry\/api'/.test(messageOf(error))) return undefined
+    throw error
+  })
+}
+
 async function takeTurn(
   request: TurnRequest,
   conversation: Conversation,
   tools: JobTools,
 ): Promise<AgentOutcome> {
-  const { path, export: name, ownEnv, input } = request
+  const { path, export: name, traces, ownEnv, input } = request
   try {
     const exports = await tools.load(path, ownEnv)
     const agent = exports[name]
     if (typeof agent !== 'function')
       return { misfit: noFunction(exports, name, 'module.export', isPythonFile(path) ? '' : NO_EXPORT) }
     tools.signal.throwIfAborted()
-    const returned: unknown = await callFunction(path, agent, argumentOf(request, conversation, tools), input)
-    return await readReturned(returned, { ...conversation, asked: request.input })
+    const keepSpans = (spans: Span[]): void => {
+      conversation.spans = () => spans
+    }
+    const turn = async (): Promise<Returned> => {
+      const argument = argumentOf(request, conversation, tools)
+      const returned: unknown = await callFunction(
+        path,
+        agent,
+        argument,
+        input,
+        traces ? keepSpans : undefined,
+      )
+      return readReturned(returned, { ...conversation, asked: input })
+    }
+    if (!traces || isPythonFile(path)) return await turn()
+    const tracing = await loadTracing()
+    if (!tracing) return { misfit: NO_OPENTELEMETRY }
+    const trace = new tracing.TurnTrace()
+    conversation.spans = () => trace.spans()
+    return await trace.run(turn)
   } catch (error) {
     return { thrown: withAdvice(describeThrown(error)) }
   }
@@ -79,12 +112,16 @@ export async function runAgent(
 ): Promise<(AgentOutcome & { workspaceWasAsked?: boolean }) | undefined> {
   const earlier = tools.memory.kept.get(CONVERSATION) as Conversation | undefined
   if ('interrupted' in request) {
-    const events = earlier?.soFar.events
-    return events?.length ? { eventsJson: JSON.stringify(events) } : undefined
+    const [events = [], spans] = [earlier?.soFar.events, earlier?.spans?.()]
+    return events.length > 0 || spans?.length ? { eventsJson: JSON.stringify(events), spans } : undefined
   }
   const soFar = new SoFar()
-  const conversation = { ...(earlier ?? { seenIds: new Set<string>(), workspaceWasAsked: false }), soFar }
+  const conversation: Conversation = {
+    ...(earlier ?? { seenIds: new Set<string>(), workspaceWasAsked: false }),
+    soFar,
+    spans: undefined,
+  }
   tools.memory.kept.set(CONVERSATION, conversation)
   const outcome = await takeTurn(request, conversation, tools)
-  return { ...outcome, workspaceWasAsked: conversation.workspaceWasAsked }
+  return { ...outcome, spans: conversation.spans?.(), workspaceWasAsked: conversation.workspaceWasAsked }
 }

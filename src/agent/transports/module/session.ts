@@ -1,5 +1,6 @@
 // The module transport: one call of the user's function a turn, made in the suite's worker.
 
+import type { Event } from '../../../model/event.js'
 import type { ModuleTransport } from '../../../suite/engine/custom/types.js'
 import type { CustomEngineConfig } from '../../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../../system/errors.js'
@@ -7,6 +8,7 @@ import type { JsonObject } from '../../../system/json.js'
 import { LIMITS, overLimit } from '../../../system/limits.js'
 import { displayPath } from '../../../system/place.js'
 import type { Attempt } from '../../../workspace/attempt.js'
+import { withSpans } from '../../decoders/spans.js'
 import { type FoldOptions, fold, interruptedBy } from '../../fold.js'
 import { readSessionResult } from '../../session-result.js'
 import { SessionSpend } from '../../spend.js'
@@ -37,10 +39,15 @@ function resultFrom(
   if (Buffer.byteLength(text) > LIMITS.resultBytes)
     throw new ExecutionError(overLimit('the result', LIMITS.resultBytes), { at })
   const warn = (message: string): void => attempt.warn({ message })
-  if ('eventsJson' in outcome) return fold(JSON.parse(text), { messages, warn, session })
+  const amend = (events: Event[]): Event[] => (outcome.spans ? withSpans(events, outcome.spans) : events)
+  if ('eventsJson' in outcome) return fold(amend(JSON.parse(text)), { messages, warn, session })
   const excerpts = [startOf('result', text)]
   try {
-    return readSessionResult({ text, source: 'result', processExitCode: 0 }, { warn, excerpts })
+    return readSessionResult(
+      { text, source: 'result', processExitCode: 0 },
+      { messages, warn, excerpts },
+      amend,
+    )
   } catch (error) {
     throw asExecutionError(error, { excerpts })
   }
@@ -85,6 +92,7 @@ export async function openModuleSession(
       const request = {
         path: module.path,
         export: module.export,
+        traces: module.traces,
         ownEnv,
         input,
       }

@@ -19,6 +19,7 @@ export function loadModule(context: LoadContext, module: Value<ModuleYaml>): Mod
     kind: 'module',
     path: path ? requirePath(context, new Value(path, source.at, source.field), 'file').value : '',
     export: module.value.export ?? defaultExport(path ?? ''),
+    ...(module.value.traces && { traces: true }),
     at: source.at,
   }
 }

@@ -31,6 +31,8 @@ export interface ModuleTransport {
   /** Absolute. */
   path: string
   export: string
+  /** Tool calls and tokens are also read from the function's OpenTelemetry spans. */
+  traces?: boolean
   at: Place
 }
 
