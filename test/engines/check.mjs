@@ -127,13 +127,14 @@ async function home(name) {
   const homeFiles = [...USERS_OWN, ...login(origin, KEY)]
   const hidden = await run(engine, 'home.yaml', { homeFiles, flags: ['--baseline'] })
   check("the user's login works, and the suite's skill is used", () => passed(hidden.rows.skill))
+  check('a session is resumed', () => passed(hidden.rows.memory))
   check('the baseline has no skill', () => assert.equal(hidden.baseline.skill.status, 'FAIL'))
   check("the model hears of none of the user's skills and instructions", () =>
     assert.deepEqual(hidden.requests.match(/HOME-\w+|SEEN-home/g), null),
   )
   const shared = await run(engine, 'users-home.yaml', { homeFiles })
   check('with agent_home: user it hears of them', () => assert.match(shared.requests, /HOME-instructions/))
-  const below = await run(engine, 'home.yaml', { homeFiles, isBelowHome: true })
+  const below = await run(engine, 'home.yaml', { homeFiles, isBelowHome: true, only: ['skill'] })
   check('a workspace below the home gets none of them, or is ERROR', () => {
     assert.deepEqual(below.requests.match(/HOME-\w+|SEEN-home/g), null)
     if (PINNED[name].looksAbove) broke(below.rows.skill, /TMPDIR/)
@@ -144,7 +145,11 @@ async function home(name) {
 /** With no login there is no request, but it lists its skills. */
 async function homeSkills(name) {
   const skillsIn = async (evalFile, options, variant) => {
-    const { call } = await run(builtInEngine(name), evalFile, { homeFiles: USERS_OWN, ...options })
+    const { call } = await run(builtInEngine(name), evalFile, {
+      homeFiles: USERS_OWN,
+      only: ['skill'],
+      ...options,
+    })
     const { skills } = JSON.parse(call('skill', 'stream.jsonl', variant).match(/.*"init".*/)[0])
     return skills.filter((skill) => ['fruit', 'mine'].includes(skill)).sort()
   }

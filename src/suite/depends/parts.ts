@@ -127,10 +127,24 @@ function dotEnvVariables(suite: Suite): string[][] {
 }
 
 /** Where commands run, without what only says how to get there. */
-function environmentOf({ isolation, hasOwnHome, declaredEnv, setupSteps }: Suite): unknown[] {
+function environmentOf({
+  isolation,
+  hasOwnHome,
+  sharesUserSettings,
+  declaredEnv,
+  setupSteps,
+}: Suite): unknown[] {
   const container = isolation &&
     isolation.type !== 'sandbox' && [isolation.image, isolation.mount, isolation.entrypoint]
-  return [declaredEnv, setupSteps, hasOwnHome, isolation?.type, isolation?.hosts, container]
+  return [
+    declaredEnv,
+    setupSteps,
+    hasOwnHome,
+    sharesUserSettings,
+    isolation?.type,
+    isolation?.hosts,
+    container,
+  ]
 }
 
 /** Some settings, and the files that go with them. */
