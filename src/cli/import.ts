@@ -6,7 +6,7 @@ import { filesToCopy } from '../suite/case/context.js'
 import { Diagnostics } from '../suite/diagnostics.js'
 import type { EvalEntry } from '../suite/evals-json/entry.js'
 import { readEvalsJson, writtenFiles } from '../suite/evals-json/read.js'
-import { DEFAULT_ENGINE, importPluginCases } from '../suite/imported.js'
+import { DEFAULT_ENGINE, importPluginCases, pluginJudge } from '../suite/imported.js'
 import { findSkillRoot } from '../suite/paths.js'
 import {
   casesIn,
@@ -91,7 +91,8 @@ async function convertPlugin(file: string, folder: string, diagnostics: Diagnost
   const { cases, skills } = await importPluginCases({ diagnostics, skillRoot }, file)
   for (const { id, errors = [] } of cases)
     for (const { at, message } of errors) diagnostics.warn(at, `${id} is left out: ${message}`)
-  const judge = { engine: { name: DEFAULT_ENGINE, model: { name: 'haiku' } } }
+  if (cases.some(({ errors }) => errors?.length)) process.exitCode = 1
+  const judge = { engine: pluginJudge() }
   return {
     cases: cases
       .filter(({ errors }) => !errors?.length)

@@ -109,6 +109,6 @@ export const report: Command = {
           `evalcase: warning: ${stored.file} is incomplete. \`evalcase run --resume\` finishes the run`,
         )
     }
-    for (const file of files) console.log(`wrote ${displayPath(process.cwd(), file)}`)
+    for (const file of new Set(files)) console.log(`wrote ${displayPath(process.cwd(), file)}`)
   },
 }

@@ -117,7 +117,7 @@ async function runList(judges: Judge[], grading: Grading, retrying: Retrying): P
       error: own.error?.message,
     })
     if (!counted.includes(judge)) {
-      const message = `${id} does not count beside a baseline, but did not pass: ${assertion.evidence}`
+      const message = `${assertion.evidence}. Beside a baseline, this does not count`
       if (!assertion.passed) attempt.warn({ message, at: judge.at })
       continue
     }

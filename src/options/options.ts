@@ -1,6 +1,6 @@
 // The options of a run, which are the same as flags, as variables and as arguments to the plugin.
 
-export const REPORT_FORMATS = ['json', 'junit', 'html', 'markdown'] as const
+export const REPORT_FORMATS = ['json', 'junit', 'html', 'markdown', 'feedback'] as const
 export const MOST_PARALLELISM = 256
 
 export const ENVIRONMENT_TYPES = ['none', 'sandbox', 'docker', 'opensandbox'] as const
@@ -73,7 +73,7 @@ export interface Options {
   dryRun?: boolean
   /** Treat warnings found at load as errors. */
   strict?: boolean
-  /** Also run each `evals/evals.json`, Anthropic's format, that has no eval.yaml beside it. */
+  /** Also run the evals in other formats: evals.json, lists of triggers, and the cases of `claude plugin eval`. */
   auto?: boolean
   /** Grade recordings again in place of calling the agent, where they still stand for it. */
   replay?: boolean
@@ -177,7 +177,7 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   eventLog: { kind: 'text', value: 'FILE', help: "write the run's progress as JSON lines" },
   dryRun: { kind: 'flag', help: 'print what would run, and start nothing' },
   strict: { kind: 'flag', help: 'treat warnings found at load as errors' },
-  auto: { kind: 'flag', help: 'also run evals/evals.json files' },
+  auto: { kind: 'flag', help: "also run evals.json files, lists of triggers and plugins' cases" },
   replay: { kind: 'flag', help: 'grade recordings again without calling the agent' },
   failed: { kind: 'flag', help: 'run only the cases that last failed or broke' },
   resume: { kind: 'flag', help: 'finish the newest incomplete run' },

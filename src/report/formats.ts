@@ -32,6 +32,12 @@ const REPORTS: Record<Exclude<ReportFormat, 'json'>, Report> = {
     ofRepository: async (repository) =>
       (await import('./markdown-repository.js')).renderRepositoryMarkdown(repository),
   },
+  feedback: {
+    file: 'feedback.md',
+    ofSuite: async (results) => (await import('./feedback.js')).renderFeedback(results, { notes: [] }),
+    ofRepository: async (repository) =>
+      (await import('./feedback.js')).renderRepositoryFeedback(repository, { notes: [] }),
+  },
 }
 
 export function reportsIn(folder: string): string[] {
@@ -40,9 +46,10 @@ export function reportsIn(folder: string): string[] {
     .filter(existsSync)
 }
 
+/** The reports that should be written again when the results change. A feedback.md may hold the user's notes, and stays. */
 export function formatsIn(folder: string): ReportFormat[] {
   return Object.entries(REPORTS).flatMap(([format, { file }]) =>
-    existsSync(join(folder, file)) ? [format as ReportFormat] : [],
+    format !== 'feedback' && existsSync(join(folder, file)) ? [format as ReportFormat] : [],
   )
 }
 

@@ -41,16 +41,32 @@ export function holdsImportedCases(file: string, wasFound = false): boolean {
   return isEvalsData(file) ? holdsEvals(file, wasFound) : isManifest(file) || isPluginCase(file)
 }
 
+/** Each case of a plugin is six runs, which mostly wait for a model. */
+const PLUGIN_PARALLELISM = 4
+
+/**
+ * A small model judges, with no right to change anything. If Claude Code would use an API key, the judge calls the API
+ * itself, which spares each vote a start of the CLI and its system prompt.
+ */
+export function pluginJudge(env: Record<string, string> = {}): object {
+  const usesKey =
+    env.ANTHROPIC_API_KEY && !Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_'))
+  return usesKey
+    ? { name: 'anthropic_messages', model: { name: env.ANTHROPIC_DEFAULT_HAIKU_MODEL || 'claude-haiku-5-5' } }
+    : { name: DEFAULT_ENGINE, model: { name: 'haiku' }, kwargs: { permission_mode: 'dontAsk' } }
+}
+
 /** The settings with which such a file runs when no eval.yaml names it. They are the defaults of the file's own tool. */
-export function settingsFor({ evalFile, options, skillRoot }: LoadContext): YamlDocument {
+export function settingsFor({ evalFile, options, skillRoot, env }: LoadContext): YamlDocument {
   const engine = { name: DEFAULT_ENGINE }
   if (isEvalsData(evalFile)) return documentOf({ engine }, startOfFile(evalFile))
   const hasPlugin =
     isManifest(evalFile) || readPluginCase(evalFile, skillRoot, new Diagnostics()).plugins.length > 0
   const isClaudeCode =
     options.engineConfig || builtInNamed(options.engine ?? DEFAULT_ENGINE) === DEFAULT_ENGINE
-  const judge = isClaudeCode ? { model: 'haiku' } : undefined
-  return documentOf({ engine, judge, benchmark: { enabled: hasPlugin } }, startOfFile(evalFile))
+  const judge = isClaudeCode ? { engine: pluginJudge(env) } : undefined
+  const cases = { parallelism: options.concurrency ?? PLUGIN_PARALLELISM }
+  return documentOf({ engine, judge, cases, benchmark: { enabled: hasPlugin } }, startOfFile(evalFile))
 }
 
 /** What tells the file from others of its kind, such as `pdf` for `evals/pdf/evals.json`. */

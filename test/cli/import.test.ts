@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { chatEngine, completion, lastMessage, PNG, verdicts } from '../support/models.js'
-import { createProject } from '../support/project.js'
+import { createProject, listFiles } from '../support/project.js'
 import { serve } from '../support/server.js'
 import { agentSource } from '../support/suite.js'
 
@@ -145,4 +145,28 @@ test("a model API is sent an entry's files, in place and after import, and refus
     for (const part of ['data/a.csv', '4411,920', 'In euros', PNG.toString('base64')])
       expect(sent).toContain(part)
   }
+})
+
+test('the files that the agent made are kept, also when it crashes, and feedback.md needs no notes', async () => {
+  const agent = `fs.mkdirSync('out/node_modules', { recursive: true })
+for (const path of ['out/summary.txt', 'out/node_modules/a.js', 'edited.txt']) fs.writeFileSync(path, id)
+if (id === 'case-2') process.exit(3)
+return said`
+  const { project } = await skillWithEvals()
+  const files = ['edited.txt', 'untouched.txt'].map((path) => ({ path, content: 'before' }))
+  const evals = ['UNMET', 'Fine'].map((text, index) => ({
+    id: index + 1,
+    prompt: 'hi',
+    files,
+    expectations: [text],
+  }))
+  project.write({ 'agent.mjs': agentSource(agent), 'evals/evals.json': { evals } })
+  const { statuses, folder, read } = await project.run(['--auto', ...STAND_INS, '--format', 'feedback'])
+
+  expect(statuses).toEqual({ 'case-1': 'FAIL', 'case-2': 'ERROR' })
+  for (const id of Object.keys(statuses)) {
+    const kept = `${folder}/${id}/with_skill/outputs/workspace`
+    expect(listFiles(kept)).toEqual([`${kept}/edited.txt`, `${kept}/out/summary.txt`])
+  }
+  expect(read('feedback.md')).toMatch(/case-1.*UNMET.*case-2/s)
 })

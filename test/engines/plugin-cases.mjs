@@ -175,10 +175,8 @@ export const PLUGIN = {
 /** evalcase's judge answers in JSON, and that of `claude plugin eval` in one word. */
 function judge(request, backwards) {
   const passed = request.includes([...backwards].reverse().join(''))
-  if (!request.includes('criterion_id')) return { text: passed ? 'PASS' : 'FAIL' }
-  const failures = passed ? [] : ['The word is missing']
-  const result = { criterion_id: 'criterion-1', evidence: ['I looked'], failures, passed }
-  return { text: JSON.stringify({ results: [result] }) }
+  if (!request.includes('criterion-1')) return { text: passed ? 'PASS' : 'FAIL' }
+  return { text: JSON.stringify({ results: { 'criterion-1': { evidence: 'I looked', passed } } }) }
 }
 
 export function play(body) {

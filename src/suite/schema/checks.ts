@@ -71,8 +71,6 @@ export const weight = v.pipe(v.number(), v.gtValue(0, 'must be above 0'))
 
 export const judgeSchema = v.strictObject({
   id: optional(filledText),
-  weight: optional(weight),
-  with_skill_only: optional(flag),
   type: optional(v.picklist(['rule_based', 'script', 'agent_judge'])),
   success: optional(v.array(ruleSchema)),
   failure: optional(v.array(ruleSchema)),
@@ -93,6 +91,8 @@ export const judgeSchema = v.strictObject({
   skills: optional(v.array(skillSchema)),
   context: optional(judgeContext),
   output: optional(v.strictObject({ mode: optional(v.picklist(['response', 'final_message', 'file'])) })),
+  weight: optional(weight),
+  with_skill_only: optional(flag),
   metrics: optional(json),
 })
 
