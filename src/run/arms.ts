@@ -8,6 +8,9 @@ import { keepSkillTexts } from '../results/store/skill-texts.js'
 import { agentModuleOf } from '../suite/depends/dependencies.js'
 import type { McpServer } from '../suite/engine/types.js'
 import { isBroken } from '../suite/types.js'
+import { isWithin } from '../system/confine.js'
+import { asExecutionError } from '../system/errors.js'
+import { isPythonFile } from '../system/jobs.js'
 import type { AgentAtRef } from './against/agent.js'
 import { type enterCheckout, WorkingFolder } from './against/working-folder.js'
 import type { SuiteContext, Trial } from './context.js'
@@ -98,8 +101,9 @@ function contextAt(own: SuiteContext, atRef: AgentAtRef): SuiteContext {
 export class Arms {
   readonly own: SuiteContext
   readonly #contexts: Record<Variant, SuiteContext>
-  /** It is there when the baseline is a function that must run in its checkout. */
-  readonly #worker: { shared: WorkingFolder; checkout: AgentAtRef['checkout'] } | undefined
+  readonly #checkout: AgentAtRef['checkout'] | undefined
+  /** It is there when the baseline has a function that the worker must call in the checkout. */
+  readonly #workingFolder: WorkingFolder | undefined
 
   constructor(plan: RunPlan, folder: string, { redactor, atRef, marks }: Baseline) {
     const { suite } = plan
@@ -117,15 +121,32 @@ export class Arms {
     const noSkill = { ...this.own, skills: [], workspaces: new Workspaces(suite, BASELINE) }
     this.#contexts = { [OWN]: this.own, [BASELINE]: atRef ? contextAt(this.own, atRef) : noSkill }
     if (!atRef) return
-    if (agentModuleOf(atRef.suite)) this.#worker = { shared: new WorkingFolder(), checkout: atRef.checkout }
+    const functions = [agentModuleOf(atRef.suite), atRef.suite.beforeEach?.path]
+    if (functions.some((path) => path && !isPythonFile(path))) this.#workingFolder = new WorkingFolder()
+    this.#checkout = atRef.checkout
     const texts = { ...marks.at_ref, start_time: new Date().toISOString() }
     keepSkillTexts(folder, texts, atRef.suite.skillRoot, redactor.masker)
   }
 
-  runTrial(trial: Trial, admit: Parameters<typeof runTrial>[2]): Promise<AttemptRecord> {
-    const context = this.#contexts[trial.variant]
-    if (!this.#worker) return runTrial(context, trial, admit)
-    const { shared, checkout } = this.#worker
+  /** Today's Python checks run in today's process, unless they share a Python hook's objects in the baseline's. */
+  #withTodaysChecks(trial: Trial): Trial {
+    const { variant, inWorker } = trial
+    const [checkout, hook] = [this.#checkout, this.#contexts[variant].suite.beforeEach]
+    if (!checkout || variant === OWN || (hook && isPythonFile(hook.path))) return trial
+    const python = { ...this.own.suite.python, env: this.own.suite.env }
+    return {
+      ...trial,
+      inWorker(name, input, signal, owner) {
+        const isTodays = owner?.python && !isWithin(checkout.folder, (input as { path: string }).path)
+        return inWorker(name, input, signal, isTodays ? { ...owner, python } : owner)
+      },
+    }
+  }
+
+  runTrial(given: Trial, admit: Parameters<typeof runTrial>[2]): Promise<AttemptRecord> {
+    const trial = this.#withTodaysChecks(given)
+    const [context, shared, checkout] = [this.#contexts[trial.variant], this.#workingFolder, this.#checkout]
+    if (!shared || !checkout) return runTrial(context, trial, admit)
     let leave = (): void => {}
     const enter = async (variant?: Variant): Promise<void> => {
       leave()
@@ -133,7 +154,9 @@ export class Arms {
       const place = variant === BASELINE ? { top: checkout.top, folder: checkout.folder } : undefined
       if (variant)
         leave = await shared.enter(place?.folder, () =>
-          trial.inWorker<typeof enterCheckout>('enter', place, trial.cancel),
+          trial.inWorker<typeof enterCheckout>('enter', place, trial.cancel).catch((error: unknown) => {
+            throw asExecutionError(error, { at: context.suite.against?.at })
+          }),
         )
     }
     const beforeGrading = trial.variant === BASELINE ? () => enter(OWN) : undefined

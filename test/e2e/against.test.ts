@@ -178,6 +178,40 @@ export default ({ reply }) => fs.readFileSync('golden.txt', 'utf8') === 'new' &&
   ])
 })
 
+test("a Python function and a hook are the ref's, and a Python check is today's", async () => {
+  const words = (word) => ({
+    'src/shop/__init__.py': `WORD = '${word}'`,
+    'prompt.md': word,
+    'golden.txt': word,
+  })
+  const check = { type: 'rule_based', success: [{ check: { path: 'evals/check.py' } }] }
+  const { project } = createRepository({
+    ...words('old'),
+    'pyproject.toml': '',
+    'agent.py':
+      "from shop import WORD\ndef main(call):\n    return ','.join([WORD, open('prompt.md').read(), call['state']['seen']])\n",
+    'evals/hook.mjs':
+      "import fs from 'node:fs'\nexport default ({ state }) => { state.seen = fs.readFileSync('prompt.md', 'utf8') }",
+    'evals/check.py':
+      "def main(given):\n    assert open('golden.txt').read() == 'new' and given['state']['seen']\n",
+    'evals/eval.yaml': {
+      name: 'demo',
+      before_each: { path: 'evals/hook.mjs' },
+      engine: { name: 'f', custom: { transport: 'module', module: { path: 'agent.py' } } },
+      cases: { parallelism: 2, files: [{ id: 'a', input: { prompt: 'hi' }, judge: check }] },
+    },
+  })
+  project.write(words('new'))
+  // An editable install leads to today's source in the same way.
+  const { result, out } = await project.run(['--against', 'main'], {
+    env: { PYTHONPATH: project.path('src') },
+  })
+  expect(
+    result.case_results.map(({ status, response }) => `${status} ${response}`),
+    out,
+  ).toEqual(['PASS new,new,new', 'PASS old,old,old'])
+})
+
 test('a baseline that cannot be had is not run or labelled, and each red case fails the gate with what to add', async () => {
   const red = { cases: { a: contains('absent') } }
   const service = { command: 'node', args: ['-e', '0'], ready_url: 'http://127.0.0.1:9/' }

@@ -227,7 +227,7 @@ function changes(
 export class Python {
   readonly #bySuite = new Map<string, Runner>()
   /** An attempt stays with its process even when that has ended, since a new one would not have its state. */
-  readonly #byAttempt = new Map<number, Runner>()
+  readonly #byAttempt = new Map<number, Map<string, Runner>>()
 
   constructor(
     private readonly logOfSuite: Log,
@@ -240,18 +240,22 @@ export class Python {
     path: string,
     env: Record<string, string>,
   ): Promise<Record<string, unknown>> {
-    if (!this.#byAttempt.has(caller.attempt)) await this.#bySuite.get(settings.suiteFile)?.aborting
-    let runner = this.#byAttempt.get(caller.attempt) ?? this.#bySuite.get(settings.suiteFile)
-    if (!runner || (runner.ended && !this.#byAttempt.has(caller.attempt))) {
+    const { suiteFile } = settings
+    // An attempt of the baseline has two: its agent's, and that of today's checks.
+    const own = this.#byAttempt.get(caller.attempt) ?? new Map<string, Runner>()
+    this.#byAttempt.set(caller.attempt, own)
+    if (!own.has(suiteFile)) await this.#bySuite.get(suiteFile)?.aborting
+    let runner = own.get(suiteFile) ?? this.#bySuite.get(suiteFile)
+    if (!runner || (runner.ended && !own.has(suiteFile))) {
       runner = new Runner(settings, this.logOfSuite, this.noteFile)
-      this.#bySuite.set(settings.suiteFile, runner)
+      this.#bySuite.set(suiteFile, runner)
     }
-    this.#byAttempt.set(caller.attempt, runner)
+    own.set(suiteFile, runner)
     return runner.load(caller, path, env)
   }
 
   forget(attempt: number): void {
-    this.#byAttempt.get(attempt)?.forget(attempt)
+    for (const runner of this.#byAttempt.get(attempt)?.values() ?? []) runner.forget(attempt)
     this.#byAttempt.delete(attempt)
   }
 
