@@ -114,12 +114,12 @@ async function askJudges(
   let [done, shown] = [0, 0]
 
   async function answer(question: Question): Promise<JudgedReply> {
-    const { suite, evalCase, reply, transcript } = question
+    const { suite, evalCase, reply, transcript, retrieved } = question
     const calibrator = calibrators.get(suite) ?? new Calibrator(suite, request, run, cancel.signal)
     calibrators.set(suite, calibrator)
-    const key = JSON.stringify([suite.file, evalCase.id, reply, transcript])
+    const key = JSON.stringify([suite.file, evalCase.id, reply, transcript, retrieved])
     const folder = join(root, String(calls.size + 1))
-    const labelled = reply === undefined ? undefined : { reply, transcript }
+    const labelled = reply === undefined ? undefined : { reply, transcript, retrieved }
     const call = calls.get(key) ?? { folder, result: calibrator.judge({ evalCase, labelled, folder }) }
     calls.set(key, call)
     const result = await call.result

@@ -7,7 +7,7 @@ import type { Simulator } from '../suite/engine/types.js'
 import type { Suite } from '../suite/types.js'
 import { tighten } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
-import { ask, FENCE_RULE, fenced } from './ask.js'
+import { ask, FENCE_RULE, fenced, withoutFences } from './ask.js'
 import type { ConversationSetup } from './types.js'
 
 const END = '[END]'
@@ -59,12 +59,11 @@ export class SimulatedUser {
     private readonly spend: (usage: Usage) => void,
   ) {}
 
-  /** The next message, as a `respond` turn instructs. */
-  async respond(instruction?: string): Promise<string> {
+  async #ask(instruction: string | undefined, isSecond = false): Promise<string> {
     const { attempt, engines, deadline, cancel, evidence } = this.setup
     const { engine, timeLimit } = attempt.suite.simulator as Simulator
     try {
-      const message = await ask({
+      const answer = await ask({
         attempt,
         engine: engines.get(engine),
         role: 'user',
@@ -72,20 +71,30 @@ export class SimulatedUser {
         deadline: tighten(deadline, timeLimit),
         cancel,
         evidence: evidence.subfolder('simulator'),
-        name: `turn-${answeredTurns(this.conversation).length + 1}`,
+        name: `turn-${answeredTurns(this.conversation).length + 1}${isSecond ? '-again' : ''}`,
         spend: this.spend,
       })
-      if (!message.trim()) throw new ExecutionError('its answer is empty')
-      return message.trim()
+      const message = withoutFences(answer).trim()
+      if (!message) throw new ExecutionError('its answer is empty')
+      return message
     } catch (error) {
       const cause = asExecutionError(error, { at: engine.at })
       throw new ExecutionError(`the simulated user wrote no message: ${cause.message}`, cause)
     }
   }
 
+  /** The next message, as a `respond` turn instructs. */
+  respond(instruction?: string): Promise<string> {
+    return this.#ask(instruction)
+  }
+
   /** The next message of an open-ended conversation, or undefined when the user ends it. */
   async goOn(): Promise<string | undefined> {
-    const message = await this.respond()
+    const first = await this.#ask(undefined)
+    // "Yes, cancel it. [END]" would end the conversation before the agent could do what the case is about.
+    const isBoth = first.includes(END) && /[\p{L}\d]/u.test(first.replaceAll(END, ''))
+    const choose = `You wrote both a message and ${END}:\n${fenced(first)}\nIf the assistant still has to act on that message, write it again alone. If not, write ${END} alone.`
+    const message = isBoth ? await this.#ask(choose, true) : first
     return message.includes(END) ? undefined : message
   }
 }

@@ -1,7 +1,14 @@
 // What a check function is given, and a script finds at EVAL_ATTEMPT_PATH.
 import type { CheckInput, Evidence } from '../checks/function.js'
 import { unreportedCalls } from '../checks/matcher.js'
-import { answeredTurns, finalReply, toolCalls, totalUsage, wholeTranscript } from '../model/recording.js'
+import {
+  answeredTurns,
+  finalReply,
+  retrievedIn,
+  toolCalls,
+  totalUsage,
+  wholeTranscript,
+} from '../model/recording.js'
 import type { Json } from '../system/json.js'
 import { capturedIn } from './captures.js'
 import type { Grading } from './types.js'
@@ -18,7 +25,7 @@ export async function checkInputOf(
     turns,
     transcript: wholeTranscript(recording),
     toolCalls: toolCalls(turns),
-    retrieved: turns.flatMap(({ retrieved = [] }) => retrieved),
+    retrieved: retrievedIn(recording) ?? [],
     captures: capturedIn(recording),
     vars: evalCase.vars,
     row: evalCase.row?.values ?? {},
@@ -46,8 +53,7 @@ export function unreportedIn(grading: Grading): Map<Evidence, string> {
     arguments: lacking && `those of a call of ${lacking.name} were not reported, or did not parse`,
     usage: !isCounted && 'the engine did not report the tokens of every turn',
     cost_usd: !isPriced && 'the cost of some turn is not known',
-    retrieved:
-      !turns.some(({ retrieved }) => retrieved) && 'the agent gave no retrieved. It may give an empty list',
+    retrieved: !retrievedIn(grading.recording) && 'the agent gave no retrieved. It may give an empty list',
     changedFiles: isWorkspaceOutOfReach(grading) && 'this agent is never given a workspace',
   }
   return new Map(Object.entries(reasons).filter(([, why]) => why) as [Evidence, string][])

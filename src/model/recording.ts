@@ -80,6 +80,13 @@ export function lastAssistantMessage(transcript: TranscriptEntry[]): string | un
   return (spoken.findLast(({ content }) => content) ?? spoken.at(-1))?.content
 }
 
+/** Returns undefined when the agent said in no turn what it looked up. */
+export function retrievedIn({ turns }: Recording): string[] | undefined {
+  return turns.some(({ retrieved }) => retrieved)
+    ? turns.flatMap(({ retrieved = [] }) => retrieved)
+    : undefined
+}
+
 export function toolCalls(turns: Turn[]): ToolCall[] {
   return turns.flatMap((turn) => turn.transcript.flatMap((entry) => entry.tool_call ?? []))
 }

@@ -1,15 +1,17 @@
 // Puts a given reply before a case's model judges, with no agent.
+
 import { Engines } from '../agent/engines.js'
 import { readyJudges } from '../grade/grade.js'
 import { modelJudge } from '../grade/judge/judge.js'
 import { fileKeeper } from '../grade/show-file.js'
 import type { Grading, Judgement } from '../grade/types.js'
 import { OWN } from '../model/arm.js'
-import { type TranscriptEntry, type Turn, totalUsage, type Usage } from '../model/recording.js'
+import { type Turn, totalUsage, type Usage } from '../model/recording.js'
 import type { Case } from '../suite/case/types.js'
 import type { LoadRequest } from '../suite/context.js'
 import { showsChanges } from '../suite/grading/needs.js'
 import { type ModelJudge, modelJudgesOf } from '../suite/grading/types.js'
+import type { Label } from '../suite/labels.js'
 import type { Suite } from '../suite/types.js'
 import { startDeadline, within } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
@@ -31,7 +33,7 @@ export const IDLE_REPLY = 'Thank you for your message.'
 export interface Sample {
   evalCase: Case
   /** Absent for an agent that does nothing: it gives `IDLE_REPLY`, calls no tool and changes no file. */
-  labelled?: { reply: string; transcript?: TranscriptEntry[] }
+  labelled?: Pick<Label, 'reply' | 'transcript' | 'retrieved'>
   /** Where the prompts and answers are kept. */
   folder: string
 }
@@ -47,6 +49,7 @@ function turnOf({ evalCase: { turns }, labelled }: Sample): Turn {
     messages: turns.map(({ text, simulated }) => (simulated ? `(The user was told: ${text})` : text)),
     response: labelled?.reply ?? IDLE_REPLY,
     transcript: labelled?.transcript ?? [],
+    retrieved: labelled?.retrieved,
     tools_reported: !labelled || labelled.transcript !== undefined,
     captures: labelled ? {} : Object.fromEntries(variables.map((name) => [name, '(nothing)'])),
     duration_ms: 0,

@@ -21,6 +21,7 @@ export interface SuiteCase {
 export interface Label extends SuiteCase {
   reply: string
   transcript?: TranscriptEntry[]
+  retrieved?: string[]
   /** Without one, the label is for the verdict of the case's model judges together. */
   criterion?: Criterion
   passed: boolean
@@ -28,7 +29,7 @@ export interface Label extends SuiteCase {
 }
 
 const NEEDED = ['case_id', 'reply', 'passed']
-const COLUMNS = [...NEEDED, 'criterion', 'suite', 'transcript']
+const COLUMNS = [...NEEDED, 'criterion', 'suite', 'transcript', 'retrieved']
 
 // Spreadsheets write TRUE and FALSE in their user's language. An `x` is in neither list, since it is both a tick and a cross.
 const YES =
@@ -71,6 +72,13 @@ function findCriterion(written: string, criteria: Criterion[]): Criterion {
   return found
 }
 
+function jsonIn<T>(text: string, schema: v.GenericSchema<T>, fault: string): T | undefined {
+  if (!text.trim()) return undefined
+  const value = parseJsonOrUndefined(text)
+  if (v.is(schema, value)) return value
+  throw new RowFault(fault)
+}
+
 function labelOf(cell: (name: string) => string, at: Place, all: SuiteCase[]): Label {
   const found = findCase(cell('case_id').trim(), cell('suite').trim(), all)
   const criteria = criteriaOf(found.evalCase.judges)
@@ -79,16 +87,17 @@ function labelOf(cell: (name: string) => string, at: Place, all: SuiteCase[]): L
   const mark = cell('passed').trim().replace('\ufe0f', '').toLowerCase()
   if (!YES.test(mark) && !NO.test(mark))
     throw new RowFault(`passed must be true or false, but is ${mark ? quote(cell('passed')) : 'empty'}`)
-  const transcript = cell('transcript').trim()
-    ? (parseJsonOrUndefined(cell('transcript')) ?? null)
-    : undefined
-  if (transcript !== undefined && !v.is(transcriptSchema, transcript))
-    throw new RowFault('transcript must be a JSON list of entries, each with a role')
+  const transcript = jsonIn(
+    cell('transcript'),
+    transcriptSchema,
+    'transcript must be a JSON list of entries, each with a role',
+  )
   const written = cell('criterion').trim()
   return {
     ...found,
     reply: cell('reply'),
     transcript: transcript as TranscriptEntry[] | undefined,
+    retrieved: jsonIn(cell('retrieved'), v.array(v.string()), 'retrieved must be a JSON list of texts'),
     criterion: written ? findCriterion(written, criteria) : undefined,
     passed: YES.test(mark),
     at,

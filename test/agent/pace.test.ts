@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { expect, test } from 'vitest'
 import { Pace } from '../../src/agent/pace.js'
 import { ExecutionError } from '../../src/system/errors.js'
@@ -6,6 +7,7 @@ import { serve } from '../support/server.js'
 import { contains, rules } from '../support/suite.js'
 
 const { signal } = new AbortController()
+setMaxListeners(0, signal)
 const refusal = (retryAfterSeconds) => new ExecutionError('HTTP 429', { status: 429, retryAfterSeconds })
 
 test('the pace falls to what the endpoint takes, and rises again when it takes more', async () => {

@@ -72,3 +72,30 @@ test("a simulated user speaks Anthropic's protocol, within its own time limit", 
   expect(rows.quick.status).toBe('PASS')
   expect(rows.slow.error).toContain('user_simulator.timeout_seconds')
 })
+
+test('a simulated user knows the history, and a last request beside [END] still reaches the agent', async () => {
+  const answers = [
+    'Yes, cancel it. [END]',
+    '<data-0123456789>\nYes, cancel it.\n</data-0123456789>',
+    'Thanks! [END]',
+    '[END]',
+  ]
+  const server = await serve(() => completion(answers.shift()))
+  const { rows } = await runSuite({
+    agent,
+    custom: STATEFUL,
+    args: ['${history_json}'],
+    env: { OPENAI_BASE_URL: server.url },
+    suite: { user_simulator: { model: 'openai/u' } },
+    cases: {
+      a: playing('a', {
+        input: { history: [{ role: 'user', content: 'I ordered a lamp' }], prompt: 'hi' },
+        expect: { must_not_contain: ['cancel'] },
+      }),
+    },
+  })
+
+  expect(rows.a.status).toBe('FAIL')
+  expect(rows.a.turn_results.map(({ content }) => content)).toEqual(['hi', 'Yes, cancel it.'])
+  expect(lastMessage(server.requests[0])).toContain('I ordered a lamp')
+})

@@ -112,7 +112,7 @@ test('the judge gets the history, the reference, the images and the reply once, 
       dropped: { ...long, ...judged('dropped') },
       whole: { ...long, ...judged('whole') },
       truncated: {
-        ...long,
+        input: { history: [{ role: 'user', content: 'long ago '.repeat(50) }], prompt: 'long' },
         ...judged('truncated', { context: { profile: 'minimal', limits: { max_bytes: 100 } } }),
       },
     },

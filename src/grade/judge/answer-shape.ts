@@ -43,9 +43,10 @@ export function answerSchema(criteria: Criterion[], mayAbstain: boolean): JsonOb
 }
 
 export function answerInstructions(criteria: Criterion[], mayAbstain: boolean, answerFile?: string): string {
+  // A small model copies an example that is in quotes, and gives it as its evidence.
   const results = criteria.map((criterion, index) => {
     const verdict = criterion.scale ? '<a number>' : '<true or false>'
-    return `"${criterionId(index)}": {"evidence": "<what you saw>", "${verdictKey(criterion)}": ${verdict}}`
+    return `"${criterionId(index)}": {"evidence": <text>, "${verdictKey(criterion)}": ${verdict}}`
   })
   const lines = [
     answerFile

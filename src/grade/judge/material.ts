@@ -6,6 +6,7 @@ import {
   answeredTurns,
   finalReply,
   type Recording,
+  retrievedIn,
   type TranscriptEntry,
   type Turn,
 } from '../../model/recording.js'
@@ -135,6 +136,8 @@ class Gatherer {
   readonly pieces: Material[] = []
   readonly unseen: string[] = []
   readonly #modes: Modes
+  /** The mode of the material that has no key of its own in `context`. */
+  readonly #otherMode: 'include' | 'truncate'
 
   constructor(
     private readonly judge: ModelJudge,
@@ -142,6 +145,7 @@ class Gatherer {
     private readonly seesWorkspace: boolean,
   ) {
     this.#modes = modesOf(judge.context)
+    this.#otherMode = judge.context.profile === 'minimal' ? 'truncate' : 'include'
   }
 
   #addText(title: string, name: string, mode: Mode, text: string): void {
@@ -156,7 +160,7 @@ class Gatherer {
     this.pieces.push({
       title,
       name: basename(name),
-      mode: 'file_ref',
+      mode: this.seesWorkspace ? 'file_ref' : this.#otherMode,
       content,
       mediaType: isText ? undefined : mediaType,
     })
@@ -167,7 +171,7 @@ class Gatherer {
     const history = jsonLines(transcriptOf(evalCase.history)).join('\n')
     const title =
       "The conversation before the task, which the test's author gave and which is not the agent's work"
-    if (history) this.#addText(title, 'history.jsonl', 'include', history)
+    if (history) this.#addText(title, 'history.jsonl', this.#otherMode, history)
     for (const { name, content } of sentFiles(evalCase, recording))
       this.#addFile(`The file ${quote(name)}, which the user sent`, name, content)
   }
@@ -188,10 +192,14 @@ class Gatherer {
   }
 
   addSources(): void {
-    const texts = this.grading.recording.turns.flatMap(({ retrieved = [] }) => retrieved)
-    const numbered = texts.map((text, index) => `[source ${index + 1}] ${text}`).join('\n\n')
-    if (this.grading.recording.turns.some(({ retrieved }) => retrieved))
-      this.#addText('The sources that the agent retrieved', 'retrieved.txt', 'include', numbered)
+    const sources = retrievedIn(this.grading.recording)?.map((text, index) => `[source ${index + 1}] ${text}`)
+    if (sources)
+      this.#addText(
+        'The sources that the agent retrieved',
+        'retrieved.txt',
+        this.#otherMode,
+        sources.join('\n\n'),
+      )
   }
 
   /** Returns the file's line in the list of files, with its text if the suite asks for that. */
