@@ -2,7 +2,7 @@
 
 import type { Assertion } from '../../checks/assertion.js'
 import type { TranscriptEntry, Turn } from '../../model/recording.js'
-import { answeredTurns, finalReply, wholeTranscript } from '../../model/recording.js'
+import { answeredTurns, finalReply, retrievedIn, wholeTranscript } from '../../model/recording.js'
 import { scoresOfCheck } from '../../results/case-result.js'
 import type { AttemptRecord } from '../../results/store/attempt-record.js'
 import { formatPlace, formatProblem, type Problem } from '../../system/place.js'
@@ -74,7 +74,7 @@ export interface AttemptTexts {
   checks: CheckView[]
   steps: Step[]
   files: Item[]
-  /** What a model judge gave its verdicts on, as the JSON of a label's `reply` and `transcript`. It is never cut. */
+  /** What a model judge gave its verdicts on, as the JSON of a label's columns. It is never cut. */
   judged?: string
 }
 
@@ -116,6 +116,7 @@ function judgedOf(attempt: AttemptRecord): string {
   return JSON.stringify({
     reply: finalReply(attempt),
     transcript: hasCalls ? wholeTranscript(attempt) : undefined,
+    retrieved: retrievedIn(attempt),
   })
 }
 

@@ -16,7 +16,7 @@ test("a reader marks the judge's verdicts, and calibrate reads the saved marks",
   const judge = (...criteria) => ({ type: 'agent_judge', engine: chatEngine(server.url), criteria })
   const { project, folder } = await runSuite({
     flags: ['--format', 'html'],
-    agent: `return { exit_code: 0, final_message: ${JSON.stringify(REPLY)}, transcript: [{ role: 'tool_call', tool_call: { name: 'issue_refund' } }] }`,
+    agent: `return { exit_code: 0, final_message: ${JSON.stringify(REPLY)}, retrieved: ['the-policy'], transcript: [{ role: 'tool_call', tool_call: { name: 'issue_refund' } }] }`,
     cases: {
       refund: {
         ...contains('4411'),
@@ -56,6 +56,6 @@ test("a reader marks the judge's verdicts, and calibrate reads the saved marks",
     ['refund', 'brief', false, REPLY],
   ])
   expect(JSON.parse(out)).toMatchObject({ n: 3, false_passes: 1, false_fails: 0, errors: 0 })
-  expect(lastMessage(server.requests.at(-1))).toContain('issue_refund')
+  expect(lastMessage(server.requests.at(-1))).toMatch(/issue_refund.*the-policy/s)
   expect(problems).toEqual([])
 })
