@@ -12,6 +12,16 @@ export function readerProject(files) {
   return project
 }
 
+/** A TypeScript project that has evalcase and Vitest installed. */
+export function nodeProject() {
+  const project = readerProject({
+    'package.json': { type: 'module', devDependencies: { evalcase: '*' } },
+    'tsconfig.json': {},
+  })
+  project.linkPackages()
+  return project
+}
+
 /** A project with a copy of examples/, so that runs leave nothing in the checkout. */
 export function examplesProject() {
   const project = readerProject()
