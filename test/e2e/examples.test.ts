@@ -5,7 +5,14 @@ import { parse } from 'yaml'
 import { completion, lastMessage } from '../support/models.js'
 import { REPOSITORY } from '../support/project.js'
 import { serve } from '../support/server.js'
-import { blocksOf, examplesProject, expectShown, follow, readerProject } from '../support/walkthrough.js'
+import {
+  blocksOf,
+  examplesProject,
+  expectShown,
+  follow,
+  nodeProject,
+  readerProject,
+} from '../support/walkthrough.js'
 
 /** What `npm run examples` does, in a copy. */
 function runExamples(project, ...args) {
@@ -66,13 +73,15 @@ test("getting started takes a skill's author from a failure to a fix", async () 
   expect(baseline.map(({ status }) => status)).toEqual(['FAIL', 'FAIL'])
 })
 
-test('getting started takes a team with a function from a failure to a fix', async () => {
-  const project = readerProject({
-    'package.json': { type: 'module', devDependencies: { evalcase: '*' } },
-    'tsconfig.json': {},
-  })
-  project.linkPackages()
-  expect(await follow('docs/guide/getting-started.md#A function', project)).toEqual([0, 1, 0])
+test('getting started takes a team with a TypeScript function from a failure to a fix', async () => {
+  expect(await follow('docs/guide/getting-started.md#A TypeScript function', nodeProject())).toEqual([
+    0, 1, 0,
+  ])
+})
+
+test('getting started takes a team with a Python function from a failure to a fix', async () => {
+  const project = readerProject({ 'pyproject.toml': '' })
+  expect(await follow('docs/guide/getting-started.md#A Python function', project)).toEqual([0, 1, 0])
 })
 
 test('getting started takes a team with an endpoint from an ERROR to a FAIL', async () => {
