@@ -1,9 +1,11 @@
 // The baseline of --against: the suite's agent as it was at a git ref, or the reason why it cannot be had.
-import { existsSync, readFileSync, statSync } from 'node:fs'
-import { delimiter, dirname, join, resolve } from 'node:path'
+
+import { existsSync, statSync } from 'node:fs'
+import { delimiter, dirname, join } from 'node:path'
 import { shellCommand } from '../../environment/programs.js'
 import type { LoadRequest } from '../../suite/context.js'
 import { agentDependencies, agentModuleOf } from '../../suite/depends/dependencies.js'
+import { pathsNamedIn } from '../../suite/depends/named-files.js'
 import { commandsOf, pathsInCommands } from '../../suite/depends/named-paths.js'
 import { loadSuites } from '../../suite/load.js'
 import { type Against, isBroken, type Suite } from '../../suite/types.js'
@@ -21,7 +23,6 @@ import { changedLockfile, UntrackedFiles } from './untracked.js'
 
 const SETUP_LIMIT = { seconds: 1800, key: 'the limit of benchmark.setup' }
 const INSTALLS_PACKAGES = /\b(npm|pnpm|bun|yarn) +(ci|i|install)\b/
-const LARGEST_SEARCHED_FILE = 2 ** 18
 const RUNS_SCRIPTS = /\b(npm|pnpm|yarn|bun|make)\b/
 
 export interface AgentAtRef {
@@ -104,12 +105,8 @@ function entryFiles(suite: Suite): string[] {
     ...named,
     ...scripts.map((name) => join(skillRoot, name)),
     ...skills.map(({ files }) => join(files.root, 'SKILL.md')),
-  ].filter((file) => isFile(file) && statSync(file).size <= LARGEST_SEARCHED_FILE)
-  const mentioned = texts.flatMap((file) =>
-    (readFileSync(file, 'utf8').match(/[\w.@/-]{3,200}/g) ?? []).flatMap((word) =>
-      /[./]/.test(word) ? [word, `${word}.js`].map((path) => resolve(dirname(file), path)) : [],
-    ),
-  )
+  ]
+  const mentioned = texts.flatMap((file) => pathsNamedIn(file, []))
   return [...agentDependencies(suite).files, ...named, ...mentioned]
 }
 
