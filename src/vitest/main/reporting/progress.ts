@@ -1,7 +1,7 @@
 // Which case and turn is in flight, how many cases are left, and what the run has cost.
 import type { Usage } from '../../../model/recording.js'
 import { describeUsage } from '../../../report/figures.js'
-import type { AttemptEvent } from '../../../run/events.js'
+import type { AttemptEvent } from '../../../run/context.js'
 import { isRunnable, rangeOfAttempts } from '../../../run/manifest.js'
 import type { BrokenCase, Case } from '../../../suite/case/types.js'
 import type { Suite } from '../../../suite/types.js'
