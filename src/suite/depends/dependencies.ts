@@ -47,7 +47,7 @@ export function checkModulesOf(suite: Suite): string[] {
   return [...new Set(loadedCases(suite).flatMap(modulesOfChecks))]
 }
 
-export function skillDependencies(skills: Skill[]): Dependencies {
+function skillDependencies(skills: Skill[]): Dependencies {
   return { sets: skills.map(({ files }) => withoutByProducts(files)), files: [] }
 }
 

@@ -46,7 +46,7 @@ async function listGuessed(set: FileSet): Promise<string[]> {
 }
 
 /** The files that a set stands for now, as sorted absolute paths. */
-export async function listSet(set: FileSet): Promise<string[]> {
+async function listSet(set: FileSet): Promise<string[]> {
   return set.guessed ? listGuessed(set) : (await findFiles(set)).map((path) => join(set.root, path))
 }
 
