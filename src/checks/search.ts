@@ -25,10 +25,14 @@ export interface Search {
   nearMiss?(text: string, needle: string): string | undefined
 }
 
+/** Text with no character past U+02FF is in NFC already, and to normalize a long reply takes milliseconds. */
+function inNfc(text: string): string {
+  return /[\u0300-\uffff]/.test(text) ? text.normalize() : text
+}
+
 /** The text with straight quotes and plain spaces, and without the characters that cannot be seen. */
 export function folded(text: string): string {
-  return text
-    .normalize()
+  return inNfc(text)
     .replace(/[‘’‚‛ʼ]/g, "'")
     .replace(/[“”„‟]/g, '"')
     .replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, ' ')
@@ -88,7 +92,7 @@ export function finds(
 ): Outcome {
   const loose = subject.forbidden && search.fold(needle)
   const isFound =
-    search.isIn(text.normalize(), needle.normalize()) || Boolean(loose && search.isIn(folded(text), loose))
+    search.isIn(inNfc(text), inNfc(needle)) || Boolean(loose && search.isIn(folded(text), loose))
   return byBothReadings(subject, needle, isFound, (patterns) =>
     patterns[needsAll ? 'every' : 'some']((source) => matchesSomething(text, source)),
   )

@@ -49,6 +49,7 @@ test.for([
   [forbids('\n    - sorry, I cannot'), 'I cannot', 'PASS'],
   [forbids(' sorry, cannot'), 'sorry, cannot', 'FAIL'],
   [forbids(' $1,000'), '$1 or 000', 'PASS'],
+  [forbids(' [".*"]'), 'any text', 'PASS'],
   [forbids(' --force'), 'force', 'PASS'],
   [forbids(' ["sorry\\n"]'), 'sorry, no', 'PASS'],
   [forbids(' ["SELECT *", "**bold**"]'), 'SELECT id in bold', 'PASS'],
@@ -119,6 +120,7 @@ test.for([
   ["where: { '$.a[*].b[*]': { min: 2, max: 3 } }", { a: [{ b: [1] }, { b: [9] }] }, 'PASS'],
   ["where: { '$.a[*].ok': { exists: false } }", { a: [{ ok: 1 }, {}] }, 'FAIL'],
   ["where: { '$.a[?@.b == 1].c': 2 }", { a: [{ b: 0, c: 2 }] }, 'PASS'],
+  ["where: { '$.a[?@.b[0].k == 1 && 2 > @.d[0]].c': 2 }", { a: [{ b: [{ k: 1 }], d: [1], c: 2 }] }, 'FAIL'],
   ['where: { $..price: { min: 500 } }', { price: 1, a: { price: 900 } }, 'FAIL'],
   [
     'where: { \'$.a[?(@["b"] == 1)].c\': 2 }',
@@ -145,6 +147,7 @@ test.for([
   ['args: { id: 4411 }', { id: '4412' }, 'PASS'],
   ['args: { id: 4411, force: true }', { id: '4411' }, 'PASS'],
   ['args: { force: true }', { force: 'true' }, 'ERROR'],
+  ['args: { action: "*" }', { action: 'read' }, 'PASS'],
   ['args: { force: true }', { force: false }, 'PASS'],
   ['args: { id: 1234567890123456789 }', { id: '1234567890123456789' }, 'FAIL'],
   ['args: { id: 1234567890123456789 }', { id: '1234567890123456788' }, 'PASS'],

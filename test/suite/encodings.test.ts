@@ -55,7 +55,7 @@ test.for(
 )('a case with %s means the same', async ([, text]) => {
   const { first, errors, warnings } = await loadCase(text)
   expect(errors).toEqual([])
-  expect(warnings).toEqual([expect.stringMatching(/any\[1\] has the invisible character/)])
+  expect(warnings).toEqual([])
   expect(first).toMatchObject({ trials: 3, turns: [{ text: 'all:\n\tcc a.c\n\n"Note:\u00a0x"\n' }] })
   expect(first.judges[0].failure.map(({ args }) => args)).toEqual([
     { any: ['a', 'b,\u00a0c'], not: ['d'] },

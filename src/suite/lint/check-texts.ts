@@ -107,7 +107,8 @@ function readingOfBan(role: Role, { value: text, slip }: Value<string>): Meant |
   const misreading = MISREADINGS[role]
   if (!misreading || slip === null) return undefined
   const { asWritten, meant } = misreading
-  if (!slip || slip.isCut) return meant(text)
+  // A text of only signs, such as `*` or `.*`, is forbidden for what it is. As a pattern it would forbid everything.
+  if (!slip || slip.isCut) return role === 'path' || /[\p{L}\p{N}]/u.test(text) ? meant(text) : undefined
   const patterns = (slip.texts ?? []).flatMap((each) => meant(each)?.patterns ?? asWritten(each))
   return { patterns: slip.regex ? [slip.regex] : patterns, advice: slip.advice }
 }

@@ -73,8 +73,7 @@ export function slipIn(
   const comment = cuttingComment(document, scalar)
   const texts = comment ? [text + comment] : meantItems(document, scalar, isAlone).filter(Boolean)
   if (texts.length === 0 || (texts.length === 1 && texts[0] === text)) return undefined
-  const advice = `YAML reads it as ${quote(text)}. If ${texts.map(quote).join(', ')} is meant, write that${
-    texts.length > 1 ? ' in [ ]' : ''
-  }. If not, write ${quote(text)}, with the quotes`
+  const meant = texts.length > 1 ? `[${texts.map(quote).join(', ')}]` : texts.map(quote).join()
+  const advice = `Write ${meant} if that is meant, or ${quote(text)}, with the quotes, to keep it as YAML reads it`
   return { texts, advice, ...(comment && { isCut: true }) }
 }
