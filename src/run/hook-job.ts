@@ -1,11 +1,9 @@
 // Runs in the suite's worker: imports the user's files ahead of time, and calls `before_each` and its clean-up.
 import { types } from 'node:util'
-import { callFunction, isPythonFile, type JobTools, noFunction } from '../system/jobs.js'
+import { callFunction, isPythonFile, type JobTools, type Memory, noFunction } from '../system/jobs.js'
 import { plainPart } from '../system/json.js'
 import { describeThrown, type Thrown } from '../system/stack.js'
 import type { HookInput } from './hook.js'
-
-type CleanUp = (signal?: AbortSignal) => unknown
 
 interface HookRequest {
   path: string
@@ -17,7 +15,17 @@ interface HookRequest {
 type HookOutcome =
   { state: Record<string, string>; workspaceWasAsked: boolean } | { thrown: Thrown } | { misfit: string }
 
-const CLEAN_UP = 'clean-up'
+/** Gives a function that runs the hook's clean-up, only once however often it is called. */
+function cleanUpAfter(path: string, returning: Promise<unknown>): Memory['cleanUp'] {
+  let running: Promise<unknown> | undefined
+  return (signal) => {
+    running ??= returning.then((returned) => {
+      // The stand-in for a Python function needs the signal to interrupt it.
+      if (typeof returned === 'function') return isPythonFile(path) ? returned(signal) : returned()
+    })
+    return running
+  }
+}
 
 /** A file that does not load fails again when its function is called, and is reported there. */
 export async function importFile(
@@ -47,9 +55,9 @@ export async function runHook(
     if (typeof exports[name] !== 'function')
       return { misfit: noFunction(exports, name, 'before_each.export') }
     const returning = Promise.resolve(callFunction(path, exports[name], argument, input))
-    // It is kept before it settles, so that a hook which ends after its time limit is still cleaned up after.
-    memory.kept.set(
-      CLEAN_UP,
+    // It is kept before the hook settles, so that one which ends after its time limit is still cleaned up after.
+    memory.cleanUp = cleanUpAfter(
+      path,
       returning.catch(() => {}),
     )
     if (types.isGeneratorObject(await returning))
@@ -61,16 +69,8 @@ export async function runHook(
 }
 
 export async function cleanUp(
-  { path }: { path: string },
+  _: { path: string },
   { memory, signal }: JobTools,
 ): Promise<Thrown | undefined> {
-  const returned = await memory.kept.get(CLEAN_UP)
-  try {
-    // The stand-in for a Python function needs the signal to interrupt it.
-    if (typeof returned === 'function')
-      await (isPythonFile(path) ? (returned as CleanUp)(signal) : returned())
-    return undefined
-  } catch (error) {
-    return describeThrown(error)
-  }
+  return memory.cleanUp?.(signal).then(() => undefined, describeThrown)
 }

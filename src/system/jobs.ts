@@ -5,6 +5,8 @@ import type { WorkerEnv } from './worker-env.js'
 export interface Memory {
   /** Shared by the attempt's hook, agent and checks. */
   state: Record<string, unknown>
+  /** Runs the function that the hook returned, if there is one. */
+  cleanUp?(signal: AbortSignal): Promise<unknown>
   /** What a job keeps for a later one, under a name of its choice. */
   kept: Map<string, unknown>
 }

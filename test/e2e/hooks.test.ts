@@ -1,6 +1,6 @@
 // before_each, and what a function can do to its worker.
 import { expect, test } from 'vitest'
-import { createProject, runSuite } from '../support/project.js'
+import { createProject, isRunning, runSuite, waitFor } from '../support/project.js'
 import { serve } from '../support/server.js'
 import { contains, rules, suiteFiles } from '../support/suite.js'
 
@@ -74,6 +74,74 @@ test('the hook, the agent and the checks share a state, and the clean-up runs wh
   const allBut = (...ids) => new Set(Object.keys(cases).filter((id) => !ids.includes(id)))
   expect(noted('cleaned')).toEqual(allBut('hook-throws'))
   expect(noted('called')).toEqual(allBut('hook-throws', 'hook-is-late'))
+})
+
+const HANGING = {
+  'hang.ts': `import fs from 'node:fs'
+const note = (text) => fs.appendFileSync('notes', text + '\\n')
+export const seed = ({ case_id }) => async () => {
+  await new Promise((done) => case_id === 'stuck' || setTimeout(done, 300))
+  note('cleaned ' + case_id)
+}
+export const main = ({ case_id }) => {
+  note('called ' + process.pid)
+  return new Promise(() => {})
+}`,
+  'hang.py': `import os, time
+def note(text):
+    with open('notes', 'a') as file: file.write(text + '\\n')
+def seed(hook):
+    return lambda: (time.sleep(600 if hook['case_id'] == 'stuck' else 0.3), note('cleaned ' + hook['case_id']))
+def main(call):
+    note(f'called {os.getpid()}')
+    call['signal'].wait()
+`,
+}
+
+test.each([
+  ['SIGINT', 'hang.ts'],
+  ['SIGTERM', 'hang.py'],
+])(
+  'after %s the clean-ups of %s still run, and one that hangs keeps no process alive',
+  async (signal, path) => {
+    const project = createProject(
+      suiteFiles({
+        custom: { ...moduleAt(path), module: { path, export: 'main' } },
+        suite: { before_each: { path, export: 'seed' }, cases: { parallelism: 3 } },
+        cases: { a: contains('x'), b: contains('x'), stuck: contains('x'), 'not-started': contains('x') },
+        files: { ...HANGING, notes: '' },
+      }),
+    )
+    const { child } = project.startEvalcase(['run'])
+    const noted = (what) => project.read('notes').match(new RegExp(`(?<=${what} ).*`, 'g')) ?? []
+    await waitFor(() => expect(noted('called')).toHaveLength(3))
+    const [pid] = noted('called')
+    // A terminal sends Ctrl-C to the worker too.
+    if (signal === 'SIGINT') process.kill(Number(pid), signal)
+    child.kill(signal)
+
+    await waitFor(() => expect(isRunning(pid)).toBe(false))
+    expect(noted('cleaned').sort()).toEqual(['a', 'b'])
+  },
+)
+
+test('--bail stops the attempts in flight, and cleans up after them', async () => {
+  const project = createProject(
+    suiteFiles({
+      custom: moduleAt('shop.ts'),
+      suite: { before_each: { path: 'shop.ts', export: 'seed' }, cases: { parallelism: 2 } },
+      cases: { hangs: asking('hang'), fails: contains('other') },
+      files: { 'shop.ts': SHOP },
+    }),
+  )
+  const { code } = await project.vitest(['run', '--bail', '1'])
+  expect([
+    code,
+    project
+      .read('notes')
+      .match(/cleaned .*/g)
+      .sort(),
+  ]).toEqual([1, ['cleaned fails', 'cleaned hangs']])
 })
 
 test('templates get the state with its types, its secrets are masked, and the case is never replayed', async () => {

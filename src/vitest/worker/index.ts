@@ -9,9 +9,6 @@ import type { MainCalls, RunAddress, WorkerCalls } from '../protocol.js'
 import { toError } from '../test-error.js'
 import { JobRunner } from './jobs.js'
 
-// A forked worker can outlive a killed Vitest, and with it a module agent. Vitest disables `process.exit`.
-process.once('disconnect', () => process.kill(process.pid, 'SIGKILL'))
-
 export class SuiteTests {
   #main!: BirpcReturn<MainCalls, WorkerCalls>
   #jobs!: JobRunner
@@ -65,10 +62,9 @@ export class SuiteTests {
   }
 
   async finish(): Promise<void> {
-    const { meta, error } = await this.#main
-      .finish()
-      .finally(() => this.#jobs.close())
-      .finally(this.#disconnect)
+    const { meta, error } = await this.#main.finish().finally(this.#disconnect)
+    // If the main process has gone, Python is left running for the last clean-ups.
+    await this.#jobs.close()
     this.#file.meta.evalcaseSuite = meta
     if (error) throw toError(error)
   }

@@ -10,6 +10,7 @@ import {
 } from '../../system/jobs.js'
 import { applyWorkerEnv } from '../../system/worker-env.js'
 import type { MainCalls, WorkerCalls } from '../protocol.js'
+import { beforeEnding } from './ending.js'
 import type { Python } from './python.js'
 import { type Log, supervised } from './supervise.js'
 
@@ -41,6 +42,7 @@ export class JobRunner {
   /** By the position of the test, and then by attempt. */
   readonly #memories = new Map<number, Map<number, Memory>>()
   readonly #toldFiles = new Set<string>()
+  #isStopped = false
   #python: Promise<Python> | undefined
 
   /** `logOf` is given -1 for what belongs to no test. */
@@ -66,6 +68,8 @@ export class JobRunner {
 
   readonly calls: WorkerCalls = {
     runJob: async (jobId, position, name, input, owner = NOBODY) => {
+      if (this.#isStopped) throw new Error('the run was stopped')
+      if (name === 'hook') beforeEnding(() => this.#cleanUpAll())
       const controller = new AbortController()
       const { signal } = controller
       const log = this.logOf(position)
@@ -100,6 +104,22 @@ export class JobRunner {
     abortJob: (jobId, reason) => this.#running.get(jobId)?.abort(new Error(reason)),
   }
 
+  async #cleanUpAll(): Promise<void> {
+    this.#isStopped = true
+    for (const controller of this.#running.values()) controller.abort(new Error('the run was stopped'))
+    const { signal } = new AbortController()
+    const memories = [...this.#memories.values()].flatMap((ofTest) => [...ofTest.values()])
+    // What they print has no reader any more.
+    await Promise.allSettled(
+      memories.map(({ cleanUp }) =>
+        supervised(
+          () => {},
+          async () => cleanUp?.(signal),
+        ),
+      ),
+    )
+  }
+
   /** Lets go of the attempts of a test that has ended. */
   forget(position: number): void {
     const attempts = [...(this.#memories.get(position)?.keys() ?? [])]
@@ -108,6 +128,7 @@ export class JobRunner {
   }
 
   async close(): Promise<void> {
+    beforeEnding()
     await (await this.#python)?.close()
   }
 }
