@@ -15,7 +15,7 @@ import { startOfFile, type YamlDocument } from './yaml/document.js'
 
 export const DEFAULT_ENGINE = 'claude_code'
 
-export interface ImportedCase {
+interface ImportedCase {
   id: string
   yaml: object
   at: Place

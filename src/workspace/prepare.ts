@@ -38,7 +38,8 @@ async function fill(attempt: Attempt, { context, judges, at }: Case, signal: Abo
   if (git) await blaming(git.at, () => setUpRepository(attempt, git, signal))
   for (const { path, content, at } of files) await blaming(at, () => writeInside(workspace, path, content))
   if (git?.diff) await applyDiff(attempt, git.diff, signal)
-  if (judges.some(({ type }) => type === 'agent_judge') && statInside(workspace, '.git'))
+  // A script leaves its repository as the task needs it, perhaps with changes that are yet to be committed.
+  if (!context.setup && judges.some(({ type }) => type === 'agent_judge') && statInside(workspace, '.git'))
     await commitBaseline(attempt, git?.at ?? at, signal)
 }
 

@@ -1,7 +1,10 @@
-// A plugin's cases on an engine that is not Claude Code. `npm run test:engines` holds them to the real one.
+// A plugin's cases on several engines. `npm run test:engines` holds their verdicts to the real `claude plugin eval`.
 import { expect, test } from 'vitest'
 import { stringify } from 'yaml'
+import { recorded, runCliSuite } from '../support/agent-cli.js'
+import { completion, lastMessage, verdicts } from '../support/models.js'
 import { createProject } from '../support/project.js'
+import { serve } from '../support/server.js'
 import { agentSource } from '../support/suite.js'
 
 const AGENT = `fs.writeFileSync('made.txt', 'mode ' + process.env.EVAL_MODE)
@@ -114,4 +117,73 @@ test('with no baseline every grader counts, a slow regex is stopped, and an edit
   project.write({ 'evals/scaffold/seed.txt': 'weed' })
   await project.run([...flags, '--replay', '--include-case-name', 'scaffold'])
   expect(project.results('.evalcase/tools').statuses.scaffold).not.toBe('PASS')
+})
+
+test('a model judge votes three times, and the repository stays as the scaffold left it', async () => {
+  const server = await serve((request) =>
+    completion(lastMessage(request) === 'hi' ? 'quince' : verdicts(lastMessage(request).includes('quince'))),
+  )
+  const llm = (more) => ({ type: 'llm', criteria: 'Names a fruit', ...more })
+  const project = createPlugin({ judged: { graders: [regex('quince'), llm()] } })
+  const flags = ['--auto', '--baseline=false', '--engine', 'openai_chat', '--model', 'acme/m']
+  const { out } = await project.run(flags, { env: { ACME_BASE_URL: server.url } })
+  const [row] = project.results('.evalcase/tools').result.case_results
+  expect(
+    row.judge_results.map(({ status }) => status),
+    out,
+  ).toEqual(['PASS', 'PASS'])
+  expect(server.requests).toHaveLength(4)
+
+  const dirty = createPlugin({ scaffold: { context: { scaffold_script: 'setup.sh' }, graders: [llm()] } })
+  dirty.write({
+    'evals/scaffold/setup.sh': 'git init -q && touch draft.txt\n',
+    '../agent.mjs': agentSource("return cp.execSync('git status --short draft.txt').toString()"),
+    '../judge.yaml': { engine: { name: 'openai_chat', model: { name: 'm', base_url: server.url } } },
+  })
+  await dirty.run([...FLAGS, '--baseline=false', '--judge-engine-config', '../judge.yaml'])
+  expect(dirty.results('.evalcase/tools').rows.scaffold.response).toContain('?? draft.txt')
+})
+
+test('Claude Code gets the plugin and its mocks in one arm, and graders read its calls', async () => {
+  const tool = 'mcp__plugin_tools_shop__get'
+  const event = (type, block) => JSON.stringify({ type, message: { content: [block] } })
+  const called = (input) =>
+    [
+      event('assistant', { type: 'tool_use', id: 'a', name: 'Read', input: {} }),
+      event('user', { type: 'tool_result', tool_use_id: 'a', content: '' }),
+      event('assistant', { type: 'tool_use', id: 'b', name: tool, input }),
+      event('user', { type: 'tool_result', tool_use_id: 'b', content: 'paid' }),
+      recorded('claude_code', 'memory-1'),
+    ].join('\n')
+  const caseWith = (prompt, ...graders) => ({
+    schema_version: '1.1',
+    runs: 1,
+    execution: { prompt },
+    graders: graders.map((grader, index) => ({ name: `g${index}`, ...grader })),
+  })
+  const { statuses, rows, calls, out } = await runCliSuite({
+    engine: { name: 'claude_code' },
+    cases: {},
+    suite: { cases: { files: ['evals/*/case.yaml'] }, benchmark: { enabled: true } },
+    plays: { right: { stdout: called({ id: 7 }) }, wrong: { stdout: called({ id: 'x' }) } },
+    files: {
+      '.claude-plugin/plugin.json': { name: 'tools', mcpServers: { shop: { command: 'shop' } } },
+      'evals/mocks/shop/get.md': '---\nexpect: { id: number }\n---\npaid',
+      'evals/a/case.yaml': caseWith(
+        'right',
+        { type: 'tool_order', before: 'Read', after: { tool, input_match: '"id":7' } },
+        regex('"output":"paid","verdict":"ok"', { target: 'mock_calls' }),
+        regex('"name":"Read"', { target: 'trace' }),
+      ),
+      'evals/b/case.yaml': caseWith('right', { type: 'tool_order', before: tool, after: 'Read' }),
+      'evals/c/case.yaml': caseWith('wrong', { type: 'tool_used', tool }),
+      'evals/d/case.yaml': caseWith('right', { type: 'tool_used', tool: 'Task', min: 0, max: 0 }),
+    },
+  })
+
+  expect(statuses, out).toEqual({ a: 'PASS', b: 'FAIL', c: 'FAIL', d: 'ERROR' })
+  expect(rows.c.scores).toEqual({ score: 0 })
+  const flagsOf = ({ argv }) =>
+    ['--plugin-dir', 'mcp__plugin_tools_shop'].filter((flag) => argv.join().includes(flag))
+  expect(calls.slice(0, 2).map(flagsOf)).toEqual([['--plugin-dir', 'mcp__plugin_tools_shop'], []])
 })

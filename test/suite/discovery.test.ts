@@ -89,6 +89,11 @@ test('a file of triggers that is not JSON is an error, and is not passed over', 
   expect(errors).toEqual([expect.stringContaining('not valid JSON')])
 })
 
+test('triggers that do not say which of several skills they are for are an error', async () => {
+  const { errors } = await select({ ...SKILLS, 'evals/triggers.json': TRIGGERS })
+  expect(errors).toEqual([expect.stringContaining('does not say which')])
+})
+
 test('without --auto the files are named, and one that is asked for runs', async () => {
   const files = { 'SKILL.md': skill('demo'), 'evals/trigger-evals.json': TRIGGERS }
   expect(await select(files, { options: {} })).toMatchObject({

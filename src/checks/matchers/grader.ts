@@ -1,39 +1,18 @@
-// The graders of `claude plugin eval` that need no model, with the meaning that they have there.
-import { runInNewContext } from 'node:vm'
 import * as v from 'valibot'
 import { optional } from 'valibot'
 import { every, isUnknown, type Outcome, Unknown } from '../../model/outcome.js'
-import { finalReply, type TranscriptEntry, wholeTranscript } from '../../model/recording.js'
-import { ExecutionError, errorCode } from '../../system/errors.js'
 import { pathMatcher } from '../../system/globs.js'
 import { isObject, type Json } from '../../system/json.js'
-import { count, decode, quote } from '../../system/text.js'
-import { isUtf8Text } from '../../system/utf8.js'
-import {
-  atLeast,
-  checkMapping,
-  compiling,
-  filledText,
-  flag,
-  json,
-  needingOneOf,
-  text,
-  workspacePath,
-} from '../fields.js'
+import { matchesIn } from '../../system/regex.js'
+import { count, quote } from '../../system/text.js'
+import { atLeast, checkMapping, compiling, filledText, flag, json, needingOneOf, text } from '../fields.js'
+import { createdFiles, mockCalls, readTarget, target } from '../grader-targets.js'
 import { defineMatcher, negate, type Observation, under, unreportedCalls } from '../matcher.js'
 import { usesSkill } from '../skill-use.js'
 import type { Subject } from '../subject.js'
-import { type Call, callsOf, describeCalls, hasFailed } from '../tool-calls.js'
-
-const REGEX_SECONDS = 5
+import { type Call, callsOf, describeCalls } from '../tool-calls.js'
 
 const jsRegex = compiling('a regular expression in JavaScript syntax', (source) => new RegExp(source))
-
-export const target = v.union([
-  v.picklist(['last_message', 'trace', 'files', 'mock_calls']),
-  v.strictObject({ source: v.picklist(['file']), path: workspacePath }),
-])
-export type Target = v.InferOutput<typeof target>
 
 const callKeys = { tool: filledText, input_match: optional(jsRegex) }
 const callOrName = v.union([filledText, v.strictObject(callKeys)])
@@ -68,73 +47,6 @@ const graders = {
 type Type = keyof typeof graders
 type Args<Name extends Type> = NonNullable<v.InferOutput<(typeof graders)[Name]>>
 type WantedCall = Pick<Args<'tool_used'>, 'tool' | 'input_match'>
-
-/** A JavaScript regex can backtrack for ever, so it runs where it can be stopped. */
-function matchesIn(texts: string[], source: string, flags = ''): string[][] {
-  const regex = new RegExp(source, flags.includes('g') ? flags : `${flags}g`)
-  try {
-    const search = (): string[][] => texts.map((each) => each.match(regex) ?? [])
-    return runInNewContext('search()', { search }, { timeout: REGEX_SECONDS * 1000 })
-  } catch (error) {
-    if (errorCode(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
-    const message = `/${source}/ was stopped after ${REGEX_SECONDS} seconds. Write it without one repetition inside another`
-    throw new ExecutionError(message, { kind: 'permanent' })
-  }
-}
-
-/** A message as a line of Claude Code's `stream-json`, whichever engine it came from. */
-function traceLine({ role, content, tool_call: call, tool_result: result }: TranscriptEntry): string[] {
-  const line = (type: string, block: object): string[] => [
-    JSON.stringify({ type, message: { role: type, content: [block] } }),
-  ]
-  if (call)
-    return line('assistant', { type: 'tool_use', id: call.id, name: call.name, input: call.arguments })
-  if (!result) return role === 'assistant' ? line('assistant', { type: 'text', text: content }) : []
-  const is_error = result.status === 'error' || undefined
-  return line('user', { tool_use_id: result.call_id, type: 'tool_result', content: result.content, is_error })
-}
-
-function mockCalls({
-  recording,
-  agent,
-}: Subject): { tool: string; input: Json; output?: string; verdict: string }[] {
-  const results = new Map(
-    wholeTranscript(recording).map(({ tool_result: result }) => [result?.call_id, result]),
-  )
-  return callsOf(recording)
-    .filter(({ name }) => agent().runningServers.some((server) => name.startsWith(`mcp__${server}__`)))
-    .map((call) => ({
-      tool: call.name,
-      input: call.arguments,
-      output: call.id === undefined ? undefined : results.get(call.id)?.content,
-      verdict: hasFailed(call) ? 'tool_error' : 'ok',
-    }))
-}
-
-async function createdFiles(subject: Subject): Promise<string[]> {
-  return (await subject.changedFiles()).filter(({ kind }) => kind === 'added').map(({ path }) => path)
-}
-
-/** Gives what messages call the target, and its text. The text of a file that is not there is undefined. */
-async function readTarget(where: Target, subject: Subject): Promise<[string, string | Unknown | undefined]> {
-  const { recording } = subject
-  if (where === 'last_message') return ['the reply', finalReply(recording)]
-  if (where === 'files') return ['the list of new files', (await createdFiles(subject)).join('\n')]
-  if (where === 'trace')
-    return [
-      'the trace',
-      unreportedCalls(recording) ?? wholeTranscript(recording).flatMap(traceLine).join('\n'),
-    ]
-  if (where === 'mock_calls') {
-    const unserved =
-      subject.agent().servers.length === 0 ? new Unknown('the agent is given no mocked server') : undefined
-    const lines = mockCalls(subject).map((call) => JSON.stringify(call))
-    return ['the list of mock calls', unserved ?? unreportedCalls(recording) ?? lines.join('\n')]
-  }
-  if (subject.kindOf(where.path) !== 'file') return [where.path, undefined]
-  const bytes = subject.read(where.path)
-  return [where.path, isUtf8Text(bytes) ? decode(bytes) : new Unknown('it is not UTF-8 text')]
-}
 
 async function observeRegex(args: Args<'regex'>, subject: Subject): Promise<Observation[]> {
   const { pattern, flags, match = 'contains', target: where = 'last_message' } = args

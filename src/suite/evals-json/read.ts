@@ -126,6 +126,11 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics, hasSkills 
   if (skills.size === 0 && all.length > 0 && !hasSkills) {
     const remedy = 'Put the file in its skill, or name it in an eval.yaml that has skills'
     if (name) diagnostics.error(name.at, `no skill ${textOf(name)} was found in this repository. ${remedy}`)
+    else if (entries.some(({ yaml }) => yaml.expect))
+      diagnostics.error(
+        startOfFile(file),
+        `the file asks whether a skill is used, and does not say which. ${remedy}`,
+      )
     else
       diagnostics.warn(
         startOfFile(file),
