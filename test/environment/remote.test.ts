@@ -160,6 +160,7 @@ test('a CLI that the image lacks is installed after the set-up steps and before 
     suite,
     environment,
     workspace,
+    hasWorkspace: true,
     env: {},
     skills: suite.skills,
     installer: new SkillInstaller(),

@@ -76,10 +76,18 @@ test('the newer keys are read', async () => {
 })
 
 test('a note under a key of ours, or one close to it, is refused until it starts with x-', async () => {
-  const notes = ['required: [node]', 'vars: none', 'bars: 2', 'each: { day: 1 }', 'budget: small']
+  const notes = [
+    'required: [node]',
+    'vars: none',
+    'bars: 2',
+    'each: { day: 1 }',
+    'budget: small',
+    'label: { is: a }',
+  ]
   for (const note of notes) expect((await loadCase(CASE + note)).errors).toHaveLength(1)
   for (const suite of ['gate: { owner: me }', 'name: { en: Shop }', 'matrix: [linux]', 'trigger: [a]'])
     expect((await loadCase(CASE, { suite })).errors).not.toEqual([])
+  expect((await loadCase(`${CASE}label: smoke`)).errors).toEqual([])
   const renamed = await loadCase(CASE + notes.map((note) => `x-${note}\n`).join(''), { suite: 'date: today' })
   expect(renamed).toMatchObject({ errors: [], warnings: [expect.stringContaining('"date" is ignored')] })
 })

@@ -1,4 +1,4 @@
-// Unknown keys at the top of a file: harmless in many real suites, but a typo there would switch a check off.
+// Many real suites have harmless unknown keys at the top of a file, but a typo there would switch a check off.
 import type * as v from 'valibot'
 import { EXPECTATIONS, GATES, RULES } from '../../checks/tables.js'
 import { nearest } from '../../system/spelling.js'
@@ -37,6 +37,7 @@ function typoIn({ value: key, inner }: Extra, known: string[]): string | undefin
   const unknown = `unknown key ${quote(key)}`
   if (/^\s/.test(key))
     return `${unknown} starts with a space that YAML does not indent with: use plain spaces`
+  if (DESCRIPTIVE.includes(key) && inner.length === 0) return undefined
   const home = HOME_OF_KEY.get(key.toLowerCase())
   if (home) return `${unknown} at the top level: it belongs under ${home}`
   const likely = !DESCRIPTIVE.includes(key) && nearest(key, known)
