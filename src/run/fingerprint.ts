@@ -18,6 +18,7 @@ import {
 import { FileDigests, MOST_GUESSED_FILES, wasWrittenSince } from '../suite/depends/file-digests.js'
 import { type Part, Parts } from '../suite/depends/parts.js'
 import type { Suite } from '../suite/types.js'
+import { isWithin } from '../system/confine.js'
 import { type FileSet, findEmptyFolders } from '../system/globs.js'
 import type { Masker } from '../system/mask.js'
 import { relativePath } from '../system/place.js'
@@ -108,6 +109,13 @@ export class Fingerprints {
     return Object.keys(digests).length > 0 ? digests : undefined
   }
 
+  /** For the end of the run: the files in the skill root that a function only writes, and that are still there. */
+  filesWritten(): Manifest['files_written'] {
+    const { imports, skillRoot } = this.suite
+    const files = imports?.filesRead.outputs.filter((file) => isWithin(skillRoot, file) && existsSync(file))
+    return files?.length ? files.map((file) => this.masker.text(relativePath(skillRoot, file))) : undefined
+  }
+
   async #digestRead(file: string): Promise<string> {
     return (await this.#files.ofFile(file, true).catch(() => 'unreadable')).slice(0, SHORT_DIGEST)
   }
@@ -176,7 +184,9 @@ export class Fingerprints {
       // Vite keeps what it read when it traced the imports, which was before they were digested.
       const tracedAt = this.suite.imports?.tracedAt ?? Number.POSITIVE_INFINITY
       const early = this.#parts.agent.files.filter((file) => wasWrittenSince(file, tracedAt))
-      return [...new Set([...early, ...(await this.#files.written(await this.#agentFiles()))])]
+      const written = await this.#files.written(await this.#agentFiles())
+      const outputs = new Set(this.suite.imports?.filesRead.outputs)
+      return [...new Set([...early, ...written.filter((file) => !outputs.has(file))])]
     })
     return ofAgent.length > 0 ? ofAgent : this.#files.written(caseDependencies(evalCase))
   }

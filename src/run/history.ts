@@ -1,5 +1,6 @@
 // A suite's earlier runs, and which of its cases failed in them.
 
+import { resolve } from 'node:path'
 import { OWN } from '../model/arm.js'
 import { isOfRun, knownSuites, lastExpected } from '../results/repository/expected.js'
 import {
@@ -42,6 +43,18 @@ function* runsOf(output: OutputLocation, key: SuiteKey): Generator<EarlierRun | 
 
 export function earlierRuns({ suite, project, output }: History): Generator<EarlierRun | StoredFileError> {
   return runsOf(output, suiteKey(suite, project))
+}
+
+/** Tells a function's suite which files it only wrote in the last run that ended. */
+export function expectEarlierOutputs(history: History): void {
+  const { imports, skillRoot } = history.suite
+  for (const run of imports ? earlierRuns(history) : []) {
+    if (run instanceof StoredFileError || !run.manifest.engine_digest) continue
+    imports?.filesRead.expectOutputs(
+      (run.manifest.files_written ?? []).map((path) => resolve(skillRoot, path)),
+    )
+    break
+  }
 }
 
 /** A renamed suite gets a new folder, but its red cases are still red. A run that cannot be read may be the newest. */

@@ -25,6 +25,7 @@ import { count, nameSome } from '../system/text.js'
 import { Arms, type Baseline, findBaseline } from './arms.js'
 import { AutoTrials } from './auto-trials.js'
 import type { AttemptEvent, Stage, SuiteContext, Trial } from './context.js'
+import { expectEarlierOutputs } from './history.js'
 import { isRunnable, planRun } from './manifest.js'
 import type { RunPlan } from './plan.js'
 import { type Unattempted, unattemptedRecord } from './record.js'
@@ -87,6 +88,7 @@ export class SuiteRun {
     baseline: Baseline,
   ) {
     const { redactor } = baseline
+    expectEarlierOutputs(plan)
     this.#resumed = plan.options.resume ? findResumable(plan) : undefined
     const planned = planRun(plan, redactor, selected, run.id, baseline.marks)
     if (this.#resumed) requireSameBaseline(this.#resumed, planned)
@@ -267,6 +269,7 @@ export class SuiteRun {
     if (manifest.mixed) return
     const { fingerprints } = this.#context
     Object.assign(manifest, await fingerprints.agent().catch(() => ({})))
+    manifest.files_written = fingerprints.filesWritten()
     manifest.files_read = await fingerprints.filesRead(this.#startedAt).catch(() => undefined)
   }
 

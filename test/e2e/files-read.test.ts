@@ -6,6 +6,7 @@ import { contains, rules, suiteFiles } from '../support/suite.js'
 import { watch } from '../support/watch.js'
 
 // Each reads a prompt of its project, a file that git ignores, one outside the project, and a count that it keeps.
+// Each also writes a log beside its code.
 const LANGUAGES = {
   ts: {
     'src/agent.ts': `import fs from 'node:fs'
@@ -14,6 +15,7 @@ const LANGUAGES = {
       const atImport = fs.readFileSync('prompts/system.md', 'utf8')
       export default async () => {
         fs.writeFileSync('../count', fs.readFileSync('../count') + 'x')
+        fs.appendFileSync('calls.jsonl', '{}')
         const outside = await readFile(new URL('../../shared/tone.txt', import.meta.url))
         return [word, atImport, outside, await fs.createReadStream('built/rules.txt').toArray()].join(' ')
       }`,
@@ -29,6 +31,7 @@ from words import (
 at_import = open('prompts/system.md').read()
 def main(call):
     Path('../count').write_text(Path('../count').read_text() + 'x')
+    with open('calls.jsonl', 'a') as log: log.write('{}')
     return ' '.join([word, at_import, Path('../shared/tone.txt').read_text(), open('built/rules.txt').read()])
 `,
     'src/words.py': "word = 'one'\n",

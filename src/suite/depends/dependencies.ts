@@ -113,7 +113,7 @@ export function gradingDependencies(suite: Suite, evalCase: Case): Dependencies 
   return { sets, files: [...new Set([...files, ...imported, ...helpersOf(suite, evalCase), ...ofEngines])] }
 }
 
-/** What belongs to a case is not the agent's, although it lies in the agent's folder. */
+/** What belongs to a case, or is only written by the agent, is no part of the agent although it lies in its folder. */
 function withoutCaseData(set: FileSet, suite: Suite): FileSet {
   const data = loadedCases(suite).flatMap((each) => [caseDependencies(each), namedByGrading(each)])
   const leftOutAlready = join(dirname(suite.file), 'fixtures')
@@ -123,7 +123,11 @@ function withoutCaseData(set: FileSet, suite: Suite): FileSet {
   return {
     ...set,
     exclude: [...set.exclude, ...folders.map((folder) => escapeGlob(relativePath(set.root, folder)))],
-    omit: new Set([...(set.omit ?? []), ...data.flatMap(({ files }) => files)]),
+    omit: new Set([
+      ...(set.omit ?? []),
+      ...data.flatMap(({ files }) => files),
+      ...(suite.imports?.filesRead.outputs ?? []),
+    ]),
   }
 }
 

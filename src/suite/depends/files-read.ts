@@ -14,6 +14,7 @@ const OF_THE_RUN = /^evalcase-|[/\\]\.?[\da-f]{32,}$/
 export class FilesRead {
   readonly #read = new Set<string>()
   readonly #written = new Set<string>()
+  readonly #earlierOutputs = new Set<string>()
   readonly #temporary = [tmpdir(), realPath(tmpdir())]
 
   constructor(private readonly projectRoot: string) {}
@@ -29,8 +30,17 @@ export class FilesRead {
   }
 
   note(file: string, wasWritten = false): void {
-    if (wasWritten) this.#written.add(file)
-    else if (this.#mayCount(file)) this.#read.add(file)
+    if (this.#mayCount(file)) (wasWritten ? this.#written : this.#read).add(file)
+  }
+
+  /** A run's key is made before the agent is called, so it goes by what an earlier run saw. */
+  expectOutputs(files: string[]): void {
+    for (const file of files) this.#earlierOutputs.add(file)
+  }
+
+  /** The files that it writes and never reads, such as a log, which the guess at its files must leave out. */
+  get outputs(): string[] {
+    return [...new Set([...this.#earlierOutputs, ...this.#written])].filter((file) => !this.#read.has(file))
   }
 
   /** A file that the agent also writes is its state, and no part of what it is. */

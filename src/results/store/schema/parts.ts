@@ -83,4 +83,6 @@ export const runMarks = {
   ...agentMarks,
   /** A digest of each further file that a function agent was seen to read, by its path from the skill root. */
   files_read: v.optional(v.record(v.string(), v.string())),
+  /** The files of the skill root that it only wrote, which are no part of the agent. */
+  files_written: v.optional(v.array(v.string())),
 }
