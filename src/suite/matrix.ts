@@ -3,8 +3,7 @@ import { isMap, type ParsedNode } from 'yaml'
 import { oneLine } from '../system/text.js'
 import type { LoadContext } from './context.js'
 import { mappingAt, scalarAt } from './yaml/build.js'
-import { entriesOf, resolved, soundEntriesOf } from './yaml/entries.js'
-import { isNothing, type YamlDocument } from './yaml/nodes.js'
+import { entriesOf, isNothing, resolved, soundEntriesOf, type YamlDocument } from './yaml/nodes.js'
 
 export interface Cell {
   label: string

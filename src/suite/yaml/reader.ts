@@ -7,15 +7,16 @@ import { isLongInteger } from '../../system/json.js'
 import type { Located, Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
-import { entriesOf, resolved } from './entries.js'
 import {
   describe,
+  entriesOf,
   flagOf,
   isEmpty,
   isFlag,
   isNothing,
   keysWithin,
   numberOf,
+  resolved,
   spelling,
   type YamlDocument,
 } from './nodes.js'
