@@ -1,7 +1,7 @@
 // What a call cost, in dollars.
 import type { ModelRequest } from '../model/event.js'
 import type { Connection } from '../suite/engine/types.js'
-import { sum } from './decoders/events.js'
+import { sum } from '../system/collections.js'
 import type { SessionResult } from './types.js'
 
 /** Only the table that the package brings is used. It would fetch a newer one only if asked to. */

@@ -1,6 +1,7 @@
 import type { BuiltInName } from '../suite/engine/names.js'
 import type { BuiltInEngineConfig, EngineConfig } from '../suite/engine/types.js'
 import type { Suite } from '../suite/types.js'
+import { getOrInsert } from '../system/collections.js'
 import { loadHttpClient } from '../system/http.js'
 import { ensureProcessHost } from '../system/processes.js'
 import { CLI_ENGINES } from './clis/engines.js'
@@ -36,12 +37,10 @@ export class Engines {
 
   /** `suite` is the one that the engine was loaded with, and counts only in the first call. */
   get(config: EngineConfig, suite = this.suite): Engine {
-    const engine = this.#created.get(config) ?? {
+    return getOrInsert(this.#created, config, () => ({
       ...createEngine(config, suite),
       connection: config.connection,
-    }
-    this.#created.set(config, engine)
-    return engine
+    }))
   }
 
   async close(): Promise<void> {

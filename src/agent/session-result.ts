@@ -2,6 +2,7 @@
 import * as v from 'valibot'
 import type { Event } from '../model/event.js'
 import { lastAssistantMessage } from '../model/recording.js'
+import { sum } from '../system/collections.js'
 import { endOf } from '../system/errors.js'
 import { isObject, nestsDeeperThan, parseExactJson } from '../system/json.js'
 import { LIMITS, overLimit } from '../system/limits.js'
@@ -130,7 +131,7 @@ function checkInlineSizes({ files = [], logs = '', workspace_diff = '' }: Declar
   if (sizes.some((size) => size > LIMITS.inlineArtifactBytes)) {
     throw new Error(overLimit('an inline artifact', LIMITS.inlineArtifactBytes))
   }
-  if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.inlineArtifactsBytes) {
+  if (sum(sizes) > LIMITS.inlineArtifactsBytes) {
     throw new Error(overLimit('the sum of the inline artifacts', LIMITS.inlineArtifactsBytes))
   }
 }

@@ -1,6 +1,6 @@
 // What one turn used, from the usage of its requests and the totals that its agent keeps.
 import type { Event, ModelRequest, Spend } from '../model/event.js'
-import { sum } from './decoders/events.js'
+import { sum } from '../system/collections.js'
 
 const TOKENS = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] as const
 const FIGURES = [...TOKENS, 'cost_usd'] as const

@@ -1,6 +1,5 @@
 import { every, type Outcome, Unknown } from '../model/outcome.js'
-import { isLongInteger, isObject, type Json, nestsDeeperThan, parseJsonOrUndefined } from '../system/json.js'
-import { LIMITS } from '../system/limits.js'
+import { isLongInteger, isObject, type Json, parseShallowJson } from '../system/json.js'
 import { byBothReadings, twoReadings } from './readings.js'
 import { folded, matchesSomething } from './search.js'
 import type { Subject } from './subject.js'
@@ -9,11 +8,6 @@ import type { Subject } from './subject.js'
 export function textsIn(data: Json | undefined): string[] {
   if (typeof data === 'string') return [data]
   return Array.isArray(data) || isObject(data) ? Object.values(data).flatMap(textsIn) : []
-}
-
-/** For text from an agent or a model, which may nest without end. */
-export function parseShallowJson(text: string): Json | undefined {
-  return nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text)
 }
 
 /** `12.50` and `TRUE` as a spreadsheet writes them. `007` is an id and no number. */

@@ -2,12 +2,12 @@
 // rule that forbids needs only one, and does not let a value slip past under a similar key.
 import * as v from 'valibot'
 import { every, isUnknown, type Outcome } from '../model/outcome.js'
+import { groupBy } from '../system/collections.js'
 import { messageOf } from '../system/errors.js'
-import { isObject, type Json } from '../system/json.js'
+import { isObject, type Json, parseShallowJson } from '../system/json.js'
 import { queryJson } from '../system/jsonpath.js'
 import { nearest } from '../system/spelling.js'
 import { type Field, jsonPath } from './fields.js'
-import { parseShallowJson } from './json-values.js'
 import type { Observation } from './matcher.js'
 import { twoReadings } from './readings.js'
 import type { Subject } from './subject.js'
@@ -167,11 +167,7 @@ function headOf({ rest }: Entry): string[] {
 
 /** Paths that start with the same wildcard are tried on the same item, and the item that offends most is observed. */
 function observeOffender(data: Json, entries: Entry[], question: Question): Observation[] {
-  const groups = new Map<string, Entry[]>()
-  for (const entry of entries) {
-    const key = headOf(entry).join('')
-    groups.set(key, [...(groups.get(key) ?? []), entry])
-  }
+  const groups = groupBy(entries, (entry) => headOf(entry).join(''))
   return [...groups.values()].flatMap((group) => {
     const head = headOf(group[0] as Entry)
     const within = group.map((entry) => ({ ...entry, rest: entry.rest.slice(head.length) }))

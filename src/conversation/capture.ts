@@ -1,6 +1,6 @@
 import type { Capture } from '../suite/case/types.js'
 import { ExecutionError } from '../system/errors.js'
-import { type Json, nestsDeeperThan, parseJsonOrUndefined } from '../system/json.js'
+import { asText, type Json, nestsDeeperThan, parseExactJson } from '../system/json.js'
 import { queryJson } from '../system/jsonpath.js'
 import { LIMITS } from '../system/limits.js'
 import { goRegex } from '../system/regex.js'
@@ -15,18 +15,11 @@ function byPattern(reply: string, pattern: string, group: number): Found {
     : { missing: `/${pattern}/ does not match the reply` }
 }
 
-/** An id of many digits would be rounded as a number, and the next turn would send another id. */
-function quoteLongIntegers(json: string): string {
-  if (!/\d{16}/.test(json)) return json
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
-  )
-}
-
 function replyAsJson(reply: string): Json | undefined {
   if (nestsDeeperThan(reply, LIMITS.resultDepth)) return undefined
-  const json = [reply, onlyFencedBlock(reply) ?? ''].find((text) => parseJsonOrUndefined(text) !== undefined)
-  return json && JSON.parse(quoteLongIntegers(json))
+  // An id of many digits would be rounded as a number, and the next turn would send another id.
+  const whole = parseExactJson(reply)
+  return whole === undefined ? parseExactJson(onlyFencedBlock(reply) ?? '') : whole
 }
 
 function byJsonPath(reply: string, path: string): Found {
@@ -36,7 +29,7 @@ function byJsonPath(reply: string, path: string): Found {
   const value = matches.length > 1 ? matches : matches[0]
   if (value === undefined || value === null)
     return { missing: `${path} ${value === null ? 'is null' : 'finds nothing'} in the reply` }
-  return { value: typeof value === 'string' ? value : JSON.stringify(value) }
+  return { value: asText(value) }
 }
 
 export function captureFrom(reply: string, { variable, from, at }: Capture): string {

@@ -6,7 +6,7 @@ import type { Case } from '../suite/case/types.js'
 import type { Simulator } from '../suite/engine/types.js'
 import type { Suite } from '../suite/types.js'
 import { tighten } from '../system/deadline.js'
-import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { ExecutionError, failureOf } from '../system/errors.js'
 import { ask, FENCE_RULE, fenced, withoutFences } from './ask.js'
 import type { ConversationSetup } from './types.js'
 
@@ -78,8 +78,7 @@ export class SimulatedUser {
       if (!message) throw new ExecutionError('its answer is empty')
       return message
     } catch (error) {
-      const cause = asExecutionError(error, { at: engine.at })
-      throw new ExecutionError(`the simulated user wrote no message: ${cause.message}`, cause)
+      throw failureOf('the simulated user wrote no message', error, engine.at)
     }
   }
 

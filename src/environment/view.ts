@@ -1,9 +1,9 @@
 // What a command may see of the suite's own folders.
 import { existsSync, readdirSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { realPath } from '../suite/isolation/bounds.js'
 import type { Isolation } from '../suite/isolation/types.js'
 import { isWithin } from '../system/confine.js'
+import { realPath } from '../system/files.js'
 
 /** A folder in place of its files when those are all that it holds, since a suite can have thousands of cases. */
 function gather(paths: string[], isKept: (folder: string) => boolean): string[] {

@@ -6,6 +6,7 @@ import { OWN } from '../model/arm.js'
 import type { Case } from '../suite/case/types.js'
 import type { Judge } from '../suite/grading/types.js'
 import type { Suite } from '../suite/types.js'
+import { sum } from '../system/collections.js'
 import { asExecutionError, type ExecutionError } from '../system/errors.js'
 import type { Place } from '../system/place.js'
 import { modelJudge } from './judge/judge.js'
@@ -96,7 +97,7 @@ function countedOf(judges: Judge[], { variants, against }: Suite): Judge[] {
 function withScore(assertions: Assertion[], counted: Judge[], passed: Judge[]): Assertion[] {
   const [first, ...rest] = assertions
   if (!first || counted.every(({ weight }) => weight === undefined)) return assertions
-  const total = (judges: Judge[]): number => judges.reduce((sum, { weight = 1 }) => sum + weight, 0)
+  const total = (judges: Judge[]): number => sum(judges.map(({ weight = 1 }) => weight))
   return [{ ...first, scores: { ...first.scores, score: total(passed) / total(counted) } }, ...rest]
 }
 

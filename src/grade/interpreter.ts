@@ -7,8 +7,7 @@ import type { SuiteEnvironment } from '../suite/isolation/types.js'
 import { ExecutionError } from '../system/errors.js'
 import type { Located } from '../system/place.js'
 import { canStart, findShell, isExecutable } from '../system/process-lookup.js'
-import { decode } from '../system/text.js'
-import { isUtf8Text, NOT_UTF8 } from '../system/utf8.js'
+import { decode, isUtf8Text, NOT_UTF8 } from '../system/text.js'
 
 const BY_EXTENSION: Record<string, string[]> = {
   '.sh': ['bash'],

@@ -3,12 +3,11 @@ import { text } from '../checks/fields.js'
 import { fillAs } from '../checks/fill.js'
 import { type Scores, scoresProblem } from '../model/measure.js'
 import type { ScriptJudge } from '../suite/grading/types.js'
-import { ExecutionError, endOf } from '../system/errors.js'
+import { ExecutionError, endOf, failureOf } from '../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../system/json.js'
 import { fillOf } from './captures.js'
 import { checkInputOf } from './check-input.js'
 import { openScript } from './interpreter.js'
-import { noVerdict } from './no-verdict.js'
 import { runProgram } from './program.js'
 import type { JudgeKind } from './types.js'
 
@@ -67,7 +66,7 @@ export const scriptJudge: JudgeKind<ScriptJudge> = {
         assertions: [{ text: textOf(judge), passed, evidence, failures, scores: scoresIn(stdout) }],
       }
     } catch (error) {
-      throw noVerdict(`the judge script ${basename(file)}`, error, at)
+      throw failureOf(`the judge script ${basename(file)} gave no verdict`, error, at)
     }
   },
 }

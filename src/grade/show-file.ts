@@ -1,6 +1,7 @@
 // The file that a failed check read. The workspace is removed with the attempt, so it is kept with the evidence.
 import { lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
+import { getOrInsert } from '../system/collections.js'
 import { readInside } from '../system/confine.js'
 import type { Evidence } from '../system/evidence.js'
 import { LIMITS } from '../system/limits.js'
@@ -13,18 +14,16 @@ const MOST_LINES = 20
 /** Stores each file once, under its own path in `checked`, and adds it to the artifacts. */
 export function fileKeeper(outputs: Evidence, artifacts: string[]): Grading['keepFile'] {
   const kept = new Map<string, string>()
-  return (path, content) => {
-    const earlier = kept.get(path)
-    if (earlier) return earlier
-    const folder = ['checked', ...path.split('/').slice(0, -1)].reduce(
-      (parent, name) => parent.subfolder(name),
-      outputs,
-    )
-    const stored = folder.add(posix.basename(path), content)
-    kept.set(path, stored)
-    artifacts.push(stored)
-    return stored
-  }
+  return (path, content) =>
+    getOrInsert(kept, path, () => {
+      const folder = ['checked', ...path.split('/').slice(0, -1)].reduce(
+        (parent, name) => parent.subfolder(name),
+        outputs,
+      )
+      const stored = folder.add(posix.basename(path), content)
+      artifacts.push(stored)
+      return stored
+    })
 }
 
 /** Returns the lines to put below the failure. */

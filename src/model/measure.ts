@@ -1,5 +1,6 @@
 // A measure is a named number on an attempt: its time, its tokens, its cost, or a score that a check gave it.
 
+import { getOrInsert, mean } from '../system/collections.js'
 import { isObject } from '../system/json.js'
 import { LIMITS } from '../system/limits.js'
 import { quote } from '../system/text.js'
@@ -33,12 +34,11 @@ export function measuresOf(attempt: Measured): [name: string, value: number][] {
 /** The values of each name. Those of different names are never put together. */
 export function byName<T>(measures: [name: string, value: T][]): Map<string, T[]> {
   const values = new Map<string, T[]>()
-  for (const [name, value] of measures) values.get(name)?.push(value) ?? values.set(name, [value])
+  for (const [name, value] of measures) getOrInsert(values, name, () => []).push(value)
   return values
 }
 
 export function meansByName(measures: [name: string, value: number][]): Map<string, number> {
-  const mean = (values: number[]): number => values.reduce((sum, value) => sum + value) / values.length
   return new Map(Array.from(byName(measures), ([name, values]) => [name, mean(values)]))
 }
 

@@ -1,4 +1,6 @@
 // What an agent did, as plain data. Checks read it, and attempt.json stores it under the same names.
+
+import { sum } from '../system/collections.js'
 import type { JsonObject } from '../system/json.js'
 
 export interface ToolCall {
@@ -97,13 +99,13 @@ function totalCost(parts: Usage[]): Pick<Usage, 'cost_usd'> {
     (part) => part.cost_usd !== undefined || part.input_tokens + part.output_tokens > 0,
   )
   if (counted.length === 0 || counted.some((part) => part.cost_usd === undefined)) return {}
-  return { cost_usd: counted.reduce((sum, part) => sum + Number(part.cost_usd), 0) }
+  return { cost_usd: sum(counted.map((part) => part.cost_usd)) }
 }
 
 export function totalUsage(parts: Usage[]): Usage {
   return {
-    input_tokens: parts.reduce((sum, part) => sum + part.input_tokens, 0),
-    output_tokens: parts.reduce((sum, part) => sum + part.output_tokens, 0),
+    input_tokens: sum(parts.map((part) => part.input_tokens)),
+    output_tokens: sum(parts.map((part) => part.output_tokens)),
     ...totalCost(parts),
   }
 }

@@ -8,6 +8,7 @@ import { keepSkillTexts } from '../results/store/skill-texts.js'
 import { agentModuleOf } from '../suite/depends/dependencies.js'
 import type { McpServer } from '../suite/engine/types.js'
 import { isBroken } from '../suite/types.js'
+import { uniqueBy } from '../system/collections.js'
 import { isWithin } from '../system/confine.js'
 import { asExecutionError } from '../system/errors.js'
 import { isPythonFile } from '../system/jobs.js'
@@ -59,7 +60,7 @@ const isReal = ({ source }: McpServer): boolean => source.kind === 'stdio' || so
 /** A mocked server belongs to today's case, and a real one to the agent. */
 function serversAt({ suite, checkout }: AgentAtRef): (today: McpServer[]) => McpServer[] {
   const all = suite.cases.flatMap((each) => (isBroken(each) ? [] : each.mcpServers))
-  const then = checkout.redirect([...new Map(all.map((server) => [server.name, server])).values()])
+  const then = checkout.redirect(uniqueBy(all, ({ name }) => name))
   return (today) => {
     const mocks = today.filter((server) => !isReal(server))
     const has = (servers: McpServer[], { name }: McpServer): boolean =>

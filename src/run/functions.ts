@@ -3,6 +3,7 @@ import type { Case } from '../suite/case/types.js'
 import type { EngineConfig } from '../suite/engine/types.js'
 import { checkFilesOf } from '../suite/grading/needs.js'
 import { type Hook, isBroken, type Suite } from '../suite/types.js'
+import { getOrInsert } from '../system/collections.js'
 import { secretsOf } from '../system/credentials.js'
 import { type Deadline, startDeadline, type TimeLimit, within } from '../system/deadline.js'
 import { ExecutionError, startOf } from '../system/errors.js'
@@ -63,9 +64,7 @@ export class AttemptFunctions {
   ) {}
 
   get #shared(): { env: WorkerEnv; imports: Map<string, Promise<void>> } {
-    const known = shared.get(this.suite) ?? { env: workerEnvOf(this.suite), imports: new Map() }
-    shared.set(this.suite, known)
-    return known
+    return getOrInsert(shared, this.suite, () => ({ env: workerEnvOf(this.suite), imports: new Map() }))
   }
 
   apart(): InWorker {

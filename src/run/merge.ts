@@ -14,6 +14,7 @@ import {
 } from '../results/store/run-folder.js'
 import { beginRun, finishRun } from '../results/store/run-writer.js'
 import type { RunResults } from '../results/store/stored-run.js'
+import { uniqueBy } from '../system/collections.js'
 import { NameClaims } from '../system/names.js'
 
 export interface ShardRun {
@@ -46,12 +47,10 @@ function mergeManifests(parts: ShardRun[]): Manifest {
   )
   const folders = new NameClaims(RUN_FILES)
   const ids = new Set([...parts.flatMap(({ order }) => order), ...known.keys()])
-  const warnings = new Map(
-    manifests.flatMap((each) => each.warnings).map((one) => [JSON.stringify(one), one]),
-  )
+  const warnings = manifests.flatMap((each) => each.warnings)
   return {
     ...earliest,
-    warnings: [...warnings.values()],
+    warnings: uniqueBy(warnings, JSON.stringify),
     cases: [...ids].map((id) => ({
       ...(known.get(id) ?? { variants, trials, min_pass_rate }),
       id,

@@ -1,6 +1,6 @@
 // Finds the run that --resume finishes, and takes up its plan and its attempts.
 
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs'
+import { mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { modelLabel } from '../agent/transports/templates.js'
 import { rowsById } from '../results/samples.js'
@@ -9,6 +9,7 @@ import { StoredFileError } from '../results/store/stored-file.js'
 import { openRun, type RunResults, readResultHeader } from '../results/store/stored-run.js'
 import { isBroken, type Suite } from '../suite/types.js'
 import { ExecutionError, UsageError } from '../system/errors.js'
+import { namesIn } from '../system/files.js'
 import { NameClaims } from '../system/names.js'
 import { displayPath } from '../system/place.js'
 import { count, nameSome } from '../system/text.js'
@@ -49,7 +50,7 @@ function withTodaysGate(begun: Manifest, { suite, options }: History): Manifest 
 
 /** Moves what a killed attempt left into `interrupted-N`, out of the way of the one that replaces it. */
 export function setAsideInterrupted(folder: string): void {
-  const names = existsSync(folder) ? readdirSync(folder) : []
+  const names = namesIn(folder)
   const left = names.filter((name) => !/^(trial|interrupted)-\d+$/.test(name))
   if (left.length === 0) return
   let number = 1

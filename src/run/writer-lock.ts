@@ -1,14 +1,11 @@
 // Marks a run's folder as being written, in a way that tells a live writer from one that was killed.
 import fs from 'node:fs'
-import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { errorCode, UsageError } from '../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../system/json.js'
+import { HOST } from '../system/scratch.js'
 
 const PREFIX = '.writer-'
-const PID_NAMESPACE = '/proc/self/ns/pid'
-/** Containers can share a host name but not process ids. */
-const HOST = hostname() + (fs.existsSync(PID_NAMESPACE) ? fs.readlinkSync(PID_NAMESPACE) : '')
 const HEARTBEAT_MS = 5000
 /** A process on another machine cannot be looked at, so it counts as dead when its mark is this old. */
 const SILENCE_MS = 30_000

@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { BASELINE, OWN, type Variant } from '../model/arm.js'
-import { isMisencoded, NOT_UTF8 } from '../system/utf8.js'
+import { isMisencoded, NOT_UTF8 } from '../system/text.js'
 import { loadCases } from './case/all.js'
 import { type CaseDefaults, loadServersFor } from './case/load.js'
 import { addSecrets, type LoadContext } from './context.js'

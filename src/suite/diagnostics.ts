@@ -1,3 +1,4 @@
+import { uniqueBy } from '../system/collections.js'
 import type { Place, Problem } from '../system/place.js'
 
 export type Reporter = Pick<Diagnostics, 'error' | 'warn'>
@@ -38,8 +39,7 @@ export class Diagnostics {
   static ordered(problems: Problem[]): Problem[] {
     const files = [...new Set(problems.map(({ at }) => at?.file))]
     const rank = new Map(files.map((file, index) => [file, index]))
-    const unique = new Map(problems.map((problem) => [JSON.stringify(problem), problem]))
-    return [...unique.values()].sort(
+    return uniqueBy(problems, JSON.stringify).sort(
       ({ at: a }, { at: b }) =>
         Number(rank.get(a?.file)) - Number(rank.get(b?.file)) ||
         (a?.line ?? 0) - (b?.line ?? 0) ||

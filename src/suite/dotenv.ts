@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { isSecretFile, secretsIn, secretsOf } from '../system/credentials.js'
+import { isFile, namesIn } from '../system/files.js'
 import { decode } from '../system/text.js'
 
 /** Node 20 takes a line of spaces or an indented comment for the start of the next name, and a last comment for one. */
@@ -12,7 +13,7 @@ function variableName(parsed: string): string | undefined {
 /** The variables of the folder's `.env`. A Python virtual environment often has that name, and is passed over. */
 export function readDotEnv(folder: string, name = '.env'): Record<string, string> {
   const file = join(folder, name)
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {}
+  if (!isFile(file)) return {}
   const parsed = Object.entries(parseEnv(decode(readFileSync(file)).replace(/\r\n?/g, '\n')))
   return Object.fromEntries(
     parsed.map(([name, value]) => [variableName(name), value]).filter(([name]) => name),
@@ -21,9 +22,7 @@ export function readDotEnv(folder: string, name = '.env'): Record<string, string
 
 /** Gives the names of the folder's files of secrets. evalcase takes variables only from `.env`, but an agent may read any. */
 export function secretFilesIn(folder: string): string[] {
-  const isFile = (name: string): boolean =>
-    Boolean(statSync(join(folder, name), { throwIfNoEntry: false })?.isFile())
-  return existsSync(folder) ? readdirSync(folder).filter((name) => isSecretFile(name) && isFile(name)) : []
+  return namesIn(folder).filter((name) => isSecretFile(name) && isFile(join(folder, name)))
 }
 
 export const isDotEnv = (name: string): boolean => /env|vars/i.test(name)

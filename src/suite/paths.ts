@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { isScalar, parseDocument } from 'yaml'
+import { isFile } from '../system/files.js'
 import type { Located } from '../system/place.js'
 import { decode, oneLine } from '../system/text.js'
 import type { LoadContext } from './context.js'
@@ -48,7 +49,7 @@ export function findSkillRoot(evalFile: string): string {
 /** The `name` in the frontmatter of the folder's SKILL.md, else the folder's own name. */
 export function skillName(folder: string): string {
   const file = join(folder, 'SKILL.md')
-  const text = statSync(file, { throwIfNoEntry: false })?.isFile() ? decode(readFileSync(file)) : ''
+  const text = isFile(file) ? decode(readFileSync(file)) : ''
   const frontmatter = /^\s*---[ \t]*\r?\n(.*?)\r?\n---/s.exec(text)?.[1] ?? ''
   // Only the name's own lines are parsed, since descriptions are often not valid YAML ("Use when: ...").
   const entry = /^name[ \t]*:.*(\r?\n[ \t].*)*/m.exec(frontmatter)?.[0] ?? frontmatter

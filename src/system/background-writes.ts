@@ -1,8 +1,8 @@
 // Writes files off the main thread, which has all the rest of a run to do.
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises'
-import { createRequire } from 'node:module'
-import { dirname, join, sep } from 'node:path'
+import { dirname, sep } from 'node:path'
 import { Worker } from 'node:worker_threads'
+import { hostScript } from './library.js'
 import { type FileWrite, writeFiles } from './write-file.js'
 
 /** Starting the thread costs about as much as this many writes, so a small run goes without it. */
@@ -21,10 +21,7 @@ interface Order {
 
 /** For small files. Node's own asynchronous calls cost the main thread more than the writing does. */
 class WriterThread {
-  readonly #worker = new Worker(
-    join(dirname(createRequire(import.meta.url).resolve('#process-host')), 'writer-thread.js'),
-    { execArgv: [], env: {} },
-  )
+  readonly #worker = new Worker(hostScript('writer-thread.js'), { execArgv: [], env: {} })
   readonly #unsent: Order[] = []
   readonly #unanswered: Order[] = []
   #broken: unknown

@@ -64,6 +64,12 @@ export function asExecutionError(error: unknown, details: ErrorDetails = {}): Ex
   })
 }
 
+/** Gives any thrown value as an `ExecutionError` whose message starts by saying what failed. */
+export function failureOf(what: string, thrown: unknown, at?: Place): ExecutionError {
+  const error = asExecutionError(thrown, { at })
+  return new ExecutionError(`${what}: ${error.message}`, error)
+}
+
 export function endOf(label: string, text: string | Buffer | undefined): Excerpt {
   return { label, text: String(text ?? ''), keep: 'end' }
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { join, posix } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { beginWrite } from './background-writes.js'
+import { getOrInsert } from './collections.js'
 import type { Masker } from './mask.js'
 import { NameClaims } from './names.js'
 import { jsonFile } from './write-file.js'
@@ -25,13 +26,10 @@ export class Evidence {
 
   /** `reserved` names are kept for `write`, so that no file of the agent's can take them. */
   subfolder(name: string, reserved?: string[]): Evidence {
-    let child = this.#children.get(name)
-    if (!child) {
+    return getOrInsert(this.#children, name, () => {
       const claimed = this.#claim(name)
-      child = new Evidence(join(this.folder, claimed), this.masker, posix.join(this.path, claimed), reserved)
-      this.#children.set(name, child)
-    }
-    return child
+      return new Evidence(join(this.folder, claimed), this.masker, posix.join(this.path, claimed), reserved)
+    })
   }
 
   #claim(name: string): string {

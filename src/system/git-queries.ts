@@ -1,8 +1,9 @@
 // Questions to git about the user's own repository. They change nothing, and no suite chooses what they run.
 import { execFile } from 'node:child_process'
 import { existsSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import { UsageError } from './errors.js'
+import { foldersUpFrom } from './files.js'
 
 /** Git sets these for its hooks. With them it would take any folder for the top of the work tree. */
 const HOOK_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
@@ -28,7 +29,7 @@ export function askGit(cwd: string, args: string[], input = '', variables = {}):
 const pathsIn = (output = ''): string[] => output.split('\0').filter(Boolean)
 
 function isInRepository(folder: string): boolean {
-  return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)))
+  return foldersUpFrom(folder).some((each) => existsSync(join(each, '.git')))
 }
 
 /**

@@ -1,3 +1,5 @@
+import { LIMITS } from './limits.js'
+
 export type Json = null | boolean | number | string | Json[] | JsonObject
 export interface JsonObject {
   [key: string]: Json
@@ -12,6 +14,17 @@ export function mapValues<T, U>(
   map: (value: T, key: string) => U,
 ): Record<string, U> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]))
+}
+
+export function mapStrings(value: Json, map: (text: string) => string): Json {
+  if (typeof value === 'string') return map(value)
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, map))
+  return isObject(value) ? mapValues(value, (item) => mapStrings(item, map)) : value
+}
+
+/** Gives a text as it is, and any other value as JSON. */
+export function asText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value)
 }
 
 export function parseJsonOrUndefined(text: string): Json | undefined {
@@ -56,6 +69,11 @@ export function nestsDeeperThan(json: string, limit: number): boolean {
     if (depth > limit) return true
   }
   return false
+}
+
+/** For text from an agent or a model, which may nest without end. */
+export function parseShallowJson(text: string): Json | undefined {
+  return nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text)
 }
 
 function onlyPlain(_key: string, value: unknown): unknown {

@@ -1,5 +1,6 @@
 import { runInNewContext } from 'node:vm'
 import type { RE2JS } from 're2js'
+import { getOrInsert } from './collections.js'
 import { ExecutionError, errorCode } from './errors.js'
 import { library } from './library.js'
 
@@ -7,9 +8,7 @@ const compiled = new Map<string, RE2JS>()
 
 /** Compiles Go's regex syntax, which matches in linear time. The library loads on first use. */
 export function goRegex(pattern: string): RE2JS {
-  const regex = compiled.get(pattern) ?? library<typeof import('re2js')>('re2js').RE2JS.compile(pattern)
-  compiled.set(pattern, regex)
-  return regex
+  return getOrInsert(compiled, pattern, () => library<typeof import('re2js')>('re2js').RE2JS.compile(pattern))
 }
 
 const REGEX_SECONDS = 5

@@ -8,8 +8,9 @@ import { shortHash } from './text.js'
 
 const PID_NAMESPACE = '/proc/self/ns/pid'
 
-/** Containers can share a temporary folder and a host name but not process ids, so a name says whose id it carries. */
-const PREFIX = `evalcase-${shortHash(hostname() + (fs.existsSync(PID_NAMESPACE) ? fs.readlinkSync(PID_NAMESPACE) : '')).slice(0, 6)}-`
+/** It says whose process ids these are, since containers can share a host name and a temporary folder. */
+export const HOST = hostname() + (fs.existsSync(PID_NAMESPACE) ? fs.readlinkSync(PID_NAMESPACE) : '')
+const PREFIX = `evalcase-${shortHash(HOST).slice(0, 6)}-`
 
 /** How the name of a thing starts that must not outlive this process. */
 export const RUN_PREFIX = `${PREFIX}${process.pid}-`

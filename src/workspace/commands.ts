@@ -1,4 +1,4 @@
-import { asExecutionError, ExecutionError, endOf } from '../system/errors.js'
+import { ExecutionError, endOf, failureOf } from '../system/errors.js'
 import type { Place } from '../system/place.js'
 import { type Command, type Exit, exitCodeOf } from '../system/processes.js'
 import type { Attempt } from './attempt.js'
@@ -26,7 +26,6 @@ export async function runStep(
       excerpts: [endOf('stderr', exit.stderr), endOf('stdout', exit.stdout)],
     })
   } catch (error) {
-    const { message, ...details } = asExecutionError(error, { at })
-    throw new ExecutionError(`${name} failed: ${message}`, details)
+    throw failureOf(`${name} failed`, error, at)
   }
 }

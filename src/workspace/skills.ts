@@ -1,10 +1,12 @@
 import { accessSync, constants, copyFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { claimAgainst, isPrivateName, realPath } from '../suite/isolation/bounds.js'
+import { claimAgainst, isPrivateName } from '../suite/isolation/bounds.js'
 import type { Bounds } from '../suite/isolation/types.js'
 import type { Skill } from '../suite/skills/types.js'
+import { getOrInsert } from '../system/collections.js'
 import { folderInside, vacateInside } from '../system/confine.js'
 import { asExecutionError, ExecutionError, errorCode } from '../system/errors.js'
+import { realPath } from '../system/files.js'
 import { findFiles } from '../system/globs.js'
 import { safeName } from '../system/names.js'
 import type { Place } from '../system/place.js'
@@ -75,8 +77,7 @@ export async function copySkillFiles(
 ): Promise<void> {
   const folders = new Map<string, string>()
   const copy = ({ from, to }: SkillFile): void => {
-    const folder = folders.get(dirname(to)) ?? folderInside(workspace, dirname(to))
-    folders.set(dirname(to), folder)
+    const folder = getOrInsert(folders, dirname(to), () => folderInside(workspace, dirname(to)))
     try {
       copyFileSync(from, join(folder, basename(to)), constants.COPYFILE_EXCL)
     } catch (error) {
@@ -107,8 +108,7 @@ export class SkillInstaller {
     const lists = skills.map(async (skill) => {
       const { at, files, name } = skill
       const target = skill.target ?? (skillDir && join(skillDir, safeName(name)))
-      const listing = this.#listings.get(skill) ?? list(skill, this.bounds)
-      this.#listings.set(skill, listing)
+      const listing = getOrInsert(this.#listings, skill, () => list(skill, this.bounds))
       const paths = await listing.catch((error: unknown) => Promise.reject(asExecutionError(error, { at })))
       return paths.map((path) => ({ from: join(files.root, path), to: join(target, path), at }))
     })

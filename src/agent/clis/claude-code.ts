@@ -1,4 +1,5 @@
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
+import { foldersUpFrom } from '../../system/files.js'
 import { escapeGlob } from '../../system/globs.js'
 import { isObject, type JsonObject } from '../../system/json.js'
 import { homeIn, readSettings } from './home.js'
@@ -30,10 +31,9 @@ function loginSettings({ env }: Setup): JsonObject {
 
 /** It reads the instructions of each folder above the workspace, and the user's home may be one of them. */
 function instructionsAbove(folder: string): string[] {
-  const above = dirname(folder)
-  if (above === folder) return []
   const names = ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.claude/**']
-  return [...names.map((name) => join(escapeGlob(above), name)), ...instructionsAbove(above)]
+  const above = foldersUpFrom(folder).slice(1)
+  return above.flatMap((each) => names.map((name) => join(escapeGlob(each), name)))
 }
 
 function settingsArgs(setup: Setup): string[] {

@@ -5,6 +5,7 @@ import { basename, join } from 'node:path'
 import { parseJSONC } from 'confbox/jsonc'
 import { parseTOML } from 'confbox/toml'
 import { ExecutionError, messageOf } from '../../system/errors.js'
+import { namesIn } from '../../system/files.js'
 import { isObject, type JsonObject } from '../../system/json.js'
 import { decode } from '../../system/text.js'
 
@@ -61,7 +62,7 @@ export class StandInHome {
   /** Makes a folder of links to all that `original` holds but `hidden`, so that git, ssh and the like work as before. */
   mirror(name: string, original: string, hidden: string[]): string {
     const folder = this.folder(name)
-    for (const entry of fs.existsSync(original) ? fs.readdirSync(original) : [])
+    for (const entry of namesIn(original))
       if (!hidden.includes(entry)) link(join(original, entry), join(folder, entry))
     return folder
   }

@@ -1,6 +1,7 @@
 // An answer of Anthropic's Messages API.
 import type { Event, ModelRequest } from '../../model/event.js'
-import { countIn, errors, type Fields, fieldsOf, request, sum, textIn } from './events.js'
+import { sum } from '../../system/collections.js'
+import { countIn, errors, type Fields, fieldsOf, request, textIn } from './events.js'
 import { refusedToAnswer } from './finish.js'
 import { spokenText } from './messages.js'
 

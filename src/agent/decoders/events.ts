@@ -11,10 +11,6 @@ export const textIn = (value: unknown): string | undefined => (typeof value === 
 export const countIn = (value: unknown): number | undefined =>
   typeof value === 'number' && value >= 0 ? value : undefined
 
-export function sum(counts: (number | undefined)[]): number {
-  return counts.reduce<number>((total, count) => total + (count ?? 0), 0)
-}
-
 /** Whether a value is anything but null, false or empty. */
 export function isSet(value: unknown): boolean {
   if (typeof value !== 'object') return value !== undefined && value !== false && value !== ''

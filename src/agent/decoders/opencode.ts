@@ -1,6 +1,7 @@
 // The lines of `opencode run --format json`.
 import type { Event } from '../../model/event.js'
-import { details, errors, gap, request, sum, toolCall, toolResult } from './events.js'
+import { sum } from '../../system/collections.js'
+import { details, errors, gap, request, toolCall, toolResult } from './events.js'
 import { fromPrefixedName } from './tool-names.js'
 
 interface Line {

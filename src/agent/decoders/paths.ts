@@ -1,6 +1,7 @@
 // An endpoint's own JSON, read by the paths of `http.response`.
 import type { Event } from '../../model/event.js'
-import { isObject, type Json } from '../../system/json.js'
+import { uniqueBy } from '../../system/collections.js'
+import { asText, isObject, type Json } from '../../system/json.js'
 import { shorten } from '../../system/text.js'
 import { type Body, describeKeys } from './body.js'
 import { countIn, details, errors, fieldsOf, isSet } from './events.js'
@@ -20,8 +21,6 @@ export interface Paths {
   error?: string
   done?: Selector
 }
-
-const asText = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value))
 
 /** Gives the body without what a path for text would find and is no part of the reply: reasoning, and pieces that came again. */
 function spokenPart(whole: Body, reply: Selector): Body {
@@ -55,7 +54,7 @@ function sessionIdOf(body: Body, paths: Paths): string | undefined {
 export function nextSessionId(paths: Paths, earlier?: string, given?: string): string | undefined {
   if (!earlier || !given || !givesCookies(paths)) return given || earlier
   const cookies = `${earlier}; ${given}`.split('; ')
-  return [...new Map(cookies.map((cookie) => [cookie.split('=')[0], cookie])).values()].join('; ')
+  return uniqueBy(cookies, (cookie) => cookie.split('=')[0]).join('; ')
 }
 
 function decodeTokens(body: Body, paths: Paths): Event[] {

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Event, ModelRequest } from '../../model/event.js'
 import type { ToolCall } from '../../model/recording.js'
+import { sum } from '../../system/collections.js'
 import { parseExactJson } from '../../system/json.js'
 import {
   countIn,
@@ -10,7 +11,6 @@ import {
   gap,
   objectsIn,
   request,
-  sum,
   textIn,
   toolCall,
   toolResult,

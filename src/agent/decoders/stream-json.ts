@@ -1,5 +1,6 @@
 // The messages of Claude Code and of the Claude Agent SDK's `query`. Qwen Code and Qoder print the same as `stream-json`.
 import type { Event } from '../../model/event.js'
+import { sum } from '../../system/collections.js'
 import { anthropicUsage } from './anthropic-messages.js'
 import {
   AWAITS_APPROVAL,
@@ -9,7 +10,6 @@ import {
   fieldsOf,
   objectsIn,
   request,
-  sum,
   textIn,
   toolCall,
   toolResult,

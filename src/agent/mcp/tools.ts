@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs'
 import { fitsWhere } from '../../checks/where.js'
 import type { MockedTool } from '../../suite/schema/mcp.js'
 import { confine, readInside, writeInside } from '../../system/confine.js'
-import { isObject, type Json, type JsonObject, mapValues } from '../../system/json.js'
+import { asText, isObject, type JsonObject, mapStrings } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
 import { decode } from '../../system/text.js'
 
@@ -18,20 +18,10 @@ export interface Tool {
 
 const PLACEHOLDER = /\{\{\s*params\.([\w.-]+)\s*(?:\|\s*default:\s*(?:'([^']*)'|"([^"]*)")\s*)?\}\}/g
 
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value)
-}
-
 function lookUp(args: Arguments, path: string): unknown {
   const step = (value: unknown, key: string): unknown =>
     isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined
   return step(args, path) ?? path.split('.').reduce(step, args)
-}
-
-function mapStrings(value: Json, map: (text: string) => string): Json {
-  if (typeof value === 'string') return map(value)
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, map))
-  return isObject(value) ? mapValues(value, (item) => mapStrings(item, map)) : value
 }
 
 /** Some models send only the arguments that a schema names, so it names those that the answers use. */

@@ -2,8 +2,9 @@
 
 import type { HttpTransport, ResponseFormat } from '../../suite/engine/custom/types.js'
 import type { Upload } from '../../suite/template/parse.js'
+import { sum } from '../../system/collections.js'
 import { confine, findInside, readInside, statInside } from '../../system/confine.js'
-import { asExecutionError, ExecutionError } from '../../system/errors.js'
+import { ExecutionError, failureOf } from '../../system/errors.js'
 import {
   ConnectionError,
   type HttpRequest,
@@ -34,8 +35,7 @@ async function findUploads(
     }
     return found
   } catch (error) {
-    const cause = asExecutionError(error, { at: path.at })
-    throw new ExecutionError(`http.files: ${cause.message}`, cause)
+    throw failureOf('http.files', error, path.at)
   }
 }
 
@@ -47,7 +47,7 @@ async function readUploads(
   const found: string[][] = []
   for (const upload of uploads) found.push(await findUploads(workspace, upload, render))
   const paths = [...new Set(found.flat())].sort()
-  const size = paths.reduce((sum, path) => sum + (statInside(workspace, path)?.size ?? 0), 0)
+  const size = sum(paths.map((path) => statInside(workspace, path)?.size))
   if (size > LIMITS.uploadBytes) {
     throw new ExecutionError(overLimit('the upload of http.files', LIMITS.uploadBytes), {
       at: uploads[0]?.path.at,

@@ -3,8 +3,7 @@ import { StringDecoder } from 'node:string_decoder'
 import { createParser } from 'eventsource-parser'
 import type { HttpResponse } from '../../system/http.js'
 import { decodeBody } from '../../system/http-body.js'
-import { isObject, nestsDeeperThan, parseJsonOrUndefined } from '../../system/json.js'
-import { LIMITS } from '../../system/limits.js'
+import { isObject, parseShallowJson } from '../../system/json.js'
 import { isDone, type Progress, streamKindOf } from '../decoders/body.js'
 import type { Payload } from './payload.js'
 
@@ -33,8 +32,8 @@ export class IncomingResponse {
   constructor(private readonly progressOf?: (event: Record<string, unknown>) => Progress) {}
 
   #progress(data: string): Progress {
-    if (!this.progressOf || nestsDeeperThan(data, LIMITS.resultDepth)) return undefined
-    const event = parseJsonOrUndefined(data)
+    if (!this.progressOf) return undefined
+    const event = parseShallowJson(data)
     return isObject(event) ? this.progressOf(event) : undefined
   }
 

@@ -13,7 +13,14 @@ import {
   vacateInside,
   writeInside,
 } from '../../system/confine.js'
-import { asExecutionError, ExecutionError, endOf, messageOf, startOf } from '../../system/errors.js'
+import {
+  asExecutionError,
+  ExecutionError,
+  endOf,
+  failureOf,
+  messageOf,
+  startOf,
+} from '../../system/errors.js'
 import { type Decoded, decodeText } from '../../system/http-body.js'
 import { LIMITS } from '../../system/limits.js'
 import { isPath } from '../../system/process-lookup.js'
@@ -41,8 +48,7 @@ function renderPath(
   try {
     return confine(attempt.workspace, path)
   } catch (error) {
-    const cause = asExecutionError(error, { at: template.at })
-    throw new ExecutionError(`${template.field}: ${cause.message}`, cause)
+    throw failureOf(template.field, error, template.at)
   }
 }
 

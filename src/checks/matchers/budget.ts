@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { isUnknown, Unknown } from '../../model/outcome.js'
 import { answeredTurns, type Turn, toolCalls } from '../../model/recording.js'
+import { sum } from '../../system/collections.js'
 import { count } from '../../system/text.js'
 import { atLeast, checkMapping, needingOneOf } from '../fields.js'
 import { defineMatcher, type Observation, unreportedCalls } from '../matcher.js'
@@ -14,7 +15,7 @@ interface Figure {
 function total(what: string, ofTurn: (turn: Turn) => number | undefined): Figure['of'] {
   return (turns) => {
     const lacking = turns.find((turn) => turn.tokens_partial || ofTurn(turn) === undefined)
-    if (!lacking) return turns.reduce((sum, turn) => sum + Number(ofTurn(turn)), 0)
+    if (!lacking) return sum(turns.map(ofTurn))
     const whole = lacking.tokens_partial ? 'whole ' : ''
     return new Unknown(`the engine reported no ${whole}${what} for turn ${lacking.turn_number}`)
   }
@@ -27,7 +28,7 @@ const FIGURES = {
     show: (amount) => count(amount, 'token'),
   },
   seconds: {
-    of: (turns) => turns.reduce((sum, turn) => sum + turn.duration_ms / 1000, 0),
+    of: (turns) => sum(turns.map((turn) => turn.duration_ms / 1000)),
     show: (amount) => `${amount} s`,
   },
   tool_calls: {

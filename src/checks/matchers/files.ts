@@ -1,7 +1,6 @@
 import * as v from 'valibot'
 import { type Outcome, Unknown } from '../../model/outcome.js'
-import { decode, quote } from '../../system/text.js'
-import { isUtf8Text } from '../../system/utf8.js'
+import { decode, isUtf8Text, quote } from '../../system/text.js'
 import { checkMapping, filledList, needingOneOf, needle, regex, workspacePath } from '../fields.js'
 import { defineMatcher, type Observation, opposite, under } from '../matcher.js'
 import { byBothReadings } from '../readings.js'

@@ -2,10 +2,10 @@ import * as v from 'valibot'
 import { labelKey } from '../../model/measure.js'
 import { finalReply } from '../../model/recording.js'
 import { messageOf } from '../../system/errors.js'
+import { asText, parseShallowJson } from '../../system/json.js'
 import { queryJson } from '../../system/jsonpath.js'
 import { onlyFencedBlock, quote } from '../../system/text.js'
 import { jsonPath, words } from '../fields.js'
-import { parseShallowJson } from '../json-values.js'
 import { defineMatcher } from '../matcher.js'
 
 const from = v.pipe(
@@ -26,7 +26,7 @@ function labelAt(reply: string, path: string): { label: string } | { lack: strin
   const [value, ...others] = queryJson(data, path)
   if (value === undefined) return { lack: 'the path matches nothing' }
   if (others.length > 0) return { lack: `the path matches ${others.length + 1} values` }
-  return { label: typeof value === 'string' ? value : JSON.stringify(value) }
+  return { label: asText(value) }
 }
 
 export const label = defineMatcher(

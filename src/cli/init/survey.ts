@@ -1,8 +1,9 @@
 // What a folder holds that says which first suite it needs, and how its user runs commands.
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { hasSkill, skillName } from '../../suite/paths.js'
 import { isWithin } from '../../system/confine.js'
+import { isFolder } from '../../system/files.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
 import { decode, launcher } from '../../system/text.js'
 
@@ -55,9 +56,7 @@ export function survey(folder: string): Survey {
     project && (Object.entries(LOCK_FILES).find(([file]) => existsSync(join(project, file)))?.[1] ?? 'npm')
   return {
     skill: phrase ? { name: skillName(folder), phrase } : undefined,
-    language: languageOf(
-      statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [],
-    ),
+    language: languageOf(isFolder(folder) ? readdirSync(folder) : []),
     project,
     launcher: launcher(manager),
   }

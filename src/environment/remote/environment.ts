@@ -1,12 +1,14 @@
 // An attempt in a container. Nothing is mounted: files are copied in before a command and out after it.
 import { basename, dirname, join } from 'node:path'
 import type { Readable } from 'node:stream'
-import { claimAgainst, realPath } from '../../suite/isolation/bounds.js'
+import { claimAgainst } from '../../suite/isolation/bounds.js'
 import type { DockerIsolation, OpenSandboxIsolation } from '../../suite/isolation/types.js'
 import type { Suite } from '../../suite/types.js'
+import { getOrInsert } from '../../system/collections.js'
 import { isWithin } from '../../system/confine.js'
 import { startDeadline, within } from '../../system/deadline.js'
 import { asExecutionError, ExecutionError, endOf, messageOf } from '../../system/errors.js'
+import { realPath } from '../../system/files.js'
 import { mapValues } from '../../system/json.js'
 import type { Command, Connected, Exit } from '../../system/processes.js'
 import { Semaphore } from '../../system/semaphore.js'
@@ -105,9 +107,7 @@ export class RemoteEnvironment implements Environment {
 
   #mirror(local: string): Mirror {
     const inside = local === this.opening.folders.workspace ? this.workspace : local
-    const mirror = this.#mirrors.get(local) ?? new Mirror(local, inside)
-    this.#mirrors.set(local, mirror)
-    return mirror
+    return getOrInsert(this.#mirrors, local, () => new Mirror(local, inside))
   }
 
   /** The suite's own folders that a command names. `node_modules` is left out, since it is built for this machine. */
@@ -125,10 +125,9 @@ export class RemoteEnvironment implements Environment {
     const outermost = [...new Set(folders)].filter(
       (folder) => !folders.some((other) => other !== folder && isWithin(other, folder)),
     )
-    return outermost.flatMap((folder) => {
+    return outermost.map((folder) => {
       const key = join(folder, `\0${hidden.join()}`)
-      if (!this.#mirrors.has(key)) this.#mirrors.set(key, new Mirror(realPath(folder), folder, leavesOut))
-      return this.#mirrors.get(key) ?? []
+      return getOrInsert(this.#mirrors, key, () => new Mirror(realPath(folder), folder, leavesOut))
     })
   }
 

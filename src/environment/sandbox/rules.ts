@@ -3,10 +3,11 @@ import { existsSync, readdirSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, isAbsolute, join } from 'node:path'
-import { homesOf, isPrivateName, realPath } from '../../suite/isolation/bounds.js'
+import { homesOf, isPrivateName } from '../../suite/isolation/bounds.js'
 import type { SandboxIsolation } from '../../suite/isolation/types.js'
 import type { Suite } from '../../suite/types.js'
 import { isWithin } from '../../system/confine.js'
+import { foldersUpFrom, realPath } from '../../system/files.js'
 import { isExecutable, searchPath } from '../../system/process-lookup.js'
 import { SuiteView } from '../view.js'
 import type { FileRules } from './runtime.js'
@@ -60,7 +61,7 @@ function linksIn(folder: string): string[] {
 }
 
 function ancestorsOf(folder: string): string[] {
-  return folder === dirname(folder) ? [] : [dirname(folder), ...ancestorsOf(dirname(folder))]
+  return foldersUpFrom(folder).slice(1)
 }
 
 /** The user's own script and its packages, but not its folder, which may hold their documents. */

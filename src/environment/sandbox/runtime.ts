@@ -1,9 +1,10 @@
 // The sandbox runtime for one list of hosts. Suites with the same list share it while any of them runs.
 
-import { createRequire } from 'node:module'
-import { dirname, isAbsolute, join } from 'node:path'
+import { dirname, isAbsolute } from 'node:path'
 import { createInterface } from 'node:readline'
+import { getOrInsert } from '../../system/collections.js'
 import { ExecutionError, endOf } from '../../system/errors.js'
+import { hostScript } from '../../system/library.js'
 import { hostVariables } from '../../system/process-link.js'
 import { searchPath } from '../../system/process-lookup.js'
 import { type Command, type Connected, ProcessScope } from '../../system/processes.js'
@@ -40,8 +41,7 @@ const ADVICE = {
 
 const RULES_IGNORED = 42
 
-const hostScript = (): string =>
-  join(dirname(createRequire(import.meta.url).resolve('#process-host')), 'sandbox-host.js')
+const HOST = 'sandbox-host.js'
 
 const running = new Map<string, Runtime>()
 
@@ -62,7 +62,7 @@ export class Runtime {
   ) {
     this.#host = this.#processes.connect({
       command: process.execPath,
-      args: [hostScript(), ...hosts],
+      args: [hostScript(HOST), ...hosts],
       cwd: '/',
       env,
     })
@@ -82,8 +82,7 @@ export class Runtime {
     const { NODE_OPTIONS = '' } = hostVariables(process.env)
     const env = { ...Object.fromEntries(proxies), NODE_OPTIONS, PATH: path.join(':') }
     const key = JSON.stringify([hosts.toSorted(), env])
-    const runtime = running.get(key) ?? new Runtime(key, hosts, env)
-    running.set(key, runtime)
+    const runtime = getOrInsert(running, key, () => new Runtime(key, hosts, env))
     runtime.#users++
     return runtime
   }
@@ -120,8 +119,8 @@ export class Runtime {
     const { needs = [], lacks, error } = await this.#answer(0)
     if (lacks) throw new ExecutionError(error ? `${ADVICE[lacks]} (${error})` : ADVICE[lacks])
     // The runtime is a preview, so a later version is trusted only once it has hidden a file on request.
-    const probe = await this.wrap(`test ! -e ${shellWord(hostScript())} || exit ${RULES_IGNORED}`, {
-      denyRead: [dirname(hostScript())],
+    const probe = await this.wrap(`test ! -e ${shellWord(hostScript(HOST))} || exit ${RULES_IGNORED}`, {
+      denyRead: [dirname(hostScript(HOST))],
       allowRead: [],
       allowWrite: [],
       denyWrite: [],

@@ -1,9 +1,8 @@
 // A model judge's answer, read strictly: anything unclear is sent back rather than guessed at.
 
 import { afterReasoning } from '../../agent/reasoning.js'
-import { parseShallowJson } from '../../checks/json-values.js'
 import type { Criterion } from '../../suite/grading/types.js'
-import { isObject, type Json } from '../../system/json.js'
+import { isObject, type Json, parseShallowJson } from '../../system/json.js'
 import { shorten } from '../../system/text.js'
 import { criterionId, verdictKey } from './answer-shape.js'
 

@@ -8,15 +8,15 @@ import { ask } from '../../conversation/ask.js'
 import type { MediaKind } from '../../model/message.js'
 import { mediaTakenBy } from '../../suite/engine/custom/abilities.js'
 import { criteriaOf, type ModelJudge } from '../../suite/grading/types.js'
+import { getOrInsert } from '../../system/collections.js'
 import { readInside, statInside, writeInside } from '../../system/confine.js'
 import { type Deadline, startDeadline, within } from '../../system/deadline.js'
-import { asExecutionError, ExecutionError, startOf } from '../../system/errors.js'
+import { asExecutionError, ExecutionError, failureOf, startOf } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'
 import { safeName } from '../../system/names.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { fillOf } from '../captures.js'
-import { noVerdict } from '../no-verdict.js'
 import type { Grading, JudgeKind } from '../types.js'
 import { type Finding, readAnswer } from './answer.js'
 import { blankAnswer } from './answer-shape.js'
@@ -68,8 +68,7 @@ async function prepare(judge: ModelJudge, grading: Grading, signal: AbortSignal)
     writeInside(attempt.workspace, pathOf(stored), content)
     return pathOf(stored)
   }
-  const save = (piece: Material): string =>
-    saved.get(piece) ?? String(saved.set(piece, store(piece)).get(piece))
+  const save = (piece: Material): string => getOrInsert(saved, piece, () => store(piece))
   if (judge.answersInFile && !readsFiles) {
     const message = `${judge.engine.name} cannot write files, so output.mode: file is ignored and its reply is read`
     attempt.warn({ message, at: judge.at })
@@ -174,7 +173,7 @@ export const modelJudge: JudgeKind<ModelJudge> = {
       ).length
       return judgementOf(judge, votes, question.unseen, earlier)
     } catch (error) {
-      throw noVerdict(`the judge ${judge.engine.name}`, error, judge.at)
+      throw failureOf(`the judge ${judge.engine.name} gave no verdict`, error, judge.at)
     }
   },
 }

@@ -1,4 +1,6 @@
 // The size of a change on a fixed set of cases: Mantel and Haenszel's difference, with Miettinen and Nurminen's interval.
+
+import { groupBy } from '../../system/collections.js'
 import { type Interval, Z } from '../statistics.js'
 import { sum } from '../summary.js'
 import type { Stratum } from './tails.js'
@@ -44,12 +46,8 @@ function varianceAt(stratum: Stratum, shift: number): number {
 
 /** Thousands of cases have only a few dozen distinct outcomes. */
 function distinct(strata: Stratum[]): { stratum: Stratum; times: number }[] {
-  const groups = new Map<string, { stratum: Stratum; times: number }>()
-  for (const stratum of strata) {
-    const key = JSON.stringify([stratum.before, stratum.after])
-    groups.set(key, { stratum, times: (groups.get(key)?.times ?? 0) + 1 })
-  }
-  return [...groups.values()]
+  const groups = groupBy(strata, ({ before, after }) => JSON.stringify([before, after]))
+  return Array.from(groups.values(), (same) => ({ stratum: same[0] as Stratum, times: same.length }))
 }
 
 /** The differences that a score test would not reject. It allows half a pass, since passes are whole. */

@@ -1,8 +1,11 @@
 // What the last run of each eval file set out to store. Without it, a suite that could not load or never began would
 // be reported by an older iteration.
-import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs'
+
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import * as v from 'valibot'
+import { uniqueBy } from '../../system/collections.js'
+import { namesIn } from '../../system/files.js'
 import { toJsonFile } from '../../system/json-file.js'
 import { relativePath } from '../../system/place.js'
 import { shortHash } from '../../system/text.js'
@@ -94,7 +97,7 @@ export function expectSuites(
     time: new Date().toISOString(),
     ...run,
     suites,
-    known: [...new Map(known.map((suite) => [namedId(suite), suite])).values()],
+    known: uniqueBy(known, namedId),
   }
   write(file, expected)
 }
@@ -122,7 +125,7 @@ export function noteDeleted(output: OutputLocation, root: string): void {
 
 export function readExpected(outputFolder: string): (Expected | StoredFileError)[] {
   const folder = join(outputFolder, FOLDER)
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : []
+  const names = namesIn(folder).filter((name) => name.endsWith('.json'))
   return names.flatMap((name) => orDamage(() => readStored(join(folder, name), expectedSchema)) ?? [])
 }
 

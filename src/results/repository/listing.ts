@@ -1,6 +1,7 @@
 // The newest run of each suite in a folder, and the suites that should have one and do not.
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { isFolder } from '../../system/files.js'
 import { readResultFile } from '../store/result-file.js'
 import {
   iterationFolder,
@@ -169,7 +170,7 @@ export function listSuites(folder: string): Listing {
   const below = readdirSync(folder)
     .filter((name) => !/^\.|^iteration-\d+$/.test(name))
     .map((name) => join(folder, name))
-    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    .filter(isFolder)
     .flatMap(inSubfolder)
   const records = readExpected(folder)
   if (below.length > 0 || records.length > 0 || own.length === 0)

@@ -1,5 +1,6 @@
 // The cells of a matrix, side by side.
 import { isOwn } from '../../model/arm.js'
+import { groupBy } from '../../system/collections.js'
 import { findingsByCheck } from '../by-check.js'
 import { type CaseOutcome, type CaseRow, countStatus } from '../case-result.js'
 import { exactTests } from '../exact/exact-test.js'
@@ -62,10 +63,7 @@ function tableOf(cells: SuiteEntry[]): MatrixTable {
 
 /** `suites` has each matrix's cells in its order. */
 export function matricesOf(suites: SuiteEntry[]): MatrixTable[] {
-  const byFile = new Map<string, SuiteEntry[]>()
-  for (const suite of suites.filter(({ label }) => label !== undefined)) {
-    const file = `${suite.project}\0${suite.eval_file}`
-    byFile.set(file, [...(byFile.get(file) ?? []), suite])
-  }
+  const cells = suites.filter(({ label }) => label !== undefined)
+  const byFile = groupBy(cells, ({ project, eval_file }) => `${project}\0${eval_file}`)
   return [...byFile.values()].map(tableOf)
 }

@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import { join, posix } from 'node:path'
 import type { InferOutput } from 'valibot'
 import { OWN, type Variant } from '../../model/arm.js'
+import { namesIn } from '../../system/files.js'
 import { safeName } from '../../system/names.js'
 import { shortHash } from '../../system/text.js'
 import { createNew } from '../../system/write-file.js'
@@ -58,8 +59,7 @@ export function findSuiteFolder({ folder, direct, nameIsShared }: OutputLocation
   const plain = join(folder, safeName(suite.skill_name))
   const hashed = `${plain}-${suiteId(suite)}`
   if (fs.existsSync(hashed)) return hashed
-  const names = fs.existsSync(plain) ? fs.readdirSync(plain) : []
-  const owners = names.filter((name) => name.startsWith(OWNER_MARK))
+  const owners = namesIn(plain).filter((name) => name.startsWith(OWNER_MARK))
   if (owners.length === 0) return nameIsShared ? hashed : plain
   return owners.every((name) => name === OWNER_MARK + suiteId(suite)) ? plain : hashed
 }
@@ -95,8 +95,7 @@ function claimSuiteFolder(output: OutputLocation, suite: SuiteKey): string {
 
 /** The numbers of the iterations in a suite's folder, oldest first. */
 export function listIterations(suiteFolder: string): number[] {
-  const names = fs.existsSync(suiteFolder) ? fs.readdirSync(suiteFolder) : []
-  return names
+  return namesIn(suiteFolder)
     .flatMap((name) => /^iteration-(\d+)$/.exec(name)?.[1] ?? [])
     .map(Number)
     .sort((a, b) => a - b)

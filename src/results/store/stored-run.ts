@@ -5,13 +5,13 @@ import { join } from 'node:path'
 import * as v from 'valibot'
 import { isOwn, type Variant } from '../../model/arm.js'
 import { totalUsage } from '../../model/recording.js'
+import { uniqueBy } from '../../system/collections.js'
 import type { Problem } from '../../system/place.js'
 import { type BenchmarkRun, benchmarkRuns, type RunSummary, summarizeRun } from '../benchmark.js'
 import { type CaseOutcome, type CaseResult, foldTrials, outcomeOf, type Verdicts } from '../case-result.js'
 import { decideSuite } from '../decision.js'
 import { figuresOf } from '../figures.js'
-import type { Counts } from '../samples.js'
-import { countCases } from '../samples.js'
+import { type Counts, countCases } from '../samples.js'
 import { sharesOf, totalSpending } from '../spending.js'
 import { sum, tokensOf } from '../summary.js'
 import { ATTEMPT_FILE, type AttemptRecord } from './attempt-record.js'
@@ -147,7 +147,7 @@ export function headerOf(manifest: Manifest, ended: CaseTotals[], ending: Ending
     overall_tokens: tokensOf(usage) + judgeTokens + tokensOf(spent.simulated_user),
     cost_usd: usage.cost_usd,
     spent,
-    warnings: [...new Map(allWarnings.map((warning) => [JSON.stringify(warning), warning])).values()],
+    warnings: uniqueBy(allWarnings, JSON.stringify),
   }
 }
 

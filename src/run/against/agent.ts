@@ -1,6 +1,6 @@
 // The baseline of --against: the suite's agent as it was at a git ref, or the reason why it cannot be had.
 
-import { existsSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { shellCommand } from '../../environment/programs.js'
 import type { LoadRequest } from '../../suite/context.js'
@@ -9,8 +9,10 @@ import { pathsNamedIn } from '../../suite/depends/named-files.js'
 import { commandsOf, pathsInCommands } from '../../suite/depends/named-paths.js'
 import { loadSuites } from '../../suite/load.js'
 import { type Against, isBroken, type Suite } from '../../suite/types.js'
+import { getOrInsert } from '../../system/collections.js'
 import { startDeadline, within } from '../../system/deadline.js'
 import { asExecutionError, ExecutionError, messageOf } from '../../system/errors.js'
+import { isFile } from '../../system/files.js'
 import { Masker } from '../../system/mask.js'
 import { formatProblem, relativePath } from '../../system/place.js'
 import { exitCodeOf, ProcessScope } from '../../system/processes.js'
@@ -93,8 +95,6 @@ async function prepare(
   untracked.linkInstalled()
   return { checkout, untracked }
 }
-
-const isFile = (path: string): boolean => Boolean(statSync(path, { throwIfNoEntry: false })?.isFile())
 
 /** The files that start the agent, and those that their text names. */
 function entryFiles(suite: Suite): string[] {
@@ -198,8 +198,7 @@ async function loadAgent(
   if (setup && today.isolation?.imposed)
     throw new NoBaseline('benchmark.setup would run on this machine, which --environment forbids')
   const key = JSON.stringify([scratch, revision, setup])
-  if (!prepared.has(key)) prepared.set(key, prepare(revision, plan, cancel))
-  const ready = await (prepared.get(key) as Promise<Prepared>)
+  const ready = await getOrInsert(prepared, key, () => prepare(revision, plan, cancel))
   if (!setup) requireNoSetup(today, ready)
   const { checkout } = ready
   const loaded = await loadAt(checkout, file, today, request)

@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, mkdtempSync, writeFileSync } from 
 import { basename, join, relative, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { askGit } from '../../system/git-queries.js'
-import { isObject, mapValues } from '../../system/json.js'
+import { type Json, mapStrings } from '../../system/json.js'
 
 const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s
 
@@ -129,8 +129,6 @@ export class Checkout implements Revision {
 
   /** Plain data, with each absolute path into the user's repository leading into the checkout. */
   redirect<T>(data: T): T {
-    if (typeof data === 'string') return data.replace(this.#pathInText, () => this.folder) as T
-    if (Array.isArray(data)) return data.map((item) => this.redirect(item)) as T
-    return isObject(data) ? (mapValues(data, (value) => this.redirect(value)) as T) : data
+    return mapStrings(data as Json, (text) => text.replace(this.#pathInText, () => this.folder)) as T
   }
 }

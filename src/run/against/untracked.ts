@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { cp } from 'node:fs/promises'
 import { basename, dirname, join, relative, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
+import { foldersUpFrom } from '../../system/files.js'
 import { askGit } from '../../system/git-queries.js'
 import type { Checkout } from './checkout.js'
 
@@ -45,10 +46,6 @@ function isBuildOutput(path: string, stats: fs.Stats): boolean {
 
 function link(target: string, path: string): void {
   if (!isThere(path)) fs.symlinkSync(target, path, 'junction')
-}
-
-function foldersUpFrom(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))]
 }
 
 /** The first lockfile, in these folders of today's or above them, that is not as the checkout has it. */

@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { inflateSync } from 'node:zlib'
 import type { RecordedFiles } from '../../results/store/attempt-record.js'
+import { sum } from '../../system/collections.js'
 import { confine, isWithin, readInside, writeInside } from '../../system/confine.js'
 import { ExecutionError, messageOf } from '../../system/errors.js'
 import { formatBytes } from '../../system/limits.js'
@@ -19,7 +20,7 @@ const SMALL_WORKSPACE = { entries: 1000, bytes: 4 * MiB }
 type Listed = [path: string, stats: fs.Stats][]
 
 function fits(listed: Listed, limit: typeof MOST_CHANGED): boolean {
-  const bytes = listed.reduce((total, [, stats]) => total + (stats.isFile() ? stats.size : 0), 0)
+  const bytes = sum(listed.map(([, stats]) => (stats.isFile() ? stats.size : 0)))
   return listed.length <= limit.entries && bytes <= limit.bytes
 }
 

@@ -3,8 +3,9 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { basename, posix } from 'node:path'
 import { lookup } from 'mrmime'
 import { mediaKindOf } from '../../model/message.js'
+import { isFolder } from '../../system/files.js'
 import { formatBytes, LIMITS } from '../../system/limits.js'
-import { isUtf8Text, NOT_UTF8 } from '../../system/utf8.js'
+import { isUtf8Text, NOT_UTF8 } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
 import { requirePath } from '../paths.js'
 import type { Value } from '../yaml/value.js'
@@ -56,10 +57,10 @@ export function workspaceAsAttachments(
   { diagnostics }: LoadContext,
   { fixture, copies = [], files }: CaseContext,
 ): CaseAttachment[] {
-  const isFolder = fixture && statSync(fixture.value, { throwIfNoEntry: false })?.isDirectory()
-  const inFixture = isFolder
-    ? filesToCopy({ path: '', source: fixture.value }).map((file) => ({ ...file, at: fixture.at }))
-    : []
+  const inFixture =
+    fixture && isFolder(fixture.value)
+      ? filesToCopy({ path: '', source: fixture.value }).map((file) => ({ ...file, at: fixture.at }))
+      : []
   const copied = [...inFixture, ...copies].flatMap(({ path, source, at }) => {
     const stats = statSync(source, { throwIfNoEntry: false })
     if (!stats?.isFile()) return []

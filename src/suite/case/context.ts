@@ -3,6 +3,7 @@ import { readdirSync, statSync } from 'node:fs'
 import { dirname, join, posix, resolve } from 'node:path'
 import { staysInside } from '../../checks/fields.js'
 import { secretsIn } from '../../system/credentials.js'
+import { isFile } from '../../system/files.js'
 import { quote } from '../../system/text.js'
 import { addSecrets, type LoadContext } from '../context.js'
 import { builtIn } from '../engine/names.js'
@@ -27,10 +28,7 @@ export function filesToCopy({ path, source }: Copy): Copy[] {
   if (!statSync(source).isDirectory()) return [{ path, source }]
   return readdirSync(source, { withFileTypes: true })
     .filter(({ name }) => !NEVER_COPIED.includes(name) && !isEvalFileName(name))
-    .filter(
-      (entry) =>
-        entry.isDirectory() || statSync(join(source, entry.name), { throwIfNoEntry: false })?.isFile(),
-    )
+    .filter((entry) => entry.isDirectory() || isFile(join(source, entry.name)))
     .flatMap(({ name }) => filesToCopy({ path: posix.join(path, name), source: join(source, name) }))
 }
 

@@ -3,6 +3,7 @@ import * as v from 'valibot'
 import { optional } from 'valibot'
 import { filledText, json, text } from '../../checks/fields.js'
 import type { Message } from '../../model/message.js'
+import { asText } from '../../system/json.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
 import type { Value } from '../yaml/value.js'
@@ -25,7 +26,7 @@ function messageOf({ role, content = '', tool_calls, tool_call_id }: MessageYaml
   const calls = tool_calls?.map(({ id, function: { name, arguments: given = {} } }) => ({
     id,
     type: 'function' as const,
-    function: { name, arguments: typeof given === 'string' ? given : JSON.stringify(given) },
+    function: { name, arguments: asText(given) },
   }))
   return {
     role: role === 'developer' ? 'system' : role,

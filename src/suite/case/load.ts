@@ -2,6 +2,7 @@
 
 import type { LoadedCheck } from '../../checks/matcher.js'
 import type { ExpectationName } from '../../checks/tables.js'
+import { uniqueBy } from '../../system/collections.js'
 import { countCase } from '../../system/many-cases.js'
 import type { Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
@@ -125,9 +126,7 @@ function loadCaseBody(
     judges: loadCaseJudges(context, defaults.judgeEngines, source, defaults.judges),
     artifactGlobs: [...(shared?.collect_artifacts ?? []), ...artifactGlobs],
     collectsChanges: source.value.collect_changes ?? shared?.collect_changes ?? false,
-    mcpServers: [
-      ...new Map([...defaults.mcpServers, ...mcpServers].map((server) => [server.name, server])).values(),
-    ],
+    mcpServers: uniqueBy([...defaults.mcpServers, ...mcpServers], ({ name }) => name),
   }
 }
 

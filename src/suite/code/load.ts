@@ -1,11 +1,12 @@
 // Cases and rows from a .ts or .js file. What it exports is data, and is checked like YAML.
-import { existsSync, statSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { basename, dirname, join, normalize } from 'node:path'
+import { existsSync } from 'node:fs'
+import { basename, join, normalize } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { startDeadline, within } from '../../system/deadline.js'
 import { messageOf } from '../../system/errors.js'
+import { isFile } from '../../system/files.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
+import { hostScript } from '../../system/library.js'
 import { LIMITS } from '../../system/limits.js'
 import type { Place } from '../../system/place.js'
 import { exitCodeOf, ProcessScope } from '../../system/processes.js'
@@ -32,7 +33,7 @@ export function isCode(file: string): boolean {
 }
 
 async function ask({ projectRoot: root, env }: LoadContext, file: string): Promise<CodeAnswer> {
-  const host = join(dirname(createRequire(import.meta.url).resolve('#process-host')), 'code-host.js')
+  const host = hostScript('code-host.js')
   const request: CodeRequest = {
     file,
     root,
@@ -87,8 +88,7 @@ export async function readCode(
     const message = 'its default export must be a list with something in it, or a function that returns one'
     return void diagnostics.error(startOfFile(file), `${basename(file)} gave no list: ${message}`)
   }
-  const isOwn = (path: string): boolean =>
-    !path.includes('node_modules') && Boolean(statSync(path, { throwIfNoEntry: false })?.isFile())
+  const isOwn = (path: string): boolean => !path.includes('node_modules') && isFile(path)
   const isNear = (path: string): boolean =>
     isOwn(path) && (isWithin(projectRoot, path) || isWithin(skillRoot, path))
   const imported = answer.imports.map((path) => normalize(path)).filter(isOwn)

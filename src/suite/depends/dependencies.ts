@@ -2,6 +2,7 @@
 import { statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Options } from '../../options/options.js'
+import { getOrInsert } from '../../system/collections.js'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob, type FileSet } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
@@ -89,18 +90,16 @@ const helpersBySuite = new WeakMap<Suite, Map<string, string[]>>()
  */
 function helpersOf(suite: Suite, evalCase: Case): string[] {
   const { skillRoot, projectRoot, file } = suite
-  const known = helpersBySuite.get(suite) ?? new Map<string, string[]>()
-  helpersBySuite.set(suite, known)
+  const known = getOrInsert(helpersBySuite, suite, () => new Map())
   const folder = dirname(file)
   const counts = (path: string): boolean =>
     isSource(path)
       ? !path.includes('node_modules') && (isWithin(projectRoot, path) || isWithin(skillRoot, path))
       : !isWithin(folder, skillRoot) && isWithin(folder, path) && statSync(path).isFile()
   const scripts = evalCase.judges.flatMap((judge) => (judge.type === 'script' ? [judge.script.value] : []))
-  return [...scripts, ...modulesOfChecks(evalCase)].flatMap((entry) => {
-    if (!known.has(entry)) known.set(entry, pathsReachedFrom([entry], [skillRoot], counts))
-    return known.get(entry) ?? []
-  })
+  return [...scripts, ...modulesOfChecks(evalCase)].flatMap((entry) =>
+    getOrInsert(known, entry, () => pathsReachedFrom([entry], [skillRoot], counts)),
+  )
 }
 
 /** What only grades a case. A change here runs the case again, but its recording still counts. */

@@ -4,6 +4,7 @@ import { createReadStream, readFileSync, type Stats, statSync } from 'node:fs'
 import { readdir, realpath, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { getOrInsert } from '../../system/collections.js'
 import { unignoredEntries } from '../../system/git-queries.js'
 import { type FileSet, findFiles, setMatcher } from '../../system/globs.js'
 import type { Dependencies } from './dependencies.js'
@@ -99,19 +100,14 @@ export class FileDigests {
   readonly #writtenInSets = new Map<string, Promise<string[]>>()
 
   async ofFile(file: string, guessed = false): Promise<string> {
-    let known = this.#files.get(file)
-    if (!known) {
+    return getOrInsert(this.#files, file, () => {
       const stats = statOf(file)
-      known = { stamp: stampOf(stats), digest: digestOf(file, stats, guessed) }
-      this.#files.set(file, known)
-    }
-    return known.digest
+      return { stamp: stampOf(stats), digest: digestOf(file, stats, guessed) }
+    }).digest
   }
 
   async list(set: FileSet): Promise<string[]> {
-    const listing = this.#lists.get(keyOf(set)) ?? listingOf(set)
-    this.#lists.set(keyOf(set), listing)
-    return (await listing).files
+    return (await getOrInsert(this.#lists, keyOf(set), () => listingOf(set))).files
   }
 
   /** Gives absolute paths. A file that nobody listed may be locked, which must not cost the run. */
@@ -150,11 +146,8 @@ export class FileDigests {
   /** The files that were written, added or removed after they were read. It is for the end of a run. */
   async written({ sets, files }: Dependencies): Promise<string[]> {
     const found = [files.filter((file) => this.#wasWritten(file))]
-    for (const set of sets) {
-      const inSet = this.#writtenInSets.get(keyOf(set)) ?? this.#writtenIn(set)
-      this.#writtenInSets.set(keyOf(set), inSet)
-      found.push(await inSet)
-    }
+    for (const set of sets)
+      found.push(await getOrInsert(this.#writtenInSets, keyOf(set), () => this.#writtenIn(set)))
     return found.flat()
   }
 }

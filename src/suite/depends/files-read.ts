@@ -3,7 +3,7 @@ import { homedir, tmpdir } from 'node:os'
 import { relative } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { isSecretFile } from '../../system/credentials.js'
-import { realPath } from '../isolation/bounds.js'
+import { realPath } from '../../system/files.js'
 
 /** Packages count by their lockfile, and the system's files are no part of the agent. */
 const NOT_THE_AGENTS =

@@ -12,7 +12,7 @@ import {
 } from '../../checks/tables.js'
 import { messageOf } from '../../system/errors.js'
 import { isObject } from '../../system/json.js'
-import { isMisencoded, NOT_UTF8 } from '../../system/utf8.js'
+import { isMisencoded, NOT_UTF8 } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
 import { readCheckTexts } from '../lint/check-texts.js'
 import { requirePath } from '../paths.js'

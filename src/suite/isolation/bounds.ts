@@ -1,9 +1,10 @@
 // Which files of this machine belong to a suite, and which are the user's own.
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { homedir, userInfo } from 'node:os'
 import { dirname, join, relative, sep } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { isSecretFile } from '../../system/credentials.js'
+import { realPath } from '../../system/files.js'
 import type { LoadContext } from '../context.js'
 import type { Value } from '../yaml/value.js'
 import type { Bounds } from './types.js'
@@ -12,10 +13,6 @@ import { isImposed, isUsersOwn } from './variables.js'
 /** Keys, a repository's history and stored results. */
 export function isPrivateName(name: string): boolean {
   return isSecretFile(name) || /^\.(git|evalcase)$/i.test(name)
-}
-
-export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : path
 }
 
 function accountHome(): string {

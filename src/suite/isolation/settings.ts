@@ -1,6 +1,6 @@
 // The settings of each isolated environment: the hosts that it may reach, and a container's image and server.
 import { posix } from 'node:path'
-import { isObject, type Json, mapValues, parseJsonOrUndefined } from '../../system/json.js'
+import { asText, isObject, type Json, mapValues, parseJsonOrUndefined } from '../../system/json.js'
 import type { Place, Problem } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
@@ -96,8 +96,7 @@ export function dockerSettings(reading: Reading): Settings {
 function textsOf({ refuse, at }: Reading, name: string, written: Json | undefined): Record<string, string> {
   if (!written) return {}
   const value = typeof written === 'string' ? parseJsonOrUndefined(written) : written
-  if (isObject(value))
-    return mapValues(value, (each) => (typeof each === 'string' ? each : JSON.stringify(each)))
+  if (isObject(value)) return mapValues(value, asText)
   refuse({ at, message: `${name} must be a mapping, or a JSON object as text` })
   return {}
 }

@@ -1,7 +1,8 @@
 // Where a Claude Code plugin keeps its manifest, its skills and the cases of `claude plugin eval`.
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
+import { isFile } from '../../system/files.js'
 import { findFiles } from '../../system/globs.js'
 import { isObject, type JsonObject, parseJsonOrUndefined } from '../../system/json.js'
 import { decode } from '../../system/text.js'
@@ -24,7 +25,7 @@ export interface Plugin {
 }
 
 function textOf(file: string): string {
-  return statSync(file, { throwIfNoEntry: false })?.isFile() ? decode(readFileSync(file)) : ''
+  return isFile(file) ? decode(readFileSync(file)) : ''
 }
 
 function readObject(file: string): JsonObject {

@@ -1,10 +1,12 @@
 // Reads the mocks of a plugin case, `mocks/SERVER/TOOL.md`, as mocked MCP servers.
-import { existsSync, readdirSync, statSync } from 'node:fs'
+
+import { existsSync, readdirSync } from 'node:fs'
 import { basename, dirname, join, parse, resolve } from 'node:path'
 import * as v from 'valibot'
 import { optional } from 'valibot'
 import { flag, json, text } from '../../checks/fields.js'
 import { isWithin } from '../../system/confine.js'
+import { isFile, isFolder } from '../../system/files.js'
 import { isObject, type JsonObject } from '../../system/json.js'
 import type { Located } from '../../system/place.js'
 import { quote } from '../../system/text.js'
@@ -39,8 +41,8 @@ export interface Mocks {
   files: string[]
 }
 
-const namesIn = (folder: string): string[] =>
-  statSync(folder, { throwIfNoEntry: false })?.isDirectory()
+const visibleNamesIn = (folder: string): string[] =>
+  isFolder(folder)
     ? readdirSync(folder)
         .filter((name) => !name.startsWith('.'))
         .sort()
@@ -52,15 +54,14 @@ function filesNamed(
   [segment, ...rest]: string[],
   where = {},
 ): { file: string; where: Answer['where'] }[] {
-  if (segment === undefined)
-    return statSync(folder, { throwIfNoEntry: false })?.isFile() ? [{ file: folder, where }] : []
+  if (segment === undefined) return isFile(folder) ? [{ file: folder, where }] : []
   const parts = segment.split(new RegExp(ARGUMENT_IN_PATH, 'g'))
   if (parts.length === 1) return filesNamed(resolve(folder, segment), rest, where)
   const fields = parts.filter((_, index) => index % 2 === 1)
   const pattern = new RegExp(
     `^${parts.map((part, index) => (index % 2 === 1 ? '(.+)' : part.replace(/\W/g, '\\$&'))).join('')}$`,
   )
-  return namesIn(folder).flatMap((name) => {
+  return visibleNamesIn(folder).flatMap((name) => {
     const values = pattern.exec(name)?.slice(1)
     const own = values && Object.fromEntries(fields.map((field, index) => [field, values[index]]))
     return own ? filesNamed(join(folder, name), rest, { ...where, ...own }) : []
@@ -148,8 +149,10 @@ function mockFiles(caseFile: string): Map<string, Map<string, string>> {
   for (const home of [evalsFolderAround(caseFile), dirname(caseFile)].map((folder) =>
     join(folder, 'mocks'),
   )) {
-    for (const server of namesIn(home)) {
-      for (const name of namesIn(join(home, server)).filter((each) => /^(?!readme\.).*\.md$/i.test(each)))
+    for (const server of visibleNamesIn(home)) {
+      for (const name of visibleNamesIn(join(home, server)).filter((each) =>
+        /^(?!readme\.).*\.md$/i.test(each),
+      ))
         servers.set(server, (servers.get(server) ?? new Map()).set(name, join(home, server, name)))
     }
   }

@@ -1,6 +1,7 @@
 // Holds a project's suites, and selects their cases by paths and names.
 import { existsSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, resolve } from 'node:path'
+import { getOrInsert } from '../../system/collections.js'
 import { isWithin } from '../../system/confine.js'
 import { messageOf } from '../../system/errors.js'
 import { nameMatcher } from '../../system/globs.js'
@@ -77,9 +78,7 @@ export class Catalog {
 
   /** One suite for each cell of a matrix, and none for another tool's file. */
   load(file: string): Promise<(Suite | BrokenSuite)[]> {
-    const loading = this.#loaded.get(file) ?? this.#read(file)
-    this.#loaded.set(file, loading)
-    return loading
+    return getOrInsert(this.#loaded, file, () => this.#read(file))
   }
 
   async #read(file: string): Promise<(Suite | BrokenSuite)[]> {

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { isWithin } from '../../system/confine.js'
+import { foldersUpFrom } from '../../system/files.js'
 import { escapeGlob, findFiles, setAround, setMatcher } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
 import type { LoadRequest } from '../context.js'
@@ -121,10 +122,6 @@ export async function discover(
 
 /** The eval files in the folders above a path, one of which may own the cases there. */
 export function evalFilesAbove(path: string): string[] {
-  const folder = dirname(path)
-  if (folder === path) return []
-  return [
-    ...['eval.yaml', 'eval.yml'].map((name) => join(folder, name)).filter(existsSync),
-    ...evalFilesAbove(folder),
-  ]
+  const above = foldersUpFrom(path).slice(1)
+  return above.flatMap((folder) => [join(folder, 'eval.yaml'), join(folder, 'eval.yml')]).filter(existsSync)
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { setImmediate as yieldTurn } from 'node:timers/promises'
 import { confine, readInside } from '../../system/confine.js'
 import { ExecutionError } from '../../system/errors.js'
+import { isFolder } from '../../system/files.js'
 
 const MiB = 1024 * 1024
 /** File times tick this coarsely, so a file this new can be written again with no change to them. */
@@ -28,7 +29,7 @@ export const isBulk = (path: string): boolean => BULK.test(path)
 
 /** No file exists in a workspace that is gone, and a check that forbids one must not pass for that. */
 export function requireWorkspace(workspace: string): string {
-  if (fs.statSync(workspace, { throwIfNoEntry: false })?.isDirectory()) return confine(workspace, '.')
+  if (isFolder(workspace)) return confine(workspace, '.')
   throw new ExecutionError('the agent deleted its workspace, so its files cannot be checked')
 }
 

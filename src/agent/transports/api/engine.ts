@@ -5,7 +5,7 @@ import type { BuiltInEngineConfig } from '../../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../../system/errors.js'
 import { loadHttpClient } from '../../../system/http.js'
 import { type Decoded, decodeBody } from '../../../system/http-body.js'
-import { mapValues, nestsDeeperThan, parseJsonOrUndefined } from '../../../system/json.js'
+import { mapValues, parseJsonOrUndefined, parseShallowJson } from '../../../system/json.js'
 import { LIMITS } from '../../../system/limits.js'
 import type { Attempt } from '../../../workspace/attempt.js'
 import { AuthenticationGuard, namesBadKey } from '../../authentication.js'
@@ -62,7 +62,7 @@ function resultOf(
   warn: (message: string) => void,
 ): SessionResult {
   const { text } = body
-  const answer = fieldsOf(nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text))
+  const answer = fieldsOf(parseShallowJson(text))
   const events = protocol.decode(answer)
   const excerpts = [startOf('response', text)]
   if (!events) {

@@ -1,8 +1,9 @@
 // Vite takes a `#` in a path for the start of a URL's fragment, and so finds no file in a folder such as `c#`.
-import { readFileSync, statSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { TestProject } from 'vitest/node'
+import { isFile } from '../../../system/files.js'
 import { decode } from '../../../system/text.js'
 
 export const IN_HASH_FOLDER = /#.*[/\\]/
@@ -25,13 +26,13 @@ export function resolveInHashFolder(
   const file = places
     .filter((place) => /^([./]|\w:)/.test(path) && IN_HASH_FOLDER.test(place))
     .flatMap((place) => [...ENDINGS.map((ending) => place + ending), place.replace(/js(x?)$/, 'ts$1')])
-    .find((place) => statSync(place, { throwIfNoEntry: false })?.isFile())
+    .find(isFile)
   return file && file.replaceAll('\\', '/') + query
 }
 
 export function readInHashFolder(id: string): string | undefined {
   const [path, query] = split(id)
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined
+  if (!isFile(path)) return undefined
   const text = decode(readFileSync(path))
   if (query === '?raw') return `export default ${JSON.stringify(text)}`
   if (!/\.[mc]?[jt]sx?$/.test(path) || !text.includes('import.meta')) return text

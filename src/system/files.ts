@@ -1,0 +1,26 @@
+// Questions about the user's own files. A path that an agent controls goes through confine.ts.
+
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
+
+export function isFile(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false
+}
+
+export function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false
+}
+
+/** A folder that does not exist has nothing in it. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : []
+}
+
+/** Gives the folder and all those above it, the nearest first. */
+export function foldersUpFrom(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))]
+}
+
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path
+}
