@@ -1,8 +1,10 @@
 // The valibot schemas that checks and suites are made of.
+
 import { posix, win32 } from 'node:path'
 import * as v from 'valibot'
 import { messageOf } from '../system/errors.js'
 import type { Json } from '../system/json.js'
+import { queryJson } from '../system/jsonpath.js'
 import { goRegex } from '../system/regex.js'
 
 export type Field<T> = v.GenericSchema<T, T>
@@ -68,6 +70,8 @@ export const glob = withRole(
   pathThat((pattern) => staysInside(pattern.replace(/^\\(?=[^\w\\])/, ''))),
 )
 export const jsonPath = withRole('jsonpath', text)
+
+export const validJsonPath = compiling('a JSONPath', (path) => queryJson(null, path))
 
 /** One line that is `true`, or that ends in `|| true` or `|| echo …`. */
 function alwaysSucceeds(run: string): boolean {

@@ -3,9 +3,9 @@ import type * as v from 'valibot'
 import { ExecutionError } from '../system/errors.js'
 import { escapeGlob } from '../system/globs.js'
 import { isObject, type Json, type JsonObject } from '../system/json.js'
+import { escapeRegex } from '../system/regex.js'
 import { shellWord } from '../system/text.js'
 import type { Role } from './fields.js'
-import { escapeRegex } from './search.js'
 import type { Conversed } from './subject.js'
 
 /** The path of a regex in a JSON Schema. The schema that reads it takes any data, and so gives it no role. */

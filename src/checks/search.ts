@@ -1,6 +1,6 @@
 // Looking for text in text: what every "contains" and "matches" check is made of.
 import { type Outcome, some } from '../model/outcome.js'
-import { goRegex } from '../system/regex.js'
+import { escapeRegex, goRegex } from '../system/regex.js'
 import { quote } from '../system/text.js'
 import { negate, type Observation, under } from './matcher.js'
 import { byBothReadings, twoReadings } from './readings.js'
@@ -37,10 +37,6 @@ export function folded(text: string): string {
     .replace(/[“”„‟]/g, '"')
     .replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, ' ')
     .replace(/[\u00ad\u200b\u2060\ufeff]/g, '')
-}
-
-export function escapeRegex(text: string): string {
-  return text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')
 }
 
 const HAS_WORDS = /[\p{L}\p{N}]/u

@@ -2,6 +2,7 @@
 import { posix } from 'node:path'
 import { type Outcome, some, Unknown } from '../model/outcome.js'
 import { safeName } from '../system/names.js'
+import { escapeRegex } from '../system/regex.js'
 import { textsIn } from './json-values.js'
 import type { InstalledSkill } from './subject.js'
 import { type Call, hasFailed } from './tool-calls.js'
@@ -27,7 +28,7 @@ function isSkillTool({ name, arguments: args }: Call, skill: InstalledSkill): bo
 
 /** Whether the text has `path` as a whole word, alone or after the folders that lead to the workspace. */
 function namesPath(text: string, path: string, leadingFolders: string): boolean {
-  const literal = path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&').replaceAll('/', '[/\\\\]+')
+  const literal = escapeRegex(path).replaceAll('/', '[/\\\\]+')
   return new RegExp(`(?<![\\w./-])(?:${leadingFolders})?${literal}/?(?![\\w/-]|\\.\\w)`).test(text)
 }
 

@@ -7,7 +7,7 @@ import { checkMapping, exactValue, type Field, flag, text, toolName } from './fi
 import { byBothReadings, twoReadings } from './readings.js'
 import { folded, matchesSomething } from './search.js'
 import type { Subject } from './subject.js'
-import { meetsWhere, type Where, where } from './where.js'
+import { meetsWhere, questionOf, type Where, where } from './where.js'
 
 export interface Call extends ToolCall {
   /** The status of its result. It is empty for a result that has none, and absent when no result was reported. */
@@ -114,11 +114,7 @@ function hasArguments(
     const why = `the arguments of a call of ${call.name} were not reported, or did not parse as a JSON object`
     return subject.forbidden && new Unknown(why)
   }
-  const question = {
-    name: '',
-    subject: literal ? { ...subject, readings: undefined } : subject,
-    isLiteral: literal,
-  }
+  const question = questionOf('', subject, literal)
   return every(groups.map((group) => meetsWhere(call.arguments, group, question)))
 }
 

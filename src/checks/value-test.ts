@@ -1,6 +1,7 @@
 // The one way to say what a JSON value should be.
 import * as v from 'valibot'
 import { type Outcome, some, Unknown } from '../model/outcome.js'
+import type { Tests } from '../model/written-case.js'
 import { isLongInteger, isObject, type Json } from '../system/json.js'
 import {
   atLeast,
@@ -16,18 +17,6 @@ import {
 import { equalAsJson, textsIn } from './json-values.js'
 import { finds, pattern, type Search, substring } from './search.js'
 import type { Subject } from './subject.js'
-
-interface Tests {
-  equals?: Json
-  contains?: string
-  matches?: string
-  one_of?: Json[]
-  min?: number
-  max?: number
-  near?: number
-  within?: number
-  exists?: boolean
-}
 
 const number = v.optional(v.number())
 

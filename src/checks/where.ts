@@ -38,6 +38,11 @@ interface Question {
   isLiteral?: boolean
 }
 
+/** With `literal`, the tests have no second readings. */
+export function questionOf(name: string, subject: Subject, literal?: boolean): Question {
+  return { name, subject: literal ? { ...subject, readings: undefined } : subject, isLiteral: literal }
+}
+
 /** One entry of `where`, with the segments of its path that are still to be followed. */
 interface Entry {
   jsonpath: string

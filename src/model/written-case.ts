@@ -6,7 +6,7 @@ type Texts = string | string[]
 type Settings = Record<string, unknown>
 type Turn = number | 'all'
 
-interface Tests {
+export interface Tests {
   equals?: Json
   contains?: string
   matches?: string

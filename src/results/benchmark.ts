@@ -3,7 +3,7 @@ import { BASELINE, isOwn, type Variant } from '../model/arm.js'
 import { agentMilliseconds, type CaseOutcome, type CaseResult } from './case-result.js'
 import { type ExactTest, exactTest } from './exact/exact-test.js'
 import type { Stratum } from './exact/tails.js'
-import { isScreened, liveTrialsOf, rowsById, stratumOfTrials, trialsOf } from './samples.js'
+import { isScreened, liveStrataOf, pairedById, rowsById, trialsOf } from './samples.js'
 import { type PairedTest, pairedTest } from './statistics.js'
 import { type Expectation, expectationsOf, isGraded } from './store/attempt-record.js'
 import { type AssertionSummary, mean, summarizeAssertions, tokensOf } from './summary.js'
@@ -95,17 +95,11 @@ function spreadsOf(rows: CaseOutcome[]): RunSummary[Variant] {
 
 /** The cases that ran in both variants. */
 export function baselinePairs(outcomes: CaseOutcome[]): [baseline: CaseOutcome, own: CaseOutcome][] {
-  const baselines = rowsById(outcomes, BASELINE)
-  return [...rowsById(outcomes)].flatMap(([id, own]) => {
-    const baseline = baselines.get(id)
-    return baseline ? [[baseline, own]] : []
-  })
+  return pairedById(rowsById(outcomes, BASELINE), rowsById(outcomes).values())
 }
 
 export function liveStrata(outcomes: CaseOutcome[]): Stratum[] {
-  return baselinePairs(outcomes).flatMap(
-    ([before, after]) => stratumOfTrials(liveTrialsOf(before), liveTrialsOf(after)) ?? [],
-  )
+  return liveStrataOf(baselinePairs(outcomes))
 }
 
 export function summarizeRun(outcomes: CaseOutcome[]): RunSummary {

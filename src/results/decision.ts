@@ -8,12 +8,11 @@ import { declineReason, describeUntested } from './compare/baseline.js'
 import { scoreNames } from './figures.js'
 import { limitReasons } from './limits.js'
 import { passRate } from './samples.js'
+import { ROUNDING } from './statistics.js'
 import type { SuiteKey } from './store/run-folder.js'
 import type { Decision, Figures, Reason, ResultHeader } from './store/schema/result.js'
 
 const MOST_NAMED = 5
-/** A mean of fractions can fall short of the very rate that it equals. */
-const ROUNDING = 1e-9
 
 /** The rules that hold for every run. Any other is that of a gate, which the user asked for. */
 const PLAIN_RULES = ['results', 'cases', 'part', 'suites', 'run', 'scores']

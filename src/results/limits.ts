@@ -3,12 +3,11 @@ import { BUILT_IN_MEASURES, type Limit, labelKey } from '../model/measure.js'
 import { nameSome } from '../system/text.js'
 import type { Row } from './case-result.js'
 import { isRank } from './figures.js'
+import { ROUNDING } from './statistics.js'
 import type { Figures, Reason } from './store/schema/result.js'
 
 const MOST_LOST = 0.1
 const MOST_LISTED = 40
-/** A mean of fractions can fall short of the very bound that it equals. */
-const ROUNDING = 1e-9
 
 /** The figure that a limit names. A label may be written in any case, as in a `label` rule. */
 export function limitedFigure(name: string, figures: Record<string, unknown>): string | undefined {

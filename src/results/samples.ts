@@ -58,6 +58,10 @@ export function stratumOfTrials(earlier: StoredTrial[], later: StoredTrial[]): S
   return before.trials > 0 && after.trials > 0 ? { before, after } : undefined
 }
 
+export function liveStrataOf(pairs: [before: Sampled, after: Sampled][]): Stratum[] {
+  return pairs.flatMap(([before, after]) => stratumOfTrials(liveTrialsOf(before), liveTrialsOf(after)) ?? [])
+}
+
 /** Whether the run had `--trials auto`, so that its baseline has only the cases that the screening chose. */
 export function isScreened(rows: Pick<CaseRow, 'screening'>[]): boolean {
   return rows.some(({ screening }) => screening !== undefined)
@@ -68,4 +72,15 @@ export function rowsById<Row extends Pick<CaseRow, 'case_id' | 'configuration'>>
   variant: Variant = OWN,
 ): Map<string, Row> {
   return new Map(rows.filter((row) => row.configuration === variant).map((row) => [row.case_id, row]))
+}
+
+/** Pairs each of the later rows with the earlier one of its case, where there is one. */
+export function pairedById<Row extends Pick<CaseRow, 'case_id'>>(
+  earlier: Map<string, Row>,
+  later: Iterable<Row>,
+): [before: Row, after: Row][] {
+  return [...later].flatMap((after) => {
+    const before = earlier.get(after.case_id)
+    return before ? [[before, after]] : []
+  })
 }

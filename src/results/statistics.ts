@@ -5,6 +5,9 @@ export const ALPHA = 0.05
 /** The normal quantile for a two-sided interval at that level. */
 export const Z = 1.959963984540054
 
+/** A sum of fractions can miss the very bound that it equals by this much. */
+export const ROUNDING = 1e-9
+
 export type Interval = [low: number, high: number]
 
 export function wilsonInterval(passes: number, samples: number): Interval {

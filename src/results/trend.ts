@@ -7,7 +7,7 @@ import { count } from '../system/text.js'
 import type { Row } from './case-result.js'
 import { type FigureChanges, figureChanges } from './figure-changes.js'
 import { figuresOf } from './figures.js'
-import { liveTrialsOf, rowsById, trialsOf } from './samples.js'
+import { liveTrialsOf, pairedById, rowsById, trialsOf } from './samples.js'
 import { isGraded } from './store/attempt-record.js'
 import { type ResultFile, readResultFile } from './store/result-file.js'
 import { iterationFolder, listIterations } from './store/run-folder.js'
@@ -62,12 +62,7 @@ function pointOf(iteration: number, { complete, suite_cases }: Suite, rows: Row[
 
 function lastChanges(points: TrendPoint[]): FigureChanges {
   const earlier = rowsById(points.at(-2)?.rows ?? [])
-  return figureChanges(
-    (points.at(-1)?.rows ?? []).flatMap((row): [Row, Row][] => {
-      const before = earlier.get(row.case_id)
-      return before ? [[before, row]] : []
-    }),
-  )
+  return figureChanges(pairedById(earlier, points.at(-1)?.rows ?? []))
 }
 
 function readPoint(suiteFolder: string, iteration: number, suite: Suite): TrendPoint | string {

@@ -1,5 +1,6 @@
 // How often the agent picked the skill in a suite's trigger cases.
-import { OWN } from '../model/arm.js'
+
+import { isOwn } from '../model/arm.js'
 import { count } from '../system/text.js'
 import { type CaseOutcome, countStatus } from './case-result.js'
 import { trialsOf } from './samples.js'
@@ -19,9 +20,7 @@ export interface TriggerSummary {
 }
 
 function countsOf(outcomes: CaseOutcome[], kind: CaseOutcome['trigger']): TriggerCounts {
-  const trials = outcomes
-    .filter(({ trigger, configuration }) => trigger === kind && configuration === OWN)
-    .flatMap(trialsOf)
+  const trials = outcomes.filter((row) => row.trigger === kind && isOwn(row)).flatMap(trialsOf)
   const [passes, failures] = [countStatus(trials, 'PASS'), countStatus(trials, 'FAIL')]
   return {
     used: kind === 'should' ? passes : failures,

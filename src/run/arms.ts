@@ -7,7 +7,7 @@ import type { AttemptRecord } from '../results/store/attempt-record.js'
 import { keepSkillTexts } from '../results/store/skill-texts.js'
 import { agentModuleOf } from '../suite/depends/dependencies.js'
 import type { McpServer } from '../suite/engine/types.js'
-import { isBroken } from '../suite/types.js'
+import { loadedCases } from '../suite/types.js'
 import { uniqueBy } from '../system/collections.js'
 import { isWithin } from '../system/confine.js'
 import { asExecutionError } from '../system/errors.js'
@@ -59,7 +59,7 @@ const isReal = ({ source }: McpServer): boolean => source.kind === 'stdio' || so
 
 /** A mocked server belongs to today's case, and a real one to the agent. */
 function serversAt({ suite, checkout }: AgentAtRef): (today: McpServer[]) => McpServer[] {
-  const all = suite.cases.flatMap((each) => (isBroken(each) ? [] : each.mcpServers))
+  const all = loadedCases(suite).flatMap(({ mcpServers }) => mcpServers)
   const then = checkout.redirect(uniqueBy(all, ({ name }) => name))
   return (today) => {
     const mocks = today.filter((server) => !isReal(server))

@@ -2,7 +2,7 @@
 import type { Case } from '../suite/case/types.js'
 import type { EngineConfig } from '../suite/engine/types.js'
 import { checkFilesOf } from '../suite/grading/needs.js'
-import { type Hook, isBroken, type Suite } from '../suite/types.js'
+import { type Hook, loadedCases, type Suite } from '../suite/types.js'
 import { getOrInsert } from '../system/collections.js'
 import { secretsOf } from '../system/credentials.js'
 import { type Deadline, startDeadline, type TimeLimit, within } from '../system/deadline.js'
@@ -32,10 +32,8 @@ function isGradedByCode(evalCase: Case): boolean {
 }
 
 /** Whether a hook, an agent, a judge or a check of the suite is a function, which only its worker can call. */
-export function callsUsersCode({ beforeEach, engine, cases }: Suite): boolean {
-  return (
-    Boolean(beforeEach) || isModule(engine) || cases.some((each) => !isBroken(each) && isGradedByCode(each))
-  )
+export function callsUsersCode(suite: Suite): boolean {
+  return Boolean(suite.beforeEach) || isModule(suite.engine) || loadedCases(suite).some(isGradedByCode)
 }
 
 function errorOf(who: string, { message, stack, at }: Thrown, hook: Hook): ExecutionError {

@@ -2,19 +2,16 @@ import * as v from 'valibot'
 import type { Options } from '../options/options.js'
 import { parseOptions } from '../options/parse.js'
 import { Diagnostics } from '../suite/diagnostics.js'
-import { openYaml } from '../suite/yaml/document.js'
-import { readYaml } from '../suite/yaml/reader.js'
+import { readYamlFile } from '../suite/yaml/reader.js'
 import { messageOf, UsageError } from '../system/errors.js'
 import { formatProblem } from '../system/place.js'
 
 export function parseOptionsFile(file: string, root: string): Options {
   const diagnostics = new Diagnostics()
-  const document = openYaml(file, diagnostics)
+
   const schema = v.record(v.string(), v.union([v.string(), v.array(v.string())]))
   const options: Options = {}
-  for (const [name, { value, keyAt }] of (document &&
-    readYaml(schema, { document }, diagnostics)?.entries()) ??
-    []) {
+  for (const [name, { value, keyAt }] of readYamlFile(schema, file, diagnostics)?.entries() ?? []) {
     try {
       if (!name.startsWith('x-'))
         Object.assign(

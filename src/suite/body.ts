@@ -3,7 +3,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { BASELINE, OWN, type Variant } from '../model/arm.js'
-import { isMisencoded, NOT_UTF8 } from '../system/text.js'
+import { isMisencoded } from '../system/files.js'
+import { NOT_UTF8 } from '../system/text.js'
 import { loadCases } from './case/all.js'
 import { type CaseDefaults, loadServersFor } from './case/load.js'
 import { addSecrets, type LoadContext } from './context.js'
@@ -25,7 +26,7 @@ import { type SuiteYaml, suiteSchema } from './schema/suite.js'
 import { withoutWhatGrades } from './skills/answers.js'
 import { defaultSkills, loadSkills, refuseSharedFolders } from './skills/load.js'
 import type { Skill } from './skills/types.js'
-import { type Against, isBroken, type Suite, type SuiteIdentity } from './types.js'
+import { type Against, isBroken, loadedCases, type Suite, type SuiteIdentity } from './types.js'
 import { startOfFile } from './yaml/document.js'
 import { Value } from './yaml/value.js'
 
@@ -137,7 +138,7 @@ export async function loadSuiteBody(
   const listed = source.get('skills')
   const skills = await withoutWhatGrades(
     listed ? loadSkills(context, listed) : defaultSkills(context, importedSkills),
-    loaded.cases.flatMap((each) => ('errors' in each ? [] : each)),
+    loadedCases(loaded),
   )
   const folders = [context.projectRoot, context.skillRoot, ...skills.map(({ files }) => files.root)]
   addSecrets(context, [...new Set(folders)].flatMap(secretsInFiles))

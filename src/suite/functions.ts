@@ -7,8 +7,7 @@ import type { LoadContext } from './context.js'
 import { isImposed } from './isolation/variables.js'
 import { ancestorsOf, findPath, requirePath } from './paths.js'
 import type { SuiteYaml } from './schema/suite.js'
-import { loadTemplate } from './template/load.js'
-import { renderKnown } from './template/parse.js'
+import { loadFixedText } from './template/load.js'
 import type { Suite } from './types.js'
 import type { Value } from './yaml/value.js'
 
@@ -31,8 +30,7 @@ export function loadHook(context: LoadContext, source: Value<SuiteYaml>): Suite[
 /** An interpreter that is missing is an ERROR of the cases that need it. */
 function interpreterOf(context: LoadContext, written: Value<string> | undefined): string {
   const { skillRoot, projectRoot } = context
-  const scope = { variables: [], kwargs: [], hasKey: false }
-  const named = written && renderKnown(loadTemplate(context, written, scope, 'visible'))
+  const named = written && loadFixedText(context, written, 'visible')
   if (named) return isPath(named) ? (findPath(context, named) ?? resolve(skillRoot, named)) : named
   const folders = [...ancestorsOf(skillRoot), projectRoot]
   return (

@@ -25,10 +25,7 @@ function merge(document: YamlDocument, base: ParsedNode | null, over: ParsedNode
   if (!own) return over
   for (const [name, { key, node }] of own)
     entries.set(name, { key, node: merge(document, entries.get(name)?.node ?? null, node) })
-  return mappingAt(
-    upper,
-    [...entries.values()].map(({ key, node }) => [key, node]),
-  )
+  return mappingAt(upper, entries.values())
 }
 
 export function cellsOf(document: YamlDocument): Cell[] {
@@ -44,10 +41,7 @@ export function cellsOf(document: YamlDocument): Cell[] {
       key: top.get('engine')?.key ?? scalarAt(key, 'engine'),
       node: merged,
     })
-    const root = mappingAt(
-      document.root,
-      [...entries.values()].map(({ key, node }) => [key, node]),
-    )
+    const root = mappingAt(document.root, entries.values())
     return { label: oneLine(label), labels, document: { ...document, root }, key, part }
   })
 }

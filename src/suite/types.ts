@@ -87,3 +87,8 @@ export function variantsOf({ variants, against }: Suite, { trigger }: Case): Var
 export function isBroken<T extends object>(loaded: T): loaded is Extract<T, { errors: Problem[] }> {
   return 'errors' in loaded
 }
+
+/** Gives the cases that loaded without an error. */
+export function loadedCases({ cases }: Pick<Suite, 'cases'>): Case[] {
+  return cases.filter((each): each is Case => !isBroken(each))
+}

@@ -1,7 +1,8 @@
 // Questions about the user's own files. A path that an agent controls goes through confine.ts.
 
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { isUtf8Text } from './text.js'
 
 export function isFile(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false
@@ -23,4 +24,13 @@ export function foldersUpFrom(folder: string): string[] {
 
 export function realPath(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : path
+}
+
+/** A file that cannot be read is not misencoded. That is reported where the file is needed. */
+export function isMisencoded(file: string): boolean {
+  try {
+    return statSync(file).isFile() && !isUtf8Text(readFileSync(file))
+  } catch {
+    return false
+  }
 }

@@ -11,6 +11,10 @@ export function goRegex(pattern: string): RE2JS {
   return getOrInsert(compiled, pattern, () => library<typeof import('re2js')>('re2js').RE2JS.compile(pattern))
 }
 
+export function escapeRegex(text: string): string {
+  return text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')
+}
+
 const REGEX_SECONDS = 5
 
 /** A JavaScript regex can backtrack for ever, so it runs where it can be stopped. This gives each text's matches. */

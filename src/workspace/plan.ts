@@ -2,7 +2,7 @@
 import { MATCHERS } from '../checks/tables.js'
 import type { Case } from '../suite/case/types.js'
 import { ignoresWorkspace, namesWorkspace } from '../suite/engine/custom/abilities.js'
-import { builtIn } from '../suite/engine/names.js'
+import { isModelApi } from '../suite/engine/reach.js'
 import type { EngineConfig } from '../suite/engine/types.js'
 import { checksOf } from '../suite/grading/needs.js'
 import type { Skill } from '../suite/skills/types.js'
@@ -10,7 +10,7 @@ import type { Suite } from '../suite/types.js'
 
 /** A function is told the path, and the empty folder is made if it reads that. Skills must be there before it looks. */
 function engineNeedsIt(engine: EngineConfig, skills: Skill[]): boolean {
-  if (engine.kind !== 'custom') return builtIn(engine.kind).cli !== undefined
+  if (engine.kind !== 'custom') return !isModelApi(engine)
   if (engine.transport.kind === 'module') return skills.length > 0 || namesWorkspace(engine)
   return !ignoresWorkspace(engine)
 }

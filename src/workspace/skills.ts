@@ -19,6 +19,11 @@ export interface SkillFile {
   at: Place
 }
 
+/** Gives a skill's folder in the workspace. With no `skillDir`, which is the engine's folder for skills, that is its root. */
+export function folderOfSkill({ name, target }: Skill, skillDir: string): string {
+  return target ?? (skillDir && join(skillDir, safeName(name)))
+}
+
 function isForbidden(folder: string): boolean {
   try {
     accessSync(folder, constants.R_OK | constants.X_OK)
@@ -103,11 +108,10 @@ export class SkillInstaller {
   /** With `bounds`, no file from outside them is installed. */
   constructor(private readonly bounds?: Bounds) {}
 
-  /** `skillDir` is the engine's folder for skills. Without one, the files go in the workspace root. */
   async filesOf(skills: Skill[], skillDir: string): Promise<SkillFile[]> {
     const lists = skills.map(async (skill) => {
-      const { at, files, name } = skill
-      const target = skill.target ?? (skillDir && join(skillDir, safeName(name)))
+      const { at, files } = skill
+      const target = folderOfSkill(skill, skillDir)
       const listing = getOrInsert(this.#listings, skill, () => list(skill, this.bounds))
       const paths = await listing.catch((error: unknown) => Promise.reject(asExecutionError(error, { at })))
       return paths.map((path) => ({ from: join(files.root, path), to: join(target, path), at }))

@@ -11,6 +11,10 @@ export const textIn = (value: unknown): string | undefined => (typeof value === 
 export const countIn = (value: unknown): number | undefined =>
   typeof value === 'number' && value >= 0 ? value : undefined
 
+export function firstOf(source: Fields, keys: string[]): unknown {
+  return keys.map((key) => source[key]).find((value) => value !== undefined && value !== null)
+}
+
 /** Whether a value is anything but null, false or empty. */
 export function isSet(value: unknown): boolean {
   if (typeof value !== 'object') return value !== undefined && value !== false && value !== ''

@@ -8,6 +8,7 @@ import {
   type Fields,
   fieldsOf,
   file,
+  firstOf,
   isSet,
   objectsIn,
   textIn,
@@ -28,10 +29,6 @@ const RESULT_TYPE = /(tool[_-]?(result|error)|call_output)$/i
 const FAILURE_TYPE = /^(error-(text|json)|execution-denied|tool[_-]error|\w+_tool_result_error)$/
 /** The AI SDK wraps a tool's output as `{type, value}`. */
 const WRAPPER_TYPE = /^((error-)?(text|json)|content)$/
-
-function firstOf(source: Fields, keys: string[]): unknown {
-  return keys.map((key) => source[key]).find((value) => value !== undefined && value !== null)
-}
 
 /** Throws unless `given` is one call with a name. `field` says where it is, for the message. */
 export function readCall(given: unknown, field: string): Event & { type: 'tool_call' } {

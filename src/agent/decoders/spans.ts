@@ -8,6 +8,7 @@ import {
   countIn,
   details,
   type Fields,
+  firstOf,
   gap,
   objectsIn,
   request,
@@ -35,7 +36,7 @@ type CallEvent = Event & { type: 'tool_call' }
 const MODEL_OPERATIONS = ['chat', 'text_completion', 'generate_content']
 
 function attribute({ attributes }: Span, ...keys: string[]): unknown {
-  return keys.map((key) => attributes[key]).find((value) => value !== undefined && value !== null)
+  return firstOf(attributes, keys)
 }
 
 function kindOf(span: Span): 'tool' | 'model' | undefined {

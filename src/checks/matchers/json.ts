@@ -7,7 +7,7 @@ import { checkMapping, filledText, flag, json, text, workspacePath } from '../fi
 import { readSchemaFile, schemaFaults } from '../json-schema.js'
 import { defineMatcher, type Observation } from '../matcher.js'
 import type { Subject } from '../subject.js'
-import { observeWhere, type Where, where } from '../where.js'
+import { observeWhere, questionOf, type Where, where } from '../where.js'
 import { observeFile } from './files.js'
 
 type Wanted = {
@@ -60,11 +60,7 @@ async function observeJson(
     return [{ holds, path: ['where'], claim: [name, 'have the forbidden values'] }]
   }
   if (data === undefined || !(schema || paths)) return [isJson]
-  const question = {
-    name,
-    subject: literal ? { ...subject, readings: undefined } : subject,
-    isLiteral: literal,
-  }
+  const question = questionOf(name, subject, literal)
   const tested = paths ? observeWhere(parseExactJson(json) as Json, paths, question) : []
   return schema ? [await observeSchema(data, name, schema, subject), ...tested] : tested
 }

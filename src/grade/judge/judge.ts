@@ -13,9 +13,9 @@ import { readInside, statInside, writeInside } from '../../system/confine.js'
 import { type Deadline, startDeadline, within } from '../../system/deadline.js'
 import { asExecutionError, ExecutionError, failureOf, startOf } from '../../system/errors.js'
 import { LIMITS } from '../../system/limits.js'
-import { safeName } from '../../system/names.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
+import { folderOfSkill } from '../../workspace/skills.js'
 import { fillOf } from '../captures.js'
 import type { Grading, JudgeKind } from '../types.js'
 import { type Finding, readAnswer } from './answer.js'
@@ -36,10 +36,10 @@ interface ReadyJudge {
 }
 
 function guidanceOf({ skills }: ModelJudge, { seesWorkspace, skillDir }: Engine): string[] {
-  const pointers = skills.map(({ name, target }) => {
-    const folder = target ?? (skillDir && join(skillDir, safeName(name)))
-    return `Read ${join(folder, 'SKILL.md')} (the skill ${name}) and judge by it.`
-  })
+  const pointers = skills.map(
+    (skill) =>
+      `Read ${join(folderOfSkill(skill, skillDir), 'SKILL.md')} (the skill ${skill.name}) and judge by it.`,
+  )
   const ofSkills = seesWorkspace ? pointers.join('\n') : skillTexts(skills)
   return [...(seesWorkspace ? [COPY_GUIDANCE] : []), ...(ofSkills ? [`## Guidance\n${ofSkills}`] : [])]
 }

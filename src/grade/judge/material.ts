@@ -12,8 +12,7 @@ import {
 } from '../../model/recording.js'
 import { mediaTypeOf } from '../../suite/case/attachments.js'
 import type { Case } from '../../suite/case/types.js'
-import { builtIn } from '../../suite/engine/names.js'
-import type { EngineConfig } from '../../suite/engine/types.js'
+import { isModelApi } from '../../suite/engine/reach.js'
 import { type Modes, modesOf } from '../../suite/grading/needs.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { readInside, statInside } from '../../system/confine.js'
@@ -93,10 +92,6 @@ function firstLines(text: string, most: number | undefined): string {
   const lines = text.replace(/\n$/, '').split('\n')
   if (!most || lines.length <= most) return text
   return [...lines.slice(0, most), `[${count(lines.length - most, 'more line')} left out]`].join('\n')
-}
-
-function isModelApi(engine: EngineConfig): boolean {
-  return engine.kind !== 'custom' && !builtIn(engine.kind).cli
 }
 
 /** The raw stream of a CLI or an ACP agent is stored with the artifacts, but it is our record and no file of the agent's. */

@@ -1,6 +1,6 @@
 // The trials that two sides give for a test.
 import { isOwn } from '../../model/arm.js'
-import { type CaseOutcome, isKnownFailure } from '../case-result.js'
+import { isKnownFailure, type Row } from '../case-result.js'
 import { hasBothSides, type TestedCase } from '../exact/falls.js'
 import { type Series, type Stratum, stratumOf } from '../exact/tails.js'
 import { lettersOf, trialsOf } from '../samples.js'
@@ -8,7 +8,6 @@ import { isGraded } from '../store/attempt-record.js'
 import type { SuiteKey } from '../store/run-folder.js'
 import { mean } from '../summary.js'
 
-type Row = Omit<CaseOutcome, 'pass_rate'>
 type Side = 'before' | 'after'
 
 interface NamedCheck extends Series {

@@ -1,5 +1,5 @@
 // Which falls are real, with at most 5% false alarms over all the tests together.
-import { ALPHA, corrected } from '../statistics.js'
+import { ALPHA, corrected, ROUNDING } from '../statistics.js'
 import { isInformative, type Series, type Stratum, stratumOf, tailsOf } from './tails.js'
 
 export interface TestedCase extends Series {
@@ -32,7 +32,6 @@ export const LOOKS = [
 
 type Look = (typeof LOOKS)[number]
 
-const ROUNDING = 1e-9
 const ONLY_LOOK = [{ trials: Number.POSITIVE_INFINITY, share: 1 }]
 
 export function hasBothSides(series: Series): boolean {

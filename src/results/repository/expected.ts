@@ -12,7 +12,7 @@ import { shortHash } from '../../system/text.js'
 import { FORMAT_VERSION } from '../store/attempt-record.js'
 import { createOutputFolder, type OutputLocation, type SuiteKey, suiteId } from '../store/run-folder.js'
 import { flag, maybeText } from '../store/schema/parts.js'
-import { orDamage, readStored, StoredFileError } from '../store/stored-file.js'
+import { orDamage, readStored, StoredFileError, unlessDamaged } from '../store/stored-file.js'
 import type { SuiteEntry } from './types.js'
 
 const FOLDER = '.expected'
@@ -65,8 +65,7 @@ function fileOf({ folder }: OutputLocation, { root = '', project, eval_file }: E
 }
 
 export function lastExpected(output: OutputLocation, evalFile: EvalFile): Expected | undefined {
-  const earlier = orDamage(() => readStored(fileOf(output, evalFile), expectedSchema))
-  return earlier instanceof StoredFileError ? undefined : earlier
+  return unlessDamaged(() => readStored(fileOf(output, evalFile), expectedSchema))
 }
 
 /** Gives all the names and labels that an eval file's suites have had in this output folder. */
@@ -117,9 +116,8 @@ export function noteDeleted(output: OutputLocation, root: string): void {
     const deleted = !existsSync(resolve(root, suite.eval_file))
     // The name of the file has the project's root in it, so another project's record is not found.
     const file = fileOf(output, { ...suite, root })
-    const own =
-      deleted === Boolean(expected.deleted) ? undefined : orDamage(() => readStored(file, expectedSchema))
-    if (own && !(own instanceof StoredFileError)) write(file, { ...own, deleted })
+    const own = deleted !== Boolean(expected.deleted) && unlessDamaged(() => readStored(file, expectedSchema))
+    if (own) write(file, { ...own, deleted })
   }
 }
 

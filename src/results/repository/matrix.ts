@@ -4,10 +4,9 @@ import { groupBy } from '../../system/collections.js'
 import { findingsByCheck } from '../by-check.js'
 import { type CaseOutcome, type CaseRow, countStatus } from '../case-result.js'
 import { exactTests } from '../exact/exact-test.js'
-import type { Stratum } from '../exact/tails.js'
 import { figureChanges } from '../figure-changes.js'
 import { figuresOf } from '../figures.js'
-import { liveTrialsOf, rowsById, stratumOfTrials, trialsOf } from '../samples.js'
+import { liveStrataOf, pairedById, rowsById, trialsOf } from '../samples.js'
 import type { MatrixColumn, MatrixTable, SuiteEntry } from './types.js'
 
 type Rows = Map<string, CaseOutcome>
@@ -17,20 +16,15 @@ function columnsOf(cells: SuiteEntry[], byCell: Rows[]): MatrixColumn[] {
   const withResults = byCell.filter(({ size }) => size > 0)
   const isShared = ({ case_id }: CaseOutcome): boolean => withResults.every((rows) => rows.has(case_id))
   const shared = byCell.map((rows) => [...rows.values()].filter(isShared))
-  const strataOf = (row: CaseOutcome): Stratum | [] =>
-    stratumOfTrials(liveTrialsOf(byCell[0]?.get(row.case_id) ?? { ...row, trials: [] }), liveTrialsOf(row)) ??
-    []
-  const withFirst = (row: CaseOutcome): [CaseOutcome, CaseOutcome][] => {
-    const first = byCell[0]?.get(row.case_id)
-    return first ? [[first, row]] : []
-  }
-  const tests = exactTests(shared.map((rows, index) => (index > 0 ? rows.flatMap(strataOf) : [])))
+  const [first = new Map()] = byCell
+  const pairs = shared.map((rows, index) => (index > 0 ? pairedById(first, rows) : []))
+  const tests = exactTests(pairs.map(liveStrataOf))
   return cells.map(({ label = '', run, problem }, index) => {
     const rows = shared[index] ?? []
     return {
       label,
       figures: figuresOf(rows),
-      changes: () => figureChanges(index > 0 ? rows.flatMap(withFirst) : []),
+      changes: () => figureChanges(pairs[index] ?? []),
       errors: countStatus(rows.flatMap(trialsOf), 'ERROR'),
       exact_test: tests[index] ?? null,
       problem: problem ?? (run?.results.header.complete ? undefined : 'incomplete'),

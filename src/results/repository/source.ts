@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs'
 import { UsageError } from '../../system/errors.js'
 import { type ResultFile, readRun, salvageRun } from '../store/result-file.js'
 import type { SuiteKey } from '../store/run-folder.js'
-import { orDamage, StoredFileError } from '../store/stored-file.js'
+import { orDamage, StoredFileError, unlessDamaged } from '../store/stored-file.js'
 import { readManifest } from '../store/stored-run.js'
 import { keyOf } from './expected.js'
 import { isIteration, type Listed, listSuites, newestOf, runsBefore } from './listing.js'
@@ -26,10 +26,8 @@ function read({ folder, problem, ...listed }: Listed): StoredSuite {
   if (folder === undefined) return { ...key, problem }
   const stored = orDamage(() => readRun(folder))
   if (!(stored instanceof StoredFileError)) return { ...key, stored, problem }
-  const manifest = orDamage(() => readManifest(folder))
-  const salvaged =
-    manifest && !(manifest instanceof StoredFileError) ? salvageRun(folder, manifest) : undefined
-  return { ...key, stored: salvaged, problem: stored.message }
+  const manifest = unlessDamaged(() => readManifest(folder))
+  return { ...key, stored: manifest && salvageRun(folder, manifest), problem: stored.message }
 }
 
 function sourceOf(path: string, listed: Listed[], isRepository: boolean): Source {

@@ -11,7 +11,7 @@ import { trialStats } from '../trial-stats.js'
 import { type AttemptRecord, FORMAT_VERSION, isGraded } from './attempt-record.js'
 import { type Manifest, RESULT_FILE } from './run-folder.js'
 import { type ResultHeader, resultSchema, rowSchema } from './schema/result.js'
-import { orDamage, readCheckedFile, StoredFileError } from './stored-file.js'
+import { orDamage, readCheckedFile, StoredFileError, unlessDamaged } from './stored-file.js'
 import {
   headerOf,
   type RunResults,
@@ -51,10 +51,8 @@ export function readResultFile(path: string): ResultFile {
 export function salvageRun(folder: string, manifest: Manifest): ResultFile {
   const cases = manifest.cases.flatMap((planned) =>
     planned.variants.flatMap((variant) => {
-      const result = orDamage(() => readCase(folder, planned, variant))
-      return result && !(result instanceof StoredFileError)
-        ? [{ row: result.row, totals: totalsOfCase(result) }]
-        : []
+      const result = unlessDamaged(() => readCase(folder, planned, variant))
+      return result ? [{ row: result.row, totals: totalsOfCase(result) }] : []
     }),
   )
   const header = headerOf(

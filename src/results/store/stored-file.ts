@@ -19,6 +19,12 @@ export function orDamage<T>(read: () => T): T | StoredFileError {
   }
 }
 
+/** Gives what `read` gives, or undefined for a file that cannot be read. */
+export function unlessDamaged<T>(read: () => T): T | undefined {
+  const result = orDamage(read)
+  return result instanceof StoredFileError ? undefined : result
+}
+
 /** Gives undefined when there is no such file. A file with no `format_version` passes, since skill-up's have none. */
 function readVersioned(file: string): unknown {
   let data: unknown

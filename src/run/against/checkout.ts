@@ -4,6 +4,7 @@ import { basename, join, relative, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { askGit } from '../../system/git-queries.js'
 import { type Json, mapStrings } from '../../system/json.js'
+import { escapeRegex } from '../../system/regex.js'
 
 const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s
 
@@ -99,7 +100,7 @@ export class Checkout implements Revision {
     readonly commit: string,
     readonly folder: string,
   ) {
-    const [ours, users] = [folder, top].map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+    const [ours, users] = [folder, top].map(escapeRegex)
     this.#pathInText = new RegExp(`(?<![\\w.-])(?:${ours}|${users})(?![\\w.-])`, 'g')
   }
 

@@ -40,7 +40,7 @@ function checkUniqueIds({ diagnostics, projectRoot }: LoadContext, cases: CaseId
 function open(origin: CaseSource['origin'], diagnostics: Diagnostics): Unread | undefined {
   if (typeof origin !== 'string') return origin
   const document = openYaml(origin, diagnostics)
-  return document && new Unread(document, document.root)
+  return document && new Unread(document)
 }
 
 /** Triggers take no check from the suite. An imported case may be judged by the agent's engine, as its own tool does. */

@@ -112,10 +112,8 @@ export class CaseList {
     for (const each of cases.flatMap(({ files = [] }) => files)) context.suiteFiles.add(each)
     this.sets.push(...sets)
     const sources = cases.map(({ id, yaml, at, trigger, errors, files }) => {
-      const document = documentOf(yaml, at)
-      const origin = new Unread(document, document.root)
       return {
-        origin,
+        origin: new Unread(documentOf(yaml, at)),
         defaultId: id,
         listedAt: at.file === context.evalFile ? at : listedAt,
         trigger,
@@ -137,9 +135,9 @@ export class CaseList {
     this.context.suiteFiles.add(file)
     const { items = [], imports } = (await readCode(this.context, file, listedAt)) ?? {}
     for (const [index, item] of items.entries()) {
-      const document = documentOf(item, item.at)
+      const origin = new Unread(documentOf(item, item.at))
       const defaultId = `${basename(file, extname(file))}-${index + 1}`
-      this.sources.push({ origin: new Unread(document, document.root), defaultId, listedAt, files: imports })
+      this.sources.push({ origin, defaultId, listedAt, files: imports })
     }
   }
 

@@ -9,8 +9,7 @@ import { quote } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
 import { loadMcpServers } from '../engine/mcp.js'
-import { builtIn } from '../engine/names.js'
-import { takesMcpServers } from '../engine/reach.js'
+import { isModelApi, takesMcpServers } from '../engine/reach.js'
 import type { EngineConfig, McpServer } from '../engine/types.js'
 import { loadCaseJudges, type SuiteJudges } from '../grading/judges.js'
 import { loadExpect } from '../grading/load.js'
@@ -82,10 +81,6 @@ function reasonOf(
     given.at,
     `${given.field}: ${quote(given.value)} is read as false. Write false, true or a reason`,
   )
-}
-
-function isModelApi(engine: EngineConfig | undefined): boolean {
-  return engine !== undefined && engine.kind !== 'custom' && !builtIn(engine.kind).cli
 }
 
 function loadCaseBody(

@@ -65,7 +65,7 @@ export async function listTriggers(
         at,
       )
       return {
-        origin: new Unread(document, document.root),
+        origin: new Unread(document),
         defaultId: `${TRIGGER_IDS[trigger]}-${index + 1}`,
         listedAt: triggers.keyAt,
         trigger,

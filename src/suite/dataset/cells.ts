@@ -106,6 +106,6 @@ export function nodeOf(cell: Cell, schema: Shape | undefined, at: ParsedNode): P
   const entries = (cell as Value<JsonObject>).entries() as [string, Cell][]
   return mappingAt(
     at,
-    entries.map(([key, each]) => [scalarAt(at, key), nodeOf(each, entryOf(reader, key), at)]),
+    entries.map(([key, each]) => ({ key: scalarAt(at, key), node: nodeOf(each, entryOf(reader, key), at) })),
   )
 }

@@ -1,7 +1,8 @@
 // `{{column | regex}}`, `| list` and `| text` say how a cell is meant. A cell in a check that has no filter, and may be
 // meant as more than one plain text, gets that as its second reading.
-import { escapeRegex } from '../../checks/search.js'
+
 import { parseJsonOrUndefined } from '../../system/json.js'
+import { escapeRegex } from '../../system/regex.js'
 import { quote } from '../../system/text.js'
 import type { Slip } from '../yaml/slips.js'
 

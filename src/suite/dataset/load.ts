@@ -10,13 +10,13 @@ import type { BrokenCase, Case } from '../case/types.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
 import { checksOf } from '../grading/needs.js'
+import { criteriaOf } from '../grading/types.js'
 import { isBroken } from '../types.js'
 import { mappingAt } from '../yaml/build.js'
 import { entriesOf, resolved, soundEntriesOf, spelling } from '../yaml/nodes.js'
 import { Unread } from '../yaml/reader.js'
 import { Value } from '../yaml/value.js'
-import type { Table, TableRow } from './cells.js'
-import { cellAt, columnNamed, pathNamed, textOf } from './cells.js'
+import { cellAt, columnNamed, pathNamed, type Table, type TableRow, textOf } from './cells.js'
 import { useOf } from './filters.js'
 import { readList, readTable } from './table.js'
 import { CaseTemplate, type Filling } from './template.js'
@@ -72,7 +72,7 @@ function refuseColumnsInSharedChecks(
   { columns }: Table,
   filled: Set<string>,
 ): void {
-  const criteria = judges.judges.flatMap((judge) => (judge.type === 'agent_judge' ? judge.criteria : []))
+  const criteria = criteriaOf(judges.judges)
   const checks = checksOf({ expect, judges: judges.judges }).map(({ args, at }) => ({
     value: JSON.stringify(args),
     at,
@@ -126,13 +126,7 @@ export async function loadDataset(
   const { diagnostics } = context
   const entries = entriesOf(document, node)
   entries.delete('each')
-  const template = new CaseTemplate(
-    document,
-    mappingAt(
-      node,
-      [...entries.values()].map(({ key, node }) => [key, node]),
-    ),
-  )
+  const template = new CaseTemplate(document, mappingAt(node, entries.values()))
   const written = resolved(document, entries.get('id')?.node ?? null)
   const writtenId = isScalar(written) ? spelling(written).trim() : ''
   const idHasColumn = /\{\{.+\}\}/.test(writtenId)

@@ -95,10 +95,7 @@ export class CaseTemplate {
     if (!entries.some(({ fillKey, fillValue }) => fillKey ?? fillValue)) return undefined
     return (row) => {
       const filled = entries.flatMap(({ key, value, fillKey, fillValue }) =>
-        (fillValue?.(row) ?? [value]).map((each): [ParsedNode, ParsedNode | null] => [
-          fillKey?.(row)[0] ?? key,
-          each,
-        ]),
+        (fillValue?.(row) ?? [value]).map((each) => ({ key: fillKey?.(row)[0] ?? key, node: each })),
       )
       return [mappingAt(node, filled)]
     }

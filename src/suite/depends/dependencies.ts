@@ -9,8 +9,9 @@ import { relativePath } from '../../system/place.js'
 import type { BrokenCase, Case } from '../case/types.js'
 import { isDotEnv, secretFilesIn } from '../dotenv.js'
 import { checkFilesOf } from '../grading/needs.js'
+import { modelJudgesOf, scriptsOf } from '../grading/types.js'
 import type { Skill } from '../skills/types.js'
-import { type BrokenSuite, isBroken, type Suite } from '../types.js'
+import { type BrokenSuite, loadedCases, type Suite } from '../types.js'
 import { isSource, pathsReachedFrom } from './named-files.js'
 import { pathsInArguments, pathsInCommands } from './named-paths.js'
 
@@ -31,8 +32,6 @@ export interface Dependencies {
   sets: FileSet[]
   files: string[]
 }
-
-const loadedCases = ({ cases }: Suite): Case[] => cases.filter((each): each is Case => !isBroken(each))
 
 /** The module, and all that it imports. */
 const withImports = ({ imports }: Suite, entry: string): string[] => imports?.byEntry.get(entry) ?? [entry]
@@ -71,12 +70,12 @@ export function caseDependencies({
 
 /** The skills and files that a case's checks and judges name. */
 export function namedByGrading(evalCase: Case): Dependencies {
-  const models = evalCase.judges.filter((judge) => judge.type === 'agent_judge')
+  const models = modelJudgesOf(evalCase.judges)
   return {
     sets: skillDependencies(models.flatMap(({ skills }) => skills)).sets,
     files: [
       ...checkFilesOf(evalCase).map(({ path }) => path),
-      ...evalCase.judges.flatMap((judge) => (judge.type === 'script' ? [judge.script.value] : [])),
+      ...scriptsOf(evalCase.judges),
       ...models.flatMap(({ context }) => (context.attachments ?? []).map(({ path }) => path)),
     ],
   }
@@ -96,8 +95,7 @@ function helpersOf(suite: Suite, evalCase: Case): string[] {
     isSource(path)
       ? !path.includes('node_modules') && (isWithin(projectRoot, path) || isWithin(skillRoot, path))
       : !isWithin(folder, skillRoot) && isWithin(folder, path) && statSync(path).isFile()
-  const scripts = evalCase.judges.flatMap((judge) => (judge.type === 'script' ? [judge.script.value] : []))
-  return [...scripts, ...modulesOfChecks(evalCase)].flatMap((entry) =>
+  return [...scriptsOf(evalCase.judges), ...modulesOfChecks(evalCase)].flatMap((entry) =>
     getOrInsert(known, entry, () => pathsReachedFrom([entry], [skillRoot], counts)),
   )
 }
@@ -106,8 +104,8 @@ function helpersOf(suite: Suite, evalCase: Case): string[] {
 export function gradingDependencies(suite: Suite, evalCase: Case): Dependencies {
   const { sets, files } = namedByGrading(evalCase)
   const imported = modulesOfChecks(evalCase).flatMap((entry) => withImports(suite, entry))
-  const ofEngines = evalCase.judges.flatMap((judge) =>
-    judge.type === 'agent_judge' ? pathsInCommands(suite, judge.engine).files : [],
+  const ofEngines = modelJudgesOf(evalCase.judges).flatMap(
+    ({ engine }) => pathsInCommands(suite, engine).files,
   )
   return { sets, files: [...new Set([...files, ...imported, ...helpersOf(suite, evalCase), ...ofEngines])] }
 }

@@ -1,12 +1,12 @@
 // Decides which model an engine calls, at which address and with which key.
+
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import type { Place } from '../../system/place.js'
 import { addSecrets, type LoadContext } from '../context.js'
-import { openYaml } from '../yaml/document.js'
-import { readYaml } from '../yaml/reader.js'
+import { readYamlFile } from '../yaml/reader.js'
 import type { Connection, KeyHolder } from './types.js'
 
 /** Names the environment variable in which a provider's key, model or address is looked for. */
@@ -40,8 +40,7 @@ function storedAccount(
 ): v.InferOutput<typeof account> | undefined {
   const file = join(homeOf(context), '.skill-up', 'credentials.yaml')
   if (!existsSync(file)) return undefined
-  const document = openYaml(file, context.diagnostics)
-  const stored = document && readYaml(credentialsSchema, { document }, context.diagnostics)?.value
+  const stored = readYamlFile(credentialsSchema, file, context.diagnostics)?.value
   const vendorBlock = provider === 'openai' || provider === 'anthropic' ? stored?.[provider] : undefined
   const listed = Object.entries(stored?.providers ?? {}).find(([name]) => name === provider)?.[1]
   return (vendorBlock || listed) && { ...vendorBlock, ...listed, ...listed?.[protocol] }

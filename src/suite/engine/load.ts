@@ -4,10 +4,8 @@ import type { Options } from '../../options/options.js'
 import { nearest } from '../../system/spelling.js'
 import type { LoadContext } from '../context.js'
 import { type EngineYaml, engineFileSchema } from '../schema/engine.js'
-import { loadTemplate } from '../template/load.js'
-import { renderKnown } from '../template/parse.js'
-import { openYaml } from '../yaml/document.js'
-import { readYaml } from '../yaml/reader.js'
+import { loadFixedText } from '../template/load.js'
+import { readYamlFile } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import { isKnownProvider, resolveConnection, splitModel } from './connection.js'
 import { loadCustomEngine } from './custom/load.js'
@@ -23,17 +21,13 @@ export function readEngineFile(
   flag: string,
 ): Value<EngineYaml> | undefined {
   if (!existsSync(file)) return void diagnostics.error(undefined, `${flag}: there is no file ${file}`)
-  const document = openYaml(file, diagnostics)
-  return document && readYaml(engineFileSchema, { document }, diagnostics)?.get('engine')
+  return readYamlFile(engineFileSchema, file, diagnostics)?.get('engine')
 }
 
 function writtenConnection(context: LoadContext, engine: Value<EngineYaml>, forced: Connection): Connection {
   const read = (key: 'provider' | 'name' | 'base_url'): string | undefined => {
     const source = engine.get('model')?.get(key)
-    return (
-      source &&
-      renderKnown(loadTemplate(context, source, { variables: [], kwargs: [], hasKey: false }, 'private'))
-    )
+    return source && loadFixedText(context, source, 'private')
   }
   return {
     // A value that is replaced is only compared, so a variable in it need not be set.

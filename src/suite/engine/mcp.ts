@@ -1,5 +1,4 @@
 // MCP servers, with their `config_ref` files read.
-import type * as v from 'valibot'
 import { isObject } from '../../system/json.js'
 import type { LoadContext } from '../context.js'
 import { requirePath } from '../paths.js'
@@ -11,16 +10,10 @@ import {
   mockedServerSchema,
   realServerSchema,
 } from '../schema/mcp.js'
-import { openYaml } from '../yaml/document.js'
-import { readYaml } from '../yaml/reader.js'
+import { readYamlFile } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import { RealServerLoader } from './mcp-real.js'
 import type { McpServer } from './types.js'
-
-function readConfig<T>({ diagnostics }: LoadContext, schema: v.GenericSchema<T>, file: string) {
-  const document = openYaml(file, diagnostics)
-  return document && readYaml(schema, { document }, diagnostics)
-}
 
 function loadMocked(
   context: LoadContext,
@@ -83,10 +76,10 @@ function loadServer(
 
   function loadSource(): McpServer['source'] | undefined {
     if (value.mode === 'real') {
-      const config = file ? readConfig(context, realServerSchema, file) : undefined
+      const config = file ? readYamlFile(realServerSchema, file, context.diagnostics) : undefined
       return file && !config ? undefined : new RealServerLoader(context, entry, config, started).load()
     }
-    if (file) return loadMocked(context, readConfig(context, mockedServerSchema, file))
+    if (file) return loadMocked(context, readYamlFile(mockedServerSchema, file, context.diagnostics))
     if (inline) return loadMocked(context, entry)
     if (value.name === 'filesystem') return { kind: 'filesystem' }
     if (!entry.damaged) context.diagnostics.error(at, `${field} is mocked, so it needs config_ref or tools`)

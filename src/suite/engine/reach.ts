@@ -10,6 +10,11 @@ function cliOf(engine: EngineConfig): CliFacts | undefined {
   return engine.kind === 'custom' ? undefined : builtIn(engine.kind).cli
 }
 
+/** Whether the engine is a bare model behind an API, with no tools and no workspace. */
+export function isModelApi(engine: EngineConfig | undefined): boolean {
+  return engine !== undefined && engine.kind !== 'custom' && !cliOf(engine)
+}
+
 export interface Program {
   command: string
   /** What `npm install` takes to get it, where that is known. */
@@ -30,7 +35,7 @@ export function programOf(engine: EngineConfig, skillRoot: string): Program | un
 
 /** The URLs of the model API that the engine's commands call, as far as the suite or the vendor says. */
 export function modelEndpoints(engine: EngineConfig): string[] {
-  if (engine.kind !== 'custom' && !cliOf(engine)) return []
+  if (isModelApi(engine)) return []
   const { baseUrl, provider } = engine.connection
   const vendor = engine.kind === 'custom' ? undefined : builtIn(engine.kind).vendor
   const url = baseUrl ?? DEFAULT_BASE_URLS.get((vendor ?? provider ?? '').toLowerCase())

@@ -11,8 +11,9 @@ import {
   withFile,
 } from '../../checks/tables.js'
 import { messageOf } from '../../system/errors.js'
+import { isMisencoded } from '../../system/files.js'
 import { isObject } from '../../system/json.js'
-import { isMisencoded, NOT_UTF8 } from '../../system/text.js'
+import { NOT_UTF8 } from '../../system/text.js'
 import type { LoadContext } from '../context.js'
 import { readCheckTexts } from '../lint/check-texts.js'
 import { requirePath } from '../paths.js'

@@ -67,6 +67,11 @@ export function modelJudgesOf(judges: Judge[]): ModelJudge[] {
   return judges.filter((judge) => judge.type === 'agent_judge')
 }
 
+/** Gives the absolute path of each script judge. */
+export function scriptsOf(judges: Judge[]): string[] {
+  return judges.flatMap((judge) => (judge.type === 'script' ? judge.script.value : []))
+}
+
 export function criteriaOf(judges: Judge[]): Criterion[] {
   return modelJudgesOf(judges).flatMap(({ criteria }) => criteria)
 }

@@ -6,12 +6,14 @@ import type { Problem } from '../../system/place.js'
 import type { BrokenCase, Case } from '../case/types.js'
 import { addSecrets, type LoadContext } from '../context.js'
 import { DEFAULT_BASE_URLS, homeOf, providerVariable } from '../engine/connection.js'
-import { ownVariables, programOf, skillsOfSameName } from '../engine/reach.js'
+import { isModelApi, ownVariables, programOf, skillsOfSameName } from '../engine/reach.js'
 import type { EngineConfig, Simulator } from '../engine/types.js'
 import { checkFilesOf } from '../grading/needs.js'
+import { type ModelJudge, modelJudgesOf, scriptsOf } from '../grading/types.js'
 import type { EnvironmentYaml } from '../schema/environment.js'
 import type { Skill } from '../skills/types.js'
 import { renderKnown, type Template, VARIANT_VARIABLE } from '../template/parse.js'
+import { loadedCases } from '../types.js'
 import type { Value } from '../yaml/value.js'
 import { boundsOf, checkBounds } from './bounds.js'
 import { dockerSettings, openSandboxSettings, type Reading, sandboxHosts } from './settings.js'
@@ -44,24 +46,17 @@ function checkUnusedKeys({ diagnostics }: LoadContext, block: Block): void {
   }
 }
 
-function wholeCases({ cases }: Parts): Case[] {
-  return cases.filter((each): each is Case => !('errors' in each))
+function modelJudgesIn(parts: Parts): ModelJudge[] {
+  return loadedCases(parts).flatMap(({ judges }) => modelJudgesOf(judges))
 }
 
 function enginesOf(parts: Parts): EngineConfig[] {
-  const judges = wholeCases(parts).flatMap(({ judges }) => judges)
-  const ofJudges = judges.flatMap((judge) => (judge.type === 'agent_judge' ? judge.engine : []))
+  const ofJudges = modelJudgesIn(parts).map(({ engine }) => engine)
   return [...new Set([parts.engine, parts.simulator?.engine, ...ofJudges])].flatMap((each) => each ?? [])
 }
 
 function skillsOf(parts: Parts): Skill[] {
-  const judges = wholeCases(parts).flatMap(({ judges }) => judges)
-  return [
-    ...new Set([
-      ...(parts.skills ?? []),
-      ...judges.flatMap((judge) => (judge.type === 'agent_judge' ? judge.skills : [])),
-    ]),
-  ]
+  return [...new Set([...(parts.skills ?? []), ...modelJudgesIn(parts).flatMap(({ skills }) => skills)])]
 }
 
 function keysOf({ env }: LoadContext, engine: EngineConfig | undefined): Record<string, string> {
@@ -115,8 +110,7 @@ function ownAddressOf(context: LoadContext, engine: EngineConfig): Problem | und
   if (!baseUrlIsWritten || [...DEFAULT_BASE_URLS.values()].some((url) => originOf(url) === origin))
     return undefined
   // evalcase's own request to a local model takes nothing off the machine, and opens no port to a command.
-  const isOwnRequest = engine.kind !== 'custom' && !programOf(engine, context.skillRoot)
-  if (isOwnRequest && origin && isLoopback(new URL(origin).host)) return undefined
+  if (isModelApi(engine) && origin && isLoopback(new URL(origin).host)) return undefined
   const variable = provider ? providerVariable(provider, 'BASE_URL') : "the provider's BASE_URL variable"
   return { at: engine.at, message: `the base_url ${baseUrl} ${refused}. To accept it, set ${variable}` }
 }
@@ -127,11 +121,9 @@ function loadIsolation(context: LoadContext, block: Block, type: Isolation['type
   const at = imposed ? undefined : block?.get('type')?.at
   const refusals: Problem[] = []
   const reading: Reading = { context, block, at, refuse: (problem) => void refusals.push(problem) }
-  const [cases, engines] = [wholeCases(parts), enginesOf(parts)]
+  const [cases, engines] = [loadedCases(parts), enginesOf(parts)]
   const checkFiles = cases.flatMap(checkFilesOf)
-  const scripts = cases.flatMap(({ judges }) =>
-    judges.flatMap((each) => (each.type === 'script' ? each.script.value : [])),
-  )
+  const scripts = cases.flatMap(({ judges }) => scriptsOf(judges))
 
   for (const engine of engines) {
     const problem = hostCodeOf(engine, type) ?? (imposed ? ownAddressOf(context, engine) : undefined)

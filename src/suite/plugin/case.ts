@@ -1,4 +1,5 @@
 // Reads a case of `claude plugin eval`, from its prompt.md, its case.yaml or both, as a case of our own format.
+
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import * as v from 'valibot'

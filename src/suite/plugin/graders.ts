@@ -1,4 +1,5 @@
 // Reads a plugin case's graders as the members of a `judges` list.
+
 import { existsSync, readdirSync } from 'node:fs'
 import { join, parse } from 'node:path'
 import * as v from 'valibot'
@@ -133,13 +134,7 @@ export function readGraders(reading: Reading): { judges: Placed[]; files: string
   const inFiles = files.flatMap((file): Written[] => {
     const markdown = openMarkdown(file, diagnostics)
     if (markdown?.hasFrontMatter)
-      return [
-        {
-          origin: new Unread(markdown.document, markdown.document.root),
-          name: parse(file).name,
-          body: markdown.body,
-        },
-      ]
+      return [{ origin: new Unread(markdown.document), name: parse(file).name, body: markdown.body }]
     if (markdown && !/^readme/i.test(parse(file).name))
       diagnostics.warn(startOfFile(file), 'the file has no front matter, so it is no grader and is ignored')
     return []

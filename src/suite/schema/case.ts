@@ -3,7 +3,6 @@ import { optional } from 'valibot'
 import {
   atLeast,
   between,
-  compiling,
   filledText,
   flag,
   holdsChecks,
@@ -11,12 +10,12 @@ import {
   regex,
   text,
   textMap,
+  validJsonPath,
   words,
   workspacePath,
 } from '../../checks/fields.js'
 import { GATES, type RuleName } from '../../checks/tables.js'
 import type { Case, Rule } from '../../model/written-case.js'
-import { queryJson } from '../../system/jsonpath.js'
 import { historyMessageSchema } from '../case/history.js'
 import { checkEntries, expectSchema, judgeEntries } from './checks.js'
 import { seconds } from './engine.js'
@@ -37,7 +36,7 @@ const capture = v.strictObject({
     v.regex(/^[A-Za-z_]\w*$/, 'must be letters, digits and _, and not start with a digit'),
   ),
   pattern: optional(regex),
-  jsonpath: optional(compiling('a JSONPath', (path) => queryJson(null, path))),
+  jsonpath: optional(validJsonPath),
 })
 
 const attachments = optional(v.array(filledText))

@@ -3,16 +3,15 @@ import { optional } from 'valibot'
 import { FORMATS, type FormatName } from '../../agent/decoders/formats.js'
 import {
   atLeast,
-  compiling,
   filledText,
   flag,
   json,
   text,
   textMap,
+  validJsonPath,
   words,
   workspacePath,
 } from '../../checks/fields.js'
-import { queryJson } from '../../system/jsonpath.js'
 
 /** For a limit that is one among several: 0 leaves it unset. */
 export const seconds = atLeast(0, v.number())
@@ -26,18 +25,16 @@ const local = v.strictObject({
   output_file: optional(text),
 })
 
-const jsonPath = compiling('a JSONPath', (path) => queryJson(null, path))
-
-const selector = v.union([jsonPath, v.strictObject({ event: words, path: optional(jsonPath) })])
+const selector = v.union([validJsonPath, v.strictObject({ event: words, path: optional(validJsonPath) })])
 
 const response = v.strictObject({
   reply: selector,
-  session_id: optional(v.union([jsonPath, v.strictObject({ header: words })])),
+  session_id: optional(v.union([validJsonPath, v.strictObject({ header: words })])),
   tool_calls: optional(selector),
   retrieved: optional(selector),
-  input_tokens: optional(jsonPath),
-  output_tokens: optional(jsonPath),
-  error: optional(jsonPath),
+  input_tokens: optional(validJsonPath),
+  output_tokens: optional(validJsonPath),
+  error: optional(validJsonPath),
   done: optional(selector),
 })
 
@@ -98,6 +95,7 @@ export type EngineYaml = v.InferOutput<typeof engineSchema>
 export type CustomYaml = v.InferOutput<typeof custom>
 export type LocalYaml = v.InferOutput<typeof local>
 export type HttpYaml = v.InferOutput<typeof http>
+
 export type ModuleYaml = v.InferOutput<typeof module>
 export type AcpYaml = v.InferOutput<typeof acp>
 export type ServiceYaml = v.InferOutput<typeof service>

@@ -123,6 +123,17 @@ export function loadTemplate(
   return { parts, field, at }
 }
 
+/** Reads a field that is filled in at load, from the environment and from the `known` variables. */
+export function loadFixedText(
+  context: LoadContext,
+  source: Value<string>,
+  exposure: Exposure,
+  known: Record<string, string> = {},
+): string | undefined {
+  const scope = { variables: Object.keys(known), kwargs: [], hasKey: false }
+  return renderKnown(loadTemplate(context, source, scope, exposure), known)
+}
+
 /** An `env` entry, a header or a value in a request body, whose name may say that it is a credential. */
 export function loadNamedTemplate(
   context: LoadContext,

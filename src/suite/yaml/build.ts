@@ -2,7 +2,7 @@
 import { Pair, type ParsedNode, Scalar, YAMLMap, YAMLSeq } from 'yaml'
 import { isObject } from '../../system/json.js'
 import type { Located, Place } from '../../system/place.js'
-import type { YamlDocument } from './nodes.js'
+import type { Entry, YamlDocument } from './nodes.js'
 
 /** Data with the place that messages should name for it, and for what is inside it. */
 export class Placed<T = unknown> {
@@ -50,9 +50,7 @@ export function listAt({ range }: ParsedNode, items: unknown[]): ParsedNode {
   return Object.assign(new YAMLSeq(), { range, items }) as ParsedNode
 }
 
-export function mappingAt({ range }: ParsedNode, entries: [ParsedNode, ParsedNode | null][]): ParsedNode {
-  return Object.assign(new YAMLMap(), {
-    range,
-    items: entries.map(([key, value]) => new Pair(key, value)),
-  }) as never
+export function mappingAt({ range }: ParsedNode, entries: Iterable<Entry>): ParsedNode {
+  const items = Array.from(entries, ({ key, node }) => new Pair(key, node))
+  return Object.assign(new YAMLMap(), { range, items }) as never
 }

@@ -7,6 +7,7 @@ import { isLongInteger } from '../../system/json.js'
 import type { Located, Place } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
+import { openYaml } from './document.js'
 import {
   describe,
   entriesOf,
@@ -28,7 +29,7 @@ import { type Extra, Value } from './value.js'
 export class Unread {
   constructor(
     readonly document: YamlDocument,
-    readonly node: ParsedNode,
+    readonly node: ParsedNode = document.root,
   ) {}
 }
 
@@ -216,4 +217,14 @@ export function readYaml<T>(
   const start = node ?? document.root
   const at = document.placeOf(start)
   return new Reader(document, diagnostics).read(schema as Shape, start, '', at) as Value<T> | undefined
+}
+
+/** Gives undefined once it has reported why the file cannot be read. */
+export function readYamlFile<T>(
+  schema: v.GenericSchema<T>,
+  file: string,
+  diagnostics: Diagnostics,
+): Value<T> | undefined {
+  const document = openYaml(file, diagnostics)
+  return document && readYaml(schema, { document }, diagnostics)
 }

@@ -155,12 +155,10 @@ export class AcpSession implements Session {
       warn: (message) => this.attempt.warn({ message }),
       excerpts,
       session: this.#spend,
-      faultOf: () =>
-        failure
-          ? asExecutionError(failure, { excerpts })
-          : unfinished
-            ? new ExecutionError(unfinished)
-            : undefined,
+      faultOf() {
+        if (failure) return asExecutionError(failure, { excerpts })
+        return unfinished ? new ExecutionError(unfinished) : undefined
+      },
     })
     const files = [{ name: 'stream.jsonl', content: stdout }, ...(result.artifacts?.files ?? [])]
     return { ...result, stderr, artifacts: { files } }

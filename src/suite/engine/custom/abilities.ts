@@ -4,7 +4,7 @@ import { type MediaKind, mediaKindOf } from '../../../model/message.js'
 import type { Case } from '../../case/types.js'
 import type { Diagnostics } from '../../diagnostics.js'
 import { KWARG_PREFIX, referencesOf, type Template, templatesIn, VAR_PREFIX } from '../../template/parse.js'
-import { builtIn } from '../names.js'
+import { isModelApi } from '../reach.js'
 import type { EngineConfig } from '../types.js'
 import type { CustomAgent } from './types.js'
 
@@ -92,7 +92,7 @@ function whyDropped(engine: EngineConfig, mediaType: string): string | undefined
 
 function takesHistory(engine: EngineConfig): boolean {
   // A CLI and an ACP agent keep their own conversation.
-  if (engine.kind !== 'custom') return builtIn(engine.kind).cli === undefined
+  if (engine.kind !== 'custom') return isModelApi(engine)
   if (engine.transport.kind === 'acp') return false
   if (engine.transport.kind === 'module' || sends(engine, 'history', 'ui_messages')) return true
   if (engine.stateful) return false

@@ -4,8 +4,7 @@ import { defaultExport } from '../../../system/jobs.js'
 import type { LoadContext } from '../../context.js'
 import { requirePath } from '../../paths.js'
 import type { ModuleYaml } from '../../schema/engine.js'
-import { loadTemplate } from '../../template/load.js'
-import { renderKnown } from '../../template/parse.js'
+import { loadFixedText } from '../../template/load.js'
 import { Value } from '../../yaml/value.js'
 import type { ModuleTransport } from './types.js'
 
@@ -13,8 +12,7 @@ import type { ModuleTransport } from './types.js'
 export function loadModule(context: LoadContext, module: Value<ModuleYaml>): ModuleTransport {
   const source = module.get('path')
   const known = { skill_dir: context.skillRoot, eval_dir: dirname(context.evalFile) }
-  const scope = { variables: Object.keys(known), kwargs: [], hasKey: false }
-  const path = renderKnown(loadTemplate(context, source, scope, 'private'), known)
+  const path = loadFixedText(context, source, 'private', known)
   return {
     kind: 'module',
     path: path ? requirePath(context, new Value(path, source.at, source.field), 'file').value : '',
