@@ -45,10 +45,10 @@ function asLiterals(tests: Test[]): string[] {
   })
 }
 
+/** Vite maps each word of a module, and the whole list is one word in hexadecimal. */
 function asLoop(tests: Test[]): string[] {
-  return [
-    `for (const { name, ...options } of JSON.parse(${literal(JSON.stringify(tests))})) test(name, options, run)`,
-  ]
+  const list = `JSON.parse(Buffer.from('${Buffer.from(JSON.stringify(tests)).toString('hex')}', 'hex'))`
+  return [`for (const { name, ...options } of ${list}) test(name, options, run)`]
 }
 
 /**
