@@ -1,7 +1,14 @@
 // A model's reasoning, where it arrives as part of the text.
-import { REASONING_MARKS } from '../checks/reasoning-marks.js'
 import { ExecutionError } from '../system/errors.js'
 import type { SessionResult } from './types.js'
+
+/** The marks with which models open their reasoning, each with the mark that closes it. */
+const REASONING_MARKS = [
+  ...['think', 'thinking', 'thought', 'reasoning', 'seed:think'].map((tag) => [`<${tag}>`, `</${tag}>`]),
+  ['[THINK]', '[/THINK]'],
+  ['◁think▷', '◁/think▷'],
+  ['<|channel|>analysis<|message|>', '<|channel|>final<|message|>'],
+] as [string, string][]
 
 /** Gives the end of the reasoning that starts a text, or 0 when there is none. */
 function endOfReasoning(text: string): number {

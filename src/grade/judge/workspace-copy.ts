@@ -8,7 +8,7 @@ import { workingIn } from '../../environment/paths.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { safeName } from '../../system/names.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { isOwnPath } from '../../workspace/changes/own-paths.js'
+import { isOwnPath } from '../../workspace/changes/compare.js'
 import { requireWorkspace } from '../../workspace/changes/snapshot.js'
 import { copySkillFiles } from '../../workspace/skills.js'
 

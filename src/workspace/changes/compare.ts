@@ -2,8 +2,8 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import type { FileChange } from '../../checks/subject.js'
+import { isWithin } from '../../system/confine.js'
 import { decode, quote } from '../../system/text.js'
-import { isOwnPath } from './own-paths.js'
 import {
   contentOf,
   earlierContentOf,
@@ -24,6 +24,13 @@ export interface Changes {
   own: string[]
   /** The files among `written` and `removed`, outside `.git`, sorted. */
   files: FileChange[]
+}
+
+/** Whether a real path is one that evalcase made to call the agent, or a folder round one with nothing else in it. */
+export function isOwnPath(ownPaths: ReadonlySet<string>, path: string): boolean {
+  if (![...ownPaths].some((own) => isWithin(path, own))) return false
+  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return ownPaths.has(path)
+  return fs.readdirSync(path).every((name) => isOwnPath(ownPaths, join(path, name)))
 }
 
 function wasWritten(workspace: string, before: Snapshot, path: string, now: fs.Stats): boolean {

@@ -8,7 +8,6 @@ import { type Returned, readReturned } from '../../decoders/returned.js'
 import { SoFar } from '../../decoders/so-far.js'
 import type { Span } from '../../decoders/spans.js'
 import type { AgentInput } from './agent.js'
-import { NO_EXPORT, refuseAsText, withAdvice } from './misfits.js'
 
 interface TurnRequest {
   path: string
@@ -33,6 +32,25 @@ interface Conversation {
 }
 
 const CONVERSATION = 'conversation'
+
+const WRAPPER = 'export default ({ prompt }) => yourAgent(prompt)'
+const NOT_TEXT = `An agent is given an object. For one that takes text: ${WRAPPER}`
+
+const NO_EXPORT = `. Add one: ${WRAPPER}`
+
+/** A function that expects text would otherwise ask its model about "[object Object]", and be graded on that. */
+function refuseAsText(): never {
+  throw new TypeError(`its argument was used as text. ${NOT_TEXT}`)
+}
+
+function withAdvice(thrown: Thrown): Thrown {
+  const [, method = ''] = /^TypeError: \w+\.(\w+) is not a function$/.exec(thrown.message) ?? []
+  const advice = Object.hasOwn(String.prototype, method)
+    ? NOT_TEXT
+    : /Cannot find (package|module) '[@~]\//.test(thrown.message) &&
+      "Aliases come from Vitest's config: set resolve.alias there"
+  return advice ? { ...thrown, message: `${thrown.message}. ${advice}` } : thrown
+}
 
 function argumentOf(
   { input }: TurnRequest,
