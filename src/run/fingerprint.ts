@@ -34,6 +34,14 @@ const LONGEST_STORING_MS = 60_000
 const digestOf = (...data: unknown[]): string =>
   DIGEST_PREFIX + createHash('sha256').update(JSON.stringify(data)).digest('hex')
 
+/** For a model judge, a workspace that is a repository gets a commit before the agent starts. */
+export function getsCommit({ judges, context: { git, fixture } }: Case): boolean {
+  return (
+    judges.some(({ type }) => type === 'agent_judge') &&
+    (git !== undefined || (fixture !== undefined && existsSync(join(fixture.value, '.git'))))
+  )
+}
+
 /** One run of a suite has one, so that each file is read once. */
 export class Fingerprints {
   readonly #files = new FileDigests()
@@ -142,13 +150,8 @@ export class Fingerprints {
     return this.#once(`key ${variant} ${evalCase.id}`, async () => {
       const agent = await this.#once(variant, () => this.#digestVariant(variant))
       const task = await this.#digestPart(this.#parts.task(evalCase))
-      // For a model judge, a workspace that is a repository gets a commit before the agent starts.
-      const { git, fixture } = evalCase.context
-      const getsCommit =
-        evalCase.judges.some(({ type }) => type === 'agent_judge') &&
-        (git !== undefined || (fixture !== undefined && existsSync(join(fixture.value, '.git'))))
       return {
-        fingerprint: digestOf(agent, task, getsCommit),
+        fingerprint: digestOf(agent, task, getsCommit(evalCase)),
         task_fingerprint: task,
         checks_fingerprint: await this.#digestPart(this.#parts.checks(evalCase)),
       }

@@ -226,7 +226,7 @@ test('the digests of another version of evalcase are not taken for edits, and hi
 
   expect([untouched.code, edited.code, edited.calls.length]).toEqual([0, 1, 2])
   expect(edited.out).toMatch(/Tests +1 failed \| 1 passed/)
-  expect(newer.out).toContain('another version of evalcase made the recording')
+  expect(newer.out).toContain('the agent or its input has changed since the recording')
   const { differences } = JSON.parse(stdout).comparisons[0]
   expect(differences.map(({ what, path, case_id }) => [what, path ?? case_id])).toEqual([
     ['version of evalcase', undefined],

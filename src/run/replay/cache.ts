@@ -72,12 +72,13 @@ export class RecordingCache {
     return sha256(bytes)
   }
 
-  /** Gives undefined when the file is gone, damaged or from another attempt. */
+  /** Gives undefined when the file is gone, damaged, from another attempt, or does not mark evalcase's own entries. */
   load(slot: Slot, digest: string): KeptFiles | undefined {
     if (digest === NO_CHANGES) return NOTHING_KEPT
     try {
       const bytes = fs.readFileSync(this.#file(slot))
-      return sha256(bytes) === digest ? deserialize(bytes) : undefined
+      const kept = sha256(bytes) === digest ? deserialize(bytes) : undefined
+      return kept?.own ? kept : undefined
     } catch {
       return undefined
     }

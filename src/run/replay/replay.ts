@@ -4,7 +4,7 @@ import { join, relative } from 'node:path'
 import type { Conversation } from '../../conversation/types.js'
 import { readyJudges } from '../../grade/grade.js'
 import type { Judgement, Step } from '../../grade/types.js'
-import { DIGEST_PREFIX } from '../../model/digest.js'
+import { DIGEST_PREFIX, versionOf } from '../../model/digest.js'
 import type { Judge } from '../../suite/grading/types.js'
 import { startDeadline } from '../../system/deadline.js'
 import { ExecutionError, messageOf } from '../../system/errors.js'
@@ -15,17 +15,19 @@ import type { Attempt } from '../../workspace/attempt.js'
 import { settled } from '../../workspace/changes/watch.js'
 import { AGENT_EVIDENCE, AttemptRun, type Findings } from '../attempt.js'
 import type { SuiteContext, Trial } from '../context.js'
+import type { Fingerprints } from '../fingerprint.js'
 import { NOTHING_KEPT } from './cache.js'
 import { isUsersCode, looksAtWorkspace, withTodaysPlaces } from './checks.js'
+import { Migration } from './migrate.js'
 import { playBack } from './playback.js'
 import { restoreChanges } from './record.js'
-import type { StoredAttempt } from './recordings.js'
+import type { Recorded, StoredAttempt } from './recordings.js'
 
 const NO_RECORDING = 'there is no recording'
 const STALE = 'the agent or its input has changed since the recording'
 const NEW_CHECK = "a check of the user's own has no recorded result"
 const ONLY_WORKSPACE =
-  'a script, command or function that is new or edited was run on a recording. Only the workspace was restored, so if it looks anywhere else, such as at a database, run the case live'
+  'a script, command or function that is new or edited, or whose result was not kept, was run on a recording. Only the workspace was restored, so if it looks anywhere else, such as at a database, run the case live'
 
 /** Whoever has just added a case or edited one needs no telling why the agent was called. */
 export const isObvious = (reason: string): boolean => [NO_RECORDING, STALE, NEW_CHECK].includes(reason)
@@ -37,15 +39,39 @@ function hasMaskedFile(folder: string): boolean {
   })
 }
 
+const migrations = new WeakMap<Fingerprints, Migration>()
+
 /** Throws the reason when there is none. */
-async function usableRecording({ recordings, fingerprints, redactor, options }: SuiteContext, trial: Trial) {
+async function freshRecording(
+  { recordings, fingerprints, suite }: SuiteContext,
+  trial: Trial,
+): Promise<Recorded> {
+  const { evalCase } = trial
   const recorded = recordings.newest(trial)
   if (!recorded) throw new Error(NO_RECORDING)
-  const { recorded_files: files, turns } = recorded.record
-  if (!recorded.record.fingerprint?.startsWith(DIGEST_PREFIX))
-    throw new Error('another version of evalcase made the recording')
-  if (!(await fingerprints.isFresh(recorded.record, trial.evalCase, recorded.manifest)))
+  const version = versionOf(recorded.record.fingerprint ?? '')
+  if (version === DIGEST_PREFIX) {
+    if (await fingerprints.isFresh(recorded.record, evalCase, recorded.manifest)) return recorded
     throw new Error(STALE)
+  }
+  if (version) throw new Error('a later release of evalcase made the recording')
+  const migration = migrations.get(fingerprints) ?? new Migration(suite, fingerprints)
+  migrations.set(fingerprints, migration)
+  if (!(await migration.isFresh(recorded, evalCase))) throw new Error(STALE)
+  const migrate = (stored: StoredAttempt): Promise<StoredAttempt> =>
+    migration.withTodaysKeys(stored, evalCase)
+  return {
+    ...recorded,
+    ...(await migrate(recorded)),
+    replays: await Promise.all(recorded.replays.map(migrate)),
+  }
+}
+
+/** Throws the reason when there is none. */
+async function usableRecording(context: SuiteContext, trial: Trial) {
+  const { fingerprints, redactor, options } = context
+  const recorded = await freshRecording(context, trial)
+  const { recorded_files: files, turns } = recorded.record
   if (!files) throw new Error('the recorded attempt ended in an error')
   if ('not_kept' in files) throw new Error(files.not_kept)
   if (turns.reduce((total, turn) => total + turn.duration_ms, 0) > trial.evalCase.timeLimit.seconds * 1000)

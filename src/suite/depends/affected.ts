@@ -104,18 +104,24 @@ export async function editsOf(
   return { touched, resaved: [...resaved], removed: [...old.keys()] }
 }
 
+/** The files and folders that a function agent's code names, but for the folders that hold the suite. */
+export function namedByAgent(suite: Suite): string[] {
+  const sources = suite.imports?.byEntry.get(agentModuleOf(suite) ?? '')?.filter(isSource) ?? []
+  return sources
+    .flatMap((source) => pathsNamedIn(source, [suite.projectRoot]))
+    .filter((path) => path === suite.file || !isWithin(path, suite.file))
+}
+
 /** Tells which files may be the agent's although they are no known part of it, for a run that has called none yet. */
 export function mayBeAgents(suite: Suite): (file: string) => boolean {
-  const { engine, agentFiles, skillRoot, projectRoot, imports } = suite
+  const { engine, agentFiles, skillRoot } = suite
   const folder = dirname(suite.file)
   // Nothing says which files an endpoint is made of, so a change to the project's own cannot be ruled out.
   if (engine.kind === 'custom' && engine.transport.kind === 'http' && agentFiles.length === 0)
     return (file) =>
       isWithin(skillRoot, file) && (!isWithin(folder, file) || (folder === skillRoot && isSource(file)))
-  const sources = imports?.byEntry.get(agentModuleOf(suite) ?? '')?.filter(isSource) ?? []
-  const named = sources.flatMap((source) => pathsNamedIn(source, [projectRoot]))
-  return (file) =>
-    named.some((path) => path === file || (isWithin(path, file) && !isWithin(path, suite.file)))
+  const named = namedByAgent(suite)
+  return (file) => named.some((path) => isWithin(path, file))
 }
 
 /** Whether a file lies where the suite's own files do. What is broken cannot say more exactly what it needs. */

@@ -66,7 +66,7 @@ function fieldsOf<T, L extends Lists>(data: T & Listed<T, L>, lists: L, part: ke
 }
 
 /** Gives a function from loaded data to a text that is the same wherever the data is written and whoever pays. */
-function describerOf(suite: Suite): (data: unknown) => string {
+export function describerOf(suite: Suite): (data: unknown) => string {
   const sources = new Set([suite.file, ...suite.cases.flatMap(caseDefinition)])
 
   // A user's own data, such as the arguments of a tool, can have the shape of a place too.
@@ -93,13 +93,13 @@ function describerOf(suite: Suite): (data: unknown) => string {
 }
 
 /** Hides the secrets that come from the user's environment. What a suite spells out counts, whatever its name. */
-function maskerOfKeys({ secrets, hostEnv, declaredEnv }: Suite): Masker {
+export function maskerOfKeys({ secrets, hostEnv, declaredEnv }: Suite): Masker {
   const inherited = Object.entries(hostEnv).flatMap(([name, value]) => (name in declaredEnv ? [] : [value]))
   return new Masker(secrets.filter((secret) => inherited.some((value) => value.includes(secret))))
 }
 
 /** Any variable that reaches `custom.env` is masked, but one such as the agent's mode is part of what the agent is. */
-function engineVariables(engine: EngineConfig): unknown[] {
+export function engineVariables(engine: EngineConfig): unknown[] {
   return engine.kind === 'custom' ? Object.entries(engine.env).filter(([name]) => !isSecretName(name)) : []
 }
 
@@ -113,8 +113,8 @@ function variablesIn(file: string): [string, string][] {
 }
 
 /** The variables of `.env` and its like, as the agent gets them and without their secrets. */
-function dotEnvVariables(suite: Suite): string[][] {
-  return dotEnvFiles(suite)
+export function dotEnvVariables(suite: Suite, files = dotEnvFiles(suite)): string[][] {
+  return files
     .flatMap((file) =>
       variablesIn(file).map(([name, written]) => [
         name,
