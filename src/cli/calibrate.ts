@@ -18,6 +18,7 @@ import { criteriaOf, decides, modelJudgesOf } from '../suite/grading/types.js'
 import { type Label, readLabels, type SuiteCase } from '../suite/labels.js'
 import type { Catalog, Selection } from '../suite/select/catalog.js'
 import { isBroken, type Suite } from '../suite/types.js'
+import { getOrInsert } from '../system/collections.js'
 import { messageOf, UsageError } from '../system/errors.js'
 import { displayPath, formatPlace, relativePlace } from '../system/place.js'
 import { count, printable } from '../system/text.js'
@@ -115,13 +116,18 @@ async function askJudges(
 
   async function answer(question: Question): Promise<JudgedReply> {
     const { suite, evalCase, reply, transcript, retrieved } = question
-    const calibrator = calibrators.get(suite) ?? new Calibrator(suite, request, run, cancel.signal)
-    calibrators.set(suite, calibrator)
+    const calibrator = getOrInsert(
+      calibrators,
+      suite,
+      () => new Calibrator(suite, request, run, cancel.signal),
+    )
     const key = JSON.stringify([suite.file, evalCase.id, reply, transcript, retrieved])
     const folder = join(root, String(calls.size + 1))
     const labelled = reply === undefined ? undefined : { reply, transcript, retrieved }
-    const call = calls.get(key) ?? { folder, result: calibrator.judge({ evalCase, labelled, folder }) }
-    calls.set(key, call)
+    const call = getOrInsert(calls, key, () => ({
+      folder,
+      result: calibrator.judge({ evalCase, labelled, folder }),
+    }))
     const result = await call.result
     done++
     return replyOf(question, result, call.folder)

@@ -18,6 +18,7 @@ import {
 import { FileDigests, MOST_GUESSED_FILES, wasWrittenSince } from '../suite/depends/file-digests.js'
 import { type Part, Parts } from '../suite/depends/parts.js'
 import type { Suite } from '../suite/types.js'
+import { getOrInsert } from '../system/collections.js'
 import { isWithin } from '../system/confine.js'
 import { type FileSet, findEmptyFolders } from '../system/globs.js'
 import type { Masker } from '../system/mask.js'
@@ -60,8 +61,7 @@ export class Fingerprints {
   }
 
   #once<T>(name: string, make: () => Promise<T>): Promise<T> {
-    if (!this.#known.has(name)) this.#known.set(name, make())
-    return this.#known.get(name) as Promise<T>
+    return getOrInsert(this.#known, name, make) as Promise<T>
   }
 
   async #digestSet(set: FileSet): Promise<string> {

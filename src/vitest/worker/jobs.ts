@@ -1,4 +1,6 @@
 // Runs the user's own functions for the main process: hooks, agents and checks.
+
+import { getOrInsert } from '../../system/collections.js'
 import { messageOf } from '../../system/errors.js'
 import {
   isPythonFile,
@@ -60,10 +62,8 @@ export class JobRunner {
   }
 
   #memoryOf(position: number, { attempt, isReplay }: JobOwner): Memory {
-    const ofTest = this.#memories.get(position) ?? new Map<number, Memory>()
-    const memory = ofTest.get(attempt) ?? { state: isReplay ? UNRECORDED_STATE : {}, kept: new Map() }
-    this.#memories.set(position, ofTest.set(attempt, memory))
-    return memory
+    const ofTest = getOrInsert(this.#memories, position, () => new Map())
+    return getOrInsert(ofTest, attempt, () => ({ state: isReplay ? UNRECORDED_STATE : {}, kept: new Map() }))
   }
 
   readonly calls: WorkerCalls = {

@@ -1,9 +1,9 @@
 // Makes Python functions look like a module's, by asking a process that runs python/runner.py.
 import { createRequire } from 'node:module'
 import { createInterface } from 'node:readline'
-// Not the global ones, which a project's setup files may fake.
 import { setImmediate } from 'node:timers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { getOrInsert } from '../../system/collections.js'
 import { messageOf } from '../../system/errors.js'
 import type { JobName, JobOwner, Memory, PythonSettings } from '../../system/jobs.js'
 import { plainPart } from '../../system/json.js'
@@ -13,6 +13,8 @@ import { DescribedError } from '../../system/stack.js'
 import { decode, shorten } from '../../system/text.js'
 import type { MainCalls } from '../protocol.js'
 import type { Log } from './supervise.js'
+
+// Not the global ones, which a project's setup files may fake.
 
 /** How long the event loop may leave an abort unconfirmed. A blocked one would cost every later case its whole limit. */
 const STUCK_MS = 5000
@@ -133,9 +135,7 @@ class Runner {
   }
 
   #sharedWith({ attempt, log }: Caller): { state: Record<string, string> } {
-    const shared = this.#attempts.get(attempt) ?? { log, state: {} }
-    this.#attempts.set(attempt, shared)
-    return shared
+    return getOrInsert(this.#attempts, attempt, () => ({ log, state: {} }))
   }
 
   /** Only what differs crosses, so that each side keeps its own objects. */
@@ -188,8 +188,7 @@ class Runner {
   async load(caller: Caller, path: string, env: Record<string, string>): Promise<Record<string, unknown>> {
     this.#sharedWith(caller)
     const request = { type: 'load', attempt: caller.attempt, path, roots: this.settings.roots, env }
-    if (!this.#imports.has(path)) this.#imports.set(path, this.#ask(request))
-    const answer = await (this.#imports.get(path) as Promise<Answer>)
+    const answer = await getOrInsert(this.#imports, path, () => this.#ask(request))
     throwIfThrown(answer)
     const standIns = {}
     for (const name of answer.callable) {
@@ -242,8 +241,7 @@ export class Python {
   ): Promise<Record<string, unknown>> {
     const { suiteFile } = settings
     // An attempt of the baseline has two: its agent's, and that of today's checks.
-    const own = this.#byAttempt.get(caller.attempt) ?? new Map<string, Runner>()
-    this.#byAttempt.set(caller.attempt, own)
+    const own = getOrInsert(this.#byAttempt, caller.attempt, () => new Map())
     if (!own.has(suiteFile)) await this.#bySuite.get(suiteFile)?.aborting
     let runner = own.get(suiteFile) ?? this.#bySuite.get(suiteFile)
     if (!runner || (runner.ended && !own.has(suiteFile))) {

@@ -6,6 +6,7 @@ import { maskSource } from '../../../run/redact.js'
 import type { CaseIdentity } from '../../../suite/case/types.js'
 import type { BrokenSuite, Suite, SuiteIdentity } from '../../../suite/types.js'
 import { Masker } from '../../../system/mask.js'
+import { escapeRegex } from '../../../system/regex.js'
 import { shortHash } from '../../../system/text.js'
 import type { CaseReport } from '../../protocol.js'
 import { usesReporter } from '../reporting/terminal.js'
@@ -73,6 +74,6 @@ export const WORKER_FILE = createRequire(import.meta.url)
   .replaceAll('\\', '/')
 
 /** Vitest is told that this is external, so that Node loads the file itself also where the package is linked from outside `node_modules`. */
-export const WORKER_PATTERN = new RegExp(`${WORKER_FILE.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}$`)
+export const WORKER_PATTERN = new RegExp(`${escapeRegex(WORKER_FILE)}$`)
 
 export const LEFT_OUT_FILE = createRequire(import.meta.url).resolve('#left-out')

@@ -2,6 +2,7 @@
 import { expectSuites, noteDeleted } from '../../../results/repository/expected.js'
 import type { OutputLocation, SuiteKey } from '../../../results/store/run-folder.js'
 import { suiteKey } from '../../../run/manifest.js'
+import { groupBy } from '../../../system/collections.js'
 import { errorCode } from '../../../system/errors.js'
 import type { Entry, EvalProject } from '../eval-project.js'
 import { problemOf } from '../module/refusal.js'
@@ -14,11 +15,7 @@ export interface AwaitedSuite {
 }
 
 export function noteAwaited(suites: AwaitedSuite[], runId: string | undefined): void {
-  const byFile = new Map<string, AwaitedSuite[]>()
-  for (const suite of suites) {
-    const file = `${suite.key.project}\0${suite.key.eval_file}`
-    byFile.set(file, [...(byFile.get(file) ?? []), suite])
-  }
+  const byFile = groupBy(suites, ({ key }) => `${key.project}\0${key.eval_file}`)
   const swept = new Set<EvalProject>()
   for (const cells of byFile.values()) {
     const { evals, output, key } = cells[0] as AwaitedSuite

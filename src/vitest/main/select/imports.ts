@@ -6,6 +6,7 @@ import { agentModuleOf, checkModulesOf } from '../../../suite/depends/dependenci
 import { FilesRead } from '../../../suite/depends/files-read.js'
 import { pythonFilesReachedFrom } from '../../../suite/depends/python-imports.js'
 import type { Suite } from '../../../suite/types.js'
+import { getOrInsert } from '../../../system/collections.js'
 import { isPythonFile } from '../../../system/jobs.js'
 
 type ViteEnvironment = TestProject['vite']['environments']['ssr']
@@ -69,8 +70,7 @@ export async function traceImports(project: TestProject, suite: Suite): Promise<
   )
   if (entries.size === 0) return suite
   const agent = `${project.name} ${suite.name} ${agentModuleOf(suite)}`
-  const filesRead = filesReadBy.get(agent) ?? new FilesRead(suite.projectRoot)
-  filesReadBy.set(agent, filesRead)
+  const filesRead = getOrInsert(filesReadBy, agent, () => new FilesRead(suite.projectRoot))
   const imports = { tracedAt: Date.now(), byEntry: new Map<string, string[]>(), filesRead }
   for (const entry of entries) {
     // A setup file can mock or configure what the module uses.

@@ -7,6 +7,7 @@ import { type Manifest, suiteId } from '../../../results/store/run-folder.js'
 import { type RunResults, readCases, readManifest } from '../../../results/store/stored-run.js'
 import { suiteKey } from '../../../run/manifest.js'
 import { mergeShards } from '../../../run/merge.js'
+import { groupBy, uniqueBy } from '../../../system/collections.js'
 import { isWithin } from '../../../system/confine.js'
 import { nameSome } from '../../../system/text.js'
 import type { EvalProject } from '../eval-project.js'
@@ -83,7 +84,7 @@ async function mergeSuite(
 function noteAwaitedOf(projects: EvalProject[], modules: TestModule[], runId: string): void {
   const due = modules.filter((module) => module.meta().evalcaseShard?.run || !module.ok())
   const keys = [...partsOf(due).map(({ suite }) => suite), ...suitesOfMissingShards(dealtOf(modules))]
-  const awaited = [...new Map(keys.map((key) => [namedId(key), key])).values()].flatMap((key) => {
+  const awaited = uniqueBy(keys, namedId).flatMap((key) => {
     const evals = projects.find(({ project }) => project.name === key.project)
     return evals ? { evals, output: evals.output(''), key } : []
   })
@@ -110,11 +111,7 @@ export async function mergeRuns(
     const edited = (await editedSources(root, dealtOf(own))).filter((path) => !isReport(resolve(root, path)))
     if (edited.length > 0)
       problems.push(`a blob report is from another version of ${nameSome(edited)}: run its shard again`)
-    const bySuite = new Map<string, TestModule[]>()
-    for (const module of own) {
-      const key = suiteId((module.meta().evalcaseShard as ShardPart).suite)
-      bySuite.set(key, [...(bySuite.get(key) ?? []), module])
-    }
+    const bySuite = groupBy(own, (module) => suiteId((module.meta().evalcaseShard as ShardPart).suite))
     const suites = [...bySuite.values()]
     const sharing = withSharedName(suites, (parts) => partsOf(parts)[0]?.suite.skill_name ?? '')
     for (const parts of suites)

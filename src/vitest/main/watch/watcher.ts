@@ -4,6 +4,7 @@ import type { Vitest } from 'vitest/node'
 import { affectedCases, isNearSuite, watchedPaths } from '../../../suite/depends/affected.js'
 import { SUITE_FILE } from '../../../suite/select/discovery.js'
 import { isBroken } from '../../../suite/types.js'
+import { getOrInsert } from '../../../system/collections.js'
 import { isWithin } from '../../../system/confine.js'
 import { messageOf } from '../../../system/errors.js'
 import { setMatcher } from '../../../system/globs.js'
@@ -87,9 +88,11 @@ export class Watcher {
 
   #stateOf(evals: EvalProject, module: EvalModule, isNew = false): WatchedSuite {
     const key = evals.moduleKey(module)
-    const state = this.#suites.get(key) ?? new WatchedSuite(evals.options, isNew ? undefined : module.suite)
-    this.#suites.set(key, state)
-    return state
+    return getOrInsert(
+      this.#suites,
+      key,
+      () => new WatchedSuite(evals.options, isNew ? undefined : module.suite),
+    )
   }
 
   #enqueue(files: string[]): void {
