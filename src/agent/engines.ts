@@ -1,17 +1,48 @@
-import type { BuiltInName } from '../suite/engine/names.js'
+import { type BuiltInName, builtIn } from '../suite/engine/names.js'
 import type { BuiltInEngineConfig, EngineConfig } from '../suite/engine/types.js'
 import type { Suite } from '../suite/types.js'
 import { getOrInsert } from '../system/collections.js'
 import { loadHttpClient } from '../system/http.js'
 import { ensureProcessHost } from '../system/processes.js'
-import { CLI_ENGINES } from './clis/engines.js'
-import { anthropicMessages } from './transports/api/anthropic.js'
+import type { Cli } from './clis/cli.js'
+import type { CliDriver } from './clis/driver.js'
 import { apiEngine } from './transports/api/engine.js'
-import { openaiChat } from './transports/api/openai.js'
+import { anthropicMessages, openaiChat } from './transports/api/protocols.js'
 import { customEngine } from './transports/custom.js'
 import type { Engine } from './types.js'
 
-const BUILT_IN: Record<BuiltInName, (config: BuiltInEngineConfig, suite: Suite) => Engine> = {
+type CreateEngine = (config: BuiltInEngineConfig, suite: Suite) => Engine
+
+/** The code that drives a CLI is loaded on first use. */
+function cliEngine(load: () => Promise<{ cli: Cli }>): CreateEngine {
+  return (config, suite) => {
+    let loading: Promise<CliDriver> | undefined
+    function driver(): Promise<CliDriver> {
+      loading ??= Promise.all([load(), import('./clis/driver.js')]).then(
+        ([{ cli }, { CliDriver }]) => new CliDriver(cli, config, suite),
+      )
+      return loading
+    }
+    return {
+      skillDir: builtIn(config.kind).cli?.skillDir ?? '',
+      stateful: true,
+      seesWorkspace: true,
+      ready: async () => (await driver()).ready(),
+      open: async (attempt, role) => (await driver()).open(attempt, role),
+      close: async () => {},
+    }
+  }
+}
+
+const CLI_ENGINES = {
+  claude_code: cliEngine(() => import('./clis/claude-code.js')),
+  codex: cliEngine(() => import('./clis/codex.js')),
+  opencode: cliEngine(() => import('./clis/opencode.js')),
+  qodercli: cliEngine(() => import('./clis/qodercli.js')),
+  qwen_code: cliEngine(() => import('./clis/qwen-code.js')),
+} satisfies Partial<Record<BuiltInName, CreateEngine>>
+
+const BUILT_IN: Record<BuiltInName, CreateEngine> = {
   ...CLI_ENGINES,
   openai_chat: (config) => apiEngine(config, openaiChat),
   anthropic_messages: (config) => apiEngine(config, anthropicMessages),

@@ -1,11 +1,12 @@
 // Makes one turn of the events that a decoder read, whatever the format was.
 import type { Details, Event } from '../model/event.js'
+import type { Message } from '../model/message.js'
 import type { TranscriptEntry } from '../model/recording.js'
 import { type Excerpt, ExecutionError } from '../system/errors.js'
 import { whyAgentUnfinished } from './decoders/finish.js'
 import { joinMessages } from './reasoning.js'
 import { SessionSpend, spendOf } from './spend.js'
-import type { DeclaredFile, Message, SessionResult } from './types.js'
+import type { DeclaredFile, SessionResult } from './types.js'
 
 /** How a turn's events say that it ended. */
 export interface Ending extends Details {

@@ -12,8 +12,6 @@ import type { Pace } from './pace.js'
 /** Whom a session plays: the agent under test, a judge or the simulated user. */
 export type Role = 'agent' | 'judge' | 'user'
 
-export type { Message }
-
 export interface DeclaredFile {
   name: string
   content_type?: string

@@ -11,15 +11,11 @@ import * as files from './matchers/files.js'
 import { grader } from './matchers/grader.js'
 import { fileJson, outputJson } from './matchers/json.js'
 import { label } from './matchers/label.js'
-import { onlyChanged } from './matchers/only-changed.js'
-import { outputEquals } from './matchers/output-equals.js'
 import { outputNumber } from './matchers/output-number.js'
 import * as reply from './matchers/reply.js'
 import { skillNotUsed, skillUsed } from './matchers/skill-used.js'
 import * as tools from './matchers/tool-called.js'
-import { toolSequence } from './matchers/tool-sequence.js'
-import { toolsInOrder } from './matchers/tools-in-order.js'
-import { toolsOnly } from './matchers/tools-only.js'
+import { toolSequence, toolsInOrder, toolsOnly } from './matchers/tool-lists.js'
 import * as turns from './matchers/turns.js'
 
 /** The kinds of `expect`, in the order they are reported. */
@@ -50,12 +46,12 @@ export const RULES = {
   tools_in_order: toolsInOrder,
   tool_sequence: toolSequence,
   tools_only: toolsOnly,
-  output_equals: outputEquals,
+  output_equals: reply.outputEquals,
   output_number: outputNumber,
   output_json: outputJson,
   file_json: fileJson,
   file_matches: files.fileMatches,
-  only_changed: onlyChanged,
+  only_changed: files.onlyChanged,
   command_succeeds: commandSucceeds,
   budget,
   label,

@@ -1,6 +1,6 @@
 // What one turn added. Some agents report only that, and others the whole conversation so far.
 
-import type { Message } from '../agent/types.js'
+import type { Message } from '../model/message.js'
 import type { TranscriptEntry } from '../model/recording.js'
 
 interface Before {

@@ -1,17 +1,35 @@
-// What a check function is given, and a script finds at EVAL_ATTEMPT_PATH.
+// What checks are told of an attempt: its captures, and the input that a function gets and a script finds at
+// EVAL_ATTEMPT_PATH.
+
+import { type Fill, fillFrom } from '../checks/fill.js'
 import type { CheckInput, Evidence } from '../checks/function.js'
 import { unreportedCalls } from '../checks/matcher.js'
 import {
   answeredTurns,
   finalReply,
+  type Recording,
   retrievedIn,
   toolCalls,
   totalUsage,
   wholeTranscript,
 } from '../model/recording.js'
 import type { Json } from '../system/json.js'
-import { capturedIn } from './captures.js'
 import type { Grading } from './types.js'
+
+function capturedIn({ turns }: Recording): Record<string, string> {
+  return Object.fromEntries(turns.flatMap(({ captures }) => Object.entries(captures)))
+}
+
+/** Each name that the case captures, with its latest value if it has one. */
+export function capturesOf({ evalCase, recording }: Grading): Map<string, string | undefined> {
+  const names = evalCase.turns.flatMap(({ captures }) => captures.map(({ variable }) => variable))
+  const unset = names.map((name): [string, string | undefined] => [name, undefined])
+  return new Map([...unset, ...Object.entries(capturedIn(recording))])
+}
+
+export function fillOf(grading: Grading): Fill {
+  return fillFrom({ captures: capturesOf(grading), vars: grading.evalCase.vars }) ?? (() => undefined)
+}
 
 export async function checkInputOf(
   grading: Grading,

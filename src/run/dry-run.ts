@@ -2,6 +2,7 @@
 
 import { modelLabel } from '../agent/transports/templates.js'
 import type { Case } from '../suite/case/types.js'
+import { whyNoPast } from '../suite/engine/custom/abilities.js'
 import type { CommandTemplate } from '../suite/engine/custom/types.js'
 import { programOf } from '../suite/engine/reach.js'
 import type { EngineConfig } from '../suite/engine/types.js'
@@ -12,7 +13,6 @@ import { isBroken, type Suite } from '../suite/types.js'
 import { isObject } from '../system/json.js'
 import { displayPath } from '../system/place.js'
 import { count, indent, quote } from '../system/text.js'
-import { whyNoPast } from './against/no-past.js'
 import { describeAttempts, isRunnable, rangeOfAttempts } from './manifest.js'
 import { Redactor } from './redact.js'
 

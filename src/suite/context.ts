@@ -1,6 +1,8 @@
 import type { Options } from '../options/options.js'
+import type { TimeLimit } from '../system/deadline.js'
 import type { Diagnostics } from './diagnostics.js'
 import type { KeyHolder } from './engine/types.js'
+import type { Value } from './yaml/value.js'
 
 /** The project and the options for which a suite is loaded. Paths in the options are absolute. */
 export interface LoadRequest {
@@ -30,4 +32,14 @@ export interface LoadContext extends LoadRequest {
 
 export function addSecrets({ secrets }: LoadContext, values: (string | undefined)[]): void {
   for (const value of values) if (value) secrets.add(value)
+}
+
+/** A `timeout_seconds` value: 0 leaves it unset, and a negative one means no limit. */
+export function loadTimeLimit(seconds: Value<number> | undefined): TimeLimit | undefined {
+  if (!seconds?.value) return undefined
+  return { seconds: seconds.value < 0 ? Infinity : seconds.value, key: seconds.field, at: seconds.at }
+}
+
+export function defaultTimeLimit(seconds: number, key: string): TimeLimit {
+  return { seconds, key: `the default of ${key}` }
 }

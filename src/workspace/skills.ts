@@ -1,4 +1,4 @@
-import { accessSync, constants, copyFileSync } from 'node:fs'
+import { accessSync, constants, copyFileSync, existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { claimAgainst, isPrivateName } from '../suite/isolation/bounds.js'
 import type { Bounds } from '../suite/isolation/types.js'
@@ -7,9 +7,10 @@ import { getOrInsert } from '../system/collections.js'
 import { folderInside, vacateInside } from '../system/confine.js'
 import { asExecutionError, ExecutionError, errorCode } from '../system/errors.js'
 import { realPath } from '../system/files.js'
-import { findFiles } from '../system/globs.js'
+import { findFiles, setMatcher } from '../system/globs.js'
 import { safeName } from '../system/names.js'
 import type { Place } from '../system/place.js'
+import { decode } from '../system/text.js'
 import { paced } from './changes/snapshot.js'
 
 /** One file of a skill. `to` is a path in the workspace. */
@@ -22,6 +23,18 @@ export interface SkillFile {
 /** Gives a skill's folder in the workspace. With no `skillDir`, which is the engine's folder for skills, that is its root. */
 export function folderOfSkill({ name, target }: Skill, skillDir: string): string {
   return target ?? (skillDir && join(skillDir, safeName(name)))
+}
+
+/** Each skill's SKILL.md, which is all that a model without tools can be given of it. */
+export function skillTexts(skills: Skill[]): string | undefined {
+  const texts = skills.map(({ name, files, at }) => {
+    const file = join(files.root, 'SKILL.md')
+    if (existsSync(file) && setMatcher(files)(file))
+      return decode(readFileSync(file)).replaceAll('\r\n', '\n')
+    const message = `the skill ${name} installs no SKILL.md, the only file that a model without tools is given`
+    throw new ExecutionError(message, { kind: 'permanent', at })
+  })
+  return texts.join('\n\n') || undefined
 }
 
 function isForbidden(folder: string): boolean {

@@ -1,8 +1,7 @@
 // The API engines in this process, against a loopback server.
 import { expect, test } from 'vitest'
-import { anthropicMessages } from '../../src/agent/transports/api/anthropic.js'
 import { apiEngine } from '../../src/agent/transports/api/engine.js'
-import { openaiChat } from '../../src/agent/transports/api/openai.js'
+import { anthropicMessages, openaiChat } from '../../src/agent/transports/api/protocols.js'
 import { completion, lastMessage, message } from '../support/models.js'
 import { serve } from '../support/server.js'
 

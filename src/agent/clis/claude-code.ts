@@ -2,9 +2,8 @@ import { join } from 'node:path'
 import { foldersUpFrom } from '../../system/files.js'
 import { escapeGlob } from '../../system/globs.js'
 import { isObject, type JsonObject } from '../../system/json.js'
+import { type Cli, option, type Setup, strictMcpConfig } from './cli.js'
 import { homeIn, readSettings } from './home.js'
-import { option, strictMcpConfig } from './launch.js'
-import type { Cli, Setup } from './types.js'
 
 const KEY_VARIABLES = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN']
 /** The settings and their variables that say how the user logs in, and to which model. */

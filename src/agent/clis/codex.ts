@@ -4,9 +4,8 @@ import { stringifyTOML } from 'confbox/toml'
 import { ExecutionError } from '../../system/errors.js'
 import { mapValues } from '../../system/json.js'
 import type { Server } from '../mcp/servers.js'
+import { type Cli, type Launch, ON_OR_OFF, option, type Setup, serversByName } from './cli.js'
 import { homeIn, readSettings } from './home.js'
-import { byName, ON_OR_OFF, option } from './launch.js'
-import type { Cli, Launch, Setup } from './types.js'
 
 type Setting = string | boolean | Setting[] | { [key: string]: Setting }
 
@@ -37,7 +36,7 @@ function serverSetting(server: Server, env: Launch['env']): Setting {
 }
 
 function serverArgs({ servers, userServers, warn }: Setup, env: Launch['env']): string[] {
-  const own = byName(servers, (server) => serverSetting(server, env))
+  const own = serversByName(servers, (server) => serverSetting(server, env))
   const taken = userServers.find((name) => Object.hasOwn(own, name))
   if (taken) {
     // Codex would merge the two, and might reach the user's real server in place of the suite's mock.

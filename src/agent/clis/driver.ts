@@ -1,22 +1,70 @@
 // What the CLI engines do once for a suite: find the program, check its settings, and stop after a bad key.
-import { writeFileSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { mayStart } from '../../environment/programs.js'
 import { builtIn, exactVersion } from '../../suite/engine/names.js'
 import { type Program, programOf, skillsOfSameName } from '../../suite/engine/reach.js'
 import type { BuiltInEngineConfig, Connection } from '../../suite/engine/types.js'
 import type { Suite } from '../../suite/types.js'
-import { asExecutionError, ExecutionError } from '../../system/errors.js'
+import { startDeadline, within } from '../../system/deadline.js'
+import { asExecutionError, ExecutionError, endOf } from '../../system/errors.js'
+import { parseJsonOrUndefined } from '../../system/json.js'
+import { LIMITS } from '../../system/limits.js'
+import { type Exit, exitCodeOf } from '../../system/processes.js'
 import { nearest } from '../../system/spelling.js'
-import { quote } from '../../system/text.js'
+import { decode, quote } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { AuthenticationGuard } from '../authentication.js'
 import { prepareServers } from '../mcp/servers.js'
 import type { Role, Session } from '../types.js'
+import type { Cli, Kwargs } from './cli.js'
 import { StandInHome } from './home.js'
-import { checkVersion, listUserServers } from './questions.js'
 import { CliSession, type Driver } from './session.js'
-import type { Cli, Kwargs } from './types.js'
+
+const QUESTION_LIMIT = { seconds: 60, key: 'the limit of a question to the CLI' }
+
+/** Asks a CLI about itself. It runs outside the workspace, so that no case's files change the answer. */
+function ask(attempt: Attempt, program: string, args: string[], env?: Record<string, string>): Promise<Exit> {
+  const command = {
+    command: program,
+    args,
+    cwd: attempt.privateFolder(),
+    env: { ...attempt.env, ...env },
+    maxStdoutBytes: LIMITS.resultBytes,
+  }
+  return within(startDeadline(QUESTION_LIMIT), new AbortController().signal, async (signal) => {
+    const exit = await attempt.environment.run(command, signal)
+    exitCodeOf(command, exit, signal)
+    return exit
+  })
+}
+
+async function checkVersion({ command, config }: Driver, attempt: Attempt, wanted: string): Promise<void> {
+  const exit = await ask(attempt, command, ['--version'])
+  const found = /\d+\.\d+[\w.+-]*/.exec(decode(exit.stdout))?.[0]
+  if (found === wanted) return
+  const installed = found ? `is version ${found}` : 'did not print its version'
+  throw new ExecutionError(
+    `engine.version is ${config.version}, but ${command} ${installed}: install that version, or change engine.version`,
+    { kind: 'permanent', at: config.at, excerpts: [endOf('stderr', exit.stderr)] },
+  )
+}
+
+/** The MCP servers of the user's own settings. What the CLI prints may hold their keys, so it is never shown. */
+async function listUserServers({ cli, command, config }: Driver, attempt: Attempt): Promise<string[]> {
+  const listing = cli.serverListing
+  if (
+    attempt.environment.isolated ||
+    !listing?.settings(attempt.env).some((path) => path && existsSync(path))
+  )
+    return []
+  const exit = await ask(attempt, command, listing.args, listing.env)
+  const names = listing.read(parseJsonOrUndefined(decode(exit.stdout)))
+  if (names) return names
+  const message = `${[command, ...listing.args].join(' ')} did not list your own MCP servers, so the agent may have them too. Without environment.agent_home: user they are kept out`
+  attempt.warn({ message, at: config.at })
+  return []
+}
 
 export class CliDriver implements Driver {
   readonly command: string

@@ -2,9 +2,8 @@ import { join } from 'node:path'
 import type { Connection } from '../../suite/engine/types.js'
 import { ExecutionError } from '../../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../../system/json.js'
+import { type Cli, option, serversByName } from './cli.js'
 import { homeIn, readSettings } from './home.js'
-import { byName, option } from './launch.js'
-import type { Cli } from './types.js'
 
 const KEY_VARIABLE = 'EVALCASE_OPENCODE_API_KEY'
 const NO_UPDATES = { OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_LSP_DOWNLOAD: '1' }
@@ -59,7 +58,7 @@ export const cli: Cli = {
   launch({ connection, servers, userServers, env }) {
     const { id, config } = providerConfig(connection)
     const model = connection.model && (id ? `${id}/${connection.model}` : connection.model)
-    const own = byName(servers, (server) =>
+    const own = serversByName(servers, (server) =>
       server.kind === 'http'
         ? { type: 'remote', enabled: true, url: server.url, headers: server.headers, oauth: false }
         : {

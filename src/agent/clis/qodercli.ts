@@ -1,7 +1,6 @@
 import { join } from 'node:path'
+import { type Cli, option, type Setup, strictMcpConfig } from './cli.js'
 import { homeIn, readSettings } from './home.js'
-import { option, strictMcpConfig } from './launch.js'
-import type { Cli, Setup } from './types.js'
 
 function settingsArgs({ hidesUserSettings, env, privateFile }: Setup): string[] {
   if (!hidesUserSettings) return []

@@ -1,7 +1,6 @@
 import { join } from 'node:path'
+import { type Cli, option, type Setup, serversByName } from './cli.js'
 import { homeIn, readSettings } from './home.js'
-import { byName, option } from './launch.js'
-import type { Cli, Setup } from './types.js'
 
 /** Its memory would carry one case into the next, and add a request to the usage. */
 const SETTINGS = {
@@ -16,7 +15,7 @@ const LOGIN_SETTINGS = ['$version', 'security', 'model', 'modelProviders', 'prov
 function mcpConfig({ servers, privateFile }: Setup): string[] {
   // No server can have this name, and an empty list would allow the user's own.
   if (servers.length === 0) return ['--allowed-mcp-server-names=(none)']
-  const mcpServers = byName(servers, (server) =>
+  const mcpServers = serversByName(servers, (server) =>
     server.kind === 'http'
       ? { httpUrl: server.url, headers: server.headers }
       : { command: server.command, args: server.args, env: server.env },

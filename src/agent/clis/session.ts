@@ -1,10 +1,14 @@
 // One conversation with an agent's CLI: a process for each turn, which resumes the turn before.
 
+import { createInterface } from 'node:readline'
+import type { Environment } from '../../environment/types.js'
 import type { Event } from '../../model/event.js'
+import type { TranscriptEntry } from '../../model/recording.js'
 import type { BuiltInEngineConfig } from '../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, endOf } from '../../system/errors.js'
+import { isObject, parseExactJson } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
-import { type Command, exitCodeOf } from '../../system/processes.js'
+import { type Command, type Exit, exitCodeOf } from '../../system/processes.js'
 import { decode, oneLine, shorten } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
 import { type AuthenticationGuard, namesBadKey } from '../authentication.js'
@@ -18,8 +22,7 @@ import type { Server } from '../mcp/servers.js'
 import { promptNamingFiles } from '../messages.js'
 import { SessionSpend } from '../spend.js'
 import type { Call, Session, SessionResult } from '../types.js'
-import { parseLines, runTurn } from './run.js'
-import type { Cli, Launch } from './types.js'
+import type { Cli, Launch } from './cli.js'
 
 /** `turn` counts the session's calls from 1. The lines may stop before the turn's end. */
 type Decoder = (lines: never[], call: { servers: string[]; turn: number; stderr: string }) => Event[]
@@ -39,6 +42,41 @@ export interface Driver {
   config: BuiltInEngineConfig
   command: string
   logins: AuthenticationGuard
+}
+
+function parseLines(text: string): never[] {
+  return text.split('\n').map(parseExactJson).filter(isObject) as never[]
+}
+
+/** Runs the process of one turn, and stops it early once its tool calls settle the case. */
+async function runTurn(
+  environment: Environment,
+  command: Command,
+  { signal, stopWhen }: Call,
+  entriesOf: (lines: never[]) => TranscriptEntry[],
+): Promise<{ exit: Exit; stopped: boolean }> {
+  if (!stopWhen) return { exit: await environment.run(command, signal), stopped: false }
+  const cli = await environment.connect(command, signal)
+  signal.addEventListener('abort', cli.stop)
+  const printed: Buffer[] = []
+  cli.stdout.on('data', (data) => printed.push(data))
+  const entries: TranscriptEntry[] = []
+  let stopped = false
+  try {
+    if (signal.aborted) void cli.stop()
+    for await (const line of createInterface({ input: cli.stdout })) {
+      const added = stopped ? [] : entriesOf(parseLines(line))
+      entries.push(...added)
+      if (!added.some(({ tool_result }) => tool_result) || !stopWhen(entries)) continue
+      stopped = true
+      void cli.stop()
+    }
+    const exit = await cli.exited
+    if (!signal.aborted) await environment.pull(signal)
+    return { exit: { ...exit, stdout: Buffer.concat(printed) }, stopped }
+  } finally {
+    signal.removeEventListener('abort', cli.stop)
+  }
 }
 
 export class CliSession implements Session {

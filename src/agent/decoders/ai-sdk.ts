@@ -12,11 +12,11 @@ import {
   gap,
   objectsIn,
   request,
+  type SoFar,
   textIn,
 } from './events.js'
 import { awaitsTool } from './finish.js'
 import { decodeBlocks, readCall, spokenText } from './messages.js'
-import type { SoFar } from './so-far.js'
 
 export interface Step {
   content: Fields[]

@@ -9,10 +9,10 @@ import {
   fieldsOf,
   gap,
   objectsIn,
+  type SoFar,
   toolCall,
 } from './events.js'
 import { readCall, readResult } from './messages.js'
-import type { SoFar } from './so-far.js'
 
 interface Output {
   text: string

@@ -2,9 +2,17 @@
 import type { Event, ModelRequest } from '../../model/event.js'
 import { sum } from '../../system/collections.js'
 import { isObject } from '../../system/json.js'
-import { AWAITS_APPROVAL, details, errors, type Fields, gap, request, toolCall } from './events.js'
+import {
+  AWAITS_APPROVAL,
+  details,
+  errors,
+  type Fields,
+  gap,
+  request,
+  type SoFar,
+  toolCall,
+} from './events.js'
 import { decodeBlocks, readResult } from './messages.js'
-import type { SoFar } from './so-far.js'
 
 interface Item {
   type?: string

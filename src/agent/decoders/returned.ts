@@ -3,12 +3,11 @@ import { inspect } from 'node:util'
 import type { Event } from '../../model/event.js'
 import { isObject } from '../../system/json.js'
 import { aiSdkGeneration, aiSdkStream } from './ai-sdk.js'
-import { errorText, type Fields } from './events.js'
+import { errorText, type Fields, type SoFar } from './events.js'
 import { langgraph } from './langgraph.js'
 import { mastra } from './mastra.js'
 import type { Asked } from './messages.js'
 import { openaiAgents } from './openai-agents.js'
-import type { SoFar } from './so-far.js'
 import { claudeAgentSdk } from './stream-json.js'
 
 interface Turn {

@@ -10,12 +10,12 @@ import {
   fieldsOf,
   objectsIn,
   request,
+  type SoFar,
   textIn,
   toolCall,
   toolResult,
 } from './events.js'
 import { awaitsTool } from './finish.js'
-import type { SoFar } from './so-far.js'
 import { unwrapped } from './tool-names.js'
 
 interface ModelUsage {

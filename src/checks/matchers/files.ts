@@ -1,11 +1,13 @@
+import { posix } from 'node:path'
 import * as v from 'valibot'
 import { type Outcome, Unknown } from '../../model/outcome.js'
+import { pathMatcher } from '../../system/globs.js'
 import { decode, isUtf8Text, quote } from '../../system/text.js'
-import { checkMapping, filledList, needingOneOf, needle, regex, workspacePath } from '../fields.js'
+import { checkMapping, filledList, glob, needingOneOf, needle, regex, workspacePath } from '../fields.js'
 import { defineMatcher, type Observation, opposite, under } from '../matcher.js'
 import { byBothReadings } from '../readings.js'
 import { allOf, isUnderNot, pattern, searchLists, substring } from '../search.js'
-import type { PathKind, Subject } from '../subject.js'
+import type { FileChange, PathKind, Subject } from '../subject.js'
 
 const NO_FILE: Record<Exclude<PathKind, 'file'>, string> = {
   absent: 'there is no such file',
@@ -98,4 +100,39 @@ export const fileMatches = defineMatcher(
       searchLists(pattern, { name: path, text, subject }, lists, ['all', 'any', 'not']),
     ),
   { workspace: 'files', forbids: isUnderNot },
+)
+
+const globs = v.pipe(
+  v.array(glob),
+  v.check(
+    (list) => !list.some((each) => /^(\.|\*\*(\/\*+)*)\/?$/.test(posix.normalize(each))),
+    'checks nothing: it allows every file',
+  ),
+)
+
+const describeChanges = (changes: FileChange[]): string =>
+  changes.map(({ kind, path }) => `${kind} ${path}`).join(', ')
+
+export const onlyChanged = defineMatcher(
+  globs,
+  async (allowed, subject) => {
+    const changes = await subject.changedFiles()
+    const isAllowed = pathMatcher(allowed)
+    const others = changes.filter(({ path }) => !isAllowed(path))
+    const shown = others.length > 0 ? others : changes
+    return [
+      {
+        holds: others.length === 0,
+        negated: true,
+        path: [],
+        claim: [
+          'the agent',
+          allowed.length > 0 ? `change a file outside ${allowed.join(', ')}` : 'change any file',
+        ],
+        seen: shown.length > 0 ? `it ${subject.brief(describeChanges(shown))}` : 'it changed nothing',
+        file: others.find(({ kind }) => kind !== 'deleted')?.path,
+      },
+    ]
+  },
+  { workspace: 'changes', forbids: true },
 )

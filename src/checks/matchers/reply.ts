@@ -3,11 +3,23 @@ import { basename } from 'node:path'
 import * as v from 'valibot'
 import { answeredTurns, finalExitCode } from '../../model/recording.js'
 import { decode, quote } from '../../system/text.js'
-import { type Field, filledList, filledText, integer, needingOneOf, needle, regex } from '../fields.js'
+import {
+  checkMapping,
+  type Field,
+  filledList,
+  filledText,
+  flag,
+  integer,
+  needingOneOf,
+  needle,
+  regex,
+  text,
+} from '../fields.js'
 import { defineMatcher, type Matcher } from '../matcher.js'
 import {
   allOf,
   anyOf,
+  folded,
   type Haystack,
   isUnderNot,
   noneOf,
@@ -38,6 +50,23 @@ function outputMatcher(search: Search, item: Field<string>): Matcher<Lists> {
 
 export const outputContains = outputMatcher(substring, needle)
 export const outputMatches = outputMatcher(pattern, regex)
+
+export const outputEquals = defineMatcher<string | { text: string; ignore_case?: boolean }>(
+  v.union([text, checkMapping({ text, ignore_case: v.optional(flag) })]),
+  (given, subject) => {
+    const { text: wanted, ignore_case } = typeof given === 'string' ? { text: given } : given
+    const { name, text: actual } = reply(subject)
+    const comparable = (each: string): string => {
+      const plain = (subject.forbidden ? folded(each) : each.normalize()).trim().replace(/\r\n?/g, '\n')
+      // By way of capitals, ß equals SS.
+      return ignore_case ? plain.toUpperCase().toLowerCase() : plain
+    }
+    const holds = comparable(actual) === comparable(wanted)
+    const seen = holds ? undefined : `it is ${quote(subject.brief(actual.trim()))}`
+    const predicate = `be ${quote(wanted.trim())}${ignore_case ? ', in any letter case' : ''}`
+    return [{ holds, path: typeof given === 'string' ? [] : ['text'], claim: [name, predicate], seen }]
+  },
+)
 
 export const mustContain = defineMatcher(needles, (list, subject: Conversed) =>
   allOf(substring, reply(subject), list),

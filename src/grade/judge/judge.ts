@@ -1,6 +1,5 @@
 // agent_judge: a model decides on each criterion.
 import { basename, join } from 'node:path'
-import { skillTexts } from '../../agent/transports/api/skill-text.js'
 import type { Engine } from '../../agent/types.js'
 import { text } from '../../checks/fields.js'
 import { fillAs } from '../../checks/fill.js'
@@ -15,8 +14,8 @@ import { asExecutionError, ExecutionError, failureOf, startOf } from '../../syst
 import { LIMITS } from '../../system/limits.js'
 import { decode } from '../../system/text.js'
 import type { Attempt } from '../../workspace/attempt.js'
-import { folderOfSkill } from '../../workspace/skills.js'
-import { fillOf } from '../captures.js'
+import { folderOfSkill, skillTexts } from '../../workspace/skills.js'
+import { fillOf } from '../check-input.js'
 import type { Grading, JudgeKind } from '../types.js'
 import { type Finding, readAnswer } from './answer.js'
 import { blankAnswer } from './answer-shape.js'

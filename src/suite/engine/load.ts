@@ -2,15 +2,16 @@
 import { existsSync } from 'node:fs'
 import type { Options } from '../../options/options.js'
 import { nearest } from '../../system/spelling.js'
-import type { LoadContext } from '../context.js'
+import { type LoadContext, loadTimeLimit } from '../context.js'
 import { type EngineYaml, engineFileSchema } from '../schema/engine.js'
+import type { UserSimulatorYaml } from '../schema/suite.js'
 import { loadFixedText } from '../template/load.js'
 import { readYamlFile } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import { isKnownProvider, resolveConnection, splitModel } from './connection.js'
 import { loadCustomEngine } from './custom/load.js'
 import { BUILT_IN_ENGINES, type BuiltInName, builtIn, builtInNamed, exactVersion } from './names.js'
-import type { Connection, EngineConfig } from './types.js'
+import type { Connection, EngineConfig, Simulator } from './types.js'
 
 export type EngineOverrides = Pick<Options, 'engine' | 'provider' | 'model' | 'engineKwarg'>
 
@@ -121,4 +122,23 @@ export function loadAgent(context: LoadContext, engine: Value<EngineYaml>): Engi
   const provider = agent?.connection.provider ?? (kind && builtIn(kind).vendor)
   context.agent = agent && { provider, usesKey: takesKey(kind, engine.value), engine: agent }
   return agent
+}
+
+export function loadSimulator(
+  context: LoadContext,
+  source: Value<UserSimulatorYaml> | undefined,
+): Simulator | undefined {
+  if (!source) return undefined
+  const { provider, model, protocol } = source.value
+  const at = source.keyAt
+  const written = provider || !model ? { provider, model } : splitModel(model)
+  const vendor = protocol ?? (written.provider === 'anthropic' ? 'anthropic' : 'openai')
+  const connection = resolveConnection(context, { written, vendor, at })
+  if (!connection.model && !source.damaged)
+    context.diagnostics.error(at, 'user_simulator needs model: the name of the model that plays the user')
+  const kind = vendor === 'anthropic' ? 'anthropic_messages' : 'openai_chat'
+  return {
+    engine: { kind, name: 'user_simulator', connection, stateful: true, kwargs: {}, at },
+    timeLimit: loadTimeLimit(source.get('timeout_seconds')),
+  }
 }

@@ -1,9 +1,8 @@
 // Which judges a case has, and what each of them is.
 import { RULES } from '../../checks/tables.js'
-import type { LoadContext } from '../context.js'
+import { defaultTimeLimit, type LoadContext, loadTimeLimit } from '../context.js'
 import { requirePath } from '../paths.js'
 import type { JudgeYaml } from '../schema/checks.js'
-import { defaultTimeLimit, loadTimeLimit } from '../time-limit.js'
 import type { Value } from '../yaml/value.js'
 import { loadChecks } from './load.js'
 import { type JudgeEngines, loadModelJudge } from './model-judge.js'

@@ -10,7 +10,7 @@ import { isModelApi, ownVariables, programOf, skillsOfSameName } from '../engine
 import type { EngineConfig, Simulator } from '../engine/types.js'
 import { checkFilesOf } from '../grading/needs.js'
 import { type ModelJudge, modelJudgesOf, scriptsOf } from '../grading/types.js'
-import type { EnvironmentYaml } from '../schema/environment.js'
+import type { EnvironmentYaml } from '../schema/suite.js'
 import type { Skill } from '../skills/types.js'
 import { renderKnown, type Template, VARIANT_VARIABLE } from '../template/parse.js'
 import { loadedCases } from '../types.js'

@@ -1,8 +1,8 @@
 // Results of the libraries that the scripted model does not bring about.
 import { expect, test } from 'vitest'
 import { costOf } from '../../../src/agent/cost.js'
+import { SoFar } from '../../../src/agent/decoders/events.js'
 import { readReturned } from '../../../src/agent/decoders/returned.js'
-import { SoFar } from '../../../src/agent/decoders/so-far.js'
 import { fold } from '../../../src/agent/fold.js'
 import { LIMITS } from '../../../src/system/limits.js'
 

@@ -8,15 +8,15 @@ import { type Decoded, decodeBody } from '../../../system/http-body.js'
 import { mapValues, parseJsonOrUndefined, parseShallowJson } from '../../../system/json.js'
 import { LIMITS } from '../../../system/limits.js'
 import type { Attempt } from '../../../workspace/attempt.js'
+import { skillTexts } from '../../../workspace/skills.js'
 import { AuthenticationGuard, namesBadKey } from '../../authentication.js'
 import { errorText, fieldsOf } from '../../decoders/events.js'
 import { whyUnfinished } from '../../decoders/finish.js'
 import { fold } from '../../fold.js'
 import type { Call, Engine, Session, SessionResult } from '../../types.js'
 import { decodeFlaw } from '../payload.js'
-import type { Protocol } from './protocol.js'
+import type { Protocol } from './protocols.js'
 import { ApiRequests } from './requests.js'
-import { skillTexts } from './skill-text.js'
 
 const OWN_FIELDS = ['model', 'messages', 'stream']
 const DEFAULT_RETRIES = 2

@@ -1,6 +1,7 @@
 // The module transport: one call of the user's function a turn, made in the suite's worker.
 
 import type { Event } from '../../../model/event.js'
+import type { Message } from '../../../model/message.js'
 import type { ModuleTransport } from '../../../suite/engine/custom/types.js'
 import type { CustomEngineConfig } from '../../../suite/engine/types.js'
 import { asExecutionError, ExecutionError, startOf } from '../../../system/errors.js'
@@ -12,7 +13,7 @@ import { withSpans } from '../../decoders/spans.js'
 import { type FoldOptions, fold, interruptedBy } from '../../fold.js'
 import { readSessionResult } from '../../session-result.js'
 import { SessionSpend } from '../../spend.js'
-import type { Message, Role, Session, SessionResult } from '../../types.js'
+import type { Role, Session, SessionResult } from '../../types.js'
 import { callValues, Renderer, sessionValues, type Values } from '../templates.js'
 import type { AgentInput } from './agent.js'
 import type { AgentOutcome, runAgent } from './job.js'

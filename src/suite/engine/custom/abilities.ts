@@ -58,6 +58,19 @@ export function ignoresWorkspace(agent: CustomAgent): boolean {
   return transport.kind === 'http' && transport.files.length === 0 && !namesWorkspace(agent)
 }
 
+/** Why no checkout could give this agent as it was. The engine's settings alone tell that, so a dry run knows it too. */
+export function whyNoPast(engine: EngineConfig): string | undefined {
+  if (engine.kind !== 'custom') return undefined
+  const { service, transport } = engine
+  const urls = [service?.readyUrl, transport.kind === 'http' ? transport.url : undefined].flatMap(
+    (url) => url ?? [],
+  )
+  if (service && urls.some((url) => !referencesOf(url).some(({ name }) => name === 'service_port')))
+    return 'both sides of the service would use one port. Write ${service_port} in its addresses'
+  if (service || transport.kind !== 'http' || transport.files.length > 0) return undefined
+  return 'the agent is an endpoint that evalcase does not start. Add engine.custom.service, or compare stored runs'
+}
+
 function readsInputFile(agent: CustomAgent): boolean {
   return agent.transport.kind === 'local' && (sends(agent, 'input_file') || !sends(agent, 'prompt'))
 }

@@ -1,19 +1,20 @@
 // engine.custom
 
+import { dirname } from 'node:path'
+import { defaultExport } from '../../../system/jobs.js'
 import { mapValues } from '../../../system/json.js'
-import type { LoadContext } from '../../context.js'
-import type { AcpYaml, CustomYaml, ServiceYaml } from '../../schema/engine.js'
-import { loadNamedTemplate, type Scope } from '../../template/load.js'
+import { defaultTimeLimit, type LoadContext, loadTimeLimit } from '../../context.js'
+import { requirePath } from '../../paths.js'
+import type { AcpYaml, CustomYaml, ModuleYaml, ServiceYaml } from '../../schema/engine.js'
+import { loadFixedText, loadNamedTemplate, type Scope } from '../../template/load.js'
 import { referencesOf, type Template, VARIABLES } from '../../template/parse.js'
-import { defaultTimeLimit, loadTimeLimit } from '../../time-limit.js'
 import { Value } from '../../yaml/value.js'
 import { SHARED_SKILL_DIR } from '../names.js'
 import { needsSessionId, sendsTheCase } from './abilities.js'
 import { loadCommand, loadEntries } from './command.js'
 import { loadHttp, loadUrl } from './http.js'
 import { loadLocal } from './local.js'
-import { loadModule } from './module.js'
-import type { AcpTransport, CustomAgent, Service, Transport } from './types.js'
+import type { AcpTransport, CustomAgent, ModuleTransport, Service, Transport } from './types.js'
 
 /** An ACP agent's process starts once for all turns, and is told each of them through the protocol. */
 const OF_A_TURN = /^(prompt|messages|history|ui_messages|session_|input_file|output_file)/
@@ -24,6 +25,20 @@ function loadAcp(context: LoadContext, acp: Value<AcpYaml>, scope: Scope): AcpTr
     kind: 'acp',
     ...loadCommand(context, acp, { ...scope, variables }),
     skillsFolder: acp.value.skills_folder ?? SHARED_SKILL_DIR,
+  }
+}
+
+/** The file is not imported here, since loading a suite runs none of its code. */
+function loadModule(context: LoadContext, module: Value<ModuleYaml>): ModuleTransport {
+  const source = module.get('path')
+  const known = { skill_dir: context.skillRoot, eval_dir: dirname(context.evalFile) }
+  const path = loadFixedText(context, source, 'private', known)
+  return {
+    kind: 'module',
+    path: path ? requirePath(context, new Value(path, source.at, source.field), 'file').value : '',
+    export: module.value.export ?? defaultExport(path ?? ''),
+    ...(module.value.traces && { traces: true }),
+    at: source.at,
   }
 }
 

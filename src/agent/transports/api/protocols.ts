@@ -1,15 +1,57 @@
+// What differs between the model APIs: OpenAI's Chat Completions and Anthropic's Messages.
+
 import type {
   ContentBlockParam,
   MessageCreateParamsNonStreaming,
   MessageParam,
 } from '@anthropic-ai/sdk/resources/messages'
+import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/chat/completions'
+import type { Event } from '../../../model/event.js'
 import { type Attachment, argumentsOf, type Message, mediaKindOf } from '../../../model/message.js'
+import type { Connection } from '../../../suite/engine/types.js'
+import type { JsonObject } from '../../../system/json.js'
 import { decodeMessage } from '../../decoders/anthropic-messages.js'
-import { base64Of, textAndMedia } from '../../messages.js'
-import type { Protocol } from './protocol.js'
+import { decodeCompletion } from '../../decoders/openai-chat.js'
+import { base64Of, chatMessage, textAndMedia } from '../../messages.js'
 
-/** The version that the SDK's types describe. */
-const API_VERSION = '2026-10-21'
+export interface Protocol {
+  /** The provider whose API it is. */
+  vendor: string
+  url(baseUrl: string): string
+  /** `fields` are those that the suite adds to each request. */
+  headers(connection: Connection, fields: object): Record<string, string>
+  body(model: string, system: string | undefined, messages: Message[]): object
+  /** Gives the fields that hold the answer to a JSON Schema. */
+  schemaFields(schema: JsonObject): object
+  /** Gives undefined when the answer does not have this API's shape. */
+  decode(answer: Record<string, unknown>): Event[] | undefined
+  /** The field of a request that allows a longer answer. */
+  lengthField: string
+}
+
+export const openaiChat: Protocol = {
+  vendor: 'openai',
+  url: (baseUrl) => `${baseUrl}/chat/completions`,
+  headers: ({ apiKey }) => ({ ...(apiKey && { authorization: `Bearer ${apiKey}` }) }),
+
+  body: (model, system, messages): ChatCompletionCreateParamsNonStreaming => ({
+    model,
+    messages: [
+      ...(system ? [{ role: 'system' as const, content: system }] : []),
+      ...messages.map(chatMessage),
+    ],
+  }),
+
+  schemaFields: (schema): Partial<ChatCompletionCreateParamsNonStreaming> => ({
+    response_format: { type: 'json_schema', json_schema: { name: 'answer', strict: true, schema } },
+  }),
+
+  decode: decodeCompletion,
+  lengthField: 'max_completion_tokens',
+}
+
+/** This is the version that the types of Anthropic's SDK describe. */
+const ANTHROPIC_VERSION = '2026-10-21'
 /** That version answers 400 to these fields, so a request that has one names the version before it. */
 const SAMPLING_FIELDS = ['temperature', 'top_p', 'top_k']
 const SAMPLING_VERSION = '2023-06-01'
@@ -20,7 +62,7 @@ function mediaBlock(file: Attachment): ContentBlockParam {
   return { type: mediaKindOf(file.media_type) === 'pdf' ? 'document' : 'image', source } as ContentBlockParam
 }
 
-/** Other makers' logs have ids with characters that this API refuses. */
+/** Other makers' logs have ids with characters that Anthropic's API refuses. */
 const callId = (id = ''): string => id.replace(/[^\w-]/g, '_')
 
 function messageParam(message: Message): MessageParam[] {
@@ -43,7 +85,7 @@ function messageParam(message: Message): MessageParam[] {
   return [{ role, content: [...media.map(mediaBlock), ...said, ...calls] }]
 }
 
-/** This API refuses a schema that bounds the length of a text. */
+/** Anthropic's API refuses a schema that bounds the length of a text. */
 function withoutLengths(schema: object): Record<string, unknown> {
   return JSON.parse(
     JSON.stringify(schema, (key, value) => (/^(min|max)Length$/.test(key) ? undefined : value)),
@@ -54,7 +96,9 @@ export const anthropicMessages: Protocol = {
   vendor: 'anthropic',
   url: (baseUrl) => `${baseUrl.replace(/\/v1$/, '')}/v1/messages`,
   headers: ({ apiKey, keyIsToken }, fields) => ({
-    'anthropic-version': SAMPLING_FIELDS.some((field) => field in fields) ? SAMPLING_VERSION : API_VERSION,
+    'anthropic-version': SAMPLING_FIELDS.some((field) => field in fields)
+      ? SAMPLING_VERSION
+      : ANTHROPIC_VERSION,
     ...(apiKey && (keyIsToken ? { authorization: `Bearer ${apiKey}` } : { 'x-api-key': apiKey })),
   }),
 
