@@ -105,7 +105,7 @@ test('anthropic_messages, and the stop after three authentication errors in a ro
 
 test("another provider's key is never sent to the vendor's own address", async () => {
   const { apiEngine } = await import('../../src/agent/transports/api/engine.js')
-  const { openaiChat } = await import('../../src/agent/transports/api/openai.js')
+  const { openaiChat } = await import('../../src/agent/transports/api/protocols.js')
   const ready = (connection, kwargs = {}) =>
     apiEngine({ name: 'openai_chat', connection, kwargs }, openaiChat).ready()
 
