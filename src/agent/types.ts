@@ -88,7 +88,7 @@ export interface Session {
 }
 
 export interface Engine {
-  /** Where skills go, relative to the workspace. Empty for the workspace root. */
+  /** Where skills go, relative to the workspace. It is empty for the workspace root. */
   skillDir: string
   stateful: boolean
   /** A judge that cannot read the workspace gets its material in the prompt. */
@@ -101,9 +101,9 @@ export interface Engine {
   timeLimit?: TimeLimit
   /** An endpoint of the team's own has one, so that its rate limit is waited out. */
   pace?: Pace
-  /** Awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */
+  /** It is awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */
   ready(): Promise<void>
   open(attempt: Attempt, role?: Role): Promise<Session>
-  /** Called once, after the suite's last attempt. */
+  /** It is called once, after the suite's last attempt. */
   close(): Promise<void>
 }

@@ -17,7 +17,7 @@ export interface Reading {
 
 export interface InstalledSkill {
   name: string
-  /** From the workspace. `.` for the workspace itself. */
+  /** The path is from the workspace, and is `.` for the workspace itself. */
   folder: string
 }
 
@@ -26,7 +26,7 @@ export interface Conversed {
   recording: Recording
   /** What messages call the last reply, if not that. */
   replyName?: string
-  /** True where what is found fails the case, as under `failure`. A doubt must then never count as not found. */
+  /** It is true where what is found fails the case, as under `failure`. A doubt must then never count as not found. */
   forbidden: boolean
   /** Each name that the case captures, with its latest value if it has one. */
   captures: ReadonlyMap<string, string | undefined>

@@ -12,7 +12,7 @@ interface Before {
   messages: Message[]
 }
 
-/** Without ids and turn numbers, which some agents make anew each time. */
+/** Leaves out ids and turn numbers, which some agents make anew each time. */
 function gistOf({ role, content, tool_call, tool_result }: TranscriptEntry): string {
   return JSON.stringify([role, content, tool_call?.name, tool_call?.arguments, tool_result?.content])
 }

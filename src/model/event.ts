@@ -16,7 +16,7 @@ export interface Spend {
 export interface ModelRequest extends Spend {
   model?: string
   service_tier?: string
-  /** Set when the figures are the sum of this many requests. */
+  /** It is set when the figures are the sum of this many requests. */
   count?: number
 }
 

@@ -29,7 +29,7 @@ export interface TranscriptEntry {
 export interface Usage {
   input_tokens: number
   output_tokens: number
-  /** In dollars. Absent when it is not known. */
+  /** The cost is in dollars, and is absent when it is not known. */
   cost_usd?: number
 }
 
@@ -39,7 +39,7 @@ export interface Turn extends Usage {
   status: 'completed' | 'failed' | 'skipped' | 'error'
   reason?: string
   messages: string[]
-  /** Absent when the agent gave no reply. */
+  /** It is absent when the agent gave no reply. */
   response?: string
   exit_code?: number
   duration_ms: number
@@ -47,13 +47,13 @@ export interface Turn extends Usage {
   agent_turns?: number
   captures: Record<string, string>
   transcript: TranscriptEntry[]
-  /** False when the transcript was built from the messages and the reply, and so says nothing about tools. */
+  /** It is false when the transcript was built from the messages and the reply, and so says nothing about tools. */
   tools_reported: boolean
   /** The marks, such as `<think>`, of reasoning that was taken out of the agent's text. */
   reasoning_marks?: string[]
   /** The tokens and the cost are those of only a part of the work. */
   tokens_partial?: boolean
-  /** The texts that the agent looked up. Absent when it did not say. */
+  /** The texts that the agent looked up. It is absent when it did not say. */
   retrieved?: string[]
 }
 

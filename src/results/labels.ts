@@ -17,7 +17,7 @@ export interface Confusion {
   labels: string[]
   /** The same labels, and the two answers that are no label if any case gave them. */
   columns: string[]
-  /** By the expected label, then by column. */
+  /** The counts are by the expected label, and then by column. */
   cases: number[][]
 }
 
@@ -38,7 +38,7 @@ export function answersOf(row: Row, labels: Set<string>): Answer[] {
   }))
 }
 
-/** Undefined when no case expects a label. */
+/** Gives undefined when no case expects a label. */
 export function confusionOf(rows: Row[]): Confusion | undefined {
   const known = expectedLabels(rows)
   if (known.size === 0) return undefined

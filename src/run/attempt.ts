@@ -55,7 +55,7 @@ export abstract class AttemptRun {
   readonly findings = noFindings()
   protected readonly outputs: Evidence
   protected readonly functions: AttemptFunctions
-  /** In a replay, when the agent was called. */
+  /** In a replay, this is when the agent was called. */
   protected recordedAt?: Date
 
   constructor(

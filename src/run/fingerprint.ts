@@ -105,7 +105,7 @@ export class Fingerprints {
     })
   }
 
-  /** For the end of the run: the files that a function read, and that its key does not have. */
+  /** It is for the end of the run, and gives the files that a function read, and that its key does not have. */
   async filesRead(runStart: number): Promise<Manifest['files_read']> {
     const { skill_files } = await this.agent()
     const digests: Record<string, string> = {}
@@ -117,7 +117,10 @@ export class Fingerprints {
     return Object.keys(digests).length > 0 ? digests : undefined
   }
 
-  /** For the end of the run: the files in the skill root that a function only writes, and that are still there. */
+  /**
+   * It is for the end of the run, and gives the files in the skill root that a function only writes, and that are
+   * still there.
+   */
   filesWritten(): Manifest['files_written'] {
     const { imports, skillRoot } = this.suite
     const files = imports?.filesRead.outputs.filter((file) => isWithin(skillRoot, file) && existsSync(file))
@@ -181,7 +184,7 @@ export class Fingerprints {
     })
   }
 
-  /** For the end of the run: the files of the agent or the task that were written while it went on. */
+  /** It is for the end of the run, and gives the files of the agent or the task that were written while it went on. */
   async writtenDuringRun(evalCase: Case): Promise<string[]> {
     const ofAgent = await this.#once('written', async () => {
       // Vite keeps what it read when it traced the imports, which was before they were digested.

@@ -6,7 +6,7 @@ export interface HookInput<Vars = Record<string, unknown>, State = Record<string
   vars: Vars
   /** The case's row of its dataset, or `{}`. */
   row: Record<string, unknown>
-  /** Empty, and new for each attempt. The agent and the checks get the same object. */
+  /** It starts empty, and is new for each attempt. The agent and the checks get the same object. */
   state: Partial<State>
   /** The attempt's temporary folder, with its skills and fixtures in place. */
   workspace: string

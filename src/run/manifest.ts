@@ -32,7 +32,7 @@ export function rangeOfAttempts(suite: Suite, evalCase: Case | BrokenCase): [lea
   return isTested ? [SCREENING_TRIALS, SCREENING_TRIALS + 2 * MOST_TEST_TRIALS] : [1, SCREENING_TRIALS]
 }
 
-/** Such as "12 attempts" or "40 to 360 attempts". */
+/** Gives a text such as "12 attempts" or "40 to 360 attempts". */
 export function describeAttempts(ranges: [least: number, most: number][]): string {
   const [least = 0, most = 0] = [0, 1].map((end) => sum(ranges.map((range) => Number(range[end]))))
   return `${least < most ? `${withCommas(least)} to ` : ''}${count(most, 'attempt')}`

@@ -10,7 +10,7 @@ import type { SuiteContext, Trial } from './context.js'
 
 type Position = Pick<Trial, 'variant' | 'trial'> & { retries: number }
 
-/** Also a case that has left the suite, of which only the name is known. */
+/** It may also be a case that has left the suite, of which only the name is known. */
 export type Unattempted = Case | BrokenCase | Pick<Case, 'id' | 'title' | 'skip'>
 
 export function recordOf(

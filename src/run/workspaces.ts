@@ -109,7 +109,7 @@ export class Workspaces {
     }
   }
 
-  /** Called once, after the last attempt. */
+  /** It is called once, after the last attempt. */
   async close(): Promise<void> {
     await (await this.#provider?.catch(() => undefined))?.close()
   }

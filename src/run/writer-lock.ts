@@ -10,7 +10,10 @@ const HEARTBEAT_MS = 5000
 /** A process on another machine cannot be looked at, so it counts as dead when its mark is this old. */
 const SILENCE_MS = 30_000
 
-/** Tells a process from a later one with its id. Undefined when it has ended, even if no parent has collected it. */
+/**
+ * Tells a process from a later one with its id. The result is undefined when it has ended, even if no parent has
+ * collected it.
+ */
 function birthOf(pid: number): string | undefined {
   try {
     if (process.platform !== 'linux') return process.kill(pid, 0) && ''

@@ -16,7 +16,7 @@ export function isWithin(folder: string, path: string): boolean {
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way)
 }
 
-/** Like realpath, for a path whose end need not exist. A dangling link counts as its target. */
+/** Works like realpath, for a path whose end need not exist. A dangling link counts as its target. */
 function realTarget(path: string, links = 0): string {
   if (fs.existsSync(path)) return fs.realpathSync.native(path)
   const target = join(realTarget(dirname(path), links), basename(path))

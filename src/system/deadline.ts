@@ -59,7 +59,7 @@ export async function within<T>(
   }
 }
 
-/** For a library that hears its signal late, or only in part of its work. */
+/** Stops waiting for a library that hears its signal late, or only in part of its work. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason)

@@ -11,7 +11,7 @@ const HOOK_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX
 /** A clone can hold a bare repository, whose config would name programs for git to run. */
 const NO_PROGRAMS = ['-c', 'safe.bareRepository=explicit', '-c', 'core.fsmonitor=false']
 
-/** Undefined when git fails or is not installed. */
+/** Gives undefined when git fails or is not installed. */
 export function askGit(cwd: string, args: string[], input = '', variables = {}): Promise<string | undefined> {
   const options = {
     cwd,

@@ -18,7 +18,7 @@ export interface HttpRequest {
   headers?: Record<string, string>
   body?: string | Multipart
   signal: AbortSignal
-  /** Of the body once it is decompressed. */
+  /** This limits the body once it is decompressed. */
   maxBytes: number
   /** Where the proxy variables are read: the suite's environment. Default: this process's. */
   env?: NodeJS.ProcessEnv
@@ -33,14 +33,14 @@ export interface HttpRequest {
 export interface HttpResponse {
   status: number
   headers: Record<string, string | string[] | undefined>
-  /** Decompressed. `decodeBody` makes text of it. */
+  /** It is decompressed, and `decodeBody` makes text of it. */
   body: Buffer
 }
 
 interface Client {
   undici: typeof import('undici')
   direct: Dispatcher
-  /** By their proxy settings, which each suite's `.env` may change. */
+  /** They are kept by their proxy settings, which each suite's `.env` may change. */
   proxied: Map<string, Dispatcher>
 }
 

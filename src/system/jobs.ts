@@ -3,7 +3,7 @@ import type { WorkerEnv } from './worker-env.js'
 
 /** What the worker keeps for one attempt. It holds the user's own objects, so it cannot travel with each job. */
 export interface Memory {
-  /** Shared by the attempt's hook, agent and checks. */
+  /** The attempt's hook, agent and checks share it. */
   state: Record<string, unknown>
   /** Runs the function that the hook returned, if there is one. */
   cleanUp?(signal: AbortSignal): Promise<unknown>

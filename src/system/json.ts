@@ -71,7 +71,7 @@ export function nestsDeeperThan(json: string, limit: number): boolean {
   return false
 }
 
-/** For text from an agent or a model, which may nest without end. */
+/** Parses text from an agent or a model, which may nest without end. */
 export function parseShallowJson(text: string): Json | undefined {
   return nestsDeeperThan(text, LIMITS.resultDepth) ? undefined : parseJsonOrUndefined(text)
 }

@@ -34,7 +34,7 @@ export function formatProblem(root: string, { message, at }: Problem): string {
   return at ? `${formatPlace(relativePlace(root, at))}: ${message}` : message
 }
 
-/** From the root when the path is inside it, since a row of `..` helps no reader. */
+/** Gives the path from the root when the path is inside it, since a row of `..` helps no reader. */
 export function displayPath(root: string, path: string): string {
   const fromRoot = relativePath(root, path)
   return fromRoot.startsWith('../') ? path : fromRoot

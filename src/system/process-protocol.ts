@@ -35,7 +35,7 @@ export type Request =
   | { type: 'release'; ids: number[] }
 
 export type Reply =
-  /** Sent only for a command that lasts, so that it can be ended if the host dies. */
+  /** It is sent only for a command that lasts, so that it can be ended if the host dies. */
   | { type: 'running'; id: number; pid: number }
   | { type: 'output'; id: number; data: Buffer }
   /** `lingers` when other processes of the command's group are still there. */

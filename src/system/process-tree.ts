@@ -9,7 +9,7 @@ export const TREE_VARIABLE = 'EVALCASE_PROCESS_TREE'
 const GRACE_MS = 1000
 const POLL_MS = 20
 
-/** False when there is no such process. A negative id is a process group. */
+/** Gives false when there is no such process. A negative id is a process group. */
 export function sendSignal(id: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(process.platform === 'win32' ? Math.abs(id) : id, signal)

@@ -7,9 +7,9 @@ import { isObject } from './json.js'
 import type { Place } from './place.js'
 
 export interface Thrown {
-  /** With the error's name, as in `TypeError: x is not a function`. */
+  /** It starts with the error's name, as in `TypeError: x is not a function`. */
   message: string
-  /** The user's own frames, one a line. Empty when there is none. */
+  /** The user's own frames, one a line. It is empty when there is none. */
   stack: string
   /** The innermost of them. */
   at?: Place

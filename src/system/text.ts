@@ -10,7 +10,7 @@ export function isUtf8Text(bytes: Buffer): boolean {
   return isUtf8(bytes) && !bytes.includes(0)
 }
 
-/** UTF-8, without a byte order mark. */
+/** Reads UTF-8, and drops a byte order mark. */
 export function decode(bytes: Uint8Array): string {
   return utf8.decode(bytes)
 }
@@ -60,7 +60,7 @@ export function quote(text: string): string {
   return JSON.stringify(text)
 }
 
-/** Not `toLocaleString`, whose first call takes 20 ms. */
+/** It avoids `toLocaleString`, whose first call takes 20 ms. */
 export function withCommas(whole: number): string {
   return String(whole).replace(/\B(?=(\d{3})+$)/g, ',')
 }

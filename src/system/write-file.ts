@@ -5,7 +5,7 @@ import { jsonPieces, type Piece } from './json-file.js'
 
 const SMALLEST_WRITE = 2 ** 16
 
-/** False when something of that name is already there. */
+/** Gives false when something of that name is already there. */
 export function createNew(create: () => unknown): boolean {
   try {
     create()

@@ -24,7 +24,7 @@ export interface Attempt {
   installer: SkillInstaller
   /** A real path. */
   readonly workspace: string
-  /** False when no stage needs the folder, which is then not made. */
+  /** It is false when no stage needs the folder, which is then not made. */
   hasWorkspace: boolean
   /** Whether the agent is a function that has read its `workspace` argument. */
   workspaceWasAsked: boolean

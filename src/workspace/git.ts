@@ -17,7 +17,7 @@ export function withoutRepository(env: Record<string, string>): Record<string, s
   return Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)))
 }
 
-/** Fixed, so that a replay prepares the commit that the agent's recorded ones have as their parent. */
+/** The author and the date are fixed, so that a replay prepares the commit that the agent's recorded ones have as their parent. */
 const BASELINE_AUTHOR = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((role) => [
     [`GIT_${role}_NAME`, 'evalcase'],

@@ -30,13 +30,13 @@ export interface Setup {
 export interface Launch {
   /** The prompt goes to standard input. */
   args(resume: string | undefined): string[]
-  /** Added to the inherited environment. */
+  /** These are added to the inherited environment. */
   env: Record<string, string | undefined>
-  /** Taken out of it. */
+  /** These are taken out of it. */
   unset?: string[]
 }
 
-/** For a CLI that has no switch to leave out the MCP servers of the user's own settings. */
+/** This serves a CLI that has no switch to leave out the MCP servers of the user's own settings. */
 interface ServerListing {
   /** Where the user may have settings. With none of these, there is nothing to list. */
   settings(env: Record<string, string>): (string | undefined)[]
@@ -54,7 +54,7 @@ export interface Cli {
   serverListing?: ServerListing
   /** It also finds the skills of each folder above its workspace, and cannot be told not to. */
   looksAbove?: boolean
-  /** For a CLI that has no switch for `hidesUserSettings`: fills a stand-in, and gives the variables that lead to it. */
+  /** A CLI that has no switch for `hidesUserSettings` fills a stand-in, and gives the variables that lead to it. */
   standIn?(home: StandInHome, setup: Pick<Setup, 'env' | 'connection'>): Record<string, string>
   launch(setup: Setup): Launch
   /** What the user can do about a failure. */

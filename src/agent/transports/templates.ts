@@ -157,7 +157,7 @@ export class Renderer {
     return texts.join('')
   }
 
-  /** For a command, an argument, a path or a URL, none of which may hold the key. */
+  /** Renders a command, an argument, a path or a URL, none of which may hold the key. */
   visible(template: Template): string {
     const text = this.text(template)
     const key = this.config.connection.apiKey ?? ''

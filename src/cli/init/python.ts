@@ -65,7 +65,10 @@ export function pythonAgentIn(file: string, name: string | undefined): PythonFun
   return (name ? undefined : likeliest([file])) ?? { file, name: name ?? 'main', takesText: false }
 }
 
-/** The name under which a file in `root` is imported. Undefined when it has none, as with a dash in its path. */
+/**
+ * The name under which a file in `root` is imported. The result is undefined when it has none, as with a dash in
+ * its path.
+ */
 export function importName(root: string, file: string): string | undefined {
   const path = relativePath(root, file).replace(/(\/__init__)?\.py$/, '')
   const isPackage = existsSync(join(root, 'src/__init__.py'))

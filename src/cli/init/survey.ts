@@ -13,7 +13,7 @@ const OTHER_LANGUAGES =
   /^(go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile|composer\.json|mix\.exs|.*\.csproj)$/
 
 export interface Survey {
-  /** Absent when there is no SKILL.md, or it has no instructions yet. */
+  /** It is absent when there is no SKILL.md, or it has no instructions yet. */
   skill?: { name: string; phrase: string }
   language?: 'typescript' | 'node' | 'python' | 'other'
   /** The Node project that depends on evalcase. */

@@ -25,7 +25,7 @@ import { type Machine, RemoteEnvironment, type Streams } from './environment.js'
 
 const ANSWER_LIMIT = { seconds: 120, key: "the limit for the Docker engine's answer" }
 const PULL_LIMIT = { seconds: 1800, key: 'the limit for pulling an image' }
-/** On the containers that must not outlive their run. */
+/** This label is on the containers that must not outlive their run. */
 const TEMPORARY = 'evalcase.temporary'
 
 class Docker {

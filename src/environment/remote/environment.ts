@@ -31,7 +31,7 @@ export interface Machine {
   unpack(archive: Readable, signal: AbortSignal): Promise<void>
   /** A tar archive of the folder, under its own name. The stream fails when there is no such folder. */
   pack(folder: string, signal: AbortSignal): AsyncIterable<Uint8Array>
-  /** Also for a machine that failed to start. For one that is kept, it gives a note for the user. */
+  /** It is also called for a machine that failed to start. For one that is kept, it gives a note for the user. */
   close(keep: boolean): Promise<string | undefined>
 }
 

@@ -113,7 +113,7 @@ export class ReadRules {
     return rules
   }
 
-  /** In the suite's folders, and outside the closed places also in the user's project and in each folder above them. */
+  /** Looks in the suite's folders, and outside the closed places also in the user's project and in each folder above them. */
   async #findPrivateFiles(project: string): Promise<string[]> {
     const own = [...this.isolation.bounds.roots, ...this.isolation.usersFiles.map(realPath)]
     const isReadable = (folder: string): boolean => !this.#isClosed(folder)

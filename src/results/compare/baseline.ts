@@ -32,7 +32,7 @@ export function baselineSamples(suites: Suite[]): Sample[] {
   })
 }
 
-/** Says which red cases no test speaks for, and why. Undefined when there are none. */
+/** Says which red cases no test speaks for, and why. The result is undefined when there are none. */
 export function describeUntested({ header, outcomes }: Verdicts): string | undefined {
   const baselines = rowsById(header.blind_baseline ? [] : outcomes, BASELINE)
   // A baseline that only ever breaks would excuse any failure.

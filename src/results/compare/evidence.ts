@@ -74,7 +74,7 @@ export function differencesOf(before: ResultHeader, after: ResultHeader): Differ
   return all.filter((each) => each.before !== each.after)
 }
 
-/** What differs between a run's agent and its baseline's. Undefined for a run that does not record both. */
+/** What differs between a run's agent and its baseline's. The result is undefined for a run that does not record both. */
 export function differencesAtRef(header: ResultHeader): Difference[] | undefined {
   const { at_ref, skill_files } = header
   return at_ref?.skill_files && skill_files && differencesOf({ ...header, ...at_ref }, header)
@@ -115,7 +115,7 @@ function describeCase(what: Difference['what'], row: CaseRow | undefined): strin
   return row?.grading?.assertion_results.map(({ text, evidence }) => `${text}: ${evidence}`).join('\n')
 }
 
-/** Undefined also when the edit is not in the texts, as with a case's fixture. */
+/** Gives undefined also when the edit is not in the texts, as with a case's fixture. */
 export function textsOfCase(
   { what }: Difference,
   rows: Partial<Record<'before' | 'after', CaseRow>>,

@@ -23,7 +23,7 @@ export interface SampledCase extends TestedCase {
   crashes: Record<Side, number>
   /** No gate counts it. */
   isKnownFailure: boolean
-  /** False when replays are all that one side has, and the test must leave those out. */
+  /** It is false when replays are all that one side has, and the test must leave those out. */
   isTested: boolean
 }
 

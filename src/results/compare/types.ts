@@ -62,7 +62,7 @@ export interface CheckChange {
   failures: { before: string[]; after: string[] }
 }
 
-/** Null on the side where a file of the skill does not exist. */
+/** A side is null where a file of the skill does not exist. */
 export interface Difference {
   what:
     | 'suite'
@@ -104,35 +104,38 @@ export interface CaseEvidence {
 export interface Contrast extends Record<ChangeKind, CaseChange[]> {
   reference: string
   candidate: string
-  /** As the later run has it. */
+  /** The suite is named as the later run has it. */
   suite: SuiteKey
   /** The two iterations, from which a row's `evidence` leads. */
   folders: { before: string; after: string }
-  /** Over the cases that have a verdict in both runs. */
+  /** The averages are over the cases that have a verdict in both runs. */
   shared: { cases: number; before: Averages; after: Averages } | null
   /** Each figure that both runs have, paired by case. */
   figures: FigureChanges
-  /** The later run's. */
+  /** This is the later run's gate. */
   gate?: ResultHeader['gate']
   by_check: CheckFinding[]
   exact_test: ExactTest | null
   paired_test: PairedTest | null
-  /** The largest fall first. */
+  /** The largest fall comes first. */
   moved: Move[]
   /** Cases of both runs that the exact test could not use. */
   left_out: { no_verdict: number; replayed: number }
   differences: Difference[]
-  /** False when a run does not record its skill's files. */
+  /** It is false when a run does not record its skill's files. */
   skill_compared: boolean
   /** One of the runs has only some of its suite's cases. */
   partial: boolean
-  /** Empty in a comparison of several suites, whose gates are in its `Overall`. */
+  /** It is empty in a comparison of several suites, whose gates are in its `Overall`. */
   gates: GateResult[]
   /** Reads the case's attempts from both runs. */
   evidenceOf(caseId: string): CaseEvidence
   /** The cases with a trial that failed or broke in each run. */
   failingInBoth(): string[]
-  /** The two texts behind a difference, with '' for a file that is not there. Undefined when one was not kept. */
+  /**
+   * The two texts behind a difference, with '' for a file that is not there. The result is undefined when one was
+   * not kept.
+   */
   textsOf(difference: Difference): { before: string; after: string } | undefined
 }
 
@@ -140,7 +143,7 @@ export interface Contrast extends Record<ChangeKind, CaseChange[]> {
 export interface Overall {
   reference: string
   candidate: string
-  /** Over the cases of all suites together. */
+  /** The test is over the cases of all suites together. */
   exact_test: ExactTest | null
   added: SuiteKey[]
   removed: SuiteKey[]
@@ -152,9 +155,9 @@ export interface Overall {
 export interface Comparison {
   format_version: number
   runs: RunOverview[]
-  /** For each later run, one for each suite that it shares with the reference. */
+  /** Each later run has one for each suite that it shares with the reference. */
   comparisons: Contrast[]
-  /** One for each later run. Only when output folders are compared. */
+  /** When output folders are compared, there is one for each later run. */
   overall?: Overall[]
   passed: boolean
 }

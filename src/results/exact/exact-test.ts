@@ -8,10 +8,10 @@ export interface ExactTest {
   p: number
   stands_out: boolean
   cases: number
-  /** From -1 to 1. */
+  /** It lies between -1 and 1. */
   difference: number
   interval: Interval
-  /** About how many trials a case would settle a difference of this size. Null when it stands out or is 0. */
+  /** About how many trials a case would settle a difference of this size. It is null when it stands out or is 0. */
   trials_to_settle: number | null
 }
 

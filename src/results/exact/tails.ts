@@ -1,7 +1,7 @@
 // How likely the later run's passes are if nothing changed: given each case's passes, they fall on its trials at random.
 import { sum } from '../summary.js'
 
-/** Of the trials that have a result. */
+/** It counts only the trials that have a result. */
 export interface Tally {
   passes: number
   trials: number
@@ -72,7 +72,7 @@ function convolve(a: Distribution, b: Distribution): Distribution {
   return trimmed({ least: a.least + b.least, chances })
 }
 
-/** False when all its trials pass, or all fail: no split of them between the runs would differ. */
+/** Gives false when all its trials pass, or all fail: no split of them between the runs would differ. */
 export function isInformative({ before, after }: Stratum): boolean {
   const passes = before.passes + after.passes
   return passes > 0 && passes < before.trials + after.trials

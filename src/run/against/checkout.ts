@@ -35,7 +35,10 @@ export async function findRevision(folder: string, ref: string): Promise<Revisio
   return { top: resolve(folder, upwards), commit }
 }
 
-/** Where a file of today's was at the commit, also if git sees that it was moved. Undefined for a new file. */
+/**
+ * Where a file of today's was at the commit, also if git sees that it was moved. The result is undefined for a new
+ * file.
+ */
 export async function formerPath({ top, commit }: Revision, file: string): Promise<string | undefined> {
   const path = relative(top, file).replaceAll('\\', '/')
   if ((await git(top, ['cat-file', '-e', `${commit}:${path}`])) !== undefined) return file

@@ -108,7 +108,7 @@ export class UntrackedFiles {
     return this.#installed.filter((path) => isMissing(this.checkout.pathOf(path)))
   }
 
-  /** For a set-up command, which could write through a link into the user's own packages. */
+  /** A set-up command needs copies, since it could write through a link into the user's own packages. */
   async copyPackages(): Promise<void> {
     const options = { recursive: true, verbatimSymlinks: true, mode: fs.constants.COPYFILE_FICLONE }
     for (const path of this.#missing().filter(isPackages))

@@ -43,7 +43,7 @@ function holdsSecret(masker: Masker, entry: Entry): boolean {
 }
 
 export interface Keeping {
-  /** For a workspace that would not be prepared the same way twice, as when a setup step makes a commit. */
+  /** It is set for a workspace that would not be prepared the same way twice, as when a setup step makes a commit. */
   preferWhole: boolean
   /** A script may read the files through which the agent was called, even if the agent changed nothing. */
   keepOwn: boolean

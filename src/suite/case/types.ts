@@ -76,7 +76,7 @@ export interface Case extends CaseIdentity {
   knownFailure?: string
   /** It must pass whatever the suite's gate allows. */
   required: boolean
-  /** Set for a case that only asks whether the skill is used. It has no baseline. */
+  /** It is set for a case that only asks whether the skill is used. It has no baseline. */
   trigger?: 'should' | 'should_not'
   vars: JsonObject
   /** Messages that come before the first turn. */

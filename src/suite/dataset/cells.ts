@@ -10,7 +10,7 @@ import type { Value } from '../yaml/value.js'
 export type Cell = Value<Json>
 
 export interface TableRow {
-  /** By column. A spreadsheet's empty cell is left out. */
+  /** The cells are by column. A spreadsheet's empty cell is left out. */
   cells: Map<string, Cell>
   at: Place
   /** Why the row cannot be used. */
@@ -22,7 +22,7 @@ export interface Table {
   rows: TableRow[]
   /** Whether it is a spreadsheet's, in which every cell is text. */
   textOnly: boolean
-  /** For rows from code, the files that it imports or names. */
+  /** For rows from code, these are the files that it imports or names. */
   imports?: string[]
 }
 

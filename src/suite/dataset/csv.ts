@@ -4,8 +4,7 @@ import { LIMITS } from '../../system/limits.js'
 import { count, quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { Value } from '../yaml/value.js'
-import type { Table, TableRow } from './cells.js'
-import { columnNamed } from './cells.js'
+import { columnNamed, type Table, type TableRow } from './cells.js'
 
 /** How many rows a title and notes may take above the header. */
 const MOST_TITLE_ROWS = 20
@@ -18,7 +17,7 @@ interface CsvRecord {
 interface Layout {
   delimiter: string
   header: CsvRecord
-  /** Compared item by item. The highest is the file's layout. */
+  /** Scores are compared item by item, and the highest is the file's layout. */
   score: number[]
 }
 

@@ -35,7 +35,7 @@ export function slipOfRegex(name: string, regex: string): Slip {
   return { regex, advice }
 }
 
-/** For a cell that is a whole text of a check. `isInList` when several texts could take its place. */
+/** Reads a cell that is a whole text of a check. `isInList` is true when several texts could take its place. */
 export function slipOfCell(
   name: string,
   cell: string,

@@ -32,7 +32,7 @@ function candidatesIn(argument: string): string[] {
   ]
 }
 
-/** Only what lies in the project or the skill root: an interpreter is no part of the agent. */
+/** Gives only what lies in the project or the skill root, since an interpreter is no part of the agent. */
 export function pathsInArguments({ skillRoot, projectRoot }: Roots, args: string[]): NamedPaths {
   const paths = [...new Set(args.flatMap(candidatesIn).map((word) => resolve(skillRoot, word)))]
     .filter((path) => isWithin(projectRoot, path) || isWithin(skillRoot, path))

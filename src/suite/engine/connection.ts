@@ -70,7 +70,7 @@ export interface ConnectionRequest {
   forced?: Connection
   /** The provider to look under when none is named. */
   vendor?: string
-  /** False for a custom engine whose templates never ask for the key. */
+  /** It is false for a custom engine whose templates never ask for the key. */
   usesKey?: boolean
   at: Place
 }

@@ -13,7 +13,7 @@ export interface Connection {
   apiKey?: string
   /** The key is from `ANTHROPIC_AUTH_TOKEN`, which is sent as a bearer token. */
   keyIsToken?: boolean
-  /** In dollars for a million tokens. */
+  /** The prices are in dollars for a million tokens. */
   price?: { input: number; output: number }
 }
 

@@ -7,7 +7,7 @@ import type { JudgeContextYaml } from '../schema/checks.js'
 import type { Skill } from '../skills/types.js'
 
 interface JudgeBase {
-  /** Set for the members of a `judges` list. */
+  /** It is set for the members of a `judges` list. */
   id?: string
   /** A member's share in the case's `score`. */
   weight?: number

@@ -63,9 +63,9 @@ export interface SuiteEnvironment {
   env: Record<string, string>
   /** `environment.env` alone. */
   declaredEnv: Record<string, string>
-  /** For what stays outside an isolated environment, such as a model's client. Without one, it is `env`. */
+  /** These are for what stays outside an isolated environment, such as a model's client. Without one, it is `env`. */
   hostEnv: Record<string, string>
-  /** Absent when commands run on this machine, unconfined. */
+  /** It is absent when commands run on this machine, unconfined. */
   isolation?: Isolation
   /** Commands do not get the user's own home. */
   hasOwnHome: boolean

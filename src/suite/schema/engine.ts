@@ -13,7 +13,7 @@ import {
   workspacePath,
 } from '../../checks/fields.js'
 
-/** For a limit that is one among several: 0 leaves it unset. */
+/** Such a limit is one among several, and 0 leaves it unset. */
 export const seconds = atLeast(0, v.number())
 
 const command = { command: words, args: optional(v.array(text)) }

@@ -94,7 +94,7 @@ export function homesOf(key: string, schema: Shape): string[][] {
   return []
 }
 
-/** For an unknown key: the keys of the schema that it may stand for, and advice to go with them. */
+/** Gives the keys of the schema that an unknown key may stand for, and advice to go with them. */
 export function guessKey(key: string, schema: Shape, parent?: Shape): { meant: string[]; advice: string } {
   const known = Object.keys(schema.entries)
   const homes = homesOf(key, schema)

@@ -23,7 +23,7 @@ export class Value<T = unknown> implements Located<T> {
   extras: readonly Extra[] = NONE
   /** A scalar as it was typed, where the schema takes any value. */
   spelling?: string
-  /** What a text in a check was probably meant to be. Null when it is meant exactly as it is. */
+  /** What a text in a check was probably meant to be. It is null when it is meant exactly as it is. */
   slip?: Slip | null
   #reported: readonly string[] | undefined
 

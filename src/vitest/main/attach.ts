@@ -35,7 +35,7 @@ async function startCoordinator(vitest: Vitest): Promise<Coordinator> {
   return coordinator
 }
 
-/** Kept on the config, which Vitest makes anew when it restarts. */
+/** It is kept on the config, which Vitest makes anew when it restarts. */
 function coordinatorOf(vitest: Vitest): Promise<Coordinator> {
   const config = vitest.config as Vitest['config'] & { [COORDINATOR]?: Promise<Coordinator> }
   if (!config[COORDINATOR]) Object.defineProperty(config, COORDINATOR, { value: startCoordinator(vitest) })
@@ -73,7 +73,7 @@ function repeats(coordinator: Coordinator, evals: EvalProject): boolean {
   )
 }
 
-/** Undefined when the project's evals are taken care of already, or cannot run in it. */
+/** Gives undefined when the project's evals are taken care of already, or cannot run in it. */
 export async function attach(
   context: VitestPluginContext,
   options: Options,

@@ -8,8 +8,7 @@ import { loadRequest, outputLocation } from '../../run/request.js'
 import { Catalog } from '../../suite/select/catalog.js'
 import { isBroken } from '../../suite/types.js'
 import { shortHash } from '../../system/text.js'
-import type { EvalModule } from './module/eval-module.js'
-import { declareTags, moduleIdOf } from './module/eval-module.js'
+import { declareTags, type EvalModule, moduleIdOf } from './module/eval-module.js'
 import { commandLine } from './standalone/command-line.js'
 import { userEnvironment } from './user-env.js'
 
@@ -38,7 +37,7 @@ export interface Entry {
 export class EvalProject {
   readonly catalog: Catalog
   readonly options: Options
-  /** By module id. */
+  /** They are kept by module id. */
   readonly modules = new Map<string, EvalModule>()
   /** The modules as the run in progress has them, whatever has been saved since it began. */
   readonly running = new Map<string, EvalModule>()

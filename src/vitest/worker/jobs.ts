@@ -41,7 +41,7 @@ const UNRECORDED_STATE = new Proxy(
 export class JobRunner {
   readonly #jobs: Partial<Record<JobName, Promise<Job>>> = {}
   readonly #running = new Map<number, AbortController>()
-  /** By the position of the test, and then by attempt. */
+  /** They are kept by the position of the test, and then by attempt. */
   readonly #memories = new Map<number, Map<number, Memory>>()
   readonly #toldFiles = new Set<string>()
   #isStopped = false

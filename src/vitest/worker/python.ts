@@ -33,7 +33,7 @@ interface Answer {
   spans?: never[]
   hasAssertion?: boolean
   hasCleanUp?: boolean
-  /** Of an import: all that can be called, and the part of it that the file itself defines. */
+  /** An import gives all that can be called, and the part of it that the file itself defines. */
   callable: string[]
   own: string[]
 }
@@ -80,7 +80,7 @@ class Runner {
   readonly #waiting = new Map<number, { resolve(answer: Answer): void; reject(error: unknown): void }>()
   readonly #unsent: string[] = []
   readonly #imports = new Map<string, Promise<Answer>>()
-  /** For each attempt: where its text goes, and its state as both sides last had it. */
+  /** Each attempt has where its text goes, and its state as both sides last had it. */
   readonly #attempts = new Map<number, { log: Log; state: Record<string, string> }>()
   #lastId = 0
 

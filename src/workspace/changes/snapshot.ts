@@ -14,7 +14,7 @@ const LARGEST_COMPARED_BYTES = 8 * MiB
 /** What tools write in bulk. It is not copied, and would bury the agent's own work in a diff. */
 const BULK = /(^|\/)(\.git|node_modules|__pycache__|\.venv)(\/|$)/
 
-/** By path in the workspace. A folder comes before what it holds. */
+/** It is keyed by the path in the workspace. A folder comes before what it holds. */
 export type Listing = Map<string, fs.Stats>
 
 export interface Snapshot {
@@ -64,7 +64,7 @@ export async function list(workspace: string): Promise<Listing> {
   return listing
 }
 
-/** A file's bytes or a link's target. Undefined for anything else, and for a file too large to compare. */
+/** A file's bytes or a link's target. The result is undefined for anything else, and for a file too large to compare. */
 export function contentOf(workspace: string, path: string): Buffer | undefined {
   const stats = fs.lstatSync(join(workspace, path), { throwIfNoEntry: false })
   if (stats?.isSymbolicLink()) return fs.readlinkSync(join(workspace, path), 'buffer')

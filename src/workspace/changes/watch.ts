@@ -9,7 +9,7 @@ import { type Snapshot, takeSnapshot } from './snapshot.js'
 /** What grading is told. */
 export interface AgentChanges {
   files: FileChange[]
-  /** Empty unless a model judge is shown it. */
+  /** It is empty unless a model judge is shown it. */
   diff: string
 }
 

@@ -51,7 +51,7 @@ function withRealStatus(response: HttpResponse): HttpResponse {
 }
 
 export class ApiRequests {
-  /** Until when the API has asked not to be called. It holds for all of the engine's attempts. */
+  /** The API has asked not to be called before this time. It holds for all of the engine's attempts. */
   #heldUntil = 0
 
   constructor(

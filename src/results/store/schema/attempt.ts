@@ -71,7 +71,7 @@ export const attemptSchema = v.object({
   skip_reason: maybeText,
   error: v.optional(problem),
   start_time: v.string(),
-  /** From the start of the attempt to its verdict. The agent's own time is in the turns. */
+  /** It runs from the start of the attempt to its verdict. The agent's own time is in the turns. */
   wall_ms: v.number(),
   prompt: v.string(),
   /** Whether the turns were sent one a call, and so each have a result of their own. */
@@ -87,11 +87,11 @@ export const attemptSchema = v.object({
   assertions: v.array(assertion),
   judge_results: v.optional(v.array(v.custom<MemberResult>(isObject))),
   warnings: v.array(problem),
-  /** Equal for two attempts when the agent was the same and was asked the same. */
+  /** It is equal for two attempts when the agent was the same and was asked the same. */
   fingerprint: maybeText,
-  /** Equal for two attempts that were asked the same, whatever the agent. */
+  /** It is equal for two attempts that were asked the same, whatever the agent. */
   task_fingerprint: maybeText,
-  /** Equal for two attempts that had the same checks. */
+  /** It is equal for two attempts that had the same checks. */
   checks_fingerprint: maybeText,
   /**
    * The cache's copy of what the agent changed and the workspace it was in, or why there is none. Absent when the

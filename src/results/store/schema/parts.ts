@@ -27,14 +27,14 @@ export const problem: v.GenericSchema<Problem> = v.looseObject({ message: v.stri
 
 /** What the manifest says of a case, and its rows repeat. */
 export const caseMarks = {
-  /** The reason. */
+  /** This is why the case is expected to fail. */
   known_failure: maybeText,
   required: flag,
   trigger: v.optional(v.picklist(['should', 'should_not'])),
   /** The case could not load. */
   broken: flag,
   tags: v.optional(v.array(v.string())),
-  /** That of its first `label` rule, in lower case. */
+  /** This is the label of its first `label` rule, in lower case. */
   expected_label: maybeText,
   /** Its checks that may give scores. They tell which scores its errors have taken. */
   scorers: v.optional(v.array(v.string())),
@@ -50,7 +50,7 @@ const agentMarks = {
 
 /** What the manifest may say of a run, and result.json repeats. */
 export const runMarks = {
-  /** Of a matrix cell. */
+  /** Only a cell of a matrix has one. */
   label: maybeText,
   /** All the labels of its matrix, in order. */
   labels: v.optional(v.array(v.string())),

@@ -28,7 +28,7 @@ export interface HttpTransport {
 
 export interface ModuleTransport {
   kind: 'module'
-  /** Absolute. */
+  /** The path is absolute. */
   path: string
   export: string
   /** Tool calls and tokens are also read from the function's OpenTelemetry spans. */

@@ -18,7 +18,7 @@ export interface EvalModule {
   suite: Suite | BrokenSuite
   /** The cases that become tests. */
   cases: Suite['cases']
-  /** In watch mode, the ones that a change touched. The others show their `earlier` report, or are skipped. */
+  /** In watch mode, these are the ones that a change touched. The others show their `earlier` report, or are skipped. */
   only?: ReadonlySet<string>
   earlier?: ReadonlyMap<string, CaseReport>
   /** Those of them that may be graded from their recordings. */

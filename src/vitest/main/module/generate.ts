@@ -1,13 +1,14 @@
 // The test module that stands for an eval file.
-import MagicString, { type SourceMap } from 'magic-string'
+
+import type { SourceMap } from 'magic-string'
+import MagicString from 'magic-string'
 import { testName } from '../../../report/failure.js'
 import { maskSource } from '../../../run/redact.js'
 import type { CaseIdentity } from '../../../suite/case/types.js'
 import { Masker } from '../../../system/mask.js'
 import { oneLine } from '../../../system/text.js'
 import { ADDRESS_KEY } from '../../protocol.js'
-import type { EvalModule } from './eval-module.js'
-import { tagName, WORKER_FILE } from './eval-module.js'
+import { type EvalModule, tagName, WORKER_FILE } from './eval-module.js'
 import { refusalOf } from './refusal.js'
 
 export interface GeneratedModule {
@@ -18,7 +19,7 @@ export interface GeneratedModule {
 
 interface Code {
   head: string
-  /** By the line of the eval file that they come from. */
+  /** They are kept by the line of the eval file that they come from. */
   statements: Map<number, string[]>
   tail: string
 }

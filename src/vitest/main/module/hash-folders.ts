@@ -15,7 +15,7 @@ function split(id: string): [path: string, query: string] {
   return [path, id.slice(path.length)]
 }
 
-/** Undefined for a file in no such folder, which Vite finds by itself. */
+/** Gives undefined for a file in no such folder, which Vite finds by itself. */
 export function resolveInHashFolder(
   source: string,
   importer: string | undefined,

@@ -49,7 +49,7 @@ export async function createJunitReporter(
   const Stock = JUnitReporter as unknown as new (options: unknown) => StockReporter
 
   class EvalJunitReporter extends Stock {
-    /** In the order of the modules, which Vitest keeps among suites of one name. */
+    /** They are in the order of the modules, which Vitest keeps among suites of one name. */
     #suites: { name: string; errors: number }[] = []
 
     override onTestRunEnd(modules: readonly TestModule[], ...rest: unknown[]): Promise<void> {

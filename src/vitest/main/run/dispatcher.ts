@@ -6,8 +6,7 @@ import { type AddressInfo, createServer, type Socket } from 'node:net'
 import type { Vitest } from 'vitest/node'
 import { preload } from '../../../agent/engines.js'
 import { Run } from '../../../run/run.js'
-import type { RunAddress } from '../../protocol.js'
-import { ADDRESS_KEY, type CaseReport } from '../../protocol.js'
+import { ADDRESS_KEY, type CaseReport, type RunAddress } from '../../protocol.js'
 import type { Entry, EvalProject } from '../eval-project.js'
 import { setDefaultWorkers } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
@@ -22,7 +21,7 @@ export type OnReport = (evals: EvalProject, module: EvalModule, caseId: string, 
 
 export class Dispatcher {
   run: Run | undefined
-  /** By the key that a module's worker gives. */
+  /** They are kept by the key that a module's worker gives. */
   readonly #modules = new Map<string, ModuleRun>()
   /** Those that will not wait for their workers, in the order that the workers will come. */
   #ahead: ModuleRun[] = []

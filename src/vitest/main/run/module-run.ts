@@ -36,7 +36,7 @@ const noWorker: InWorker = () => Promise.reject(new Error("the suite's worker ha
 
 export class ModuleRun {
   readonly suite: Suite
-  /** Set once the suite's results are stored. */
+  /** It is set once the suite's results are stored. */
   stored: { folder: string; results: RunResults } | undefined
   /** Why the suite could not begin. */
   problem: string | undefined

@@ -25,12 +25,12 @@ export interface Dealt {
 
 export interface ShardPart {
   suite: SuiteKey
-  /** Absent for a blob report of a run without `--shard`. */
+  /** It is absent for a blob report of a run without `--shard`. */
   dealt?: Dealt
   /** The cases of all the parts, and those of this one. */
   whole: string[]
   listed: string[]
-  /** Absent when Vitest's filters left none of this part's cases. */
+  /** It is absent when Vitest's filters left none of this part's cases. */
   run?: Omit<ShardRun, 'order'>
 }
 

@@ -10,7 +10,7 @@ export interface CommandLine {
 
 const holder = globalThis as { [SLOT]?: CommandLine }
 
-/** Undefined when Vitest was started directly. */
+/** Gives undefined when Vitest was started directly. */
 export function commandLine(): CommandLine | undefined {
   return holder[SLOT]
 }

@@ -73,7 +73,10 @@ export class WatchedSuite {
     return editsOf(this.#lastWhole, suite, this.options, saved)
   }
 
-  /** Takes the module as it loads after a save. True when Vitest has to run it, if only to show what is stale. */
+  /**
+   * Takes the module as it loads after a save. The result is true when Vitest has to run it, if only to show what is
+   * stale.
+   */
   update({ suite, cases }: EvalModule, { touched, removed }: Edits, save: Save): boolean {
     const loadsDifferently = this.#problems !== problemsOf(suite)
     this.#adopt(suite)
@@ -95,7 +98,7 @@ export class WatchedSuite {
     this.#problems = undefined
   }
 
-  /** Of the saves that wait for a run which has not begun. */
+  /** Gives the timing of each save that waits for a run which has not begun. */
   newTimings(): Timing[] {
     return [...this.#stale.values()].flatMap(({ hasRunBegun, timing }) =>
       hasRunBegun || timing === 'held' ? [] : [timing],

@@ -68,7 +68,7 @@ async function reload(evals: EvalProject, saved: string[]): Promise<Record<'load
 }
 
 export class Watcher {
-  /** By module key. */
+  /** They are kept by module key. */
   readonly #suites = new Map<string, WatchedSuite>()
   readonly #guard = new LoopGuard()
   readonly #reruns: Reruns
