@@ -7,6 +7,7 @@ import type { Problem } from '../system/place.js'
 const LONGEST_EXPECTATION = 6000
 /** How an error quotes a program's stderr: on the label's line, or indented below it. */
 const STDERR = /^(?:\w+ )?stderr[\w ]*:(.*(?:\n(?: {2}.*)?$)*)/m
+const LIST_HEADING = /^.*: \d+ problems\n/
 const STACK_NOISE = /^(at |File "|Node\.js v\d|[\^~\s{}]*$)/
 const NAMED_ERROR = /^(?:Uncaught )?[\w.]*(?:error|exception|fatal|panic)\b[^:=(]{0,40}:/i
 
@@ -14,13 +15,17 @@ function firstLine(text: string): string {
   return text.split('\n', 1).join('')
 }
 
-/** Gives the line of stderr that names the error, or else its last line, or else the message's first line. */
+/** Gives the line of stderr that names the error, or else its last line, or else the message's first problem. */
 export function causeOf(message: string): string {
   const lines = (STDERR.exec(message)?.[1] ?? '')
     .split('\n')
     .map((line) => line.trim())
     .filter((line) => !STACK_NOISE.test(line))
-  return lines.findLast((line) => NAMED_ERROR.test(line)) ?? lines.at(-1) ?? firstLine(message)
+  return (
+    lines.findLast((line) => NAMED_ERROR.test(line)) ??
+    lines.at(-1) ??
+    firstLine(message.replace(LIST_HEADING, ''))
+  )
 }
 
 /** An error in one line, with its cause first. */
@@ -64,11 +69,26 @@ export function faultsOf(trials: AttemptRecord[]): Fault[] {
   const faults = new Map<string, Fault>()
   for (const attempt of trials) {
     for (const found of faultsOfTrial(attempt)) {
-      const key = `${found.status} ${found.text}`
+      const key = `${found.status} ${found.status === 'ERROR' ? errorKey(found.text) : found.text}`
       const fault = faults.get(key) ?? { ...found, trials: [] }
       if (fault.trials.at(-1) !== attempt.trial) fault.trials.push(attempt.trial)
       faults.set(key, fault)
     }
   }
   return [...faults.values()]
+}
+
+/** An error without what differs each time that it happens: its place, and ids such as a request's or a folder's. */
+export function errorKey(text: string): string {
+  return text.replace(/(?<!\S)\S+:\d+:\d+: |\b(?=[\w-]{6})[A-Za-z_-]{0,64}\d[\w-]*/g, '')
+}
+
+/** Groups the items that have the same key, with the largest group first. */
+export function commonestFirst<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (!groups.get(key)?.push(item)) groups.set(key, [item])
+  }
+  return [...groups.values()].sort((a, b) => b.length - a.length)
 }

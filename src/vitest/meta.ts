@@ -9,6 +9,8 @@ export type Status = 'PASS' | 'FAIL' | 'ERROR' | 'SKIP'
 export interface CaseMeta {
   id: string
   status: Status
+  /** Why a FAIL or an ERROR did not pass, in one line that is the same for cases that went wrong in the same way. */
+  cause?: string
   /** The status of the `without_skill` variant, which never fails the test. */
   baseline?: Status
   trials: { passed: number; errors: number; replayed: number; total: number }

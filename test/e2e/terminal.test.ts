@@ -30,7 +30,7 @@ test('a long run says which case and turn is in flight, and ends with a summary'
     'evalcase: 4 attempts planned for 3 cases in 1 suite, at most 1 at once (1 worker × parallelism 1)',
   )
   expect(out).toMatch(
-    /evalcase: demo: 2 passed, 0 failed, 0 errors, 1 skipped; 40 tokens, cost unknown; [\d.]+ s\n {2}against the baseline: share of checks passed \+1\.00/,
+    /evalcase: demo: 2 passed, 0 failed, 0 errors, 1 skipped; 40 tokens, cost unknown; [\d.]+ s\n {2}With the skill, the pass rate rose by 100 points/,
   )
   expect(out.trimEnd()).toMatch(/results: \.evalcase\/demo\/iteration-1$/)
   expect(out).not.toContain('\u001b')
@@ -107,8 +107,11 @@ test('a failure shows a tool that failed, and the last screen says what is red a
 
   expect(out).toContain('tool   refund {"id":7} failed: the card was declined')
   expect(out).toMatch(/evalcase: demo: 1 passed, 1 failed, 0 errors; 10 tokens, \$0\.50; /)
-  expect(out.trimEnd().split('\n').slice(-3)).toEqual([
-    'evalcase: red: wrong',
+  expect(out.trimEnd().split('\n').slice(-6)).toEqual([
+    'evalcase: 1 case is red:',
+    '  FAIL in 1 case: the reply should contain "bye"',
+    '    wrong (evals/cases/wrong.yaml:5:7)',
+    'evalcase: failed: 1 of 2 cases did not pass',
     'evalcase: report: .evalcase/demo/iteration-1/report.html',
     'evalcase: next: to run only the red cases again, add --failed',
   ])
@@ -125,7 +128,10 @@ test('of many suites, the last screen lists only the red ones, and one report ha
 
   expect(out.match(/^evalcase: s\d:/gm)).toEqual(['evalcase: s4:'])
   expect(out).toContain(
-    'evalcase: in all: 8 passed, 1 failed, 0 errors; tokens unknown\nevalcase: failed: 1 of 9 suites did not pass (s4)\nevalcase: red: s4 > a\nevalcase: report: .evalcase/report.md\n',
+    'evalcase: in all: 8 passed, 1 failed, 0 errors; tokens unknown\nevalcase: 1 case is red:\n',
+  )
+  expect(out).toContain(
+    's4 > a (s4/evals/cases/a.yaml:5:7)\nevalcase: failed: 1 of 9 suites did not pass (s4)\nevalcase: report: .evalcase/report.md\n',
   )
   expect(project.read('.evalcase/report.md')).toContain('s8/evals/eval.yaml')
 })
@@ -138,4 +144,97 @@ test('a run says when a built-in engine has no skill, and when the eval file is 
   expect((await project.evalcase(['run', '--dry-run'])).out).toContain('no skill is installed for project')
   const below = await project.evalcase(['run'], { cwd: project.path('evals/cases') })
   expect(below.out).toContain(`There is one above this folder: ${project.path('evals/eval.yaml')}`)
+})
+
+/** Each suite has a cause that all share, one of its own, a crash that all share, a flaky case and a pass. */
+async function redRepository() {
+  const long = Array.from({ length: 60 }, (_, line) => `Line ${line} of a long reply.`).join('\n')
+  const calls = new Map()
+  const { url } = await serve(({ body: { case_id, variant, messages } }) => {
+    const key = `${messages[0].content} ${case_id} ${variant}`
+    calls.set(key, (calls.get(key) ?? 0) + 1)
+    if (case_id === 'crash') return { exit_code: 0, error: `request req_${calls.size}0000 has no credit` }
+    const isRight = variant === 'with_skill' && (case_id !== 'shaky' || calls.get(key) % 2 === 0)
+    return `${isRight ? 'hi' : 'no'}\n${long}`
+  })
+  const suites = Array.from({ length: 24 }, (_, index) => {
+    const name = `skill-${index + 10}`
+    const all = { shared: contains('approval'), own: contains(`own ${name}`), crash: ok, shaky: ok, good: ok }
+    const cases = Object.entries(all).map(([id, each]) => [id, { input: { prompt: name }, ...each }])
+    return suiteFiles({ folder: name, name, url, cases: Object.fromEntries(cases) })
+  })
+  return createProject(Object.assign({}, ...suites))
+}
+
+test('a red run of 24 suites with 5 trials says each cause once, and JUnit still has every case', async () => {
+  const project = await redRepository()
+  const fast = { EVALCASE_TRIALS: '5', EVALCASE_CONCURRENCY: '16' }
+  const direct = await project.evalcase(['run', '--baseline'], { env: fast })
+  const junit = ['--reporter=default', '--reporter=junit', '--outputFile.junit=j.xml']
+  const plugin = await project.vitest(['run', ...junit], { env: fast })
+
+  for (const { code, out } of [direct, plugin]) {
+    const lines = out.trimEnd().split('\n')
+    expect(code).toBe(1)
+    expect(lines.length).toBeLessThan(300)
+    const shown = out.match(/^ FAIL /gm).length
+    expect(out.match(/^ {2}turn 1 /gm)).toHaveLength(shown)
+    expect(out).not.toMatch(/↳ skill-\d+ →/)
+    expect(out).toContain(`evalcase: ${96 - shown} more red cases are not shown here.`)
+    const screen = lines.slice(-24).join('\n')
+    expect(screen).toContain('evalcase: 96 cases are red:')
+    expect(screen).toMatch(
+      /FAIL in 24 cases: .*"approval"\n +skill-10 > shared \(skill-10\/evals\/cases\/shared\.yaml:\d+:\d+\)/,
+    )
+    expect(screen).toMatch(/ERROR in 24 cases: .*has no credit/)
+    expect(screen).toContain('… and 19 more cases, with 19 other causes')
+    expect(screen).toContain('evalcase: failed: 24 of 24 suites did not pass')
+    expect(screen).toContain('run evalcase report')
+  }
+  expect(direct.out).toContain('add --failed. They took 960 attempts, and with --trials 1 they take 192')
+  expect(plugin.out).toContain('They took 480 attempts, and with EVALCASE_TRIALS=1 they take 96')
+  const xml = parseXml(project.read('j.xml'))
+  expect([xml.named('failure').length, xml.named('error').length]).toEqual([72, 24])
+  expect(project.read('j.xml').match(/name="trial 5, turn 1"/g)).toHaveLength(24 * 5)
+}, 400_000)
+
+test('a failure has one conversation, with what its other trials and its baseline did', async () => {
+  const agent = `if (nth === 3) throw new Error('no credit'); return input.variant === 'with_skill' ? 'no' : 'hi'`
+  const project = createProject({
+    ...suiteFiles({ agent, cases: { a: ok } }),
+    'unit.test.js': `import { test } from 'vitest'
+      test('unit', async ({ annotate }) => { await annotate('a note of mine'); throw new Error('mine') })`,
+  })
+  const { out } = await project.vitest(['run'], { env: { EVALCASE_TRIALS: '3', EVALCASE_BASELINE: '1' } })
+
+  expect(out).toMatch(/turn 1 +user +hi\n +agent +no\n/)
+  expect(out).not.toContain('hi → ')
+  expect(out).toMatch(/↳ ERROR in trial 3: .*no credit/)
+  expect(out).toContain('↳ without the skill: 2/3 trials passed, 1 error')
+  expect(out).not.toContain('↳ 0/3')
+  expect(out).toContain('↳ a note of mine')
+})
+
+test('what repeats is printed once, unless the reporter is verbose', async () => {
+  const { url } = await serve(() => 'no')
+  const ids = Array.from({ length: 12 }, (_, index) => `c${index}`)
+  const cases = Object.fromEntries(ids.map((id) => [id, { ...ok, colour: 'red' }]))
+  const broken = ids.map((id) => [
+    `${id}/evals/eval.yaml`,
+    'engine:\n  name: nobody\ncases: {files: [a.yaml]}\n',
+  ])
+  const project = createProject({
+    ...suiteFiles({ folder: 'demo', url, cases: { ...cases, last: contains('bye') } }),
+    ...Object.fromEntries(broken),
+  })
+  const { out } = await project.run()
+  expect(out.match(/^ FAIL /gm)).toHaveLength(3)
+  expect(out).toContain('11 more red cases are not shown here')
+  expect(out).toContain('11 more suites are not shown here')
+  expect(out).toMatch(/12 suites could not run:\n.*unsupported agent "nobody"/)
+  expect(out.match(/warning: .*colour.*/g)).toEqual([expect.stringContaining('(and in 11 more places)')])
+
+  const verbose = await project.run(['--reporter', 'verbose'])
+  expect(verbose.out.match(/^ FAIL /gm)).toHaveLength(25)
+  expect(verbose.out).not.toContain('not shown here')
 })

@@ -1,6 +1,6 @@
 // The parts of Vitest that evalcase relies on and that are not documented extension points. Each has an end-to-end
 // test, which CI runs on every supported major. The JUnit subclass in junit.ts is the only other one.
-import type { RunnerTestCase, RunnerTestFile, UserConsoleLog } from 'vitest'
+import type { RunnerTask, RunnerTestCase, RunnerTestFile, TestAnnotation, UserConsoleLog } from 'vitest'
 import type {
   TestCase,
   TestModule,
@@ -87,6 +87,51 @@ export function extendLiveSummary(vitest: Vitest, lines: () => string[]): boolea
   const own = summary?.createSummary?.bind(summary)
   if (summary && own) summary.createSummary = () => [...lines(), ...own()]
   return Boolean(own)
+}
+
+/** Vitest 4 hands its reporter the failed tasks, and 5 each error with the tasks that threw it. */
+type Failed = RunnerTask | { sources: { task: RunnerTask }[] }
+
+interface PrintingReporter {
+  verbose: boolean
+  printTestCase(state: unknown, test: TestCase): void
+  printAnnotations(test: TestCase, ...rest: unknown[]): void
+  printTaskErrors(failed: Failed[], ...rest: unknown[]): void
+}
+
+export interface Brevity {
+  /** Whether the test gets a line under its file. */
+  isListed(test: TestCase): boolean
+  annotationsOf(test: TestCase): TestAnnotation[]
+  /** The failed tests or files that are not printed, and a note to print after the others. */
+  leaveOut(failed: RunnerTask[]): { tasks: Set<RunnerTask>; note?: string }
+}
+
+/** Makes Vitest's terminal reporters print less, unless they are verbose. No other reporter sees a difference. */
+export function shortenReporters(vitest: Vitest, brevity: Brevity): void {
+  for (const reporter of inside(vitest).reporters as Partial<PrintingReporter>[]) {
+    // From the prototype, since a reporter outlives a run and would be wrapped again.
+    const stock: PrintingReporter = Object.getPrototypeOf(reporter)
+    if (reporter.verbose || !stock?.printTaskErrors) continue
+    reporter.printTestCase = (state, test) => {
+      if (brevity.isListed(test)) stock.printTestCase.call(reporter, state, test)
+    }
+    reporter.printAnnotations = (test, ...rest) => {
+      const shortened = Object.create(test, { annotations: { value: () => brevity.annotationsOf(test) } })
+      stock.printAnnotations.call(reporter, shortened, ...rest)
+    }
+    reporter.printTaskErrors = (failed, ...rest) => {
+      const all = failed.flatMap((each) => ('sources' in each ? each.sources.map(({ task }) => task) : each))
+      const { tasks, note } = brevity.leaveOut([...new Set(all)])
+      const kept = failed.flatMap((each): Failed[] => {
+        if (!('sources' in each)) return tasks.has(each) ? [] : [each]
+        const sources = each.sources.filter(({ task }) => !tasks.has(task))
+        return sources.length > 0 ? [{ ...each, sources }] : []
+      })
+      stock.printTaskErrors.call(reporter, kept, ...rest)
+      if (note) vitest.logger.error(note)
+    }
+  }
 }
 
 /** Prints as a test's own `console` would. */

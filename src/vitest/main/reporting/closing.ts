@@ -2,21 +2,25 @@
 
 import type { TestModule, Vitest } from 'vitest/node'
 import { isOwn } from '../../../model/arm.js'
-import { describeCounts, describeSpent, notableReasons } from '../../../report/figures.js'
+import { baselineAnswer, describeChanges } from '../../../report/change.js'
+import { summarizeTest } from '../../../report/comparison-tables.js'
+import { describeCounts, describeSpent, notableReasons, whole } from '../../../report/figures.js'
 import { reportsIn } from '../../../report/formats.js'
 import { baselineChanges, describeFigures, describeMoved } from '../../../report/scores.js'
 import { type CaseOutcome, countStatus, isKnownFailure, isRed } from '../../../results/case-result.js'
 import { describeDecision, isGated } from '../../../results/decision.js'
 import type { SuiteEntry } from '../../../results/repository/types.js'
-import { countCases, trialsOf } from '../../../results/samples.js'
+import { countCases, isScreened, trialsOf } from '../../../results/samples.js'
 import type { Decision } from '../../../results/store/schema/result.js'
 import type { RunResults } from '../../../results/store/stored-run.js'
+import { sum } from '../../../results/summary.js'
 import { triggerSummary } from '../../../results/triggers.js'
-import { displayPath, formatProblem } from '../../../system/place.js'
+import { displayPath } from '../../../system/place.js'
 import { count, launcher, nameSome, oneLine, shellWord } from '../../../system/text.js'
-import type { SuiteMeta } from '../../meta.js'
 import type { EvalProject } from '../eval-project.js'
 import { commandLine } from '../standalone/command-line.js'
+import { warningLines } from './brevity.js'
+import { describeRed, describeRefused, type RedCase, redCasesOf } from './red-cases.js'
 
 /** A suite at the end of a run: its stored results, or why it has none. */
 export interface FinishedSuite extends SuiteEntry {
@@ -34,22 +38,21 @@ interface Ending {
   tables: string[]
 }
 
-/** With more, the suites that have nothing to say are only counted. */
-const MOST_LISTED = 8
+/** With more suites, each gets one line, and those that have nothing to say are only counted. */
+const MOST_IN_FULL = 8
+const MOST_IN_BRIEF = 30
+const MOST_NAMED = 5
+/** A rerun of more attempts than this is advised together with a cheaper one. */
+const CHEAP_ATTEMPTS = 30
+
+type Line = string | false | undefined
+
+const said = (lines: Line[]): string[] => lines.filter((line): line is string => Boolean(line))
 
 const ownRows = ({ outcomes }: RunResults): CaseOutcome[] => outcomes.filter(isOwn)
 
 function describeTotals(runs: RunResults[]): string {
   return `${describeCounts(countCases(runs.flatMap(ownRows)))}; ${describeSpent(runs.map(({ header }) => header))}`
-}
-
-function listed(
-  heading: string,
-  rows: CaseOutcome[],
-  name: (row: CaseOutcome) => string | false,
-): string | false {
-  const names = rows.flatMap((row) => name(row) || [])
-  return names.length > 0 && oneLine(`${heading}: ${nameSome(names)}`)
 }
 
 function flakiness(row: CaseOutcome): string | false {
@@ -67,26 +70,29 @@ function replays(row: CaseOutcome): string | false {
   )
 }
 
-function remarksOn(results: RunResults, { delta, baseline }: SuiteMeta): string[] {
-  const rows = ownRows(results)
-  const [figures, moved] = [describeFigures(results), describeMoved(baselineChanges(results) ?? {})]
-  const hasTokens = results.figures.tokens !== undefined
+function remarksOnCases(rows: CaseOutcome[]): Line[] {
+  const listed = (heading: string, name: (row: CaseOutcome) => string | false): Line => {
+    const names = rows.flatMap((row) => name(row) || [])
+    return names.length > 0 && oneLine(`${heading}: ${nameSome(names)}`)
+  }
   return [
-    figures !== '' && oneLine(`figures: ${figures}`),
-    moved !== '' && oneLine(`moved from the baseline: ${moved}`),
-    listed('flaky', rows, flakiness),
-    listed('replayed from recordings, with no agent call', rows, replays),
-    listed('known failures', rows, (row) => isKnownFailure(row) && `${row.case_id} (${row.known_failure})`),
+    listed('flaky, with the trials that passed', flakiness),
+    listed('replayed from recordings, with no agent call', replays),
+    listed('known failures', (row) => isKnownFailure(row) && `${row.case_id} (${row.known_failure})`),
     listed(
       'passed, so known_failure can go',
-      rows,
       (row) => row.status === 'PASS' && row.known_failure !== undefined && row.case_id,
     ),
+  ]
+}
+
+function remarksOnFigures(results: RunResults): Line[] {
+  const [figures, moved] = [describeFigures(results), describeMoved(baselineChanges(results) ?? {})]
+  return [
+    figures && oneLine(`figures: ${figures}`),
+    moved && oneLine(`moved from the baseline: ${moved}`),
     triggerSummary(results)?.line,
-    delta &&
-      `against the baseline: share of checks passed ${delta.pass_rate}, time ${delta.time_seconds} s${hasTokens ? `, tokens ${delta.tokens}` : ''}`,
-    baseline,
-  ].filter((line) => typeof line === 'string')
+  ]
 }
 
 function describeVerdict(decision: Decision): string {
@@ -94,23 +100,78 @@ function describeVerdict(decision: Decision): string {
   return `${decision.passed ? 'passed' : 'failed'}${isPlain ? '' : `: ${oneLine(describeDecision(decision))}`}`
 }
 
-function suiteLines({ run, modules }: FinishedSuite, suites: number): string[] {
+/** One of several suites gives its own decision where its counts do not tell it. */
+function ownVerdict({ decision }: RunResults): Line {
+  const isNotable = isGated(decision) || notableReasons(decision).some(({ passed }) => !passed)
+  return isNotable && describeVerdict(decision)
+}
+
+function suiteInFull({ run, modules }: FinishedSuite, isAlone: boolean): Line {
   const meta = modules[0]?.meta().evalcaseSuite
-  if (!run || !meta) return []
-  const { decision } = run.results
-  const warnings = meta.warnings.map((warning) => `warning: ${formatProblem('', warning)}`)
-  const remarks = remarksOn(run.results, meta)
-  const isQuiet = remarks.length === 0 && decision.passed && !ownRows(run.results).some(isRed)
-  if (suites > MOST_LISTED && isQuiet) return warnings
-  if (suites > 1 && (isGated(decision) || notableReasons(decision).some(({ passed }) => !passed)))
-    remarks.push(describeVerdict(decision))
-  const headline = `${meta.name}: ${describeTotals([run.results])}; ${meta.seconds.toFixed(1)} s`
-  return [...warnings, [headline, ...remarks, `results: ${meta.results}`].join('\n  ')]
+  if (!run || !meta) return undefined
+  const { results } = run
+  const { delta } = meta
+  const changes = describeChanges(results.header)
+  const tokens = delta && results.figures.tokens ? ` and ${delta.tokens} tokens` : ''
+  return said([
+    `${meta.name}: ${describeTotals([results])}; ${meta.seconds.toFixed(1)} s`,
+    ...remarksOnFigures(results),
+    ...remarksOnCases(ownRows(results)),
+    baselineAnswer(results)?.said,
+    changes && `What changed: ${changes}.`,
+    delta &&
+      !isScreened(results.outcomes) &&
+      `Beside the baseline, an attempt took ${delta.time_seconds} s${tokens}.`,
+    !isAlone && ownVerdict(results),
+    `results: ${meta.results}`,
+  ]).join('\n  ')
+}
+
+/** The change from a baseline with no skill is left to the table that ranks the skills. */
+function changeFromRef({ header, summary, outcomes }: RunResults): Line {
+  if (header.no_baseline) return `no baseline at ${header.no_baseline.ref}: ${header.no_baseline.reason}`
+  const test = header.against !== undefined && !isScreened(outcomes) && summary.exact_test
+  return test && test.difference !== 0 ? `against ${header.against}: ${summarizeTest(test)}` : undefined
+}
+
+function suiteInBrief({ run, skill_name }: FinishedSuite): Line {
+  if (!run) return undefined
+  const { results } = run
+  const red = ownRows(results).flatMap((row) => (isRed(row) ? row.case_id : []))
+  const remarks = said([
+    red.length > 0 && `red: ${nameSome(red, MOST_NAMED)}`,
+    ...remarksOnFigures(results),
+    changeFromRef(results),
+    (red.length > 0 || !results.decision.passed) && ownVerdict(results),
+  ])
+  return (
+    remarks.length > 0 && oneLine([`${skill_name}: ${describeCounts(results.counts)}`, ...remarks].join('; '))
+  )
+}
+
+function suiteLines(suites: FinishedSuite[]): Line[] {
+  if (suites.length <= MOST_IN_FULL) return suites.map((suite) => suiteInFull(suite, suites.length === 1))
+  const hasPassed = ({ run }: FinishedSuite): number => Number(run?.results.decision.passed ?? false)
+  const ordered = suites.toSorted(
+    (a, b) => hasPassed(a) - hasPassed(b) || a.skill_name.localeCompare(b.skill_name),
+  )
+  const lines = said(ordered.map(suiteInBrief))
+  const rows = ordered.flatMap(({ run, skill_name }) =>
+    (run ? ownRows(run.results) : []).map((row) => ({ ...row, case_id: `${skill_name} > ${row.case_id}` })),
+  )
+  return [
+    ...lines.slice(0, MOST_IN_BRIEF),
+    lines.length > MOST_IN_BRIEF &&
+      `… and ${count(lines.length - MOST_IN_BRIEF, 'more suite')}, which the report has`,
+    ...remarksOnCases(rows),
+  ]
 }
 
 /** How to give an option to the next run, whichever way this one was started. */
-function withOption(name: string): string {
-  return commandLine() ? `add --${name}` : `use EVALCASE_${name.toUpperCase()}=1 ${launcher()}vitest run`
+function withOption(name: string, value?: number): string {
+  const variable = `EVALCASE_${name.toUpperCase()}=${value ?? 1}`
+  if (value !== undefined) return commandLine() ? `--${name} ${value}` : variable
+  return commandLine() ? `add --${name}` : `use ${variable} ${launcher()}vitest run`
 }
 
 const toResume = (): string => `to finish the run without repeating what has ended, ${withOption('resume')}`
@@ -120,16 +181,24 @@ export function interruptedLine(spent: string): string {
   return `interrupted${spent && ` after spending ${spent}`}; ${toResume()}`
 }
 
-function nextSteps(vitest: Vitest, suites: FinishedSuite[], hasRed: boolean, hasPage: boolean): string {
+function toRerun(red: RedCase[]): string {
+  const [attempts, sides] = [sum(red.map((each) => each.attempts)), sum(red.map((each) => each.sides))]
+  const advice = `to run only the red cases again, ${withOption('failed')}`
+  if (attempts <= CHEAP_ATTEMPTS || attempts === sides) return advice
+  return `${advice}. They took ${count(attempts, 'attempt')}, and with ${withOption('trials', 1)} they take ${whole(sides)}`
+}
+
+function nextSteps(vitest: Vitest, suites: FinishedSuite[], red: RedCase[], hasPage: boolean): string[] {
   const outputDir = suites[0]?.evals.options.outputDir
   const folder = outputDir ? ` ${shellWord(displayPath(process.cwd(), outputDir))}` : ''
   const isCutShort = suites.some(({ run }) => run?.results.header.complete === false)
-  const rerun = isCutShort ? toResume() : hasRed && `to run only the red cases again, ${withOption('failed')}`
-  const steps = [
-    !vitest.config.watch && rerun,
-    hasRed && !hasPage && `${launcher()}evalcase report${folder} writes a page with the conversations`,
-  ]
-  return steps.filter(Boolean).join('; ')
+  const steps = said([
+    red.length > 0 &&
+      !hasPage &&
+      `to read each case with its conversation, run ${launcher()}evalcase report${folder}`,
+    !vitest.config.watch && (isCutShort ? toResume() : red.length > 0 && toRerun(red)),
+  ])
+  return steps.map((step) => `next: ${step}`)
 }
 
 export function closingLines(
@@ -138,29 +207,33 @@ export function closingLines(
   { decision, othersFailed, reports, tables }: Ending,
 ): string[] {
   const runs = suites.flatMap(({ run }) => run ?? [])
-  const refused = suites.filter(({ run }) => !run).map(({ eval_file }) => eval_file)
-  const red = suites.flatMap(({ run, skill_name }) =>
-    (run ? ownRows(run.results).filter(isRed) : []).map(
-      ({ case_id, status }) =>
-        `${suites.length > 1 ? `${skill_name} > ` : ''}${case_id}${status === 'ERROR' ? ' (ERROR)' : ''}`,
-    ),
-  )
+  const refused = suites.filter(({ run }) => !run)
+  const red = suites
+    .toSorted((a, b) => a.skill_name.localeCompare(b.skill_name))
+    .flatMap((suite) => redCasesOf(suite, suite.modules, suites.length === 1))
+  const warnings = suites.flatMap(({ modules }) => modules[0]?.meta().evalcaseSuite?.warnings ?? [])
   const pages = runs.length === 1 ? runs.flatMap(({ folder }) => reportsIn(folder)) : []
   const files = [...reports, ...pages].map((file) => displayPath(process.cwd(), file))
   const hasPage = files.some((file) => file.endsWith('.html'))
-  const next = nextSteps(vitest, suites, red.length > 0, hasPage)
-  return [
-    ...suites.flatMap((suite) => suiteLines(suite, suites.length)),
-    runs.length > 1 && `in all: ${describeTotals(runs.map(({ results }) => results))}`,
+  // Vitest has just shown why a single suite could not run.
+  const isOnlyRefused = suites.length === 1 && runs.length === 0
+  return said([
+    ...warningLines(
+      warnings.map((warning) => ({ root: '', warning })),
+      "each suite's result.json has its own",
+    ),
+    ...suiteLines(suites),
     ...tables,
-    refused.length > 0 && `${count(refused.length, 'suite')} could not run: ${nameSome(refused)}`,
-    // Vitest has just shown why a single suite could not run.
-    (runs.length > 0 || suites.length !== 1) && describeVerdict(decision),
+    runs.length > 1 && `in all: ${describeTotals(runs.map(({ results }) => results))}`,
+    isOnlyRefused
+      ? `1 suite could not run: ${suites[0]?.eval_file}`
+      : refused.length > 0 && describeRefused(refused),
+    red.length > 0 && describeRed(red, decision.passed),
+    !isOnlyRefused && describeVerdict(decision),
     decision.passed &&
       othersFailed &&
       'the exit code is 1 all the same, since something else failed in Vitest',
-    red.length > 0 && oneLine(`${decision.passed ? 'red, but allowed' : 'red'}: ${nameSome(red)}`),
     files.length > 0 && `report: ${files.join(', ')}`,
-    next && `next: ${next}`,
-  ].filter((line): line is string => Boolean(line))
+    ...nextSteps(vitest, suites, red, hasPage),
+  ])
 }

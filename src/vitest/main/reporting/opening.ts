@@ -4,11 +4,11 @@ import { describeAttempts, rangeOfAttempts } from '../../../run/manifest.js'
 import { Redactor } from '../../../run/redact.js'
 import { isBroken } from '../../../suite/types.js'
 import { Masker } from '../../../system/mask.js'
-import { formatProblem } from '../../../system/place.js'
-import { count, nameSome } from '../../../system/text.js'
+import { count, launcher, nameSome } from '../../../system/text.js'
 import { type EvalModule, runningCases } from '../module/eval-module.js'
 import { nameOfTest } from '../module/generate.js'
 import { refusalOf } from '../module/refusal.js'
+import { warningLines } from './brevity.js'
 
 export interface RunShape {
   workers: number
@@ -46,6 +46,7 @@ function planLine(
     .slice(0, concurrency ?? workers)
   const attempts = `${filtersTags ? 'up to ' : ''}${describeAttempts(planned.flatMap((each) => each.attempts))}`
   const cases = `${count(sum(planned.map((each) => each.cases)), 'case')} in ${count(planned.length, 'suite')}`
+  if (sum(busiest) === 0) return [`no attempt is planned for the ${cases}`]
   const reason = concurrency
     ? `--concurrency ${concurrency}`
     : `${count(busiest.length, 'worker')} × parallelism ${busiest[0]}`
@@ -57,14 +58,16 @@ function planLine(
 export function openingLines(modules: EvalModule[], shape: RunShape): string[] {
   const warnings = modules.flatMap(({ suite }) => {
     const redactor = new Redactor(suite)
-    return suite.warnings.map(
-      (warning) => `warning: ${formatProblem(suite.projectRoot, redactor.problem(warning))}`,
-    )
+    return suite.warnings.map((warning) => ({ root: suite.projectRoot, warning: redactor.problem(warning) }))
   })
   // A built-in engine is there to follow a skill, and answers all the same when SKILL.md is in the wrong place.
   const bare = modules.flatMap(({ suite }) =>
     !isBroken(suite) && suite.engine.kind !== 'custom' && suite.skills.length === 0 ? [suite.name] : [],
   )
   const notice = `no skill is installed for ${nameSome(bare)}: put SKILL.md above the eval file, or name it under skills`
-  return [...new Set(warnings), ...(bare.length > 0 ? [notice] : []), ...planLine(modules, shape)]
+  return [
+    ...warningLines(warnings, `${launcher()}evalcase validate lists them all`),
+    ...(bare.length > 0 ? [notice] : []),
+    ...planLine(modules, shape),
+  ]
 }

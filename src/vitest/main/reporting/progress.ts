@@ -11,6 +11,8 @@ import type { EventLog } from './event-log.js'
 const MOST_SHOWN = 8
 const QUIET_MS = 2000
 const HEARTBEAT_MS = 60_000
+/** Some CI systems end a job that has been silent for ten minutes. */
+const LONGEST_PAUSE_MS = 300_000
 
 /** One case, from when it asks to run until it has its verdict. */
 class CaseProgress {
@@ -110,10 +112,8 @@ export class Progress {
     this.#timer = setInterval(() => {
       const [left, ...cases] = this.lines()
       const [line, now] = [`${left}; in flight: ${cases.join('; ')}`, performance.now()]
-      const pause =
-        line === last.line
-          ? HEARTBEAT_MS
-          : Math.max(QUIET_MS, Math.min(HEARTBEAT_MS / 2, (now - this.#startedAt) / 10))
+      const least = line === last.line ? HEARTBEAT_MS : QUIET_MS
+      const pause = Math.max(least, Math.min(LONGEST_PAUSE_MS, (now - this.#startedAt) / 3))
       if (!left || now - last.at < pause) return
       last = { line, at: now }
       print(line)

@@ -10,9 +10,10 @@ import { messageOf } from '../../../system/errors.js'
 import { Masker } from '../../../system/mask.js'
 import { isOurError } from '../../test-error.js'
 import type { Entry, EvalProject } from '../eval-project.js'
-import { positionOf, setDuration } from '../internals.js'
+import { positionOf, setDuration, shortenReporters } from '../internals.js'
 import type { EvalModule } from '../module/eval-module.js'
 import { problemOf } from '../module/refusal.js'
+import { brevityFor } from '../reporting/brevity.js'
 import { type FinishedSuite, interruptedLine } from '../reporting/closing.js'
 import { showUsersLine } from '../reporting/frames.js'
 import { openingLines, plannedCases } from '../reporting/opening.js'
@@ -97,6 +98,7 @@ export class ActiveRun {
       ),
     )
     terminal.showProgress(this.#progress)
+    shortenReporters(vitest, brevityFor(entries.map(({ module }) => module)))
     for (const entry of entries) pin(entry, this.#prepare(entry))
     const live = entries.filter(({ evals }) => !evals.options.dryRun && !vitest.config.mergeReports)
     await this.#openEventLog(live)

@@ -3,8 +3,9 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Assertion } from '../../../checks/assertion.js'
-import { armLabels, OWN } from '../../../model/arm.js'
-import { describeStep, describeTurn, excerpt } from '../../../report/conversation.js'
+import { armLabels, BASELINE, OWN } from '../../../model/arm.js'
+import { faultsOf } from '../../../report/causes.js'
+import { brief, describeStep, describeTurn, excerpt } from '../../../report/conversation.js'
 import { describeTrials } from '../../../report/failure.js'
 import type { CaseResult } from '../../../results/case-result.js'
 import { ATTEMPT_FILE, type AttemptRecord } from '../../../results/store/attempt-record.js'
@@ -14,15 +15,24 @@ import type { CaseVariants } from '../../../run/suite-run.js'
 import type { BrokenCase, Case } from '../../../suite/case/types.js'
 import type { Suite } from '../../../suite/types.js'
 import { formatProblem, type Problem } from '../../../system/place.js'
-import { count, oneLine } from '../../../system/text.js'
+import { count, nameSome, oneLine } from '../../../system/text.js'
 import type { Annotation } from '../../protocol.js'
 
 const MOST_ATTACHED = 20
 /** For each variant. The others are in the evidence folder. */
 const MOST_TRIALS = 10
+const MOST_OTHER_CAUSES = 3
+
+/** The types of the annotations that add to a failure's message. The others tell it again, or at greater length. */
+export const NOTES = {
+  earlier: 'earlier',
+  replayed: 'replayed',
+  others: 'other trials',
+  baseline: 'baseline',
+}
 
 function labelOf({ against }: Suite, { variant, trial }: AttemptRecord, what: string): string {
-  const arm = against ? armLabels({ against: against.value })[variant] : variant
+  const arm = armLabels({ against: against?.value })[variant]
   return [variant !== OWN && arm, trial > 1 && `trial ${trial}`, what].filter(Boolean).join(', ')
 }
 
@@ -42,17 +52,36 @@ function turnsOf(suite: Suite, attempt: AttemptRecord, describe: typeof describe
   }))
 }
 
-function notesOf(result: CaseResult): Annotation[] {
+/** What went wrong in other trials and not in the one that the failure shows. */
+function otherCauses({ shown, trials }: CaseResult): Annotation[] {
+  const others = faultsOf(trials).filter(
+    (fault) => fault.status !== 'PASS' && !fault.trials.includes(shown.trial),
+  )
+  const said = others.slice(0, MOST_OTHER_CAUSES).map(({ status, text, trials }) => {
+    const which = `${trials.length > 1 ? 'trials' : 'trial'} ${nameSome(trials.map(String))}`
+    return `${status} in ${which}: ${brief(text, 200)}`
+  })
+  if (others.length > said.length) said.push(`… and ${count(others.length - said.length, 'more cause')}`)
+  return said.map((message) => ({ type: NOTES.others, message }))
+}
+
+function notesOf({ against }: Suite, { result, baseline }: CaseVariants): Annotation[] {
   const { replayed, trials } = result.row
+  const side = armLabels({ against: against?.value })[BASELINE]
   return [
-    replayed && { type: 'replayed', message: 'graded from its recording, with no call to the agent' },
+    replayed && { type: NOTES.replayed, message: 'graded from its recording, with no call to the agent' },
     trials && { type: 'trials', message: describeTrials(result) },
+    ...otherCauses(result),
+    baseline && {
+      type: NOTES.baseline,
+      message: `${side}: ${baseline.row.trials ? describeTrials(baseline) : baseline.row.status}`,
+    },
   ].filter((note) => typeof note === 'object')
 }
 
-export function briefAnnotations(suite: Suite, { result, baseline }: CaseVariants): Annotation[] {
-  const attempts = [result, baseline ?? []].flat().flatMap(trialsToShow)
-  return [...attempts.flatMap((attempt) => turnsOf(suite, attempt, describeStep)), ...notesOf(result)]
+export function briefAnnotations(suite: Suite, outcome: CaseVariants): Annotation[] {
+  const attempts = [outcome.result, outcome.baseline ?? []].flat().flatMap(trialsToShow)
+  return [...attempts.flatMap((attempt) => turnsOf(suite, attempt, describeStep)), ...notesOf(suite, outcome)]
 }
 
 function describeAssertion({ text, passed, skipped, evidence }: Assertion): string {
@@ -124,6 +153,6 @@ export function wholeAnnotations(finished: {
   return [
     ...warnings.map((warning) => ({ type: 'warning', message: formatProblem('', warning) })),
     ...[result, baseline ?? []].flat().flatMap((each) => conversationsOf(suite, each, runFolder, isAlone)),
-    ...notesOf(result),
+    ...notesOf(suite, finished.outcome),
   ]
 }

@@ -1,6 +1,8 @@
 // A case's outcome as its test shows it.
 import { join } from 'node:path'
 import type { Vitest } from 'vitest/node'
+import { faultsOf } from '../../../report/causes.js'
+import { brief } from '../../../report/conversation.js'
 import { describeFailure, ERROR_LABEL, ERROR_NAMES } from '../../../report/failure.js'
 import { countStatus, isKnownFailure } from '../../../results/case-result.js'
 import { tokensOf } from '../../../results/summary.js'
@@ -14,13 +16,15 @@ import type { CaseReport } from '../../protocol.js'
 import { type ErrorParts, errorParts } from '../../test-error.js'
 import { lineReader } from '../reporting/frames.js'
 import { usersReporters, usesReporter } from '../reporting/terminal.js'
-import { briefAnnotations, wholeAnnotations } from './annotations.js'
+import { briefAnnotations, NOTES, wholeAnnotations } from './annotations.js'
 
 /** What the reporters have room for: whole conversations, a line a turn, or that only for a red case. */
 export type Detail = 'whole' | 'brief' | 'failures'
 
 /** The reporters that show a passed test's annotations nowhere. */
 const TERSE = ['default', 'dot', 'tree', 'json', 'agent', 'minimal', 'github-actions', 'hanging-process']
+
+const LONGEST_CAUSE = 240
 
 export function detailFor(vitest: Vitest): Detail {
   if (vitest.config.ui || usesReporter(vitest, 'html', 'blob')) return 'whole'
@@ -37,9 +41,11 @@ export interface FinishedCase {
 }
 
 function caseMeta({ result: { row, shown, trials }, baseline }: CaseVariants, evidence: string): CaseMeta {
+  const [fault] = row.status === 'PASS' ? [] : faultsOf([shown])
   return {
     id: row.case_id,
     status: row.status,
+    cause: fault && brief(fault.text, LONGEST_CAUSE),
     baseline: baseline?.row.status,
     trials: {
       passed: countStatus(trials, 'PASS'),
@@ -81,7 +87,7 @@ export function reportOf(finished: FinishedCase): CaseReport {
 
 /** The report of a case that this run leaves as it was. */
 export function asEarlier(report: CaseReport): CaseReport {
-  const mark = { type: 'earlier', message: 'from an earlier run: the agent was not called again' }
+  const mark = { type: NOTES.earlier, message: 'from an earlier run: the agent was not called again' }
   return {
     ...report,
     meta: report.meta && { ...report.meta, earlier: true },
