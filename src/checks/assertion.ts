@@ -5,7 +5,7 @@ import { asExecutionError, ExecutionError } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
 import { regex } from './fields.js'
 import { fillAll, fillAs, fillFrom } from './fill.js'
-import type { LoadedCheck, Matcher, Observation } from './matcher.js'
+import { type LoadedCheck, type Matcher, type Observation, stated } from './matcher.js'
 import type { Conversed, Reading } from './subject.js'
 
 export interface Assertion {
@@ -44,8 +44,6 @@ export interface Finding extends Measured {
   brokeGuard?: boolean
 }
 
-const IRREGULAR_VERBS: Record<string, string> = { be: 'is', have: 'has', match: 'matches', pass: 'passes' }
-
 function measuredIn(parts: Measured[]): Measured {
   const found = parts.find((each) => (each.scores ?? each.score ?? each.label) !== undefined)
   return found ? { score: found.score, scores: found.scores, label: found.label } : {}
@@ -61,16 +59,8 @@ function demand(observation: Observation, forbidden: boolean): string {
   return withSeen(`${subject} should ${not}${predicate}`, observation)
 }
 
-function stated({ claim: [subject, predicate] }: Observation, isSo: boolean): string {
-  const verbed = predicate.replace(/^\w+/, (verb) => {
-    if (isSo) return IRREGULAR_VERBS[verb] ?? `${verb}s`
-    return verb === 'be' ? 'is not' : `does not ${verb}`
-  })
-  return `${subject} ${verbed}`
-}
-
 function fact(observation: Observation): string {
-  return withSeen(stated(observation, observation.holds !== Boolean(observation.negated)), observation)
+  return withSeen(stated(observation.claim, observation.holds !== Boolean(observation.negated)), observation)
 }
 
 function observe<Seen extends Conversed>(
@@ -109,7 +99,7 @@ export async function evaluate<Seen extends Conversed>(
   const deciding = observations.filter((each) => each.holds === holds)
   if (isUnknown(holds)) {
     const [doubt] = deciding as [Observation]
-    const message = `cannot tell whether ${stated(doubt, true)}: ${holds.why}`
+    const message = `cannot tell whether ${stated(doubt.claim, true)}: ${holds.why}`
     throw new ExecutionError(message, { kind: 'permanent', at: placeOf(doubt) })
   }
   const measured = measuredIn(observations)

@@ -28,6 +28,17 @@ export interface Observation {
   label?: string
 }
 
+const IRREGULAR_VERBS: Record<string, string> = { be: 'is', have: 'has', match: 'matches', pass: 'passes' }
+
+/** A claim as a statement, such as `the reply contains "x"`, or as its denial. */
+export function stated([subject, predicate]: Observation['claim'], isSo: boolean): string {
+  const verbed = predicate.replace(/^\w+/, (verb) => {
+    if (isSo) return IRREGULAR_VERBS[verb] ?? `${verb}s`
+    return verb === 'be' ? 'is not' : `does not ${verb}`
+  })
+  return `${subject} ${verbed}`
+}
+
 /** `golden` and `schema` are data. A `module` is code that runs in the worker, and brings its imports with it. */
 export type CheckFileKind = 'golden' | 'schema' | 'module'
 

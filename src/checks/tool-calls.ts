@@ -7,6 +7,7 @@ import { checkMapping, exactValue, type Field, flag, text, toolName } from './fi
 import { byBothReadings, twoReadings } from './readings.js'
 import { folded, matchesSomething } from './search.js'
 import type { Subject } from './subject.js'
+import { describeTests } from './value-test.js'
 import { meetsWhere, questionOf, type Where, where } from './where.js'
 
 export interface Call extends ToolCall {
@@ -150,6 +151,7 @@ export function despiteDoubts(
 }
 
 export function describePattern({ name, args, where: paths, status }: CallPattern): string {
-  const parts = [name, args && `with ${JSON.stringify(args)}`, paths && `where ${JSON.stringify(paths)}`]
+  const tests = Object.entries(paths ?? {}).flatMap(([path, test]) => describeTests(path, test))
+  const parts = [name, args && `with ${JSON.stringify(args)}`, paths && `where ${tests.join(' and ')}`]
   return [...parts, status && `with the result ${status}`].filter(Boolean).join(' ')
 }

@@ -15,6 +15,7 @@ import {
   regex,
 } from './fields.js'
 import { equalAsJson, textsIn } from './json-values.js'
+import { stated } from './matcher.js'
 import { finds, pattern, type Search, substring } from './search.js'
 import type { Subject } from './subject.js'
 
@@ -80,47 +81,45 @@ function searchIn(value: Json, subject: Subject, search: Search, needle: string)
   return some(texts.map((text) => finds(search, text, needle, subject)))
 }
 
+type TestKey = Exclude<keyof Tests, 'within'>
+
+/** What each test that is given asks for, in the words that follow "should". */
+function predicatesOf(given: Tests): [TestKey, string][] {
+  const all: Record<TestKey, string> = {
+    equals: `be ${show(given.equals)}`,
+    contains: `contain ${show(given.contains)}`,
+    matches: `match /${given.matches}/`,
+    one_of: `be one of ${given.one_of?.map(show).join(', ')}`,
+    min: `be at least ${given.min}`,
+    max: `be at most ${given.max}`,
+    near: `be within ${given.within} of ${given.near}`,
+    exists: 'exist',
+  }
+  return (Object.entries(all) as [TestKey, string][]).filter(([key]) => key in given)
+}
+
+/** Gives, for example, `$.amount is at least 500`, for each test of the value called `name`. */
+export function describeTests(name: string, written: ValueTest): string[] {
+  const given = testsOf(written)
+  return predicatesOf(given).map(([, predicate]) => stated([name, predicate], given.exists !== false))
+}
+
 /** The tests that are given, one by one. */
 export function partsOf(given: Tests, subject: Subject): Part[] {
   const { equals, contains = '', matches = '', one_of = [], min = 0, max = 0, near = 0, within = 0 } = given
   // 0.3 is within 0.1 of 0.2, and binary fractions alone would say otherwise.
   const slack = Number.EPSILON * (Math.abs(near) + within)
-  const parts: Part[] = [
-    { key: 'equals', predicate: `be ${show(equals)}`, holds: (value) => equalAsJson(value, equals, subject) },
-    {
-      key: 'contains',
-      predicate: `contain ${show(contains)}`,
-      holds: (value) =>
-        (Array.isArray(value) &&
-          value.some((item) => typeof item !== 'object' && String(item) === contains)) ||
-        searchIn(value, subject, substring, contains),
-    },
-    {
-      key: 'matches',
-      predicate: `match /${matches}/`,
-      holds: (value) => searchIn(value, subject, pattern, matches),
-    },
-    {
-      key: 'one_of',
-      predicate: `be one of ${one_of.map(show).join(', ')}`,
-      holds: (value) => some(one_of.map((wanted) => equalAsJson(value, wanted, subject))),
-    },
-    {
-      key: 'min',
-      predicate: `be at least ${min}`,
-      holds: (value) => compare(value, subject, (amount) => amount >= min),
-    },
-    {
-      key: 'max',
-      predicate: `be at most ${max}`,
-      holds: (value) => compare(value, subject, (amount) => amount <= max),
-    },
-    {
-      key: 'near',
-      predicate: `be within ${within} of ${near}`,
-      holds: (value) => compare(value, subject, (amount) => Math.abs(amount - near) <= within + slack),
-    },
-    { key: 'exists', predicate: 'exist', holds: () => true },
-  ]
-  return parts.filter(({ key }) => key in given)
+  const holds: Record<TestKey, Part['holds']> = {
+    equals: (value) => equalAsJson(value, equals, subject),
+    contains: (value) =>
+      (Array.isArray(value) && value.some((item) => typeof item !== 'object' && String(item) === contains)) ||
+      searchIn(value, subject, substring, contains),
+    matches: (value) => searchIn(value, subject, pattern, matches),
+    one_of: (value) => some(one_of.map((wanted) => equalAsJson(value, wanted, subject))),
+    min: (value) => compare(value, subject, (amount) => amount >= min),
+    max: (value) => compare(value, subject, (amount) => amount <= max),
+    near: (value) => compare(value, subject, (amount) => Math.abs(amount - near) <= within + slack),
+    exists: () => true,
+  }
+  return predicatesOf(given).map(([key, predicate]) => ({ key, predicate, holds: holds[key] }))
 }

@@ -227,9 +227,9 @@ export const calibrate: Command = {
     minAgreement: {
       kind: 'amount',
       value: 'RATE',
-      help: 'fail when the judge agrees with fewer of the labels',
+      help: 'exit 1 when the judge agrees with a smaller share of the labels',
     },
-    format: { kind: 'text', value: 'NAME', help: 'text or json' },
+    format: { kind: 'text', value: 'NAME', help: 'print text or json' },
     ...pickOptions(
       'judgeEngineConfig',
       'passThreshold',

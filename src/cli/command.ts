@@ -19,16 +19,23 @@ export interface Command {
   usage: string
   summary: string
   options: Record<string, OptionSpec>
+  /** Headings for the help, each with its options. Those under no heading come last. */
+  sections?: Record<string, string[]>
+  /** What to say of an unknown option that is like none of these. */
+  unknownHint?: string
   /** Flags of skill-up's that this command lacks, each with what to do instead. */
   refused?: Record<string, string>
   /** Sets `process.exitCode` for a failure, and throws a `UsageError` for a mistake. */
   run(args: Arguments): Promise<void>
 }
 
-function unknownOption({ options, refused = {} }: Command, typed: string): UsageError {
+function unknownOption(
+  { options, refused = {}, unknownHint = 'See --help' }: Command,
+  typed: string,
+): UsageError {
   if (Object.hasOwn(refused, typed)) return new UsageError(`${typed} is not supported: ${refused[typed]}`)
   const likely = nearest(typed.replace(/^-+/, ''), Object.keys(options).map(flagOf))
-  return new UsageError(`unknown option ${typed}. ${likely ? `Did you mean --${likely}?` : 'See --help'}`)
+  return new UsageError(`unknown option ${typed}. ${likely ? `Did you mean --${likely}?` : unknownHint}`)
 }
 
 export function parseArguments(command: Command, argv: string[]): Arguments {
@@ -68,22 +75,22 @@ export function parseArguments(command: Command, argv: string[]): Arguments {
   return parsed
 }
 
-export function helpOf(name: string, { usage, summary, options }: Command): string {
-  const rows = Object.entries(options).map(
-    ([option, { value = '', help, kind, alias }]) =>
-      [
-        `${alias ? `${alias.length > 1 ? '--' : '-'}${alias}, ` : ''}--${flagOf(option)} ${value}`,
-        `${help}${kind === 'list' ? ' (repeatable)' : ''}`,
-      ] as const,
-  )
-  const width = Math.max(...rows.map(([flag]) => flag.length)) + 2
-  return [
-    `Usage: evalcase ${name} ${usage}`,
-    '',
-    summary,
-    '',
-    ...rows.map(([flag, help]) => `  ${flag.padEnd(width)}${help}`),
-  ].join('\n')
+function flagsInHelp(option: string, { value = '', alias }: OptionSpec): string {
+  return `--${flagOf(option)}${alias ? `, ${alias.length > 1 ? '--' : '-'}${alias}` : ''} ${value}`
+}
+
+export function helpOf(name: string, { usage, summary, options, sections = {} }: Command): string {
+  const width = Math.max(...Object.entries(options).map((entry) => flagsInHelp(...entry).length)) + 2
+  const row = (option: string): string => {
+    const spec = options[option] as OptionSpec
+    return `  ${flagsInHelp(option, spec).padEnd(width)}${spec.help}${spec.kind === 'list' ? ' (repeatable)' : ''}`
+  }
+  const placed = Object.values(sections).flat()
+  const others = Object.keys(options).filter((option) => !placed.includes(option))
+  const blocks = Object.entries({ ...sections, [placed.length > 0 ? 'Other options' : 'Options']: others })
+    .filter(([, names]) => names.length > 0)
+    .map(([heading, names]) => [`${heading}:`, ...names.map(row)].join('\n'))
+  return [`Usage: evalcase ${name} ${usage}`, summary, ...blocks].join('\n\n')
 }
 
 export function pickOptions(...names: (keyof Options)[]): Record<string, OptionSpec> {

@@ -96,26 +96,27 @@ function save(output: string, text: string, sources: Source[]): void {
 
 export const compare: Command = {
   usage: '[reference later ...] [options]',
-  summary: 'Say what changed between stored runs (the newest two), and whether it stands out from noise.',
+  summary:
+    'Say what moved between stored runs, by default the newest two, and whether it stands out from chance.',
   options: {
     format: {
       kind: 'text',
       value: 'NAME',
-      help: `${[...FORMATS.keys()].join(', ')} (by the extension of --output, or text)`,
+      help: `write ${[...FORMATS.keys()].join(', ')} (default: by the extension of --output, or else text)`,
     },
     output: { kind: 'text', value: 'FILE', help: 'write to this file in place of the terminal' },
-    failOnDecline: { kind: 'flag', help: 'exit 1 when a fall in the pass rate stands out from noise' },
+    failOnDecline: { kind: 'flag', help: 'exit 1 on a decline: a fall that stands out from chance' },
     failOnRegression: {
       kind: 'flag',
-      help: 'exit 1 on such a fall, or when a case that passed now fails or breaks',
+      help: 'exit 1 on a decline, or when a case that passed is now red',
     },
     maxTokenIncreasePercent: {
       kind: 'text',
       value: 'N',
       help: 'exit 1 when tokens rose by more than N percent',
     },
-    baselineLabel: { kind: 'text', value: 'TEXT', help: 'the name of the first run' },
-    candidateLabel: { kind: 'list', value: 'TEXT', help: 'the name of the next later run' },
+    baselineLabel: { kind: 'text', value: 'TEXT', help: 'call the first run by this name' },
+    candidateLabel: { kind: 'list', value: 'TEXT', help: 'call the next later run by this name' },
   },
   async run({ positionals, values }) {
     const {

@@ -44,14 +44,22 @@ export const init: Command = {
   usage: '[folder] [options]',
   summary: 'Write a first suite in evals/, for the skill, the function or the endpoint that the folder has.',
   options: {
-    engine: { kind: 'text', value: 'NAME', help: 'the built-in engine that runs a SKILL.md (claude_code)' },
+    engine: {
+      kind: 'text',
+      value: 'NAME',
+      help: 'the built-in engine that runs a SKILL.md (default: claude_code)',
+    },
     model: { kind: 'text', value: 'NAME', help: "that engine's model" },
     module: {
       kind: 'text',
       value: 'FILE',
       help: 'the JavaScript, TypeScript or Python file that has your agent',
     },
-    export: { kind: 'text', value: 'NAME', help: 'its function (default, or main in Python)' },
+    export: {
+      kind: 'text',
+      value: 'NAME',
+      help: 'the name of that function (default: the default export, or main in Python)',
+    },
     url: { kind: 'text', value: 'URL', help: "your agent's endpoint" },
     transport: { kind: 'text', value: 'NAME', help: 'write a stand-in agent: module, http or local' },
     language: { kind: 'text', value: 'NAME', help: "the stand-in's language: node or python" },

@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { OPTIONS, type ReportFormat } from '../options/options.js'
+import { OPTIONS, REPORT_FORMATS, type ReportFormat } from '../options/options.js'
 import { readFeedback, renderFeedback, renderRepositoryFeedback } from '../report/feedback.js'
 import { writeReports, writeRepositoryReports } from '../report/formats.js'
 import { suiteName } from '../results/compare/sample.js'
@@ -69,10 +69,13 @@ async function reportRepository(
 
 export const report: Command = {
   usage: '[run or folder of runs] [options]',
-  summary: 'Write reports of a stored run (the newest), without running anything.',
+  summary: 'Write reports of a stored run, by default the newest. No agent is started.',
   options: {
-    format: { ...OPTIONS.format, help: `${OPTIONS.format.help} (html)` },
-    outputDir: { ...OPTIONS.outputDir, help: 'where the reports go (beside the results)' },
+    format: { ...OPTIONS.format, help: `write this report: ${REPORT_FORMATS.join(', ')} (default: html)` },
+    outputDir: {
+      ...OPTIONS.outputDir,
+      help: 'write the reports to this folder (default: beside the results)',
+    },
     feedback: {
       kind: 'text',
       value: 'FILE',

@@ -39,13 +39,53 @@ async function configForUsersCode(args: Arguments): Promise<string | undefined> 
 
 export const run: Command = {
   usage: '[paths, or parts of them] [options] [-- Vitest arguments]',
-  summary: 'Run suites with Vitest. With no path, all under the current folder.',
+  summary: 'Run suites. With no path, it runs every suite under the current folder.',
   options: {
     ...OPTIONS,
-    verbose: { kind: 'flag', help: 'show each case and its turns, as --reporter verbose does', alias: 'v' },
+    verbose: {
+      kind: 'flag',
+      help: 'print every case, every trial and every failure, as --reporter verbose does',
+      alias: 'v',
+    },
     coverage: { kind: 'flag', help: "report which of your functions' code ran" },
-    config: { kind: 'text', value: 'FILE', help: 'a Vitest config to use' },
+    config: { kind: 'text', value: 'FILE', help: 'use this Vitest config' },
   },
+  sections: {
+    'Choose what runs': [
+      'auto',
+      'include',
+      'exclude',
+      'includeCaseName',
+      'excludeCaseName',
+      'testNamePattern',
+      'sample',
+      'seed',
+      'shard',
+    ],
+    'Run again': ['failed', 'changed', 'replay', 'resume', 'watch'],
+    'Trials, the baseline and gates': [
+      'trials',
+      'iteration',
+      'baseline',
+      'against',
+      'failOnDecline',
+      'minPassRate',
+    ],
+    'The agent and the judge': [
+      'engine',
+      'provider',
+      'model',
+      'engineKwarg',
+      'engineConfig',
+      'apiKey',
+      'judgeEngineConfig',
+      'passThreshold',
+    ],
+    'Pace and cost': ['dryRun', 'concurrency', 'parallelism', 'maxCost', 'maxTotalTokens'],
+    'Workspaces and isolation': ['environment', 'passEnv', 'noDelete'],
+    Output: ['format', 'outputDir', 'verbose', 'reporter', 'ui', 'eventLog', 'coverage'],
+  },
+  unknownHint: "See --help. A flag of Vitest's own goes after --, as in: evalcase run -- --bail 1",
   refused: {
     '--workspace':
       'each attempt gets a new workspace. context.repo_fixture fills it, --no-delete keeps it, and --output-dir says where results go',

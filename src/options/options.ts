@@ -59,7 +59,7 @@ export interface Options {
   concurrency?: number
   /** A git ref. The baseline is the whole agent as it was there. */
   against?: string
-  /** Fail when the agent does worse than its baseline by more than noise. */
+  /** Fail on a decline: a fall from the baseline that stands out from chance. */
   failOnDecline?: boolean
   /** Replaces `gate.min_pass_rate`. */
   minPassRate?: number
@@ -109,19 +109,19 @@ export interface OptionSpec {
 }
 
 export const OPTIONS: Record<keyof Options, OptionSpec> = {
-  include: { kind: 'list', value: 'GLOB', help: 'further eval files' },
-  exclude: { kind: 'list', value: 'GLOB', help: 'eval files to leave out' },
-  includeCaseName: { kind: 'list', value: 'GLOB', help: 'run only the cases whose id matches' },
+  include: { kind: 'list', value: 'GLOB', help: 'also take the eval files that match' },
+  exclude: { kind: 'list', value: 'GLOB', help: 'leave out the eval files that match' },
+  includeCaseName: { kind: 'list', value: 'GLOB', help: 'take only the cases whose id matches' },
   excludeCaseName: { kind: 'list', value: 'GLOB', help: 'leave out the cases whose id matches' },
-  sample: { kind: 'count', value: 'N', help: "run only N of each suite's cases" },
-  seed: { kind: 'text', value: 'S', help: 'choose other cases for --sample (1)' },
+  sample: { kind: 'count', value: 'N', help: "take only N of each suite's cases" },
+  seed: { kind: 'text', value: 'S', help: 'choose other cases for --sample (default: 1)' },
   format: {
     kind: 'list',
     value: 'NAME',
-    help: `a report to write: ${REPORT_FORMATS.join(', ')}`,
+    help: `write this report in place of the suite's report.formats: ${REPORT_FORMATS.join(', ')}`,
     allowed: REPORT_FORMATS,
   },
-  outputDir: { kind: 'text', value: 'DIR', help: 'where results go (.evalcase)' },
+  outputDir: { kind: 'text', value: 'DIR', help: 'store the results in this folder (default: .evalcase)' },
   engine: { kind: 'text', value: 'NAME', help: 'replace engine.name' },
   provider: { kind: 'text', value: 'NAME', help: 'replace engine.model.provider' },
   model: { kind: 'text', value: 'NAME', help: 'replace the model, as name or provider/name' },
@@ -135,26 +135,26 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   passThreshold: {
     kind: 'amount',
     value: 'SHARE',
-    help: 'the pass_threshold of model judges that have none (1)',
+    help: 'set the pass_threshold of model judges that have none (default: 1)',
     most: 1,
   },
-  apiKey: { kind: 'text', value: 'KEY', help: 'the value of ${api_key}' },
+  apiKey: { kind: 'text', value: 'KEY', help: 'set ${api_key}, which EVALCASE_API_KEY does more safely' },
   parallelism: {
     kind: 'count',
     value: 'N',
-    help: 'the most attempts in flight for a suite',
+    help: 'run at most N attempts of one suite at once',
     most: MOST_PARALLELISM,
   },
-  baseline: { kind: 'flag', help: 'also run each case without the skill' },
+  baseline: { kind: 'flag', help: 'also run each case without the skill, as the baseline' },
   trials: {
     kind: 'count',
     value: 'N|auto',
-    help: 'run each case N times, or as often as a test against the baseline needs',
+    help: 'run N trials of each case. With a baseline, auto runs more only of the cases that fail',
     most: 10_000,
     allowed: ['auto'],
   },
   iteration: { kind: 'count', value: 'N', help: 'the same as --trials', most: 10_000 },
-  noDelete: { kind: 'flag', help: 'keep the workspaces' },
+  noDelete: { kind: 'flag', help: "keep each attempt's workspace" },
   environment: {
     kind: 'text',
     value: 'TYPE',
@@ -166,25 +166,40 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
   concurrency: {
     kind: 'count',
     value: 'N',
-    help: 'the most attempts in flight over all suites',
+    help: 'run at most N attempts at once over all suites',
     most: MOST_PARALLELISM,
   },
-  against: { kind: 'text', value: 'REF', help: 'also run the agent as it was at this git ref' },
-  failOnDecline: { kind: 'flag', help: 'let only a real fall from the baseline fail the run' },
-  minPassRate: { kind: 'amount', value: 'RATE', help: 'replace gate.min_pass_rate', most: 1 },
+  against: {
+    kind: 'text',
+    value: 'REF',
+    help: 'also run the whole agent as it was at this git ref, as the baseline',
+  },
+  failOnDecline: {
+    kind: 'flag',
+    help: 'fail on a decline from the baseline, and excuse the other red cases',
+  },
+  minPassRate: {
+    kind: 'amount',
+    value: 'RATE',
+    help: 'pass when the pass rate reaches this, in place of gate.min_pass_rate',
+    most: 1,
+  },
   maxTotalTokens: { kind: 'count', value: 'N', help: 'start no attempt once the run has used more tokens' },
   maxCost: { kind: 'amount', value: 'DOLLARS', help: 'start no attempt once the run has cost more' },
   eventLog: { kind: 'text', value: 'FILE', help: "write the run's progress as JSON lines" },
   dryRun: { kind: 'flag', help: 'print what would run, and start nothing' },
   strict: { kind: 'flag', help: 'treat warnings found at load as errors' },
-  auto: { kind: 'flag', help: "also run evals.json files, lists of triggers and plugins' cases" },
-  replay: { kind: 'flag', help: 'grade recordings again without calling the agent' },
-  failed: { kind: 'flag', help: 'run only the cases that last failed or broke' },
+  auto: {
+    kind: 'flag',
+    help: 'also find evals.json files, lists of triggers and the cases of Claude Code plugins',
+  },
+  replay: { kind: 'flag', help: 'grade recordings again, and call the agent only where none still fits' },
+  failed: { kind: 'flag', help: 'run only the cases that were last red, or have no result' },
   resume: { kind: 'flag', help: 'finish the newest incomplete run' },
   changed: {
     kind: 'flagOrText',
     value: '[REF]',
-    help: 'run only what changes since the last commit, or REF, touch',
+    help: 'run only the cases that depend on a file changed since the last commit, or since REF',
   },
   testNamePattern: {
     kind: 'text',
@@ -192,8 +207,8 @@ export const OPTIONS: Record<keyof Options, OptionSpec> = {
     help: 'run only the tests whose name matches',
     alias: 't',
   },
-  watch: { kind: 'flag', help: 'run again what a change touches' },
+  watch: { kind: 'flag', help: 'keep running, and run a case again when a file that it depends on is saved' },
   ui: { kind: 'flag', help: "serve Vitest's UI" },
-  shard: { kind: 'text', value: 'I/N', help: 'run one of N parts' },
-  reporter: { kind: 'list', value: 'NAME', help: 'a Vitest reporter' },
+  shard: { kind: 'text', value: 'I/N', help: 'split the cases into N parts, and run part I' },
+  reporter: { kind: 'list', value: 'NAME', help: 'use this Vitest reporter' },
 }

@@ -41,7 +41,7 @@ export function isToolFailure({ status = '' }: ToolResult): boolean {
 
 /** Gives what a check expected. It drops the closing brackets or output that tell what this one reply had instead. */
 function expectationOf({ message }: Problem, { text }: Assertion): string {
-  const expected = message.split(':\n', 1).join('')
+  const expected = message.split(/:\n|(?<=\))\n/, 1).join('')
   if (!expected.endsWith(')')) return expected
   // Brackets in a quotation, or in a criterion's own words, are part of the expectation.
   const from = expected.includes(text) ? expected.indexOf(text) + text.length : 0

@@ -28,12 +28,12 @@ export function describeTrials({ trials }: CaseResult): string {
 export type LineReader = (at: Place) => string | undefined
 
 function describeCheck({ message, at }: Problem, lineAt?: LineReader): string {
-  const [first, ...rest] = excerpt(message).split('\n')
+  const [first = '', ...rest] = excerpt(message).split('\n')
+  // The colon that leads to the lines below would stand before the place.
+  const heading = at ? `${first.replace(/:$/, '')}  [${formatPlace(at)}]` : first
   const source = at && lineAt?.(at)
   if (source) rest.push(`${at.line}| ${source}`)
-  return [`✗ ${first}${at ? `  [${formatPlace(at)}]` : ''}`, ...rest.map((line) => indent(line, '  '))].join(
-    '\n',
-  )
+  return [`✗ ${heading}`, ...rest.map((line) => indent(line, '  '))].join('\n')
 }
 
 function headlineOf(result: CaseResult): string {

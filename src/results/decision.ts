@@ -117,7 +117,7 @@ export function decideSuite(results: Verdicts, figures: Figures): Decision {
     !isDeferred && least !== undefined && minPassRate(own, least),
     ...(isDeferred || !header.complete
       ? []
-      : limitReasons(header.gate?.limits ?? {}, figures, isPart(results) ? own : undefined)),
+      : limitReasons(header.gate?.limits ?? {}, figures, own, isPart(results))),
     tooManyScores(own),
     declineOver([{ ...header, project: '', run: { results } }]),
     isPart(results) && {

@@ -4,7 +4,7 @@ import { nameSome } from '../system/text.js'
 import type { Row } from './case-result.js'
 import { isRank } from './figures.js'
 import { ROUNDING } from './statistics.js'
-import type { Figures, Reason } from './store/schema/result.js'
+import type { Figure, Figures, Reason } from './store/schema/result.js'
 
 const MOST_LOST = 0.1
 const MOST_LISTED = 40
@@ -29,34 +29,54 @@ function wasDue(name: string, rows: Row[]): boolean {
   return rows.some(({ status, scorers, scores }) => status === 'ERROR' && scorers && !scores)
 }
 
-function checkBounds(name: string, value: number, { min, max }: Limit): Omit<Reason, 'rule'> {
+function checkBounds(name: string, { value, measure }: Figure, { min, max }: Limit): Omit<Reason, 'rule'> {
   const slack = ROUNDING * Math.abs(value)
   const isLow = min !== undefined && value + slack < min
   const isHigh = max !== undefined && value - slack > max
-  const rounded = Number(value.toPrecision(4))
+  // A figure with no measure is a rate, which every report shows as a percentage.
+  const show = (amount: number, digits = 12): string =>
+    measure === undefined
+      ? `${Number((amount * 100).toPrecision(digits))}%`
+      : String(Number(amount.toPrecision(digits)))
+  const rounded = show(value, 4)
   if (isLow || isHigh) {
-    const bound = isLow ? min : max
+    const bound = show(Number(isLow ? min : max))
     const side = isLow ? 'below its minimum' : 'above its maximum'
-    return { passed: false, text: `${name} ${rounded === bound ? value : rounded} is ${side} of ${bound}` }
+    return {
+      passed: false,
+      text: `${name} ${rounded === bound ? show(value) : rounded} is ${side} of ${bound}`,
+    }
   }
-  const bounds = [min !== undefined && `at least ${min}`, max !== undefined && `at most ${max}`]
-  return { passed: true, text: `${name} ${rounded} is ${bounds.filter(Boolean).join(' and ')}` }
+  const bounds = [
+    min !== undefined && `minimum of ${show(min)}`,
+    max !== undefined && `maximum of ${show(max)}`,
+  ]
+  return { passed: true, text: `${name} ${rounded} meets its ${bounds.filter(Boolean).join(' and its ')}` }
 }
 
-/** `part` has the rows of a run of only some cases, in which a limit may have nothing to check. */
-export function limitReasons(limits: Record<string, Limit>, figures: Figures, part?: Row[]): Reason[] {
+/** In a run of only some cases, which `isPart` says, a limit may have nothing to check. */
+export function limitReasons(
+  limits: Record<string, Limit>,
+  figures: Figures,
+  rows: Row[],
+  isPart: boolean,
+): Reason[] {
+  const ran = rows.filter(({ status }) => status !== 'SKIP')
+  const allBroke = ran.length > 0 && ran.every(({ status }) => status === 'ERROR')
   const check = (name: string, limit: Limit): Omit<Reason, 'rule'> => {
     const found = limitedFigure(name, figures)
     const figure = found === undefined ? undefined : figures[found]
-    if (!figure && part && !wasDue(name, part))
+    if (!figure && isPart && !wasDue(name, rows))
       return { passed: true, text: `${name} is not checked, since none of the selected cases has it` }
+    if (!figure && allBroke)
+      return { passed: false, text: `${name} cannot be held to its limit, since every case is an ERROR` }
     if (!figure)
       return {
         passed: false,
         text: `${name} has a limit, and is no figure of this run: ${listFigures(figures)}`,
       }
-    const { value, lost = 0 } = figure
-    if (lost <= MOST_LOST + ROUNDING) return checkBounds(name, value, limit)
+    const { lost = 0 } = figure
+    if (lost <= MOST_LOST + ROUNDING) return checkBounds(name, figure, limit)
     const share = `${Math.ceil(lost * 100 - ROUNDING)}%`
     return {
       passed: false,

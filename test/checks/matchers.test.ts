@@ -339,3 +339,13 @@ test.for([
     { passed: holds },
   ])
 })
+
+test('a failure says a where in words, and the check keeps its stored name', async () => {
+  const where = '{ $.amount: { min: 500.01, max: 900 }, $.id: "7", $.note: { exists: false } }'
+  const yaml = `expect: { rules: [{ tool_called: { name: pay, where: ${where} } }] }`
+  const [{ text, failures }] = await checkExpect(await grading(yaml, SHOP))
+  expect(failures[0].message).toContain(
+    'call pay where $.amount is at least 500.01 and $.amount is at most 900 and $.id is "7" and $.note does not exist (',
+  )
+  expect(text).toContain('"where":{"$.amount":{"min":500.01')
+})

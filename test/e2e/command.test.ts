@@ -92,3 +92,12 @@ test.each(['--workspace'])("skill-up's %s is answered by name", async (flag) => 
   const { code, out } = await createProject().evalcase(['run', flag, 'x'])
   expect([code, out]).toEqual([1, expect.stringContaining(`${flag} is not supported: each attempt`)])
 })
+
+test("run's help has each flag once, under a heading that says what it is for", async () => {
+  const { out } = await createProject().evalcase(['run', '--help'])
+  const flags = out.match(/^ {2}--[\w-]+/gm).map((flag) => flag.trim())
+  expect(flags).toEqual([...new Set(flags)])
+  expect(out).toMatch(/^Run again:\n {2}--failed /m)
+  expect(out.split('Other options:\n')[1].match(/^ {2}--[\w-]+/gm)).toEqual(['  --strict', '  --config'])
+  expect((await createProject().evalcase(['run', '--bail', '1'])).out).toContain('goes after --')
+})

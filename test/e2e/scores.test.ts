@@ -86,7 +86,7 @@ test('figures and limits are the same live, after shards, --resume and a replay'
   const whole = [
     true,
     [0.9, 0.5, 0.5, 0.5],
-    ['recall.Fraud 0.5 is at least 0.5', 'quality 0.9 is at least 0.5'],
+    ['recall.Fraud 50% meets its minimum of 50%', 'quality 0.9 meets its minimum of 0.5'],
   ]
   expect(seen(await project.run())).toEqual(whole)
   expect(seen(await project.run(['--replay']))).toEqual(whole)
@@ -97,7 +97,7 @@ test('figures and limits are the same live, after shards, --resume and a replay'
   expect(seen(await project.vitest(['run', '--merge-reports']))).toEqual(whole)
   expect(seen(await project.run(['--include-case-name', 'q']))[2]).toEqual([
     'recall.Fraud is not checked, since none of the selected cases has it',
-    'quality 0.9 is at least 0.5',
+    'quality 0.9 meets its minimum of 0.5',
   ])
 })
 

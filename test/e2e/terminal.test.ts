@@ -32,7 +32,7 @@ test('a long run says which case and turn is in flight, and ends with a summary'
   expect(out).toMatch(
     /evalcase: demo: 2 passed, 0 failed, 0 errors, 1 skipped; 40 tokens, cost unknown; [\d.]+ s\n {2}With the skill, the pass rate rose by 100 points/,
   )
-  expect(out.trimEnd()).toMatch(/results: \.evalcase\/demo\/iteration-1$/)
+  expect(out.trimEnd()).toMatch(/results: \.evalcase\/demo\/iteration-1\nevalcase: passed$/)
   expect(out).not.toContain('\u001b')
 })
 
@@ -237,4 +237,9 @@ test('what repeats is printed once, unless the reporter is verbose', async () =>
   const verbose = await project.run(['--reporter', 'verbose'])
   expect(verbose.out.match(/^ FAIL /gm)).toHaveLength(25)
   expect(verbose.out).not.toContain('not shown here')
+})
+
+test('a run whose only case is skipped plans no attempt', async () => {
+  const { out } = await createProject(suiteFiles({ cases: { later: { skip: 'not today' } } })).run()
+  expect(out).toContain('evalcase: the agent will not be called for 1 case in 1 suite\n')
 })

@@ -74,7 +74,7 @@ const nine = many(9, (index) => scored(`c${index}`, 'P', 0.9))
 const AT_LEAST = { quality: { min: 0.9 } }
 
 test.each([
-  ['equals its bound', nine, AT_LEAST, true, 'quality 0.9 is at least 0.9'],
+  ['equals its bound', nine, AT_LEAST, true, 'quality 0.9 meets its minimum of 0.9'],
   ['is just below', [scored('a', 'P', 0.899_999)], AT_LEAST, false, '0.899999 is below its minimum of 0.9'],
   [
     'is above its most',
@@ -83,15 +83,16 @@ test.each([
     false,
     'seconds.p95 1 is above its maximum of 0.5',
   ],
-  ['lost a tenth to errors', [...nine, scored('e', 'E')], AT_LEAST, true, 'at least'],
+  ['lost a tenth to errors', [...nine, scored('e', 'E')], AT_LEAST, true, 'meets its minimum'],
   ['lost more', [...nine, scored('e', 'E'), scored('f', 'E')], AT_LEAST, false, '19% of its attempts broke'],
   [
     'lost nothing to the errors of other cases',
     [...nine, row('e', 'E'), row('f', 'E')],
     AT_LEAST,
     true,
-    'at least',
+    'meets its minimum',
   ],
+  ['lost all to errors', [scored('e', 'E')], AT_LEAST, false, 'since every case is an ERROR'],
   [
     'is misspelt',
     nine,
@@ -113,7 +114,7 @@ test.each([
     [...nine, row('s', 'PE', { tags: ['safety'] })],
     { 'pass_rate.safety': { min: 1 } },
     false,
-    '0.5 is below',
+    '50% is below',
   ],
 ])('a limit on a figure that %s', (_, rows, limits, passed, words) => {
   const { decision } = open(rows, { gate: { min_pass_rate: 0, limits } })

@@ -57,7 +57,7 @@ export function brevityFor(modules: EvalModule[]): Brevity {
   return {
     isListed: ({ module }) => !(isLarge && ids.has(module.moduleId)),
     annotationsOf: (test) =>
-      test.annotations().filter(({ type }) => !test.meta().evalcase || Object.hasOwn(NOTES, type)),
+      test.annotations().filter(({ type }) => !test.meta().evalcase || Object.values(NOTES).includes(type)),
     leaveOut(failed) {
       const ours = failed.filter((task) => errorsOf(task).length > 0 && errorsOf(task).every(isOurError))
       const printed = new Set(failuresToPrint(ours, isLarge))

@@ -112,16 +112,14 @@ function suiteInFull({ run, modules }: FinishedSuite, isAlone: boolean): Line {
   const { results } = run
   const { delta } = meta
   const changes = describeChanges(results.header)
-  const tokens = delta && results.figures.tokens ? ` and ${delta.tokens} tokens` : ''
+  const tokens = delta && results.figures.tokens ? `, tokens ${delta.tokens.replace(/\.0$/, '')}` : ''
   return said([
     `${meta.name}: ${describeTotals([results])}; ${meta.seconds.toFixed(1)} s`,
     ...remarksOnFigures(results),
     ...remarksOnCases(ownRows(results)),
     baselineAnswer(results)?.said,
     changes && `What changed: ${changes}.`,
-    delta &&
-      !isScreened(results.outcomes) &&
-      `Beside the baseline, an attempt took ${delta.time_seconds} s${tokens}.`,
+    delta && `mean difference from the baseline: time ${delta.time_seconds} s${tokens}`,
     !isAlone && ownVerdict(results),
     `results: ${meta.results}`,
   ]).join('\n  ')
@@ -188,7 +186,12 @@ function toRerun(red: RedCase[]): string {
   return `${advice}. They took ${count(attempts, 'attempt')}, and with ${withOption('trials', 1)} they take ${whole(sides)}`
 }
 
-function nextSteps(vitest: Vitest, suites: FinishedSuite[], red: RedCase[], hasPage: boolean): string[] {
+function nextSteps(
+  vitest: Vitest,
+  suites: FinishedSuite[],
+  red: RedCase[],
+  { hasPage, passed }: { hasPage: boolean; passed: boolean },
+): string[] {
   const outputDir = suites[0]?.evals.options.outputDir
   const folder = outputDir ? ` ${shellWord(displayPath(process.cwd(), outputDir))}` : ''
   const isCutShort = suites.some(({ run }) => run?.results.header.complete === false)
@@ -196,7 +199,7 @@ function nextSteps(vitest: Vitest, suites: FinishedSuite[], red: RedCase[], hasP
     red.length > 0 &&
       !hasPage &&
       `to read each case with its conversation, run ${launcher()}evalcase report${folder}`,
-    !vitest.config.watch && (isCutShort ? toResume() : red.length > 0 && toRerun(red)),
+    !vitest.config.watch && (isCutShort ? toResume() : !passed && red.length > 0 && toRerun(red)),
   ])
   return steps.map((step) => `next: ${step}`)
 }
@@ -234,6 +237,6 @@ export function closingLines(
       othersFailed &&
       'the exit code is 1 all the same, since something else failed in Vitest',
     files.length > 0 && `report: ${files.join(', ')}`,
-    ...nextSteps(vitest, suites, red, hasPage),
+    ...nextSteps(vitest, suites, red, { hasPage, passed: decision.passed }),
   ])
 }

@@ -16,6 +16,8 @@ export interface RunShape {
   namePattern?: RegExp
   /** Vitest applies a tag filter only in the workers, so the plan is then an upper bound. */
   filtersTags: boolean
+  /** So it is when stored attempts may stand in for new ones. */
+  reusesAttempts: boolean
 }
 
 export function plannedCases(module: EvalModule, namePattern?: RegExp): EvalModule['cases'] {
@@ -29,7 +31,7 @@ export function plannedCases(module: EvalModule, namePattern?: RegExp): EvalModu
 
 function planLine(
   modules: EvalModule[],
-  { workers, concurrency, namePattern, filtersTags }: RunShape,
+  { workers, concurrency, namePattern, filtersTags, reusesAttempts }: RunShape,
 ): string[] {
   const planned = modules.flatMap((module) => {
     const { suite } = module
@@ -44,9 +46,9 @@ function planLine(
     .map(({ atOnce }) => atOnce)
     .sort((a, b) => b - a)
     .slice(0, concurrency ?? workers)
-  const attempts = `${filtersTags ? 'up to ' : ''}${describeAttempts(planned.flatMap((each) => each.attempts))}`
+  const attempts = `${filtersTags || reusesAttempts ? 'up to ' : ''}${describeAttempts(planned.flatMap((each) => each.attempts))}`
   const cases = `${count(sum(planned.map((each) => each.cases)), 'case')} in ${count(planned.length, 'suite')}`
-  if (sum(busiest) === 0) return [`no attempt is planned for the ${cases}`]
+  if (sum(busiest) === 0) return [`the agent will not be called for ${cases}`]
   const reason = concurrency
     ? `--concurrency ${concurrency}`
     : `${count(busiest.length, 'worker')} × parallelism ${busiest[0]}`

@@ -90,6 +90,7 @@ export class ActiveRun {
       concurrency: concurrencyOf(entries),
       namePattern: vitest.getGlobalTestNamePattern(),
       filtersTags: Boolean(vitest.config.tagsFilter?.length),
+      reusesAttempts: entries.some(({ evals: { options } }) => options.resume || options.replay),
     }
     terminal.say(
       openingLines(
