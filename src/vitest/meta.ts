@@ -36,7 +36,7 @@ export interface SuiteMeta {
   seconds: number
   /** The skill's pass rate, time and tokens minus the baseline's. */
   delta?: { pass_rate: string; time_seconds: string; tokens: string }
-  /** Whether that difference stands out from noise, in words. */
+  /** Whether that difference stands out from chance, in words. */
   baseline?: string
   /** Those found while running. The ones found at load are printed at the start. */
   warnings: Problem[]

@@ -57,8 +57,11 @@ test('validate checks every case and starts no agent; list-cases lists them', as
 test.each([
   [['rnu'], 'unknown command rnu. Did you mean run?'],
   [['run', '--trails', '2'], 'unknown option --trails. Did you mean --trials?'],
-  [['run', '--trials', 'many'], '--trials must be a whole number from 1 to 10000, but is "many"'],
-  [['run', '--format', 'pdf'], '--format must be json or junit or html or markdown, but is ["pdf"]'],
+  [['run', '--trials', 'many'], '--trials must be a whole number from 1 to 10000, or auto, but is "many"'],
+  [
+    ['run', '--format', 'pdf'],
+    '--format must be json or junit or html or markdown or feedback, but is ["pdf"]',
+  ],
   [['run', '--shard', '3/2'], '--shard must be a part and a count, such as 1/3, but is 3/2'],
   [['run', '--api-key'], '--api-key needs a value'],
   [['run', 'nowhere'], 'there is no file or folder nowhere'],

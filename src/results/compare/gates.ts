@@ -64,7 +64,7 @@ export function declineGate({ samples, decline, obstacle }: GateInput): Verdict 
   const leftOut = lost > 0 ? `; ${count(lost, 'case')} with no verdict on one side left out` : ''
   return {
     passed: true,
-    detail: `no fall stands out from noise, over ${count(length + screened, 'case')}${leftOut}`,
+    detail: `no fall stands out from chance, over ${count(length + screened, 'case')}${leftOut}`,
   }
 }
 
