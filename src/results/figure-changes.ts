@@ -1,6 +1,13 @@
 // How each figure changed between two sides, and how sure that is. docs/reference/scores.md explains the intervals.
 import type { Row } from './case-result.js'
-import { type CaseNumbers, type Estimate, estimatesOf, nearestRank, numbersOf, totalsOf } from './figures.js'
+import {
+  type CaseNumbers,
+  type Estimate,
+  estimatesOf,
+  numbersOf,
+  percentilesOf,
+  totalsOf,
+} from './figures.js'
 import { ALPHA, type Interval, meanInterval, pairedTest } from './statistics.js'
 
 const RESAMPLES = 1000
@@ -49,28 +56,11 @@ function differencesOf(before: Estimate, after: Estimate): number[] {
   return Array.from(pulls.values(), (pull) => after.value - before.value + pull * pulls.size)
 }
 
-/** Gives the percentile of the attempts when each case is taken as many times as `times` says. */
-function percentileOf(cases: number[][], rank: number): (times: Uint32Array) => number {
-  const sorted = cases
-    .flatMap((values, at) => values.map((value) => ({ value, at })))
-    .sort((a, b) => a.value - b.value)
-  return (times) => {
-    let total = 0
-    for (const { at } of sorted) total += times[at] as number
-    let left = nearestRank(rank, total)
-    for (const { value, at } of sorted) {
-      left -= times[at] as number
-      if (left <= 0) return value
-    }
-    return Number.NaN
-  }
-}
-
 /** Draws the cases again and again, both sides of each together. The seed is fixed, so a report never varies. */
 function resampledInterval(before: number[][], after: number[][], rank: number): Interval | undefined {
   const { length } = before
   if (length < FEWEST_TO_RESAMPLE || rank === 0 || rank === 1) return undefined
-  const [from, to] = [percentileOf(before, rank), percentileOf(after, rank)]
+  const [from, to] = [percentilesOf(before), percentilesOf(after)]
   let state = 20_260_101
   const differences = Float64Array.from({ length: RESAMPLES }, () => {
     const times = new Uint32Array(length)
@@ -79,9 +69,9 @@ function resampledInterval(before: number[][], after: number[][], rank: number):
       const at = Math.floor((state / 2_147_483_647) * length)
       times[at] = (times[at] as number) + 1
     }
-    return to(times) - from(times)
+    return to(rank, times) - from(rank, times)
   }).sort()
-  const at = (share: number): number => Number(differences[nearestRank(share, RESAMPLES) - 1])
+  const at = (share: number): number => Number(differences[Math.round(share * RESAMPLES) - 1])
   return [at(ALPHA / 2), at(1 - ALPHA / 2)]
 }
 

@@ -87,29 +87,44 @@ function lostShare(cases: CaseNumbers[], name: string): number {
   return countStatus(due, 'ERROR') / due.length
 }
 
+/**
+ * Takes each case's values, and gives the least one that a share `rank` of them do not exceed. A case weighs the same
+ * however many it has, since `--trials auto` repeats the failing ones most. `times` takes each case that often.
+ */
+export function percentilesOf(cases: number[][]): (rank: number, times?: Uint32Array) => number {
+  const sorted = cases
+    .flatMap((values, at) => values.map((value) => ({ value, at, weight: 1 / values.length })))
+    .sort((a, b) => a.value - b.value)
+  return (rank, times) => {
+    let left = rank * cases.length
+    for (const { value, at, weight } of sorted) {
+      left -= weight * (times?.[at] ?? 1)
+      if (left <= 1e-6) return value
+    }
+    return Number.NaN
+  }
+}
+
 function measureFigures(cases: CaseNumbers[], measure: string, name: string): [string, Estimate][] {
   const parts: Part[] = []
-  const all: number[] = []
+  const all: number[][] = []
   for (const [at, { values }] of cases.entries()) {
     const own = values.get(measure)
-    if (own) parts.push({ at, above: mean(own), below: 1 })
-    for (const value of own ?? []) all.push(value)
+    if (!own) continue
+    parts.push({ at, above: mean(own), below: 1 })
+    all.push(own)
   }
-  const sorted = Float64Array.from(all).sort()
+  const percentile = percentilesOf(all)
+  const attempts = sum(all.map(({ length }) => length))
   const shared = { measure, lost: lostShare(cases, measure) || undefined }
   const interval = meanInterval(parts.map(({ above }) => above))
   return [
     [name, { value: totalsOf(parts).ratio, n: parts.length, interval, ...shared, ratios: [parts] }],
     ...Object.entries(RANKS).map(([ending, rank]): [string, Estimate] => [
       `${name}.${ending}`,
-      { value: Number(sorted[nearestRank(rank, sorted.length) - 1]), n: sorted.length, ...shared, rank },
+      { value: percentile(rank), n: attempts, ...shared, rank },
     ]),
   ]
-}
-
-/** Which of `total` values, counted from 1, is the least that `share` of them do not exceed. */
-export function nearestRank(share: number, total: number): number {
-  return Math.max(1, Math.ceil(share * total - 1e-9))
 }
 
 function labelFigures(cases: CaseNumbers[]): [string, Estimate][] {

@@ -19,7 +19,9 @@ def means(cases):
 
 
 def percentile(cases, rank):
-    return np.percentile(trials(cases, "quality"), rank, method="inverted_cdf")
+    """A case has one to three values, and each case is given six places among them all."""
+    each = [trials([case], "quality") for case in cases]
+    return np.percentile([value for own in each for value in own * (6 // len(own))], rank, method="inverted_cdf")
 
 
 def classified(cases):
