@@ -4,7 +4,7 @@ import type { Event } from '../model/event.js'
 import { lastAssistantMessage } from '../model/recording.js'
 import { sum } from '../system/collections.js'
 import { endOf } from '../system/errors.js'
-import { isObject, nestsDeeperThan, parseExactJson } from '../system/json.js'
+import { asText, isObject, nestsDeeperThan, parseExactJson } from '../system/json.js'
 import { LIMITS, overLimit } from '../system/limits.js'
 import { shorten } from '../system/text.js'
 import { details, errors, errorText, gap, isSet } from './decoders/events.js'
@@ -71,7 +71,7 @@ const resultSchema = v.object({
   input_tokens: amount,
   output_tokens: amount,
   cost_usd: amount,
-  retrieved: absentIfNull(v.array(v.string())),
+  retrieved: absentIfNull(v.array(v.pipe(v.any(), v.transform(asText)))),
   transcript: absentIfNull(v.array(messageSchema)),
   artifacts: absentIfNull(
     v.pipe(

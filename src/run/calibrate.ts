@@ -9,6 +9,7 @@ import { OWN } from '../model/arm.js'
 import { type Turn, totalUsage, type Usage } from '../model/recording.js'
 import type { Case } from '../suite/case/types.js'
 import type { LoadRequest } from '../suite/context.js'
+import { mapsRetrieved } from '../suite/engine/reach.js'
 import { showsChanges } from '../suite/grading/needs.js'
 import { type ModelJudge, modelJudgesOf } from '../suite/grading/types.js'
 import type { Label } from '../suite/labels.js'
@@ -41,7 +42,7 @@ export interface Sample {
 /** It has one judgement for each of the case's model judges, with secrets masked. */
 export type SampleResult = { judgements: Judgement[] } | { error: Problem }
 
-function turnOf({ evalCase: { turns }, labelled }: Sample): Turn {
+function turnOf({ evalCase: { turns }, labelled }: Sample, suite: Suite): Turn {
   const variables = turns.flatMap(({ captures }) => captures.map(({ variable }) => variable))
   return {
     turn_number: 1,
@@ -49,7 +50,7 @@ function turnOf({ evalCase: { turns }, labelled }: Sample): Turn {
     messages: turns.map(({ text, simulated }) => (simulated ? `(The user was told: ${text})` : text)),
     response: labelled?.reply ?? IDLE_REPLY,
     transcript: labelled?.transcript ?? [],
-    retrieved: labelled?.retrieved,
+    retrieved: !labelled && mapsRetrieved(suite.engine) ? [] : labelled?.retrieved,
     tools_reported: !labelled || labelled.transcript !== undefined,
     captures: labelled ? {} : Object.fromEntries(variables.map((name) => [name, '(nothing)'])),
     duration_ms: 0,
@@ -128,7 +129,7 @@ export class Calibrator {
     const grading: Grading = {
       attempt,
       evalCase,
-      recording: { turns: [turnOf(sample)] },
+      recording: { turns: [turnOf(sample, suite)] },
       declared: { root: folder, paths: [] },
       changes: async () => ({ files: [], diff: '' }),
       keepFile: fileKeeper(evidence, []),

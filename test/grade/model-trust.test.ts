@@ -254,6 +254,16 @@ test("a case gives the suite's judge its reference, and no other kind of judge i
   expect(errors).toEqual([expect.stringContaining('reference would be ignored')])
 })
 
+test.each([
+  '',
+  'judges: [{ id: a, type: agent_judge, model: a/b, criteria: [Agrees with the reference] }]\n',
+])('a reference that no judge would be shown is refused, under %j', async (suite) => {
+  const text = 'input: { prompt: hi }\nexpect: { must_contain: hi }\njudge: { reference: Friday }\n'
+  expect((await loadCase(text, { suite })).errors).toEqual([
+    expect.stringMatching(/^a.yaml:3:10: judge.reference would be ignored/),
+  ])
+})
+
 test('the judge and a check get what the agent retrieved, masked in the results and again in a replay', async () => {
   const server = await judgeServer()
   const cited = { expect: { rules: [{ check: { path: 'evals/cited.mjs' } }] } }
@@ -275,4 +285,20 @@ test('the judge and a check get what the agent retrieved, masked in the results 
   expect(project.calls()).toHaveLength(3)
   expect(json('secret/with_skill/attempt.json').turns[0].retrieved).toEqual(['***REDACTED***'])
   expect(asked(server.of('secret')[0])).not.toContain('made-up-secret')
+})
+
+test("the judge is told when an endpoint's search found nothing, and when its sources are not in the answer", async () => {
+  const server = await judgeServer({ lost: () => answer(null) })
+  const agent = await serve(({ body }) => ({ a: 'hi', ...(body.id === 'none' && { docs: [] }) }))
+  const response = { reply: '$.a', retrieved: '$.docs[*].text' }
+  const { statuses, rows } = await runSuite({
+    suite: server.suite,
+    url: agent.url,
+    custom: { http: { request_body: { id: '${case_id}', q: '${prompt}' }, response } },
+    cases: { none: judged('none'), lost: judged('lost') },
+  })
+
+  expect(statuses).toEqual({ none: 'PASS', lost: 'ERROR' })
+  expect(asked(server.of('none')[0])).toContain('(it retrieved none)')
+  expect(rows.lost.error).toContain('the sources that the agent retrieved')
 })

@@ -8,7 +8,7 @@ import { countIn, details, errors, fieldsOf, isSet } from './events.js'
 import { decodeMappedCalls } from './mapped-calls.js'
 import { type Asked, isReasoning } from './messages.js'
 import { declaredFault, joinArguments, protocolEnd, withoutReplacedPieces } from './protocols.js'
-import { describeMiss, namesBehind, type Selector, select, withLists } from './select.js'
+import { describeMiss, leadsIntoEmptyList, namesBehind, type Selector, select, withLists } from './select.js'
 
 /** JSONPaths into an endpoint's own answer, or into each event of its stream. */
 export interface Paths {
@@ -69,6 +69,13 @@ function decodeTokens(body: Body, paths: Paths): Event[] {
   return [...warnings, { type: 'usage', of: 'turn', used: { input_tokens, output_tokens } }]
 }
 
+function decodeRetrieved(body: Body, selector: Selector): Event[] {
+  const found = select(body, selector)
+  if (found.length > 0 || leadsIntoEmptyList(body, selector))
+    return [details({ retrieved: found.flat().map(asText) })]
+  return [{ type: 'warning', message: `http.response.retrieved finds ${describeMiss(selector)}` }]
+}
+
 function hasCome(body: Body, done: Selector): boolean {
   if (typeof done === 'string' || done.path) return select(body, done).some(isSet)
   // The parser gives no event that has no data, so the text is searched.
@@ -113,15 +120,12 @@ export function decodeByPaths(body: Body, paths: Paths, asked: Asked): Event[] {
     throw new Error(
       `http.response.reply finds ${describeMiss(paths.reply)} in the response. ${describeKeys(body)}`,
     )
-  const retrieved = select(body, paths.retrieved)
   return [
     ...faults,
     ...(paths.tool_calls ? decodeMappedCalls(body, paths.tool_calls, asked) : []),
     ...decodeTokens(body, paths),
-    details({
-      session_id: sessionIdOf(body, paths),
-      retrieved: retrieved.length > 0 ? retrieved.flat().map(asText) : undefined,
-    }),
+    ...(paths.retrieved ? decodeRetrieved(body, paths.retrieved) : []),
+    details({ session_id: sessionIdOf(body, paths) }),
     { type: 'end', reply: pieces.map(asText).join('') },
   ]
 }

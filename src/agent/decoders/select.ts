@@ -27,6 +27,14 @@ export function select({ values, names = [] }: Body, selector: Selector | undefi
   return found.filter((value) => value !== null)
 }
 
+/** Whether a path such as `$.docs[*].text` finds nothing because `$.docs` is empty, and not because it is misspelt. */
+export function leadsIntoEmptyList(body: Body, selector: Selector): boolean {
+  const path = (typeof selector === 'string' ? selector : selector.path) ?? '$'
+  const list = /^(.*[^.])(?:\[\*\]|\.\*)[^*?]*$/.exec(path)?.[1]
+  const found = list ? select(body, typeof selector === 'string' ? list : { ...selector, path: list }) : []
+  return found.length > 0 && found.every((value) => Array.isArray(value) && value.length === 0)
+}
+
 /** Gives the names of the events in which a path finds something that is not empty. */
 export function namesBehind(body: Body, path: string): string[] {
   const names = [...new Set(body.names?.map((name) => name ?? 'message'))].slice(0, MOST_NAMES)

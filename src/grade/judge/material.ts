@@ -12,7 +12,7 @@ import {
 } from '../../model/recording.js'
 import { mediaTypeOf } from '../../suite/case/attachments.js'
 import type { Case } from '../../suite/case/types.js'
-import { isModelApi } from '../../suite/engine/reach.js'
+import { isModelApi, mapsRetrieved } from '../../suite/engine/reach.js'
 import { type Modes, modesOf } from '../../suite/grading/needs.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
 import { readInside, statInside } from '../../system/confine.js'
@@ -193,8 +193,10 @@ class Gatherer {
         'The sources that the agent retrieved',
         'retrieved.txt',
         this.#otherMode,
-        sources.join('\n\n'),
+        sources.join('\n\n') || '(it retrieved none)',
       )
+    else if (mapsRetrieved(this.grading.attempt.suite.engine))
+      this.unseen.push('the sources that the agent retrieved, which were not found in its answer')
   }
 
   /** Returns the file's line in the list of files, with its text if the suite asks for that. */

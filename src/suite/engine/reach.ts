@@ -70,3 +70,12 @@ export function skillsOfSameName(engine: EngineConfig, skills: { name: string }[
 export function takesMcpServers(engine: EngineConfig): boolean {
   return engine.kind === 'custom' ? engine.transport.kind === 'acp' : Boolean(cliOf(engine))
 }
+
+/** Whether the suite says where its agent's answer lists what was looked up. */
+export function mapsRetrieved(engine: EngineConfig): boolean {
+  return (
+    engine.kind === 'custom' &&
+    engine.transport.kind === 'http' &&
+    Boolean(engine.transport.response?.retrieved)
+  )
+}

@@ -158,6 +158,12 @@ export function loadCaseJudges(
   if (own?.isFaulty('type')) return []
   // A judge that only changes settings keeps the suite's checks, since dropping them would pass unchecked.
   const source = own?.value.type || (own && checkingKeys(own).length > 0) ? own : suite.source
+  const reference = own?.get('reference')
+  if (reference && (source ?? own)?.lacks('type', 'criteria'))
+    context.diagnostics.error(
+      reference.keyAt,
+      `${reference.field} would be ignored: only a judge with type: agent_judge and criteria reads it. Give one in this judge, or in the suite's judge`,
+    )
   if (!source) return suite.judges
   const judge = loadJudge(
     context,

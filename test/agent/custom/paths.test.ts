@@ -381,6 +381,24 @@ test('what was retrieved is text, also where the path finds objects', () => {
   expect(retrieved).toEqual(['one', '{"id":2}'])
 })
 
+test.each([
+  ['$.docs[*].text', [], []],
+  ['$.docs.*', [], []],
+  ['$.docs', [], []],
+  ['$.doc[*].text', [], undefined],
+  ['$.docs[*].txet', [{ text: 'a' }], undefined],
+])('a search that found nothing differs from a path that is wrong: %s in %j', (path, docs, expected) => {
+  const bodies = [
+    [path, whole({ a: 'x', docs })],
+    [{ event: 'found', path }, raw(`event: found\ndata: ${json({ a: 'x', docs })}\n\n`)],
+  ]
+  for (const [retrieved, body] of bodies) {
+    const result = read({ reply: '$.a', retrieved }, body)
+    expect(result.retrieved).toEqual(expected)
+    expect(result.warnings).toEqual(expected ? [] : [expect.stringContaining(`finds nothing at ${path}`)])
+  }
+})
+
 test("an endpoint's own JSON with no paths is an error that names the key", () => {
   expect(() => read('session_result', whole({ answer: 'a' }))).toThrow('http.response.reply')
 })

@@ -247,6 +247,6 @@ test("an image in the last reply is a file that the reply names, and an earlier 
 })
 
 test('a result may list what it retrieved', () => {
-  expect(parse({ retrieved: ['a', 'b'] }).retrieved).toEqual(['a', 'b'])
+  expect(parse({ retrieved: ['a', { id: 2 }] }).retrieved).toEqual(['a', '{"id":2}'])
   expect(() => parse({ retrieved: 'a' })).toThrow('retrieved in the result must be a list')
 })
