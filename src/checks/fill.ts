@@ -2,7 +2,7 @@
 import type * as v from 'valibot'
 import { ExecutionError } from '../system/errors.js'
 import { escapeGlob } from '../system/globs.js'
-import { isObject, type Json, type JsonObject } from '../system/json.js'
+import { asText, isObject, type Json, type JsonObject } from '../system/json.js'
 import { escapeRegex } from '../system/regex.js'
 import { shellWord } from '../system/text.js'
 import type { Role } from './fields.js'
@@ -135,6 +135,15 @@ function varAt(vars: JsonObject, name: string): Json | undefined {
       ? (value as JsonObject)[key]
       : undefined
   return name.split('.').reduce(step, vars)
+}
+
+/** Puts a case's vars into one of its messages. Braces that name a capture, or no var, stay. */
+export function fillVars(text: string, vars: JsonObject, captures: string[]): string {
+  return fillAs(undefined, text, (written) => {
+    const name = written.trim()
+    const value = captures.includes(name) ? undefined : varAt(vars, name.replace(/^vars\./, ''))
+    return value === undefined ? undefined : asText(value)
+  })
 }
 
 /**

@@ -174,3 +174,47 @@ test.for([
   })
   expect(errors).toEqual([expect.stringMatching(new RegExp(`a.yaml:4.*input.history\\[0\\] ${why}`))])
 })
+
+test("a history with no prompt is picked up at the user's last message", async () => {
+  const asked = [...LOG, { role: 'user', content: 'When?' }]
+  const rows = [asked, [...asked, { role: 'assistant', content: '' }], [LOG[0]]].map((log) => ({ log }))
+  const { suite, errors } = await loadEval(
+    `engine: { name: f, custom: { transport: module, module: { path: f.mjs } } }
+cases: { files: [{ each: d.json, input: { history: "{{log}}" }, expect: { must_contain: x } }] }`,
+    { files: { 'd.json': JSON.stringify(rows), 'f.mjs': '' } },
+  )
+
+  for (const { history, turns } of suite.cases.slice(0, 2)) {
+    expect(history.map(({ content }) => content)).toEqual([
+      'Be brief.',
+      'Where is it?',
+      '',
+      'done',
+      'Refunded.',
+    ])
+    expect(turns.map(({ text }) => text)).toEqual(['When?'])
+  }
+  expect(errors).toEqual([expect.stringContaining('needs exactly one of input.prompt and input.turns')])
+})
+
+test.each([
+  [
+    { prompt: '{{city}}, {{ order.id }}, ${vars.city}, {{order}}, {{other}}' },
+    ['Oslo, 7, Oslo, {"id":7}, {{other}}'],
+  ],
+  [
+    {
+      turns: [
+        { content: 'To {{city}}', capture: [{ variable: 'order', pattern: '(.+)' }] },
+        { content: '{{order}}' },
+      ],
+    },
+    ['To Oslo', '{{order}}'],
+  ],
+])('vars are filled into the messages as they are into the checks: %j', async (input, expected) => {
+  const vars = { city: 'Oslo', order: { id: 7 } }
+  const { first, errors } = await loadCase(JSON.stringify({ vars, input, ...contains('{{city}}') }))
+
+  expect(errors).toEqual([])
+  expect(first.turns.map(({ text }) => text)).toEqual(expected)
+})

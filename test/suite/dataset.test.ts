@@ -251,3 +251,13 @@ test('a dataset among the case files is not taken for one, and equal ids name th
   const { errors } = await loadEval(`${ENGINE}cases: { files: c/*.yaml }`, { files })
   expect(errors).toEqual([expect.stringContaining('c/rows.yaml:1:3 and c/rows.yaml:2:3')])
 })
+
+test('a row with no file to attach sends none', async () => {
+  const files = { 'd.csv': 'text,file\na,f.txt\nb,\n', 'f.txt': 'x' }
+  for (const attachments of ['["{{file}}"]', '"{{file}}"']) {
+    const text = `each: d.csv\ninput: { prompt: "{{text}}", attachments: ${attachments} }\nexpect: { must_contain: x }`
+    const { suite, errors } = await loadCase(text, { files })
+    expect(errors).toEqual([])
+    expect(suite.cases.map(({ turns }) => turns[0].attachments?.length ?? 0)).toEqual([1, 0])
+  }
+})

@@ -4,6 +4,7 @@ import { optional } from 'valibot'
 import { filledText, json, text } from '../../checks/fields.js'
 import type { Message } from '../../model/message.js'
 import { asText } from '../../system/json.js'
+import type { Located } from '../../system/place.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
 import type { Value } from '../yaml/value.js'
@@ -52,13 +53,21 @@ function faultOf(
   return isAnswer ? undefined : 'needs tool_call_id: the id of a call in an earlier message'
 }
 
-export function loadHistory(diagnostics: Diagnostics, list: Value<MessageYaml[]> | undefined): Message[] {
+/** With `isWholeLog`, the case picks the log up at the user's last message, which is then its `prompt`. */
+export function loadHistory(
+  diagnostics: Diagnostics,
+  list: Value<MessageYaml[]> | undefined,
+  isWholeLog: boolean,
+): { history: Message[]; prompt?: Located<string> } {
+  const items = list?.items() ?? []
+  const last = isWholeLog ? items.findLast(({ value }) => value.role === 'user') : undefined
   const messages: Message[] = []
-  for (const item of list?.items() ?? []) {
+  for (const item of items) {
     const message = messageOf(item.value)
     const fault = !list?.damaged && faultOf(item.value, message, messages)
     if (fault) diagnostics.error(item.at, `${item.field} ${fault}`)
+    if (item === last) return { history: messages, prompt: { value: message.content, at: item.at } }
     messages.push(message)
   }
-  return messages
+  return { history: messages }
 }

@@ -25,7 +25,6 @@ import type { Value } from '../yaml/value.js'
 import { AttachmentLoader, workspaceAsAttachments } from './attachments.js'
 import { loadCaseContext } from './context.js'
 import { checkFit, hasChecks } from './fit.js'
-import { loadHistory } from './history.js'
 import { loadInput } from './turns.js'
 import type { BrokenCase, Case, CaseIdentity } from './types.js'
 
@@ -104,7 +103,6 @@ function loadCaseBody(
     knownFailure: reasonOf(context, source.get('known_failure')),
     required,
     vars,
-    history: loadHistory(context.diagnostics, source.get('input')?.get('history')),
     ...input,
     scenario: source.get('user_simulator')?.get('scenario').located(),
     context: workspace,

@@ -1,5 +1,6 @@
-// A case's input: its prompt or its turns.
+// A case's input: its prompt or its turns, and the messages before them.
 
+import { fillVars } from '../../checks/fill.js'
 import { EXPECTATIONS, GATES } from '../../checks/tables.js'
 import { placeholdersIn } from '../../system/placeholders.js'
 import { goRegex } from '../../system/regex.js'
@@ -8,6 +9,7 @@ import { loadChecks } from '../grading/load.js'
 import type { CaptureYaml, CaseYaml, TurnYaml } from '../schema/case.js'
 import type { Value } from '../yaml/value.js'
 import type { AttachmentLoader } from './attachments.js'
+import { loadHistory } from './history.js'
 import type { Capture, Case, TurnSpec } from './types.js'
 
 function loadCapture({ diagnostics }: LoadContext, capture: Value<CaptureYaml>): Capture[] {
@@ -46,14 +48,23 @@ function loadTurn(context: LoadContext, turn: Value<TurnYaml>, files: Attachment
   }
 }
 
+function capturesOf(turns: Value<TurnYaml>[]): string[] {
+  return turns.flatMap(({ value }) => value.capture ?? []).map(({ variable }) => variable)
+}
+
 /** In a case made from a row, a `{{name}}` that no turn captures came with a cell, and is plain text. */
-function checkPlaceholders({ diagnostics }: LoadContext, turns: Value<TurnYaml>[], fromRow: boolean): void {
-  const all = turns.flatMap(({ value }) => value.capture ?? []).map(({ variable }) => variable)
+function checkPlaceholders(
+  { diagnostics }: LoadContext,
+  turns: Value<TurnYaml>[],
+  fromRow: boolean,
+  vars: string[],
+): void {
+  const all = capturesOf(turns)
   const captured = new Set<string>()
   for (const turn of turns) {
     const text = turn.get('content') ?? turn.get('respond')
     for (const name of placeholdersIn(text?.value ?? '').filter((used) => !captured.has(used))) {
-      if (fromRow && !all.includes(name)) continue
+      if ((fromRow || vars.includes(name)) && !all.includes(name)) continue
       const known = [...captured].join(', ') || 'none'
       diagnostics.error(
         text?.at,
@@ -86,25 +97,31 @@ export function loadInput(
   source: Value<CaseYaml>,
   fromRow: boolean,
   files: AttachmentLoader,
-): Pick<Case, 'form' | 'turns'> {
+): Pick<Case, 'history' | 'form' | 'turns'> {
   const input = source.get('input')
-  const prompt = input?.get('prompt')
+  const typed = input?.get('prompt')
   const turns = input?.get('turns')?.items() ?? []
+  const isWholeLog = Boolean(input?.lacks('prompt', 'turns'))
+  const { history, prompt: logged } = loadHistory(context.diagnostics, input?.get('history'), isWholeLog)
+  // A row's braces name its columns, and those that are left came with a cell.
+  const vars = (!fromRow && source.value.vars) || {}
+  const prompt = typed ? { value: fillVars(typed.value, vars, []), at: typed.at } : logged
   if (prompt ? turns.length > 0 : turns.length === 0 && !source.isFaulty('input')) {
     context.diagnostics.error(
       input?.keyAt ?? source.at,
       'a case needs exactly one of input.prompt and input.turns',
     )
   }
-  refuseSwallowedChecks(context, source, prompt ?? turns.at(-1)?.get('content'))
+  refuseSwallowedChecks(context, source, typed ?? turns.at(-1)?.get('content'))
   const listed = input?.get('attachments')
   if (prompt) {
     const turn = { text: prompt.value, simulated: false, captures: [], at: prompt.at }
-    return { form: 'prompt', turns: [{ ...turn, attachments: files.load(listed) }] }
+    return { history, form: 'prompt', turns: [{ ...turn, attachments: files.load(listed) }] }
   }
-  if (!input?.get('turns')?.hasGaps) checkPlaceholders(context, turns, fromRow)
+  if (!input?.get('turns')?.hasGaps) checkPlaceholders(context, turns, fromRow, Object.keys(vars))
   const withFirst = files.load(listed)
   const specs = turns.map((turn) => loadTurn(context, turn, files))
+  for (const spec of specs) spec.text = fillVars(spec.text, vars, capturesOf(turns))
   if (withFirst && specs[0]) specs[0].attachments = [...withFirst, ...(specs[0].attachments ?? [])]
-  return { form: 'turns', turns: specs }
+  return { history, form: 'turns', turns: specs }
 }

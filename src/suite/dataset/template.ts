@@ -32,6 +32,7 @@ const WHOLE = /^\{\{([^{}\n]+)\}\}$/
 // These tell fields by their path in the case.
 const IN_CHECK = /^(expect|judges?)\b(?!.*\.(with|args\[))|\.post_condition\b/
 const TEMPLATED = /^judges?(\[\d+\])?\.engine\.(custom|model)\./
+const OPTIONAL_ITEM = /^(tags|input\.(.+\.)?attachments)\[\d+\]$/
 const CAPTURE_NAME = /\.capture\[\d+\]\.variable$/
 
 /** An empty list or mapping has nothing in it, but the text `[]` may be an answer. */
@@ -198,8 +199,7 @@ export class CaseTemplate {
   ): ParsedNode[] | undefined {
     const { type } = schema?.wrapped ?? schema ?? {}
     const isItem = field.endsWith(']') && type !== 'any'
-    if (type !== 'any' && isBlank(cell) && (type !== 'string' || (isItem && field.startsWith('tags'))))
-      return []
+    if (type !== 'any' && isBlank(cell) && (type !== 'string' || OPTIONAL_ITEM.test(field))) return []
     if (!cell) return undefined
     if (isItem && Array.isArray(cell.value))
       return (cell as Value<Json[]>).items().map((each) => nodeOf(each, schema, node))
