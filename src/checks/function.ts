@@ -32,8 +32,13 @@ export interface CheckInput<With = Record<string, Json>, State = Record<string, 
 /** With `scores` and no `pass`, a check only measures. A bare `score` is named after the rule or the export. */
 export type CheckResult =
   | boolean
-  | { pass: boolean; reason?: string; score?: number; scores?: Record<string, number> }
-  | { scores: Record<string, number>; reason?: string }
+  | {
+      pass: boolean
+      reason?: string | undefined
+      score?: number | undefined
+      scores?: Record<string, number> | undefined
+    }
+  | { scores: Record<string, number>; reason?: string | undefined }
 
 /** It holds by returning `true`, or nothing when it has an assertion. A failed `expect` or `assert` is a FAIL, and any other throw an ERROR. */
 export type Check<With = Record<string, Json>, State = Record<string, unknown>> = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import dis
 import importlib
@@ -9,6 +10,7 @@ import importlib.util
 import inspect
 import json
 import os
+import re
 import sys
 import sysconfig
 import traceback
@@ -20,6 +22,8 @@ from typing import Any, Union
 Keys = tuple[Union[str, int], ...]
 
 NOT_THE_USERS = (os.path.dirname(__file__) + os.sep, sysconfig.get_path("stdlib") + os.sep, "<")
+SHOWN_TYPES = (type(None), bool, int, float, str, list, tuple, set, dict)
+LONGEST_SHOWN = 200
 NOT_TEXT = "its argument is a dict, and was used as text. Read the message from its key 'prompt'"
 
 
@@ -92,6 +96,9 @@ class Argument(dict[str, Any]):
         self._note(key)
         return super().__getitem__(key)
 
+    def __missing__(self, key: str) -> Any:
+        raise KeyError(key) from LookupError(f"the keys are {', '.join(self)}")
+
     def get(self, key: str, default: Any = None) -> Any:
         self._note(key)
         return super().get(key, default)
@@ -127,6 +134,8 @@ def as_plain(value: Any) -> Any:
         return value.model_dump(mode="json")
     if hasattr(value, "tolist"):
         return value.tolist()
+    if inspect.isgenerator(value) or inspect.isasyncgen(value):
+        raise TypeError("it returned a generator. Join the pieces that it yields, and return that")
     raise TypeError(f"it returned an object of the class {type(value).__name__}, which cannot be made into JSON")
 
 
@@ -175,6 +184,16 @@ def has_assertion(check: Any) -> bool:
     return False
 
 
+def values_in(line: str, error: BaseException) -> str:
+    """What the variables in a failed assertion held. A long one is left out, since a secret that is cut is not masked."""
+    *_, (frame, _) = (each for each in traceback.walk_tb(error.__traceback__) if is_users(each[0].f_code.co_filename))
+    names = dict.fromkeys(re.findall(r"(?<![\w.'\"])[^\W\d]\w*", line))
+    held = {name: frame.f_locals[name] for name in names if name in frame.f_locals}
+    shown = {name: repr(value) for name, value in held.items() if type(value) in SHOWN_TYPES}
+    told = [f"{name} is {text}" for name, text in shown.items() if len(text) <= LONGEST_SHOWN]
+    return f", where {' and '.join(told)}" if told else ""
+
+
 def describe(error: BaseException) -> dict[str, Any]:
     """The error, with the user's own frames."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
@@ -183,10 +202,13 @@ def describe(error: BaseException) -> dict[str, Any]:
         frames.append(traceback.FrameSummary(error.filename, error.lineno, "<module>"))
     if isinstance(error, AssertionError) and not message and frames:
         message = frames[-1].line or ""
+        # A list may hold an object whose repr raises.
+        with contextlib.suppress(Exception):
+            message += values_in(message, error)
     if isinstance(error, ModuleNotFoundError):
         message += f". Install it for {sys.executable}, or set python in the eval file"
     if isinstance(error, AttributeError) and f"'{Argument.__name__}' object" in message:
-        message += ". The argument is a dict: the message is at its key 'prompt'"
+        message += ". The argument is a dict, so read it by its keys, such as 'prompt'"
     if error.__cause__ and str(error.__cause__) not in message:
         message += f" ({error.__cause__})"
     is_failure = isinstance(error, AssertionError) or type(error).__name__ == "Failed"

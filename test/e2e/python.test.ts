@@ -26,6 +26,8 @@ def main(call):
     if prompt == 'lists': os.listdir(call['workspace'])
     if prompt == 'nothing': return None
     if prompt == 'object': return object()
+    if prompt == 'data': return {'files': call['attachments']}
+    if prompt == 'yields': return (word for word in ['done'])
     if prompt == 'as-text': return f'done {call}'
     if prompt == 'secret': print('the key is', os.environ['SHOP_API_KEY'])
     if prompt == 'result':
@@ -36,7 +38,18 @@ def main(call):
 
 test('an agent is imported once, and each way that it can go wrong is an ERROR of that case alone', async () => {
   const limited = { constraints: { timeout_seconds: 2 } }
-  const broken = ['raises', 'exits', 'sleeps', 'spins', 'hangs', 'nothing', 'object', 'as-text']
+  const broken = [
+    'raises',
+    'exits',
+    'sleeps',
+    'spins',
+    'hangs',
+    'nothing',
+    'object',
+    'data',
+    'yields',
+    'as-text',
+  ]
   const good = ['awaits', 'own-loop', 'noisy', 'writes', 'lists', 'secret', 'result', 'turns']
   const more = {
     ...{ sleeps: limited, spins: limited, hangs: limited },
@@ -59,6 +72,8 @@ test('an agent is imported once, and each way that it can go wrong is an ERROR o
   expect(out).toContain('❯ app/agent.py:7:1')
   expect(rows.spins.error).toContain('timed out after 2 s')
   expect(rows.object.error).toContain('an object of the class object')
+  expect(rows.data.error).toContain('with the keys files. Return text, which for data is json.dumps(value)')
+  expect(rows.yields.error).toContain('Join the pieces that it yields')
   expect(rows['as-text'].error).toContain("Read the message from its key 'prompt'")
   expect(out).toContain('the key is ***REDACTED***')
   expect(project.read('imports')).toBe('x')
@@ -76,6 +91,9 @@ def by_helper(seen): helpers.is_text(seen['reply'])
 def empty_loop(seen):
     for path in seen['changedFiles']: assert False
 async def forgets_await(seen): says_why(seen)
+def shows_values(seen):
+    words, key, unused = seen['reply'].split(), 'k' * 300, 1
+    assert len(words) == 2 and key
 def breaks(seen): return seen['nothing']
 def unreported_calls(seen): return not seen['toolCalls']
 def unreported_usage(seen): return seen['turns'][0].get('input_tokens') < 10
@@ -84,7 +102,7 @@ def unreported_usage(seen): return seen['turns'][0].get('input_tokens') < 10
 test('a check holds only when it has an assertion or returns a verdict', async () => {
   const expected = {
     ...{ holds: 'PASS', measures: 'PASS', by_helper: 'PASS', empty_loop: 'PASS' },
-    ...{ fails: 'FAIL', says_why: 'FAIL', returns: 'FAIL' },
+    ...{ fails: 'FAIL', says_why: 'FAIL', returns: 'FAIL', shows_values: 'FAIL' },
     ...{ only_computes: 'ERROR', forgets_await: 'ERROR', breaks: 'ERROR', missing: 'ERROR' },
     ...{ unreported_calls: 'ERROR', unreported_usage: 'ERROR' },
   }
@@ -105,6 +123,8 @@ test('a check holds only when it has an assertion or returns a verdict', async (
   expect(statuses, out).toEqual(expected)
   expect(out).toContain("assert len(seen['reply']) > 99")
   expect(out).toMatch(/too short.*evals\/checks.py:4:1/)
+  expect(out).toContain("(assert len(words) == 2 and key, where words is ['hi'])")
+  expect(rows.breaks.error).toContain("KeyError: 'nothing' (the keys are reply, prompt,")
   expect(rows.only_computes.error).toContain('it returned None and has no assert')
   expect(rows.forgets_await.error).toContain('was never awaited')
   expect(rows.missing.error).toContain('Set export to one of: holds, fails,')

@@ -15,6 +15,7 @@ interface Turn {
   /** The ids of the messages that earlier turns returned. */
   seenIds: Set<string>
   soFar: SoFar
+  isPython?: boolean
 }
 
 interface Library {
@@ -28,6 +29,11 @@ const LIBRARIES: Library[] = [mastra, aiSdkStream, openaiAgents, aiSdkGeneration
 
 /** Results cross as JSON, so that checks see a tool's arguments as they are stored. */
 export type Returned = { eventsJson: string } | { sessionResultJson: string } | { misfit: string }
+
+const IN_JAVASCRIPT =
+  "Return text, which for data is JSON.stringify(value), or {final_message, transcript}, or the whole result of generateText or streamText (AI SDK), run (@openai/agents), a graph's invoke (LangGraph), generate or stream (Mastra) or query (Claude Agent SDK)"
+const IN_PYTHON =
+  'Return text, which for data is json.dumps(value), or a dict with final_message and transcript'
 
 function describe(value: unknown): string {
   if (Array.isArray(value)) return 'a list'
@@ -54,9 +60,5 @@ export async function readReturned(value: unknown, turn: Turn): Promise<Returned
     if (events) return { eventsJson: JSON.stringify(events) }
     if (errorText(fields.error)) return asSessionResult(fields)
   }
-  const results =
-    "generateText or streamText (AI SDK), run (@openai/agents), a graph's invoke (LangGraph), generate or stream (Mastra) or query (Claude Agent SDK)"
-  return {
-    misfit: `returned ${describe(value)}. Return text, {final_message, transcript}, or the whole result of ${results}`,
-  }
+  return { misfit: `returned ${describe(value)}. ${turn.isPython ? IN_PYTHON : IN_JAVASCRIPT}` }
 }

@@ -12,8 +12,8 @@ export interface AgentInput<
   prompt: string
   /** The whole conversation so far, which ends with `prompt`. */
   messages: Message[]
-  /** The files sent with this turn's message, if there are any. Each path is absolute. */
-  attachments?: { name: string; media_type: string; path: string }[]
+  /** The files sent with this turn's message. Each path is absolute. */
+  attachments: { name: string; media_type: string; path: string }[]
   /** The case's `vars`. */
   vars: Vars
   /** The engine's `kwargs`. */
@@ -37,18 +37,18 @@ export interface AgentInput<
 
 /** A SessionResult. */
 export interface AgentResult {
-  final_message?: string
-  exit_code?: number
-  transcript?: readonly unknown[]
-  session_id?: string
-  input_tokens?: number
-  output_tokens?: number
-  cost_usd?: number
-  turns?: number
-  duration_ms?: number
-  artifacts?: object
-  /** The texts that the agent looked up, for the judge and for checks. */
-  retrieved?: readonly string[]
+  final_message?: string | undefined
+  exit_code?: number | undefined
+  transcript?: readonly unknown[] | undefined
+  session_id?: string | undefined
+  input_tokens?: number | undefined
+  output_tokens?: number | undefined
+  cost_usd?: number | undefined
+  turns?: number | undefined
+  duration_ms?: number | undefined
+  artifacts?: object | undefined
+  /** The texts that the agent looked up, for the judge and for checks. An object counts as its JSON. */
+  retrieved?: readonly (string | object)[] | undefined
   /** Anything but null, false or empty makes the case ERROR. */
   error?: unknown
 }

@@ -111,7 +111,7 @@ async function takeTurn(
         input,
         traces ? keepSpans : undefined,
       )
-      return readReturned(returned, { ...conversation, asked: input })
+      return readReturned(returned, { ...conversation, asked: input, isPython: isPythonFile(path) })
     }
     if (!traces || isPythonFile(path)) return await turn()
     const tracing = await loadTracing()

@@ -83,6 +83,7 @@ export async function openModuleSession(
     async send(call) {
       const values = callValues(base, attempt, call, { sessionId })
       const input = {
+        attachments: [],
         ...(values.session_input as JsonObject),
         prompt: values.prompt,
         messages: values.history,
