@@ -1,8 +1,9 @@
-// Writes files off the main thread, which has all the rest of a run to do.
+// Writes and removes files off the main thread, which has all the rest of a run to do.
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, sep } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { hostScript } from './library.js'
+import { removeTree } from './scratch.js'
 import { type FileWrite, writeFiles } from './write-file.js'
 
 /** Starting the thread costs about as much as this many writes, so a small run goes without it. */
@@ -10,11 +11,14 @@ const WRITES_BEFORE_THREAD = 300
 const LONG_PIECE = 2 ** 16
 const MOST_WAITING = 128
 
-/** What the thread answers for each list of files: nothing, or why it could not be written. */
+/** Some files to write, or a small folder to remove. */
+export type Task = FileWrite[] | string
+
+/** What the thread answers for each task: nothing, or why it could not be done. */
 export type WriteFailure = { message: string; code?: string } | undefined
 
 interface Order {
-  files: FileWrite[]
+  task: Task
   resolve(): void
   reject(error: unknown): void
 }
@@ -46,13 +50,13 @@ class WriterThread {
     const orders = this.#unsent.splice(0)
     this.#unanswered.push(...orders)
     this.#worker.ref()
-    this.#worker.postMessage(orders.map(({ files }) => files))
+    this.#worker.postMessage(orders.map(({ task }) => task))
   }
 
-  write(files: FileWrite[]): Promise<void> {
+  ask(task: Task): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.#broken) reject(this.#broken)
-      else if (this.#unsent.push({ files, resolve, reject }) === 1) setImmediate(() => this.#send())
+      else if (this.#unsent.push({ task, resolve, reject }) === 1) setImmediate(() => this.#send())
     })
   }
 }
@@ -79,13 +83,18 @@ export async function writeInBackground(files: FileWrite[]): Promise<void> {
   const isLong = files.some(({ pieces }) => pieces.some(({ length }) => length >= LONG_PIECE))
   if (!isLong && ++writes <= WRITES_BEFORE_THREAD) return writeFiles(files)
   if (!isLong) thread ??= new WriterThread()
-  const written = isLong || !thread ? writeLong(files) : thread.write(files)
+  const written = isLong || !thread ? writeLong(files) : thread.ask(files)
   waiting.add(written)
   try {
     await written
   } finally {
     waiting.delete(written)
   }
+}
+
+/** Does what `removeTree` does. The thread takes only a small folder, since results would wait behind a large one. */
+export function removeInBackground(folder: string): Promise<void> {
+  return thread?.ask(folder).catch(() => removeTree(folder)) ?? removeTree(folder)
 }
 
 /** By file. A write that failed stays until `writtenIn` has reported it. */

@@ -62,25 +62,29 @@ async function makeWritable(folder: string): Promise<void> {
 
 /**
  * Most workspaces hold a few files, and blocking calls remove those in half the CPU time of `rm`. Removing a folder may wait
- * for the disk, so that call does not block.
+ * for the disk, so by default that call does not block.
  */
-async function removeIfSmall(folder: string, budget: { entries: number }): Promise<boolean> {
+export async function removeIfSmall(
+  folder: string,
+  removeEmpty: (folder: string) => unknown = rmdir,
+  budget = { entries: 32 },
+): Promise<boolean> {
   const entries = fs.readdirSync(folder, { withFileTypes: true })
   budget.entries -= entries.length
   if (budget.entries < 0) return false
   for (const entry of entries) {
     const path = join(folder, entry.name)
     if (!entry.isDirectory()) fs.unlinkSync(path)
-    else if (!(await removeIfSmall(path, budget))) return false
+    else if (!(await removeIfSmall(path, removeEmpty, budget))) return false
   }
-  await rmdir(folder)
+  await removeEmpty(folder)
   return true
 }
 
 export async function removeTree(folder: string): Promise<void> {
   const options = { recursive: true, force: true, maxRetries: 2 }
   try {
-    if (fs.lstatSync(folder).isDirectory() && (await removeIfSmall(folder, { entries: 32 }))) return
+    if (fs.lstatSync(folder).isDirectory() && (await removeIfSmall(folder))) return
     await rm(folder, options)
   } catch (error) {
     // Tools such as Go leave read-only folders.

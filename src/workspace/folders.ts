@@ -3,9 +3,10 @@ import { randomUUID } from 'node:crypto'
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Folders } from '../environment/types.js'
+import { removeInBackground } from '../system/background-writes.js'
 import { messageOf } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
-import { createKeptWorkspace, removeTree } from '../system/scratch.js'
+import { createKeptWorkspace } from '../system/scratch.js'
 
 /** A `kept` workspace outlives the run. A `named` one has only its path, where a function that asks for it makes it. */
 export type WorkspacePlan = 'made' | 'kept' | 'named'
@@ -44,7 +45,7 @@ export class AttemptFolders implements Folders {
   async remove(hasWorkspace: boolean, warn: (problem: Problem) => void): Promise<void> {
     const workspace = hasWorkspace && this.plan !== 'kept' ? [this.workspace] : []
     for (const folder of [...workspace, ...this.#others.splice(0)]) {
-      await removeTree(folder).catch((error: unknown) =>
+      await removeInBackground(folder).catch((error: unknown) =>
         warn({ message: `${folder} was not removed: ${messageOf(error)}` }),
       )
     }

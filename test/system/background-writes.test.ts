@@ -1,7 +1,12 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { beginWrite, writeInBackground, writtenIn } from '../../src/system/background-writes.js'
+import {
+  beginWrite,
+  removeInBackground,
+  writeInBackground,
+  writtenIn,
+} from '../../src/system/background-writes.js'
 import { temporaryFolder } from '../support/folder.js'
 import { listFiles } from '../support/project.js'
 
@@ -38,3 +43,18 @@ test.each(['short', LONG])(
     expect(fs.existsSync(join(folder, 'last'))).toBe(false)
   },
 )
+
+test('a small folder, a large one and a link are removed, and what the link leads to is not', async () => {
+  const folder = temporaryFolder()
+  const fill = (name, files) =>
+    Array.from({ length: files }, (_, index) =>
+      writeInBackground([{ file: join(folder, name, 'in', `${index}`), pieces: [''] }]),
+    )
+  await Promise.all([...fill('large', 400), ...fill('small', 2), ...fill('kept', 1)])
+  fs.symlinkSync(join(folder, 'kept'), join(folder, 'link'))
+  await Promise.all(
+    ['small', 'large', 'link', 'missing'].map((name) => removeInBackground(join(folder, name))),
+  )
+
+  expect(fs.readdirSync(folder, { recursive: true }).sort()).toEqual(['kept', 'kept/in', 'kept/in/0'])
+})
