@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path'
 import type { SuiteIdentity } from '../suite/types.js'
+import { groupBy } from '../system/collections.js'
 import { displayPath } from '../system/place.js'
 import { count, printable } from '../system/text.js'
 import { type Command, pickOptions } from './command.js'
@@ -7,14 +8,12 @@ import { errorsOf, printProblems, selectSuites } from './suites.js'
 
 /** One line for each folder, so that a suite of many case files stays short. */
 function listFilesRead({ file, suiteFiles, projectRoot }: SuiteIdentity): string[] {
-  const namesByFolder = new Map<string, string[]>()
-  for (const each of suiteFiles) {
-    const folder = displayPath(projectRoot, dirname(each)) || '.'
-    if (each !== file) namesByFolder.set(folder, [...(namesByFolder.get(folder) ?? []), basename(each)])
-  }
-  return [...namesByFolder].map(([folder, names]) =>
-    printable(`  read ${folder}/${names.length > 1 ? ': ' : ''}${names.join(', ')}`),
-  )
+  const others = [...suiteFiles].filter((each) => each !== file)
+  const byFolder = groupBy(others, (each) => displayPath(projectRoot, dirname(each)) || '.')
+  return [...byFolder].map(([folder, files]) => {
+    const names = files.map((each) => basename(each))
+    return printable(`  read ${folder}/${names.length > 1 ? ': ' : ''}${names.join(', ')}`)
+  })
 }
 
 export const validate: Command = {
@@ -43,15 +42,14 @@ export const validate: Command = {
       printProblems(suite, 'error', errors)
       const file = printable(displayPath(suite.projectRoot, suite.file))
       const cell = suite.label === undefined ? '' : printable(` [${suite.label}]`)
-      if (errors.length === 0)
-        console.log(
-          `✓ ${basename(file)}${cell} is valid (loaded ${suite.cases.length} case(s))${file === basename(file) ? '' : `: ${file}`}`,
-        )
-      else {
+      if (errors.length > 0) {
         console.log(`✗ ${file}${cell} has ${count(errors.length, 'problem')}`)
         process.exitCode = 1
+        continue
       }
-      if (errors.length === 0) for (const line of listFilesRead(suite)) console.log(line)
+      const path = file === basename(file) ? '' : `: ${file}`
+      console.log(`✓ ${basename(file)}${cell} is valid (loaded ${suite.cases.length} case(s))${path}`)
+      for (const line of listFilesRead(suite)) console.log(line)
     }
   },
 }

@@ -1,6 +1,7 @@
 // What `evalcase calibrate` found, in words.
 import type { Agreement, Share } from '../results/agreement.js'
 import type { Interval } from '../results/statistics.js'
+import { groupBy } from '../system/collections.js'
 import { count, oneLine, quote, shorten } from '../system/text.js'
 import { percent } from './figures.js'
 import { alignedTable } from './tables.js'
@@ -47,9 +48,9 @@ function list(replies: JudgedReply[]): string[] {
 
 /** Each cause is said once, with its count. */
 function listErrors(errors: JudgedReply[]): string[] {
-  const causes = [...new Set(errors.map(({ error }) => error))]
-  return causes.slice(0, MOST_LISTED).map((cause) => {
-    const [first, ...more] = errors.filter(({ error }) => error === cause) as [JudgedReply]
+  const byCause = groupBy(errors, ({ error }) => error)
+  return [...byCause].slice(0, MOST_LISTED).map(([cause, alike]) => {
+    const [first, ...more] = alike as [JudgedReply]
     const others = more.length > 0 ? ` and ${more.length} more` : ''
     return `ERROR ${oneLine(`${first.suite} > ${first.case_id}`)} (${first.at})${others}\n  ${cause?.replaceAll('\n', '\n  ')}`
   })

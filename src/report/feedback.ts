@@ -9,6 +9,7 @@ import { ATTEMPT_FILE, type AttemptRecord } from '../results/store/attempt-recor
 import { trialFolder } from '../results/store/result-file.js'
 import { readCheckedFile } from '../results/store/stored-file.js'
 import type { RunResults } from '../results/store/stored-run.js'
+import { getOrInsert, groupBy } from '../system/collections.js'
 import { formatPlace } from '../system/place.js'
 import { capitalized, count, shorten } from '../system/text.js'
 import { causeOf, faultsOf, isToolFailure } from './causes.js'
@@ -16,7 +17,7 @@ import { describeBaseline } from './change.js'
 import { testName } from './failure.js'
 import { describeCounts, describeState } from './figures.js'
 import { fenced, inline } from './markdown-text.js'
-import { failingTrial, pairs } from './pairs.js'
+import { failingTrial, type Pair, pairs } from './pairs.js'
 
 const LONGEST_TEXT = 20_000
 const MOST_LISTED = 100
@@ -80,11 +81,8 @@ function describeTrial(
 /** The trial that failed comes first. Trials that read the same are told once. */
 function describeVariant(result: CaseResult, name: string, told?: AttemptRecord): string[] {
   const first = failingTrial(result)
-  const groups = new Map<string, AttemptRecord[]>()
-  for (const trial of [first, ...result.trials.filter((each) => each !== first)]) {
-    const key = `${trial.status} ${describeTrial(trial, first)}`
-    groups.set(key, [...(groups.get(key) ?? []), trial])
-  }
+  const trials = [first, ...result.trials.filter((each) => each !== first)]
+  const groups = groupBy(trials, (trial) => `${trial.status} ${describeTrial(trial, first)}`)
   return [...groups.values()].map((alike) => {
     const trial = alike[0] as AttemptRecord
     const numbers =
@@ -99,11 +97,7 @@ function describeVariant(result: CaseResult, name: string, told?: AttemptRecord)
   })
 }
 
-interface FeedbackCase {
-  id: string
-  title: string
-  own?: CaseResult
-  baseline?: CaseResult
+interface FeedbackCase extends Pair {
   note?: string
 }
 
@@ -194,11 +188,7 @@ function feedbackOn(results: RunResults, notes: Note[]): RunFeedback {
     const isRed = pair.own?.trials.some(({ status }) => status === 'FAIL' || status === 'ERROR')
     if (causes.length === 0 && !isRed) continue
     cases.push(describeCase(each, header.against))
-    for (const cause of causes) {
-      const ids = idsByCause.get(cause) ?? []
-      ids.push(inline(pair.id))
-      idsByCause.set(cause, ids)
-    }
+    for (const cause of causes) getOrInsert(idsByCause, cause, () => []).push(inline(pair.id))
   }
   const otherStart = own.find(({ start_time }) => start_time && start_time !== header.start_time)?.start_time
   return {

@@ -30,10 +30,8 @@ export function filesOf(
   const evals = dirname(evalFile)
   const cases = join(evals, 'cases')
   // An installed package's schemas follow its upgrades. Any other project gets a copy that it can commit.
-  const installed = [project ?? []]
-    .flat()
-    .map((folder) => join(folder, 'node_modules/evalcase'))
-    .find(existsSync)
+  const ourPackage = project && join(project, 'node_modules/evalcase')
+  const installed = ourPackage && existsSync(ourPackage) ? ourPackage : undefined
   const schemas = join(installed ?? evals, 'schemas')
   const withSchema = (file: string, kind: string, text: string): [string, string] => [
     file,

@@ -6,6 +6,7 @@ import { readyJudges } from '../../grade/grade.js'
 import type { Judgement, Step } from '../../grade/types.js'
 import { DIGEST_PREFIX, versionOf } from '../../model/digest.js'
 import type { Judge } from '../../suite/grading/types.js'
+import { sum } from '../../system/collections.js'
 import { startDeadline } from '../../system/deadline.js'
 import { ExecutionError, messageOf } from '../../system/errors.js'
 import { Evidence } from '../../system/evidence.js'
@@ -74,7 +75,7 @@ async function usableRecording(context: SuiteContext, trial: Trial) {
   const { recorded_files: files, turns } = recorded.record
   if (!files) throw new Error('the recorded attempt ended in an error')
   if ('not_kept' in files) throw new Error(files.not_kept)
-  if (turns.reduce((total, turn) => total + turn.duration_ms, 0) > trial.evalCase.timeLimit.seconds * 1000)
+  if (sum(turns.map((turn) => turn.duration_ms)) > trial.evalCase.timeLimit.seconds * 1000)
     throw new Error("the recorded attempt took longer than today's time limit")
   // Watch mode replays without being asked to, and so only where that cannot differ from a live run.
   for (const [step, key] of options.replay ? [] : await fingerprints.stepKeys(trial.evalCase))

@@ -8,6 +8,7 @@ import { ERROR_NAMES } from '../../../report/failure.js'
 import { GATE_CASE } from '../../../report/junit.js'
 import { describeDecision } from '../../../results/decision.js'
 import type { Decision } from '../../../results/store/schema/result.js'
+import { sum } from '../../../system/collections.js'
 import { mapValues } from '../../../system/json.js'
 import { oneLine } from '../../../system/text.js'
 import { taskOf } from '../internals.js'
@@ -24,7 +25,7 @@ interface StockReporter {
 
 function countErrors(task: RunnerTask): number {
   const own = Number(task.result?.errors?.some(({ name }) => name === ERROR_NAMES.ERROR) ?? false)
-  return 'tasks' in task ? task.tasks.reduce((sum, child) => sum + countErrors(child), own) : own
+  return 'tasks' in task ? own + sum(task.tasks.map(countErrors)) : own
 }
 
 function moveToErrors(attributes: Attributes, errors: number): Attributes {
@@ -65,7 +66,7 @@ export async function createJunitReporter(
     }
 
     #takeErrors(element: string, name: unknown): number {
-      if (element === 'testsuites') return this.#suites.reduce((sum, { errors }) => sum + errors, 0)
+      if (element === 'testsuites') return sum(this.#suites.map(({ errors }) => errors))
       const index = this.#suites.findIndex((suite) => suite.name === name)
       return index === -1 ? 0 : (this.#suites.splice(index, 1)[0]?.errors ?? 0)
     }
