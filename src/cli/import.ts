@@ -66,8 +66,13 @@ interface Converted {
   settings: object
 }
 
-function convertEntries(file: string, folder: string, plan: Plan, diagnostics: Diagnostics): Converted {
-  const { entries = [], skills = [] } = readEvalsJson(file, diagnostics) ?? {}
+async function convertEntries(
+  file: string,
+  folder: string,
+  plan: Plan,
+  diagnostics: Diagnostics,
+): Promise<Converted> {
+  const { entries = [], skills = [] } = (await readEvalsJson(file, diagnostics)) ?? {}
   const skillRoot = findSkillRoot(join(folder, 'eval.yaml'))
   const cases = entries.map((entry) => ({
     ...entry,
@@ -173,7 +178,7 @@ export const importEvals: Command = {
     const plan: Plan = new Map()
     const converted = isPlugin
       ? await convertPlugin(file, folder, diagnostics)
-      : convertEntries(file, folder, plan, diagnostics)
+      : await convertEntries(file, folder, plan, diagnostics)
     const { cases } = converted
     planSuite(converted, folder, plan, diagnostics)
     print('warning', diagnostics.warnings)

@@ -17,6 +17,8 @@ export interface LoadRequest {
 /** What the parts of the loader share. `env` now includes `.env`. */
 export interface LoadContext extends LoadRequest {
   evalFile: string
+  /** The eval file is in another tool's format. */
+  isImported: boolean
   skillRoot: string
   diagnostics: Diagnostics
   secrets: Set<string>

@@ -5,7 +5,8 @@ import type { Place, Problem } from '../system/place.js'
 import type { LoadContext } from './context.js'
 import { Diagnostics } from './diagnostics.js'
 import { builtInNamed } from './engine/names.js'
-import { caseInPlace, holdsEvals, readEvalsJson } from './evals-json/read.js'
+import { holdsEvals } from './evals-json/open.js'
+import { caseInPlace, readEvalsJson } from './evals-json/read.js'
 import { readPluginCase, suiteFileOf } from './plugin/case.js'
 import { casesIn, evalsFolderAround, isManifest, isPluginCase, readPlugin, rootOf } from './plugin/layout.js'
 import type { SkillYaml } from './schema/skill.js'
@@ -34,7 +35,8 @@ export interface Imported {
   sources: FileSet[]
 }
 
-const isEvalsData = (file: string): boolean => /\.jsonl?$/.test(file) && !isManifest(file)
+const isEvalsData = (file: string): boolean =>
+  /\.(jsonl?|ya?ml|csv)$/.test(file) && !isManifest(file) && !isPluginCase(file)
 
 /** Whether a file that was found or listed holds cases in another tool's format. */
 export function holdsImportedCases(file: string, wasFound = false): boolean {
@@ -75,8 +77,12 @@ export function labelOf(file: string): string {
   return basename(file) === 'evals.json' || !isEvalsData(file) ? basename(dirname(file)) : parse(file).name
 }
 
-function importEntries({ diagnostics, skillRoot }: LoadContext, file: string, hasSkills: boolean): Imported {
-  const { entries = [], skills = [] } = readEvalsJson(file, diagnostics, hasSkills) ?? {}
+async function importEntries(
+  { diagnostics, skillRoot }: LoadContext,
+  file: string,
+  hasSkills: boolean,
+): Promise<Imported> {
+  const { entries = [], skills = [] } = (await readEvalsJson(file, diagnostics, hasSkills)) ?? {}
   return {
     cases: entries.map((entry) => ({
       id: entry.id,

@@ -15,14 +15,14 @@ import { findSkillRoot, skillName } from './paths.js'
 import { isManifest, rootOf } from './plugin/layout.js'
 import { type EngineYaml, engineFileSchema } from './schema/engine.js'
 import { suiteSchema } from './schema/suite.js'
-import { isImportedSuite } from './select/discovery.js'
+import { isImportedByName, isOwnEvalFile } from './select/discovery.js'
 import type { Skill } from './skills/types.js'
 import type { BrokenSuite, Suite, SuiteIdentity } from './types.js'
 import { openYaml, readYamlText, startOfFile, type YamlDocument } from './yaml/document.js'
 import { readYaml } from './yaml/reader.js'
 import type { Value } from './yaml/value.js'
 
-function createContext(evalFile: string, request: LoadRequest): LoadContext {
+function createContext(evalFile: string, request: LoadRequest, isImported = false): LoadContext {
   const skillRoot = isManifest(evalFile) ? rootOf(evalFile) : findSkillRoot(evalFile)
   const diagnostics = new Diagnostics(request.options.strict)
   const dotEnvs = [skillRoot, request.projectRoot].map((folder) => {
@@ -37,6 +37,7 @@ function createContext(evalFile: string, request: LoadRequest): LoadContext {
     ...request,
     env: dotEnvs.map((each) => trustedPart(request.options, each)).reduce(fillEnvironment, request.env),
     evalFile,
+    isImported,
     skillRoot,
     diagnostics,
     secrets: new Set(),
@@ -64,9 +65,9 @@ function sharedEngine(document: YamlDocument): Value<EngineYaml> | undefined {
 }
 
 /** A skill may have several files of evals, and they may lie far from it. Each is named after the skill and itself. */
-function defaultName({ evalFile, skillRoot }: LoadContext, skills: Skill[] = []): string {
+function defaultName({ evalFile, isImported, skillRoot }: LoadContext, skills: Skill[] = []): string {
   const isUsual = basename(evalFile) === 'evals.json' && basename(dirname(evalFile)) === 'evals'
-  if (isUsual || !isImportedSuite(evalFile)) return skillName(skillRoot)
+  if (isUsual || !isImported) return skillName(skillRoot)
   const label = labelOf(evalFile)
   const skill = skills.length === 1 ? skills[0]?.name : undefined
   if (skill === undefined || label.startsWith(skill) || isManifest(evalFile)) return label
@@ -96,6 +97,7 @@ async function loadOne(
     label: cell?.label,
     labels: cell?.labels,
     file: context.evalFile,
+    isImported: context.isImported,
     skillRoot,
     projectRoot,
     suiteFiles: context.suiteFiles,
@@ -112,9 +114,11 @@ export async function loadSuites(
   request: LoadRequest,
   { found = false } = {},
 ): Promise<(Suite | BrokenSuite)[]> {
-  const context = createContext(file, request)
-  if (isImportedSuite(file))
-    return found && !holdsImportedCases(file, found) ? [] : [await loadOne(context, settingsFor(context))]
+  const isImported =
+    !isOwnEvalFile(file) && ((!found && isImportedByName(file)) || holdsImportedCases(file, found))
+  if (found && !isImported && !isOwnEvalFile(file)) return []
+  const context = createContext(file, request, isImported)
+  if (isImported) return [await loadOne(context, settingsFor(context))]
   const document = openYaml(file, context.diagnostics)
   if (found && belongsToAnotherTool(file, document)) return []
   const cells =

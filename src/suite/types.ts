@@ -41,6 +41,8 @@ export interface SuiteIdentity {
   /** All the labels of that matrix, in order. */
   labels?: string[]
   file: string
+  /** The file is in another tool's format. */
+  isImported?: boolean
   skillRoot: string
   projectRoot: string
   /** The eval file, and the files that its cases and their data were read from. */

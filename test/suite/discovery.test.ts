@@ -84,6 +84,84 @@ test("inputs, results, other programs' data and installed skills are not run", a
   ])
 })
 
+const LISTS = {
+  'evals/cases.yml': 'skill: csv\ncases:\n  - { id: a, prompt: a, checks: [Sums] }\n',
+  'evals/triggers.yaml': '# Routing.\ncases:\n  - { prompt: a, expect: pdf }\n  - { prompt: b, expect: }\n',
+  'skills/pdf/evals/prompts.csv': '\uFEFFid;Should trigger;prompt\r\nx;TRUE;"a; b"\r\ny;false;007\r\n',
+}
+
+test('lists in YAML and tables of triggers are found, and can be named', async () => {
+  const { suites, found, errors } = await select({ ...SKILLS, ...LISTS })
+  expect(errors).toEqual([])
+  expect(found.map(([file, , skills]) => [file, skills])).toEqual(
+    Object.keys(LISTS).map((file, index) => [file, index ? 'pdf' : 'csv']),
+  )
+  expect(suites.map(rulesOf)).toEqual([
+    [''],
+    ['skill_used pdf', 'skill_not_used true'],
+    ['skill_used pdf', 'skill_not_used pdf'],
+  ])
+  expect(suites[2].cases.map(({ turns, at }) => [turns[0].text, at.line])).toEqual([
+    ['a; b', 2],
+    ['007', 3],
+  ])
+  const named = await select({ ...SKILLS, ...LISTS }, { options: {}, paths: Object.keys(LISTS) })
+  expect(named.found).toEqual(found)
+})
+
+test('an eval.yaml can name lists in YAML, which then run once', async () => {
+  const { found, ids, errors } = await select({
+    'SKILL.md': skill('demo'),
+    'evals/eval.yaml':
+      'engine: { name: codex }\ncases: { files: [evals/evals.yaml] }\ntriggers: evals/triggers.yaml',
+    'evals/evals.yaml': 'evals:\n  - { prompt: a, expectations: [Sums] }',
+    'evals/triggers.yaml': '---\n# Two lists.\nshould_trigger: [a]\nshould_not_trigger: [b]',
+  })
+  expect([errors, found.length, ids]).toEqual([[], 1, ['case-1', 'trigger-1', 'no-trigger-1']])
+})
+
+test("other tools' YAML and a suite's own files are not read as lists", async () => {
+  const files = {
+    'SKILL.md': skill('demo'),
+    'deploy/triggers.yaml': 'kind: Trigger\n---\nkind: Binding',
+    'evals/promptfooconfig.yaml': 'prompts: [a]\ntests:\n  - { vars: { a: b }, assert: [{ type: is-json }] }',
+    'evals/eval.yaml':
+      'engine: { name: codex }\ncases: { files: [evals/cases/refund.yaml, evals/cases/trigger.yaml, evals/cases/two.yaml] }',
+    'evals/cases/refund.yaml':
+      'each: evals/cases/rows.yaml\ninput: { prompt: "{{question}}" }\nexpect: { must_contain: "{{expected}}" }',
+    'evals/cases/rows.yaml': '- { question: a, expected: b }',
+    'evals/cases/trigger.yaml': 'prompt: a\nexpect: { must_contain: a }',
+    'evals/cases/two.yaml': '- { input: { prompt: a }, expect: { must_contain: a } }',
+  }
+  for (const paths of [[], ['evals/cases']]) {
+    const { found, ids, suites, notices } = await select(files, { paths })
+    expect([found.length, ids, notices]).toEqual([1, ['refund-1', 'trigger', 'two'], []])
+    expect(suites[0].cases.map(({ errors }) => Boolean(errors))).toEqual([false, true, true])
+  }
+})
+
+test('a file far from its skill may give its path, or be about all the skills', async () => {
+  const { found, errors } = await select({
+    ...SKILLS,
+    'evals/deep/evals.json': { skill_name: 'other', skill_path: 'a/b/c/d/e/f/g', evals: [entry('a')] },
+    'a/b/c/d/e/f/g/SKILL.md': skill('deep'),
+    '.claude-plugin/plugin.json': { name: 'office-pack' },
+    'evals/evals.json': { skill_name: 'office-pack', evals: [entry('a')] },
+  })
+  expect([errors, found.map(([, , skills]) => skills)]).toEqual([[], ['deep', 'csv,pdf']])
+})
+
+test('a trigger is refused before a model API is called, which has no skill to pick', async () => {
+  const { errors } = await select({
+    'SKILL.md': skill('demo'),
+    'evals/eval.yaml': {
+      engine: { name: 'openai_chat', model: { name: 'm', base_url: 'http://127.0.0.1:1' } },
+      triggers: { should: ['a'] },
+    },
+  })
+  expect(errors).toEqual([expect.stringContaining('openai_chat always gets it as its system prompt')])
+})
+
 test('a file of triggers that is not JSON is an error, and is not passed over', async () => {
   const { errors } = await select({ 'SKILL.md': '', 'evals/trigger-evals.json': '[{"query": "a" "b": 1}]' })
   expect(errors).toEqual([expect.stringContaining('not valid JSON')])

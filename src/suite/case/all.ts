@@ -10,7 +10,6 @@ import { holdsImportedCases, labelOf } from '../imported.js'
 import { findPath } from '../paths.js'
 import type { SkillYaml } from '../schema/skill.js'
 import type { SuiteYaml } from '../schema/suite.js'
-import { isImportedSuite } from '../select/discovery.js'
 import { isBroken, type Suite } from '../types.js'
 import { openYaml, readYamlText } from '../yaml/document.js'
 import { Unread } from '../yaml/reader.js'
@@ -68,23 +67,26 @@ async function loadSource(context: LoadContext, source: ListedCase, defaults: Ca
   return cases
 }
 
-function requireCases({ diagnostics, evalFile }: LoadContext, suite: Value<SuiteYaml>): void {
+function requireCases({ diagnostics, isImported }: LoadContext, suite: Value<SuiteYaml>): void {
   const block = suite.get('cases')
   const entries = block?.get('files')
   const isMissing = !entries?.value.length && (block ? !block.isFaulty('files') : suite.lacks('cases'))
-  if (isMissing && suite.lacks('triggers') && !isImportedSuite(evalFile)) {
+  if (isMissing && suite.lacks('triggers') && !isImported) {
     const message = 'the suite needs cases.files: a list of case files, globs or cases'
     diagnostics.error((entries ?? block ?? suite).keyAt, message)
   }
 }
 
-/** A JSON file of triggers that is no plain list of rows is read as an evals.json is. */
+/** A file of triggers that is no plain list of rows is read as an evals.json is. */
 async function addTriggers(context: LoadContext, suite: Value<SuiteYaml>, list: CaseList): Promise<void> {
   const triggers = suite.get('triggers')
   if (!triggers) return
   const file = typeof triggers.value === 'string' ? findPath(context, triggers.value) : undefined
-  const isMapping = file?.endsWith('.json') && /^\s*\{/.test(readYamlText(file, new Diagnostics()) ?? '')
-  if (file && isMapping && holdsImportedCases(file)) await list.addImported(file, triggers.keyAt)
+  const isMapping =
+    file &&
+    /\.(json|ya?ml)$/.test(file) &&
+    /^(\s*#.*\n|---\n)*\s*[^\s#[-]/.test(readYamlText(file, new Diagnostics()) ?? '')
+  if (isMapping && holdsImportedCases(file)) await list.addImported(file, triggers.keyAt)
   else for (const source of await listTriggers(context, triggers)) list.sources.push(source)
 }
 

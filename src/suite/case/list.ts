@@ -9,13 +9,13 @@ import { count } from '../../system/text.js'
 import { isCode, readCode } from '../code/load.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
-import { isNamedLikeEvals } from '../evals-json/read.js'
+import { isNamedLikeEvals } from '../evals-json/open.js'
 import { holdsImportedCases, importCases } from '../imported.js'
 import { basesOf, findPath, requirePath } from '../paths.js'
 import { isManifest, isPluginCase, mainFileOf } from '../plugin/layout.js'
 import type { SkillYaml } from '../schema/skill.js'
 import type { SuiteYaml } from '../schema/suite.js'
-import { isEvalFileName, isImportedSuite } from '../select/discovery.js'
+import { isEvalFileName } from '../select/discovery.js'
 import { outputGlobs } from '../skills/load.js'
 import { documentOf } from '../yaml/build.js'
 import { readYamlText, startOfFile } from '../yaml/document.js'
@@ -176,8 +176,8 @@ export class CaseList {
   }
 
   async addListed(): Promise<void> {
-    const { evalFile } = this.context
-    if (isImportedSuite(evalFile)) return this.addImported(evalFile, startOfFile(evalFile))
+    const { evalFile, isImported } = this.context
+    if (isImported) return this.addImported(evalFile, startOfFile(evalFile))
     const entries = this.suite.get('cases')?.get('files')
     if (!entries) return
     for (const [index, entry] of entries.value.length > LIMITS.cases ? [] : entries.items().entries()) {

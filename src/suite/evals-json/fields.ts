@@ -43,7 +43,7 @@ export const NAMES = {
     'checks',
     'rubric',
   ],
-  files: ['files', 'input_files', 'file', 'fixtures', 'attachments'],
+  files: ['files', 'input_files', 'file', 'fixtures', 'fixture', 'attachments'],
   tags: ['tags', 'category'],
   description: ['description'],
   shouldTrigger: [

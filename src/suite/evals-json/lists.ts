@@ -40,7 +40,7 @@ export interface EntryList {
 
 type Surroundings = Pick<EntryList, 'isAboutTriggers' | 'skill' | 'keys'>
 
-function isEntry(data: Data): boolean {
+export function isEntry(data: Data): boolean {
   return named(data, [...NAMES.prompt, ...NAMES.turns]).length > 0
 }
 

@@ -1,60 +1,22 @@
 // Reads Anthropic's evals.json, its dialects and lists of triggers as cases of our own format, which keep their lines.
 import { basename, dirname, join, resolve } from 'node:path'
-import { json } from '../../checks/fields.js'
 import { relativePath } from '../../system/place.js'
-import { Diagnostics, lenient } from '../diagnostics.js'
+import { type Diagnostics, lenient } from '../diagnostics.js'
 import { evalsFolderOf, findSkillRoot, repositoryOf, skillName } from '../paths.js'
+import { readPlugin } from '../plugin/layout.js'
 import { Placed } from '../yaml/build.js'
-import { readYamlText, startOfFile } from '../yaml/document.js'
-import { openJson } from '../yaml/json.js'
-import { readYaml } from '../yaml/reader.js'
+import { startOfFile } from '../yaml/document.js'
 import { criteriaOf } from './criteria.js'
 import { type EntryContext, type EvalEntry, readEntry } from './entry.js'
-import { type Data, fieldsOf, firstText, itemsOf, NAMES, named, snakeCase, textOf } from './fields.js'
-import { type EntryList, holdsTests, listsOf } from './lists.js'
-import { NearbySkills } from './skills.js'
+import { type Data, fieldsOf, snakeCase, textOf } from './fields.js'
+import { type EntryList, listsOf } from './lists.js'
+import { openEvals } from './open.js'
+import { NearbySkills, skillsNamed } from './skills.js'
 
 export interface Evals {
   entries: EvalEntry[]
   /** The folders of the skills to install, the one under test first. */
   skills: string[]
-}
-
-/** A name such as `evals.json` or `trigger-queries.json` says what the file is for. */
-export function isNamedLikeEvals(file: string): boolean {
-  return /(^|[-_.])(evals?|triggers?)[-_.]/i.test(basename(file))
-}
-
-function openData(file: string, diagnostics: Diagnostics): Data | undefined {
-  const document = openJson(file, diagnostics)
-  return document && readYaml(json, { document }, diagnostics)
-}
-
-/** The skill that the file's top names, and any others that it lists. */
-function skillsNamed(top: Data): Data[] {
-  const listed = named(top, ['skills'])
-    .flatMap(itemsOf)
-    .filter(({ value }) => typeof value === 'string')
-  return [firstText(top, NAMES.subject) ?? [], listed].flat()
-}
-
-/**
- * Whether a JSON file holds entries. One that cannot be read is judged by its name, so that its fault is reported.
- * One that only `wasFound`, with no such name and no skill in sight, is some other program's data.
- */
-export function holdsEvals(file: string, wasFound: boolean): boolean {
-  if (basename(file) === 'evals.json') return true
-  const unheard = new Diagnostics()
-  const mayHaveRequests = /"(prompt|quer|question|input|user|task|turns|messages|request|should|positive)/i
-  if (!isNamedLikeEvals(file) && !mayHaveRequests.test(readYamlText(file, unheard) ?? '')) return false
-  const top = openData(file, unheard)
-  if (!top) return isNamedLikeEvals(file)
-  const isOwnCase = fieldsOf(top).some(([key, value]) => key === 'input' && fieldsOf(value).length > 0)
-  if (isOwnCase || !listsOf(top, basename(file), unheard).some(holdsTests)) return false
-  const [name] = skillsNamed(top)
-  return (
-    !wasFound || isNamedLikeEvals(file) || new NearbySkills(file).main(name && textOf(name)) !== undefined
-  )
 }
 
 /** Keys at the top that hold checks for every entry, such as `common_assertions`. */
@@ -84,8 +46,12 @@ function contextFor(context: EntryContext, { skill, keys, isExtra }: EntryList):
 }
 
 /** `hasSkills` says that the suite lists its own skills, so that none need be found. */
-export function readEvalsJson(file: string, diagnostics: Diagnostics, hasSkills = false): Evals | undefined {
-  const top = openData(file, diagnostics)
+export async function readEvalsJson(
+  file: string,
+  diagnostics: Diagnostics,
+  hasSkills = false,
+): Promise<Evals | undefined> {
+  const top = await openEvals(file, diagnostics)
   if (!top) return undefined
   const lists = listsOf(top, basename(file), diagnostics)
   const all = lists.flatMap(({ entries }) => entries)
@@ -98,7 +64,7 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics, hasSkills 
 
   const nearby = new NearbySkills(file)
   const [name, ...companions] = skillsNamed(top)
-  const main = nearby.main(name && textOf(name))
+  const main = nearby.testedBy(top)
   const skills = new Set(main ? [main] : [])
   const aliases = [name?.value, main && basename(main)]
   const find = (wanted: string): string | undefined =>
@@ -124,9 +90,17 @@ export function readEvalsJson(file: string, diagnostics: Diagnostics, hasSkills 
     return own ? list.entries.flatMap((entry, index) => readEntry(own, entry, list, index + 1) ?? []) : []
   })
   if (skills.size === 0 && all.length > 0 && !hasSkills) {
+    const asksOfSkill = entries.some(({ yaml }) => yaml.expect)
+    const isForAll = name && textOf(name) === readPlugin(findSkillRoot(file)).name
+    const collection = isForAll && !asksOfSkill ? nearby.collection() : []
+    if (collection.length > 0) {
+      const message = `the file names none of the ${collection.length} skills in skills/, so all are installed`
+      diagnostics.warn(name?.at ?? startOfFile(file), message)
+      return { entries, skills: collection }
+    }
     const remedy = 'Put the file in its skill, or name it in an eval.yaml that has skills'
     if (name) diagnostics.error(name.at, `no skill ${textOf(name)} was found in this repository. ${remedy}`)
-    else if (entries.some(({ yaml }) => yaml.expect))
+    else if (asksOfSkill)
       diagnostics.error(
         startOfFile(file),
         `the file asks whether a skill is used, and does not say which. ${remedy}`,

@@ -1,7 +1,9 @@
 // Finds the skills that an evals.json is about, which are often not in the folder above it.
 import { readdirSync } from 'node:fs'
-import { basename, dirname, join, parse } from 'node:path'
+import { basename, dirname, join, parse, resolve } from 'node:path'
+import { isWithin } from '../../system/confine.js'
 import { evalsFolderOf, findSkillRoot, hasSkill, repositoryOf, skillName } from '../paths.js'
+import { type Data, firstText, itemsOf, NAMES, named, textOf } from './fields.js'
 
 const SKILL_HOMES = ['skills', '.', '.claude/skills', '.agents/skills']
 const NO_SKILLS_INSIDE = /^(node_modules|\.git|\.evalcase|\.venv|evals?|fixtures|.*-workspace)$/
@@ -39,6 +41,14 @@ function namesInPath(file: string): string[] {
   return [...new Set([basename(dir), name, basename(dirname(dir))].flatMap((each) => [each, bare(each)]))]
 }
 
+/** The skill that the file's top names, and any others that it lists. */
+export function skillsNamed(top: Data): Data[] {
+  const listed = named(top, ['skills'])
+    .flatMap(itemsOf)
+    .filter(({ value }) => typeof value === 'string')
+  return [firstText(top, NAMES.subject) ?? [], listed].flat()
+}
+
 /** The skills near the file, the nearest first. */
 export class NearbySkills {
   readonly #root: string
@@ -66,12 +76,28 @@ export class NearbySkills {
     return this.#all.find((folder) => isNamed(folder, name))
   }
 
+  /** The skills that are kept in `skills/`, beside the file's `evals/`. */
+  collection(): string[] {
+    return skillsBelow(join(this.#root, 'skills'))
+  }
+
+  /** A path that leaves the project is one from its author's machine. */
+  #at(path: string): string | undefined {
+    return [...this.#projects, dirname(this.file)]
+      .map((base) => resolve(base, path.replace(/SKILL\.md$/, '')))
+      .find((folder) => hasSkill(folder) && this.#projects.some((project) => isWithin(project, folder)))
+  }
+
   /** The skill under test. A file inside a skill is about that one, unless it names another that the skill holds. */
-  main(name: string | undefined): string | undefined {
-    const inside = skillsBelow(join(this.#root, 'skills'))
+  testedBy(top: Data): string | undefined {
+    const [name] = skillsNamed(top).map(textOf)
+    const inside = this.collection()
     if (hasSkill(this.#root))
       return (name && [this.#root, ...inside].find((folder) => isNamed(folder, name))) || this.#root
-    const found = (name ? [name] : namesInPath(this.file)).map((each) => this.named(each)).find(Boolean)
+    const path = firstText(top, ['skill_path', 'skill_dir'])
+    const found =
+      (path && this.#at(textOf(path))) ??
+      (name ? [name] : namesInPath(this.file)).map((each) => this.named(each)).find(Boolean)
     const [project] = this.#projects
     const only = inside.length > 0 || !project ? inside : skillsBelow(project)
     return found ?? (only.length === 1 ? only[0] : undefined)

@@ -14,8 +14,7 @@ import {
   type Discovered,
   discover,
   evalFilesAbove,
-  isEvalFileName,
-  isImportedSuite,
+  isOwnEvalFile,
   PLUGIN_CASE_FILE,
   pluginSuitesOf,
   SUITE_FILE,
@@ -32,6 +31,10 @@ const TEST_FILE = /\.[cm]?[jt]sx?$/
 
 function fixturesOf({ cases }: Suite | BrokenSuite): string[] {
   return [...new Set(cases.flatMap((each) => (isBroken(each) ? [] : (each.context.fixture?.value ?? []))))]
+}
+
+async function holdsEvals(file: string): Promise<boolean> {
+  return (await import('../imported.js')).holdsImportedCases(file)
 }
 
 /** What `--auto` found does not run again where an eval.yaml names it, or has the case that `import` made of it. */
@@ -130,27 +133,30 @@ export class Catalog {
 
   async #loadFound(files: string[]): Promise<(Suite | BrokenSuite)[]> {
     const suites: (Suite | BrokenSuite)[] = []
+    const skipped: string[] = []
     for (const file of files) {
       const loaded = await this.load(file)
       suites.push(...loaded)
       if (loaded.some((suite) => !isBroken(suite) && suite.cases.length === 0))
         this.notices.add(`${this.#shown(file)} has no cases`)
-      if (loaded.length === 0 && !isImportedSuite(file))
+      if (loaded.length === 0 && isOwnEvalFile(file))
         this.notices.add(`${this.#shown(file)} is skipped: it has no schema_version, engine or cases`)
-      else if (loaded.length === 0 && /(evals?|triggers?)\.jsonl?$/.test(file))
-        this.notices.add(
-          `${this.#shown(file)} is skipped: it has no entries with a prompt and something to check`,
-        )
+      else if (loaded.length === 0 && /(evals?|triggers?|criteria)\.(jsonl?|ya?ml|csv)$/.test(file))
+        skipped.push(file)
     }
+    for (const file of skipped.filter((each) => !suites.some(({ suiteFiles }) => suiteFiles.has(each))))
+      this.notices.add(
+        `${this.#shown(file)} is skipped: it has no entries with a prompt and something to check`,
+      )
     const fixtures = suites.flatMap((owner) =>
       fixturesOf(owner).filter((folder) => !isWithin(folder, owner.file)),
     )
     const isFixture = (file: string): boolean => fixtures.some((folder) => isWithin(folder, file))
-    const written = suites.filter(({ file }) => !isImportedSuite(file))
+    const written = suites.filter(({ isImported }) => !isImported)
     return suites.flatMap((suite) => {
       if (this.#named.has(suite.file)) return suite
       if (isFixture(suite.file)) return []
-      return isImportedSuite(suite.file) ? withoutCasesOf(written, suite) : suite
+      return suite.isImported ? withoutCasesOf(written, suite) : suite
     })
   }
 
@@ -185,7 +191,7 @@ export class Catalog {
     const path =
       [resolve(filter), resolve(this.request.projectRoot, filter)].find(existsSync) ?? resolve(filter)
     const stats = statSync(path, { throwIfNoEntry: false })
-    if (stats?.isFile() && isEvalFileName(path) && !isImportedSuite(path)) return this.#selectNamed(path)
+    if (stats?.isFile() && isOwnEvalFile(path)) return this.#selectNamed(path)
     if (!stats?.isDirectory() && TEST_FILE.test(filter)) return []
     const [plugin] = stats?.isFile() && PLUGIN_CASE_FILE.test(path) ? await pluginSuitesOf([path]) : []
     if (plugin) return this.#selectCases(dirname(path), [...evalFilesAbove(path), plugin])
@@ -197,9 +203,16 @@ export class Catalog {
     const inFolder = stats.isDirectory() ? await this.#discover(path) : undefined
     if (inFolder) this.#noteLeftOut(inFolder)
     if (inFolder?.files.length) {
-      const ofPlugins = await this.#selectCases(path, [...inFolder.partlyInside, ...inFolder.files])
-      const whole = await this.#selectWhole(inFolder.files)
-      return [...whole, ...ofPlugins.filter(({ suite }) => inFolder.partlyInside.includes(suite.file))]
+      // What --auto finds in a folder of cases may be the data of the suite above it.
+      const around = [
+        ...inFolder.partlyInside,
+        ...(inFolder.files.some(isOwnEvalFile) ? [] : evalFilesAbove(path)),
+      ]
+      const suites = await this.#loadFound([...inFolder.files, ...around])
+      return suites.flatMap((suite): Selection | [] => {
+        if (!around.includes(suite.file)) return { suite }
+        return suite.cases.some((each) => this.#matchesCase(each, path)) ? { suite, caseFilters: [path] } : []
+      })
     }
     const owners = [
       ...files.filter((file) => file !== path),
@@ -209,7 +222,7 @@ export class Catalog {
     const cases = await this.#selectCases(path, owners)
     if (cases.length > 0) return cases
     if (inFolder) await this.#suggestAuto(inFolder)
-    return !inFolder && (/\.(ya?ml|jsonl?)$/.test(path) || files.includes(path))
+    return !inFolder && (/\.(ya?ml|jsonl?)$/.test(path) || files.includes(path) || (await holdsEvals(path)))
       ? this.#selectNamed(path)
       : []
   }

@@ -11,8 +11,8 @@ const EVAL_FILES = ['**/eval.{yaml,yml}', '**/*.eval.{yaml,yml}']
 
 /** `--auto` looks into these, and runs those that turn out to hold evals. */
 const OTHER_FORMATS = [
-  '**/{eval,evals}/**/*.{json,jsonl}',
-  '**/{,*[-_.]}{eval,evals,trigger,triggers}{,[-_.]*}.{json,jsonl}',
+  '**/{eval,evals}/**/*.{json,jsonl,yaml,yml,csv}',
+  '**/{,*[-_.]}{eval,evals,trigger,triggers}{,[-_.]*}.{json,jsonl,yaml,yml,csv}',
   '**/{prompt.md,case.yaml}',
 ]
 
@@ -26,7 +26,7 @@ const DATA_FOLDER =
 const INCLUDABLE = /(\.ya?ml|[/\\]evals\.json)$/
 
 /** A file that does not match this cannot be a suite. */
-export const SUITE_FILE = /(\.ya?ml|(eval|trigger).*\.jsonl?|prompt\.md)$/
+export const SUITE_FILE = /(\.ya?ml|(eval|trigger).*\.(jsonl?|csv)|prompt\.md)$/
 
 export interface Discovered {
   files: string[]
@@ -40,12 +40,16 @@ export interface Discovered {
   needingAuto: string[]
 }
 
-export function isEvalFileName(file: string): boolean {
-  return /(^|\.)eval\.ya?ml$|^evals\.json$/.test(basename(file))
+export function isOwnEvalFile(file: string): boolean {
+  return /(^|\.)eval\.ya?ml$/.test(basename(file))
 }
 
-/** Whether a file that stands for a suite is in another tool's format. */
-export function isImportedSuite(file: string): boolean {
+export function isEvalFileName(file: string): boolean {
+  return isOwnEvalFile(file) || basename(file) === 'evals.json'
+}
+
+/** Whether its name alone says that a file which stands for a suite is in another tool's format. */
+export function isImportedByName(file: string): boolean {
   return !/\.ya?ml$/.test(file) || basename(file) === 'case.yaml'
 }
 
@@ -65,6 +69,14 @@ function isOwnSkill(folder: string, file: string): boolean {
 /** The files that stand for the suites of these plugin cases. The reader is loaded only if there are any. */
 export async function pluginSuitesOf(caseFiles: string[]): Promise<string[]> {
   return caseFiles.length > 0 ? (await import('../plugin/case.js')).suiteFilesOf(caseFiles) : []
+}
+
+/** Most YAML and CSV files near a suite are its cases and data, which a filter must not take for suites. */
+async function withoutSuiteParts(files: string[]): Promise<string[]> {
+  const mayBePart = (file: string): boolean => /(?<!evals[/\\](evals|triggers))\.(ya?ml|csv)$/.test(file)
+  if (!files.some(mayBePart)) return files
+  const { holdsImportedCases } = await import('../imported.js')
+  return files.filter((file) => !mayBePart(file) || holdsImportedCases(file, true))
 }
 
 /** The eval files in `folder`, which is the project root unless the user named another. */
@@ -96,13 +108,16 @@ export async function discover(
   const included = includedSets
     .flat()
     .filter((file) => INCLUDABLE.test(file) && (folder === projectRoot || isWithin(folder, file)))
-  const own = found.filter((file) => /(^|\.)eval\.ya?ml$/.test(basename(file)))
+  const own = found.filter(isOwnEvalFile)
   const isData = (file: string): boolean => DATA_FOLDER.test(relativePath(folder, file))
-  const lists = found.filter((file) => /\.jsonl?$/.test(file) && !isData(file))
+  const lists = found.filter((file) => !isOwnEvalFile(file) && !PLUGIN_CASE_FILE.test(file) && !isData(file))
   const pluginCases = found.filter((file) => PLUGIN_CASE_FILE.test(file))
   const plugins = options.auto ? await pluginSuitesOf(pluginCases) : []
   const others = options.auto
-    ? [...lists, ...plugins.filter((file) => isWithin(folder, file) && !isData(file))]
+    ? [
+        ...(await withoutSuiteParts(lists)),
+        ...plugins.filter((file) => isWithin(folder, file) && !isData(file)),
+      ]
     : []
   const fixtures = new Set([...own, ...others, ...included].map((file) => join(dirname(file), 'fixtures')))
   const candidates = [...own, ...others].filter(

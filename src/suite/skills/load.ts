@@ -11,7 +11,6 @@ import type { EngineConfig } from '../engine/types.js'
 import { hasSkill, requirePath, skillName } from '../paths.js'
 import { manifestOf, readPlugin } from '../plugin/layout.js'
 import type { SkillYaml } from '../schema/skill.js'
-import { isImportedSuite } from '../select/discovery.js'
 import { startOfFile } from '../yaml/document.js'
 import type { Value } from '../yaml/value.js'
 import type { Skill } from './types.js'
@@ -132,8 +131,8 @@ function withOwnFolders(skills: Skill[], engine: EngineConfig | undefined): Skil
 
 /** A suite with no `skills` key installs the skill root, if that is a skill, and those that its imported cases are about. */
 export function defaultSkills(context: LoadContext, imported: SkillYaml[]): Skill[] {
-  const { skillRoot, evalFile } = context
-  const root = hasSkill(skillRoot) && !isImportedSuite(evalFile) ? [{ path: skillRoot }] : []
+  const { skillRoot, evalFile, isImported } = context
+  const root = hasSkill(skillRoot) && !isImported ? [{ path: skillRoot }] : []
   const byPath = new Map([...root, ...imported].map((skill) => [skill.path, skill]))
   const engine = context.agent?.engine
   const skills = [...byPath].flatMap(([path, skill]) =>

@@ -129,6 +129,11 @@ export function checkEngineTakes(
       `input.history cannot be given to ${engine.name}, which takes no earlier messages. ${remedy}`,
     )
   }
+  if (evalCase.trigger && isModelApi(engine))
+    diagnostics.error(
+      evalCase.at,
+      `a trigger asks whether the agent picks the skill, and ${engine.name} always gets it as its system prompt. Run the case on a coding CLI, or leave it out with --exclude-case-name`,
+    )
   for (const { name, media_type, at } of evalCase.turns.flatMap(({ attachments = [] }) => attachments)) {
     const why = whyDropped(engine, media_type)
     if (why) diagnostics.error(at, `${name} cannot be given to ${engine.name}, which ${why}`)

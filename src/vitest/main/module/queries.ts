@@ -1,7 +1,7 @@
 // What may follow an eval file's path in its module's id.
 
 export const EVAL_MODULE_ID =
-  /(\.ya?ml|\.jsonl?|\/(?:SKILL|prompt)\.md)(\?(masked|cell=[\w-]+|shard=\d+-\d+))*$/
+  /(\.ya?ml|\.jsonl?|\.csv|\/(?:SKILL|prompt)\.md)(\?(masked|cell=[\w-]+|shard=\d+-\d+))*$/
 
 export function withShard(id: string, { index, count }: { index: number; count: number }): string {
   return `${id}?shard=${index}-${count}`

@@ -1,0 +1,78 @@
+// Tells a file of evals from other data, and opens it, whether it is JSON, YAML or a table.
+import { basename } from 'node:path'
+import { json } from '../../checks/fields.js'
+import { readTableFile } from '../dataset/table.js'
+import { Diagnostics } from '../diagnostics.js'
+import { evalsFolderOf } from '../paths.js'
+import { documentOf, Placed, placed } from '../yaml/build.js'
+import { openYaml, readYamlText, startOfFile, type YamlDocument } from '../yaml/document.js'
+import { openJson } from '../yaml/json.js'
+import { readYaml } from '../yaml/reader.js'
+import { type Data, fieldsOf, named } from './fields.js'
+import { type EntryList, holdsTests, isEntry, listsOf } from './lists.js'
+import { NearbySkills } from './skills.js'
+
+const isYaml = (file: string): boolean => /\.ya?ml$/.test(file)
+const isTable = (file: string): boolean => file.endsWith('.csv')
+
+const MAY_HAVE_REQUESTS = /(prompt|quer|question|input|user|task|turns|messages|request|should|positive)/i
+
+/** A name such as `evals.json` or `trigger-queries.json` says what the file is for. */
+export function isNamedLikeEvals(file: string): boolean {
+  return /(^|[-_.])(evals?|triggers?)[-_.]/i.test(basename(file))
+}
+
+function dataOf(document: YamlDocument | undefined, diagnostics: Diagnostics): Data | undefined {
+  return document && readYaml(json, { document }, diagnostics)
+}
+
+function openData(file: string, diagnostics: Diagnostics): Data | undefined {
+  return dataOf((isYaml(file) ? openYaml : openJson)(file, diagnostics), diagnostics)
+}
+
+/** A table is opened as a list with an entry for each row. */
+export async function openEvals(file: string, diagnostics: Diagnostics): Promise<Data | undefined> {
+  if (!isTable(file)) return openData(file, diagnostics)
+  const table = await readTableFile(file, ['should_trigger'], diagnostics)
+  const entries = table?.rows.map(({ cells, at, fault }) => {
+    if (fault) diagnostics.error(at, fault)
+    return new Placed(Object.fromEntries([...cells].map(([name, cell]) => [name, placed(cell)])), at)
+  })
+  return dataOf(entries && documentOf(entries, startOfFile(file)), diagnostics)
+}
+
+const isOwnCase = (data: Data): boolean => named(data, ['input']).some((each) => fieldsOf(each).length > 0)
+
+function isOwnSuite(top: Data): boolean {
+  return (
+    [named(top, ['engine']), ...named(top, ['cases']).map((each) => named(each, ['files']))].flat().length > 0
+  )
+}
+
+/** Our own files are YAML too, and one with a mistake must get its error, and not be read as something else. */
+function isOthersYaml(top: Data, lists: EntryList[]): boolean {
+  const entries = lists.flatMap((list) => list.entries)
+  const hasRequests = entries.some(isEntry) || lists.some(({ shouldTrigger }) => shouldTrigger !== undefined)
+  return hasRequests && !entries.includes(top) && !entries.some(isOwnCase) && !isOwnSuite(top)
+}
+
+/**
+ * Whether a file holds entries. One that cannot be read is judged by its name, so that its fault is reported.
+ * One that only `wasFound`, with no such name and no skill in sight, is some other program's data.
+ */
+export function holdsEvals(file: string, wasFound: boolean): boolean {
+  if (basename(file) === 'evals.json') return true
+  const unheard = new Diagnostics()
+  const text = readYamlText(file, unheard)
+  if (isTable(file)) return /\bshould[_ ]?trigger\b/i.test(text?.trimStart().split('\n', 1)[0] ?? '')
+  // This spares a suite with thousands of case files from having each parsed twice.
+  if (isYaml(file) && /^(input|engine):/m.test(text ?? '')) return false
+  const isNamed = isNamedLikeEvals(file)
+  if (!isNamed && !MAY_HAVE_REQUESTS.test(text ?? '')) return false
+  const top = openData(file, unheard)
+  // Pipelines and home automation keep a triggers.yaml too, in YAML that a suite cannot use.
+  if (!top) return isNamed && (!isYaml(file) || (wasFound && evalsFolderOf(file) !== undefined))
+  const lists = listsOf(top, basename(file), unheard)
+  if (isOwnCase(top) || !lists.some(holdsTests) || (isYaml(file) && !isOthersYaml(top, lists))) return false
+  return !wasFound || isNamed || new NearbySkills(file).testedBy(top) !== undefined
+}
