@@ -1,7 +1,8 @@
 // The errors that red cases throw. Their stack is one frame, at the user's own line.
 import { resolve } from 'node:path'
-import { ERROR_NAMES } from '../report/failure.js'
-import { formatPlace, type Place } from '../system/place.js'
+import { ERROR_LABEL, ERROR_NAMES } from '../report/failure.js'
+import { formatPlace, type Place, type Problem } from '../system/place.js'
+import { printable } from '../system/text.js'
 
 export interface ErrorParts {
   name: string
@@ -17,6 +18,10 @@ export function errorParts(
   // On these words in a stack, which an agent's stderr can hold, Vitest adds advice about its own config.
   const quoted = message.replace(/(Cannot use import|Unexpected token) (?=statement|'export')/g, '$1\u00a0')
   return { name, message, stack: `${name}: ${quoted}${frame}` }
+}
+
+export function noVerdict(root: string, { message, at }: Problem): ErrorParts {
+  return errorParts(root, { name: ERROR_NAMES.ERROR, message: printable(`${ERROR_LABEL} ${message}\n`), at })
 }
 
 export function toError({ name, message, stack }: ErrorParts): Error {

@@ -1,9 +1,7 @@
-import { ERROR_LABEL, ERROR_NAMES } from '../../../report/failure.js'
 import { Redactor } from '../../../run/redact.js'
 import { isBroken } from '../../../suite/types.js'
 import type { Problem } from '../../../system/place.js'
-import { printable } from '../../../system/text.js'
-import { type ErrorParts, errorParts } from '../../test-error.js'
+import { type ErrorParts, noVerdict } from '../../test-error.js'
 import type { EvalModule } from './eval-module.js'
 
 export function problemOf({ suite, obstacle }: EvalModule): Problem | undefined {
@@ -15,7 +13,5 @@ export function problemOf({ suite, obstacle }: EvalModule): Problem | undefined 
 /** The error of a suite that cannot run at all. */
 export function refusalOf(module: EvalModule): ErrorParts | undefined {
   const problem = problemOf(module)
-  if (!problem) return undefined
-  const message = printable(`${ERROR_LABEL} ${problem.message}\n`)
-  return errorParts(module.suite.projectRoot, { name: ERROR_NAMES.ERROR, message, at: problem.at })
+  return problem && noVerdict(module.suite.projectRoot, problem)
 }

@@ -1,19 +1,22 @@
-// A case's outcome as its test shows it.
+// A case's outcome as its test shows it, and a suite's as its module does.
+
 import { join } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import { faultsOf } from '../../../report/causes.js'
+import { describeBaseline } from '../../../report/change.js'
 import { brief } from '../../../report/conversation.js'
-import { describeFailure, ERROR_LABEL, ERROR_NAMES } from '../../../report/failure.js'
+import { describeFailure } from '../../../report/failure.js'
 import { countStatus, isKnownFailure } from '../../../results/case-result.js'
+import type { RunResults } from '../../../results/store/stored-run.js'
 import { tokensOf } from '../../../results/summary.js'
 import type { CaseVariants } from '../../../run/suite-run.js'
 import type { BrokenCase, Case } from '../../../suite/case/types.js'
 import type { Suite } from '../../../suite/types.js'
-import { displayPath, type Problem } from '../../../system/place.js'
-import { oneLine, printable } from '../../../system/text.js'
-import type { CaseMeta } from '../../meta.js'
+import { displayPath } from '../../../system/place.js'
+import { oneLine } from '../../../system/text.js'
+import type { CaseMeta, SuiteMeta } from '../../meta.js'
 import type { CaseReport } from '../../protocol.js'
-import { type ErrorParts, errorParts } from '../../test-error.js'
+import { errorParts } from '../../test-error.js'
 import { lineReader } from '../reporting/frames.js'
 import { usersReporters, usesReporter } from '../reporting/terminal.js'
 import { briefAnnotations, NOTES, wholeAnnotations } from './annotations.js'
@@ -95,6 +98,17 @@ export function asEarlier(report: CaseReport): CaseReport {
   }
 }
 
-export function noVerdict(root: string, { message, at }: Problem): ErrorParts {
-  return errorParts(root, { name: ERROR_NAMES.ERROR, message: printable(`${ERROR_LABEL} ${message}\n`), at })
+/** The first `printed` warnings were shown at the start of the run. */
+export function suiteMeta(root: string, folder: string, results: RunResults, printed: number): SuiteMeta {
+  const { header, summary } = results
+  return {
+    name: header.skill_name,
+    results: displayPath(root, folder),
+    tokens: header.total_tokens,
+    judgeTokens: header.judge_tokens,
+    seconds: (Date.parse(header.end_time ?? header.start_time) - Date.parse(header.start_time)) / 1000,
+    delta: summary.delta ?? undefined,
+    baseline: describeBaseline(results),
+    warnings: header.warnings.slice(printed),
+  }
 }

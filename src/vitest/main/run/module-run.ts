@@ -14,13 +14,13 @@ import { MANY_CASES } from '../../../system/many-cases.js'
 import { Masker } from '../../../system/mask.js'
 import { count, printable } from '../../../system/text.js'
 import type { CaseReport, Opening, SuiteReport } from '../../protocol.js'
+import { noVerdict } from '../../test-error.js'
 import type { EvalProject } from '../eval-project.js'
 import { reportLog } from '../internals.js'
 import { type EvalModule, runningCases } from '../module/eval-module.js'
 import type { Progress } from '../reporting/progress.js'
 import { awaitsMerge } from '../reporting/terminal.js'
-import { asEarlier, type Detail, noVerdict, reportOf } from './case-report.js'
-import { suiteMeta } from './suite-meta.js'
+import { asEarlier, type Detail, reportOf, suiteMeta } from './case-report.js'
 
 export interface Surroundings {
   run: Run

@@ -4,8 +4,8 @@ import type { CaseIdentity } from '../../../suite/case/types.js'
 import { type Edits, editsOf, type Touch } from '../../../suite/depends/affected.js'
 import { type BrokenSuite, isBroken, type Suite, type SuiteIdentity } from '../../../suite/types.js'
 import type { CaseReport } from '../../protocol.js'
+import { noVerdict } from '../../test-error.js'
 import type { EvalModule } from '../module/eval-module.js'
-import { noVerdict } from '../run/case-report.js'
 import type { Timing } from './saves.js'
 
 export interface Save {
