@@ -101,6 +101,8 @@ export interface Engine {
   timeLimit?: TimeLimit
   /** An endpoint of the team's own has one, so that its rate limit is waited out. */
   pace?: Pace
+  /** The port of the server that evalcase started for it, once it is ready. */
+  servicePort?(): number | undefined
   /** It is awaited before each attempt, and before its deadline starts. Throws when the engine cannot be used. */
   ready(): Promise<void>
   open(attempt: Attempt, role?: Role): Promise<Session>

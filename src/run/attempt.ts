@@ -111,7 +111,7 @@ export abstract class AttemptRun {
     const { evalCase, cancel } = this.trial
     await within(deadline, cancel, (signal) => prepareWorkspace(attempt, evalCase, engine, signal))
     // What the hook writes in the workspace is no change of the agent's.
-    await this.functions.runHook(attempt)
+    await this.functions.runHook(attempt, engine.servicePort?.())
     const watch = new WorkspaceWatch(attempt, evalCase)
     await watch.start()
     return watch

@@ -113,14 +113,14 @@ export class AttemptFunctions {
     return { seconds, key: `${key}, in ${what}`, at }
   }
 
-  async runHook(attempt: Attempt): Promise<void> {
+  async runHook(attempt: Attempt, service_port: number | undefined): Promise<void> {
     const hook = this.suite.beforeEach
     if (!hook) return
     const { evalCase, cancel } = this.trial
     const { id: case_id, vars, row } = evalCase
     const request = {
       ...hook,
-      input: { case_id, vars, row: row?.values ?? {}, workspace: attempt.workspace },
+      input: { case_id, vars, row: row?.values ?? {}, workspace: attempt.workspace, service_port },
     }
     await this.importFile(hook.path)
     this.#cleanUpLimit = LATE_HOOK_LIMIT

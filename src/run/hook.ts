@@ -10,6 +10,8 @@ export interface HookInput<Vars = Record<string, unknown>, State = Record<string
   state: Partial<State>
   /** The attempt's temporary folder, with its skills and fixtures in place. */
   workspace: string
+  /** The port of the engine's `service`, if it has one. Under `--against` each side has its own. */
+  service_port?: number
   /** Aborts at the time limit, and when the run is cancelled. */
   signal: AbortSignal
 }

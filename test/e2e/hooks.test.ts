@@ -196,6 +196,38 @@ test.each([
   expect([code, calls]).toEqual([1, []])
 })
 
+test("a hook can reach the suite's service, in either language", async () => {
+  const url = 'http://127.0.0.1:${service_port}/'
+  const files = {
+    'server.mjs': `import http from 'node:http'
+      let users = 0
+      http.createServer(({ url }, response) => response.end(url === '/new' ? 'user-' + ++users : url)).listen(process.env.PORT, '127.0.0.1')`,
+    'evals/seed.ts': `export default async ({ state, service_port }) => {
+      state.user = await (await fetch('http://127.0.0.1:' + service_port + '/new')).text()
+    }`,
+    'evals/seed.py': `from http.client import HTTPConnection
+def main(hook):
+    connection = HTTPConnection('127.0.0.1', hook['service_port'])
+    connection.request('GET', '/new')
+    hook['state']['user'] = connection.getresponse().read().decode()
+`,
+  }
+  const suiteIn = (name) =>
+    suiteFiles({
+      name,
+      folder: name,
+      url: `${url}\${state.user}`,
+      custom: { response_format: 'text', service: { command: 'node', args: ['server.mjs'], ready_url: url } },
+      suite: { before_each: { path: `evals/seed.${name}` } },
+      cases: { one: contains('/user-1') },
+      files,
+    })
+  const { code, out } = await createProject({ ...suiteIn('ts'), ...suiteIn('py') }).run()
+
+  expect(code, out).toBe(0)
+  expect(out).toContain('2 passed')
+})
+
 test('a check that reads the state cannot be graded from a recording', async () => {
   const files = {
     'agent.ts': "export default ({ state }) => { state.refunded = true; return 'done' }",

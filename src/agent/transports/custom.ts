@@ -119,6 +119,7 @@ export function customEngine(config: CustomEngineConfig, suite: Suite): Engine {
     ignoresWorkspace: ignoresWorkspace(config),
     timeLimit: config.timeLimit,
     pace: transport.kind === 'http' ? new Pace() : undefined,
+    servicePort: () => service?.port,
     async ready(): Promise<void> {
       if (transport.kind === 'http') await loadHttpClient()
       if (transport.kind === 'local') ensureProcessHost()
