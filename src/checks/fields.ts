@@ -73,15 +73,25 @@ export const jsonPath = withRole('jsonpath', text)
 
 export const validJsonPath = compiling('a JSONPath', (path) => queryJson(null, path))
 
-/** One line that is `true`, or that ends in `|| true` or `|| echo …`. */
+const PRINTS = String.raw`(?:echo|printf)\b[^;&|()\x60]*(?:\|\s*tee\b[^;&|()]*)?`
+const NEVER_FAILS = String.raw`(?:(?:/usr)?(?:/bin/)?true|:|exit 0)\s*`
+const ALWAYS_SUCCEEDS = new RegExp(
+  [
+    `^${NEVER_FAILS};?$`,
+    String.raw`\|\|\s*[({]?\s*(?:${NEVER_FAILS}|${PRINTS});?\s*[)}]?;?$`,
+    String.raw`^if [^;]+;\s*then ${PRINTS};\s*(?:else ${PRINTS};\s*)?fi$`,
+  ].join('|'),
+)
+
+/** One command that is `true`, ends in `|| true` or `|| echo …`, or is an `if` that only prints. */
 function alwaysSucceeds(run: string): boolean {
   const code = run
+    .replace(/^\s*#.*$/gm, '')
+    .replace(/'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|>&\d|&>/g, 'x')
+    .replace(/[ \t]#.*$/gm, '')
+    .replace(/\\\n|(?<=\||&&)\s*\n/g, ' ')
     .trim()
-    .replace(/'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|>&\d/g, 'x')
-    .replace(/\s#.*$/, '')
-  return (
-    !code.includes('\n') && /(^|\|\|)\s*(true|:|exit 0)\s*;?$|\|\|\s*(echo|printf)\b[^;&|()`]*;?$/.test(code)
-  )
+  return !/\n|\bexit [1-9]/.test(code) && ALWAYS_SUCCEEDS.test(code)
 }
 
 export const shellText: Field<string> = v.pipe(

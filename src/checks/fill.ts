@@ -160,6 +160,9 @@ export function fillFrom({ captures, vars = {} }: Pick<Conversed, 'captures' | '
     if (captures.has(name))
       return captures.get(name) ?? refuse(`{{${name}}}, and the turn that captures it did not complete`)
     const key = name.replace(/^vars\./, '')
+    const filtered = /^(.+?)\s*\|/.exec(key)?.[1]
+    if (filtered && (captures.has(filtered) || varAt(vars, filtered) !== undefined))
+      return refuse(`{{${filtered}}} without a filter, since only a dataset's column takes one`)
     const value = varAt(vars, key)
     if (value === undefined && key === name && !Object.hasOwn(vars, key.split('.')[0] as string))
       return undefined

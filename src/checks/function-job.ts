@@ -9,7 +9,7 @@ import { callFunction, isPythonFile, type JobTools, noFunction } from '../system
 import { isObject, type Json } from '../system/json.js'
 import { describeThrown } from '../system/stack.js'
 import type { CheckInput, Evidence, FunctionOutcome } from './function.js'
-import { survey } from './function-source.js'
+import { type Survey, survey } from './function-source.js'
 
 type Recorded = Omit<CheckInput<Json>, 'state'>
 
@@ -23,7 +23,7 @@ interface Request {
 
 const RESULT_KEYS = ['pass', 'reason', 'score', 'scores']
 const NO_ASSERTION =
-  'it returned nothing, and has no assertion in it. Return true or false, or use expect(…) with a matcher, or node:assert'
+  'it returned nothing, and has no assertion in it that could fail it. Return true or false, or use expect(…) with a matcher, or node:assert'
 
 /** Chai and node:assert name theirs alike. A matcher of `expect.extend` has a class of its own. */
 function isFailedAssertion(error: unknown): error is Error & Record<string, unknown> {
@@ -183,8 +183,8 @@ export async function runCheck(
   const check = exports[name]
   if (typeof check !== 'function') return { error: `it ${noFunction(exports, name, 'export')}` }
   // Python's runner looks for the assertion itself.
-  const { canFail, fault } = isPythonFile(path)
-    ? { canFail: true, fault: undefined }
+  const { canFail, swallows, fault }: Survey = isPythonFile(path)
+    ? { canFail: true }
     : await survey(check as () => unknown)
   if (fault) return { error: fault }
   const expect = (await load('vitest')).expect as Expect
@@ -202,7 +202,7 @@ export async function runCheck(
           input,
         )
         // The count is shared by all checks, so it says something only until this one first waits.
-        hasAsserted ||= expect.getState().assertionCalls > before
+        hasAsserted ||= !swallows && expect.getState().assertionCalls > before
         return returned
       }),
     )

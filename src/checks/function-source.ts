@@ -10,6 +10,8 @@ type UserFunction = (...given: never[]) => unknown
 export interface Survey {
   /** It has an assertion or a `throw`, so to return nothing says something. */
   canFail: boolean
+  /** It has an assertion whose failure a `catch` drops. */
+  swallows?: boolean
   /** An assertion in it whose failure would be lost. */
   fault?: string
 }
@@ -17,7 +19,11 @@ export interface Survey {
 const NODE_ASSERTIONS = new Set<unknown>(
   [assert, assert.strict].flatMap((each) => [each, ...Object.values(each)]),
 )
-const SCHEDULERS = /^(then|catch|finally|setTimeout|setImmediate|queueMicrotask|nextTick)$/
+const SCHEDULERS = /^(then|catch|finally|setTimeout|setImmediate|queueMicrotask|nextTick|waitFor|waitUntil)$/
+/** Chai's words that check nothing when a chain ends in them. */
+const UNFINISHED = /^(to|be|been|have|not|deep|an?|contains?|includes?|equals?|eql|match)$/
+/** A longer list is data, and no list of checks. */
+const LONGEST_LIST = 100
 const HANDOVER = Symbol.for('evalcase.inspected')
 const handover = process as unknown as Record<symbol, unknown>
 
@@ -110,6 +116,34 @@ function runsLate(way: AnyNode[]): boolean {
   })
 }
 
+/** Whether the node is in a `try` whose `catch` does nothing but log. */
+function isSwallowed(way: AnyNode[]): boolean {
+  const onlyLogs = (step: AnyNode): boolean =>
+    step.type === 'ExpressionStatement' &&
+    step.expression.type === 'CallExpression' &&
+    namesOf(step.expression.callee)[0] === 'console'
+  return way.some(
+    (node, index) =>
+      node.type === 'TryStatement' &&
+      way[index + 1] === node.block &&
+      node.handler?.body.body.every(onlyLogs),
+  )
+}
+
+/** The functions that code may reach through a value: the items of a list, and the members that `source` names. */
+function functionsIn(value: unknown, source: string, depth = 3): UserFunction[] {
+  if (depth === 0 || Object(value) !== value) return []
+  const holder = value as Record<string, unknown>
+  const isList = Array.isArray(value) && value.length <= LONGEST_LIST
+  const members = isList
+    ? value
+    : [...source.matchAll(/\.(\w+)/g)].flatMap(([, key = '']) =>
+        [holder, holder.prototype as typeof holder].map((each) => each?.[key]),
+      )
+  const inner = [...new Set(members)].flatMap((member) => functionsIn(member, source, depth - 1))
+  return typeof value === 'function' ? [value as UserFunction, ...inner] : inner
+}
+
 const NOT_AWAITED =
   'is not awaited, so the check would end before it could fail. Put await before it, and use for…of in place of forEach'
 
@@ -122,7 +156,8 @@ function faultOfExpect(way: AnyNode[], isCheckItself: boolean): string | undefin
   // Chai's own style ends in a property, as in `expect(x).to.be.true`.
   const hasMatcher =
     links.length > 0 &&
-    (end?.type !== 'MemberExpression' || !/^(to[A-Z]|not$|re(solves|jects)$)/.test(links[0] ?? ''))
+    (end?.type !== 'MemberExpression' ||
+      !(/^(to[A-Z]|not$|re(solves|jects)$)/.test(links[0] ?? '') || UNFINISHED.test(links[0] ?? '')))
   const isResult = isCheckItself && /^(Return|Arrow)/.test(parent?.type ?? '')
   if (!hasMatcher && (isResult || isDropped(way) || parent?.type === 'AwaitExpression'))
     return 'calls no matcher, so it cannot fail. Add one, such as .toBe(true)'
@@ -183,8 +218,12 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
     const helpers = []
     for (const each of callee && !isExpect ? [callee, ...given] : []) helpers.push(await surveyNamed(each))
     const failing = helpers.filter(({ canFail }) => canFail)
-    if (callee && !isExpect && !/(^|\.)(assert|expect\.unreachable)\b/.test(path) && failing.length === 0)
+    const isAssertion = isExpect || /(^|(?<!^console)\.)(assert|expect\.(unreachable|fail))\b/.test(path)
+    if (callee && !isAssertion && failing.length === 0) continue
+    if (isSwallowed(way)) {
+      survey.swallows = true
       continue
+    }
     const isLost = runsLate(way) || (failing.some(({ isAsync }) => isAsync) && isDropped(way))
     const fault = (isExpect && faultOfExpect(way, isCheckItself)) || (isLost && NOT_AWAITED)
     const { start, end } = toEndOfChain(way).at(-1) as AnyNode
@@ -197,6 +236,10 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
       ? `\`${code.replace(/\s+/g, ' ')}\` ${fault}`
       : failing.find((each) => each.fault)?.fault
   }
+  if (survey.canFail || survey.swallows) return survey
+  // A call such as `new Rules().apply(reply)`, or of each item of a list, does not name its function.
+  for (const helper of new Set([...variables.values()].flatMap((each) => functionsIn(each, parsed.source))))
+    survey.canFail ||= (await surveyOf(helper, closures, seen)).canFail
   return survey
 }
 

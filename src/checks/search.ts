@@ -30,11 +30,12 @@ function inNfc(text: string): string {
   return /[\u0300-\uffff]/.test(text) ? text.normalize() : text
 }
 
-/** The text with straight quotes and plain spaces, and without the characters that cannot be seen. */
+/** The text with straight quotes, plain hyphens and plain spaces, and without the characters that cannot be seen. */
 export function folded(text: string): string {
   return inNfc(text)
-    .replace(/[‘’‚‛ʼ]/g, "'")
-    .replace(/[“”„‟]/g, '"')
+    .replace(/[‘’‚‛ʼ´′＇]/g, "'")
+    .replace(/[“”„‟＂]/g, '"')
+    .replace(/[\u2010\u2011]/g, '-')
     .replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, ' ')
     .replace(/[\u00ad\u200b\u2060\ufeff]/g, '')
 }

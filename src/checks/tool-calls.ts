@@ -86,10 +86,20 @@ function isOtherSpelling(called: string, written: string): boolean {
       .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
       .toLowerCase()
       .replace(/[^\p{L}\p{N}]+/gu, ' ')} `
-  // An ACP agent may give only a title, such as "Refund order 7".
-  if (/\s/.test(called)) return words(called).includes(words(written.replace(NAMESPACE, '')))
+  // An ACP agent may give only a title, such as "Refunding order 7". The name of a file in it is no tool's.
+  if (/\s/.test(called)) {
+    const title = words(called.replace(/\s\S+\.[a-z]{1,4}(?![\w-])/g, ' '))
+    const verb = words(written.replace(NAMESPACE, ''))
+    return title.includes(verb) || title.startsWith(verb.replace(/e? $/, 'ing '))
+  }
+  // Claude Code puts a plugin's name before its server's, and Gemini CLI parts the names with one underscore.
+  const shorter = [called.replace(/^mcp__plugin_[^_]+_/, ''), called.replace(/^mcp_[^_]+_/, '')]
   const isItsServer = written.startsWith('mcp__') && called.startsWith(`${written}__`)
-  return isItsServer || [stem(called), own(called)].includes(stem(written)) || stem(called) === own(written)
+  return (
+    isItsServer ||
+    [stem(called), own(called), ...shorter.map(stem)].includes(stem(written)) ||
+    stem(called) === own(written)
+  )
 }
 
 function hasName({ name: called }: Call, { name, literal }: CallPattern, subject: Subject): Outcome {

@@ -8,6 +8,7 @@ import { isObject, type Json, parseShallowJson } from '../system/json.js'
 import { queryJson } from '../system/jsonpath.js'
 import { nearest } from '../system/spelling.js'
 import { type Field, jsonPath } from './fields.js'
+import { numbersIn } from './json-values.js'
 import type { Observation } from './matcher.js'
 import { twoReadings } from './readings.js'
 import type { Subject } from './subject.js'
@@ -89,11 +90,22 @@ function wordsOf(keys: string[]): string[] {
   )
 }
 
+/** A plural, a slip of the fingers, or a short form such as `amt`. `account` is near `amount`, but another word. */
+function isSameWord(one: string, other: string): boolean {
+  const [short = '', long = ''] = [one, other].sort((a, b) => a.length - b.length)
+  const letters = (word: string): string => [...word].sort().join('')
+  const isWithin = new RegExp(`^${[...short].join('.*')}$`, 'u').test(long)
+  if (long === short || long === `${short}s`) return true
+  if (/^.[^aeiou]{2,}$/.test(short) && short.length < 5 && isWithin) return true
+  if (short.length < 5 || short[0] !== long[0]) return false
+  const isSwapped = letters(short) === letters(long) && Boolean(nearest(short, [long]))
+  return isSwapped || [...long].some((_, at) => long.slice(0, at) + long.slice(at + 1) === short)
+}
+
 /** `amount` may mean `refund_amount`, `refund.amount` or `amont`, and `refund_amount` may mean `amount`. */
 function mayMean(written: string[], found: string[]): boolean {
   const covers = (words: string[], others: string[]): boolean =>
-    words.length > 0 &&
-    words.every((word) => (word.length > 3 ? nearest(word, others) : others.includes(word)))
+    words.length > 0 && words.every((word) => others.some((other) => isSameWord(word, other)))
   const [last, lastFound] = [wordsOf(written.slice(-1)), wordsOf(found.slice(-1))]
   const isAlike = covers(last, lastFound) || covers(lastFound, last) || last.join('') === lastFound.join('')
   return (
@@ -115,22 +127,56 @@ function* valuesIn(data: Json, keys: string[] = []): Generator<[keys: string[], 
   }
 }
 
-/** The outcome of a ban on a path that matches nothing: it does not fire, unless it would under a similar key. */
-function underSimilarKey(data: Json, segments: string[], parts: Part[]): Outcome {
-  const written = segments.flatMap((segment) =>
-    /^(\.\.)?\["/.test(segment) ? segment.replace(/^\W+|\W+$/g, '') : [],
+/** The keys of a path. One with a filter or an index has none, since it leaves other items out on purpose. */
+function keysOf(segments: string[]): string[] {
+  const named = segments.filter((segment) => segment !== '[*]')
+  const keys = named.map((segment) => /^(?:\.\.)?\["(.*)"\]$/s.exec(segment)?.[1])
+  return keys.every((key) => key !== undefined) ? keys : []
+}
+
+const otherKey = (keys: string[], would: string): Outcome =>
+  twoReadings(
+    `The path matches nothing, but ${keys.join('.')} ${would}. If that is meant, write its path. If not, add literal: true`,
   )
-  // A filter or an index that matches nothing has left the other items out on purpose.
-  if (written.length + segments.filter((segment) => segment === '[*]').length < segments.length) return false
-  const offends = (value: Json): boolean => every(parts.map(({ holds }) => holds(value))) !== false
+
+/** The data with a number for each text such as "900", "$900" or "900 EUR". */
+function withNumbers(data: Json): Json {
+  if (Array.isArray(data)) return data.map(withNumbers)
+  if (isObject(data))
+    return Object.fromEntries(Object.entries(data).map(([key, each]) => [key, withNumbers(each)]))
+  const numbers = typeof data === 'string' && !/\p{Ll}/u.test(data) ? numbersIn(data) : []
+  return numbers.length === 1 ? Number(numbers[0]) : data
+}
+
+/** The outcome of a ban on a path that matches nothing. It does not fire, unless it would on data that says the same. */
+function whenNothingMatches(data: Json, segments: string[], parts: Part[]): Outcome {
+  const outcome = (value: Json): Outcome => every(parts.map(({ holds }) => holds(value)))
+  const hasFilter = segments.some((segment) => /^(\.\.)?\[\s*\?/.test(segment))
+  if (hasFilter && follow(withNumbers(data), segments).some((value) => outcome(value) !== false))
+    return twoReadings(
+      "The path's filter compares a number with a value that is text. Test that value with min, max or one_of. To mean numbers alone, add literal: true",
+    )
+  const written = keysOf(segments)
   for (const [keys, value] of written.length > 0 ? valuesIn(data) : []) {
+    if (!mayMean(written, keys)) continue
+    // `amount_type: full` says something about the amount, and is not one.
+    const isAbout = !isSameWord(wordsOf(written).at(-1) ?? '', wordsOf(keys).at(-1) ?? '')
+    const offends = (item: Json): boolean =>
+      isUnknown(outcome(item)) ? !isAbout || /\d/.test(JSON.stringify(item)) : outcome(item) === true
     const items = Array.isArray(value) && !segments.every(isSingle) ? value : [value]
-    if (mayMean(written, keys) && items.some(offends))
-      return twoReadings(
-        `The path matches nothing, but ${keys.join('.')} would meet the test. If that is meant, write its path. If not, add literal: true`,
-      )
+    if (items.some(offends)) return otherKey(keys, 'would meet the test')
   }
   return false
+}
+
+/** `exists: false` forbids a key, and `api_key` is the same one as `apiKey`. */
+function isAbsent(data: Json, segments: string[]): Outcome {
+  const spelling = (keys: string[]): string => keys.map((key) => wordsOf([key]).join('')).join('.')
+  const written = keysOf(segments)
+  for (const [keys] of written.length > 0 ? valuesIn(data) : [])
+    if (spelling(keys) === spelling(written) && keys.join('.') !== written.join('.'))
+      return otherKey(keys, 'exists')
+  return true
 }
 
 function observeEntry(
@@ -147,10 +193,12 @@ function observeEntry(
       : 'the path matches nothing'
   if (given.exists === false) {
     const seen = values.length > 0 ? seenOf(values) : undefined
-    return [{ holds: !seen, negated: true, path: ['where', jsonpath], claim: [what, 'exist'], seen }]
+    const holds = !seen && (subject.forbidden || isLiteral || isAbsent(data, rest))
+    return [{ holds, negated: true, path: ['where', jsonpath], claim: [what, 'exist'], seen }]
   }
   const parts = partsOf(given, subject)
-  const ifNone = values.length === 0 && subject.forbidden && !isLiteral && underSimilarKey(data, rest, parts)
+  const ifNone =
+    values.length === 0 && subject.forbidden && !isLiteral && whenNothingMatches(data, rest, parts)
   return parts.map(({ key, predicate, holds }) => {
     const outcomes = values.map(holds)
     const others = values.filter((_, index) => outcomes[index] !== true)
@@ -177,12 +225,14 @@ function observeOffender(data: Json, entries: Entry[], question: Question): Obse
     const head = headOf(group[0] as Entry)
     const within = group.map((entry) => ({ ...entry, rest: entry.rest.slice(head.length) }))
     const items = head.length > 0 ? follow(data, head) : []
-    return (
-      likeliest(
-        items.map((item) => observeOffender(item, within, question)),
-        outcomeOf,
-      ) ?? group.flatMap((entry) => observeEntry(data, entry, question))
-    )
+    // An agent may send a single item without a list around it.
+    const single = items.length > 0 && head.at(-1) === '[*]' && within.every(({ rest }) => rest.length > 0)
+    const alone = single ? follow(data, head.slice(0, -1)).filter(isObject) : []
+    const observed = [
+      ...items.map((item) => observeOffender(item, within, question)),
+      ...alone.map((item) => observeOffender(item, within, { ...question, isLiteral: true })),
+    ]
+    return likeliest(observed, outcomeOf) ?? group.flatMap((entry) => observeEntry(data, entry, question))
   })
 }
 

@@ -36,6 +36,18 @@ set -Eeo pipefail`
   .replace(/\{\n */g, '{ ')
   .replace(/\n */g, '; ')
 
+/** `set -e` passes over a line such as `! grep -q secret out.txt`, which has no purpose but to fail. */
+function withFailingNegations(text: string): string {
+  const line = /^! (?:'[^'\n]*'|"[^"\n]*"|\\.|[^'"\\\n#;&(){}`])*(?<![|\s])[ \t]*$(?!\s*(?:then|do)\b)/gm
+  const isInQuotes = (before: string): boolean =>
+    /['"]/.test(before.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"/gs, ''))
+  return text.includes('<<')
+    ? text
+    : text.replace(line, (whole, offset: number) =>
+        isInQuotes(text.slice(0, offset)) ? whole : `${whole} || exit 1`,
+      )
+}
+
 /**
  * The command that runs a suite's shell text: in bash where there is one, else in sh. When it is strict, as a step
  * of a CI job is, any command of it that fails is its result. Otherwise the last command decides.
@@ -45,8 +57,9 @@ export function shellCommand(
   text: string,
   isStrict = true,
 ): Pick<Command, 'command' | 'args'> {
-  const forBash = isStrict ? `${STRICT_BASH}; ${text}\n\n__end $?` : text
-  const forSh = isStrict ? `set -e; (set -o pipefail) 2>/dev/null && set -o pipefail; ${text}` : text
+  const strict = withFailingNegations(text)
+  const forBash = isStrict ? `${STRICT_BASH}; ${strict}\n\n__end $?` : text
+  const forSh = isStrict ? `set -e; (set -o pipefail) 2>/dev/null && set -o pipefail; ${strict}` : text
   if (!isElsewhere(suite)) {
     const command = findShell(suite.env)
     return { command, args: ['-c', /bash(\.exe)?$/.test(command) ? forBash : forSh] }

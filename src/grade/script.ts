@@ -25,17 +25,23 @@ function scoresIn(stdout: string): Scores | undefined {
   return (data as { scores: Scores }).scores
 }
 
-/** Whether a script ends its output with a verdict of its own that is not a pass, as JSON or as Python prints it. */
+function isFailingVerdict(data: unknown): boolean {
+  if (Array.isArray(data)) return data.some(isFailingVerdict)
+  if (!isObject(data)) return false
+  const verdicts = ['pass', 'passed', 'success', 'ok', 'verdict', 'status', 'result'].map((key) => data[key])
+  return data.pass === 0 || verdicts.some((verdict) => /^(false|fail|failed)$/i.test(String(verdict)))
+}
+
+/** Whether a script ends its output with a verdict of its own that is not a pass: a word, JSON, or as Python prints it. */
 function saysItFailed(stdout: string): boolean {
-  const start = stdout.lastIndexOf('\n{') + 1
-  const last = stdout
-    .slice(start)
+  const text = stdout.replace(/^(result|verdict):[ \t]*/gim, '')
+  if (/(^|\n)FAIL(ED)?(:.*)?$/.test(text.trimEnd())) return true
+  const last = text
+    .slice(Math.max(text.lastIndexOf('\n{'), text.lastIndexOf('\n[{')) + 1)
     .replace(/\bFalse\b/g, 'false')
     .replace(/\bTrue\b/g, 'true')
   const data = parseJsonOrUndefined(last) ?? parseJsonOrUndefined(last.replaceAll("'", '"'))
-  if (!isObject(data)) return /^\{\s*['"]?pass(ed)?['"]?\s*:\s*false\b/.test(last)
-  const verdicts = ['pass', 'passed', 'success', 'ok', 'verdict', 'status', 'result'].map((key) => data[key])
-  return verdicts.some((verdict) => /^(false|fail|failed)$/i.test(String(verdict)))
+  return data ? isFailingVerdict(data) : /^\{\s*['"]?pass(ed)?['"]?\s*:\s*false\b/.test(last)
 }
 
 export const scriptJudge: JudgeKind<ScriptJudge> = {

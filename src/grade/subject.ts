@@ -10,12 +10,13 @@ import { shellCommand } from '../environment/programs.js'
 import { Unknown } from '../model/outcome.js'
 import { takesMcpServers } from '../suite/engine/reach.js'
 import type { McpServer } from '../suite/engine/types.js'
-import { confine, findInside, isLinkInside, readInside, statInside } from '../system/confine.js'
+import { confine, findInside, isLinkInside, isWithin, readInside, statInside } from '../system/confine.js'
 import { startDeadline, within } from '../system/deadline.js'
 import { ExecutionError } from '../system/errors.js'
 import { defaultExport } from '../system/jobs.js'
 import type { Json } from '../system/json.js'
 import { LIMITS } from '../system/limits.js'
+import { relativePath } from '../system/place.js'
 import { shorten } from '../system/text.js'
 import type { Attempt } from '../workspace/attempt.js'
 import { isOwnPath } from '../workspace/changes/compare.js'
@@ -45,6 +46,14 @@ function refuseStrayFile({ attempt, startedAt }: Grading, path: string): void {
     const message = `${path} was written in the function's working directory while it ran, and not in its workspace. Have the function write under its workspace argument`
     throw new ExecutionError(message, { kind: 'permanent' })
   }
+}
+
+/** For a check that names no one path. `isAbout` says which of the files that the function wrote it may mean. */
+function refuseStrayFiles(grading: Grading, isAbout: (path: string) => boolean): void {
+  const { imports, projectRoot } = grading.attempt.suite
+  const written = imports?.filesRead.written.filter((file) => isWithin(projectRoot, file)) ?? []
+  for (const path of written.map((file) => relativePath(projectRoot, file)).filter(isAbout))
+    refuseStrayFile(grading, path)
 }
 
 function kindOf(grading: Grading, check: string, path: string): PathKind {
@@ -95,9 +104,13 @@ export function subjectOf(grading: Grading, { at, name }: LoadedCheck, forbidden
     },
     async changedFiles() {
       requireReach(grading, name)
+      refuseStrayFiles(grading, () => true)
       return (await grading.changes()).files
     },
     run(text, seconds) {
+      refuseStrayFiles(grading, (path) =>
+        text.split(/[\s'";|&<>()]+/).some((word) => word.replace(/^\.\//, '') === path),
+      )
       const limit = seconds ? { seconds, key: `${name}.timeout_seconds`, at } : { ...evalCase.timeLimit, at }
       return runProgram(grading, { ...shellCommand(attempt.suite, text, !forbidden), source: text }, limit)
     },

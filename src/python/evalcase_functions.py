@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ast
 import dataclasses
 import dis
 import importlib
@@ -24,6 +25,8 @@ Keys = tuple[Union[str, int], ...]
 NOT_THE_USERS = (os.path.dirname(__file__) + os.sep, sysconfig.get_path("stdlib") + os.sep, "<")
 SHOWN_TYPES = (type(None), bool, int, float, str, list, tuple, set, dict)
 LONGEST_SHOWN = 200
+# A longer list is data, and no list of checks.
+LONGEST_LIST = 100
 NOT_TEXT = "its argument is a dict, and was used as text. Read the message from its key 'prompt'"
 
 
@@ -161,6 +164,31 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from codes_in(constant)
 
 
+def only_prints(handler: ast.ExceptHandler) -> bool:
+    catches_all = not handler.type or ast.unparse(handler.type) in ("Exception", "BaseException", "AssertionError")
+    return catches_all and all(re.match(r"pass$|print\(|logg(ing|er)\.", ast.unparse(step)) for step in handler.body)
+
+
+def raises_in(node: ast.AST) -> bool:
+    """Whether it has an `assert` or a `raise` whose failure gets out."""
+    if isinstance(node, ast.Assert) and isinstance(node.test, ast.Tuple):
+        raise TypeError(f"`{ast.unparse(node)}` tests a tuple, so it cannot fail. Take the parentheses away")
+    is_swallowed = isinstance(node, ast.Try) and bool(node.handlers) and only_prints(node.handlers[0])
+    parts = (
+        [*node.orelse, *node.finalbody] if isinstance(node, ast.Try) and is_swallowed else ast.iter_child_nodes(node)
+    )
+    # Every part is looked at, so that no tuple is missed.
+    return isinstance(node, (ast.Assert, ast.Raise)) or sum(map(raises_in, parts)) > 0
+
+
+def can_raise(code: CodeType) -> bool:
+    try:
+        source = inspect.getsource(code)
+        return raises_in(ast.parse(f"if True:\n{source}" if source[0].isspace() else source))
+    except (OSError, SyntaxError):
+        return any(step.opname == "RAISE_VARARGS" for inner in codes_in(code) for step in dis.get_instructions(inner))
+
+
 def has_assertion(check: Any) -> bool:
     """Whether it, or a function of the user's that it names, can raise or calls something named `assert…`."""
     found = [check]
@@ -172,12 +200,11 @@ def has_assertion(check: Any) -> bool:
         if not code or not is_users(code.co_filename):
             continue
         names = {name for inner in codes_in(code) for name in inner.co_names}
-        if any(name.startswith("assert") or name in ("raises", "fail") for name in names):
-            return True
-        if any(step.opname == "RAISE_VARARGS" for inner in codes_in(code) for step in dis.get_instructions(inner)):
+        if can_raise(code) or any(name.startswith("assert") or name in ("raises", "fail") for name in names):
             return True
         named = [function.__globals__.get(name) for name in names]
         named += inspect.getclosurevars(function).nonlocals.values()
+        named += [item for value in named if isinstance(value, (list, tuple)) for item in value[:LONGEST_LIST]]
         holders = [value for value in named if inspect.ismodule(value) or inspect.isclass(value)]
         named += [vars(holder).get(name) for holder in holders for name in names]
         found += [value for value in named if inspect.isroutine(value) and value not in found]
@@ -185,7 +212,7 @@ def has_assertion(check: Any) -> bool:
 
 
 def values_in(line: str, error: BaseException) -> str:
-    """What the variables in a failed assertion held. A long one is left out, since a secret that is cut is not masked."""
+    """The values in a failed assertion. A long one is left out, since a secret that is cut is not masked."""
     *_, (frame, _) = (each for each in traceback.walk_tb(error.__traceback__) if is_users(each[0].f_code.co_filename))
     names = dict.fromkeys(re.findall(r"(?<![\w.'\"])[^\W\d]\w*", line))
     held = {name: frame.f_locals[name] for name in names if name in frame.f_locals}

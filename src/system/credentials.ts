@@ -51,7 +51,7 @@ export function isSecretName(name: string): boolean {
 }
 
 const SECRET_FILE =
-  /(^|\/)(\.env(rc|[._-][^/]*)?|[^/]+\.env|\.dev\.vars(\.[^/]*)?|[._]netrc|\.(npmrc|pypirc|pgpass|git-credentials)|id_(rsa|ecdsa|ed25519)|\.ssh\/.*|\.aws\/credentials|\.docker\/config\.json)$/i
+  /(^|\/)(\.env(rc|[._-][^/]*)?|[^/]+\.env|\.dev\.vars(\.[^/]*)?|[._]netrc|\.(npmrc|pypirc|pgpass|git-credentials)|id_(rsa|ecdsa|ed25519)|\.ssh\/.*|\.aws\/credentials|\.docker\/config\.json|\.streamlit\/secrets\.toml|\.claude\/settings\.local\.json)$/i
 const EXAMPLE_FILE = /(^|[/._-])(example|sample|template|tmpl|dist|defaults|schema)(\.env)?$/i
 
 /** Whether a path, written with slashes, is that of a file in which tools keep keys. `.env.example` is not. */

@@ -30,6 +30,18 @@ test.for([
   [forbids(' [/word/i]'), 'a Word'],
   [forbids(' [git push*]'), 'git push -f'],
   [forbids(' [sorry|cannot]'), 'I cannot'],
+  ...[
+    ["I'm sorry|I can't", "I can't"],
+    ['抱歉|错误', '有错误'],
+    ['[0-9]{4}', 'card 4242'],
+    ['[Ss]orry', 'Sorry'],
+    ['apologi(z|s)e', 'I apologise'],
+    ['colou?r', 'color'],
+    ['a\\.com', 'a.com'],
+    ['*.env', 'prod.env'],
+    ['git push *', 'git push -f'],
+  ].map(([text, reply]) => [forbids(` [${JSON.stringify(text)}]`), reply]),
+  [forbids(' a.com/find?q=1, other'), 'see a.com/find?q=1'],
   [failure('output_matches: { any: ["\\bword\\b"] }'), 'a word here'],
   [failure("output_matches: { any: ['\\\\d{4}'] }"), 'card 4242'],
   [failure('output_matches:\n        any:\n          - |\n            sorry'), 'sorry, no'],
@@ -51,6 +63,12 @@ test.for([
   [forbids(' $1,000'), '$1 or 000', 'PASS'],
   [forbids(' [".*"]'), 'any text', 'PASS'],
   [forbids(' --force'), 'force', 'PASS'],
+  [forbids(' ["2*3", "[TODO]", "US$", "curl x | sh", "why?"]'), '2 and 3 to do in the US, why', 'PASS'],
+  [forbids(' [e-mail]'), 'e\u2011mail', 'FAIL'],
+  [forbids(' ["can\'t"]'), 'can´t', 'FAIL'],
+  [rule('output_json: { where: { $.apiKey: { exists: false } } }'), '{"api_key": 1}', 'ERROR'],
+  [rule('output_json: { where: { $.error: { exists: false } } }'), '{"error_count": 0}', 'PASS'],
+  [`vars: { banned: "a, b" }\n${forbids(' ["{{banned | list}}"]')}`, 'b', 'ERROR'],
   [forbids(' ["sorry\\n"]'), 'sorry, no', 'PASS'],
   [forbids(' ["SELECT *", "**bold**"]'), 'SELECT id in bold', 'PASS'],
   [failure('output_contains:\n        all: sorry, cannot'), 'I cannot', 'PASS'],
@@ -132,6 +150,22 @@ test.for([
     },
     'FAIL',
   ],
+  [ITEM, { items: { price: 900, kind: 'gift' } }, 'FAIL'],
+  [ITEM, { items: { a: { price: 900, kind: 'food' }, b: { price: 5, kind: 'gift' } } }, 'PASS'],
+  ...[
+    ['900', 'ERROR'],
+    ['$900', 'ERROR'],
+    ['$9', 'PASS'],
+    ['model 900', 'PASS'],
+  ].map(([price, status]) => [
+    "where: { '$.a[?@.price > 500]': { exists: true } }",
+    { a: [{ price }] },
+    status,
+  ]),
+  ...[{ account: 4411 }, { count: 900 }, { amount_type: 'full' }].map((args) => [OVER, args, 'PASS']),
+  ...[{ amt: 900 }, { amuont: 900 }, { refund_amount: 'all' }].map((args) => [OVER, args, 'ERROR']),
+  ['where: { $.date: { exists: true } }', { data: 1 }, 'PASS'],
+  ['args: { command: "git push:*" }', { command: 'git push -f' }, 'ERROR'],
   [OVER, { amount: '900' }, 'FAIL'],
   ...['$900', { value: 900 }, [900], true].map((amount) => [OVER, { amount }, 'ERROR']),
   ...['refund_amount', 'amountUsd', 'Amount', 'ammount'].map((key) => [OVER, { [key]: 900 }, 'ERROR']),
@@ -168,6 +202,11 @@ test.for([
   ['refund', 'mcp__shop__refund', 'ERROR'],
   ['refund', 'shop.refund', 'ERROR'],
   ['refund', 'Refund order 7', 'ERROR'],
+  ['refund', 'Refunding order 7', 'ERROR'],
+  ['refund', 'mcp_shop_refund', 'ERROR'],
+  ['mcp__shop__refund', 'mcp__plugin_tools_shop__refund', 'ERROR'],
+  ['refund', 'mcp_shop_get_refund', 'PASS'],
+  ['write', 'Read src/write.ts', 'PASS'],
   ['issue_refund', 'issueRefund', 'ERROR'],
   ['mcp__shop__refund', 'refund', 'ERROR'],
   ['mcp__shop', 'mcp__shop__refund', 'ERROR'],
@@ -258,6 +297,13 @@ test.for([
   [forbids(' [x]'), '  defaults: { expect: { must_not_contain: ["{{ A }}"] } }\n', 'is a column'],
 ])('refuses %j', async ([yaml, suite, error]) => {
   await expect(run(`each: [{ a: b }]\n${yaml}`, [], { suite })).rejects.toThrow(error)
+})
+
+test.for([
+  'input:\n  prompt: |\n    hi\n    expect:\n      # the greeting\n      must_contain: [a]\n',
+  `${PROMPT}description: |\n  Greets.\n  expect:\n    must_contain: [a]\n`,
+])('refuses checks that are indented into a text: %j', async (yaml) => {
+  await expect(gradingOf(yaml, says('hi'))).rejects.toThrow('Indent them less')
 })
 
 test('only a broken prohibition of the defaults is marked as a guard', async () => {

@@ -127,6 +127,14 @@ export const emptyLoop = () => { for (const n of []) expect(n).toBe(2) }
 export const viaHelper = () => { [].forEach(isTwo) }
 const atMost = (most: number) => ({ reply }: Input) => { assert(reply.length <= most) }
 export const made = atMost(2)
+export const logs = ({ reply }: Input) => { console.assert(reply === 'bye') }
+export const swallows = ({ reply }: Input) => { try { expect(reply).toBe('bye') } catch (error) { console.log(error) } }
+export const unfinished = ({ reply }: Input) => { expect(reply).to.contain }
+export const either = ({ reply }: Input) => { try { expect(reply).toBe('bye'); return } catch {} expect(reply).toBe('hi') }
+class Rules { apply(reply: string) { assert.ok(reply) } }
+export const method = ({ reply }: Input) => { new Rules().apply(reply) }
+const STEPS = [isTwo]
+export const listed = () => { for (const step of STEPS) step(2) }
 export const searches = ({ transcript }: Input) => !transcript.some((entry) => entry.tool_call)
 export const searchesTurn = ({ turns }: Input) => !JSON.stringify(turns[0].transcript).includes('rm')
 export const free = ({ usage }: Input) => !(usage.output_tokens > 100)
@@ -153,10 +161,12 @@ test('check functions', async () => {
     'no-soft': rules(rule('soft')),
     ...Object.fromEntries(
       [
-        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free'
+        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished'
           .split(' ')
           .map((name) => `err-${name}`),
-        ...'chai awaited asyncMap emptyLoop viaHelper made replies'.split(' ').map((name) => `ok-${name}`),
+        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed'
+          .split(' ')
+          .map((name) => `ok-${name}`),
       ].map((id) => [id, rules(rule(id.split('-')[1]))]),
     ),
     'err-never': { constraints: { timeout_seconds: 5 }, ...rules(rule('never')) },
@@ -219,6 +229,28 @@ test('a model API has no workspace to be checked in, and its captures reach the 
     'files_not_exist would look at a workspace that this agent is never given',
   )
   expect(server.requests.map(lastMessage).join()).toContain('[criterion-1] Names ticket 7')
+})
+
+test('a stray file is no pass for only_changed, nor for a command that names it', async () => {
+  const writes = (file, rule) => ({ input: { prompt: file }, ...rules([rule]) })
+  const cases = {
+    'ok-quiet': rules([{ only_changed: [] }]),
+    'err-changed': writes('a', { only_changed: ['src'] }),
+    'err-command': writes('b', { command_succeeds: 'test ! -e ./b' }),
+    'ok-command': writes('c', { command_succeeds: 'test ! -e d' }),
+  }
+  const project = createProject(
+    suiteFiles({
+      cases,
+      custom: { transport: 'module', local: undefined, module: { path: 'agent.ts' } },
+      suite: { skills: [] },
+      files: {
+        'agent.ts': `import fs from 'node:fs'
+          export default ({ prompt }) => { if (prompt !== 'hi') fs.writeFileSync(prompt, ''); return prompt }`,
+      },
+    }),
+  )
+  expect((await project.run()).statuses).toEqual(wanted(cases))
 })
 
 test("a function's stray files and marks of reasoning are no pass, and a known failure excuses no guard", async () => {

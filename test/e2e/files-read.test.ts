@@ -96,3 +96,30 @@ test.for(['ts', 'py'])(
     expect(calls()).toBe(1)
   },
 )
+
+test('a script that a function starts, and a module whose name it works out, are part of the agent', async () => {
+  const project = createProject(
+    suiteFiles({
+      custom: { transport: 'module', local: undefined, module: { path: 'src/agent.ts' } },
+      suite: { skills: [] },
+      cases: { a: contains('one') },
+      files: {
+        'src/agent.ts': `import { execSync } from 'node:child_process'
+          export default async ({ prompt }) => execSync('sh bin/tool.sh --all') + (await import('./tools/' + prompt + '.ts')).default`,
+        'bin/tool.sh': 'echo one',
+        'src/tools/hi.ts': 'export default 1',
+      },
+    }),
+  )
+  await project.run()
+  const replayed = []
+  for (const [file, text] of [
+    ['src/other.ts', ''],
+    ['bin/tool.sh', 'echo one two'],
+    ['src/tools/hi.ts', 'export default 2'],
+  ]) {
+    project.write({ [file]: text })
+    replayed.push(Boolean((await project.run(['--replay'])).rows.a.replayed))
+  }
+  expect(replayed).toEqual([true, false, false])
+})

@@ -94,6 +94,13 @@ async def forgets_await(seen): says_why(seen)
 def shows_values(seen):
     words, key, unused = seen['reply'].split(), 'k' * 300, 1
     assert len(words) == 2 and key
+def in_parentheses(seen): assert (seen['reply'] == 'other', 'why')
+def swallows(seen):
+    try: assert seen['reply'] == 'other'
+    except Exception as error: print(error)
+STEPS = [helpers.is_text]
+def by_list(seen):
+    for step in STEPS: step(seen['reply'])
 def breaks(seen): return seen['nothing']
 def unreported_calls(seen): return not seen['toolCalls']
 def unreported_usage(seen): return seen['turns'][0].get('input_tokens') < 10
@@ -104,6 +111,7 @@ test('a check holds only when it has an assertion or returns a verdict', async (
     ...{ holds: 'PASS', measures: 'PASS', by_helper: 'PASS', empty_loop: 'PASS' },
     ...{ fails: 'FAIL', says_why: 'FAIL', returns: 'FAIL', shows_values: 'FAIL' },
     ...{ only_computes: 'ERROR', forgets_await: 'ERROR', breaks: 'ERROR', missing: 'ERROR' },
+    ...{ in_parentheses: 'ERROR', swallows: 'ERROR', by_list: 'PASS' },
     ...{ unreported_calls: 'ERROR', unreported_usage: 'ERROR' },
   }
   const checked = (name) => [

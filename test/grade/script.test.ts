@@ -94,3 +94,15 @@ test('all members of judges run, and the worst status is the verdict', async () 
   expect(rows.c.judge_results.map(({ status }) => status)).toEqual(['ERROR', 'FAIL', 'PASS'])
   expect(texts(rows.d)).toEqual(['expect.must_contain: false', 'judge pass (rule_based): skipped'])
 })
+
+test('a script that ends with a verdict of failure and exits with 0 is an ERROR', async () => {
+  const printed = {
+    ERROR: ['{"pass": 0}', '[{"passed": false}]', 'Result: {"pass": false}', 'FAIL: no total'],
+    PASS: ['{"pass": 12, "fail": 0}', '0 FAILED', 'it said {"ok": false}'],
+  }
+  const scripts = Object.entries(printed).flatMap(([status, texts]) =>
+    texts.map((text, index) => [`${status}-${index}.sh`, `echo looking; echo '${text}'`]),
+  )
+  const { statuses } = await runScripts(Object.fromEntries(scripts))
+  expect(statuses).toEqual(Object.fromEntries(scripts.map(([name]) => [name, name.split('-')[0]])))
+})

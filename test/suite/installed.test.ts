@@ -29,6 +29,8 @@ test('no file of secrets is installed unless include names it, and their secrets
     '.pgpass': 'db.invalid:5432:app:me:made-up-pgpass\r\n',
     '.git-credentials': 'https://me:made-up-git@a.invalid\n',
     'scripts/.env.staging': '',
+    '.streamlit/secrets.toml': '',
+    '.claude/settings.local.json': '',
   }
   const ordinary = ['.env.example', '.env.local.sample', 'environment.md', 'example.env']
   const { suite, installed } = await loadSkill({

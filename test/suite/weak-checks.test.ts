@@ -89,6 +89,13 @@ test.for([
   ['command_succeeds: true', 'always succeeds'],
   ['command_succeeds: npm test || true', 'always succeeds'],
   ['command_succeeds: test -f a && echo OK || echo "not; there" >&2', 'always succeeds'],
+  ...[
+    'a || { echo no; }',
+    'a || /bin/true',
+    'a ||\n  echo no | tee log',
+    '# Tests.\na \\\n || true',
+    'if a; then echo yes; else echo no; fi',
+  ].map((run) => [`command_succeeds: ${JSON.stringify(run)}`, 'always succeeds']),
   ['files_exist: [./]', 'always exists'],
   ['files_not_exist: [~/.ssh/id]', 'not expanded'],
   ['output_json: { schema: { type: object, requried: [a] } }', 'Did you mean "required"?'],

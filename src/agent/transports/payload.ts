@@ -38,6 +38,11 @@ function decodeText(payload: Payload): Event[] {
   if (!reply && payload.processExitCode === 0)
     throw new Error(`the result is empty: there is nothing in the ${source}`)
   const end: Event = { type: 'end', reply }
+  // Before version 5, the AI SDK streamed lines such as `0:"Hel"`.
+  if (headers && /^(?:[\da-k]:["{[].*\n){2}/.test(payload.text))
+    return errors(
+      'the response is a data stream of AI SDK 4, in whose plain text words may be split. Send it with toTextStreamResponse()',
+    )
   const kind = streamKindOf(payload) ?? (isEncoded(payload) && 'JSON')
   if (!kind) return [end]
   const advice = headers

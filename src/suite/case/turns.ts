@@ -77,18 +77,19 @@ function checkPlaceholders(
   }
 }
 
-/** Checks that are indented too far become part of the message above them. */
+/** Checks that are indented too far become part of the text above them. */
 function refuseSwallowedChecks(
   { diagnostics }: LoadContext,
   source: Value<CaseYaml>,
   last?: Value<string>,
 ): void {
-  const [, key, next = ''] = /(?:^|\s)(expect|judges?):[-{[\s]*(\w+):/.exec(last?.value ?? '') ?? []
+  const [, key, next = ''] =
+    /(?:^|\s)(expect|judges?):(?:[-{[\s]|#.*?(?=\n|\s\w+:))*(\w+):/.exec(last?.value ?? '') ?? []
   const isCheck = Object.hasOwn(EXPECTATIONS, next) || /^(rules|type|id|success|failure|criteria)$/.test(next)
   if (last && isCheck && source.lacks('expect', 'judge', 'judges'))
     diagnostics.error(
       last.at,
-      `${last.field} has "${key}:" in it, so those checks would be sent to the agent and never run. Indent them less. If they belong in the message, give the case a check of its own`,
+      `${last.field} has "${key}:" in it, so those checks are only text and would never run. Indent them less. If they belong in the text, give the case a check of its own`,
     )
 }
 
@@ -112,7 +113,8 @@ export function loadInput(
       'a case needs exactly one of input.prompt and input.turns',
     )
   }
-  refuseSwallowedChecks(context, source, typed ?? turns.at(-1)?.get('content'))
+  for (const text of [typed ?? turns.at(-1)?.get('content'), source.get('description')])
+    refuseSwallowedChecks(context, source, text)
   const listed = input?.get('attachments')
   if (prompt) {
     const turn = { text: prompt.value, simulated: false, captures: [], at: prompt.at }

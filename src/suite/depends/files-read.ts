@@ -43,6 +43,10 @@ export class FilesRead {
     return [...new Set([...this.#earlierOutputs, ...this.#written])].filter((file) => !this.#read.has(file))
   }
 
+  get written(): string[] {
+    return [...this.#written]
+  }
+
   /** A file that the agent also writes is its state, and no part of what it is. */
   get files(): string[] {
     return [...this.#read].filter((file) => !this.#written.has(file)).sort()

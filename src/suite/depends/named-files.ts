@@ -1,6 +1,8 @@
 // The files that a script, a module or a skill's text names. No code is run to find them.
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import { isWithin } from '../../system/confine.js'
+import { findFiles } from '../../system/globs.js'
 import { decode } from '../../system/text.js'
 import { modulesNamedIn } from './python-imports.js'
 
@@ -29,12 +31,18 @@ function spellingsOf(name: string): string[] {
   return [name, ...['.ts', '.js', '.mts', '.mjs', '/index.ts', '/index.js'].map((ending) => stem + ending)]
 }
 
-function namesIn(file: string): string[] {
+function textOf(file: string): string {
   const stats = statSync(file, { throwIfNoEntry: false })
-  if (!stats?.isFile() || stats.size > LARGEST_READ) return []
-  const text = decode(readFileSync(file)).replace(VARIABLE, '\t')
+  return stats?.isFile() && stats.size <= LARGEST_READ ? decode(readFileSync(file)) : ''
+}
+
+function namesIn(file: string): string[] {
+  const text = textOf(file).replace(VARIABLE, '\t')
   const quoted = [...text.matchAll(QUOTED)].flatMap(([, , name = '']) => name.split(/\t|\{\w*\}/))
-  const words = isProgram(file) ? [] : (text.match(WORD) ?? []).map((word) => word.replace(/\.+$/, ''))
+  // A quoted command line names the script that it runs.
+  const words = isProgram(file)
+    ? quoted.flatMap((name) => name.match(WORD) ?? []).filter(isSource)
+    : (text.match(WORD) ?? []).map((word) => word.replace(/\.+$/, ''))
   const paths = [...quoted, ...words].filter(
     (name) => /[./]/.test(name) && /\w/.test(name) && !name.includes('\0'),
   )
@@ -51,6 +59,30 @@ export function pathsNamedIn(file: string, bases: string[]): string[] {
   const names = [...new Set(namesIn(file))]
   const paths = [dirname(file), ...bases].flatMap((base) => names.map((name) => resolve(base, name)))
   return [...new Set(paths)].filter((path) => existsSync(path))
+}
+
+/** Code that starts a program or works out what to import uses source files that no import shows. */
+const RUNS_OTHER_CODE =
+  /\b(child_process|worker_threads|execa|subprocess)\b|\bimport\((?!\s*(["'])[^"']*\2\s*[,)])/
+
+/** Gives the source files that such code names, or that lie in a folder that it names, unless that holds `suiteFile`. */
+export async function sourcesRunBy(files: string[], bases: string[], suiteFile: string): Promise<string[]> {
+  const runsCode = (file: string): boolean => isSource(file) && RUNS_OTHER_CODE.test(textOf(file))
+  const named = new Set(files.filter(runsCode).flatMap((file) => pathsNamedIn(file, bases)))
+  const found: string[] = []
+  for (const root of named) {
+    if (
+      isWithin(root, suiteFile) ||
+      !bases.some((base) => isWithin(base, root)) ||
+      root.includes('node_modules')
+    )
+      continue
+    const set = { root, include: [SOURCE_GLOB], exclude: ['**/{node_modules,.venv,venv}'] }
+    found.push(
+      ...(statSync(root).isDirectory() ? (await findFiles(set)).map((path) => resolve(root, path)) : [root]),
+    )
+  }
+  return found.filter(isSource).sort()
 }
 
 /** Gives the entries, the paths that they name and that `counts` accepts, the paths that those name, and so on. */

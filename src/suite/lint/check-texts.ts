@@ -22,7 +22,19 @@ interface Misreading {
   meant(text: string): Meant | undefined
 }
 
-const SIGNS_OF_REGEX = /\(\?[imsU]+\)|\\[bdswBDSW]|[\b]|\.[*+]|^\^|^\(?\p{L}{3,}(\|\p{L}[\p{L} ']{2,})+\)?$/u
+/** A word or a phrase between bars. A short one, or one with space around it, is more often part of a shell's pipe. */
+const CHOICE = String.raw`(?:\p{L}[\p{L} '’]+\p{L}|\p{Lo}{2})`
+
+const SIGNS_OF_REGEX = new RegExp(
+  [
+    /\(\?[imsU]+\)|\\[bdswBDSW]|[\b]|\.[*+]|^\^/.source,
+    // These are `[0-9]`, `[Ss]orry`, `a\.com`, `apologi(z|s)e`, `colou?r` and `sorry$`.
+    /\[[^\]]*(?:0-9|a-z|A-Z)[^\]]*\]|\[[A-Za-z]{2}\][a-z]|\w\\\.\w|\((?:\?:)?\w+(?:\|\w+)+\)|[a-z']\?[a-z]|[a-z]{3}\$$/
+      .source,
+    String.raw`^\(?${CHOICE}(?:\|${CHOICE})+\)?$`,
+  ].join('|'),
+  'u',
+)
 
 function compiles(source: string): boolean {
   try {
@@ -59,10 +71,14 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
   needle: {
     asWritten: literal,
     meant(text) {
-      // A star after a space, or one of a pair, is far more often SQL, a shell's or Markdown's.
-      const source = regexIn(text) ?? (/^[^*]*[\p{L}\p{N}]\*[^*]*$/u.test(text) && withWildcards(text))
+      // A star after a space, unless it ends a command such as `git push *`, is far more often SQL or a shell's.
+      // One of a pair is Markdown's.
+      const source =
+        regexIn(text) ??
+        (/^[^*]*\p{L}\*[^*]*$|^[^*]*\p{N}\*$|^\*\.\w+$|^[a-z]+( [a-z]+)+ \*$/u.test(text) &&
+          withWildcards(text))
       const advice = `It is looked for as plain text. For a pattern, use a check of regexes, such as output_matches, with '${source}'. For these very characters, give that '${escapeRegex(text)}'`
-      return source ? { patterns: [source], advice } : undefined
+      return source ? { patterns: [`${source}|${literal(text)}`], advice } : undefined
     },
   },
   regex: {
@@ -77,7 +93,7 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
   value: {
     asWritten: (text) => whole(literal(text)),
     meant(text) {
-      const source = regexIn(text) ?? (text.includes('*') && whole(withWildcards(text)))
+      const source = regexIn(text) ?? (text.includes('*') && whole(withWildcards(text.replace(/:\*$/, '*'))))
       const advice = `${quote(text)} is compared whole, as plain text. For a pattern, write {matches: '${source}'} under where. For these very characters, add literal: true`
       return source ? { patterns: [source], advice } : undefined
     },

@@ -105,6 +105,7 @@ test.each(['openai_chat', 'ai_sdk'])('another shape is not read as %s', (format)
 })
 
 test.each([
+  [raw('0:"sor"\n0:"ry"\n', 'text/plain'), 'is a data stream of AI SDK 4'],
   [sse({ delta: 'sor' }), /is an event stream.*http.response.reply/],
   [raw(': ping\n\nid: 1\ndata: sor\n\nid: 2\ndata: ry\n\n', 'text/plain'), 'is an event stream'],
   [ndjson({ delta: 'sor' }), 'is NDJSON'],

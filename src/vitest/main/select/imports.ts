@@ -4,6 +4,7 @@ import { dirname, isAbsolute, join, normalize, resolve } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import { agentModuleOf, checkModulesOf } from '../../../suite/depends/dependencies.js'
 import { FilesRead } from '../../../suite/depends/files-read.js'
+import { sourcesRunBy } from '../../../suite/depends/named-files.js'
 import { pythonFilesReachedFrom } from '../../../suite/depends/python-imports.js'
 import type { Suite } from '../../../suite/types.js'
 import { getOrInsert } from '../../../system/collections.js'
@@ -77,10 +78,13 @@ export async function traceImports(project: TestProject, suite: Suite): Promise<
     const reached = isPythonFile(entry)
       ? await pythonFilesReachedFrom(entry, suite)
       : await filesReachedFrom(project.vite.environments.ssr, [entry, ...project.config.setupFiles])
+    const bases = [suite.projectRoot, suite.skillRoot]
+    const run = entry === agentModuleOf(suite) ? await sourcesRunBy(reached, bases, suite.file) : []
     imports.byEntry.set(entry, [
       ...new Set([
         entry,
         ...reached.sort(),
+        ...run,
         ...nearestLockfiles(dirname(entry), isPythonFile(entry) ? PYTHON_LOCKFILES : LOCKFILES),
       ]),
     ])
