@@ -1,7 +1,9 @@
 """Calls a suite's Python functions for evalcase: agents, checks and hooks.
 
-It reads one request a line as JSON, and writes answers and printed text likewise. vitest/worker/python.ts is the other
-end. Imports run on the main thread, coroutines on one event loop, and an attempt's plain functions on a thread of
+Each line that it reads is a JSON list of requests, and each that it writes is an answer or some printed text.
+vitest/worker/python.ts is the other end.
+
+Imports run on the main thread, coroutines on one event loop, and an attempt's plain functions on a thread of
 their own. It needs Python 3.9 and no package.
 """
 
@@ -39,6 +41,8 @@ os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 
 sending = threading.RLock()
+# What is answered while a list of requests is handed out goes together, since each write wakes three processes.
+is_dispatching = threading.Event()
 loop = asyncio.new_event_loop()
 current: contextvars.ContextVar[Call | None] = contextvars.ContextVar("evalcase", default=None)
 imports: queue.SimpleQueue[Call] = queue.SimpleQueue()
@@ -51,7 +55,8 @@ told_files: set[tuple[str, str, bool]] = set()
 def send(line: str) -> None:
     with sending:
         answers.write(line.encode() + b"\n")
-        answers.flush()
+        if not is_dispatching.is_set():
+            answers.flush()
 
 
 class Printed(io.TextIOWrapper):
@@ -266,7 +271,12 @@ def obey(request: Json) -> None:
 def listen() -> None:
     try:
         for line in requests:
-            obey(json.loads(line))
+            is_dispatching.set()
+            for request in json.loads(line):
+                obey(request)
+            with sending:
+                is_dispatching.clear()
+                answers.flush()
     finally:
         os._exit(1)
 

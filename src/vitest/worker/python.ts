@@ -116,8 +116,8 @@ class Runner {
 
   /** The requests of one turn of the event loop go together, since each write wakes two processes. */
   #send(request: object): void {
-    if (this.#unsent.push(`${JSON.stringify(request)}\n`) > 1) return
-    setImmediate(() => this.#process.stdin.write(this.#unsent.splice(0).join('')))
+    if (this.#unsent.push(JSON.stringify(request)) > 1) return
+    setImmediate(() => this.#process.stdin.write(`[${this.#unsent.splice(0).join()}]\n`))
   }
 
   #ask(request: object, id = ++this.#lastId): Promise<Answer> {
