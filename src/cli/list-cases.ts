@@ -1,9 +1,16 @@
+import type { BrokenCase, Case } from '../suite/case/types.js'
 import { isBroken } from '../suite/types.js'
 import { Masker } from '../system/mask.js'
 import { displayPath } from '../system/place.js'
 import { count, oneLine } from '../system/text.js'
 import { type Command, pickOptions } from './command.js'
 import { errorsOf, printProblems, selectSuites } from './suites.js'
+
+function stateOf(evalCase: Case | BrokenCase): string | undefined {
+  if (isBroken(evalCase)) return '(broken)'
+  if (evalCase.skip) return '(skipped)'
+  return evalCase.knownFailure && '(known failure)'
+}
 
 export const listCases: Command = {
   usage: '[paths] [options]',
@@ -32,12 +39,11 @@ export const listCases: Command = {
         ),
       )
       for (const each of cases) {
-        const state = isBroken(each)
-          ? '(broken)'
-          : each.skip
-            ? '(skipped)'
-            : each.knownFailure && '(known failure)'
-        const notes = [masker.text(each.title), each.tags.length > 0 && `[${each.tags.join(', ')}]`, state]
+        const notes = [
+          masker.text(each.title),
+          each.tags.length > 0 && `[${each.tags.join(', ')}]`,
+          stateOf(each),
+        ]
         console.log(
           `  ${oneLine(each.id).padEnd(width)}  ${oneLine(notes.filter(Boolean).join(' '))}`.trimEnd(),
         )

@@ -6,7 +6,7 @@ import type { Place } from '../system/place.js'
 import { nearest } from '../system/spelling.js'
 import { count, nameSome, quote } from '../system/text.js'
 import type { Case } from './case/types.js'
-import { columnNamed, type TableRow, textOf } from './dataset/cells.js'
+import { columnNamed, type Table, type TableRow, textOf } from './dataset/cells.js'
 import { readTableFile } from './dataset/table.js'
 import type { Diagnostics } from './diagnostics.js'
 import { type Criterion, criteriaOf, decides } from './grading/types.js'
@@ -104,22 +104,22 @@ function labelOf(cell: (name: string) => string, at: Place, all: SuiteCase[]): L
   }
 }
 
+function faultOf({ rows, columns }: Table, found: Map<string, string | undefined>): string | undefined {
+  if (rows.length === 0) return 'the file has no labels'
+  const missing = NEEDED.filter((name) => found.get(name) === undefined)
+  if (missing.length > 0)
+    return `the labels lack ${count(missing.length, 'column')}: ${missing.join(', ')}. Their columns: ${columns.join(', ')}`
+  // A criterion's label that was taken for the whole verdict's would give a wrong agreement.
+  const misspelt = columns.find((name) => ![...found.values()].includes(name) && nearest(name, ['criterion']))
+  return misspelt && `the column ${quote(misspelt)} is not known. Did you mean "criterion"?`
+}
+
 /** Reports each row that cannot be used, and returns the others. */
 export async function readLabels(file: string, all: SuiteCase[], diagnostics: Diagnostics): Promise<Label[]> {
   const table = await readTableFile(file, NEEDED, diagnostics)
   if (!table) return []
   const columns = new Map(COLUMNS.map((name) => [name, columnNamed(table.columns, name)]))
-  const missing = NEEDED.filter((name) => columns.get(name) === undefined)
-  // A criterion's label that was taken for the whole verdict's would give a wrong agreement.
-  const misspelt = table.columns.find(
-    (name) => ![...columns.values()].includes(name) && nearest(name, ['criterion']),
-  )
-  const fault =
-    table.rows.length === 0
-      ? 'the file has no labels'
-      : missing.length > 0
-        ? `the labels lack ${count(missing.length, 'column')}: ${missing.join(', ')}. Their columns: ${table.columns.join(', ')}`
-        : misspelt && `the column ${quote(misspelt)} is not known. Did you mean "criterion"?`
+  const fault = faultOf(table, columns)
   if (fault) {
     diagnostics.error(startOfFile(file), fault)
     return []

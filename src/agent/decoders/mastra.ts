@@ -56,6 +56,7 @@ function decodeOutput(output: Output): Event[] {
   const known = new Set(events.flatMap((event) => (event.type === 'tool_call' ? [event.call.id] : [])))
   const unstepped = payloadsIn(output.toolCalls).filter(({ toolCallId }) => !known.has(String(toolCallId)))
   const failure = errorText(output.error)
+  const reply = object === undefined || object === null ? text : JSON.stringify(object)
   return [
     ...events,
     ...unstepped.map(({ toolCallId, toolName, args }) => toolCall(toolCallId, String(toolName), args)),
@@ -66,11 +67,7 @@ function decodeOutput(output: Output): Event[] {
       finishReason === 'suspended' && AWAITS_APPROVAL,
       whyStepsUnfinished(steps, 'maxSteps'),
     ),
-    {
-      type: 'end',
-      reply: tripwire ? '' : object === undefined || object === null ? text : JSON.stringify(object),
-      reason: finishReason,
-    },
+    { type: 'end', reply: tripwire ? '' : reply, reason: finishReason },
   ]
 }
 

@@ -55,13 +55,9 @@ async function observeRegex(args: Args<'regex'>, subject: Subject): Promise<Obse
     return [{ holds: false, path: ['target'], claim: [name, 'be a file to search'] }]
   const times = match.startsWith('count:') ? Number(match.slice('count:'.length)) : undefined
   const [found = []] = typeof searched === 'string' ? matchesIn([searched], pattern, flags) : []
+  const isMatch = times === undefined ? found.length > 0 : found.length === times
   const observation: Observation = {
-    holds:
-      typeof searched !== 'string'
-        ? searched
-        : times === undefined
-          ? found.length > 0
-          : found.length === times,
+    holds: typeof searched === 'string' ? isMatch : searched,
     path: ['pattern'],
     claim: [
       name,
@@ -99,13 +95,11 @@ function findCalls({ tool, input_match }: WantedCall, subject: Subject): number[
   const isTranslated = tool === 'Skill' && !isClaudeCode
   const skills = isTranslated ? subject.skills().installed : []
   const doubt = calls
-    .flatMap((call) =>
-      isTranslated
-        ? skills.map((skill) => usesSkill(call, skill))
-        : call.name === tool && input_match && call.arguments_unknown
-          ? new Unknown(`the arguments of a call of ${tool} were not reported`)
-          : [],
-    )
+    .flatMap((call) => {
+      if (isTranslated) return skills.map((skill) => usesSkill(call, skill))
+      const isUnseen = call.name === tool && input_match && call.arguments_unknown
+      return isUnseen ? new Unknown(`the arguments of a call of ${tool} were not reported`) : []
+    })
     .find(isUnknown)
   if (doubt) return doubt
   const inputsOf = (call: Call): object[] => {
@@ -133,38 +127,38 @@ function findCalls({ tool, input_match }: WantedCall, subject: Subject): number[
 const describeCall = ({ tool, input_match }: WantedCall): string =>
   input_match ? `${tool} with /${input_match}/` : tool
 
+function describeRange(min: number, max: number): string {
+  if (max === Infinity) return `at least ${count(min, 'time')}`
+  return min === max ? `exactly ${count(min, 'time')}` : `from ${min} to ${max} times`
+}
+
 function observeToolUsed(
   { min = 1, max = Infinity, ...wanted }: Args<'tool_used'>,
   subject: Subject,
 ): Observation[] {
   const found = findCalls(wanted, subject)
   const times = Array.isArray(found) ? found.length : 0
-  const range =
-    max === Infinity
-      ? `at least ${count(min, 'time')}`
-      : min === max
-        ? `exactly ${count(min, 'time')}`
-        : `from ${min} to ${max} times`
+
   const calls = describeCalls(callsOf(subject.recording))
   return [
     {
       holds: Array.isArray(found) ? min <= times && times <= max : found,
       path: ['tool'],
-      claim: ['the agent', `call ${describeCall(wanted)} ${range}`],
+      claim: ['the agent', `call ${describeCall(wanted)} ${describeRange(min, max)}`],
       seen: min > max ? 'which nothing can do: add min: 0' : `${count(times, 'such call')}: ${calls}`,
     },
   ]
 }
 
+function comesFirst(earlier: number[] | Unknown, later: number[] | Unknown): Outcome {
+  if (!Array.isArray(earlier)) return earlier
+  return Array.isArray(later) ? Number(earlier[0]) < Number(later[0]) : later
+}
+
 function observeOrder(args: Args<'tool_order'>, subject: Subject): Observation[] {
   const asCall = (call: string | WantedCall): WantedCall => (typeof call === 'string' ? { tool: call } : call)
   const [before, after] = [asCall(args.before), asCall(args.after)]
-  const [earlier, later] = [findCalls(before, subject), findCalls(after, subject)]
-  const holds: Outcome = !Array.isArray(earlier)
-    ? earlier
-    : !Array.isArray(later)
-      ? later
-      : Number(earlier[0]) < Number(later[0])
+  const holds = comesFirst(findCalls(before, subject), findCalls(after, subject))
   const seen = describeCalls(callsOf(subject.recording))
   return [
     {

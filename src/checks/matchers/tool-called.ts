@@ -5,6 +5,7 @@ import { atLeast, checkMapping, type Field, needingOneOf } from '../fields.js'
 import { defineMatcher, type Observation, opposite, unreportedCalls } from '../matcher.js'
 import type { Subject } from '../subject.js'
 import {
+  type Call,
   type CallPattern,
   callPattern,
   callsOf,
@@ -54,11 +55,12 @@ function observeCalls(wanted: Counted, subject: Subject): Observation[] {
   const unseen = (!isPlain && unreported) || false
   const named = fitting.length > 0 ? fitting : calls.filter((call) => call.name === wanted.name)
   const tally = wanted.times === undefined ? '' : `${count(fitting.length, 'such call')}: `
-  const seen = named.length
-    ? `it was called with ${subject.brief(named.map((call) => JSON.stringify(call.arguments) + (wanted.status ? ` (${call.status || 'no status'})` : '')).join(', then '))}`
-    : unreported && calls.length === 0
-      ? 'the agent returned no transcript of its calls'
-      : describeCalls(calls)
+  const describe = (call: Call): string =>
+    JSON.stringify(call.arguments) + (wanted.status ? ` (${call.status || 'no status'})` : '')
+  const others =
+    unreported && calls.length === 0 ? 'the agent returned no transcript of its calls' : describeCalls(calls)
+  const seen =
+    named.length > 0 ? `it was called with ${subject.brief(named.map(describe).join(', then '))}` : others
   const reaches = (times: number, unsure: Outcome[]): Outcome =>
     fitting.length >= times || (unsure[times - fitting.length - 1] ?? (times < Infinity && unseen))
   return [

@@ -62,11 +62,8 @@ function readVerdict(data: unknown, criteria: Criterion[], mayAbstain: boolean):
   const faults: string[] = []
   for (const [index, criterion] of criteria.entries()) {
     const [given, again] = results.filter(([id]) => id === ids[index])
-    const read = !given
-      ? 'it is missing'
-      : again
-        ? 'it appears more than once'
-        : readResult(given[1], criterion, mayAbstain)
+    const miscount = given ? 'it appears more than once' : 'it is missing'
+    const read = given && !again ? readResult(given[1], criterion, mayAbstain) : miscount
     if (typeof read === 'string') faults.push(`${ids[index]}: ${read}`)
     else findings.push(read)
   }

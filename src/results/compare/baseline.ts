@@ -45,14 +45,12 @@ export function describeUntested({ header, outcomes }: Verdicts): string | undef
     .map(({ case_id }) => case_id)
   if (ids.length === 0) return undefined
   const { no_baseline: missing, against } = header
+  const lack = `--fail-on-decline cannot test ${count(ids.length, 'red case')} against a baseline (${nameSome(ids, 5)})`
+  if (missing) return `${lack}, since there is none at ${missing.ref}: ${missing.reason}`
+  if (!isBroken) return lack
   const hint =
     against === undefined ? '' : `. If the agent at ${against} needs a build or packages, add benchmark.setup`
-  const why = missing
-    ? `, since there is none at ${missing.ref}: ${missing.reason}`
-    : isBroken
-      ? `, since every trial of the baseline broke${hint}`
-      : ''
-  return `--fail-on-decline cannot test ${count(ids.length, 'red case')} against a baseline (${nameSome(ids, 5)})${why}`
+  return `${lack}, since every trial of the baseline broke${hint}`
 }
 
 function obstacleOf(suite: Suite): string | undefined {

@@ -25,13 +25,15 @@ export function documentOf(data: unknown, start: Place): YamlDocument {
   const places = new Map<unknown, Place>()
   function build(value: unknown, at: Place): ParsedNode {
     if (value instanceof Placed) return build(value.value, value.at)
-    const node = Array.isArray(value)
-      ? Object.assign(new YAMLSeq(), { items: value.map((item) => build(item, at)) })
-      : isObject(value)
-        ? Object.assign(new YAMLMap(), { items: pairsOf(value, at) })
-        : Object.assign(new Scalar(value), { source: String(value) })
+    const node = nodeOf(value, at)
     places.set(node, at)
     return node as ParsedNode
+  }
+  function nodeOf(value: unknown, at: Place): YAMLSeq | YAMLMap | Scalar {
+    if (Array.isArray(value))
+      return Object.assign(new YAMLSeq(), { items: value.map((item) => build(item, at)) })
+    if (isObject(value)) return Object.assign(new YAMLMap(), { items: pairsOf(value, at) })
+    return Object.assign(new Scalar(value), { source: String(value) })
   }
   function pairsOf(mapping: object, at: Place): Pair[] {
     return Object.entries(mapping)

@@ -5,6 +5,7 @@ import MagicString from 'magic-string'
 import { testName } from '../../../report/failure.js'
 import { maskSource } from '../../../run/redact.js'
 import type { CaseIdentity } from '../../../suite/case/types.js'
+import { getOrInsert } from '../../../system/collections.js'
 import { Masker } from '../../../system/mask.js'
 import { oneLine } from '../../../system/text.js'
 import { ADDRESS_KEY } from '../../protocol.js'
@@ -68,13 +69,11 @@ function testsOf(
   for (const evalCase of cases) {
     // Never an earlier line, as a YAML alias could give: the worker knows a test by its position.
     line = Math.min(Math.max(line, evalCase.listedAt.line), lastLine)
-    const onLine = tests.get(line) ?? []
-    onLine.push({
+    getOrInsert(tests, line, () => []).push({
       name: nameOfTest(evalCase, masker),
       tags: evalCase.tags.map(tagName),
       skip: only && !only.has(evalCase.id) && !earlier?.has(evalCase.id),
     })
-    tests.set(line, onLine)
   }
   const write = isOnlyRun ? asLoop : asLiterals
   const statements = new Map([...tests].map(([number, onLine]) => [number, write(onLine)]))

@@ -63,18 +63,19 @@ function caseMeta({ result: { row, shown, trials }, baseline }: CaseVariants, ev
   }
 }
 
+function annotationsOf(finished: FinishedCase, isRed: boolean): CaseReport['annotations'] {
+  const { suite, outcome, detail } = finished
+  if (detail === 'whole') return wholeAnnotations(finished)
+  return detail === 'brief' || isRed ? briefAnnotations(suite, outcome) : []
+}
+
 export function reportOf(finished: FinishedCase): CaseReport {
   const { suite, outcome, runFolder, detail } = finished
   const { row, shown } = outcome.result
   const evidence = displayPath(suite.projectRoot, join(runFolder, row.evidence ?? ''))
   const meta = caseMeta(outcome, evidence)
   const isRed = row.status === 'FAIL' || row.status === 'ERROR'
-  const annotations =
-    detail === 'whole'
-      ? wholeAnnotations(finished)
-      : detail === 'brief' || isRed
-        ? briefAnnotations(suite, outcome)
-        : []
+  const annotations = annotationsOf(finished, isRed)
   if (row.status === 'SKIP') return { meta, annotations, skip: oneLine(shown.skip_reason ?? '') }
   if (isKnownFailure(row)) return { meta, annotations, skip: oneLine(`known failure: ${row.known_failure}`) }
   if (!isRed) return { meta, annotations }
