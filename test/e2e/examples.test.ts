@@ -91,9 +91,9 @@ test('getting started takes a team with an endpoint from an ERROR to a FAIL', as
   expect(await follow('docs/guide/getting-started.md#An endpoint', project)).toEqual([0, 1, 1])
 })
 
-test('docs/reference/reports.md goes from a failure, by a regression, to a fix', async () => {
+test('docs/guide/improve-a-skill.md goes from a failure, by a regression, to a fix', async () => {
   const project = examplesProject()
-  const codes = await follow('docs/reference/reports.md', project, 'examples/patch-reviewer')
+  const codes = await follow('docs/guide/improve-a-skill.md', project, 'examples/patch-reviewer')
   const feedback = project.read('examples/patch-reviewer/.evalcase/patch-reviewer/iteration-1/feedback.md')
 
   expect(codes).toEqual([1, 0, 1, 1, 0, 0])
