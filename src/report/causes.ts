@@ -1,8 +1,6 @@
 // Why attempts did not pass, in words that are the same for all that went wrong in the same way.
-import type { Assertion } from '../checks/assertion.js'
 import type { ToolResult } from '../model/recording.js'
 import type { AttemptRecord } from '../results/store/attempt-record.js'
-import type { Problem } from '../system/place.js'
 
 const LONGEST_EXPECTATION = 6000
 /** How an error quotes a program's stderr: on the label's line, or indented below it. */
@@ -40,7 +38,7 @@ export function isToolFailure({ status = '' }: ToolResult): boolean {
 }
 
 /** Gives what a check expected. It drops the closing brackets or output that tell what this one reply had instead. */
-function expectationOf({ message }: Problem, { text }: Assertion): string {
+export function expectationOf(message: string, text: string): string {
   const expected = message.split(/:\n|(?<=\))\n/, 1).join('')
   if (!expected.endsWith(')')) return expected
   // Brackets in a quotation, or in a criterion's own words, are part of the expectation.
@@ -60,7 +58,7 @@ function faultsOfTrial({ status, error, assertions }: AttemptRecord): Omit<Fault
   if (error) return [{ status: 'ERROR', text: describeError(error.message) }]
   if (status !== 'FAIL' && status !== 'PASS') return []
   return assertions.flatMap((each) =>
-    each.failures.map((failure) => ({ status, text: expectationOf(failure, each) })),
+    each.failures.map((failure) => ({ status, text: expectationOf(failure.message, each.text) })),
   )
 }
 

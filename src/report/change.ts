@@ -88,7 +88,7 @@ export function statisticsMarkdown({ statistics }: Pick<Answer, 'statistics'>): 
 export function describeScreening(outcomes: Results['outcomes'][], side: string): string {
   const all = outcomes.flat().filter(({ screening }) => screening !== undefined).length
   const { length } = outcomes.flatMap(baselinePairs).filter(([, own]) => own.screening !== undefined)
-  if (length === 0) return `No case needed a test ${side}.`
+  if (length === 0) return `No case was run ${side}, since only a case that fails a trial is compared.`
   return `${length} of ${count(all, 'case')} failed a trial and then ran again on both sides, now and ${side}. Such a run shows whether anything fell, and not how much was gained.`
 }
 
@@ -133,6 +133,12 @@ export function baselineAnswer(results: Results, show: Show = asItIs): Answer | 
     .flatMap((sample) => movesOf(sample, declineIn(samples)))
     .map((move) => `${show(move.case_id)} ${describeMove(move, show)}`)
   return moves.length > 0 ? { ...answer, said: `${answer.said} Moved: ${nameSome(moves)}.` } : answer
+}
+
+/** For a report that gives the decision's reasons just above, and so has already named what fell. */
+export function answerBelowDecision(results: Results, show: Show = asItIs): Answer | undefined {
+  const isNamed = results.decision.reasons.some(({ rule, passed }) => rule === 'decline' && !passed)
+  return (isNamed ? testedAnswer : baselineAnswer)(results, show)
 }
 
 /** All that there is to say of the baseline, for a format that can fold nothing away. */

@@ -19,7 +19,7 @@ import {
   runsTable,
   suiteTables,
 } from './comparison-tables.js'
-import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
+import { COMMENT_BUDGET, fitting, inline, prose } from './markdown-text.js'
 import { ownFigures } from './scores.js'
 import type { Table } from './tables.js'
 import { alignedTable, markdownTable } from './tables.js'
@@ -172,7 +172,7 @@ function sectionsMarkdown(sections: Section[], room: number): string[] {
     [
       `### ${suite ? `${inline(suite)}: ` : ''}${inline(candidate)} against ${inline(reference)}`,
       gates
-        .map(({ gate, passed, detail }) => `- ${passed ? '✅' : '❌'} \`${gate}\`: ${inline(detail, 500)}`)
+        .map(({ gate, passed, detail }) => `- ${passed ? '✅' : '❌'} \`${gate}\`: ${prose(detail, 500)}`)
         .join('\n'),
       [`**${said}**`, ...notes].join(' '),
       ...tables.map((table) => `#### ${table.title}\n\n${markdownTable(table, share)}`),

@@ -2,7 +2,7 @@
 
 import type { Scores } from '../model/measure.js'
 import type { Usage } from '../model/recording.js'
-import type { CaseRow } from '../results/case-result.js'
+import { type CaseRow, countStatus } from '../results/case-result.js'
 import type { Counts } from '../results/samples.js'
 import { spentIn, totalSpending } from '../results/spending.js'
 import type { Decision, Reason, ResultHeader } from '../results/store/schema/result.js'
@@ -94,15 +94,21 @@ export function notableReasons({ reasons }: Decision): Reason[] {
   return reasons.filter(({ rule }) => rule !== 'cases' && rule !== 'suites')
 }
 
+type Tallied = Pick<CaseRow, 'trial_stats' | 'trials' | 'screening'>
+
+/** Gives `3/4`. Under `--trials auto`, the trials that chose a case are told apart from those that were compared. */
+export function describePasses({ trial_stats: stats, trials = [], screening }: Tallied): string {
+  if (!screening || screening >= trials.length) return stats ? `${stats.passes}/${stats.trials}` : ''
+  return [trials.slice(0, screening), trials.slice(screening)]
+    .map((some) => `${countStatus(some, 'PASS')}/${some.length}`)
+    .join(' at first, then ')
+}
+
 /** Gives, for example, `FAIL 3/4, flaky, replayed`. */
-export function describeState({
-  status,
-  trial_stats: stats,
-  replayed,
-  known_failure,
-}: Pick<CaseRow, 'status' | 'trial_stats' | 'replayed' | 'known_failure'>): string {
+export function describeState(row: Tallied & Pick<CaseRow, 'status' | 'replayed' | 'known_failure'>): string {
+  const { status, trial_stats: stats, replayed, known_failure } = row
   return [
-    stats ? `${status} ${stats.passes}/${stats.trials}` : status,
+    stats ? `${status} ${describePasses(row)}` : status,
     stats?.errors && count(stats.errors, 'error'),
     stats?.flaky && 'flaky',
     replayed && 'replayed',

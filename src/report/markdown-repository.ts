@@ -1,6 +1,6 @@
 // report.md of several suites, as one pull request comment.
 
-import { isOwn, type Variant } from '../model/arm.js'
+import { isOwn } from '../model/arm.js'
 import { baselineSamples, baselineTest } from '../results/compare/baseline.js'
 import { declineIn, movesOf } from '../results/compare/decline.js'
 import { differencesAtRef } from '../results/compare/evidence.js'
@@ -11,7 +11,7 @@ import { isScreened } from '../results/samples.js'
 import { spentIn } from '../results/spending.js'
 import { tokensOf } from '../results/summary.js'
 import { triggerSummary } from '../results/triggers.js'
-import { count } from '../system/text.js'
+import { capitalized, count } from '../system/text.js'
 import { answerOf, describeChanges, describeScreening, statisticsMarkdown } from './change.js'
 import { describeMove, summarizeTest } from './comparison-tables.js'
 import {
@@ -24,6 +24,7 @@ import {
   whole,
 } from './figures.js'
 import {
+  decisionHeading,
   type Explanation,
   explain,
   leftOut,
@@ -32,8 +33,9 @@ import {
   reasonList,
   whatWentWrong,
 } from './markdown-failures.js'
-import { COMMENT_BUDGET, fitting, inline } from './markdown-text.js'
+import { COMMENT_BUDGET, fitting, foldedAway, inline, prose } from './markdown-text.js'
 import { matrixMarkdown } from './matrix.js'
+import { pairs } from './pairs.js'
 import { rankingOf } from './ranking.js'
 import { baselineChanges, baselineTables, describeFigures, describeMoved } from './scores.js'
 import { markdownTable, markdownTables } from './tables.js'
@@ -52,7 +54,7 @@ function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
   const notes = [
     figures && inline(figures, 300),
     moved && `moved: ${inline(moved, 300)}`,
-    ...notableReasons(decision).map(({ text }) => inline(text, 300)),
+    ...notableReasons(decision).map(({ text }) => prose(text, 300)),
     header.mixed && '**verdicts from before an edit**',
     triggerSummary(run.results)?.line,
     outcomes.some(({ replayed }) => replayed) && 'replayed',
@@ -98,7 +100,10 @@ function whatChanged(suites: Suite[], room: number): string {
     : ''
 }
 
-function againstBaseline(suites: Suite[], room: number): [sentences: string, table: string] {
+function againstBaseline(
+  suites: Suite[],
+  room: number,
+): { sentences: string; changed: string; moved: string; hasFallen: boolean } {
   const test = baselineTest(suites)
   const samples = baselineSamples(suites)
   const decline = declineIn(samples)
@@ -108,7 +113,7 @@ function againstBaseline(suites: Suite[], room: number): [sentences: string, tab
   const sentences = [
     answer && `**${answer.said}**`,
     outcomes.some(isScreened) && describeScreening(outcomes, `on ${baselineOf(suites)}`),
-    decline.found && !isDecided && inline(decline.found, 600),
+    decline.found && !isDecided && `${prose(capitalized(decline.found))}.`,
   ]
   const rows = samples
     .flatMap((sample) =>
@@ -118,32 +123,33 @@ function againstBaseline(suites: Suite[], room: number): [sentences: string, tab
     .map((move) => [inline(move.suite), inline(move.case_id, 100), describeMove(move, inline)])
   const table = markdownTable({ columns: ['Suite', 'Case', 'Passed trials'], rows }, room)
   const blocks = [
-    rows.length > 0 && `### Cases that moved\n\n${table}`,
-    whatChanged(suites, room / 2),
+    rows.length > 0 && foldedAway(`Cases that moved (${whole(rows.length)})`, [table]),
     answer && statisticsMarkdown(answer),
   ]
-  return [sentences.filter(Boolean).join(' '), blocks.filter(Boolean).join('\n\n')]
+  return {
+    sentences: sentences.filter(Boolean).join(' '),
+    changed: whatChanged(suites, room / 2),
+    moved: blocks.filter(Boolean).join('\n\n'),
+    hasFallen: decline.found !== undefined,
+  }
 }
 
-/** Each suite's tables against its baseline, folded away, for as many suites as fit in `room` bytes. */
+/** Each suite's tables against its baseline, for as many suites as fit in `room` bytes. */
 function baselineDetails(suites: Suite[], room: number): string[] {
   const blocks = suites.flatMap(({ run, ...key }) => {
     const tables = run ? markdownTables(baselineTables(run.results, MOST_CHECKS), room / 2) : []
-    const summary = `<details><summary>By check</summary>`
-    const parts = [`**${inline(suiteName(key))}**`, summary, ...tables, '</details>']
-    return tables.length > 0 ? parts.join('\n\n') : []
+    return tables.length > 0 ? [`## ${inline(suiteName(key))}`, ...tables].join('\n\n') : []
   })
   const kept = fitting(blocks, room)
   return [...kept, leftOut(blocks.length, kept, 'more table')]
 }
 
 function explanationsOf({ run, ...key }: Suite): Explanation[] {
-  const explanations: Explanation[] = []
-  const isWrong = (row: Parameters<typeof needsAttention>[0] & { configuration: Variant }): boolean =>
-    isOwn(row) && needsAttention(row)
-  for (const result of run?.results.outcomes.some(isWrong) ? run.results.cases() : [])
-    if (isWrong(result.row)) explanations.push(explain(result, suiteName(key)))
-  return explanations
+  if (!run?.results.outcomes.some((row) => isOwn(row) && needsAttention(row))) return []
+  const { against } = run.results.header
+  return Array.from(pairs(run.results), (pair) => explain(pair, against, suiteName(key))).filter(
+    (each) => each !== undefined,
+  )
 }
 
 export function renderRepositoryMarkdown(repository: Repository): string[] {
@@ -153,11 +159,13 @@ export function renderRepositoryMarkdown(repository: Repository): string[] {
   const unsound = suites.filter(
     ({ problem, run }) => problem !== undefined || !run?.results.header.complete,
   ).length
+  const green = suites.filter((suite) => suite.decision.passed).length
   const facts = [
-    `${whole(suites.filter((suite) => suite.decision.passed).length)} of ${count(suites.length, 'suite')} passed`,
+    `${whole(green)} of ${count(suites.length, 'suite')} passed`,
+    `cases: ${describeCounts(counts)}`,
     describeSpent(suites.flatMap(({ run }) => run?.results.header ?? [])),
   ]
-  const [sentences, moved] = againstBaseline(suites, COMMENT_BUDGET * 0.15)
+  const { sentences, changed, moved, hasFallen } = againstBaseline(suites, COMMENT_BUDGET * 0.15)
   const ranking = rankingOf(suites)
   const matrixRoom = COMMENT_BUDGET * 0.2
   const tables = fitting(
@@ -166,21 +174,26 @@ export function renderRepositoryMarkdown(repository: Repository): string[] {
     ),
     matrixRoom,
   )
-  const blocks = [
-    `## ${markOf(decision)} ${count(suites.length, 'suite')}: ${describeCounts(counts)}`,
+  const opening = [
+    decisionHeading('The run', decision, counts, {
+      suites: `${count(suites.length - green, 'suite')} did not pass`,
+      decline: hasFallen ? `it does worse than ${baselineOf(suites)}` : undefined,
+    }),
     unsound > 0 ? `**The results of ${count(unsound, 'suite')} are incomplete, damaged or missing.**` : '',
     reasonList(decision),
     facts.join(' · '),
     sentences,
     suitesTable(suites, COMMENT_BUDGET * 0.55),
     ranking && `### ${ranking.title}\n\n${markdownTable(ranking, COMMENT_BUDGET * 0.1)}`,
-    moved,
-    ...baselineDetails(suites, COMMENT_BUDGET * 0.08),
+    changed,
     ...tables,
     leftOut(matrices.length, tables, 'more matrix table'),
   ]
-  const room = COMMENT_BUDGET - Buffer.byteLength(blocks.join(''))
-  return [
-    `${[...blocks, ...whatWentWrong(suites.flatMap(explanationsOf), room)].filter(Boolean).join('\n\n')}\n`,
+  const details = [
+    moved,
+    foldedAway('Each suite against its baseline', baselineDetails(suites, COMMENT_BUDGET * 0.08)),
   ]
+  const room = COMMENT_BUDGET - Buffer.byteLength([...opening, ...details].join(''))
+  const blocks = [...opening, ...whatWentWrong(suites.flatMap(explanationsOf), room), ...details]
+  return [`${blocks.filter(Boolean).join('\n\n')}\n`]
 }

@@ -17,6 +17,25 @@ export function inline(text: string, length = 200): string {
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`
 }
 
+/** A quotation, or else a word. */
+const PIECE = /\(?"(?:[^"\\]|\\.)*"\S*|\S+/g
+/** Words and short numbers, in which GitHub sees no markup, address, commit or reference. */
+const HARMLESS = /^(?!www$|[a-f]{7,}$)(?:\p{L}+(?:['’]\p{L}+)?|[+-]?\d{1,6}(?:[.,/]\d{1,6})*%?|→)$/iu
+
+/** A sentence that may hold untrusted text. Its plain words stay plain, and all else is set as code. */
+export function prose(text: string, length = 600): string {
+  return brief(text, length).replace(PIECE, (piece) => {
+    const [, before = '', word = '', after = ''] = /^(\(?)(.+?)([).,:;]*)$/.exec(piece) ?? []
+    return before + (HARMLESS.test(word) ? word : inline(word, length)) + after
+  })
+}
+
+/** `title` is our own text. */
+export function foldedAway(title: string, blocks: string[]): string {
+  const body = blocks.filter(Boolean).join('\n\n')
+  return body && `<details><summary>${title}</summary>\n\n${body}\n\n</details>`
+}
+
 export function fenced(text: string): string {
   const shown = printable(text)
   const fence = fenceFor(shown, 3)

@@ -3,13 +3,15 @@
 import { armLabels, BASELINE, isOwn } from '../model/arm.js'
 import { BUILT_IN_MEASURES } from '../model/measure.js'
 import type { CaseResult } from '../results/case-result.js'
+import { baselineSamples } from '../results/compare/baseline.js'
+import { declineIn } from '../results/compare/decline.js'
 import { confusionOf } from '../results/labels.js'
 import { meanMeasures, trialsOf } from '../results/samples.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { triggerSummary } from '../results/triggers.js'
 import { formatProblem } from '../system/place.js'
 import { capitalized, count } from '../system/text.js'
-import { baselineAnswer, describeChanges, statisticsMarkdown } from './change.js'
+import { answerBelowDecision, describeChanges, statisticsMarkdown } from './change.js'
 import { testName } from './failure.js'
 import {
   describeCounts,
@@ -22,16 +24,15 @@ import {
   whole,
 } from './figures.js'
 import {
+  caseMark,
+  decisionHeading,
   type Explanation,
   explain,
   leftOut,
-  MARKS,
-  markOf,
-  needsAttention,
   reasonList,
   whatWentWrong,
 } from './markdown-failures.js'
-import { COMMENT_BUDGET, fitting, inline, tableHead, tableRow } from './markdown-text.js'
+import { COMMENT_BUDGET, fitting, foldedAway, inline, tableHead, tableRow } from './markdown-text.js'
 import { type Pair, pairs } from './pairs.js'
 import { baselineTables, confusionTable, figureTables, mistakesOf, showCases } from './scores.js'
 import { markdownTables, type Table } from './tables.js'
@@ -41,7 +42,7 @@ const MOST_CHECKS = 15
 const WIDEST_MATRIX = 10
 
 function stateCell(result?: CaseResult): string {
-  return result ? `${MARKS[result.row.status]} ${describeState(result.row)}` : '-'
+  return result ? `${caseMark(result.row)} ${describeState(result.row)}` : '-'
 }
 
 function caseCells({ id, title, own, baseline }: Pair): string[] {
@@ -69,13 +70,15 @@ function confusionTables({ outcomes }: RunResults): Table[] {
   return [{ title: 'Confusions', columns: ['Expected', 'Answered', 'Cases'], rows }]
 }
 
-function opening(results: RunResults): string[] {
+/** What goes above the failures, and what goes at the very end. */
+function summary(results: RunResults): [opening: string[], closing: string[]] {
   const { header, counts, outcomes, decision } = results
   const own = outcomes.filter(isOwn)
   const rate = results.figures.pass_rate?.value
   const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
   const replayed = own.filter((row) => row.replayed).length
   const facts = [
+    describeCounts(counts),
     header.engine_name && `engine ${inline(header.engine_name)}`,
     header.model_name && `model ${inline(header.model_name)}`,
     rate !== undefined && `pass rate ${percent(rate)}`,
@@ -83,35 +86,38 @@ function opening(results: RunResults): string[] {
     flaky > 0 && `${whole(flaky)} flaky`,
     replayed > 0 && `${whole(replayed)} replayed`,
   ]
-  const [answer, changes] = [baselineAnswer(results, inline), describeChanges(header, inline)]
+  const [answer, changes] = [answerBelowDecision(results, inline), describeChanges(header, inline)]
+  const { found } = declineIn(baselineSamples([{ ...header, project: '', run: { results } }]))
   const warnings = header.warnings
     .slice(0, MOST_WARNINGS)
     .map((warning) => `- ${inline(formatProblem('', warning), 300)}`)
-  return [
-    `## ${markOf(decision)} ${inline(header.skill_name)}: ${describeCounts(counts)}`,
+  const opening = [
+    decisionHeading(inline(header.skill_name), decision, counts, {
+      decline:
+        found &&
+        `it does worse than ${armLabels({ against: header.against && inline(header.against) })[BASELINE]}`,
+    }),
     reasonList(decision),
     changes ? `**What changed:** ${changes}.` : '',
     answer?.said ?? '',
     header.mixed ? '**Some of its verdicts are from before an edit.**' : '',
     facts.filter(Boolean).join(' · '),
     triggerSummary(results)?.line ?? '',
-    answer ? statisticsMarkdown(answer) : '',
-    warnings.length > 0
-      ? `<details><summary>${count(header.warnings.length, 'warning')}</summary>\n\n${warnings.join('\n')}\n\n</details>`
-      : '',
+    foldedAway(count(header.warnings.length, 'warning'), [warnings.join('\n')]),
   ]
+  return [opening, answer ? [statisticsMarkdown(answer)] : []]
 }
 
 export function renderMarkdown(results: RunResults): string[] {
   const [urgent, calm]: [string[][], string[][]] = [[], []]
   const explanations: Explanation[] = []
+  const { against } = results.header
   for (const pair of pairs(results)) {
-    const wrong = pair.own && needsAttention(pair.own.row) ? pair.own : undefined
-    if (wrong) explanations.push(explain(wrong))
+    const wrong = explain(pair, against)
+    if (wrong) explanations.push(wrong)
     const group = wrong ? urgent : calm
     group.push(caseCells(pair))
   }
-  const { against } = results.header
   const baseline = capitalized(armLabels({ against: against && inline(against) })[BASELINE])
   const titles = ['Case', 'Result', baseline, 'Trials', 'Scores', 'Time', 'Tokens', 'Cost']
   const all = [...urgent, ...calm]
@@ -120,27 +126,27 @@ export function renderMarkdown(results: RunResults): string[] {
   )
   const inUse = (cells: string[]): string[] => cells.filter((_, column) => used[column])
 
-  const figures = [
-    ...figureTables(results),
-    ...confusionTables(results),
-    ...baselineTables(results, MOST_CHECKS),
+  const [opening, closing] = summary(results)
+  const figures = [...figureTables(results), ...confusionTables(results)]
+  const details = [
+    foldedAway('Figures', markdownTables(figures, COMMENT_BUDGET / 6)),
+    foldedAway(
+      'Against the baseline',
+      markdownTables(baselineTables(results, MOST_CHECKS), COMMENT_BUDGET / 6),
+    ),
+    ...closing,
   ]
-  const head = [
-    ...opening(results),
-    ...markdownTables(figures, COMMENT_BUDGET / 3),
-    figures.length > 0 ? '### Cases' : '',
-  ]
-  const room = COMMENT_BUDGET - Buffer.byteLength(head.join(''))
+  const room = COMMENT_BUDGET - Buffer.byteLength([...opening, ...details].join(''))
   const rows = fitting(
     all.map((cells) => tableRow(inUse(cells))),
     explanations.length > 0 ? room / 2 : room,
   )
   const table = rows.length > 0 ? [tableHead(inUse(titles)), ...rows].join('\n') : ''
   const blocks = [
-    ...head,
-    table,
-    leftOut(all.length, rows, 'more case'),
+    ...opening,
     ...whatWentWrong(explanations, room - Buffer.byteLength(table)),
+    foldedAway(`All cases (${whole(all.length)})`, [table, leftOut(all.length, rows, 'more case')]),
+    ...details,
   ]
   return [`${blocks.filter(Boolean).join('\n\n')}\n`]
 }

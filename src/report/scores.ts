@@ -13,6 +13,7 @@ import { isScreened } from '../results/samples.js'
 import type { Figure, Figures, ResultHeader } from '../results/store/schema/result.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { capitalized, count, nameSome } from '../system/text.js'
+import { expectationOf } from './causes.js'
 import { brief } from './conversation.js'
 import { hundredths, percent, showMeasure, whole } from './figures.js'
 import { type Cell, cellText, type Table } from './tables.js'
@@ -122,7 +123,10 @@ export function changesTable(changes: FigureChanges, sides: Cell[], gate?: Gate,
 }
 
 function withInterval(figure: Figure | undefined): Cell {
-  const [text, ends] = [showValue(figure), figure?.interval?.map((end) => showFigure(figure, end))]
+  // Time, tokens and cost cannot be below zero, though the interval of their mean can reach there.
+  const least = BUILT_IN_MEASURES.includes(figure?.measure ?? '') ? 0 : Number.NEGATIVE_INFINITY
+  const ends = figure?.interval?.map((end) => showFigure(figure, Math.max(least, end)))
+  const text = showValue(figure)
   return ends && ends[0] !== ends[1] ? { text, aside: ends.join(' to ') } : text
 }
 
@@ -152,8 +156,8 @@ export function figureTables({ figures, header }: RunResults): Table[] {
       ]),
     },
     {
-      title: 'Measures, with the 95% interval of each mean',
-      columns: ['Measure', 'Cases', 'Mean', ...Object.keys(RANKS)],
+      title: 'Scores, time and cost',
+      columns: ['Name', 'Cases', 'Mean', ...Object.keys(RANKS)],
       rows: measures.map((name) => [
         { raw: name },
         cases(name),
@@ -174,22 +178,43 @@ export function figureTables({ figures, header }: RunResults): Table[] {
   return tables.filter(({ rows }) => rows.length > 0)
 }
 
+/** How the results name a rule: by its place in the YAML, or by its matcher and its arguments as JSON. */
+const RULE_NAME = /^(?:expect\.(?:rules: )?(?=\w)|(?=(?:failure: )?[a-z_]+ [{["]))/
+
+/** A rule is called by what it asked for, or by its name in words when it never failed. */
+function checkName({ text, failures }: CheckFinding): string {
+  if (!RULE_NAME.test(text)) return text
+  const [first, ...others] = new Set(failures.map((message) => expectationOf(message, text)))
+  if (first) return others.length > 0 ? `${first}, and ${whole(others.length)} more like it` : first
+  const [matcher = '', ...given] = text.replace(RULE_NAME, '').split(/ (?=[{["])/)
+  const values = given
+    .join(' ')
+    .replace(/"([\w$.]+)":/g, '$1 ')
+    .replace(/[{}[\]]/g, '')
+    .replaceAll('",', '", ')
+  return [matcher.replaceAll('_', ' '), values].filter(Boolean).join(': ')
+}
+
+function describeDiffering([before, after, third]: CheckFinding['sides']): string {
+  if (!before || !after || third) return 'tells the sides apart'
+  return after.passes / after.trials < before.passes / before.trials ? 'holds less often' : 'holds more often'
+}
+
 /** Only the first `most` rows are given. */
 export function checksTable(findings: CheckFinding[], sides: Cell[], most: number): Table {
   const [all, none] = sides.length > 2 ? ['every side', 'no side'] : ['both sides', 'neither side']
-  const said: Record<CheckFinding['finding'], string> = {
-    differs: 'tells the sides apart',
+  const said: Record<Exclude<CheckFinding['finding'], 'differs'>, string> = {
     varies: `varies alike on ${all}`,
     always_holds: `holds on ${all}, so its verdict measures nothing`,
     never_holds: `holds on ${none}, so its verdict measures nothing`,
   }
   const rows = findings
     .slice(0, most)
-    .map(({ text, finding, case_ids, sides: tallies }): Cell[] => [
-      { raw: brief(text, 80) },
-      { raw: nameSome(case_ids, MOST_NAMED_CASES) },
-      ...tallies.map(({ passes, trials }) => `${passes}/${trials}`),
-      said[finding],
+    .map((each): Cell[] => [
+      { sentence: brief(checkName(each), 240) },
+      { raw: nameSome(each.case_ids, MOST_NAMED_CASES) },
+      ...each.sides.map(({ passes, trials }) => `${passes}/${trials}`),
+      each.finding === 'differs' ? describeDiffering(each.sides) : said[each.finding],
     ])
   const idle = findings.slice(most).filter(({ finding }) => finding.endsWith('_holds')).length
   const rest = `… and ${count(findings.length - most, 'more check')}, of which ${whole(idle)} measure nothing`
@@ -207,7 +232,7 @@ export function baselineTables(results: RunResults, mostChecks: number, isWhole 
   const labels = armLabels(header)
   const sides = ([BASELINE, OWN] as const).map((arm): Cell => {
     const label = capitalized(labels[arm])
-    return header.against !== undefined && arm === BASELINE ? { raw: label } : label
+    return header.against !== undefined && arm === BASELINE ? { sentence: label } : label
   })
   // An early release stored a row's checks only in its attempts.
   const hasChecks = outcomes.some(({ checks }) => checks)

@@ -11,6 +11,8 @@ export interface CheckFinding {
   text: string
   finding: (typeof FINDINGS)[number]
   case_ids: string[]
+  /** What it said when it did not hold, once for each case in which that is known. */
+  failures: string[]
   /** How often it held on each side. */
   sides: Tally[]
 }
@@ -18,17 +20,19 @@ export interface CheckFinding {
 type CheckedRow = Pick<CaseRow, 'case_id' | 'status' | 'checks' | 'trials'> &
   Partial<Pick<CaseRow, 'grading'>>
 
+type CheckTally = Tally & { failure?: string }
+
 /** By case, then by check. Checks of one name are told apart by their order. */
-function talliesOf(rows: Iterable<CheckedRow>): Map<string, Map<string, Tally>> {
-  const cases = new Map<string, Map<string, Tally>>()
+function talliesOf(rows: Iterable<CheckedRow>): Map<string, Map<string, CheckTally>> {
+  const cases = new Map<string, Map<string, CheckTally>>()
   for (const { case_id, status, checks, grading, trials } of rows) {
-    const tallies = new Map<string, Tally>()
+    const tallies = new Map<string, CheckTally>()
     // A row's grading is of one trial, and cannot speak for several.
     const assertions = trials ? [] : (grading?.assertion_results ?? [])
-    for (const { text, trials: letters } of checks ?? checksOfRow([{ status, assertions }]) ?? []) {
+    for (const { text, trials: letters, failure } of checks ?? checksOfRow([{ status, assertions }]) ?? []) {
       let name = text
       for (let number = 2; tallies.has(name); number++) name = `${text} (${number})`
-      tallies.set(name, tallyOf(letters))
+      tallies.set(name, { ...tallyOf(letters), failure })
     }
     cases.set(case_id, tallies)
   }
@@ -54,8 +58,10 @@ export function findingsByCheck(sides: Iterable<CheckedRow>[]): CheckFinding[] {
       const finding = findingOf(rates)
       // A rise in one case and a fall in another must not cancel out in one line.
       const key = `${finding} ${rates.map((rate) => Math.sign(rate - Number(rates[0])))} ${text}`
-      const group = found.get(key) ?? { text, finding, case_ids: [], sides: [] }
+      const group = found.get(key) ?? { text, finding, case_ids: [], failures: [], sides: [] }
       group.case_ids.push(case_id)
+      const failure = tallies.findLast((tally) => tally.failure)?.failure
+      if (failure) group.failures.push(failure)
       group.sides = tallies.map(({ passes, trials }, at) => ({
         passes: passes + (group.sides[at]?.passes ?? 0),
         trials: trials + (group.sides[at]?.trials ?? 0),

@@ -7,7 +7,7 @@ import { count } from '../system/text.js'
 import type { Row } from './case-result.js'
 import { type FigureChanges, figureChanges } from './figure-changes.js'
 import { figuresOf } from './figures.js'
-import { liveTrialsOf, pairedById, rowsById, trialsOf } from './samples.js'
+import { isScreened, liveTrialsOf, pairedById, rowsById, trialsOf } from './samples.js'
 import { isGraded } from './store/attempt-record.js'
 import { type ResultFile, readResultFile } from './store/result-file.js'
 import { iterationFolder, listIterations } from './store/run-folder.js'
@@ -56,7 +56,8 @@ function pointOf(iteration: number, { complete, suite_cases }: Suite, rows: Row[
     iteration,
     share: ran < all ? `${ran} of ${count(all, 'case')}` : undefined,
     rows: live[OWN],
-    ...byVariant((variant) => figuresOf(live[variant])),
+    // Under `--trials auto` the baseline ran only the cases that failed, which are no measure of the suite.
+    ...byVariant((variant) => (variant === BASELINE && isScreened(rows) ? {} : figuresOf(live[variant]))),
   }
 }
 

@@ -20,7 +20,7 @@ test('run, change the skill, run again, report and compare', async () => {
   const first = await project.run(['--baseline', '--format', 'html,markdown,junit'])
   expect(first.rows.shaky.trial_stats).toMatchObject({ passes: 1, failures: 1, flaky: true })
   expect(first.json('benchmark.json').run_summary.paired_test).toMatchObject({ cases: 2, verdict: 'noise' })
-  expect(first.read('report.md')).toMatch(/PASS 1\/2, flaky[\s\S]*should contain "good"/)
+  expect(first.read('report.md')).toMatch(/PASS 1\/2, flaky[\s\S]*should contain `"good"`/)
 
   const written = ['report.html', 'report.md'].map(first.read)
   await project.evalcase(['report', FIRST, '--format', 'html', '--format', 'markdown'])
@@ -233,7 +233,9 @@ test('two suites: one report, one comparison with the edit of a skill, and no gr
   const written = project.read('.evalcase/report.md')
   const compared = await project.evalcase(['compare', '--fail-on-regression', '--output', 'page.html'])
 
-  expect(written).toMatch(/^## ❌ 2 suites: 1 passed, 1 failed/)
+  expect(written).toMatch(
+    /^## ❌ The run failed: 1 suite did not pass\n\n1 of 2 suites passed · cases: 1 passed, 1 failed/,
+  )
   expect((await project.evalcase(['report', '--format', 'markdown'])).out).toBe('wrote .evalcase/report.md\n')
   expect(project.read('.evalcase/report.md')).toBe(written)
   expect([compared.code, compared.out]).toEqual([

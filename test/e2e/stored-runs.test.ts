@@ -25,7 +25,7 @@ test.each(['a921955', '29313ee'])(
       return project.read(`${GREETER}/${iteration}/report.md`)
     }
     expect(await report('iteration-1')).toMatch(
-      /^## ❌ `greeter`: 2 passed, 1 failed, 1 error[\s\S]*model is unavailable/,
+      /^## ❌ `greeter` failed[\s\S]*2 passed, 1 failed, 1 error[\s\S]*model is unavailable/,
     )
     expect(await report('iteration-2')).toMatch(/^## ❌.*1 passed.*\n\n- ❌ `the run is incomplete/)
 
@@ -59,12 +59,12 @@ test('a run of a part is not the state of its suite, and a deleted suite is forg
   }
   await project.run()
   expect(await stateAfter('--include-case-name', 'a', '--format', 'markdown')).toMatch(
-    /^## ❌ 2 suites: 2 passed, 1 failed[\s\S]*newest run had only 1 case[\s\S]*should contain "bye"/,
+    /^## ❌ The run failed[\s\S]*2 suites passed · cases: 2 passed, 1 failed[\s\S]*newest run had only 1 case[\s\S]*should contain `"bye"`/,
   )
   expect(project.read('.evalcase/report.md')).toMatch(/^## ✅[\s\S]*not the state of the suite/)
 
   fs.renameSync(project.path('one'), project.path('.away'))
-  expect(await stateAfter()).toMatch(/^## ✅ 1 suite: 1 passed/)
+  expect(await stateAfter()).toMatch(/^## ✅ The run passed[\s\S]*1 of 1 suite passed · cases: 1 passed/)
   fs.renameSync(project.path('.away'), project.path('one'))
   expect(await stateAfter('two')).toMatch(/^## ❌ 2 suites/)
 

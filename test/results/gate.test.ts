@@ -90,7 +90,7 @@ test('Markdown and JUnit show the gate, known failures, triggers, scores, cost a
   for (const part of [
     '## ✅',
     '400 tokens, cost unknown',
-    '✅ `pass rate 50% meets the gate',
+    '✅ pass rate 50% meets the gate',
     'used 0/1 when it should be',
     'Against `<b>@main`, the pass rate rose by 100 points',
     '| At `<b>@main` | Scores |',

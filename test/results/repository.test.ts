@@ -98,7 +98,7 @@ test.each([
     { decision: { passed: false }, problem: expect.stringContaining(problem) },
   ])
   expect(Object.values(repository.counts).reduce((a, b) => a + b)).toBe(rows)
-  expect(renderRepositoryMarkdown(repository)[0]).toContain(problem)
+  expect(renderRepositoryMarkdown(repository)[0].replaceAll('`', '')).toContain(problem)
 })
 
 test('an older green iteration is never taken for a suite that could not load, never began or lost its files', () => {
@@ -322,6 +322,6 @@ test('100 suites fit one comment, with every suite and the gate', () => {
   for (const markdown of [report, comparison]) {
     expect(Buffer.byteLength(markdown)).toBeLessThan(65_536)
     expect(names.filter((name) => !markdown.includes(`${name}/evals/eval.yaml`))).toEqual([])
-    expect(markdown).toContain('the pass rate fell by more than noise in all suites together')
+    expect(markdown).toContain('pass rate fell by more than noise in all suites together')
   }
 })

@@ -13,9 +13,13 @@ import { renderReply } from './reply.js'
 import type { Item } from './room.js'
 import { fairShare, fit, itemsThatFit, sizeOf } from './room.js'
 
+const LONGEST_LABEL = 500
+
 interface Step extends Item {
   kind: 'turn' | 'user' | 'agent' | 'call' | 'result' | 'system' | 'error' | 'remark'
   label: string
+  /** The part of the label that the agent reported: a tool's name, or its result's status. */
+  reported?: string
   /** A tool's result that reports an error. */
   isFailure?: boolean
   /** A reply, rendered. */
@@ -27,11 +31,15 @@ function step(kind: Step['kind'], text: string, label: string = kind): Step {
 }
 
 function stepOf({ role, content = '', tool_call, tool_result }: TranscriptEntry): Step {
-  if (tool_call) return step('call', JSON.stringify(tool_call.arguments), `call ${tool_call.name}`)
+  if (tool_call) {
+    const { name, arguments: given } = tool_call
+    return { ...step('call', JSON.stringify(given), `call ${name}`), reported: shorten(name, LONGEST_LABEL) }
+  }
   if (tool_result) {
     const { status = '', content: output = '' } = tool_result
     return {
       ...step('result', output, `result ${status}`),
+      reported: shorten(status, LONGEST_LABEL),
       isFailure: isToolFailure(tool_result) || undefined,
     }
   }
@@ -46,6 +54,7 @@ function stepsOfTurn(turn: Turn): Step[] {
   const steps = [...said, ...told]
   const last = steps.findLast(({ kind }) => kind === 'agent')
   if (turn.response !== undefined && last?.text !== turn.response) steps.push(step('agent', turn.response))
+  for (const text of turn.retrieved ?? []) steps.push(step('result', text, 'retrieved'))
   const captures = Object.entries(turn.captures).map(([name, value]) => `${name}=${value}`)
   if (captures.length > 0) steps.push(step('remark', captures.join('\n'), 'captured'))
   if (turn.reason && turn.status !== 'error')
@@ -60,8 +69,6 @@ function stepsOf(turns: Turn[]): Step[] {
   ])
 }
 
-const LONGEST_LABEL = 500
-
 interface CheckView extends Item {
   state: 'PASS' | 'FAIL' | 'SKIP'
   label: string
@@ -69,11 +76,17 @@ interface CheckView extends Item {
   criterion?: string
 }
 
+/** `label` is its path, and `text` what it holds, as far as the page has that. */
+export interface FileView extends Item {
+  label: string
+  isTooLarge?: boolean
+}
+
 export interface AttemptTexts {
   problem: Item[]
   checks: CheckView[]
   steps: Step[]
-  files: Item[]
+  files: FileView[]
   /** What a model judge gave its verdicts on, as the JSON of a label's columns. It is never cut. */
   judged?: string
 }
@@ -121,14 +134,14 @@ function judgedOf(attempt: AttemptRecord): string {
 }
 
 /** All of the attempt, uncut. Its files are listed only where they can be linked to. */
-export function textsOf(attempt: AttemptRecord, files: string[]): AttemptTexts {
+export function textsOf(attempt: AttemptRecord, files: FileView[]): AttemptTexts {
   const checks = checksOf(attempt)
   return {
     problem: problemOf(attempt),
     checks,
     judged: checks.some(({ criterion }) => criterion) ? judgedOf(attempt) : undefined,
     steps: stepsOf(attempt.turns),
-    files: files.map((text) => ({ text })),
+    files,
   }
 }
 
@@ -158,10 +171,10 @@ function fitSteps(steps: Step[], room: number): Step[] {
   )
 }
 
-function fitFiles(files: Item[], room: number): Item[] {
+function fitFiles(files: FileView[], room: number): FileView[] {
   const most = itemsThatFit(files, room)
-  const kept = files.slice(0, most).map(({ text }) => ({ text: text.toWellFormed() }))
-  return most >= files.length ? kept : [...kept, notShown(files.length - most, 'more file')]
+  const kept = fit(files.slice(0, most), room)
+  return most >= files.length ? kept : [...kept, { label: '', ...notShown(files.length - most, 'more file') }]
 }
 
 export function fitTexts(texts: AttemptTexts, room: number): AttemptTexts {
@@ -173,6 +186,6 @@ export function fitTexts(texts: AttemptTexts, room: number): AttemptTexts {
     checks: fitChecks(checks, share),
     steps: fitSteps(steps, share),
     files: fitFiles(files, share),
-    judged: sizeOfTexts(texts) <= room ? judged : undefined,
+    judged: sizeOfTexts({ ...texts, files: [] }) <= room ? judged : undefined,
   }
 }

@@ -2,6 +2,7 @@
 import type { SuiteKey } from '../../results/store/run-folder.js'
 import { count } from '../../system/text.js'
 import { brief } from '../conversation.js'
+import type { Fact } from './case-marks.js'
 import { type Change, changeView } from './change-view.js'
 import { dataBlock, html, type Markup } from './markup.js'
 import { type Claim, fairShare, PAGE_ROOM } from './room.js'
@@ -32,7 +33,7 @@ export interface ListedCase {
   why: string[]
   spent: string
   /** Shown on top when it is open. */
-  facts: string[]
+  facts: Fact[]
   sides: Side[]
   change?: Change
 }
@@ -64,7 +65,7 @@ function caseViews({ cases, onTop = [] }: CaseListing): object[] {
     ...each,
     title: each.title === each.id ? '' : brief(each.title, 500),
     why: reasonLines(each.why),
-    facts: each.facts.map((fact) => brief(fact, 2000)),
+    facts: each.facts.map((fact) => ({ ...fact, text: brief(fact.text, 2000) })),
     sides: each.sides.map((side) => sideView(side, share)),
     change: each.change && changeView(each.change, differ),
   }))

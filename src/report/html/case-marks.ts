@@ -19,11 +19,11 @@ export function caseMarks({ row, trials }: CaseResult): Mark[] {
     ({ status, assertions }) => status === 'PASS' && assertions.some(({ failures }) => failures.length > 0),
   )
   const marks = [
-    ...(row.tags ?? []).map((tag) => ({ text: tag })),
+    ...(row.tags ?? []).map((tag) => ({ text: tag, isTag: true })),
     row.trigger && { text: TRIGGERS[row.trigger] },
     row.required && { text: 'required' },
     row.known_failure !== undefined && {
-      text: row.status === 'PASS' ? 'known failure that passes' : 'known failure',
+      text: isKnownFailure(row) ? 'known failure' : 'marked as a known failure',
       tone: 'flaky',
     },
     hasUnmet && { text: 'unmet criterion', tone: 'flaky' },
@@ -33,10 +33,18 @@ export function caseMarks({ row, trials }: CaseResult): Mark[] {
   return marks.flatMap((mark) => mark || [])
 }
 
-export function caseFacts({ row, shown: { row_at } }: CaseResult): string[] {
+export interface Fact {
+  label: string
+  text: string
+}
+
+export function caseFacts({ row, shown: { row_at } }: CaseResult): Fact[] {
   const facts = [
-    row.known_failure !== undefined && `Known failure: ${row.known_failure}`,
-    row_at && `From the row at ${row_at.file}:${row_at.line}`,
+    row.known_failure !== undefined && {
+      label: isKnownFailure(row) ? 'Known failure' : 'Marked as a known failure',
+      text: row.known_failure,
+    },
+    row_at && { label: 'Row', text: `${row_at.file}:${row_at.line}` },
   ]
   return facts.flatMap((fact) => fact || [])
 }

@@ -10,7 +10,7 @@ import type { Answer } from '../change.js'
 import { brief } from '../conversation.js'
 import { hundredths, percent } from '../figures.js'
 import { describeChange, ownFigures, showFigure, showValue, USUAL_FIGURES } from '../scores.js'
-import { html, type Markup } from './markup.js'
+import { type Content, html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
 
 const PLOT = { left: 58, right: 326, top: 12, bottom: 122 }
@@ -42,12 +42,11 @@ function axis(
   return [y, lines]
 }
 
-function lineChart({ points, changes }: Trend, names: Series, key: string, isDetailed: boolean): Markup {
+function lineChart({ points, changes }: Trend, names: Series, key: string, isDetailed: boolean): Content {
   const title = USUAL_FIGURES.has(key) ? capitalized(String(USUAL_FIGURES.get(key))) : key
   const figures = points.flatMap((point) => names.flatMap(([variant]) => point[variant][key] ?? []))
   const [first] = figures
-  if (!first)
-    return html`<figure class="card"><figcaption>${title}</figcaption><p class="muted">None reported.</p></figure>`
+  if (!first) return undefined
   const format = (value: number): string => showFigure(first, value)
   const values = figures.map(({ value }) => value)
   const floor = -roundUp(-Math.min(...values)) || 0
@@ -98,7 +97,7 @@ export function trendCharts(trend: Trend, header: ResultHeader): Markup {
     .filter(([variant]) => points.some((point) => Object.keys(point[variant]).length > 0))
     .reverse()
     .map(([variant, name]) => html`<span class="key ${variant}">${name}</span>`)
-  return html`<div class="heading"><h2>Over the iterations</h2><p class="muted">${legend}</p></div>
+  return html`<div class="heading"><h2>Over the iterations</h2><p class="muted">${legend.length > 1 && legend}</p></div>
 <div class="charts">${keys.map((key) => lineChart(trend, names, key, own.length > 0))}</div>`
 }
 

@@ -2,7 +2,7 @@
 import type { Decision } from '../../results/store/schema/result.js'
 import { capitalized, count } from '../../system/text.js'
 import { notableReasons } from '../figures.js'
-import { type Cell, cellText, type Table } from '../tables.js'
+import { type Cell, cellText, hasAsides, type Table } from '../tables.js'
 import { type Content, html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
 
@@ -52,6 +52,7 @@ export function alarms(texts: Content[]): Content {
 export function reasonCard(decision: Decision): Content {
   const lines = notableReasons(decision)
     .filter(({ rule }) => rule !== 'results')
+    .sort((a, b) => Number(a.passed) - Number(b.passed))
     .map(({ rule, passed, text }) => {
       const mark = rule === 'part' ? badge({ text: 'PART', tone: 'SKIP' }) : verdictBadge(passed)
       return html`<p>${mark} ${text}</p>`
@@ -65,21 +66,23 @@ export interface Grid {
   noun: string
   columns: string[]
   rows: Content[][]
+  below?: Content
 }
 
-export function grid({ title, noun, columns, rows }: Grid): Markup {
+export function grid({ title, noun, columns, rows, below }: Grid): Markup {
   // A phone has no room for more columns, and stacks each row's cells under their names.
   const isWide = columns.length > MOST_NARROW_COLUMNS
   const table = (some: Content[][]): Markup =>
     html`<table aria-label="${title}"${isWide && html` class="wide"`}><thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>
 <tbody>${some.map((row) => html`<tr>${row.map((cell, column) => html`<td${isWide && html` data-label="${columns[column]}"`}>${cell}</td>`)}</tr>`)}</tbody></table>`
-  return html`<div class="card scroll" role="region" aria-label="${title}" tabindex="0"><h2>${title}</h2>${folded(rows, noun, table)}</div>`
+  return html`<div class="card scroll" role="region" aria-label="${title}" tabindex="0"><h2>${title}</h2>${folded(rows, noun, table)}${below}</div>`
 }
 
 function cellView(cell: Cell): Content {
   if (typeof cell === 'string') return cell
+  if ('sentence' in cell) return html`<span class="sentence">${cell.sentence}</span>`
   if ('raw' in cell) return html`<span class="raw">${cell.raw}</span>`
-  return html`${cell.text} <span class="muted small aside">${cell.aside}</span>`
+  return html`${cell.text} <span class="muted small aside">(${cell.aside})</span>`
 }
 
 export function outlineGrid({ title, columns, rows }: Table): Markup {
@@ -88,6 +91,9 @@ export function outlineGrid({ title, columns, rows }: Table): Markup {
     noun: 'row',
     columns: columns.map(cellText),
     rows: rows.map((row) => row.map(cellView)),
+    below:
+      hasAsides({ rows }) &&
+      html`<label class="muted small"><input type="checkbox"> Show the 95% intervals</label>`,
   })
 }
 

@@ -26,7 +26,7 @@ type Filter = (pair: Pair, gain: number, isAgainstRef: boolean) => unknown
 const FILTERS: Record<string, Filter> = {
   Failed: ({ own }) => own?.row.status === 'FAIL' && !isKnownFailure(own.row),
   Errors: ({ own }) => own?.row.status === 'ERROR',
-  'Known failures': ({ own }) => own?.row.known_failure !== undefined,
+  'Known failures': ({ own }) => own && isKnownFailure(own.row),
   Flaky: ({ own }) => own?.row.trial_stats?.flaky,
   Passed: ({ own }) => own?.row.status === 'PASS',
   Skipped: ({ own }) => own?.row.status === 'SKIP',
@@ -55,7 +55,8 @@ function reasonsOf({ row, trials }: CaseResult): string[] {
 
 /** The reply without any skill has little in common with the reply with it, so only an older skill's gets a diff. */
 function changeBetween(own: CaseResult, baseline: CaseResult, against?: string): Change | undefined {
-  const checks = checkChanges(baseline, own)
+  // The trials that chose a case under `--trials auto` are no part of the comparison.
+  const checks = checkChanges(baseline, { ...own, trials: own.trials.slice(own.row.screening) })
   if (checks.length === 0) return undefined
   const labels = armLabels({ against })
   const texts =
@@ -69,7 +70,7 @@ function sidesOf({ own, baseline }: Pair, folders: ReportFolders, against?: stri
     own && baseline && against !== undefined ? contrastingTrials(baseline, own) : []
   const sides = [
     own && {
-      name: capitalized(labels[OWN]),
+      name: baseline || against !== undefined ? capitalized(labels[OWN]) : '',
       key: 'trial',
       result: own,
       firstShown: (ownTrial ?? tellingTrial(own)).trial,
@@ -90,7 +91,7 @@ export function* runCases(results: RunResults, suite: string, folders: ReportFol
   for (const pair of pairs(results)) {
     const { id, title, own, baseline } = pair
     const gain = gainOf(pair)
-    const otherName = against === undefined ? 'without' : armLabels({ against })[BASELINE]
+    const otherName = armLabels({ against })[BASELINE]
     yield {
       suite,
       id,

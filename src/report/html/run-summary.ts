@@ -9,7 +9,7 @@ import { iterationOf } from '../../results/trend.js'
 import { triggerSummary } from '../../results/triggers.js'
 import { formatProblem } from '../../system/place.js'
 import { count } from '../../system/text.js'
-import { baselineAnswer } from '../change.js'
+import { answerBelowDecision } from '../change.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { differenceCard } from './differences.js'
 import { type Content, html, type Markup } from './markup.js'
@@ -87,7 +87,7 @@ export function runSummary(
 ): Markup {
   const { header, counts, outcomes, summary } = results
   const triggers = triggerSummary(results)
-  const baseline = baselineAnswer(results)
+  const baseline = answerBelowDecision(results)
   const flaws = flawsOf(results, problem)
   return html`${heading(above, [header.skill_name, ' ', verdictBadge(decision.passed)], factsOf(results, folder))}
 ${alarms(flaws)}${reasonCard(decision)}

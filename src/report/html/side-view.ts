@@ -1,17 +1,18 @@
 // One side of a case, which is a variant or a run, with all its trials.
 import { existsSync } from 'node:fs'
-import { join, relative, sep } from 'node:path'
+import { basename, join, relative, sep } from 'node:path'
 import { BUILT_IN_MEASURES } from '../../model/measure.js'
 import type { CaseResult, CaseRow } from '../../results/case-result.js'
 import { meanMeasures, type StoredTrial, trialsOf } from '../../results/samples.js'
 import { ATTEMPT_FILE, type AttemptRecord, type Status } from '../../results/store/attempt-record.js'
 import { trialFolder } from '../../results/store/result-file.js'
 import { RESULT_FILE } from '../../results/store/run-folder.js'
-import { count } from '../../system/text.js'
+import { readInside, statInside } from '../../system/confine.js'
+import { decode, isUtf8Text } from '../../system/text.js'
 import { type Fault, faultsOf } from '../causes.js'
 import { brief } from '../conversation.js'
-import { describeTrialStats, showMeasure } from '../figures.js'
-import { type AttemptTexts, fitTexts, sizeOfTexts, textsOf } from './attempt-view.js'
+import { describePasses, describeTrialStats, showMeasure } from '../figures.js'
+import { type AttemptTexts, type FileView, fitTexts, sizeOfTexts, textsOf } from './attempt-view.js'
 import type { Claim } from './room.js'
 
 export interface ReportFolders {
@@ -22,6 +23,9 @@ export interface ReportFolders {
 }
 
 const MOST_FAULTS = 20
+const LARGEST_FILE = 2 ** 20
+/** The conversation already shows what this file holds. */
+const RAW_STREAM = 'stream.jsonl'
 /** When room is short, a trial that did not pass gets this many times the share of one that did. */
 const FAILURE_WEIGHT = 4
 
@@ -39,6 +43,8 @@ export interface Mark {
   text: string
   /** A class of the styles, which gives the colour. */
   tone?: string
+  /** The user wrote it, so a search finds it. */
+  isTag?: boolean
 }
 
 interface AttemptView extends AttemptTexts {
@@ -76,9 +82,10 @@ export function describeSpending(trials: StoredTrial[]): string {
     .join(' · ')
 }
 
-export function marksOf({ trial_stats: stats, replayed }: CaseRow): Mark[] {
+export function marksOf(row: CaseRow): Mark[] {
+  const { trial_stats: stats, replayed } = row
   const marks = [
-    stats && { text: `${stats.passes}/${stats.trials}`, tone: 'tally' },
+    stats && { text: describePasses(row), tone: 'tally' },
     stats?.flaky && { text: 'flaky', tone: 'flaky' },
     replayed && { text: 'replayed' },
   ]
@@ -92,12 +99,26 @@ interface ReadTrial {
   sameAs?: number
 }
 
+function fileView(folder: string, path: string): FileView {
+  const link = { label: path.toWellFormed(), text: '' }
+  if (basename(path) === RAW_STREAM) return link
+  try {
+    if (Number(statInside(folder, path)?.size) > LARGEST_FILE) return { ...link, isTooLarge: true }
+    const bytes = readInside(folder, path, LARGEST_FILE)
+    return isUtf8Text(bytes) ? { ...link, text: decode(bytes) } : link
+  } catch {
+    // Results may have been copied without their files, and the rest of the page is still of use.
+    return link
+  }
+}
+
 function readTrials({ result: { row, trials }, folders }: Side): ReadTrial[] {
   const firstWith = new Map<string, number>()
   return trials.map((attempt) => {
     const path = trialFolder(row, attempt.trial)
     const folder = path && existsSync(join(folders.source, path, ATTEMPT_FILE)) ? path : undefined
-    const texts = textsOf(attempt, folder ? [ATTEMPT_FILE, ...attempt.artifacts] : [])
+    const kept = folder ? attempt.artifacts.map((file) => fileView(join(folders.source, folder), file)) : []
+    const texts = textsOf(attempt, folder ? [{ label: ATTEMPT_FILE, text: '' }, ...kept] : [])
     if (trials.length === 1) return { attempt, folder, texts }
     const { files, ...said } = texts
     if (sizeOfTexts({ ...said, files: [] }) === 0) {
@@ -154,9 +175,8 @@ export function sideView(side: Side, share: number): SideView {
     status: row.status,
     marks: marksOf(row),
     spent: describeSpending(outcomes),
-    statistics:
-      stats &&
-      `${stats.passes} passed, ${stats.failures} failed, ${count(stats.errors, 'error')}; ${describeTrialStats(stats)}`,
+    // Under `--trials auto` a case's trials stop by how they went, so they give no fair interval.
+    statistics: stats && row.screening === undefined ? describeTrialStats(stats) : undefined,
     faults: faults.map((fault) => ({ ...fault, text: brief(fault.text, 300) })),
     firstShown,
     attempts,

@@ -32,7 +32,7 @@ test("a reader marks the judge's verdicts, and calibrate reads the saved marks",
   const save = page.getByRole('button', { name: /Save labels/ })
 
   await open('refund')
-  expect([await save.isVisible(), await page.locator('.verdict').count()]).toEqual([false, 2])
+  expect([await save.isVisible(), await page.locator('.labelling').count()]).toEqual([false, 2])
   await mark('Looks the order up', 'Wrong').click()
   await mark('Is brief', 'Wrong').click()
   await mark('Is brief', 'Right').click()

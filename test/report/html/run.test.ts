@@ -72,6 +72,8 @@ test('shows a real run, by keyboard, and its notes become feedback.md', async ()
   await page.getByRole('button', { name: 'Flaky' }).press('Enter')
   await page.locator('.case summary').press('Enter')
   await own.getByRole('button', { name: 'Trial 2: FAIL' }).press('Enter')
+  expect(await own.innerText()).not.toContain('pass@2')
+  await own.getByText('Statistics').press('Enter')
   expect(await own.innerText()).toMatch(/pass@2 100%[\s\S]*should contain "good"/)
 
   await page.getByRole('button', { name: 'All' }).press('Enter')
@@ -183,7 +185,7 @@ test('every trial can be read, and the address keeps the view', async () => {
   expect(problems).toEqual([])
 })
 
-test('search finds all that the page holds, says where, and counts follow it', async () => {
+test('search finds the evidence, says where, and counts follow it', async () => {
   const { page, problems } = await openStored({
     tagged: { own: [passing()], tags: ['billing'] },
     files: [passing('ok', { artifacts: ['outputs/ledger.csv'] })],
@@ -207,7 +209,7 @@ test('search finds all that the page holds, says where, and counts follow it', a
     LEDGER: 'files file: ',
     'C:\\temp': 'tools call open: ',
     '"b"': 'tools call open: ',
-    denied: 'tools step: ',
+    denied: 'tools tool: ',
     curt: 'noted note: ',
     'omega alpha': 'late trial 2, agent: ',
   })
@@ -274,16 +276,14 @@ test('a reply is rendered, loads nothing and hides nothing, and is whole while t
   await caseLine(page, 'long').click()
   const rendered = page.locator('.markdown')
   expect(await rendered.locator('h5, strong, td, b, img').allTextContents()).toEqual([
-    'Done',
+    '# Done',
     'Refunded',
     '1',
   ])
   expect(await rendered.innerText()).toMatch(
     /<b>raw<\/b>[\s\S]*\[run\]\(javascript[\s\S]*example\.com\/secret/,
   )
-  expect(await rendered.locator('a').evaluateAll((links) => links.map(({ href }) => href))).toEqual([
-    'https://example.com/p.png',
-  ])
+  expect(await rendered.locator('a').count()).toBe(0)
   await page.getByRole('button', { name: 'Source' }).click()
   expect([await page.locator('.step.agent > pre:visible').textContent(), await rendered.isVisible()]).toEqual(
     [reply, false],
@@ -336,7 +336,7 @@ test('shows cost, the gate, triggers, known failures, scores, tool errors, unmet
     return page.locator('.body').innerText()
   }
   expect(await opened('known')).toContain('Known failure: waits for the new API')
-  expect(await opened('judged')).toContain('From the row at data/orders.csv:12')
+  expect(await opened('judged')).toContain('Row: data/orders.csv:12')
   await opened('scored')
   expect(await page.locator('.step.failure pre').textContent()).toBe('boom')
   expect(await opened('moved')).toMatch(/At origin\/main[\s\S]*Now/)

@@ -1,7 +1,9 @@
 // One trial: why it broke, its checks, its conversation and its files.
+import { readAddress } from './address.js'
 import { unescapedArguments } from './arguments.js'
 import { button, div, element, sign, span, titledList } from './dom.js'
 import { labelButtons } from './labels.js'
+import { wordsOf } from './search.js'
 
 function cutNotice({ isCut }, { record }) {
   if (!isCut) return false
@@ -48,9 +50,15 @@ function problemView(part, attempt) {
 }
 
 function fileView(file, attempt) {
-  if (file.isCut) return element('li', {}, file.text, cutNotice(file, attempt))
-  const href = `${attempt.folder}/${file.text.split('/').map(encodeURIComponent).join('/')}`
-  return element('li', {}, element('a', { href }, file.text))
+  const { label, text, isTooLarge } = file
+  if (!label) return element('li', {}, text, cutNotice(file, attempt))
+  const href = `${attempt.folder}/${label.split('/').map(encodeURIComponent).join('/')}`
+  const link = element('a', { href }, label)
+  if (!text) return element('li', {}, link, isTooLarge && span('muted', ' (too large to show or search)'))
+  const lower = text.toLowerCase()
+  const open = wordsOf(readAddress().q).some((word) => lower.includes(word))
+  const summary = element('summary', {}, link, file.isCut && span('cut', ' (cut to fit the page)'))
+  return element('li', {}, element('details', { open }, summary, element('pre', {}, text)))
 }
 
 /** A trial that is the same as an earlier one has only its own files, and is shown with the other's texts. */

@@ -1,30 +1,50 @@
 // A case's line in the list, which opens to its sides and its note.
 import { casePart, isOpenIn, listPart } from './address.js'
 import { changeView } from './change.js'
-import { badge, data, div, element, span, suitesById, tag } from './dom.js'
+import { badge, button, data, div, element, span, suitesById, tag } from './dom.js'
 import { hasNote, noteEditor } from './notes.js'
 import { hitsOf, hitView, marked, wordsOf } from './search.js'
 import { sideView } from './side.js'
 
-function caseBody(each, { change, onNote }) {
+/** The address of an open case, at the trials in which the search found it. */
+function openView(each, listed) {
+  const trials = hitsOf(each, wordsOf(listed.q)).map(({ trial }) => trial)
+  return { ...listPart(listed), ...casePart(each, listed), ...Object.assign({}, ...trials.reverse()) }
+}
+
+/** It stays on the screen however long the case is. */
+function caseSteps([previous, next], listed, { jump }) {
+  const stepTo = (other, text) =>
+    button({ disabled: !other, onclick: () => jump(openView(other, listed)) }, text)
+  return element(
+    'nav',
+    { ariaLabel: 'Cases' },
+    stepTo(previous, '‹ Previous'),
+    button({ onclick: () => jump(listPart(listed)) }, 'Back to the list'),
+    stepTo(next, 'Next ›'),
+  )
+}
+
+function caseBody(each, steps, { change, onNote }) {
   const sides = each.sides.map((side) =>
     sideView(side, each, (trial) => change({ [side.key]: String(trial) })),
   )
   const node = div(
     'body',
-    each.facts.map((fact) => element('p', { className: 'fact small' }, fact)),
+    each.facts.map(({ label, text }) => element('p', { className: 'fact small' }, `${label}: ${text}`)),
     each.change && changeView(each.change),
     div(
       'variants',
       sides.map(({ node }) => node),
     ),
     data.feedback && noteEditor(each, onNote),
+    steps,
   )
   return { node, sides }
 }
 
-/** `actions` has `go`, to another view; `change`, for a part of this one; and `onNote`. */
-export function caseRow(each, listed, actions) {
+/** `actions` has `go`, to another view; `jump`, which also scrolls there; `change`, for a part of this one; and `onNote`. */
+export function caseRow(each, neighbours, listed, actions) {
   const words = wordsOf(listed.q)
   const hits = hitsOf(each, words)
   const noted = tag({ text: 'note', tone: 'noted' })
@@ -49,8 +69,7 @@ export function caseRow(each, listed, actions) {
   summary.addEventListener('click', (event) => {
     event.preventDefault()
     const top = summary.getBoundingClientRect().top
-    const trials = Object.assign({}, ...hits.map(({ trial }) => trial).reverse())
-    actions.go({ ...listPart(listed), ...(!node.open && { ...casePart(each, listed), ...trials }) })
+    actions.go(node.open ? listPart(listed) : openView(each, listed))
     // Closing the case above would move this one from under the pointer.
     window.scrollBy(0, summary.getBoundingClientRect().top - top)
   })
@@ -59,7 +78,7 @@ export function caseRow(each, listed, actions) {
     noted.hidden = !hasNote(each)
     node.open = isOpenIn(view, each)
     if (node.open) {
-      body ??= caseBody(each, actions)
+      body ??= caseBody(each, caseSteps(neighbours, listed, actions), actions)
       if (!body.node.isConnected) node.append(body.node)
       for (const side of body.sides) side.show(view)
     } else {

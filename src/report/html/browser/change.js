@@ -13,7 +13,7 @@ function checkRow({ text, trend, before, after, messages }) {
   const lines = messages.map((message) =>
     div('message', tag(MESSAGE_MARKS[message.state]), span('', message.text)),
   )
-  const cells = [[element('b', {}, text), lines], before, span(`toned ${trend}`, after)]
+  const cells = [[div('muted small', text), lines], before, span(`toned ${trend}`, after)]
   return element(
     'tr',
     {},

@@ -69,7 +69,7 @@ export function labelButtons(each, { criterion, state }, judged) {
     return button({ value, onclick }, word)
   })
   show()
-  return div('verdict small', span('muted', 'The judge is'), buttons)
+  return div('labelling small', span('muted', 'The judge is'), buttons)
 }
 
 export function watchLabels() {

@@ -43,9 +43,10 @@ export class CaseList {
   show(view) {
     this.#view = view
     const listed = JSON.stringify(listPart(view))
-    if (listed !== this.#listed) this.#fill()
+    const isOpen = (each) => isOpenIn(view, each)
+    if (listed !== this.#listed || (data.cases.some(isOpen) && !this.#matching.some(isOpen))) this.#fill()
     this.#listed = listed
-    const open = this.#matching.findIndex((each) => isOpenIn(view, each))
+    const open = this.#matching.findIndex(isOpen)
     while (open >= this.#rows.length) this.showMore()
     this.refresh()
   }
@@ -57,7 +58,9 @@ export class CaseList {
     this.#cellButton = CELLS.has(this.#filter) ? this.#filterButton(this.#filter) : undefined
     if (this.#cellButton) byId('filters').append(this.#cellButton)
     this.#found = data.cases.filter((each) => (!suite || each.suite === suite) && holdsAll(each, words))
-    this.#matching = this.#found.filter((each) => isIn(this.#filter, each))
+    const matching = new Set(this.#found.filter((each) => isIn(this.#filter, each)))
+    // An address opens its case even when the filter would hide it, as Noted does in another reader's browser.
+    this.#matching = data.cases.filter((each) => matching.has(each) || isOpenIn(this.#view, each))
     this.#rows = []
     byId('cases').replaceChildren()
     this.showMore()
@@ -66,9 +69,11 @@ export class CaseList {
   /** Returns the first element that it added. */
   showMore() {
     const total = this.#matching.length
-    const added = this.#matching
-      .slice(this.#rows.length, this.#rows.length + PAGE_SIZE)
-      .map((each) => caseRow(each, this.#view, this.#actions))
+    const first = this.#rows.length
+    const added = this.#matching.slice(first, first + PAGE_SIZE).map((each, index) => {
+      const neighbours = [-1, 1].map((step) => this.#matching[first + index + step])
+      return caseRow(each, neighbours, this.#view, this.#actions)
+    })
     for (const row of added) row.show(this.#view)
     this.#rows.push(...added)
     byId('cases').append(...added.map(({ node }) => node))

@@ -7,6 +7,7 @@ import { saveNotes, watchNotes } from './notes.js'
 
 const list = new CaseList({
   go,
+  jump,
   change: (part) => go({ ...readAddress(), ...part }),
   onNote: () => list.refresh(),
 })
@@ -31,6 +32,15 @@ function revealOpenCase() {
   summary?.scrollIntoView()
   summary?.focus({ preventScroll: true })
   return summary
+}
+
+/** With no case left open, the list is shown around the one that was. */
+function jump(view) {
+  const left = document.querySelector('.case[open] > summary')
+  go(view)
+  if (revealOpenCase()) return
+  left.scrollIntoView({ block: 'center' })
+  left.focus({ preventScroll: true })
 }
 
 function onKey(event) {

@@ -67,7 +67,7 @@ export function noteEditor(each, onChange) {
   const area = element('textarea', {
     rows: 2,
     value: known,
-    placeholder: 'What should the skill have done here?',
+    placeholder: 'What should the agent have done here?',
   })
   const warning = element('p', { className: 'small ERROR toned', role: 'alert' })
   area.addEventListener('input', () => {

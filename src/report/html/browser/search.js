@@ -21,41 +21,33 @@ function attemptTexts({ problem, checks, steps, files }) {
     ...steps.flatMap((step) => [
       [step.label, unescapedArguments(step)],
       [step.label, step.text],
-      ['step', step.label],
+      ['tool', step.reported],
     ]),
-    ...files.map(({ text }) => ['file', text]),
+    // The first file is the trial's own record, which every trial has.
+    ...files.slice(1).flatMap(({ label, text }) => [
+      ['file', label],
+      [label, label && text],
+    ]),
   ]
 }
 
 function sideFields(side, isAlone) {
-  const ofTrials = side.attempts.flatMap((attempt) => {
+  return side.attempts.flatMap((attempt) => {
     const place = [!isAlone && side.name, side.attempts.length > 1 && `trial ${attempt.trial}`]
     const trial = side.attempts.length > 1 ? { [side.key]: String(attempt.trial) } : {}
     return attemptTexts(attempt).map(([what, text]) => ({ where: [...place, what], text, trial }))
   })
-  return [...ofTrials, { where: ['trials'], text: side.statistics }]
 }
 
-function changeTexts({ checks = [], diffs = [] } = {}) {
-  const ofChecks = checks.flatMap(({ text, messages }) => [text, ...messages.map((message) => message.text)])
-  return [...ofChecks, ...diffs.map(({ parts }) => parts.map(([, text]) => text).join(''))]
-}
-
-/** All that the page holds of a case but its notes, in the order in which a hit is worth showing. */
+/** A case's evidence, in the order in which a hit is worth showing. The page's own words are no part of it. */
 function fixedFields(each) {
   const { name, path } = suitesById.get(each.suite)
-  const named = (where, texts) => texts.map((text) => ({ where: [where], text }))
   const fields = [
     { text: `${each.id} ${each.title}` },
-    ...named(
-      'tag',
-      [each.badge, ...each.marks].map(({ text }) => text),
-    ),
-    ...named('case', each.facts),
+    ...each.marks.flatMap(({ text, isTag }) => (isTag ? { where: ['tag'], text } : [])),
+    ...each.facts.map(({ label, text }) => ({ where: [label], text })),
     ...each.sides.flatMap((side) => sideFields(side, each.sides.length === 1)),
-    ...named('change', changeTexts(each.change)),
-    ...named('summary', [...each.why, each.spent]),
-    ...named('suite', data.suites.length > 1 ? [`${name} ${path}`] : []),
+    { where: ['suite'], text: data.suites.length > 1 && `${name} ${path}` },
   ]
   return fields.filter(({ text }) => text).map((field) => ({ ...field, lower: field.text.toLowerCase() }))
 }

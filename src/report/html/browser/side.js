@@ -25,18 +25,21 @@ export function sideView(side, each, choose) {
   const node = element(
     'section',
     { className: 'variant' },
-    element(
-      'h3',
-      {},
-      name,
-      badge({ text: status, tone: status }),
-      marks.map(tag),
-      span('muted small', spent),
-    ),
-    statistics && element('p', { className: 'muted small' }, statistics),
+    // A side with no name is the only one, and the case's line has said all this.
+    name &&
+      element(
+        'h3',
+        {},
+        name,
+        badge({ text: status, tone: status }),
+        marks.map(tag),
+        span('muted small', spent),
+      ),
     faults.length > 0 && element('ul', { className: 'faults' }, faults.map(faultView)),
     buttons.length > 0 &&
       element('div', { className: 'trials', role: 'group', ariaLabel: 'Trials' }, buttons),
+    statistics &&
+      element('details', { className: 'muted small' }, element('summary', {}, 'Statistics'), statistics),
     holder,
   )
   let current
