@@ -27,7 +27,7 @@ test.each(['a921955', '29313ee'])(
     expect(await report('iteration-1')).toMatch(
       /^## ❌ `greeter` failed[\s\S]*2 passed, 1 failed, 1 error[\s\S]*model is unavailable/,
     )
-    expect(await report('iteration-2')).toMatch(/^## ❌.*1 passed.*\n\n- ❌ `the run is incomplete/)
+    expect(await report('iteration-2')).toMatch(/^## ❌.*\n\n- ❌ the run is incomplete.*\n\n1 passed/)
 
     await project.run(['--resume'])
     const resumed = project.results(GREETER)
@@ -66,10 +66,12 @@ test('a run of a part is not the state of its suite, and a deleted suite is forg
   fs.renameSync(project.path('one'), project.path('.away'))
   expect(await stateAfter()).toMatch(/^## ✅ The run passed[\s\S]*1 of 1 suite passed · cases: 1 passed/)
   fs.renameSync(project.path('.away'), project.path('one'))
-  expect(await stateAfter('two')).toMatch(/^## ❌ 2 suites/)
+  expect(await stateAfter('two')).toMatch(/^## ❌ The run failed.*\n\n1 of 2 suites passed/)
 
   project.write({ 'one/evals/cases/b.yaml': { input: { prompt: 'bye' }, ...contains('bye') } })
-  expect(await stateAfter('--failed')).toMatch(/^## ✅ 2 suites: 3 passed/)
+  expect(await stateAfter('--failed')).toMatch(
+    /^## ✅ The run passed[\s\S]*2 of 2 suites passed · cases: 3 passed/,
+  )
 })
 
 test('--failed runs the cases that a run was cut short of, although an older run has them green', async () => {

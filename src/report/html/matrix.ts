@@ -27,7 +27,7 @@ function spread({ cells }: Row): number {
 
 function totalsOf({ figures, errors, exact_test: test, problem }: MatrixColumn, isFirst: boolean): Content[] {
   const against = test
-    ? html`${badge(changeLabel(test, !problem))} ${hundredths(test.difference)} points <span class="muted">(${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)})</span>`
+    ? html`${badge(changeLabel(test, !problem))} ${hundredths(test.difference)} points<details class="muted small"><summary>Statistics</summary>95% interval ${test.interval.map(hundredths).join(' to ')}, ${describeChance(test.p)}</details>`
     : html`<span class="muted">${isFirst ? 'the reference' : 'nothing to test'}</span>`
   return [
     [

@@ -1,7 +1,6 @@
 // The pieces that the tops of all pages are built from.
-import type { Decision } from '../../results/store/schema/result.js'
+import type { Reason } from '../../results/store/schema/result.js'
 import { capitalized, count } from '../../system/text.js'
-import { notableReasons } from '../figures.js'
 import { type Cell, cellText, hasAsides, type Table } from '../tables.js'
 import { type Content, html, type Markup } from './markup.js'
 import type { Mark } from './side-view.js'
@@ -48,11 +47,11 @@ export function alarms(texts: Content[]): Content {
   return texts.length > 0 && html`<div class="card alarm">${folded(texts, 'problem', list)}</div>`
 }
 
-/** Why the run passed or failed, where the counts do not say it. What the alarms say is left to them. */
-export function reasonCard(decision: Decision): Content {
-  const lines = notableReasons(decision)
+/** Why the run passed or failed. What the alarms say is left to them. */
+export function reasonCard(reasons: Reason[]): Content {
+  const lines = reasons
     .filter(({ rule }) => rule !== 'results')
-    .sort((a, b) => Number(a.passed) - Number(b.passed))
+    .toSorted((a, b) => Number(a.passed) - Number(b.passed))
     .map(({ rule, passed, text }) => {
       const mark = rule === 'part' ? badge({ text: 'PART', tone: 'SKIP' }) : verdictBadge(passed)
       return html`<p>${mark} ${text}</p>`

@@ -120,7 +120,7 @@ function repositoryPanel(repository: Repository, suites: Suite[]): Markup {
       ],
     ),
     alarms(problems),
-    reasonCard(decision),
+    reasonCard(notableReasons(decision)),
     overview(headline(counts, test, suites.every(isWhole)), [
       tiles(
         counts,

@@ -10,6 +10,7 @@ import { triggerSummary } from '../../results/triggers.js'
 import { formatProblem } from '../../system/place.js'
 import { count } from '../../system/text.js'
 import { answerBelowDecision } from '../change.js'
+import { notableReasons } from '../figures.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { differenceCard } from './differences.js'
 import { type Content, html, type Markup } from './markup.js'
@@ -89,8 +90,10 @@ export function runSummary(
   const triggers = triggerSummary(results)
   const baseline = answerBelowDecision(results)
   const flaws = flawsOf(results, problem)
+  // The baseline's answer stands above the counts, and a gain there must not hide why the run failed.
+  const reasons = baseline && !decision.passed ? decision.reasons : notableReasons(decision)
   return html`${heading(above, [header.skill_name, ' ', verdictBadge(decision.passed)], factsOf(results, folder))}
-${alarms(flaws)}${reasonCard(decision)}
+${alarms(flaws)}${reasonCard(reasons)}
 ${overview(headline(counts, summary.exact_test, flaws.length === 0), [
   baseline && verdictCard(baseline, flaws.length === 0),
   differenceCard(
