@@ -190,7 +190,13 @@ test('the skill is found by its name, and a suite with none says so', async () =
   const files = { 'skills/a/SKILL.md': skill('a'), 'skills/b/SKILL.md': skill('b') }
   expect((await read({ skill_name: 'b', evals: [GREETS] }, files)).skills).toEqual({ b: ['SKILL.md'] })
   expect((await read([GREETS], files, 'evals/a/evals.json')).skills).toEqual({ a: ['SKILL.md'] })
-  expect((await read([GREETS], files)).warnings).toEqual([expect.stringContaining('runs with no skill')])
+  const tools = { '.claude/skills/a/SKILL.md': skill('a'), '.claude/skills/b/SKILL.md': skill('b') }
+  expect((await read([GREETS], tools)).warnings).toEqual([expect.stringContaining('runs with no skill')])
+  const unsaid = await load(
+    { 'a/SKILL.md': skill('a'), 'b/SKILL.md': skill('b'), [FILE]: [GREETS] },
+    { file: FILE },
+  )
+  expect(unsaid.errors).toEqual([expect.stringContaining("does not say which of this repository's skills")])
   const { errors } = await load({ ...files, [FILE]: { skill_name: 'c', evals: [GREETS] } }, { file: FILE })
   expect(errors).toEqual([expect.stringContaining('no skill c was found')])
 })
@@ -206,7 +212,9 @@ test('an unknown key is one warning, however many entries have it', async () => 
 
 test.for([
   [{ evals: [] }, 'warnings', /has no entries/],
-  [{ evals: [GREETS], triggers: { yes: ['a'] } }, 'warnings', /triggers is not a list of entries/],
+  [{ evals: [GREETS], triggers: { yes: ['a'] } }, 'errors', /triggers is not a list of entries/],
+  [{ evals: [GREETS], edge_cases: [{ about: 'a', expected: 'b' }] }, 'errors', /edge_cases is not a list/],
+  [{ evals: [GREETS], use_cases: ['a'] }, 'warnings', /use_cases is not a list of entries/],
   [{ evals: [GREETS], tests: { a: 'hi' } }, 'errors', /tests is not a list of entries/],
   [{ skills: { a: 1 } }, 'errors', /needs evals.*its keys: skills/],
   [{ evals: [GREETS, { id: 2 }] }, 'errors', /evals\[1\] needs prompt/],

@@ -59,6 +59,20 @@ export function holdsTests(list: EntryList): boolean {
   return hasChecks(list) && !list.entries.every(isResult)
 }
 
+/** Whether the data says anywhere what should happen, as against listing phrases or uses. */
+function asksForSomething(data: Data, isAboutTriggers: boolean): boolean {
+  if (Array.isArray(data.value)) return itemsOf(data).some((item) => asksForSomething(item, isAboutTriggers))
+  const answers = (key: string): boolean =>
+    NAMES.triggerAnswer.includes(key) || /^(yes|no|true|false)$/.test(key)
+  return fieldsOf(data).some(
+    ([key, value]) =>
+      soundsLikeCheck(key) ||
+      NAMES.expected.includes(key) ||
+      (isAboutTriggers && answers(key)) ||
+      asksForSomething(value, isAboutTriggers),
+  )
+}
+
 /** What a name such as `should_trigger` or `negative` says of a list of requests. */
 function triggerListed(name: string, data: Data): boolean | undefined {
   if (!Array.isArray(data.value) || !itemsOf(data).every((item) => isScalar(item) || isEntry(item)))
@@ -107,9 +121,11 @@ export function listsOf(top: Data, fileName: string, diagnostics: Reporter): Ent
     )
     if (found.length === 0 && soundsLikeTests && typeof value.value === 'object' && !isBlank(value))
       // Under a name such as use_cases, it may be only a note.
-      diagnostics[main.includes(value) ? 'error' : 'warn'](
+      diagnostics[
+        main.includes(value) || asksForSomething(value, ABOUT_TRIGGERS.test(key)) ? 'error' : 'warn'
+      ](
         value.keyAt,
-        `${key} is not a list of entries with a prompt, so it does not run`,
+        `${key} is not a list of entries with a prompt, so it does not run. If it is a note, start its key with x-`,
       )
     return found.map((list) => ({ ...list, isExtra }))
   })

@@ -105,6 +105,11 @@ export async function readEvalsJson(
         startOfFile(file),
         `the file asks whether a skill is used, and does not say which. ${remedy}`,
       )
+    else if (nearby.ofProject().length > 0)
+      diagnostics.error(
+        startOfFile(file),
+        `the file does not say which of this repository's skills it tests. Add skill_name to it. For an agent with no skill, name the file in an eval.yaml that has skills: []`,
+      )
     else
       diagnostics.warn(
         startOfFile(file),

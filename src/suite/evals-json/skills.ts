@@ -2,6 +2,7 @@
 import { readdirSync } from 'node:fs'
 import { basename, dirname, join, parse, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
+import { relativePath } from '../../system/place.js'
 import { evalsFolderOf, findSkillRoot, hasSkill, repositoryOf, skillName } from '../paths.js'
 import { type Data, firstText, itemsOf, NAMES, named, textOf } from './fields.js'
 
@@ -79,6 +80,13 @@ export class NearbySkills {
   /** The skills that are kept in `skills/`, beside the file's `evals/`. */
   collection(): string[] {
     return skillsBelow(join(this.#root, 'skills'))
+  }
+
+  /** Those in a dot-folder are the tools of the project's developers, and not what the project makes. */
+  ofProject(): string[] {
+    return this.#projects.flatMap((project) =>
+      skillsBelow(project).filter((folder) => !/(^|\/)\./.test(relativePath(project, folder))),
+    )
   }
 
   /** A path that leaves the project is one from its author's machine. */
