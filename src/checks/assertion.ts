@@ -13,7 +13,7 @@ export interface Assertion {
   passed: boolean
   /** It was not evaluated, because an earlier check had already failed the case. */
   skipped?: boolean
-  /** In words, what held or what did not. */
+  /** It says in words what held or what did not. */
   evidence: string
   /** What was expected and did not hold, each with the line that asks for it. */
   failures: Problem[]
@@ -21,7 +21,7 @@ export interface Assertion {
   score?: number
   /** The named numbers that the check measured, whether or not it held. */
   scores?: Scores
-  /** For a model judge's verdict: the criterion's name, or else its number in the case, as a file of labels gives it. */
+  /** A model judge's verdict has the criterion's name, or else its number in the case, as a file of labels gives it. */
   criterion?: string
   /** What the agent answered to a `label` rule, or '' when it gave no label. */
   label?: string

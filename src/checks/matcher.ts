@@ -12,7 +12,7 @@ export interface Observation {
   path: (string | number)[]
   /** What holds, around the word "should": `['the reply', 'contain "x"']`. */
   claim: [subject: string, predicate: string]
-  /** True when the claim is what must not be so. */
+  /** It is true when the claim is what must not be so. */
   negated?: boolean
   /** What was there instead, or what matched. */
   seen?: string

@@ -211,7 +211,10 @@ function observeEntry(
   })
 }
 
-/** The start of a path, up to its first wildcard or filter. Empty when the path selects at most one value. */
+/**
+ * The start of a path, up to its first wildcard or filter. The result is empty when the path selects at most one
+ * value.
+ */
 function headOf({ rest }: Entry): string[] {
   const head = rest.slice(0, rest.findIndex((segment) => !isSingle(segment)) + 1)
   // A later filter that reads `$` needs the whole data.

@@ -9,7 +9,7 @@ import { nearest } from '../system/spelling.js'
 
 export interface Arguments {
   positionals: string[]
-  /** By the option's name in camel case. */
+  /** They are kept by the option's name in camel case. */
   values: Record<string, string | string[] | boolean | undefined>
   /** What follows `--`. */
   rest: string[]

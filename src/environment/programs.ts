@@ -7,7 +7,7 @@ export function isElsewhere({ isolation }: SuiteEnvironment): boolean {
   return isolation !== undefined && isolation.type !== 'sandbox'
 }
 
-/** False when a program is known to be missing. What a container has shows only when the command is run there. */
+/** Gives false when a program is known to be missing. What a container has shows only when the command is run there. */
 export function mayStart(suite: SuiteEnvironment, command: string, env = suite.env): boolean {
   return isElsewhere(suite) || canStart(command, env)
 }

@@ -19,7 +19,7 @@ export function isRank(name: string, { measure }: Pick<Figure, 'measure'>): bool
 /** What figures read of a case. */
 export interface CaseNumbers {
   row: Row
-  /** Of its trials that passed. */
+  /** This is the share of its trials that passed. */
   share?: number
   /** Each measure's values, from the trials that reached a verdict. */
   values: Map<string, number[]>

@@ -33,7 +33,7 @@ export const IDLE_REPLY = 'Thank you for your message.'
 
 export interface Sample {
   evalCase: Case
-  /** Absent for an agent that does nothing: it gives `IDLE_REPLY`, calls no tool and changes no file. */
+  /** It is absent for an agent that does nothing: it gives `IDLE_REPLY`, calls no tool and changes no file. */
   labelled?: Pick<Label, 'reply' | 'transcript' | 'retrieved'>
   /** Where the prompts and answers are kept. */
   folder: string

@@ -27,7 +27,7 @@ export interface RetryPolicy {
 }
 
 export interface Hook {
-  /** Absolute. */
+  /** The path is absolute. */
   path: string
   export: string
   at: Place

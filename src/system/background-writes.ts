@@ -23,7 +23,7 @@ interface Order {
   reject(error: unknown): void
 }
 
-/** For small files. Node's own asynchronous calls cost the main thread more than the writing does. */
+/** It writes small files, for which Node's own asynchronous calls cost the main thread more than the writing does. */
 class WriterThread {
   readonly #worker = new Worker(hostScript('writer-thread.js'), { execArgv: [], env: {} })
   readonly #unsent: Order[] = []
@@ -61,7 +61,7 @@ class WriterThread {
   }
 }
 
-/** For long files, which would be copied on their way to the thread. */
+/** Writes long files, which would be copied on their way to the thread. */
 async function writeLong(files: FileWrite[]): Promise<void> {
   for (const { file, pieces, isAtomic } of files) {
     const target = isAtomic ? `${file}.partial` : file
@@ -97,7 +97,7 @@ export function removeInBackground(folder: string): Promise<void> {
   return thread?.ask(folder).catch(() => removeTree(folder)) ?? removeTree(folder)
 }
 
-/** By file. A write that failed stays until `writtenIn` has reported it. */
+/** This has the last write of each file. A write that failed stays until `writtenIn` has reported it. */
 const begun = new Map<string, Promise<void>>()
 
 /** Begins to write a file, after any earlier write of the same one. */

@@ -21,7 +21,7 @@ const SECRET_WORD =
   /(?:PASSWORD|PASSWD|PASSPHRASE|TOKEN|SECRET|(?:^|AI|API|APP|ACCESS|AUTH|SECRET|PRIVATE|LICENSE|MASTER)KEY)\d*$/
 /** These name a secret only as the last of several words: `DB_PASS`, but not `PASS_RATE` or `PWD`. */
 const SECRET_LAST_WORD = /^(?:PASS|PWD|PW|PAT)\d*$/
-/** Or anywhere, after a word that says whose it is: `SSHPASS`, `DB_PASS_PROD`, `API_KEYS`. */
+/** They also name one anywhere after a word that says whose it is: `SSHPASS`, `DB_PASS_PROD`, `API_KEYS`. */
 const OWNED_SECRET =
   /(?:DB|PG|SQL|SSH|SMTP|MAIL|FTP|REDIS|ADMIN|ROOT|USER)_?(?:PASS|PWD)\d*(?:_|$)|(?:(?:API|ACCESS|AUTH)_?(?:KEYS|TOKENS)|SECRETS|PASSWORDS)$/
 

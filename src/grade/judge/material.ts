@@ -30,7 +30,7 @@ export interface Material {
   /** Secrets are already masked in it. */
   content: Buffer
   mode: Exclude<Mode, 'omit'>
-  /** Set when the content is not text. */
+  /** It is set when the content is not text. */
   mediaType?: string
 }
 
@@ -45,7 +45,7 @@ export interface Materials {
 interface AgentFile {
   root: string
   path: string
-  /** Absent for what is not a regular file. */
+  /** It is absent for what is not a regular file. */
   size?: number
   inWorkspace: boolean
 }

@@ -10,7 +10,7 @@ import type { Move } from './types.js'
 const MOST_NAMED = 3
 
 export interface Decline {
-  /** What fell by more than noise. Undefined when nothing did. */
+  /** What fell by more than noise. It is undefined when nothing did. */
   found?: string
   /** What is worse, when the trials are too few for any fall to stand out. */
   untestable?: string

@@ -25,7 +25,7 @@ export function obstacleIn(name: string, { complete, mixed }: ResultHeader): str
   return mixed ? `${name} was resumed after an edit, so some of its verdicts are out of date` : undefined
 }
 
-/** Only the later run's matter: a change may well mend such a case. */
+/** Only the later run is asked about, since a change may well mend a case that could not load. */
 export function unloadedIn(name: string, rows: Pick<CaseOutcome, 'broken'>[]): string | undefined {
   const { length } = rows.filter(({ broken }) => broken)
   return length > 0 ? `${count(length, 'case')} of ${name} could not load` : undefined

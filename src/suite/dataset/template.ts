@@ -59,7 +59,7 @@ export class CaseTemplate {
     return this.#fill(row)[0] as ParsedNode
   }
 
-  /** Undefined for a node that is the same in every row. */
+  /** Gives undefined for a node that is the same in every row. */
   #compile(source: ParsedNode | null, schema: Shape | undefined, field: string): Filler | undefined {
     const node = resolved(this.document, source)
     if (isScalar(node)) return this.#compileText(node, SCHEMA_PATTERN.test(field) ? REGEX : schema, field)
@@ -190,7 +190,7 @@ export class CaseTemplate {
     }
   }
 
-  /** Undefined where the cell goes in as text. */
+  /** Gives undefined where the cell goes in as text. */
   #fillWhole(
     node: ParsedNode,
     cell: Cell | undefined,

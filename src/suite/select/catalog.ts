@@ -22,7 +22,7 @@ import {
 
 export interface Selection {
   suite: Suite | BrokenSuite
-  /** The paths or parts of paths that narrow it to some case files. Undefined for the whole suite. */
+  /** The paths or parts of paths that narrow it to some case files. It is undefined for the whole suite. */
   caseFilters?: string[]
 }
 

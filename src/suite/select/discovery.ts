@@ -32,7 +32,7 @@ export interface Discovered {
   files: string[]
   /** Those that the user asked for by `include`, which count as suites whatever they hold. */
   included: string[]
-  /** Found under a dot-folder, where installed skills keep other people's suites. */
+  /** These were found under a dot-folder, where installed skills keep other people's suites. */
   leftOut: string[]
   /** The plugins around the folder that have cases in it. */
   partlyInside: string[]

@@ -81,7 +81,7 @@ export function replaceFilters(specification: TestSpecification, testNamePattern
   Object.assign(specification, { testIds: undefined, testNamePattern })
 }
 
-/** Adds lines to the live summary that Vitest draws on a terminal. False when there is none. */
+/** Adds lines to the live summary that Vitest draws on a terminal. The result is false when there is none. */
 export function extendLiveSummary(vitest: Vitest, lines: () => string[]): boolean {
   const summary = inside(vitest).reporters.find((reporter) => reporter.summary?.createSummary)?.summary
   const own = summary?.createSummary?.bind(summary)

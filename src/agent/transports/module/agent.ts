@@ -18,7 +18,7 @@ export interface AgentInput<
   vars: Vars
   /** The engine's `kwargs`. */
   kwargs: Record<string, string>
-  /** Empty at the start of each attempt, and kept over its turns. */
+  /** It is empty at the start of each attempt, and is kept over its turns. */
   state: Partial<State>
   /** Aborts at the time limit, and when the run is cancelled. */
   signal: AbortSignal
