@@ -48,8 +48,11 @@ async function questionsFor(
   labelFile: string | undefined,
 ): Promise<Question[]> {
   const selected = new Set(selections.flatMap((selection) => catalog.casesOf(selection)))
-  for (const selection of selections)
-    refuseProblems(selection.suite, errorsOf(selection), `the suite ${selection.suite.name}`)
+  for (const { suite } of selections) {
+    // A trigger has no judge, and the engine that was named for the judge may not be able to run it.
+    const cases = suite.cases.filter(({ trigger }) => !trigger)
+    refuseProblems(suite, errorsOf({ suite: { ...suite, cases } }), `the suite ${suite.name}`)
+  }
   // The cells of a matrix share their cases and their judges.
   const suites = selections
     .map(({ suite }) => suite as Suite)

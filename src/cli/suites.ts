@@ -41,7 +41,9 @@ export async function selectSuites(args: Arguments): Promise<{ catalog: Catalog;
   const selections = await catalog.select(existingPaths(args))
   for (const notice of catalog.notices) console.error(printable(`note: ${notice}`))
   if (selections.length === 0)
-    throw new UsageError('no eval file found: looked for eval.yaml and *.eval.yaml')
+    throw new UsageError(
+      `no eval file found: looked for eval.yaml and *.eval.yaml${catalog.request.options.auto ? ", and for evals in other tools' formats" : ''}`,
+    )
   return { catalog, selections }
 }
 

@@ -76,6 +76,17 @@ test('with labels: the figures, the disagreements, the gate and the budget', asy
   expect(project.calls()).toEqual([])
 })
 
+test('triggers that the engine cannot run do not stop a calibration', async () => {
+  const { project, server } = await projectWith(
+    { 'SKILL.md': 'Greet.', 'evals/triggers.json': [{ query: 'hi', should_trigger: true }] },
+    { a: { judge: { type: 'agent_judge', criteria: ['STRICT', 'Is brief'] } } },
+  )
+  const flags = ['--engine', 'openai_chat', '--model', 'm', '--api-key', 'made-up', '--auto']
+  const { code } = await project.evalcase(['calibrate', ...flags], { env: { OPENAI_BASE_URL: server.url } })
+
+  expect([code, server.requests.length]).toEqual([0, 1])
+})
+
 test('with no labels: the judges that pass a reply that does nothing', async () => {
   const local = { command: 'node', args: ['${eval_dir}/judge.mjs'] }
   const { project, calibrate } = await projectWith(

@@ -151,6 +151,14 @@ test('a file far from its skill may give its path, or be about all the skills', 
   expect([errors, found.map(([, , skills]) => skills)]).toEqual([[], ['deep', 'csv,pdf']])
 })
 
+test('several skills get a folder each on a model API', async () => {
+  const { suites } = await select(
+    { ...SKILLS, 'evals/evals.json': { skills: ['pdf', 'csv'], evals: [entry('a')] } },
+    { options: { auto: true, engine: 'openai_chat', model: 'm', apiKey: 'key' } },
+  )
+  expect(suites[0].skills.map(({ target }) => target)).toEqual(['.agents/skills/pdf', '.agents/skills/csv'])
+})
+
 test('a trigger is refused before a model API is called, which has no skill to pick', async () => {
   const { errors } = await select({
     'SKILL.md': skill('demo'),

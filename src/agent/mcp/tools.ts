@@ -2,6 +2,7 @@
 import { readdirSync } from 'node:fs'
 import { fitsWhere } from '../../checks/where.js'
 import type { MockedTool } from '../../suite/schema/mcp.js'
+import { getOrInsert } from '../../system/collections.js'
 import { confine, readInside, writeInside } from '../../system/confine.js'
 import { asText, isObject, type JsonObject, mapStrings } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
@@ -27,14 +28,19 @@ function lookUp(args: Arguments, path: string): unknown {
 /** Some models send only the arguments that a schema names, so it names those that the answers use. */
 function inferredSchema(answers: MockedTool['answers']): JsonObject {
   const properties = new Map<string, JsonObject>()
-  for (const path of answers.flatMap(({ where = {} }) => Object.keys(where))) {
-    const name = /^\$(?:\.|\[['"])([^.[\]'"*]+)/.exec(path)?.[1]
-    if (name) properties.set(name, {})
+  for (const [path, value] of answers.flatMap(({ where = {} }) => Object.entries(where))) {
+    const [, name, deeper] = /^\$(?:\.|\[['"])([^.[\]'"*]+)(?:['"]\])?(.*)/.exec(path) ?? []
+    if (!name) continue
+    // Without a type, a model may send 4411 where the answer waits for "4411".
+    const type = deeper || typeof value === 'object' ? undefined : typeof value
+    const agrees = !properties.has(name) || properties.get(name)?.type === type
+    properties.set(name, type && agrees ? { type } : {})
   }
   mapStrings(
     answers.map(({ response, error }) => response ?? error ?? null),
     (text) => {
-      for (const [, path = ''] of text.matchAll(PLACEHOLDER)) properties.set(path.replace(/\..*/, ''), {})
+      for (const [, path = ''] of text.matchAll(PLACEHOLDER))
+        getOrInsert(properties, path.replace(/\..*/, ''), () => ({}))
       return text
     },
   )

@@ -153,5 +153,7 @@ export function loadCase(
     }
   }
   const { errors } = diagnostics
-  return loaded && errors.length === 0 ? loaded : { ...identity, errors: Diagnostics.ordered(errors) }
+  return loaded && errors.length === 0
+    ? loaded
+    : { ...identity, trigger, errors: Diagnostics.ordered(errors) }
 }

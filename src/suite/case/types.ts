@@ -99,6 +99,6 @@ export interface Case extends CaseIdentity {
   mcpServers: McpServer[]
 }
 
-export interface BrokenCase extends CaseIdentity {
+export interface BrokenCase extends CaseIdentity, Partial<Pick<Case, 'trigger'>> {
   errors: Problem[]
 }

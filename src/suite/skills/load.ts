@@ -125,7 +125,7 @@ export function refuseSharedFolders(
 
 /** An engine with no folder for skills gets one skill in the workspace itself, which several cannot share. */
 function withOwnFolders(skills: Skill[], engine: EngineConfig | undefined): Skill[] {
-  if (skills.length < 2 || engine?.kind !== 'custom' || takesMcpServers(engine)) return skills
+  if (skills.length < 2 || !engine || takesMcpServers(engine)) return skills
   return skills.map((skill) => ({ ...skill, target: posix.join(SHARED_SKILL_DIR, safeName(skill.name)) }))
 }
 

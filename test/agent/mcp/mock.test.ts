@@ -74,7 +74,13 @@ test('a tool answers by its arguments, or with an error', async () => {
     },
     { where: { '$.id': { min: 1 } }, response: 'open' },
   ]
-  const tools = { get: { responses }, lenient: { responses, response: 'anything else' } }
+  const tools = {
+    get: { responses },
+    lenient: { responses, response: 'anything else' },
+    typed: {
+      responses: [{ where: { '$.id': '7', "$['all']": true, '$.to.sum': 1 }, response: '{{params.id}}' }],
+    },
+  }
   const { first, errors } = await loadCase(
     `${CASE}mcp: ${JSON.stringify({ servers: [{ name: 'shop', mode: 'mocked', tools }] })}`,
   )
@@ -85,7 +91,11 @@ test('a tool answers by its arguments, or with an error', async () => {
     return `${isError ? 'error: ' : ''}${content[0].text}`
   }
 
-  expect((await ask('tools/list')).result.tools[0].inputSchema.properties).toEqual({ id: {}, to: {} })
+  const [mixed, , typed] = (await ask('tools/list')).result.tools.map(
+    ({ inputSchema }) => inputSchema.properties,
+  )
+  expect(mixed).toEqual({ id: {}, to: {} })
+  expect(typed).toEqual({ id: { type: 'string' }, all: { type: 'boolean' }, to: {} })
   expect(await answer('get', { id: 7 })).toBe('{"paid":true}')
   expect(await answer('get', { id: 8 })).toBe('open')
   expect(await answer('get', { id: 'x1', to: { sum: 900 } })).toBe('error: Order x1 is too large')
