@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { renderJunit } from '../../src/report/junit.js'
 import { renderMarkdown } from '../../src/report/markdown.js'
+import { describeUntested } from '../../src/results/compare/baseline.js'
 import { describeDecision } from '../../src/results/decision.js'
 import { readResultFile, resultsOf } from '../../src/results/store/result-file.js'
 import { triggerSummary } from '../../src/results/triggers.js'
@@ -110,4 +111,18 @@ test('Markdown and JUnit show the gate, known failures, triggers, scores, cost a
     trigger: 'should',
   })
   expect(junit(0.9).named('failure').at(-1).attributes.message).toContain('is below the gate of 90%')
+})
+
+test.each([
+  ['CC', /broke\. If the agent at main needs a build/],
+  ['EE', /broke, and evalcase report shows how\. Today's checks must also work/],
+])('a red case whose baseline ended in %s is told what may have broken there', (letters, advice) => {
+  const baseline = { configuration: 'without_skill' }
+  const outcomes = [row('a', 'FF'), row('a', letters, baseline)]
+  const others = [row('b', 'PP'), row('b', 'PP', baseline)]
+  const header = { against: 'main' }
+
+  expect(describeUntested({ header, outcomes })).toMatch(advice)
+  if (letters === 'EE')
+    expect(describeUntested({ header, outcomes: [...outcomes, ...others] })).toMatch(advice)
 })

@@ -47,10 +47,14 @@ export function describeUntested({ header, outcomes }: Verdicts): string | undef
   const { no_baseline: missing, against } = header
   const lack = `--fail-on-decline cannot test ${count(ids.length, 'red case')} against a baseline (${nameSome(ids, 5)})`
   if (missing) return `${lack}, since there is none at ${missing.ref}: ${missing.reason}`
-  if (!isBroken) return lack
-  const hint =
-    against === undefined ? '' : `. If the agent at ${against} needs a build or packages, add benchmark.setup`
-  return `${lack}, since every trial of the baseline broke${hint}`
+  const trials = ids.flatMap((id) => baselines.get(id) ?? []).flatMap(trialsOf)
+  if (trials.length === 0 || trials.some(isGraded)) return lack
+  const why = `${lack}, since every trial of the baseline broke`
+  if (against === undefined) return why
+  const checks = trials.every(({ crashed }) => crashed)
+    ? ''
+    : `, and evalcase report shows how. Today's checks must also work on the code and the state at ${against}`
+  return `${why}${checks}. If the agent at ${against} needs a build or packages, add benchmark.setup`
 }
 
 function obstacleOf(suite: Suite): string | undefined {
