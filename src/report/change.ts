@@ -13,8 +13,9 @@ import { hundredths } from './figures.js'
 
 /** With fewer, the paired test can find little, and saying so would only confuse. */
 const FEWEST_CASES_TO_GENERALIZE = 20
-/** Advice to run more trials than this is advice that nobody can afford. */
+/** Advice to run more than this is advice that nobody can afford. The attempts are those of both sides. */
 const MOST_TRIALS_ADVISED = 30
+const MOST_ATTEMPTS_ADVISED = 600
 
 export interface Answer {
   said: string
@@ -40,17 +41,17 @@ function describeEstimate(
   standsOut: boolean,
 ): string {
   const verdict = standsOut
-    ? `${difference > 0 ? 'an improvement' : 'a decline'} that stands out from noise`
-    : 'which does not stand out from noise'
+    ? `${difference > 0 ? 'an improvement' : 'a decline'} that stands out from chance`
+    : 'which does not stand out from chance'
   const range = `95% interval ${interval.map(hundredths).join(' to ')}`
   return `${subject} ${hundredths(difference)} points, ${verdict} (${range}, ${describeChance(p)}).`
 }
 
-function describeCertainty({ stands_out, trials_to_settle: trials }: ExactTest): string {
-  if (stands_out) return '. That is more than chance explains.'
+function describeCertainty({ stands_out, cases, trials_to_settle: trials }: ExactTest): string {
+  if (stands_out) return '. That stands out from chance.'
   if (!trials) return '.'
   const advice =
-    trials <= MOST_TRIALS_ADVISED
+    trials <= MOST_TRIALS_ADVISED && 2 * cases * trials <= MOST_ATTEMPTS_ADVISED
       ? `To be sure, run both sides with --trials ${trials}.`
       : 'More trials are unlikely to be worth their cost, and harder cases would show more.'
   return `, but that could be chance. ${advice}`

@@ -62,7 +62,7 @@ export function describeMove(move: Move, show = (text: string): string => text):
   const { crashes, declined, checks } = move
   const notes = [
     crashes.before !== crashes.after && `crashes or timeouts ${crashes.before} → ${crashes.after}`,
-    declined && 'more than chance',
+    declined && 'stands out',
     ...checks.map((check) => `one check fell ${describeFall(check)}: ${show(brief(check.text, 100))}`),
   ].filter(Boolean)
   return describeFall(move) + (notes.length > 0 ? ` (${notes.join('; ')})` : '')
@@ -142,7 +142,7 @@ function suiteRow(contrast: Contrast): Cell[] {
 export function summarizeTest(test: ExactTest | null): string {
   if (!test) return '-'
   if (test.difference === 0) return 'no change'
-  return `${hundredths(test.difference)} points, ${test.stands_out ? 'more than chance' : 'could be chance'}`
+  return `${hundredths(test.difference)} points, ${test.stands_out ? 'stands out' : 'could be chance'}`
 }
 
 export function suiteTables(

@@ -48,11 +48,13 @@ export function showMeasure(name: string, value: number | undefined): string {
   return value === undefined ? 'unknown' : (UNITS.get(name) ?? decimal)(value)
 }
 
+const NO_COST = ', cost unknown'
+
 /** Gives, for example, `120 tokens, $0.03`, or nothing when neither was reported. */
 export function describeUsage(usage: Usage): string {
   const [tokens, cost] = [tokensOf(usage), usage.cost_usd]
   if (tokens === 0) return cost === undefined ? '' : dollars(cost)
-  return `${count(tokens, 'token')}, ${cost === undefined ? 'cost unknown' : dollars(cost)}`
+  return `${count(tokens, 'token')}${cost === undefined ? NO_COST : `, ${dollars(cost)}`}`
 }
 
 const SPENDERS = {
@@ -69,7 +71,8 @@ export function describeSpent(headers: ResultHeader[]): string {
   if (!total) return headers.some(({ total_tokens }) => total_tokens > 0) ? 'nothing spent' : 'tokens unknown'
   const shares = Object.entries(SPENDERS).flatMap(([key, name]) => {
     const share = describeUsage(spent[key as keyof typeof SPENDERS])
-    return share ? `${name}: ${share}` : []
+    // An unknown cost is said once, with the total.
+    return share ? `${name}: ${total.endsWith(NO_COST) ? share.replace(NO_COST, '') : share}` : []
   })
   return describeUsage(spent.agent) === total ? total : `${total} (${shares.join('; ')})`
 }

@@ -85,7 +85,7 @@ export function rankingOf(suites: SuiteEntry[]): Table | undefined {
     .sort((a, b) => gainOf(b) - gainOf(a))
   const unseen = tests.filter((test) => test && !test.stands_out).length
   return {
-    title: `Skills by what they add, allowing for how many are compared${unseen > 0 ? `. For ${count(unseen, 'skill')}, this run could see no difference beyond chance` : ''}`,
+    title: `Skills by what they add, allowing for how many are compared${unseen > 0 ? `. For ${count(unseen, 'skill')}, no difference stands out from chance` : ''}`,
     columns: ['Skill', 'Cases', 'Without', 'With', 'Points added', '95% interval', 'Tokens added', 'Finding'],
     rows: ranked.map(rowOf),
   }

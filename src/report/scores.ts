@@ -110,8 +110,7 @@ export function changesTable(changes: FigureChanges, sides: Cell[], gate?: Gate,
   const rows = [...new Set(['pass_rate', ...own, ...USUAL_FIGURES.keys(), ...further])].flatMap((name) => {
     const change = changes[name]
     if (!change) return []
-    const doubt =
-      name === 'pass_rate' ? '' : describeInterval(change) + (change.moved ? ', more than chance' : '')
+    const doubt = name === 'pass_rate' ? '' : describeInterval(change) + (change.moved ? ', stands out' : '')
     const values = [change.before, change.after].map((value) => showFigure(change, value))
     return [[USUAL_FIGURES.get(name) ?? { raw: name }, ...values, describeDifference(change), doubt]]
   })

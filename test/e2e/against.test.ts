@@ -36,7 +36,7 @@ test('--against runs the old skill as the baseline, and --fail-on-decline fails 
   const worse = await project.run([...GATE, '--format', 'markdown'])
   expect([worse.code, worse.result.against]).toEqual([1, 'main'])
   expect(worse.result.case_results.map(({ status }) => status).join()).toBe('FAIL,PASS,FAIL,FAIL,PASS,PASS')
-  expect(worse.out).toContain('Moved: helps 6/6 → 0/6 (more than chance).')
+  expect(worse.out).toContain('Moved: helps 6/6 → 0/6 (stands out).')
   expect(worse.read('report.md')).toMatch(
     /^## ❌.*\n\n- ❌ .*1 case: helps.*\n\n\*\*What changed:\*\* `SKILL.md`\./,
   )

@@ -24,7 +24,7 @@ test('a run with a baseline says which skills help, which do harm and which chan
     'html',
   ])
   const [title, , ...rows] = out.slice(out.indexOf('Skills by what they add')).split('\n', 5)
-  expect(title, out).toContain('For 1 skill, this run could see no difference')
+  expect(title, out).toContain('For 1 skill, no difference stands out from chance')
   expect(rows.map((row) => row.trim().split(/ {2,}/))).toEqual([
     ['useful', '2', '0%', '100%', '+100', expect.stringMatching(/^\+\d+ to \+100$/), '+1,400', 'helps'],
     [

@@ -64,12 +64,12 @@ test('trials settle a change on these cases, and say nothing of other cases', ()
   const run = (total, outcomes) => resultFile(many(total, (index) => row(`c${index}`, outcomes)))
   const few = compare(run(2, 'F'.repeat(50)), run(2, 'P'.repeat(50)))
   expect(few.paired_test).toMatchObject({ cases: 2, verdict: 'noise' })
-  expect(few.text).toContain('rose by 100 points over 2 cases. That is more than chance explains.')
+  expect(few.text).toContain('rose by 100 points over 2 cases. That stands out from chance.')
   expect(few.text).not.toContain('On other cases')
   expect(compare(run(1, 'F'), run(1, 'P')).text).toMatch(
-    /could be chance. To be sure, run both sides with --trials 4.\n.*does not stand out from noise/,
+    /could be chance. To be sure, run both sides with --trials 4.\n.*does not stand out from chance/,
   )
-  expect(compare(run(12, 'F'), run(12, 'P')).text).toContain('an improvement that stands out from noise')
+  expect(compare(run(12, 'F'), run(12, 'P')).text).toContain('an improvement that stands out from chance')
   expect(compare(run(20, 'P'), run(20, 'F')).text).toMatch(
     /a decline that stands out.*\n {2}On other cases like these, expect -100/,
   )
@@ -200,6 +200,14 @@ test('advises only a number of trials that someone could afford', () => {
   expect(compare(run(9), run(10)).text).toMatch(
     /could be chance\. More trials are unlikely to be worth their cost/,
   )
+  // So few trials would settle it, but there are too many cases to run them all that often.
+  const wide = (passes) =>
+    resultFile(
+      Object.fromEntries(Array.from({ length: 100 }, (_, id) => [`c${id}`, id < passes ? 'P' : 'F'])),
+    )
+  const { exact_test, text } = compare(wide(50), wide(51))
+  expect(exact_test.trials_to_settle).toBeLessThanOrEqual(30)
+  expect(text).toContain('More trials are unlikely to be worth their cost')
 })
 
 test('every case whose rate moved is listed, the largest fall first, without the trials that broke', () => {

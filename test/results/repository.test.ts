@@ -290,11 +290,11 @@ test('a run against a ref fails on a real fall, also when it is replayed, and wh
   expect(decide('PPPPP', 'PPPFF').passed).toBe(true)
   expect(decide('PPPPP', 'FFFFF')).toMatchObject({
     passed: false,
-    text: expect.stringContaining('the pass rate fell'),
+    text: expect.stringContaining('a fall stands out'),
   })
   expect(decide('PPPPP', 'FFFFF', { replayed: true })).toMatchObject({
     passed: false,
-    text: expect.stringContaining('the pass rate fell'),
+    text: expect.stringContaining('a fall stands out'),
   })
   expect([
     decide('PP', 'EE'),
@@ -322,6 +322,6 @@ test('100 suites fit one comment, with every suite and the gate', () => {
   for (const markdown of [report, comparison]) {
     expect(Buffer.byteLength(markdown)).toBeLessThan(65_536)
     expect(names.filter((name) => !markdown.includes(`${name}/evals/eval.yaml`))).toEqual([])
-    expect(markdown).toContain('pass rate fell by more than noise in all suites together')
+    expect(markdown).toContain('A fall stands out from chance in all suites together')
   }
 })

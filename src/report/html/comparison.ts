@@ -128,7 +128,7 @@ function declines(candidate: string, moved: MovedCase[]): Content {
   )
   return (
     length > 0 &&
-    html`<p class="worse toned">Taken alone, ${count(length, 'case')} fell by more than noise.</p>`
+    html`<p class="worse toned">Taken alone, ${count(length, 'case')} had a fall that stands out from chance.</p>`
   )
 }
 

@@ -143,7 +143,7 @@ export function listedMove(
     marks: [
       ...caseMarks(latest),
       ...edits.map(({ what }) => ({ text: `${what.replace(' of case', '')} edited`, tone: 'flaky' })),
-      ...(move?.declined || move?.checks[0] ? [{ text: 'more than chance', tone: 'worse' }] : []),
+      ...(move?.declined || move?.checks[0] ? [{ text: 'stands out', tone: 'worse' }] : []),
       stateMark(evidence, move),
     ],
     filters: edits.length > 0 ? [movement, 'Edited'] : [movement],

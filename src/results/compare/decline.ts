@@ -85,11 +85,10 @@ export function declineIn(samples: Sample[]): Decline {
   const fixed = counted.map((cases) => cases.filter(({ isSequential }) => !isSequential))
   const worse = couldShowFall(fixed.flat()) ? [] : describeSingles(samples, fixed, isWorse)
   return {
-    found:
-      where.length > 0 ? `the pass rate fell by more than noise in ${where.join(', and in ')}` : undefined,
+    found: where.length > 0 ? `a fall stands out from chance in ${where.join(', and in ')}` : undefined,
     untestable:
       worse.length > 0
-        ? `the pass rate fell in ${worse.join(', and in ')}, and these trials are too few to tell any fall from noise`
+        ? `the pass rate fell in ${worse.join(', and in ')}, and these trials are too few for any fall to stand out from chance`
         : undefined,
     singles,
   }

@@ -72,7 +72,7 @@ test('says whether the change helped, what it was, and why each case moved', asy
     expect.stringContaining('evals/eval.yaml'),
   ])
   expect(await page.locator('.verdict p').innerText()).toMatch(
-    /^Worse\s+The pass rate fell by \d+ points over 6 cases\. That is more than chance explains\.$/,
+    /^Worse\s+The pass rate fell by \d+ points over 6 cases\. That stands out from chance\.$/,
   )
   expect(await page.locator('.difference :is(del, ins)').allTextContents()).toEqual(['careful', 'generous'])
   expect(await names(page)).toEqual(['leaks', 'crashes', 'sinks', 'otherwise', 'rises'])

@@ -60,7 +60,7 @@ test("a baseline, the trend and a comparison show a score's change with its inte
   const { page } = await openWritten(project, ['report', second, '--format', 'html,markdown'])
 
   expect(await page.getByRole('region', { name: /^Figures/ }).innerText()).toMatch(
-    /quality\s+0\.5\s+0\.85\s+\+0\.35\s+\+0\.305 to \+0\.395, more than chance/,
+    /quality\s+0\.5\s+0\.85\s+\+0\.35\s+\+0\.305 to \+0\.395, stands out/,
   )
   expect(await page.getByRole('region', { name: 'By check' }).innerText()).toMatch(
     /8\/8\s+8\/8\s+holds on both sides/,
