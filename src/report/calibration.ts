@@ -3,8 +3,8 @@ import type { Agreement, Share } from '../results/agreement.js'
 import type { Interval } from '../results/statistics.js'
 import { groupBy } from '../system/collections.js'
 import { count, oneLine, quote, shorten } from '../system/text.js'
-import { percent } from './figures.js'
 import { alignedTable } from './tables.js'
+import { percent } from './wording.js'
 
 const MOST_LISTED = 20
 

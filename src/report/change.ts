@@ -9,7 +9,7 @@ import type { PairedTest } from '../results/statistics.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { count, nameSome } from '../system/text.js'
 import { describeDifference, describeMove } from './comparison-tables.js'
-import { hundredths } from './figures.js'
+import { hundredths } from './wording.js'
 
 /** With fewer, the paired test can find little, and saying so would only confuse. */
 const FEWEST_CASES_TO_GENERALIZE = 20

@@ -15,9 +15,9 @@ import type { ExactTest } from '../results/exact/exact-test.js'
 import { capitalized } from '../system/text.js'
 import { describeError } from './causes.js'
 import { brief } from './conversation.js'
-import { describeCounts, describeState, hundredths, percent, showMeasure, whole } from './figures.js'
 import { changesTable, checksTable } from './scores.js'
 import type { Cell, Table } from './tables.js'
+import { describeCounts, describeState, hundredths, percent, showMeasure, whole } from './wording.js'
 
 const MOST_REASONS = 3
 

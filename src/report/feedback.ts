@@ -15,9 +15,9 @@ import { capitalized, count, shorten } from '../system/text.js'
 import { causeOf, faultsOf, isToolFailure } from './causes.js'
 import { describeBaseline } from './change.js'
 import { testName } from './failure.js'
-import { describeCounts, describeState } from './figures.js'
 import { fenced, inline } from './markdown-text.js'
 import { failingTrial, type Pair, pairs } from './pairs.js'
+import { describeCounts, describeState } from './wording.js'
 
 const LONGEST_TEXT = 20_000
 const MOST_LISTED = 100

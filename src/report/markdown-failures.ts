@@ -9,9 +9,9 @@ import { count, shorten } from '../system/text.js'
 import { describeError } from './causes.js'
 import { describeConversation, excerpt } from './conversation.js'
 import { testName } from './failure.js'
-import { describeState, notableReasons, whole } from './figures.js'
 import { fenced, fitting, foldedAway, inline, prose } from './markdown-text.js'
 import { type Pair, tellingTrial } from './pairs.js'
+import { describeState, notableReasons, whole } from './wording.js'
 
 const MARKS = { PASS: '✅', FAIL: '❌', ERROR: '⚠️', SKIP: '⏭️' }
 const MOST_CHECKS = 20

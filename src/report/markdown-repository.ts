@@ -15,15 +15,6 @@ import { capitalized, count } from '../system/text.js'
 import { answerOf, describeChanges, describeScreening, statisticsMarkdown } from './change.js'
 import { describeMove, summarizeTest } from './comparison-tables.js'
 import {
-  describeCounts,
-  describeSpent,
-  dollars,
-  notableReasons,
-  percent,
-  showMeasure,
-  whole,
-} from './figures.js'
-import {
   decisionHeading,
   type Explanation,
   explain,
@@ -39,6 +30,15 @@ import { pairs } from './pairs.js'
 import { rankingOf } from './ranking.js'
 import { baselineChanges, baselineTables, describeFigures, describeMoved } from './scores.js'
 import { markdownTable, markdownTables } from './tables.js'
+import {
+  describeCounts,
+  describeSpent,
+  dollars,
+  notableReasons,
+  percent,
+  showMeasure,
+  whole,
+} from './wording.js'
 
 type Suite = Repository['suites'][number]
 

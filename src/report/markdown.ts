@@ -14,16 +14,6 @@ import { capitalized, count } from '../system/text.js'
 import { answerBelowDecision, describeChanges, statisticsMarkdown } from './change.js'
 import { testName } from './failure.js'
 import {
-  describeCounts,
-  describeScores,
-  describeSpent,
-  describeState,
-  describeTrialStats,
-  percent,
-  showMeasure,
-  whole,
-} from './figures.js'
-import {
   caseMark,
   decisionHeading,
   type Explanation,
@@ -36,6 +26,16 @@ import { COMMENT_BUDGET, fitting, foldedAway, inline, tableHead, tableRow } from
 import { type Pair, pairs } from './pairs.js'
 import { baselineTables, confusionTable, figureTables, mistakesOf, showCases } from './scores.js'
 import { markdownTables, type Table } from './tables.js'
+import {
+  describeCounts,
+  describeScores,
+  describeSpent,
+  describeState,
+  describeTrialStats,
+  percent,
+  showMeasure,
+  whole,
+} from './wording.js'
 
 const MOST_WARNINGS = 10
 const MOST_CHECKS = 15

@@ -4,10 +4,10 @@ import type { MatrixTable } from '../results/repository/types.js'
 import { count, indent, oneLine, printable } from '../system/text.js'
 import { summarizeTest } from './comparison-tables.js'
 import { brief } from './conversation.js'
-import { describeState, whole } from './figures.js'
 import { inline } from './markdown-text.js'
 import { checksTable, describeChange, ownFigures, showValue, USUAL_FIGURES } from './scores.js'
 import { alignedTable, type Cell, markdownTable, type Table } from './tables.js'
+import { describeState, whole } from './wording.js'
 
 const MOST_CASES_IN_A_TERMINAL = 40
 

@@ -8,8 +8,8 @@ import { isScreened, meanMeasures, trialsOf } from '../results/samples.js'
 import type { RunResults } from '../results/store/stored-run.js'
 import { mean } from '../results/summary.js'
 import { count, indent, printable } from '../system/text.js'
-import { hundredths, percent, whole } from './figures.js'
 import { alignedTable, type Cell, type Table } from './tables.js'
+import { hundredths, percent, whole } from './wording.js'
 
 interface Ranked {
   name: string

@@ -15,8 +15,8 @@ import type { RunResults } from '../results/store/stored-run.js'
 import { capitalized, count, nameSome } from '../system/text.js'
 import { expectationOf } from './causes.js'
 import { brief } from './conversation.js'
-import { hundredths, percent, showMeasure, whole } from './figures.js'
 import { type Cell, cellText, type Table } from './tables.js'
+import { hundredths, percent, showMeasure, whole } from './wording.js'
 
 const MOST_IN_A_LINE = 8
 const MOST_NAMED_CASES = 3

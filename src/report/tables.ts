@@ -1,7 +1,7 @@
 // A table as data, and its layout for a terminal and in Markdown.
 import { oneLine } from '../system/text.js'
-import { whole } from './figures.js'
 import { fitting, inline, prose, tableHead, tableRow } from './markdown-text.js'
+import { whole } from './wording.js'
 
 /** `raw` is the user's or the agent's text, which a format must keep from being read as markup, and a `sentence` has such text in it. An `aside` is a 95% interval. */
 export type Cell = string | { raw: string } | { sentence: string } | { text: string; aside: string }

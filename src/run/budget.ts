@@ -1,7 +1,7 @@
 // What a run has spent, against --max-total-tokens and --max-cost.
 import { totalUsage, type Usage } from '../model/recording.js'
 import type { Options } from '../options/options.js'
-import { dollars } from '../report/figures.js'
+import { dollars } from '../report/wording.js'
 import { tokensOf } from '../results/summary.js'
 import { count } from '../system/text.js'
 

@@ -1,17 +1,22 @@
 // One trial as the page's script gets it.
 
 import type { Assertion } from '../../checks/assertion.js'
-import type { TranscriptEntry, Turn } from '../../model/recording.js'
-import { answeredTurns, finalReply, retrievedIn, wholeTranscript } from '../../model/recording.js'
+import {
+  answeredTurns,
+  finalReply,
+  retrievedIn,
+  type TranscriptEntry,
+  type Turn,
+  wholeTranscript,
+} from '../../model/recording.js'
 import { scoresOfCheck } from '../../results/case-result.js'
 import type { AttemptRecord } from '../../results/store/attempt-record.js'
 import { formatPlace, formatProblem, type Problem } from '../../system/place.js'
 import { count, oneLine, shorten } from '../../system/text.js'
 import { causeOf, isToolFailure } from '../causes.js'
-import { describeScores } from '../figures.js'
+import { describeScores } from '../wording.js'
 import { renderReply } from './reply.js'
-import type { Item } from './room.js'
-import { fairShare, fit, itemsThatFit, sizeOf } from './room.js'
+import { fairShare, fit, type Item, itemsThatFit, sizeOf } from './room.js'
 
 const LONGEST_LABEL = 500
 

@@ -2,7 +2,7 @@
 import { type CaseOutcome, type CaseResult, isKnownFailure } from '../../results/case-result.js'
 import { count } from '../../system/text.js'
 import { isToolFailure } from '../causes.js'
-import { describeScores } from '../figures.js'
+import { describeScores } from '../wording.js'
 import type { Mark } from './side-view.js'
 
 const TRIGGERS = { should: 'should trigger', should_not: 'should not trigger' }

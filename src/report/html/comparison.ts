@@ -10,8 +10,8 @@ import {
   runsTable,
 } from '../comparison-tables.js'
 import { overallSectionOf, type Section, sectionOf } from '../comparison-text.js'
-import { hundredths, whole } from '../figures.js'
 import { cellText } from '../tables.js'
+import { hundredths, whole } from '../wording.js'
 import { addressOf, caseList, type ListedCase, suitePath } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { differenceCard } from './differences.js'

@@ -1,4 +1,6 @@
 // Shares a page's room among its texts. Nothing is cut while all fit, and then the longest go first.
+
+import { sum } from '../../system/collections.js'
 import { count, plain, shorten } from '../../system/text.js'
 
 /** In characters. A reply counts twice, since the page also holds it rendered. */
@@ -24,7 +26,7 @@ export interface Claim {
 /** The largest share for each unit of weight at which the claims fit. Infinite when they fit whole. */
 export function fairShare(claims: Claim[], room: number): number {
   let left = room
-  let weights = claims.reduce((total, { weight }) => total + weight, 0)
+  let weights = sum(claims.map(({ weight }) => weight))
   for (const { size, weight } of claims.toSorted((a, b) => a.size / a.weight - b.size / b.weight)) {
     if (size / weight > left / weights) return Math.max(0, left / weights)
     left -= size
@@ -37,7 +39,7 @@ const copiesOf = ({ kind }: Item): number => (kind === 'agent' ? 2 : 1)
 const overheadOf = ({ label = '' }: Item): number => ITEM_OVERHEAD + label.length
 
 export function sizeOf(items: Item[]): number {
-  return items.reduce((total, item) => total + overheadOf(item) + copiesOf(item) * item.text.length, 0)
+  return sum(items.map((item) => overheadOf(item) + copiesOf(item) * item.text.length))
 }
 
 /** The start and the end of a text that is longer than `length`. */
@@ -57,7 +59,7 @@ export function itemsThatFit(items: Item[], room: number): number {
 /** Cuts the longest texts, all to one length, until the items fit in `room` together. */
 export function fit<T extends Item>(items: T[], room: number): T[] {
   const claims = items.map((item) => ({ size: copiesOf(item) * item.text.length, weight: copiesOf(item) }))
-  const overhead = items.reduce((total, item) => total + overheadOf(item), 0)
+  const overhead = sum(items.map((item) => overheadOf(item)))
   const longest = Math.max(SHORTEST_CUT, fairShare(claims, room - overhead))
   return items.map((item) => ({
     ...item,

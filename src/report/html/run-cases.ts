@@ -11,14 +11,13 @@ import { trialsOf } from '../../results/samples.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { capitalized } from '../../system/text.js'
 import { faultsOf } from '../causes.js'
-import { describeState } from '../figures.js'
 import { type Pair, pairs, tellingTrial } from '../pairs.js'
+import { describeState } from '../wording.js'
 import type { ListedCase } from './case-list.js'
 import { caseFacts, caseMarks, statusBadge } from './case-marks.js'
 import { type Change, contrastingTrials, replyPairs } from './change-view.js'
 import { cellFilter } from './scores.js'
-import type { ReportFolders } from './side-view.js'
-import { describeSpending, marksOf, type Side } from './side-view.js'
+import { describeSpending, marksOf, type ReportFolders, type Side } from './side-view.js'
 
 /** `gain` is the pass rate less the baseline's, or 0 where either has none. */
 type Filter = (pair: Pair, gain: number, isAgainstRef: boolean) => unknown

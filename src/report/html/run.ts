@@ -3,7 +3,7 @@
 import { FORMAT_VERSION } from '../../results/store/attempt-record.js'
 import type { RunResults } from '../../results/store/stored-run.js'
 import { readTrend } from '../../results/trend.js'
-import { describeCounts } from '../figures.js'
+import { describeCounts } from '../wording.js'
 import { caseList } from './case-list.js'
 import { trendCharts } from './charts.js'
 import { html, type Markup, page } from './markup.js'

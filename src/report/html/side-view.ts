@@ -11,7 +11,7 @@ import { readInside, statInside } from '../../system/confine.js'
 import { decode, isUtf8Text } from '../../system/text.js'
 import { type Fault, faultsOf } from '../causes.js'
 import { brief } from '../conversation.js'
-import { describePasses, describeTrialStats, showMeasure } from '../figures.js'
+import { describePasses, describeTrialStats, showMeasure } from '../wording.js'
 import { type AttemptTexts, type FileView, fitTexts, sizeOfTexts, textsOf } from './attempt-view.js'
 import type { Claim } from './room.js'
 

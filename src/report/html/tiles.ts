@@ -7,8 +7,8 @@ import { type Counts, trialsOf } from '../../results/samples.js'
 import { spentIn, totalSpending } from '../../results/spending.js'
 import type { ResultHeader } from '../../results/store/schema/result.js'
 import { count } from '../../system/text.js'
-import { describeCounts, describeSpent, describeUsage, dollars, percent, whole } from '../figures.js'
 import { showValue } from '../scores.js'
+import { describeCounts, describeSpent, describeUsage, dollars, percent, whole } from '../wording.js'
 import { html, type Markup } from './markup.js'
 
 export function statusBar({ known_failures: known = 0, ...all }: Counts): Markup {

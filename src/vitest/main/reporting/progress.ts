@@ -1,6 +1,6 @@
 // Which case and turn is in flight, how many cases are left, and what the run has cost.
 import type { Usage } from '../../../model/recording.js'
-import { describeUsage } from '../../../report/figures.js'
+import { describeUsage } from '../../../report/wording.js'
 import type { AttemptEvent } from '../../../run/context.js'
 import { isRunnable, rangeOfAttempts } from '../../../run/manifest.js'
 import type { BrokenCase, Case } from '../../../suite/case/types.js'
