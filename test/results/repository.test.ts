@@ -322,6 +322,6 @@ test('100 suites fit one comment, with every suite and the gate', () => {
   for (const markdown of [report, comparison]) {
     expect(Buffer.byteLength(markdown)).toBeLessThan(65_536)
     expect(names.filter((name) => !markdown.includes(`${name}/evals/eval.yaml`))).toEqual([])
-    expect(markdown).toContain('A fall stands out from chance in all suites together')
+    expect(markdown).toMatch(/[Aa] fall stands out from chance in all suites together/)
   }
 })
