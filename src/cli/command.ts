@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import { parseArgs } from 'node:util'
 import { OPTIONS, type OptionSpec, type Options } from '../options/options.js'
 import { flagOf, parseOptions } from '../options/parse.js'
-import { withAbsolutePaths } from '../run/request.js'
+import { withAbsolutePaths } from '../run/plan.js'
 import { UsageError } from '../system/errors.js'
 import { nearest } from '../system/spelling.js'
 

@@ -93,6 +93,10 @@ export function toolCalls(turns: Turn[]): ToolCall[] {
   return turns.flatMap((turn) => turn.transcript.flatMap((entry) => entry.tool_call ?? []))
 }
 
+export function tokensOf({ input_tokens, output_tokens }: Usage): number {
+  return input_tokens + output_tokens
+}
+
 /** Unknown when any part that used tokens has no cost, since a sum of the rest would understate it. */
 function totalCost(parts: Usage[]): Pick<Usage, 'cost_usd'> {
   const counted = parts.filter(

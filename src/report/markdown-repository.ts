@@ -1,6 +1,7 @@
 // report.md of several suites, as one pull request comment.
 
 import { isOwn } from '../model/arm.js'
+import { tokensOf } from '../model/recording.js'
 import { baselineSamples, baselineTest } from '../results/compare/baseline.js'
 import { declineIn, movesOf } from '../results/compare/decline.js'
 import { differencesAtRef } from '../results/compare/evidence.js'
@@ -9,7 +10,6 @@ import { changeOf } from '../results/exact/interval.js'
 import type { Repository } from '../results/repository/types.js'
 import { isScreened } from '../results/samples.js'
 import { spentIn } from '../results/spending.js'
-import { tokensOf } from '../results/summary.js'
 import { triggerSummary } from '../results/triggers.js'
 import { capitalized, count } from '../system/text.js'
 import { answerOf, describeChanges, describeScreening, statisticsMarkdown } from './change.js'

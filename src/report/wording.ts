@@ -1,12 +1,11 @@
 // Numbers and statistics, in the words that every report shares.
 
 import type { Scores } from '../model/measure.js'
-import type { Usage } from '../model/recording.js'
+import { tokensOf, type Usage } from '../model/recording.js'
 import { type CaseRow, countStatus } from '../results/case-result.js'
 import type { Counts } from '../results/samples.js'
 import { spentIn, totalSpending } from '../results/spending.js'
 import type { Decision, Reason, ResultHeader } from '../results/store/schema/result.js'
-import { tokensOf } from '../results/summary.js'
 import type { TrialStats } from '../results/trial-stats.js'
 import { count, withCommas } from '../system/text.js'
 

@@ -1,12 +1,19 @@
 // What benchmark.json says: the skill against its baseline.
 import { BASELINE, isOwn, type Variant } from '../model/arm.js'
+import { tokensOf } from '../model/recording.js'
+import { mean } from '../system/collections.js'
 import { agentMilliseconds, type CaseOutcome, type CaseResult } from './case-result.js'
 import { type ExactTest, exactTest } from './exact/exact-test.js'
 import type { Stratum } from './exact/tails.js'
 import { isScreened, liveStrataOf, pairedById, rowsById, trialsOf } from './samples.js'
 import { type PairedTest, pairedTest } from './statistics.js'
-import { type Expectation, expectationsOf, isGraded } from './store/attempt-record.js'
-import { type AssertionSummary, mean, summarizeAssertions, tokensOf } from './summary.js'
+import {
+  type AssertionSummary,
+  type Expectation,
+  expectationsOf,
+  isGraded,
+  summarizeAssertions,
+} from './store/attempt-record.js'
 import { passRateOf } from './trial-stats.js'
 
 const MEASURES = ['pass_rate', 'time_seconds', 'tokens'] as const

@@ -1,7 +1,8 @@
 // What each check says about two or more sides: whether it tells them apart, or measures nothing.
+
+import { sum } from '../system/collections.js'
 import { type CaseRow, checksOfRow } from './case-result.js'
 import { type Tally, tallyOf } from './exact/tails.js'
-import { sum } from './summary.js'
 
 /** In the order in which they matter. */
 const FINDINGS = ['differs', 'never_holds', 'varies', 'always_holds'] as const

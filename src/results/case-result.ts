@@ -5,11 +5,17 @@ import type { Assertion } from '../checks/assertion.js'
 import { isOwn } from '../model/arm.js'
 import { labelKey, meanScores, type Scores } from '../model/measure.js'
 import { answeredTurns, finalReply, type Turn, totalUsage } from '../model/recording.js'
+import { sum } from '../system/collections.js'
 import { shorten } from '../system/text.js'
-import { type AttemptRecord, isGraded, SHORT_DIGEST, type Status } from './store/attempt-record.js'
+import {
+  type AttemptRecord,
+  isGraded,
+  SHORT_DIGEST,
+  type Status,
+  summarizeAssertions,
+} from './store/attempt-record.js'
 import { attemptPath, type PlannedCase } from './store/run-folder.js'
 import type { ResultHeader, rowSchema } from './store/schema/result.js'
-import { sum, summarizeAssertions } from './summary.js'
 import { type TrialStats, trialStats } from './trial-stats.js'
 
 const LONGEST_FAILURE = 200

@@ -1,5 +1,6 @@
 // A run's figures: its pass rates, the mean and the percentiles of each measure, and how well it gave labels.
 import { BUILT_IN_MEASURES, byName, measuresOf } from '../model/measure.js'
+import { mean, sum } from '../system/collections.js'
 import { LIMITS } from '../system/limits.js'
 import { countStatus, type Row } from './case-result.js'
 import { answersOf, expectedLabels } from './labels.js'
@@ -7,7 +8,6 @@ import { passedShare, trialsOf } from './samples.js'
 import { meanInterval, wilsonInterval } from './statistics.js'
 import { isGraded } from './store/attempt-record.js'
 import type { Figure, Figures } from './store/schema/result.js'
-import { mean, sum } from './summary.js'
 
 /** The share of the attempts that each ending stands for. */
 export const RANKS = { min: 0, p50: 0.5, p95: 0.95, max: 1 }

@@ -2,10 +2,10 @@
 
 import { OWN, type Variant } from '../model/arm.js'
 import { meansByName, measuresOf } from '../model/measure.js'
+import { mean } from '../system/collections.js'
 import { type CaseRow, countStatus, countStatuses, isKnownFailure, type TrialResult } from './case-result.js'
 import { type Stratum, tallyOf } from './exact/tails.js'
 import { isGraded } from './store/attempt-record.js'
-import { mean } from './summary.js'
 
 export type StoredTrial = Omit<TrialResult, 'pass_rate'>
 

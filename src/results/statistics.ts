@@ -1,5 +1,5 @@
 // The estimators that reports use. docs/reference/comparing.md explains the choices.
-import { mean, sum } from './summary.js'
+import { mean, sum } from '../system/collections.js'
 
 export const ALPHA = 0.05
 /** The normal quantile for a two-sided interval at that level. */

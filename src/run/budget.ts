@@ -1,8 +1,7 @@
 // What a run has spent, against --max-total-tokens and --max-cost.
-import { totalUsage, type Usage } from '../model/recording.js'
+import { tokensOf, totalUsage, type Usage } from '../model/recording.js'
 import type { Options } from '../options/options.js'
 import { dollars } from '../report/wording.js'
-import { tokensOf } from '../results/summary.js'
 import { count } from '../system/text.js'
 
 export type Caps = Pick<Options, 'maxTotalTokens' | 'maxCost'>

@@ -2,7 +2,7 @@
 import { isOwn } from '../../model/arm.js'
 import { type Answer, type Confusion, confusionOf } from '../../results/labels.js'
 import type { RunResults } from '../../results/store/stored-run.js'
-import { sum } from '../../results/summary.js'
+import { sum } from '../../system/collections.js'
 import { baselineTables, figureTables, mistakesOf, showCases } from '../scores.js'
 import { addressOf } from './case-list.js'
 import { type Content, html, type Markup } from './markup.js'

@@ -1,9 +1,10 @@
 // What the samples of two sides say about a decline, in words that name its cause.
+
+import { sum } from '../../system/collections.js'
 import { count, nameSome, oneLine, shorten } from '../../system/text.js'
 import { couldShowFall, findFalls } from '../exact/falls.js'
 import { changeOf } from '../exact/interval.js'
 import { describeTally, type Series, type Stratum, stratumOf } from '../exact/tails.js'
-import { sum } from '../summary.js'
 import { type Sample, type SampledCase, suiteName, testedCases } from './sample.js'
 import type { Move } from './types.js'
 

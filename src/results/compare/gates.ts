@@ -1,9 +1,10 @@
 // The gates of a comparison. One that cannot be checked fails.
+
+import { sum } from '../../system/collections.js'
 import { count } from '../../system/text.js'
 import { type CaseOutcome, isKnownFailure } from '../case-result.js'
 import { wilsonInterval } from '../statistics.js'
 import type { ResultHeader } from '../store/schema/result.js'
-import { sum } from '../summary.js'
 import type { Decline } from './decline.js'
 import { type Sample, suiteName, testedCases } from './sample.js'
 import type { Contrast, GateResult, Gates } from './types.js'

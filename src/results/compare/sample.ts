@@ -1,12 +1,12 @@
 // The trials that two sides give for a test.
 import { isOwn } from '../../model/arm.js'
+import { mean } from '../../system/collections.js'
 import { isKnownFailure, type Row } from '../case-result.js'
 import { hasBothSides, type TestedCase } from '../exact/falls.js'
 import { type Series, type Stratum, stratumOf } from '../exact/tails.js'
 import { lettersOf, trialsOf } from '../samples.js'
 import { isGraded } from '../store/attempt-record.js'
 import type { SuiteKey } from '../store/run-folder.js'
-import { mean } from '../summary.js'
 
 type Side = 'before' | 'after'
 

@@ -1,6 +1,7 @@
 // Whether a pass rate changed on these very cases. docs/reference/comparing.md explains the method.
+
+import { mean, sum } from '../../system/collections.js'
 import { ALPHA, corrected, type Interval, Z } from '../statistics.js'
-import { mean, sum } from '../summary.js'
 import { changeOf, differenceOf, scoreInterval } from './interval.js'
 import { type Stratum, tailsOf } from './tails.js'
 

@@ -1,8 +1,7 @@
 // The size of a change on a fixed set of cases: Mantel and Haenszel's difference, with Miettinen and Nurminen's interval.
 
-import { groupBy } from '../../system/collections.js'
+import { groupBy, sum } from '../../system/collections.js'
 import { type Interval, Z } from '../statistics.js'
-import { sum } from '../summary.js'
 import type { Stratum } from './tails.js'
 
 const HALVINGS = 30

@@ -1,5 +1,5 @@
 // How likely the later run's passes are if nothing changed: given each case's passes, they fall on its trials at random.
-import { sum } from '../summary.js'
+import { sum } from '../../system/collections.js'
 
 /** It counts only the trials that have a result. */
 export interface Tally {

@@ -1,8 +1,8 @@
 // attempt.json: everything about one attempt. All other result files are derived from these.
 import { join } from 'node:path'
 import type { InferOutput } from 'valibot'
+import type { Assertion } from '../../checks/assertion.js'
 import { type FileWrite, jsonFile, writeFiles } from '../../system/write-file.js'
-import { summarizeAssertions } from '../summary.js'
 import type { attemptSchema } from './schema/attempt.js'
 
 export const FORMAT_VERSION = 1
@@ -13,6 +13,31 @@ export const SHORT_DIGEST = 12
 export type AttemptRecord = InferOutput<typeof attemptSchema>
 export type Status = AttemptRecord['status']
 export type RecordedFiles = NonNullable<AttemptRecord['recorded_files']>
+
+export interface AssertionSummary {
+  passed: number
+  failed: number
+  total: number
+  pass_rate: number
+}
+
+/** A pass that asserted nothing has the rate 1. */
+export function summarizeAssertions({
+  assertions,
+  status,
+}: {
+  assertions: Assertion[]
+  status: string
+}): AssertionSummary {
+  const total = assertions.length
+  const passed = assertions.filter((each) => each.passed).length
+  return {
+    passed,
+    failed: total - passed,
+    total,
+    pass_rate: total > 0 ? passed / total : Number(status === 'PASS'),
+  }
+}
 
 export interface Expectation {
   text: string

@@ -2,7 +2,7 @@
 import type { RunnerTask } from 'vitest'
 import { causeOf, commonestFirst, errorKey } from '../../../report/causes.js'
 import { ERROR_NAMES } from '../../../report/failure.js'
-import { sum } from '../../../results/summary.js'
+import { sum } from '../../../system/collections.js'
 import { formatProblem, type Problem } from '../../../system/place.js'
 import { count, launcher } from '../../../system/text.js'
 import { isOurError } from '../../test-error.js'

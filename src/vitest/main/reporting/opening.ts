@@ -1,8 +1,9 @@
 // The first lines of a run: the warnings found at load, and the plan.
-import { sum } from '../../../results/summary.js'
+
 import { describeAttempts, rangeOfAttempts } from '../../../run/manifest.js'
 import { Redactor } from '../../../run/redact.js'
 import { isBroken } from '../../../suite/types.js'
+import { sum } from '../../../system/collections.js'
 import { Masker } from '../../../system/mask.js'
 import { count, launcher, nameSome } from '../../../system/text.js'
 import { type EvalModule, runningCases } from '../module/eval-module.js'

@@ -2,10 +2,10 @@
 
 import type { TestCase, TestModule, TestSuite, Vitest } from 'vitest/node'
 import { keyOf } from '../../../results/repository/expected.js'
-import { sum } from '../../../results/summary.js'
 import { describeDryRun } from '../../../run/dry-run.js'
 import { suiteKey } from '../../../run/manifest.js'
 import { isBroken } from '../../../suite/types.js'
+import { sum } from '../../../system/collections.js'
 import { messageOf } from '../../../system/errors.js'
 import { Masker } from '../../../system/mask.js'
 import { isOurError } from '../../test-error.js'
