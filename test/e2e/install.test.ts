@@ -76,7 +76,7 @@ function deadLinks(page) {
 function checkContents(folder) {
   const files = listFiles(folder).map((file) => relative(folder, file))
   const needed =
-    /^(package\.json|(README|CHANGELOG)\.md|schemas\/.*\.json|dist\/(\w+\/LICENSES\.md|.*\.js|.*\.d\.ts)|(docs|examples|node_modules)\/.*)$/
+    /^(package\.json|(README|CHANGELOG)\.md|schemas\/.*\.json|dist\/(\w+\/LICENSES\.md|.*\.js|.*\.d\.ts)|src\/python\/\w+\.py|(docs|examples|skills|node_modules)\/.*)$/
   expect(files.filter((file) => !needed.test(file))).toEqual([])
   expect(files).toEqual(expect.arrayContaining(['schemas/eval.schema.json', 'schemas/case.schema.json']))
   const pages = files.filter((file) => /^(docs\/.*|(examples\/)?README)\.md$/.test(file))

@@ -101,8 +101,9 @@ test("a killed run's reports say that it is incomplete, and --resume writes them
   await project.evalcase(['report', folder, '--format', 'junit'])
   expect(junit('testcase').map(({ attributes }) => attributes.name)).toEqual([
     expect.stringContaining('wrong'),
-    'the run is incomplete',
+    'the run',
   ])
+  expect(junit('error')[0].attributes.message).toContain('the run is incomplete')
   expect(junit('testsuite')[0].attributes).toMatchObject({ tests: '2', failures: '1', errors: '1' })
   expect((await project.evalcase(['compare', folder, folder])).out).toContain(
     '0 passed, 1 failed, 0 errors, incomplete',
