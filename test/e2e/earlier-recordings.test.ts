@@ -75,3 +75,20 @@ test('in a new checkout, the agent is called only where the times of files would
   const { called } = await upgraded({ inPlace: false }).replay()
   expect(called).toEqual(['commanded', 'judge', 'module', 'scripted'])
 })
+
+test('a recording of a921955 is replayed too', async () => {
+  const project = createProject()
+  fs.cpSync(`${STORED}/../project`, project.root, { recursive: true })
+  fs.cpSync(`${STORED}/../a921955`, project.path('.evalcase'), { recursive: true })
+  fs.rmSync(project.path('.evalcase/greeter/iteration-2'), { recursive: true })
+  // The fixture has no cache of files, so one recording is given none to restore.
+  const file = '.evalcase/greeter/iteration-1/greets/with_skill/attempt.json'
+  project.write({ [file]: project.read(file).replace(/"digest": "\w+"/, '"digest": "none"') })
+  const { out } = await project.run(['--replay'])
+  const { rows } = project.results('.evalcase/greeter')
+  expect(
+    Object.keys(rows).filter((id) => rows[id].replayed),
+    out,
+  ).toEqual(['greets'])
+  expect(out).toContain("the recording's files are no longer in the cache")
+})

@@ -45,7 +45,7 @@ function serverOf(server: McpServer): unknown {
 export class FirstKey {
   readonly #describe: (data: unknown) => string
   readonly #keys: Masker
-  readonly #engineDigest: string
+  readonly #variables: unknown[]
 
   constructor(
     private readonly suite: Suite,
@@ -54,14 +54,10 @@ export class FirstKey {
     this.#describe = describerOf(suite)
     this.#keys = maskerOfKeys(suite)
     const dotEnv = dotEnvFiles(suite).filter((file) => basename(file) === '.env')
-    const settings = [
+    this.#variables = [
       ...engineVariables(suite.engine),
       ...new Map(dotEnvVariables(suite, dotEnv) as [string, string][]),
-      ...Object.entries(suite.declaredEnv),
-      ...suite.setupSteps,
-      ...isolationOf(suite),
     ]
-    this.#engineDigest = this.#digest(suite.engine, settings).slice(0, SHORT_DIGEST)
   }
 
   #digest(data: unknown, unmasked: unknown = []): string {
@@ -97,13 +93,21 @@ export class FirstKey {
     ])
   }
 
-  /** The fingerprint of today's settings and task, for an agent with these files. */
-  async fingerprint(evalCase: Case, variant: Variant, skill_files: object): Promise<string> {
-    const { skills, beforeEach } = this.suite
+  /** What each of the two releases would store for today's settings and task, and an agent with these files. */
+  async fingerprints(evalCase: Case, variant: Variant, skill_files: object): Promise<string[]> {
+    const { engine, skills, beforeEach, setupSteps, declaredEnv } = this.suite
+    if (beforeEach) return []
     const installed = skills.map(({ name, target, files }) => [name, target, files.include])
-    const agent = { engine_digest: this.#engineDigest, skill_files }
-    const shared = this.#digest([variant, agent, installed, [], beforeEach])
-    return this.#digest([[shared, await this.#ofTask(evalCase)], getsCommit(evalCase)])
+    const agentWith = (...environment: unknown[]): object => {
+      const digest = this.#digest(engine, [...this.#variables, ...environment, ...isolationOf(this.suite)])
+      return { engine_digest: digest.slice(0, SHORT_DIGEST), skill_files }
+    }
+    const task = await this.#ofTask(evalCase)
+    // a921955 kept nothing of `.env` or of an isolated environment, so a suite that has them does not match.
+    const older = this.#digest([agentWith(), installed, setupSteps, declaredEnv])
+    const agent = agentWith(...Object.entries(declaredEnv), ...setupSteps)
+    const newer = this.#digest([variant, agent, installed, [], null])
+    return [this.#digest([variant, [older, task]]), this.#digest([[newer, task], getsCommit(evalCase)])]
   }
 
   /** The key under which a model judge's verdict was stored. */

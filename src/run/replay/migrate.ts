@@ -103,7 +103,8 @@ export class Migration {
   async isFresh({ record, manifest }: Recorded, evalCase: Case): Promise<boolean> {
     const files = manifest.skill_files ?? (await this.fingerprints.agent()).skill_files ?? {}
     if (record.variant === BASELINE && this.suite.against) return false
-    if (record.fingerprint !== (await this.#key.fingerprint(evalCase, record.variant, files))) return false
+    const fresh = await this.#key.fingerprints(evalCase, record.variant, files)
+    if (!fresh.includes(record.fingerprint ?? '')) return false
     if (!this.#agents.has(manifest)) this.#agents.set(manifest, this.#hasSameFiles(manifest))
     return Boolean(await this.#agents.get(manifest))
   }
