@@ -71,7 +71,7 @@ test('a comment gives the decision, then what went wrong, and folds the tables a
   const [inSight] = markdown.split('<details>')
 
   expect(inSight).toMatch(
-    /^## ❌ `\w+` failed: it does worse than at `main`\n\n- ❌ `--fail-on-decline`: the pass/,
+    /^## ❌ `\w+` failed: it does worse than at `main`\n\n- ❌ `--fail-on-decline`: a fall stands out from chance in 1 case: limit/,
   )
   expect(inSight).toMatch(/What went wrong[\s\S]*FAIL 0\/1 at first, then 0\/6\. At `main`: PASS 6\/6\./)
   expect(markdown).not.toMatch(/0\/7|Moved/)
