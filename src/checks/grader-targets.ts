@@ -1,13 +1,13 @@
 // The texts that a regex grader of `claude plugin eval` can search.
 import * as v from 'valibot'
 import { Unknown } from '../model/outcome.js'
-import { finalReply, type TranscriptEntry, wholeTranscript } from '../model/recording.js'
+import { finalReply, isToolFailure, type TranscriptEntry, wholeTranscript } from '../model/recording.js'
 import type { Json } from '../system/json.js'
 import { decode, isUtf8Text } from '../system/text.js'
 import { workspacePath } from './fields.js'
 import { unreportedCalls } from './matcher.js'
 import type { Subject } from './subject.js'
-import { callsOf, hasFailed } from './tool-calls.js'
+import { callsOf } from './tool-calls.js'
 
 export const target = v.union([
   v.picklist(['last_message', 'trace', 'files', 'mock_calls']),
@@ -40,7 +40,7 @@ export function mockCalls({
       tool: call.name,
       input: call.arguments,
       output: call.id === undefined ? undefined : results.get(call.id)?.content,
-      verdict: hasFailed(call) ? 'tool_error' : 'ok',
+      verdict: isToolFailure(call) ? 'tool_error' : 'ok',
     }))
 }
 

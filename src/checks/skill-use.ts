@@ -1,11 +1,12 @@
 // Whether a tool call used a skill.
 import { posix } from 'node:path'
 import { type Outcome, some, Unknown } from '../model/outcome.js'
+import { isToolFailure } from '../model/recording.js'
 import { safeName } from '../system/names.js'
 import { escapeRegex } from '../system/regex.js'
 import { textsIn } from './json-values.js'
 import type { InstalledSkill } from './subject.js'
-import { type Call, hasFailed } from './tool-calls.js'
+import type { Call } from './tool-calls.js'
 
 const SKILL_FILE = 'SKILL.md'
 
@@ -76,7 +77,7 @@ function commandReads(command: string, namesFile: (text: string) => boolean): Ou
 
 /** The engine's skill tool with the skill's name, or a read of its SKILL.md. A call that failed is no use of it. */
 export function usesSkill(call: Call, skill: InstalledSkill): Outcome {
-  if (hasFailed(call)) return false
+  if (isToolFailure(call)) return false
   if (call.arguments_unknown && /skill|read|bash|shell/i.test(call.name))
     return new Unknown(`the arguments of a call of ${call.name} were not reported`)
   if (isSkillTool(call, skill)) return true

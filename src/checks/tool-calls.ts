@@ -1,7 +1,13 @@
 // What every check of tool calls is made of.
 import * as v from 'valibot'
 import { every, isUnknown, type Outcome, Unknown } from '../model/outcome.js'
-import { answeredTurns, type Recording, type ToolCall, type TranscriptEntry } from '../model/recording.js'
+import {
+  answeredTurns,
+  isToolFailure,
+  type Recording,
+  type ToolCall,
+  type TranscriptEntry,
+} from '../model/recording.js'
 import type { JsonObject } from '../system/json.js'
 import { checkMapping, exactValue, type Field, flag, text, toolName } from './fields.js'
 import { byBothReadings, twoReadings } from './readings.js'
@@ -30,10 +36,6 @@ export function callsIn(entries: TranscriptEntry[]): Call[] {
 
 export function callsOf(recording: Recording): Call[] {
   return callsIn(answeredTurns(recording).flatMap(({ transcript }) => transcript))
-}
-
-export function hasFailed({ status = '' }: Call): boolean {
-  return /^(error|fail|denied|rejected|cancel|timeout)/i.test(status)
 }
 
 export function describeCalls(calls: ToolCall[]): string {
@@ -131,7 +133,7 @@ function hasArguments(
 
 function hasStatus(call: Call, { status }: CallPattern): Outcome {
   if (!status) return true
-  if (hasFailed(call)) return status === 'error'
+  if (isToolFailure(call)) return status === 'error'
   if (/^(success|succeeded|ok|completed?|done)$/i.test(call.status ?? '')) return status === 'success'
   const lack = call.status === undefined ? 'no result' : 'a result that does not say whether it succeeded'
   return new Unknown(

@@ -18,6 +18,11 @@ export interface ToolResult {
   duration_ms?: number
 }
 
+/** Each engine has its own words for a call that did not work, such as `failed` or `tool_error`. */
+export function isToolFailure(result?: Pick<ToolResult, 'status'>): boolean {
+  return /^(?!no)([a-z]+[-_ ])?(error|fail|denied|rejected|cancel|timeout)/i.test(result?.status ?? '')
+}
+
 export interface TranscriptEntry {
   role: 'system' | 'user' | 'assistant' | 'tool' | 'error' | 'tool_call' | 'tool_result'
   content?: string

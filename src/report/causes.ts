@@ -1,5 +1,4 @@
 // Why attempts did not pass, in words that are the same for all that went wrong in the same way.
-import type { ToolResult } from '../model/recording.js'
 import type { AttemptRecord } from '../results/store/attempt-record.js'
 
 const LONGEST_EXPECTATION = 6000
@@ -30,11 +29,6 @@ export function causeOf(message: string): string {
 export function describeError(message: string): string {
   const [cause, what] = [causeOf(message), firstLine(message)]
   return what.includes(cause) ? what : `${cause} (${what})`
-}
-
-/** Each engine has its own words for a call that did not work. */
-export function isToolFailure({ status = '' }: ToolResult): boolean {
-  return /error|fail|denied|timeout/i.test(status)
 }
 
 /** Gives what a check expected. It drops the closing brackets or output that tell what this one reply had instead. */

@@ -1,5 +1,5 @@
 // A conversation as a terminal shows it.
-import type { ToolCall, ToolResult, Turn } from '../model/recording.js'
+import { isToolFailure, type ToolCall, type ToolResult, type Turn } from '../model/recording.js'
 import { count, oneLine, plain, printable, shorten } from '../system/text.js'
 
 /** How much of a turn is shown. */
@@ -51,15 +51,13 @@ function callsWithResults({ transcript }: Turn): { call: ToolCall; result?: Tool
   return calls
 }
 
-const failed = (result?: ToolResult): boolean => /^(error|fail)/i.test(result?.status ?? '')
-
 function describeCalls(turn: Turn, room: Room): string[] {
   const made = callsWithResults(turn)
-  const late = made.slice(room.calls).filter(({ result }) => failed(result))
+  const late = made.slice(room.calls).filter(({ result }) => isToolFailure(result))
   const shown = [...made.slice(0, room.calls), ...late.slice(0, room.calls)].map(({ call, result }) => {
     const asked = brief(`${call.name} ${JSON.stringify(call.arguments)}`, room.call)
     const answer = brief(result?.content ?? '', room.call)
-    if (failed(result)) return `${asked} failed${answer && `: ${answer}`}`
+    if (isToolFailure(result)) return `${asked} failed${answer && `: ${answer}`}`
     return room.results && answer ? `${asked} gave: ${answer}` : asked
   })
   const more = made.length - shown.length
@@ -102,7 +100,9 @@ export function describeStep(turn: Turn): string {
   if (turn.status === 'skipped') return printable(`${asked} → not sent`)
   const tools = [
     ...new Set(
-      callsWithResults(turn).map(({ call, result }) => call.name + (failed(result) ? ' (failed)' : '')),
+      callsWithResults(turn).map(
+        ({ call, result }) => call.name + (isToolFailure(result) ? ' (failed)' : ''),
+      ),
     ),
   ]
   const notes = [

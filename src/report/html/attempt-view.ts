@@ -4,6 +4,7 @@ import type { Assertion } from '../../checks/assertion.js'
 import {
   answeredTurns,
   finalReply,
+  isToolFailure,
   retrievedIn,
   type TranscriptEntry,
   type Turn,
@@ -13,7 +14,7 @@ import { scoresOfCheck } from '../../results/case-result.js'
 import type { AttemptRecord } from '../../results/store/attempt-record.js'
 import { formatPlace, formatProblem, type Problem } from '../../system/place.js'
 import { count, oneLine, shorten } from '../../system/text.js'
-import { causeOf, isToolFailure } from '../causes.js'
+import { causeOf } from '../causes.js'
 import { describeScores } from '../wording.js'
 import { renderReply } from './reply.js'
 import { fairShare, fit, type Item, itemsThatFit, sizeOf } from './room.js'

@@ -1,7 +1,8 @@
 // What a case's line and its top say of it, on any page.
+
+import { isToolFailure } from '../../model/recording.js'
 import { type CaseOutcome, type CaseResult, isKnownFailure } from '../../results/case-result.js'
 import { count } from '../../system/text.js'
-import { isToolFailure } from '../causes.js'
 import { describeScores } from '../wording.js'
 import type { Mark } from './side-view.js'
 
@@ -14,7 +15,7 @@ export function statusBadge(row?: Pick<CaseOutcome, 'status' | 'known_failure'> 
 
 export function caseMarks({ row, trials }: CaseResult): Mark[] {
   const entries = trials.flatMap(({ turns }) => turns.flatMap(({ transcript }) => transcript))
-  const toolErrors = entries.filter(({ tool_result }) => tool_result && isToolFailure(tool_result)).length
+  const toolErrors = entries.filter(({ tool_result }) => isToolFailure(tool_result)).length
   const hasUnmet = trials.some(
     ({ status, assertions }) => status === 'PASS' && assertions.some(({ failures }) => failures.length > 0),
   )
