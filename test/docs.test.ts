@@ -57,6 +57,6 @@ test('the paths that the architecture names exist', () => {
 
 test('the messages that troubleshooting explains are in the source', () => {
   const source = listFiles(`${REPOSITORY}/src`).map(read).join('\n')
-  const messages = read('docs/reference/troubleshooting.md').match(/(?<=^\| `)[^`]+(?=` +\|)/gm)
+  const messages = read('docs/reference/troubleshooting.md').match(/(?<=^\*\*`)[^`]+(?=`\.?\*\*)/gm)
   expect(messages.filter((message) => !source.includes(message))).toEqual([])
 })

@@ -65,8 +65,13 @@ test('an agent that ignores the workspace gets none, until a check looks for one
     suiteFiles({
       url,
       custom: { response_format: 'text', http: { request_body: { question: '${prompt}' } } },
-      cases: { reply: contains('0 made'), files: { expect: { files_exist: ['SKILL.md'] } } },
+      cases: {
+        reply: contains('0 made'),
+        command: { expect: { rules: [{ command_succeeds: 'test -f SKILL.md' }] } },
+        // The agent could not have made or removed a file, so this check cannot tell.
+        files: { expect: { files_exist: ['SKILL.md'] } },
+      },
     }),
   )
-  expect((await project.run()).statuses).toEqual({ reply: 'PASS', files: 'PASS' })
+  expect((await project.run()).statuses).toEqual({ reply: 'PASS', command: 'PASS', files: 'ERROR' })
 })
