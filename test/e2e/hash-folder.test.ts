@@ -18,7 +18,7 @@ export default () => word + fs.readFileSync(new URL('data.txt', import.meta.url)
   })
 
 test('a project whose own folder has # in its name runs', async () => {
-  const { code, out, statuses } = await createProject(suiteIn(''), 'issue #12').run()
+  const { code, out, statuses } = await createProject(suiteIn(''), 'draft #12').run()
   expect({ code, statuses }, out).toEqual({ code: 0, statuses: { word: 'PASS', own: 'PASS' } })
 })
 
