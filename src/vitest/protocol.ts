@@ -5,6 +5,9 @@ import type { ErrorParts } from './test-error.js'
 
 export const ADDRESS_KEY = 'evalcaseRun'
 
+/** How long the clean-ups of `before_each` may take when a run is stopped. */
+export const CLEAN_UP_GRACE_MS = 5000
+
 /** Where the run listens on loopback. The token never leaves memory. */
 export interface RunAddress {
   port: number

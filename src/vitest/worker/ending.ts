@@ -1,8 +1,8 @@
-// How a forked worker ends when the run is stopped. Vitest's main process exits at once, and does not wait for it.
+// How a forked worker ends when the run is stopped.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { CLEAN_UP_GRACE_MS } from '../protocol.js'
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP']
-const GRACE_MS = 5000
 
 let lastWork: (() => Promise<unknown>) | undefined
 let isEnding = false
@@ -13,7 +13,7 @@ async function end(): Promise<void> {
   if (lastWork) {
     // Vitest would exit as soon as it fails to reach its main process.
     process.removeAllListeners('error').on('error', () => {})
-    await Promise.race([lastWork(), sleep(GRACE_MS)])
+    await Promise.race([lastWork(), sleep(CLEAN_UP_GRACE_MS)])
   }
   // Vitest disables `process.exit`.
   process.kill(process.pid, 'SIGKILL')

@@ -6,6 +6,7 @@ import { messageOf } from '../../../system/errors.js'
 import type { InWorker } from '../../../system/jobs.js'
 import { openChannel } from '../../channel.js'
 import type { MainCalls, WorkerCalls } from '../../protocol.js'
+import { awaitCleanUpsOf, forgetWorker } from './clean-ups.js'
 import type { ModuleRun } from './module-run.js'
 
 /** How long a worker may leave an abort unanswered. Code that never yields would hang the run for ever. */
@@ -39,6 +40,7 @@ export function linkWorker(socket: Socket, { moduleOf, onStuck }: Switchboard): 
     (name, input, signal, owner) =>
       new Promise((resolve, reject) => {
         signal.throwIfAborted()
+        if (name === 'hook' && !socket.destroyed) awaitCleanUpsOf(pid)
         const jobId = ++lastJobId
         const giveUp = (): void => {
           reject(signal.reason)
@@ -69,6 +71,7 @@ export function linkWorker(socket: Socket, { moduleOf, onStuck }: Switchboard): 
     },
   }
   const worker = openChannel<WorkerCalls, MainCalls>(socket, calls, "the suite's worker ended")
+  socket.once('close', () => forgetWorker(pid))
   const lost = new Promise((resolve) => {
     // Only the user's own code is blamed for the end of a worker.
     socket.once('close', () => resolve(lastJobId > 0 ? module.loseWorker(cause) : module?.cancel()))
