@@ -6,6 +6,7 @@ import type { Problem } from '../system/place.js'
 import { regex } from './fields.js'
 import { fillAll, fillAs, fillFrom } from './fill.js'
 import { type LoadedCheck, type Matcher, type Observation, stated } from './matcher.js'
+import { TwoReadings } from './readings.js'
 import type { Conversed, Reading } from './subject.js'
 
 export interface Assertion {
@@ -28,6 +29,9 @@ export interface Assertion {
   /** It broke a prohibition of `cases.defaults.expect`, which `known_failure` does not excuse. */
   broke_guard?: true
 }
+
+/** A check whose readings disagree. Nothing is broken, so the other checks of the case can still fail it. */
+export class AmbiguousCheck extends ExecutionError {}
 
 type Measured = Pick<Assertion, 'score' | 'scores' | 'label'>
 
@@ -100,7 +104,8 @@ export async function evaluate<Seen extends Conversed>(
   if (isUnknown(holds)) {
     const [doubt] = deciding as [Observation]
     const message = `cannot tell whether ${stated(doubt.claim, true)}: ${holds.why}`
-    throw new ExecutionError(message, { kind: 'permanent', at: placeOf(doubt) })
+    const Kind = holds instanceof TwoReadings ? AmbiguousCheck : ExecutionError
+    throw new Kind(message, { kind: 'permanent', at: placeOf(doubt) })
   }
   const measured = measuredIn(observations)
   if (holds !== forbidden) return { failures: [], facts: deciding.map(fact), ...measured }

@@ -3,8 +3,10 @@
 import { type Outcome, Unknown } from '../model/outcome.js'
 import type { Conversed } from './subject.js'
 
+export class TwoReadings extends Unknown {}
+
 export function twoReadings(advice: string): Unknown {
-  return new Unknown(`the check has two readings, and only one of them passes. ${advice}`)
+  return new TwoReadings(`the check has two readings, and only one of them passes. ${advice}`)
 }
 
 /** `isFound` is the outcome of the text as it is written, and `findsMeant` looks for its other reading. */

@@ -1,5 +1,6 @@
 // Runs matchers: those of `expect`, and those of a rule_based judge.
 import {
+  AmbiguousCheck,
   type Assertion,
   assertion,
   evaluate,
@@ -43,6 +44,38 @@ async function assertChecks(
   return assertions[0] as Assertion
 }
 
+/** The assertions of one list of checks. One with two readings is an ERROR only when no other fails for certain. */
+class Assertions {
+  readonly #made: Assertion[] = []
+  #doubt: AmbiguousCheck | undefined
+
+  constructor(private readonly grading: Grading) {}
+
+  get hasFailed(): boolean {
+    return this.#made.some(({ passed, skipped }) => !passed && !skipped)
+  }
+
+  skip(text: string, because: string): void {
+    this.#made.push(skippedAssertion(text, because))
+  }
+
+  async add(text: string, checks: LoadedCheck<CheckName>[], forbidden = false): Promise<void> {
+    try {
+      this.#made.push(await assertChecks(this.grading, text, checks, forbidden))
+    } catch (error) {
+      // The FAIL of a known failure is excused, and must not excuse the doubt with it.
+      if (!(error instanceof AmbiguousCheck) || this.grading.evalCase.knownFailure) throw error
+      this.#doubt ??= error
+      this.skip(text, error.message)
+    }
+  }
+
+  all(): Assertion[] {
+    if (this.#doubt && !this.hasFailed) throw this.#doubt
+    return this.#made
+  }
+}
+
 /** One assertion for each kind that the case or its defaults use, then one for each of `rules`. */
 export async function checkExpect(grading: Grading): Promise<Assertion[]> {
   const { expect } = grading.evalCase
@@ -55,10 +88,9 @@ export async function checkExpect(grading: Grading): Promise<Assertion[]> {
       rule.isRule ? { text: `expect.rules: ${ruleText(rule)}`, checks: [rule] } : [],
     ),
   ]
-  const assertions: Assertion[] = []
-  for (const { text, checks } of groups)
-    if (checks.length > 0) assertions.push(await assertChecks(grading, text, checks))
-  return assertions
+  const assertions = new Assertions(grading)
+  for (const { text, checks } of groups) if (checks.length > 0) await assertions.add(text, checks)
+  return assertions.all()
 }
 
 const failureText = (rule: LoadedCheck<RuleName>): string => `failure: ${ruleText(rule)}`
@@ -67,15 +99,13 @@ export const ruleJudge: JudgeKind<RuleJudge> = {
   assertionTexts: ({ failure, success }) => [...failure.map(failureText), ...success.map(ruleText)],
 
   async run({ failure, success }, grading) {
-    const assertions: Assertion[] = []
-    for (const rule of failure) assertions.push(await assertChecks(grading, failureText(rule), [rule], true))
-    const fired = assertions.some(({ passed }) => !passed)
+    const assertions = new Assertions(grading)
+    for (const rule of failure) await assertions.add(failureText(rule), [rule], true)
+    const fired = assertions.hasFailed
     for (const rule of success) {
-      const text = ruleText(rule)
-      assertions.push(
-        fired ? skippedAssertion(text, 'a failure rule fired') : await assertChecks(grading, text, [rule]),
-      )
+      if (fired) assertions.skip(ruleText(rule), 'a failure rule fired')
+      else await assertions.add(ruleText(rule), [rule])
     }
-    return { passed: assertions.every(({ passed }) => passed), assertions }
+    return { passed: !assertions.hasFailed, assertions: assertions.all() }
   },
 }

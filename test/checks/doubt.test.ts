@@ -314,3 +314,15 @@ test('only a broken prohibition of the defaults is marked as a guard', async () 
   expect(await marksOf('a key')).toEqual([undefined, undefined, true])
   expect(await marksOf('nothing')).toEqual([undefined, undefined, undefined])
 })
+
+test('a check that fails for certain is not hidden by another that has two readings', async () => {
+  const [certain, ambiguous] = ['Bash', 'bash'].map((name) => `    - tool_not_called: { name: ${name} }\n`)
+  const statusOf = async (yaml) => (await run(yaml, does(call('Bash', {})))).status
+  const judge = 'judge:\n  type: rule_based\n  success:\n'
+  expect([
+    await statusOf(`expect:\n  rules:\n${certain}${ambiguous}`),
+    await statusOf(`${judge}${ambiguous}${certain}`),
+    await statusOf(`${judge}${ambiguous}`),
+    await statusOf(`known_failure: it runs commands\n${judge}${ambiguous}${certain}`),
+  ]).toEqual(['FAIL', 'FAIL', 'ERROR', 'ERROR'])
+})

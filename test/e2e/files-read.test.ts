@@ -16,7 +16,7 @@ const LANGUAGES = {
       export default async () => {
         fs.writeFileSync('../count', fs.readFileSync('../count') + 'x')
         fs.appendFileSync('calls.jsonl', '{}')
-        const outside = await readFile(new URL('../../common/tone.txt', import.meta.url))
+        const outside = await readFile(new URL('../../team/tone.txt', import.meta.url))
         return [word, atImport, outside, await fs.createReadStream('built/rules.txt').toArray()].join(' ')
       }`,
     'src/words.ts': "export const word = 'one'\n",
@@ -32,13 +32,13 @@ at_import = open('prompts/system.md').read()
 def main(call):
     Path('../count').write_text(Path('../count').read_text() + 'x')
     with open('calls.jsonl', 'a') as log: log.write('{}')
-    return ' '.join([word, at_import, Path('../common/tone.txt').read_text(), open('built/rules.txt').read()])
+    return ' '.join([word, at_import, Path('../team/tone.txt').read_text(), open('built/rules.txt').read()])
 `,
     'src/words.py': "word = 'one'\n",
     'evals/check.py': "def main(call):\n    return open('../database').read() == 'full'\n",
   },
 }
-const READ = ['prompts/system.md', 'built/rules.txt', '../common/tone.txt']
+const READ = ['prompts/system.md', 'built/rules.txt', '../team/tone.txt']
 
 function projectIn(language) {
   const project = createProject({
@@ -65,7 +65,7 @@ test.for(['ts', 'py'])('%s: replay and compare see an edit to a file that was re
   project.write({ [`src/unused.${language}`]: '', '../database': 'empty' })
   const same = await project.run(['--replay'])
   expect([first.statuses, same.statuses, calls()], first.out).toEqual([{ a: 'PASS' }, { a: 'PASS' }, 1])
-  expect(Object.keys(same.result.files_read)).toEqual(['built/rules.txt', '../common/tone.txt'])
+  expect(Object.keys(same.result.files_read)).toEqual(['built/rules.txt', '../team/tone.txt'])
 
   edit('built/rules.txt')
   const edited = await project.run(['--replay'])
@@ -91,7 +91,7 @@ test.for(['ts', 'py'])(
     const { project, calls } = projectIn(language)
     await project.vitest(['related', '--run', `src/unused.${language}`, '../database'])
     expect(calls()).toBe(0)
-    await project.vitest(['related', '--run', '../common/tone.txt'])
+    await project.vitest(['related', '--run', '../team/tone.txt'])
 
     expect(calls()).toBe(1)
   },
