@@ -3,27 +3,13 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { errorCode, UsageError } from '../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../system/json.js'
+import { birthOf } from '../system/process-tree.js'
 import { HOST } from '../system/scratch.js'
 
 const PREFIX = '.writer-'
 const HEARTBEAT_MS = 5000
 /** A process on another machine cannot be looked at, so it counts as dead when its mark is this old. */
 const SILENCE_MS = 30_000
-
-/**
- * Tells a process from a later one with its id. The result is undefined when it has ended, even if no parent has
- * collected it.
- */
-function birthOf(pid: number): string | undefined {
-  try {
-    if (process.platform !== 'linux') return process.kill(pid, 0) && ''
-    const stat = fs.readFileSync(`/proc/${pid}/stat`, 'utf8')
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-    return fields[0] === 'Z' ? undefined : fields[19]
-  } catch (error) {
-    return errorCode(error) === 'EPERM' ? '' : undefined
-  }
-}
 
 const markFile = (folder: string, number: number): string => join(folder, `${PREFIX}${number}`)
 

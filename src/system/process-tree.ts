@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { errorCode } from './errors.js'
 
 /** Inherited by all of a command's descendants, so that those which leave its process group can be found. */
 export const TREE_VARIABLE = 'EVALCASE_PROCESS_TREE'
@@ -31,6 +32,21 @@ function readOrEmpty(file: string): string {
     return readFileSync(file, 'latin1')
   } catch {
     return ''
+  }
+}
+
+/**
+ * Tells a process from a later one with its id. The result is undefined when it has ended, even if no parent has
+ * collected it.
+ */
+export function birthOf(pid: number): string | undefined {
+  try {
+    if (process.platform !== 'linux') return process.kill(pid, 0) && ''
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+    return fields[0] === 'Z' ? undefined : fields[19]
+  } catch (error) {
+    return errorCode(error) === 'EPERM' ? '' : undefined
   }
 }
 

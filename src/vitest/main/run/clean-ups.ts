@@ -1,19 +1,13 @@
 // Keeps a stopped run alive until its workers have cleaned up, since Vitest 5 kills them when the main process ends.
-import { readFileSync } from 'node:fs'
+import { birthOf } from '../../../system/process-tree.js'
 import { CLEAN_UP_GRACE_MS } from '../../protocol.js'
 
 const POLL_MS = 20
 
 const workers = new Set<number>()
 
-/** A blocked process reaps no child, so a worker that has ended is still there. Without /proc, the whole grace passes. */
-function hasEnded(pid: number): boolean {
-  try {
-    return /\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
-  } catch {
-    return process.platform === 'linux'
-  }
-}
+/** A blocked process collects no child, so only Linux shows that one has ended. Elsewhere the whole grace passes. */
+const hasEnded = (pid: number): boolean => birthOf(pid) === undefined
 
 /** Nothing asynchronous runs once the process is exiting, so this blocks. */
 function waitForWorkers(): void {
