@@ -1,18 +1,21 @@
 // Release 29313ee ran fixtures/stored-run/recordings/project once, with a stand-in for Claude Code.
 import fs from 'node:fs'
+import { setTimeout } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { createProject, listFiles, REPOSITORY } from '../support/project.js'
 
 const STORED = `${REPOSITORY}/fixtures/stored-run/recordings`
 
 /** With `inPlace`, the run is later than every file of the project, as where it was made. */
-function upgraded({ inPlace }) {
+async function upgraded({ inPlace }) {
   const project = createProject()
   fs.cpSync(`${STORED}/project`, project.root, { recursive: true })
   fs.cpSync(`${STORED}/29313ee`, project.path('.evalcase'), { recursive: true })
   const start_time = inPlace ? new Date().toISOString() : '2020-01-01T00:00:00.000Z'
   for (const file of listFiles(project.path('.evalcase')).filter((name) => /(run|attempt)\.json$/.test(name)))
     project.write({ [file]: { ...JSON.parse(project.read(file)), start_time } })
+  // Files are dated by a clock that lags by up to a tick, so an edit made at once would seem older than the run.
+  await setTimeout(50)
   const log = `${project.env.CALL_LOG}.txt`
   async function replay(args = [], env = {}) {
     fs.writeFileSync(log, '')
@@ -28,7 +31,7 @@ function upgraded({ inPlace }) {
 }
 
 test('recordings and verdicts that are still fresh are replayed, also after an edit to a check', async () => {
-  const { project, replay } = upgraded({ inPlace: true })
+  const { project, replay } = await upgraded({ inPlace: true })
   const file = 'local/evals/cases/writes.yaml'
   project.write({ [file]: project.read(file).replace('[writes]', '[absent]') })
   const first = await replay()
@@ -52,7 +55,7 @@ test('recordings and verdicts that are still fresh are replayed, also after an e
 })
 
 test('an edit to the task, a prompt file, a judge or a setting is seen', async () => {
-  const { project, replay } = upgraded({ inPlace: true })
+  const { project, replay } = await upgraded({ inPlace: true })
   project.write({
     'local/evals/fixtures/desk/notes.txt': 'Other notes.',
     'local/evals/judge.sh': `${project.read('local/evals/judge.sh')}\n`,
@@ -72,7 +75,8 @@ test('an edit to the task, a prompt file, a judge or a setting is seen', async (
 })
 
 test('in a new checkout, the agent is called only where the times of files would have to tell', async () => {
-  const { called } = await upgraded({ inPlace: false }).replay()
+  const { replay } = await upgraded({ inPlace: false })
+  const { called } = await replay()
   expect(called).toEqual(['commanded', 'judge', 'module', 'scripted'])
 })
 
