@@ -6,6 +6,7 @@ import { messageOf } from '../system/errors.js'
 import type { Json } from '../system/json.js'
 import { queryJson } from '../system/jsonpath.js'
 import { goRegex } from '../system/regex.js'
+import { alwaysSucceeds } from './shell-text.js'
 
 export type Field<T> = v.GenericSchema<T, T>
 
@@ -72,27 +73,6 @@ export const glob = withRole(
 export const jsonPath = withRole('jsonpath', text)
 
 export const validJsonPath = compiling('a JSONPath', (path) => queryJson(null, path))
-
-const PRINTS = String.raw`(?:echo|printf)\b[^;&|()\x60]*(?:\|\s*tee\b[^;&|()]*)?`
-const NEVER_FAILS = String.raw`(?:(?:/usr)?(?:/bin/)?true|:|exit 0)\s*`
-const ALWAYS_SUCCEEDS = new RegExp(
-  [
-    `^${NEVER_FAILS};?$`,
-    String.raw`\|\|\s*[({]?\s*(?:${NEVER_FAILS}|${PRINTS});?\s*[)}]?;?$`,
-    String.raw`^if [^;]+;\s*then ${PRINTS};\s*(?:else ${PRINTS};\s*)?fi$`,
-  ].join('|'),
-)
-
-/** One command that is `true`, ends in `|| true` or `|| echo …`, or is an `if` that only prints. */
-function alwaysSucceeds(run: string): boolean {
-  const code = run
-    .replace(/^\s*#.*$/gm, '')
-    .replace(/'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|>&\d|&>/g, 'x')
-    .replace(/[ \t]#.*$/gm, '')
-    .replace(/\\\n|(?<=\||&&)\s*\n/g, ' ')
-    .trim()
-  return !/\n|\bexit [1-9]/.test(code) && ALWAYS_SUCCEEDS.test(code)
-}
 
 export const shellText: Field<string> = v.pipe(
   withRole('shell', words),

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import { expect, test } from 'vitest'
+import { withEveryLineCounting } from '../../src/checks/shell-text.js'
 import { shellCommand } from '../../src/environment/programs.js'
 
 const BIG = 'seq 1000000'
@@ -34,7 +35,36 @@ test.for([
   [`first=$(${BIG} | head -1)\ntest $first = 1`, 0],
   [`first="$(${BIG} | head -1)"\ntest $first = 2`, 1],
   ['sh -c "exit 141"', 141],
+  [`! (cd . && ${BIG} | grep -q 1)`, 1],
+  [`! (${BIG} | grep -q x)`, 0],
+  [`(${BIG} | grep -q 1)`, 0],
+  ['( (exit 3) | head -1 )', 3],
+  ['first=$( (exit 3) | head -1 )', 3],
+  [`has() { ${BIG} | grep -q "$1"; }\nif has 1; then exit 4; fi`, 4],
+  [`has() { ${BIG} | grep -q "$1"; }\nhas 1\n! has x`, 0],
+  ['true a b && test "$_" = b', 0],
+  ['first() { (exit 3) | head -1; }\nfirst\ntrue', 3],
+  ['three() { return 3; }\nthree || test $? = 3', 0],
+  ['(trap "exit 5" EXIT; echo a | head -1)', 5],
+  ['set +e\n(exit 3) | cat\ntest "${PIPESTATUS[0]}" = 3', 0],
+  ['[[ ab =~ (a) ]]\ntest "${BASH_REMATCH[1]}" = a', 0],
+  ['(exit 3) && true\necho checked', 3],
+  ['(exit 3) && echo built\necho checked', 3],
+  ['cd . && (exit 3) | cat && ls\necho checked', 3],
+  ['test -f gone && grep -q ok gone\necho checked', 1],
+  ['[ -f gone ] && [ -s gone ] # Both.\necho checked', 1],
+  ['[ -f gone ] && rm gone\necho checked', 0],
+  ['cd . && echo a | grep -q b && echo found\necho checked', 0],
+  ['command -v gone >/dev/null 2>&1 && gone\necho checked', 0],
+  ['(exit 3) && echo "should fail" && exit 1\necho checked', 0],
+  ['(exit 3) && { echo "should fail"; exit 1; }\necho checked', 0],
+  ['(exit 3) && built=1\necho checked', 0],
+  ['false && true || echo no\necho checked', 0],
+  ['true ||\nfalse && test a = b &&\ntrue\necho checked', 0],
+  ['set +e\n(exit 3) && true\ntest $? = 3', 0],
+  ['if\nfalse && true\nthen exit 4; fi', 0],
+  ['test "$(echo "a && b")" = "a && b"\necho checked', 0],
 ])('%j exits with %i', ([text, code]) => {
-  const { command, args } = shellCommand({ env: process.env }, text)
+  const { command, args } = shellCommand({ env: process.env }, withEveryLineCounting(text))
   expect(spawnSync(command, args).status).toBe(code)
 })

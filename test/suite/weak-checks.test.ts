@@ -92,6 +92,8 @@ test.for([
   ...[
     'a || { echo no; }',
     'a || /bin/true',
+    'npm test &',
+    'a && b &\nc > log 2>&1 &\nwait',
     'a ||\n  echo no | tee log',
     '# Tests.\na \\\n || true',
     'if a; then echo yes; else echo no; fi',

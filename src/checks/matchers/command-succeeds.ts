@@ -1,10 +1,18 @@
 import * as v from 'valibot'
+import { Unknown } from '../../model/outcome.js'
 import { ExecutionError, endOf } from '../../system/errors.js'
 import { shellText } from '../fields.js'
 import { defineMatcher } from '../matcher.js'
+import { withEveryLineCounting } from '../shell-text.js'
 
 /** The shell's exit codes for a program that it could not start. */
 const UNSTARTED: Record<number, string> = { 126: 'is not executable', 127: 'was not found' }
+
+/** Python, Node and Rust outlive SIGPIPE, and then fail with one of these. */
+const BROKEN_PIPE = /BrokenPipeError|Error: write EPIPE|Broken pipe \(os error 32\)/
+const CUT_SHORT = new Unknown(
+  'a program in it failed since its reader stopped reading, as head and grep -q do. Write its output to a file, and read that',
+)
 
 const seconds = v.pipe(v.number(), v.gtValue(0, 'must be above 0'))
 
@@ -12,7 +20,10 @@ export const commandSucceeds = defineMatcher<string | { run: string; timeout_sec
   v.union([shellText, v.strictObject({ run: shellText, timeout_seconds: v.optional(seconds) })]),
   async (given, subject) => {
     const { run, timeout_seconds } = typeof given === 'string' ? { run: given } : given
-    const { code, output } = await subject.run(run, timeout_seconds)
+    const { code, output } = await subject.run(
+      subject.forbidden ? run : withEveryLineCounting(run),
+      timeout_seconds,
+    )
     const command = `\`${run.trim()}\``
     // Under `failure`, a misspelt program would otherwise pass for ever.
     if (subject.forbidden && UNSTARTED[code])
@@ -20,7 +31,8 @@ export const commandSucceeds = defineMatcher<string | { run: string; timeout_sec
         excerpts: [endOf('output', output)],
       })
     const seen = code === 0 ? undefined : `it exited with ${code}`
-    return [{ holds: code === 0, path: [], claim: [command, 'exit with 0'], seen, detail: output }]
+    const holds = code !== 0 && run.includes('|') && BROKEN_PIPE.test(output) ? CUT_SHORT : code === 0
+    return [{ holds, path: [], claim: [command, 'exit with 0'], seen, detail: output }]
   },
   { workspace: 'files' },
 )
