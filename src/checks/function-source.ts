@@ -7,6 +7,9 @@ import { fullAncestor } from 'acorn-walk'
 
 type UserFunction = (...given: never[]) => unknown
 
+/** How often each name stands in a function. */
+type Names = Map<string, number>
+
 export interface Survey {
   /** It has an assertion or a `throw`, so to return nothing says something. */
   canFail: boolean
@@ -22,6 +25,7 @@ const NODE_ASSERTIONS = new Set<unknown>(
 const SCHEDULERS = /^(then|catch|finally|setTimeout|setImmediate|queueMicrotask|nextTick|waitFor|waitUntil)$/
 /** Chai's words that check nothing when a chain ends in them. */
 const UNFINISHED = /^(to|be|been|have|not|deep|an?|contains?|includes?|equals?|eql|match)$/
+const LOADS_ASSERTIONS = /(import(__)?|require)\(\s*['"]((node:)?assert(\/strict)?|chai|vitest)['"]/
 /** A longer list is data, and no list of checks. */
 const LONGEST_LIST = 100
 const HANDOVER = Symbol.for('evalcase.inspected')
@@ -49,7 +53,7 @@ class Closures {
   }
 
   /** The objects among `names`, or undefined for a function of Node's or of a package's. */
-  async of(fn: UserFunction, names: Set<string>): Promise<Map<string, unknown> | undefined> {
+  async of(fn: UserFunction, names: Names): Promise<Map<string, unknown> | undefined> {
     const slot = `process[Symbol.for('${HANDOVER.description}')]`
     handover[HANDOVER] = fn
     const { result } = await this.#session.post('Runtime.evaluate', { expression: slot })
@@ -147,7 +151,7 @@ function functionsIn(value: unknown, source: string, depth = 3): UserFunction[] 
 const NOT_AWAITED =
   'is not awaited, so the check would end before it could fail. Put await before it, and use for…of in place of forEach'
 
-function faultOfExpect(way: AnyNode[], isCheckItself: boolean): string | undefined {
+function faultOfExpect(way: AnyNode[], isCheckItself: boolean, names: Names): string | undefined {
   const whole = toEndOfChain(way)
   const [parent, end] = whole.slice(-2)
   const links = way
@@ -159,10 +163,12 @@ function faultOfExpect(way: AnyNode[], isCheckItself: boolean): string | undefin
     (end?.type !== 'MemberExpression' ||
       !(/^(to[A-Z]|not$|re(solves|jects)$)/.test(links[0] ?? '') || UNFINISHED.test(links[0] ?? '')))
   const isResult = isCheckItself && /^(Return|Arrow)/.test(parent?.type ?? '')
-  if (!hasMatcher && (isResult || isDropped(way) || parent?.type === 'AwaitExpression'))
+  const isUnused =
+    isDropped(way) || (parent?.type === 'VariableDeclarator' && names.get(namesOf(parent.id).join()) === 1)
+  if (!hasMatcher && (isResult || isUnused || parent?.type === 'AwaitExpression'))
     return 'calls no matcher, so it cannot fail. Add one, such as .toBe(true)'
   const isAsync = links.some((name) => /^re(solves|jects)$/.test(name)) || methodOf(way.at(-1)) === 'poll'
-  return isAsync && isDropped(way) ? NOT_AWAITED : undefined
+  return isAsync && isUnused ? NOT_AWAITED : undefined
 }
 
 function parseFunction(fn: UserFunction): { source: string; tree: AnyNode } | undefined {
@@ -191,9 +197,9 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
   const parsed = parseFunction(fn)
   if (!parsed) return survey
   const ways: AnyNode[][] = []
-  const names = new Set<string>()
+  const names: Names = new Map()
   fullAncestor(parsed.tree, (node, _, way) => {
-    if (node.type === 'Identifier') names.add(node.name)
+    if (node.type === 'Identifier') names.set(node.name, (names.get(node.name) ?? 0) + 1)
     if (node.type === 'CallExpression' || node.type === 'ThrowStatement') ways.push([...way] as AnyNode[])
   })
   const variables = await closures.of(fn, names)
@@ -225,7 +231,7 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
       continue
     }
     const isLost = runsLate(way) || (failing.some(({ isAsync }) => isAsync) && isDropped(way))
-    const fault = (isExpect && faultOfExpect(way, isCheckItself)) || (isLost && NOT_AWAITED)
+    const fault = (isExpect && faultOfExpect(way, isCheckItself, names)) || (isLost && NOT_AWAITED)
     const { start, end } = toEndOfChain(way).at(-1) as AnyNode
     const code = parsed.source
       .slice(start, end)
@@ -237,6 +243,8 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
       : failing.find((each) => each.fault)?.fault
   }
   if (survey.canFail || survey.swallows) return survey
+  // What is imported inside the function may go by any name there.
+  survey.canFail = LOADS_ASSERTIONS.test(parsed.source)
   // A call such as `new Rules().apply(reply)`, or of each item of a list, does not name its function.
   for (const helper of new Set([...variables.values()].flatMap((each) => functionsIn(each, parsed.source))))
     survey.canFail ||= (await surveyOf(helper, closures, seen)).canFail

@@ -135,6 +135,10 @@ class Rules { apply(reply: string) { assert.ok(reply) } }
 export const method = ({ reply }: Input) => { new Rules().apply(reply) }
 const STEPS = [isTwo]
 export const listed = () => { for (const step of STEPS) step(2) }
+export const kept = ({ reply }: Input) => { const held = expect(reply === 'bye') }
+export const keptPromise = () => { const held = expect(Promise.resolve(1)).rejects.toThrow() }
+export const keptAndUsed = ({ reply }: Input) => { const held = expect(reply); held.toBe('hi') }
+export const imports = async ({ reply }: Input) => { const { equal: is } = await import('node:assert'); is(reply, 'hi') }
 export const searches = ({ transcript }: Input) => !transcript.some((entry) => entry.tool_call)
 export const searchesTurn = ({ turns }: Input) => !JSON.stringify(turns[0].transcript).includes('rm')
 export const free = ({ usage }: Input) => !(usage.output_tokens > 100)
@@ -161,10 +165,10 @@ test('check functions', async () => {
     'no-soft': rules(rule('soft')),
     ...Object.fromEntries(
       [
-        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished'
+        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise'
           .split(' ')
           .map((name) => `err-${name}`),
-        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed'
+        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports'
           .split(' ')
           .map((name) => `ok-${name}`),
       ].map((id) => [id, rules(rule(id.split('-')[1]))]),
