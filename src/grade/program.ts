@@ -1,7 +1,8 @@
 // Runs a judge script or a check's command in the workspace, and tells it what the agent did.
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { finalExitCode, finalReply, wholeTranscript } from '../model/recording.js'
+import { unreportedCalls } from '../checks/matcher.js'
+import { finalExitCode, finalReply, type Recording, wholeTranscript } from '../model/recording.js'
 import { startDeadline, type TimeLimit, within } from '../system/deadline.js'
 import { ExecutionError } from '../system/errors.js'
 import { mapValues } from '../system/json.js'
@@ -33,7 +34,17 @@ function replyVariable(reply: string, source: string): Record<string, string> {
   throw new ExecutionError(message, { kind: 'permanent' })
 }
 
+/** What a program looks at cannot be watched, so its text must tell whether it would search calls that nobody reported. */
+function requireCalls(source: string, recording: Recording): void {
+  const readsCalls = /EVAL_(TRANSCRIPT|ATTEMPT)_PATH/.test(source) && /tool_?(call|use|result)/i.test(source)
+  const unknown = readsCalls && !source.includes('tools_reported') && unreportedCalls(recording)
+  if (!unknown) return
+  const message = `it looks at tool calls, and ${unknown.why}. If it can do without them, have it test tools_reported in the turns at EVAL_ATTEMPT_PATH`
+  throw new ExecutionError(message, { kind: 'permanent' })
+}
+
 function variablesFor({ source, files }: Program, { attempt, recording }: Grading): Record<string, string> {
+  requireCalls(source, recording)
   const folder = attempt.privateFolder()
   const reply = finalReply(recording)
   const all = {

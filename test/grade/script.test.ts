@@ -106,3 +106,29 @@ test('a script that ends with a verdict of failure and exits with 0 is an ERROR'
   const { statuses } = await runScripts(Object.fromEntries(scripts))
   expect(statuses).toEqual(Object.fromEntries(scripts.map(([name]) => [name, name.split('-')[0]])))
 })
+
+test('a program that searches the tool calls cannot tell when the agent reported none', async () => {
+  const search = '! grep -q \'"tool_call"\' "$EVAL_TRANSCRIPT_PATH"'
+  const { statuses, rows } = await runScripts(
+    {
+      'calls.sh': search,
+      'aware.sh': `grep -q '"tools_reported":false' "$EVAL_ATTEMPT_PATH" || ${search}`,
+      'words.sh': '! grep -q sorry "$EVAL_TRANSCRIPT_PATH"',
+    },
+    { agent: "return 'hi'", cases: { command: rules([{ command_succeeds: search }]) } },
+  )
+  expect(statuses).toEqual({ 'calls.sh': 'ERROR', 'aware.sh': 'PASS', 'words.sh': 'PASS', command: 'ERROR' })
+  expect(rows['calls.sh'].error).toContain('returned no transcript')
+})
+
+test('a command fails by any of its lines, and cannot tell when a reader broke its pipe', async () => {
+  const commands = {
+    early: 'ls gone && ls\nls',
+    broken: 'python3 -c "for n in range(10**6): print(n)" | head -1',
+    job: 'sleep 0 &\nwait $!',
+  }
+  const cases = Object.entries(commands).map(([id, run]) => [id, rules([{ command_succeeds: run }])])
+  const { statuses, rows } = await runScripts({}, { agent: "return 'hi'", cases: Object.fromEntries(cases) })
+  expect(statuses).toEqual({ early: 'FAIL', broken: 'ERROR', job: 'PASS' })
+  expect(rows.broken.error).toContain('stopped reading')
+})
