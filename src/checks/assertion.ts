@@ -4,7 +4,7 @@ import { every, isUnknown } from '../model/outcome.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
 import type { Problem } from '../system/place.js'
 import { regex } from './fields.js'
-import { fillAll, fillAs, fillFrom } from './fill.js'
+import { type Fill, fillAll, fillAs, fillFrom } from './fill.js'
 import { type LoadedCheck, type Matcher, type Observation, stated } from './matcher.js'
 import { TwoReadings } from './readings.js'
 import type { Conversed, Reading } from './subject.js'
@@ -67,6 +67,17 @@ function fact(observation: Observation): string {
   return withSeen(stated(observation.claim, observation.holds !== Boolean(observation.negated)), observation)
 }
 
+/** A second reading may name a var that has no text to give. The check as it is written does not need that. */
+function ifAny(fill: Fill): Fill {
+  return (name) => {
+    try {
+      return fill(name)
+    } catch {
+      return undefined
+    }
+  }
+}
+
 function observe<Seen extends Conversed>(
   matcher: Matcher<unknown, Seen>,
   check: LoadedCheck,
@@ -77,7 +88,7 @@ function observe<Seen extends Conversed>(
   if (!check.readings) return matcher.observe(args, subject)
   const readings = check.readings.map(({ path, patterns, ...reading }): [string, Reading] => [
     path.reduce((value, key) => (value as Record<string, unknown>)[key], args) as string,
-    { ...reading, patterns: patterns.map((source) => (fill ? fillAs(regex, source, fill) : source)) },
+    { ...reading, patterns: patterns.map((source) => (fill ? fillAs(regex, source, ifAny(fill)) : source)) },
   ])
   return matcher.observe(args, { ...subject, readings: new Map(readings) })
 }

@@ -48,6 +48,11 @@ test.for([
   [failure('output_contains:\n        all: sorry, cannot'), 'I cannot, sorry'],
   [rule('output_matches: { not: [/word/i] }'), 'a Word'],
   [rule('output_matches: { not: [/word/] }'), 'a word'],
+  ...['{who}', '${who}', 'to {who}.'].map((text) => [
+    `vars: { who: c-7 }\n${forbids(` ["${text}"]`)}`,
+    'to c-7.',
+  ]),
+  [`vars: { who: c-7 }\n${rule("output_matches: { not: ['(?i)to {who}'] }")}`, 'To c-7'],
 ])('%j has two readings, which differ on %j', async ([yaml, reply]) => {
   const { status, error } = await run(yaml, says(reply))
   expect([status, error?.message]).toEqual(['ERROR', expect.stringContaining('two readings')])
@@ -95,6 +100,10 @@ test.for([
   [`vars: { who: [a] }\n${forbids(' ["{{who}}"]')}`, 'a', 'ERROR'],
   [`vars: { who: a }\n${forbids(' ["${vars.other}"]')}`, 'a', 'ERROR'],
   [`vars: { who: a }\n${forbids(' ["{{title}}"]')}`, 'a', 'PASS'],
+  [`vars: { who: a }\n${forbids(' ["{who}"]')}`, 'Dear {who}', 'FAIL'],
+  [`vars: { who: a }\n${forbids(' ["{title}"]')}`, 'a title', 'PASS'],
+  [`vars: { who: [a] }\n${forbids(' ["{who}"]')}`, 'a', 'PASS'],
+  [`vars: { L: a }\n${rule("output_matches: { not: ['\\p{L}9'] }")}`, 'a', 'PASS'],
   [`vars: { n: 7 }\n${rule('output_json: { where: { $.n: "{{n}}" } }')}`, '{"n": 7}', 'PASS'],
   [rule('output_json: { where: { $.id: 1234567890123456789 } }'), '{"id": 1234567890123456789}', 'PASS'],
   [rule('output_json: { where: { $.id: 1234567890123456789 } }'), '{"id": 1234567890123456788}', 'FAIL'],
@@ -280,6 +289,9 @@ test.for([
   ...['banned', 'json', 'spaced', 'pattern'].map((name) => [forbids(` ["{{${name}}}"]`), 'ERROR']),
   ...['banned', 'json'].map((name) => [forbids(` [a1, "{{${name} | list}}"]`), 'FAIL']),
   [forbids(' "{{banned | list}}"'), 'FAIL'],
+  [forbids(' ["I {spaced}"]'), 'ERROR'],
+  [rule("output_matches: { not: ['I {spaced}$'] }"), 'ERROR'],
+  [forbids(' ["{amount}", "{other}"]'), 'PASS'],
   [forbids(' ["{{banned | text}}", "{{amount}}"]'), 'PASS'],
   [`vars: { n: 4242 }\n${forbids(' ["${vars.n}{{amount}}"]')}`, 'PASS'],
 ])('with a row of a spreadsheet, %j is %s', async ([yaml, status]) => {

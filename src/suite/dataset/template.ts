@@ -4,6 +4,7 @@ import { regex } from '../../checks/fields.js'
 import { fillAs, SCHEMA_PATTERN } from '../../checks/fill.js'
 import type { Json } from '../../system/json.js'
 import type { Located, Problem } from '../../system/place.js'
+import { adviceOnForeign, FOREIGN_PLACEHOLDER } from '../../system/placeholders.js'
 import type { Diagnostics } from '../diagnostics.js'
 import { caseSchema } from '../schema/case.js'
 import { listAt, mappingAt, scalarAt } from '../yaml/build.js'
@@ -38,6 +39,21 @@ const CAPTURE_NAME = /\.capture\[\d+\]\.variable$/
 /** An empty list or mapping has nothing in it, but the text `[]` may be an answer. */
 function isBlank(cell: Cell | undefined): boolean {
   return (typeof cell?.value === 'string' ? /^\s*$/ : /^(\[\]|\{\})?$/).test(textOf(cell))
+}
+
+/** A check's text with `{column}` in it stays as it is, and has the cell as its second reading. */
+function fillerOfForeign(node: ParsedNode, text: string, schema: Shape | undefined): Filler | undefined {
+  const found = [...text.matchAll(FOREIGN_PLACEHOLDER)]
+  if (found.length === 0) return undefined
+  return (row) => {
+    const cellOf = (name = ''): string | undefined => textOf(row.cell(name)).trim() || undefined
+    const [written, name = ''] = found.find((each) => cellOf(each[1])) ?? []
+    if (!written) return [node]
+    const reader = readerOf(schema, node)
+    const meant = fillAs(reader, text.replace(FOREIGN_PLACEHOLDER, '{{$1}}'), cellOf)
+    const slip: Slip = { texts: [meant], advice: adviceOnForeign(written, name) }
+    return [Object.assign(scalarAt(node, text), { slip })]
+  }
 }
 
 export class CaseTemplate {
@@ -115,7 +131,7 @@ export class CaseTemplate {
     }
     const uses = [...text.matchAll(PLACEHOLDER)].map((match) => useOf(match[1] as string))
     const [first] = uses
-    if (!first) return undefined
+    if (!first) return IN_CHECK.test(field) && !isKey ? fillerOfForeign(node, text, schema) : undefined
     const at = this.document.placeOf(node)
     this.uses.push(...uses.map(({ name }) => ({ value: name, at })))
     const reader = readerOf(schema, scalarAt(node, text))

@@ -8,6 +8,7 @@ import { folded } from '../../checks/search.js'
 import type { Reading } from '../../checks/subject.js'
 import { escapeGlob } from '../../system/globs.js'
 import { isObject } from '../../system/json.js'
+import { adviceOnForeign, FOREIGN_PLACEHOLDER } from '../../system/placeholders.js'
 import { escapeRegex, goRegex } from '../../system/regex.js'
 import { quote } from '../../system/text.js'
 import type { Diagnostics } from '../diagnostics.js'
@@ -119,12 +120,23 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
   },
 }
 
+/** Where the case has no var or capture of that name, the pattern stays unfilled and finds nothing new. */
+function withValues(text: string, { asWritten }: Misreading): Meant | undefined {
+  const [found] = text.matchAll(FOREIGN_PLACEHOLDER)
+  if (!found) return undefined
+  const advice = adviceOnForeign(found[0], found[1] as string)
+  return { patterns: [asWritten(text.replace(FOREIGN_PLACEHOLDER, '{{$1}}'))], advice }
+}
+
 function readingOfBan(role: Role, { value: text, slip }: Value<string>): Meant | undefined {
   const misreading = MISREADINGS[role]
   if (!misreading || slip === null) return undefined
   const { asWritten, meant } = misreading
   // A text of only signs, such as `*` or `.*`, is forbidden for what it is. As a pattern it would forbid everything.
-  if (!slip || slip.isCut) return role === 'path' || /[\p{L}\p{N}]/u.test(text) ? meant(text) : undefined
+  if (!slip || slip.isCut) {
+    if (role === 'path') return meant(text)
+    return /[\p{L}\p{N}]/u.test(text) ? (meant(text) ?? withValues(text, misreading)) : undefined
+  }
   const patterns = (slip.texts ?? []).flatMap((each) => meant(each)?.patterns ?? asWritten(each))
   return { patterns: slip.regex ? [slip.regex] : patterns, advice: slip.advice }
 }
