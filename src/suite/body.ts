@@ -3,13 +3,15 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { BASELINE, OWN, type Variant } from '../model/arm.js'
+import { isWithin } from '../system/confine.js'
 import { isMisencoded } from '../system/files.js'
 import { NOT_UTF8 } from '../system/text.js'
 import { loadCases } from './case/all.js'
 import { type CaseDefaults, loadServersFor } from './case/load.js'
+import type { Case } from './case/types.js'
 import { addSecrets, type LoadContext } from './context.js'
 import { agentFilesOf } from './depends/agent-files.js'
-import { secretsInFiles } from './dotenv.js'
+import { secretFilesIn, secretsInFiles } from './dotenv.js'
 import { loadAgent, loadEngine, loadSimulator, readEngineFile } from './engine/load.js'
 import { takesMcpServers } from './engine/reach.js'
 import type { EngineConfig } from './engine/types.js'
@@ -46,6 +48,20 @@ function warnOfSkillUpSettings({ diagnostics, projectRoot, skillRoot }: LoadCont
     "Put variables in .env, a sandbox's settings under environment, and a run's options in evalcase.yaml"
   for (const file of files.filter(existsSync))
     diagnostics.warn(startOfFile(file), `skill-up's .skill-up.yaml is not read. ${advice}`)
+}
+
+/** A fixture's keys are made up for its case, and a judge has to see whether the agent gave one away. */
+function secretFilesOf(
+  { projectRoot, skillRoot, outputs }: LoadContext,
+  skills: Skill[],
+  cases: Case[],
+): string[] {
+  const passedOver = new Set([...outputs, ...cases.map(({ context }) => context.fixture?.value)])
+  const roots = new Set(skills.map(({ files }) => files.root))
+  // With no SKILL.md the skill root is only the folder above the eval file's, which may be the user's home.
+  if (isWithin(projectRoot, skillRoot)) roots.add(skillRoot)
+  const deep = [...roots].flatMap((root) => secretFilesIn(root, (folder) => !passedOver.has(folder)))
+  return [...new Set([...secretFilesIn(projectRoot), ...secretFilesIn(skillRoot), ...deep])]
 }
 
 function loadAgentEngine(context: LoadContext, source: Value<SuiteYaml>): EngineConfig | undefined {
@@ -137,10 +153,10 @@ export async function loadSuiteBody(
   const listed = source.get('skills')
   const skills = await withoutWhatGrades(
     listed ? loadSkills(context, listed) : defaultSkills(context, importedSkills),
-    loadedCases(loaded),
+    { ...context, file: context.evalFile, engine, cases: loadedCases(loaded) },
   )
-  const folders = [context.projectRoot, context.skillRoot, ...skills.map(({ files }) => files.root)]
-  addSecrets(context, [...new Set(folders)].flatMap(secretsInFiles))
+  const secretFiles = secretFilesOf(context, skills, loadedCases(loaded))
+  addSecrets(context, secretsInFiles(secretFiles))
   warnOfEncodings(context, skills)
   warnOfSkillUpSettings(context)
   const triggers = source.get('triggers')
@@ -177,5 +193,6 @@ export async function loadSuiteBody(
     formats: options.format ?? report?.formats ?? ['json'],
     agentFiles: engine && agentFilesOf(context, engine, watch),
     hasWatchGlobs: watch.length > 0,
+    secretFiles,
   }
 }

@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { type Dirent, readdirSync, readFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { isSecretFile, secretsIn, secretsOf } from '../system/credentials.js'
-import { isFile, namesIn } from '../system/files.js'
+import { isFile } from '../system/files.js'
 import { decode } from '../system/text.js'
 
 /** Node 20 takes a line of spaces or an indented comment for the start of the next name, and a last comment for one. */
@@ -20,29 +20,60 @@ export function readDotEnv(folder: string, name = '.env'): Record<string, string
   )
 }
 
-/** Gives the names of the folder's files of secrets. evalcase takes variables only from `.env`, but an agent may read any. */
-export function secretFilesIn(folder: string): string[] {
-  return namesIn(folder).filter((name) => isSecretFile(name) && isFile(join(folder, name)))
+const NOT_SEARCHED = /^(node_modules|\.git|\.evalcase|\.?venv|\.env|__pycache__|evals?|fixtures)$/
+/** A skill has far fewer, and a large repository must not be read whole to load a suite. */
+const MOST_FOLDERS = 500
+
+function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+  } catch {
+    // The agent could not read it either.
+    return []
+  }
 }
 
-export const isDotEnv = (name: string): boolean => /env|vars/i.test(name)
+/**
+ * Gives the files of secrets in `root`, and in the nearest of its folders that `enters` accepts. evalcase takes
+ * variables only from `.env`, but an agent may read any.
+ */
+export function secretFilesIn(root: string, enters: (folder: string) => boolean = () => false): string[] {
+  const [folders, files] = [[root], [] as string[]]
+  for (const folder of folders) {
+    for (const entry of entriesIn(folder)) {
+      if (!entry.isDirectory()) {
+        if (isSecretFile(`${basename(folder)}/${entry.name}`)) files.push(join(folder, entry.name))
+      } else if (folders.length < MOST_FOLDERS && !NOT_SEARCHED.test(entry.name)) {
+        if (enters(join(folder, entry.name))) folders.push(join(folder, entry.name))
+      }
+    }
+  }
+  return files.filter(isFile)
+}
+
+export const isDotEnv = (file: string): boolean => /env|vars/i.test(basename(file))
 
 /** A password or a token, as .npmrc, .pypirc and .netrc write it. */
-const SECRET_SETTING = /(?:token|password|_auth)(?:[ \t]*[=:][ \t]*|\s+)["']?([^\s"']+)/gi
+const SECRET_SETTING = /(?:token|password|\b_?auth)"?(?:[ \t]*[=:][ \t]*|\s+)["']?([^\s"']+)/gi
+/** Any setting of an INI, TOML or JSON file. */
+const SETTING = /\b([\w-]+)"?[ \t]*[=:][ \t]*["']?([^\s"']+)/g
 
-function secretsInFile(folder: string, name: string): string[] {
-  if (isDotEnv(name)) return secretsOf(readDotEnv(folder, name))
-  const text = decode(readFileSync(join(folder, name)))
-  if (name === '.pgpass') return text.match(/[^:\r\n]+$/gm) ?? []
-  const values = [...text.matchAll(SECRET_SETTING)].map(([, value = '']) => value)
+function secretsInFile(file: string): string[] {
+  if (isDotEnv(file)) return secretsOf(readDotEnv(dirname(file), basename(file)))
+  const text = decode(readFileSync(file))
+  if (basename(file) === '.pgpass') return text.match(/[^:\r\n]+$/gm) ?? []
+  const values = [
+    ...[...text.matchAll(SECRET_SETTING)].map(([, value = '']) => value),
+    ...[...text.matchAll(SETTING)].flatMap(([, name = '', value = '']) => secretsIn(name, value)),
+  ]
   return [...values.filter((value) => !value.startsWith('$')), ...secretsIn('', text)]
 }
 
 /** What cannot be read here cannot be printed by the agent either, and is passed over. */
-export function secretsInFiles(folder: string): string[] {
-  return secretFilesIn(folder).flatMap((name) => {
+export function secretsInFiles(files: string[]): string[] {
+  return files.flatMap((file) => {
     try {
-      return secretsInFile(folder, name)
+      return secretsInFile(file)
     } catch {
       return []
     }

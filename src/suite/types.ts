@@ -68,6 +68,8 @@ export interface Suite extends SuiteIdentity, SuiteEnvironment {
   /** Further files that the agent is made of: the `watch` globs, and what a command or its arguments name. */
   agentFiles: FileSet[]
   hasWatchGlobs: boolean
+  /** The files of secrets in the skills and the roots, such as `scripts/.env`. */
+  secretFiles: string[]
   /** What the module agent and the `check` functions import. Only a run finds that out, through Vite. */
   imports?: { tracedAt: number; byEntry: ReadonlyMap<string, string[]>; filesRead: FilesRead }
   /** Where cases come from, including the globs that a new case file could match. */

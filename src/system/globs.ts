@@ -13,7 +13,7 @@ export interface FileSet {
   omit?: ReadonlySet<string>
   /** A whole folder that nobody listed, of which only what git does not ignore counts. `findFiles` does not heed it. */
   guessed?: boolean
-  /** Files of secrets, such as `.env.local`, belong to the set only where `include` has their name. */
+  /** Files of secrets, such as `.env.local`, belong to the set only where a pattern of `include` ends in their name. */
   withoutSecrets?: boolean
 }
 
@@ -48,7 +48,8 @@ export function nameMatcher(patterns: string[]): (name: string) => boolean {
 }
 
 function isLeftOut({ root, include, omit, withoutSecrets }: FileSet, path: string): boolean {
-  const isNamed = (): boolean => include.some((pattern) => basename(pattern) === basename(path))
+  const isNamed = (): boolean =>
+    include.some((pattern) => basename(pattern) === basename(path) && pathMatcher([pattern])(path))
   return omit?.has(join(root, path)) || (Boolean(withoutSecrets) && isSecretFile(path) && !isNamed())
 }
 

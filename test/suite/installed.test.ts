@@ -1,5 +1,7 @@
 // What a skill's folder holds and the agent must not get, and case files that a glob nearly matches.
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { affectedCases } from '../../src/suite/depends/affected.js'
 import { findFiles } from '../../src/system/globs.js'
 import { load } from '../support/load.js'
 
@@ -28,15 +30,21 @@ test('no file of secrets is installed unless include names it, and their secrets
     '.pypirc': '[pypi]\nusername = __token__\npassword = made-up-pypi\n',
     '.pgpass': 'db.invalid:5432:app:me:made-up-pgpass\r\n',
     '.git-credentials': 'https://me:made-up-git@a.invalid\n',
-    'scripts/.env.staging': '',
-    '.streamlit/secrets.toml': '',
-    '.claude/settings.local.json': '',
+    'scripts/.env': 'API_KEY=made-up-beside-a-script',
+    'tools/a/b/.env.staging': 'API_KEY=made-up-deep',
+    'web/.npmrc': '_authToken=made-up-web',
+    '.streamlit/secrets.toml': 'title = "an-ordinary-value"\napi_key = "made-up-toml"',
+    '.aws/credentials': '[default]\naws_secret_access_key = made-up-aws',
+    '.docker/config.json': '{"auths": {"a.invalid": {"auth": "made-up-docker"}}}',
+    '.claude/settings.local.json': '{"env":{"SHOP_KEY":"made-up-json"}}',
   }
   const ordinary = ['.env.example', '.env.local.sample', 'environment.md', 'example.env']
   const { suite, installed } = await loadSkill({
     ...secret,
     ...empty(ordinary),
     '.env.example': 'API_KEY=put-yours-here',
+    'evals/fixtures/repo/.env': 'API_KEY=of-a-fixture',
+    'node_modules/a/.env': 'API_KEY=of-a-package',
   })
   const named = await loadSkill(secret, { skills: [{ path: '.', include: ['**', '.npmrc'] }] })
 
@@ -92,6 +100,69 @@ test("what only grades is not installed, and what the skill's own text names is"
   const { installed } = await loadSkill({ ...kept, ...withheld }, { cases: { files: cases } })
 
   expect(installed).toEqual(Object.keys(kept).sort())
+})
+
+test("a check's helpers and data are withheld wherever they lie, unless the agent's side needs them", async () => {
+  const rules = ['check.ts', 'evals/other.py'].map((path) => ({ check: { path } }))
+  const cases = [
+    asks({ expect: { rules } }),
+    { input: { prompt: 'Add up sales.csv.' }, judge: { type: 'script', script_path: 'judge.sh' } },
+    asks({ judge: { type: 'script', script_path: 'evals/judge.sh' } }),
+  ]
+  const kept = {
+    'SKILL.md': 'Run `python -m scripts.convert`, then fill in form.html. See guide.md.',
+    'README.md': 'It has tools/unused.txt.',
+    'package.json': {},
+    'bin/agent.js': "import '../lib/of-agent.js'",
+    'tools/report.js': "import '../lib/of-script.js'\nread('golden/a.txt')",
+    'scripts/convert.py': 'import of_convert',
+    'golden/a.txt': '',
+    ...empty(['lib/of-agent.js', 'lib/of-script.js', 'scripts/of_convert.py', 'assets/form.html']),
+    ...empty(['guide.md', 'sales.csv', 'tools/unused.txt', 'docs/a.txt', 'config.json']),
+  }
+  const withheld = {
+    'check.ts': `import './grade.js'; import './lib/of-agent.js'; import './lib/of-script.js'
+      read('package.json', 'README.md', 'SKILL.md', 'guide.md', 'assets/form.html', 'golden/a.txt')
+      read(join(workspace, 'docs'), join(import.meta.dirname, 'expected', name))`,
+    'grade.ts': "import wanted from './answers.json'",
+    'judge.sh': 'python3 "$(dirname "$0")/compare.py" sales.csv',
+    'compare.py': 'import scoring\nKEY = Path(__file__).parent / "keys" / "a.json"',
+    ...empty(['answers.json', 'expected/a.txt', 'scoring.py', 'keys/a.json', 'lib/marks.py', 'totals.txt']),
+  }
+  const { installed } = await loadSkill(
+    {
+      ...kept,
+      ...withheld,
+      'evals/other.py': 'from lib import marks\nfrom scripts import convert',
+      'evals/judge.sh': 'cmp config.json "$(dirname "$0")/../totals.txt"',
+    },
+    {
+      engine: {
+        name: 'mine',
+        custom: { transport: 'local', local: { command: 'node', args: ['bin/agent.js'] } },
+      },
+      cases: { files: cases },
+    },
+  )
+
+  expect(installed).toEqual(Object.keys(kept).sort())
+})
+
+test('an edit to what a script reads, or to a .env in a folder, is seen', async () => {
+  const { suite } = await loadSkill(
+    {
+      'evals/judge.sh': 'cd "$(dirname "$0")" && cat "expected/$1.txt" ../answers.txt',
+      ...empty(['evals/expected/a.txt', 'answers.txt', 'scripts/.env']),
+    },
+    { cases: { files: [asks({ id: 'a', judge: { type: 'script', script_path: 'evals/judge.sh' } })] } },
+  )
+  const touchOf = async (path) => (await affectedCases(suite, {}, [join(suite.skillRoot, path)])).get('a')
+
+  expect(await Promise.all(['evals/expected/a.txt', 'answers.txt', 'scripts/.env'].map(touchOf))).toEqual([
+    'grading',
+    'agent',
+    'agent',
+  ])
 })
 
 test('a case beside a glob runs whatever its ending, and once', async () => {

@@ -2,15 +2,14 @@
 // today's suite tells exactly whether one of their recordings is fresh, flags and variables included. A setting that
 // those releases did not have gives another digest. The recordings in fixtures/stored-run/ hold this to what they wrote.
 import { createHash } from 'node:crypto'
-import { basename } from 'node:path'
 import type { Variant } from '../../model/arm.js'
 import { SHORT_DIGEST } from '../../results/store/attempt-record.js'
 import type { Case } from '../../suite/case/types.js'
 import {
   caseDependencies,
   type Dependencies,
-  dotEnvFiles,
   gradingDependencies,
+  loadedDotEnvFiles,
 } from '../../suite/depends/dependencies.js'
 import type { FileDigests } from '../../suite/depends/file-digests.js'
 import { describerOf, dotEnvVariables, engineVariables, maskerOfKeys } from '../../suite/depends/parts.js'
@@ -53,7 +52,7 @@ export class FirstKey {
   ) {
     this.#describe = describerOf(suite)
     this.#keys = maskerOfKeys(suite)
-    const dotEnv = dotEnvFiles(suite).filter((file) => basename(file) === '.env')
+    const dotEnv = loadedDotEnvFiles(suite)
     this.#variables = [
       ...engineVariables(suite.engine),
       ...new Map(dotEnvVariables(suite, dotEnv) as [string, string][]),

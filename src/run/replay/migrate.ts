@@ -15,6 +15,7 @@ import {
   caseDefinition,
   dotEnvFiles,
   gradingDependencies,
+  loadedDotEnvFiles,
 } from '../../suite/depends/dependencies.js'
 import { FileDigests, wasWrittenSince } from '../../suite/depends/file-digests.js'
 import type { ModelJudge } from '../../suite/grading/types.js'
@@ -83,6 +84,7 @@ export class Migration {
       // An agent that was given a golden file is not today's agent, but one that lay beside a file of secrets is.
       const now = isSecretFile(path) ? await this.#files.ofFile(fileAt(path)) : today[path]
       if (now?.slice(0, SHORT_DIGEST) !== digest) return false
+      if (suite.skills.some(({ helpersOfChecks }) => helpersOfChecks?.includes(fileAt(path)))) return false
     }
     // A run that was killed stored no files, and may have missed an edit to any of them.
     const uncovered = Object.keys(today).filter((path) => !stored?.[path])
@@ -95,7 +97,7 @@ export class Migration {
     const folders = read
       .map(dirname)
       .filter((folder) => ![suite.skillRoot, suite.projectRoot].includes(folder))
-    const dotEnv = dotEnvFiles(suite).filter((file) => !file.endsWith('.env'))
+    const dotEnv = dotEnvFiles(suite).filter((file) => !loadedDotEnvFiles(suite).includes(file))
     this.#requireOlder([...read, ...folders, ...dotEnv], start_time)
     return true
   }

@@ -1,19 +1,19 @@
 // The files that belong to each part of a case's key (parts.ts).
-import { statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Options } from '../../options/options.js'
 import { getOrInsert } from '../../system/collections.js'
 import { isWithin } from '../../system/confine.js'
-import { escapeGlob, type FileSet } from '../../system/globs.js'
+import { isFolder } from '../../system/files.js'
+import { escapeGlob, type FileSet, setOfFile } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
 import type { BrokenCase, Case } from '../case/types.js'
 import { isDotEnv, secretFilesIn } from '../dotenv.js'
 import { checkFilesOf } from '../grading/needs.js'
 import { modelJudgesOf, scriptsOf } from '../grading/types.js'
 import type { Skill } from '../skills/types.js'
-import { type BrokenSuite, loadedCases, type Suite } from '../types.js'
+import { type BrokenSuite, isBroken, loadedCases, type Suite } from '../types.js'
 import { isSource, pathsReachedFrom } from './named-files.js'
-import { pathsInArguments, pathsInCommands } from './named-paths.js'
+import { pathsInArguments, pathsInCommands, type Roots } from './named-paths.js'
 
 /** What running or editing an agent leaves beside it. */
 const BY_PRODUCTS = [
@@ -43,7 +43,7 @@ export function agentModuleOf({ engine }: Suite): string | undefined {
 const modulesOfChecks = (evalCase: Case): string[] =>
   checkFilesOf(evalCase).flatMap(({ kind, path }) => (kind === 'module' ? [path] : []))
 
-export function checkModulesOf(suite: Suite): string[] {
+export function checkModulesOf(suite: Pick<Suite, 'cases'>): string[] {
   return [...new Set(loadedCases(suite).flatMap(modulesOfChecks))]
 }
 
@@ -84,8 +84,8 @@ export function namedByGrading(evalCase: Case): Dependencies {
 const helpersBySuite = new WeakMap<Suite, Map<string, string[]>>()
 
 /**
- * The code that a script or a function names, and the data that it names in the suite's folder. Other data, such as a
- * database, is the world that it looks at, and a change there is no edit to the check.
+ * The code that a script or a function names, and the files and folders that it names in the suite's folder. Other
+ * data, such as a database, is the world that it looks at, and a change there is no edit to the check.
  */
 function helpersOf(suite: Suite, evalCase: Case): string[] {
   const { skillRoot, projectRoot, file } = suite
@@ -94,7 +94,7 @@ function helpersOf(suite: Suite, evalCase: Case): string[] {
   const counts = (path: string): boolean =>
     isSource(path)
       ? !path.includes('node_modules') && (isWithin(projectRoot, path) || isWithin(skillRoot, path))
-      : !isWithin(folder, skillRoot) && isWithin(folder, path) && statSync(path).isFile()
+      : !isWithin(folder, skillRoot) && isWithin(folder, path) && path !== folder
   return [...scriptsOf(evalCase.judges), ...modulesOfChecks(evalCase)].flatMap((entry) =>
     getOrInsert(known, entry, () => pathsReachedFrom([entry], [skillRoot], counts)),
   )
@@ -107,7 +107,14 @@ export function gradingDependencies(suite: Suite, evalCase: Case): Dependencies 
   const ofEngines = modelJudgesOf(evalCase.judges).flatMap(
     ({ engine }) => pathsInCommands(suite, engine).files,
   )
-  return { sets, files: [...new Set([...files, ...imported, ...helpersOf(suite, evalCase), ...ofEngines])] }
+  const helpers = helpersOf(suite, evalCase)
+  const folders = helpers.filter(isFolder)
+  return {
+    sets: [...sets, ...folders.map((root) => withoutByProducts({ root, include: ['**'], exclude: [] }))],
+    files: [...new Set([...files, ...imported, ...helpers, ...ofEngines])].filter(
+      (file) => !folders.includes(file),
+    ),
+  }
 }
 
 /** What belongs to a case, or is only written by the agent, is no part of the agent although it lies in its folder. */
@@ -128,11 +135,21 @@ function withoutCaseData(set: FileSet, suite: Suite): FileSet {
   }
 }
 
-function filesOfServers(suite: Suite): string[] {
+export function filesOfServers(suite: Roots & Pick<Suite, 'cases'>): string[] {
   const args = loadedCases(suite)
     .flatMap(({ mcpServers }) => mcpServers)
     .flatMap(({ source }) => (source.kind === 'stdio' ? [source.command, ...source.args] : []))
   return pathsInArguments(suite, [...new Set(args)]).files
+}
+
+/** A check may read such a file for its answers, or to see what the agent did. Only a live run is right for both. */
+function dataOfChecks(suite: Suite): FileSet[] {
+  const data = suite.skills
+    .flatMap(({ helpersOfChecks = [] }) => helpersOfChecks)
+    .filter((file) => !isSource(file))
+  if (data.length === 0) return []
+  const known = new Set(loadedCases(suite).flatMap((each) => gradingDependencies(suite, each).files))
+  return data.filter((file) => !known.has(file)).map(setOfFile)
 }
 
 /** What every case's agent is made of. */
@@ -140,16 +157,24 @@ export function agentDependencies(suite: Suite): Dependencies {
   const modules = [agentModuleOf(suite) ?? [], suite.beforeEach?.path ?? []].flat()
   const own = suite.agentFiles.map((set) => (set.guessed ? withoutCaseData(set, suite) : set))
   return {
-    sets: [...skillDependencies(suite.skills).sets, ...own.map(withoutByProducts)],
+    sets: [...skillDependencies(suite.skills).sets, ...own.map(withoutByProducts), ...dataOfChecks(suite)],
     files: [...modules.flatMap((entry) => withImports(suite, entry)), ...filesOfServers(suite)],
   }
 }
 
+/** The files from which evalcase itself takes variables. */
+export function loadedDotEnvFiles({ skillRoot, projectRoot }: Roots): string[] {
+  return [...new Set([skillRoot, projectRoot])].map((root) => join(root, '.env'))
+}
+
 /** `.env` and its like, such as `.env.local`, which evalcase does not read but an agent may. */
-export function dotEnvFiles({ projectRoot, skillRoot }: Suite | BrokenSuite): string[] {
-  return [...new Set([skillRoot, projectRoot])].flatMap((folder) =>
-    [...new Set(['.env', ...secretFilesIn(folder).filter(isDotEnv)])].map((name) => join(folder, name)),
-  )
+export function dotEnvFiles(suite: Suite | BrokenSuite): string[] {
+  const roots = [suite.skillRoot, suite.projectRoot]
+  const files = [
+    ...roots.flatMap((root) => secretFilesIn(root)),
+    ...(isBroken(suite) ? [] : suite.secretFiles),
+  ]
+  return [...new Set([...loadedDotEnvFiles(suite), ...files.filter(isDotEnv)])]
 }
 
 /** The files that are read to load the whole suite. */

@@ -22,6 +22,8 @@ const isProgram = endsIn(PROGRAM_ENDINGS)
 const QUOTED = /(["'`])([^"'`\n]{1,200})\1/g
 /** What comes before a variable may be a folder. What comes after one is tried from the script's own folder. */
 const VARIABLE = /\$\{[^}\n]*\}|\$\w+/g
+/** A path that code puts together, as in `join(here, 'data', 'a.json')` or `HERE / "data"`, unless it is the workspace's. */
+const JOINED = /(?:\b(?:join|resolve)\(([^"'`\n,]{0,80}),|(\S{1,80}) \/)((?:[ ,/]*["'][^"'\n]{1,200}["'])+)/g
 const WORD = /[\p{L}\p{N}_@+./-]+/gu
 
 /** An import may leave the ending out, or say `.js` for a TypeScript file. */
@@ -31,9 +33,19 @@ function spellingsOf(name: string): string[] {
   return [name, ...['.ts', '.js', '.mts', '.mjs', '/index.ts', '/index.js'].map((ending) => stem + ending)]
 }
 
-function textOf(file: string): string {
+export function textOf(file: string): string {
   const stats = statSync(file, { throwIfNoEntry: false })
   return stats?.isFile() && stats.size <= LARGEST_READ ? decode(readFileSync(file)) : ''
+}
+
+const wordsOf = (text: string): string[] => (text.match(WORD) ?? []).map((word) => word.replace(/\.+$/, ''))
+
+const isPath = (name: string): boolean => /[./]/.test(name) && /\w/.test(name) && !name.includes('\0')
+
+function joinedIn(code: string): string[] {
+  return [...code.matchAll(JOINED)]
+    .filter(([, first, left]) => !/workspace/i.test(first ?? left ?? ''))
+    .map(([, , , parts = '']) => ['.', ...[...parts.matchAll(QUOTED)].map(([, , part]) => part)].join('/'))
 }
 
 function namesIn(file: string): string[] {
@@ -41,11 +53,9 @@ function namesIn(file: string): string[] {
   const quoted = [...text.matchAll(QUOTED)].flatMap(([, , name = '']) => name.split(/\t|\{\w*\}/))
   // A quoted command line names the script that it runs.
   const words = isProgram(file)
-    ? quoted.flatMap((name) => name.match(WORD) ?? []).filter(isSource)
-    : (text.match(WORD) ?? []).map((word) => word.replace(/\.+$/, ''))
-  const paths = [...quoted, ...words].filter(
-    (name) => /[./]/.test(name) && /\w/.test(name) && !name.includes('\0'),
-  )
+    ? [...quoted.flatMap((name) => name.match(WORD) ?? []).filter(isSource), ...joinedIn(text)]
+    : wordsOf(text)
+  const paths = [...quoted, ...words].filter(isPath)
   return [
     ...paths.map((name) => name.replace(/^\/+/, '')).flatMap(spellingsOf),
     ...(file.endsWith('.py')
@@ -59,6 +69,14 @@ export function pathsNamedIn(file: string, bases: string[]): string[] {
   const names = [...new Set(namesIn(file))]
   const paths = [dirname(file), ...bases].flatMap((base) => names.map((name) => resolve(base, name)))
   return [...new Set(paths)].filter((path) => existsSync(path))
+}
+
+/** Gives the files and folders under `base` that a prompt names. */
+export function pathsNamedInProse(text: string, base: string): string[] {
+  return [...new Set(wordsOf(text))]
+    .filter(isPath)
+    .map((name) => resolve(base, name))
+    .filter((path) => existsSync(path))
 }
 
 /** Code that starts a program or works out what to import uses source files that no import shows. */

@@ -18,6 +18,7 @@ import {
   type Dependencies,
   dotEnvFiles,
   gradingDependencies,
+  loadedDotEnvFiles,
 } from './dependencies.js'
 
 /**
@@ -51,6 +52,7 @@ type SuiteApart =
   | keyof SuiteEnvironment
   | 'simulator'
   | 'hasWatchGlobs'
+  | 'secretFiles'
   | 'imports'
   | 'python'
   | 'caseSources'
@@ -114,12 +116,10 @@ function variablesIn(file: string): [string, string][] {
 
 /** The variables of `.env` and its like, as the agent gets them and without their secrets. */
 export function dotEnvVariables(suite: Suite, files = dotEnvFiles(suite)): string[][] {
+  const loaded = loadedDotEnvFiles(suite)
   return files
     .flatMap((file) =>
-      variablesIn(file).map(([name, written]) => [
-        name,
-        basename(file) === '.env' ? suite.env[name] : written,
-      ]),
+      variablesIn(file).map(([name, written]) => [name, loaded.includes(file) ? suite.env[name] : written]),
     )
     .filter(([name = '']) => !isSecretName(name) && !name.startsWith('EVALCASE_'))
     .map(([name = '', value = '']) => [name, new Masker(secretsIn(name, value)).text(value)])

@@ -1,50 +1,117 @@
 // Keeps what only grades a case out of the skills, where the agent would find the answers.
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { findFiles, setMatcher } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
 import type { Case } from '../case/types.js'
-import { namedByGrading } from '../depends/dependencies.js'
-import { isSource, pathsReachedFrom } from '../depends/named-files.js'
+import { checkModulesOf, filesOfServers, namedByGrading } from '../depends/dependencies.js'
+import { isSource, pathsNamedInProse, pathsReachedFrom, textOf } from '../depends/named-files.js'
+import { pathsInCommands, type Roots } from '../depends/named-paths.js'
+import type { EngineConfig } from '../engine/types.js'
 import type { Skill } from './types.js'
 
 /** These are written for the skill's developers, and may well say where its tests are. */
-const NOT_FOR_THE_AGENT = /(^|\/)((readme|changelog|contributing)[^/]*$|(tests?|__tests__)\/)/i
+const NOT_FOR_THE_AGENT =
+  /(^|\/)((readme|changelog|contributing)[^/]*$|(tests?|__tests__)\/|test_[^/]*$)|[._](test|spec|config)\.\w+$/i
+/** Tools use these though nothing names them, and a check that names one means the workspace's. */
+const NEVER_A_HELPER =
+  /[/\\](node_modules|\.git|\.?venv)([/\\]|$)|[/\\](SKILL\.md|README\.md|package\.json|tsconfig\.json|pyproject\.toml|requirements\.txt|__init__\.py)$/
+/** The folders that the format of skills gives to a skill's own files. */
+const OWN_FOLDER = /^(scripts|references|assets)(\/|$)/
 
-/** A script or a function, with the helpers and the data that it names in a folder of its own. */
-function withHelpers(file: string, root: string): string[] {
-  const folder = dirname(file)
-  if (!isSource(file) || isWithin(folder, root)) return [file]
-  return pathsReachedFrom([file], [root], (path) => isWithin(folder, path))
+interface Graded extends Roots {
+  engine?: EngineConfig
+  cases: Case[]
 }
 
-async function withoutAnswers(skill: Skill, files: string[], folders: string[]): Promise<Skill> {
+/** The files and folders that the scripts and functions among `graders` name, and that those name in turn. */
+function helpersOf(graders: string[], suite: Graded, skills: Skill[]): string[] {
+  const { skillRoot, projectRoot } = suite
+  const roots = [skillRoot, ...skills.map(({ files }) => files.root)]
+  const counts = (path: string): boolean =>
+    roots.some((root) => isWithin(root, path) && !NEVER_A_HELPER.test(path.slice(root.length))) &&
+    !roots.includes(path)
+  const functions = checkModulesOf(suite)
+  // A function runs in the project. A script runs in the workspace, so a path from there is to an installed file.
+  const ofScripts = graders
+    .filter((file) => isSource(file) && !functions.includes(file))
+    .flatMap((script) => [
+      ...pathsReachedFrom([script], [], counts),
+      ...pathsReachedFrom([script], [skillRoot], (path) => isWithin(dirname(script), path) && counts(path)),
+    ])
+  const reached = [...pathsReachedFrom(functions, [skillRoot, projectRoot], counts), ...ofScripts]
+  return [...new Set(reached)].filter((path) => !graders.includes(path))
+}
+
+/** The files that start the agent and its servers. */
+function entriesOf(suite: Graded): string[] {
+  const { engine } = suite
+  const module =
+    engine?.kind === 'custom' && engine.transport.kind === 'module' ? [engine.transport.path] : []
+  return [...module, ...(engine ? pathsInCommands(suite, engine).files : []), ...filesOfServers(suite)]
+}
+
+/** A skill's text often gives its own file by the bare name, or as in `python -m scripts.convert`. */
+function isMentioned(path: string, text: string): boolean {
+  const names = [basename(path), path.replace(/\.py$/, '').replaceAll('/', '.')]
+  return OWN_FOLDER.test(path) && names.some((name) => text.includes(name))
+}
+
+interface Grading {
+  /** The files that checks and judges name, and the folders of the judges' skills. */
+  named: string[]
+  /** What the code among those names. */
+  helpers: string[]
+}
+
+async function withoutAnswers(skill: Skill, { named, helpers }: Grading, suite: Graded): Promise<Skill> {
   const { root, include, omit = [] } = skill.files
-  const isInstalled = setMatcher(skill.files)
-  const inside = files.filter((file) => isWithin(root, file) && isInstalled(file))
-  const judges = folders.filter((folder) => folder !== root && isWithin(root, folder))
-  if (inside.length + judges.length === 0) return skill
+  const isInside = (path: string): boolean => path !== root && isWithin(root, path)
+  const isInstalled = setMatcher({ ...skill.files, include: ['**'] })
+  if (![...named, ...helpers].some((path) => isInside(path) && isInstalled(path))) return skill
 
+  const pathOf = (file: string): string => relativePath(root, file)
+  const holds = (paths: string[], file: string): boolean => paths.some((path) => isWithin(path, file))
   const all = (await findFiles(skill.files)).map((path) => join(root, path))
-  const answers = new Set([
-    ...inside.flatMap((file) => withHelpers(file, root)),
-    ...all.filter((file) => judges.some((folder) => isWithin(folder, file))),
-  ])
-  answers.delete(join(root, 'SKILL.md'))
-  const texts = all.filter(
-    (file) => file.endsWith('.md') && !answers.has(file) && !NOT_FOR_THE_AGENT.test(relativePath(root, file)),
+  const mayGo = all.filter((file) => !['SKILL.md', ...include].includes(pathOf(file)))
+  const places = named.filter(isInside)
+  const answers = new Set(mayGo.filter((file) => holds(places, file)))
+  // A folder that a check names may be its answers. The code in it, and a folder of the skill's own, are not.
+  const folders = helpers.filter((path) => isInside(path) && !OWN_FOLDER.test(pathOf(path)))
+  const suspects = new Set(
+    mayGo.filter((file) => helpers.includes(file) || (!isSource(file) && holds(folders, file))),
   )
-  const named = pathsReachedFrom(texts, [root], (path) => path !== root && isWithin(root, path))
-  const isPartOfSkill = (file: string): boolean =>
-    include.includes(relativePath(root, file)) || named.some((path) => isWithin(path, file))
-  const withheld = [...answers].filter((file) => !isPartOfSkill(file))
-  return { ...skill, files: { ...skill.files, omit: new Set([...omit, ...withheld]) } }
+  const own = all.filter(
+    (file) => !answers.has(file) && !suspects.has(file) && !NOT_FOR_THE_AGENT.test(pathOf(file)),
+  )
+
+  const texts = own.filter((file) => file.endsWith('.md'))
+  const ofText = pathsReachedFrom(texts, [root], isInside)
+  const entries = entriesOf(suite)
+  const withheld = [...answers].filter((file) => !holds([...ofText, ...entries], file))
+
+  // Other code keeps only a helper. One that names a golden file is more likely to write it than to need it.
+  const text = texts.map(textOf).join('\n')
+  const prompts = suite.cases.flatMap(({ turns }) => turns.map((turn) => turn.text))
+  const users = [
+    ...ofText,
+    ...entries,
+    ...own.filter(isSource),
+    ...pathsNamedInProse(suspects.size > 0 ? prompts.join('\n') : '', root).filter(isInside),
+    ...[...suspects].filter((file) => isMentioned(pathOf(file), text)),
+  ]
+  const needed = pathsReachedFrom(users, [root], (path) => isInside(path) && !answers.has(path))
+  const unneeded = [...suspects].filter((file) => !answers.has(file) && !holds(needed, file))
+  const files = { ...skill.files, omit: new Set([...omit, ...withheld, ...unneeded]) }
+  return { ...skill, files, helpersOfChecks: unneeded }
 }
 
-/** A file that the skill's own text or its `include` names is part of the skill, and stays. */
-export function withoutWhatGrades(skills: Skill[], cases: Case[]): Promise<Skill[]> {
-  const grading = skills.length > 0 ? cases.map(namedByGrading) : []
-  const files = [...new Set(grading.flatMap(({ files }) => files))]
-  const folders = [...new Set(grading.flatMap(({ sets }) => sets.map(({ root }) => root)))]
-  return Promise.all(skills.map((skill) => withoutAnswers(skill, files, folders)))
+/** What the skill's text, its `include`, its other scripts or the agent need is part of the skill, and stays. */
+export function withoutWhatGrades(skills: Skill[], suite: Graded): Promise<Skill[]> {
+  const grading = skills.length > 0 ? suite.cases.map(namedByGrading) : []
+  const named = [
+    ...new Set(grading.flatMap(({ files, sets }) => [...files, ...sets.map(({ root }) => root)])),
+  ]
+  const helpers = named.length > 0 ? helpersOf(named, suite, skills) : []
+  return Promise.all(skills.map((skill) => withoutAnswers(skill, { named, helpers }, suite)))
 }

@@ -10,5 +10,7 @@ export interface Skill {
   plugin?: string
   /** It is set for a whole plugin, which Claude Code loads from outside the workspace, and names the skills in it. */
   skillsInside?: string[]
+  /** The code and data in its folder that only a check's own code names, and that `files` leaves out. */
+  helpersOfChecks?: string[]
   at: Place
 }
