@@ -8,7 +8,7 @@ import {
   type Overall,
 } from '../results/compare/types.js'
 import type { ExactTest } from '../results/exact/exact-test.js'
-import { count, indent, oneLine, printable } from '../system/text.js'
+import { count, indent, nameSome, oneLine, printable } from '../system/text.js'
 import { type Answer, answerOf, statisticsMarkdown } from './change.js'
 import {
   byCheckTable,
@@ -48,14 +48,21 @@ function differsFromRates({ exact_test, figures: { pass_rate: rate } }: Contrast
   return Boolean(exact_test && rate && Math.abs(rate.after - rate.before - exact_test.difference) >= 0.005)
 }
 
+function notRun(ids: string[], run: string): string | false {
+  return (
+    ids.length > 0 &&
+    `${count(ids.length, 'case')} did not run in ${run}, and cannot be compared: ${nameSome(ids)}.`
+  )
+}
+
 function notesOf(contrast: Contrast): string[] {
   const { left_out, skill_compared, differences } = contrast
   const edited = new Set(differences.flatMap(({ case_id }) => case_id ?? [])).size
   const notes = [
     differences.some(({ what }) => what === 'eval file') &&
       'These are runs of two different eval files, so cases with one id may not be the same.',
-    contrast.partial &&
-      "A run has only some of its suite's cases, so one that is listed as added or removed may just not have run.",
+    notRun(contrast.not_run.before, contrast.reference),
+    notRun(contrast.not_run.after, contrast.candidate),
     differsFromRates(contrast) &&
       'The test weighs a case by its usable trials and counts known failures, while the pass rate weighs all cases equally and leaves those out, so the two changes differ.',
     edited > 0 &&
@@ -121,7 +128,9 @@ export function overallSectionOf(overall: Overall, { comparisons }: Comparison):
 
 function hasChanged(contrast: Contrast): boolean {
   return (
-    contrast.moved.length + contrast.differences.length > 0 ||
+    [contrast.moved, contrast.differences, ...Object.values(contrast.not_run)].some(
+      ({ length }) => length > 0,
+    ) ||
     ownFigures(contrast.figures, contrast.gate).some((name) => contrast.figures[name]?.moved) ||
     CHANGE_KINDS.some((kind) => contrast[kind].length > 0)
   )
@@ -174,7 +183,7 @@ function sectionsMarkdown(sections: Section[], room: number): string[] {
       gates
         .map(({ gate, passed, detail }) => `- ${passed ? '✅' : '❌'} \`${gate}\`: ${prose(detail, 500)}`)
         .join('\n'),
-      [`**${said}**`, ...notes].join(' '),
+      [`**${said}**`, ...notes.map((note) => prose(note, 500))].join(' '),
       ...tables.map((table) => `#### ${table.title}\n\n${markdownTable(table, share)}`),
       statisticsMarkdown({ statistics }),
     ]

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { listFiles, waitFor } from '../support/project.js'
 import { createRepository } from '../support/repository.js'
 import { contains, suiteFiles } from '../support/suite.js'
+import { watch } from '../support/watch.js'
 
 const GATE = ['--against', 'main', '--fail-on-decline']
 
@@ -175,6 +176,62 @@ export default ({ reply }) => fs.readFileSync('golden.txt', 'utf8') === 'new' &&
   expect([code, ...rows.map(({ status, response }) => `${status} ${response}`)], out).toEqual([
     0,
     ...Array(2).fill(['PASS new,new,new,new,new,installed', 'PASS old,old,old,old,old,installed']).flat(),
+  ])
+})
+
+test("an ACP agent is the ref's, however its command names it", async () => {
+  const commands = {
+    argument: { command: 'node', args: ['${skill_dir}/agent.mjs'] },
+    relative: { command: './agent.mjs' },
+    linked: { command: 'linked-agent' },
+  }
+  const agent = (text) => `#!/usr/bin/env node
+import { createInterface } from 'node:readline'
+const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }))
+const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: '${text}' } }
+for await (const line of createInterface({ input: process.stdin })) {
+  const { id, method } = JSON.parse(line)
+  if (method === 'session/prompt') send({ method: 'session/update', params: { sessionId: 's', update } })
+  send({ id, result: { protocolVersion: 1, sessionId: 's', stopReason: 'end_turn' } })
+}`
+  const suites = Object.entries(commands).map(([name, acp]) => [
+    `evals/${name}.eval.yaml`,
+    {
+      name,
+      engine: { name: 'mine', custom: { transport: 'acp', acp } },
+      cases: { files: [{ id: 'a', input: { prompt: 'hi' }, ...contains('old') }] },
+    },
+  ])
+  const { project } = createRepository(Object.fromEntries(suites), (project) =>
+    project.write({ 'agent.mjs': agent('old') }, 0o755),
+  )
+  fs.symlinkSync(project.path('agent.mjs'), `${project.sandbox}/bin/linked-agent`)
+  for (const [text, exitCode] of [
+    ['old, and harmless', 0],
+    ['new', 1],
+  ]) {
+    project.write({ 'agent.mjs': agent(text) })
+    const { code, out } = await project.run([...GATE, '--trials', '1'])
+    expect([code, ...Object.keys(commands).map((name) => replies(project, name))], out).toEqual([
+      exitCode,
+      ...Array(3).fill([text, 'old']),
+    ])
+  }
+})
+
+test('in watch mode each run is against the ref as it is then', async () => {
+  const { project, git } = createRepository(suiteOf('demo', 'cat word', { files: { word: 'old' } }))
+  const { after } = await watch(project, project.startEvalcase(['run', '--watch', ...GATE, '--trials', '1']))
+  const worse = await after({ 'demo/word': 'new' })
+  expect([replies(project, 'demo'), worse.out]).toEqual([
+    ['new', 'old'],
+    expect.stringContaining('failed: --fail-on-decline'),
+  ])
+  git('commit', '-qam', 'second')
+  const same = await after({ 'demo/word': 'newer' })
+  expect([replies(project, 'demo'), same.out]).toEqual([
+    ['newer', 'new'],
+    expect.stringContaining('passed: --fail-on-decline'),
   ])
 })
 

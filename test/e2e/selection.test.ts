@@ -83,7 +83,13 @@ test('related and --changed run the cases that depend on a file', async () => {
       stdio: 'pipe',
     })
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'start']]) git(...args)
-  expect(await called(project, ['run', '--changed'])).toEqual([])
+  const saysNone = async (flag, why) => {
+    const { code, out } = await project.run([flag])
+    expect([code, out]).toEqual([0, expect.stringContaining(`evalcase: no case runs, since ${why}`)])
+  }
+  await saysNone('--changed', 'no file has an uncommitted change')
+  project.write({ 'notes.txt': '' })
+  await saysNone('--changed=HEAD', 'none depends on what changed: notes.txt')
   project.write({ 'shop/evals/cases/cart.yaml': { input: { prompt: 'hi there' }, ...ok } })
   expect(await called(project, ['run', '--changed'])).toEqual(['cart'])
   const absent = await project.vitest(['run', '--changed=origin/absent'])

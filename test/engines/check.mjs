@@ -7,7 +7,7 @@ import { parseArgs } from 'node:util'
 import { KEY, USAGE } from './model.mjs'
 import { PINNED } from './pinned.mjs'
 import { comparePluginEvals } from './plugin.mjs'
-import { builtInEngine, origin, programOf, record, run, runAlone, scratch } from './stage.mjs'
+import { builtInEngine, newRepository, origin, programOf, record, run, runAlone, scratch } from './stage.mjs'
 
 assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'start this with npm run test:engines')
 
@@ -184,6 +184,28 @@ async function triggers(name) {
   )
 }
 
+async function against(name) {
+  const cwd = newRepository()
+  const skill = fs.readFileSync(join(cwd, 'SKILL.md'), 'utf8')
+  const gate = async (text) => {
+    fs.writeFileSync(join(cwd, 'SKILL.md'), text)
+    const flags = ['--against', 'main', '--fail-on-decline', '--trials', '1']
+    const { code, rows, baseline } = await run(builtInEngine(name), 'eval.yaml', {
+      cwd,
+      only: ['skill'],
+      flags,
+    })
+    return [code, rows.skill.response, baseline.skill.response]
+  }
+  const outcomes = [await gate(`${skill}And SEEN-plum.\n`), await gate(skill.replace('tangerine', 'plum'))]
+  check('each side has its own skill, and only the harmful edit fails the gate', () =>
+    assert.deepEqual(outcomes, [
+      [0, 'I saw: SEEN-tangerine SEEN-plum', 'I saw: SEEN-tangerine'],
+      [1, 'I saw: SEEN-plum', 'I saw: SEEN-tangerine'],
+    ]),
+  )
+}
+
 async function sandbox(name) {
   const ran = await run(builtInEngine(name, {}), 'eval.yaml', {
     only: WORK,
@@ -225,7 +247,7 @@ function plugins() {
   return comparePluginEvals(check)
 }
 
-const WITH_MODEL = [basics, servers, home, subagent, triggers, sandbox]
+const WITH_MODEL = [basics, servers, home, subagent, triggers, against, sandbox]
 const PARTS = {
   claude_code: [...WITH_MODEL, plugins, root],
   codex: WITH_MODEL,

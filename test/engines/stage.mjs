@@ -1,5 +1,5 @@
 // A copy of fixtures/engines/suite, the scripted servers, and runs of evalcase in homes of their own.
-import { spawn, spawnSync } from 'node:child_process'
+import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import { createServer } from 'node:http'
@@ -55,6 +55,16 @@ function newHome(name, files) {
   return home
 }
 
+/** Gives a copy of the suite's folder that is a git repository, with all its files committed on main. */
+export function newRepository() {
+  const cwd = join(fs.mkdtempSync(join(scratch, 'repository-')), 'fruit')
+  fs.cpSync(suite, cwd, { recursive: true })
+  const git = ['-c', 'user.name=t', '-c', 'user.email=t@example.invalid']
+  for (const args of ['init -qb main', 'add .', 'commit -qm first'])
+    execFileSync('git', [...git, ...args.split(' ')], { cwd, env: { PATH } })
+  return cwd
+}
+
 /** What the CLI prints when it is started without evalcase. */
 export function runAlone(name, args, homeFiles) {
   const home = newHome(name, homeFiles)
@@ -72,7 +82,7 @@ export function runAlone(name, args, homeFiles) {
 export async function run(
   engine,
   evalFile,
-  { only = [], flags = [], homeFiles = [], env, isBelowHome } = {},
+  { only = [], flags = [], homeFiles = [], env, isBelowHome, cwd = suite } = {},
 ) {
   const home = newHome(engine.name, homeFiles)
   const [output, config] = ['results', 'engine.yaml'].map((name) => `${home}.${name}`)
@@ -94,8 +104,11 @@ export async function run(
   const args = ['run', `evals/${evalFile}`, '--engine-config', config, '--output-dir', output, ...flags]
   for (const id of only) args.push('--include-case-name', id)
   const log = fs.openSync(`${home}.log`, 'w')
-  const options = { cwd: suite, env: variables, stdio: ['ignore', log, log] }
-  await once(spawn(process.execPath, [join(REPOSITORY, 'dist/main/cli.js'), ...args], options), 'exit')
+  const options = { cwd, env: variables, stdio: ['ignore', log, log] }
+  const [code] = await once(
+    spawn(process.execPath, [join(REPOSITORY, 'dist/main/cli.js'), ...args], options),
+    'exit',
+  )
   const read = (path) => fs.readFileSync(join(output, 'iteration-1', path), 'utf8')
   if (!fs.existsSync(join(output, 'iteration-1/result.json')))
     throw new Error(fs.readFileSync(`${home}.log`, 'utf8'))
@@ -106,6 +119,7 @@ export async function run(
     )
   const call = (id, file, variant = 'with_skill') => read(`${id}/${variant}/outputs/agent/run/${file}`)
   return {
+    code,
     rows: rowsOf('with_skill'),
     baseline: rowsOf('without_skill'),
     requests: requestLog().slice(earlierRequests),

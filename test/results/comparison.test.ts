@@ -22,11 +22,20 @@ function compare(before, after, gates) {
   }
 }
 
-test('says when a run has only some of the cases', () => {
-  const before = resultFile({ a: 'P', b: 'F' }, { suite_cases: 2 })
-  const note = "only some of its suite's cases"
-  expect(compare(before, resultFile({ b: 'P' }, { ...LATER, suite_cases: 2 })).text).toContain(note)
-  expect(compare(before, resultFile({ b: 'P' }, { ...LATER, suite_cases: 1 })).text).not.toContain(note)
+test('a case that a filtered or cut-short run lacks did not run, and is neither removed nor added', () => {
+  const whole = resultFile({ '@a': 'P', b: 'F' }, { suite_cases: 2 })
+  for (const header of [{ suite_cases: 2 }, { complete: false }]) {
+    const part = resultFile({ b: 'P' }, { ...LATER, ...header })
+    const [later, earlier] = [compare(whole, part), compare(part, whole)]
+    expect(later).toMatchObject({ removed: [], not_run: { before: [], after: ['@a'] } })
+    expect(earlier).toMatchObject({ added: [], not_run: { before: ['@a'], after: [] } })
+    expect(later.text).toContain('1 case did not run in new, and cannot be compared: @a.')
+    expect(comparisonMarkdown(earlier.comparison)).toContain(
+      'did not run in old, and cannot be compared: `@a`.',
+    )
+  }
+  const shrunk = compare(whole, resultFile({ b: 'P' }, { ...LATER, suite_cases: 1 }))
+  expect(shrunk).toMatchObject({ removed: [{ case_id: '@a' }], not_run: { before: [], after: [] } })
 })
 
 test('sorts cases by how their status changed, and leaves the baseline out', () => {

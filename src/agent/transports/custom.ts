@@ -83,12 +83,12 @@ async function openAcpSession(
   values: Values,
 ): Promise<Session> {
   const { AcpSession } = await import('./acp/session.js')
-  const { workspace, environment, suite } = attempt
+  const { workspace, environment } = attempt
   const base = sessionValues(values, environment.workspace)
   return new AcpSession(attempt, (call) => {
     const render = new Renderer(config, callValues(base, attempt, call))
     return {
-      command: locateCommand(render.visible(acp.command), workspace, suite.skillRoot),
+      command: locateCommand(render.visible(acp.command), workspace, String(values.skill_dir)),
       args: acp.args.map((arg) => render.visible(arg)),
       cwd: workspace,
       env: { ...attempt.env, ...render.entries(config.env), PWD: workspace },

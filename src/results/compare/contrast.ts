@@ -82,8 +82,15 @@ function changeOf(before?: CaseRow, after?: CaseRow): CaseChange {
   }
 }
 
-function changesOf({ rows }: Pairing): Pick<Contrast, ChangeKind> {
-  const changes: Pick<Contrast, ChangeKind> = {
+/** A run of a part lacks cases that its suite still has. */
+function isPartial({ header, rows }: ResultFile): boolean {
+  return !header.complete || rowsById(rows).size < (header.suite_cases ?? 0)
+}
+
+function changesOf({ runs, rows }: Pairing): Pick<Contrast, ChangeKind | 'not_run'> {
+  const partial = { before: isPartial(runs.before), after: isPartial(runs.after) }
+  const changes: Pick<Contrast, ChangeKind | 'not_run'> = {
+    not_run: { before: [], after: [] },
     regressed: [],
     fixed: [],
     changed: [],
@@ -93,7 +100,9 @@ function changesOf({ rows }: Pairing): Pick<Contrast, ChangeKind> {
   for (const id of new Set([...rows.before.keys(), ...rows.after.keys()])) {
     const [before, after] = [rows.before.get(id), rows.after.get(id)]
     const kind = kindOf(before?.status, after?.status)
-    if (kind) changes[kind].push(changeOf(before, after))
+    const lacking = before ? !after && 'after' : 'before'
+    if (lacking && partial[lacking]) changes.not_run[lacking].push(id)
+    else if (kind) changes[kind].push(changeOf(before, after))
   }
   return changes
 }
@@ -118,10 +127,6 @@ function readers({ runs, rows, pairs }: Pairing): Pick<Contrast, 'evidenceOf' | 
       textsOfFile(difference, foldersOf(runs)) ?? textsOfCase(difference, rowsOf(difference.case_id)),
     failingInBoth: () => pairs.filter((pair) => pair.every(wentWrong)).map(([{ case_id }]) => case_id),
   }
-}
-
-function isSelection({ header, rows }: ResultFile): boolean {
-  return new Set(rows.map(({ case_id }) => case_id)).size < (header.suite_cases ?? 0)
 }
 
 /** Its gates are left to the caller, since they may be over several suites. */
@@ -149,7 +154,6 @@ export function contrastOf(pairing: Pairing, decline: Decline): Contrast {
     ...changesOf(pairing),
     differences: [...differencesOf(runs.before.header, runs.after.header), ...pairs.flatMap(editsOf)],
     skill_compared: Boolean(runs.before.header.skill_files && runs.after.header.skill_files),
-    partial: Object.values(runs).some(isSelection),
     gates: [],
     ...readers(pairing),
   }

@@ -124,8 +124,8 @@ export interface Contrast extends Record<ChangeKind, CaseChange[]> {
   differences: Difference[]
   /** It is false when a run does not record its skill's files. */
   skill_compared: boolean
-  /** One of the runs has only some of its suite's cases. */
-  partial: boolean
+  /** The ids of the other run's cases that a filtered or cut-short run lacks. They are neither added nor removed. */
+  not_run: { before: string[]; after: string[] }
   /** It is empty in a comparison of several suites, whose gates are in its `Overall`. */
   gates: GateResult[]
   /** Reads the case's attempts from both runs. */

@@ -1,7 +1,7 @@
 // The baseline of --against: the suite's agent as it was at a git ref, or the reason why it cannot be had.
 
 import { existsSync } from 'node:fs'
-import { delimiter, dirname, join } from 'node:path'
+import { delimiter, dirname, isAbsolute, join } from 'node:path'
 import { shellCommand } from '../../environment/programs.js'
 import type { LoadRequest } from '../../suite/context.js'
 import { agentDependencies, agentModuleOf } from '../../suite/depends/dependencies.js'
@@ -13,9 +13,10 @@ import { type Against, isBroken, type Suite } from '../../suite/types.js'
 import { getOrInsert } from '../../system/collections.js'
 import { startDeadline, within } from '../../system/deadline.js'
 import { asExecutionError, ExecutionError, messageOf } from '../../system/errors.js'
-import { isFile } from '../../system/files.js'
+import { isFile, realPath } from '../../system/files.js'
 import { Masker } from '../../system/mask.js'
 import { formatProblem, relativePath } from '../../system/place.js'
+import { findProgram, isPath } from '../../system/process-lookup.js'
 import { exitCodeOf, ProcessScope } from '../../system/processes.js'
 import { decode, oneLine, shorten } from '../../system/text.js'
 import { withoutRepository } from '../../workspace/git.js'
@@ -178,6 +179,17 @@ function importsOf(today: Suite, then: Suite, checkout: Checkout): Suite['import
   }
 }
 
+/** A program that is a link into the user's repository, as `npm link` makes, would run today's code. */
+function redirectPrograms({ engine, env }: Suite, checkout: Checkout): void {
+  for (const { command } of commandsOf(engine)) {
+    const [name, ...rest] = command.parts
+    if (typeof name !== 'string' || rest.length > 0 || (isPath(name) && !isAbsolute(name))) continue
+    const program = findProgram(name, env)
+    const real = program && realPath(program)
+    if (real && checkout.pathOf(real) !== real) command.parts = [checkout.pathOf(real)]
+  }
+}
+
 async function loadAgent(
   { value: ref, at, setup }: Against,
   plan: RunPlan,
@@ -206,6 +218,7 @@ async function loadAgent(
   const moved = { ...loaded, ...checkout.redirect({ engine, declaredEnv, setupSteps }) }
   const suite = { ...moved, env: { ...moved.env, ...moved.declaredEnv } }
   requirePast(suite)
+  redirectPrograms(suite, checkout)
   return {
     checkout,
     suite: { ...suite, isolation: isolationOf(today, suite), imports: importsOf(today, suite, checkout) },

@@ -6,6 +6,8 @@ import { affectedCases, isNearSuite, mayBeAgents } from '../../../suite/depends/
 import { isBroken } from '../../../suite/types.js'
 import { messageOf } from '../../../system/errors.js'
 import { changedFiles } from '../../../system/git-queries.js'
+import { displayPath } from '../../../system/place.js'
+import { nameSome } from '../../../system/text.js'
 import type { Entry } from '../eval-project.js'
 import { takeShard } from '../shards/deal.js'
 
@@ -33,6 +35,14 @@ async function changedFilesOf({ config }: Vitest): Promise<string[] | undefined>
   if (changed && provider === 'mtime') return undefined
   if (!changed || provider !== 'git') return related?.map((file) => resolve(file))
   return changedFiles(root, changed === true ? undefined : changed)
+}
+
+function whyNone(changed: string[], { config }: Vitest): string {
+  const files = [...new Set(changed)].map((file) => displayPath(config.root, file))
+  if (files.length > 0) return `none depends on what changed: ${nameSome(files, 3)}`
+  return config.changed === true
+    ? 'no file has an uncommitted change. To count commits too, give a ref, as in --changed=main'
+    : `no file has changed since this branch left ${config.changed}`
 }
 
 function obstructed(entry: Entry, obstacle: string): Entry {
@@ -67,6 +77,8 @@ async function select(vitest: Vitest, all: Entry[]): Promise<Entry[]> {
   }
   const selected: Entry[] = []
   for (const entry of all) selected.push(...(changed ? await toChanged(entry, changed) : [entry]))
+  if (changed && selected.length === 0)
+    all[0]?.evals.catalog.notices.add(`no case runs, since ${whyNone(changed, vitest)}`)
   return (shard ? await takeShard(selected, shard) : selected).flatMap(toHistory)
 }
 
