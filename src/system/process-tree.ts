@@ -35,6 +35,12 @@ function readOrEmpty(file: string): string {
   }
 }
 
+/** The fields of /proc/PID/stat that follow the program's name, which may hold anything. A zombie has none. */
+function fieldsOf(stat: string): string[] {
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+  return fields[0] === 'Z' ? [] : fields
+}
+
 /**
  * Tells a process from a later one with its id. The result is undefined when it has ended, even if no parent has
  * collected it.
@@ -42,18 +48,15 @@ function readOrEmpty(file: string): string {
 export function birthOf(pid: number): string | undefined {
   try {
     if (process.platform !== 'linux') return process.kill(pid, 0) && ''
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8')
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-    return fields[0] === 'Z' ? undefined : fields[19]
+    return fieldsOf(readFileSync(`/proc/${pid}/stat`, 'latin1'))[19]
   } catch (error) {
     return errorCode(error) === 'EPERM' ? '' : undefined
   }
 }
 
 function readEntry(pid: string): Entry[] {
-  const stat = readOrEmpty(`/proc/${pid}/stat`)
-  const [state, parent, group, session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-  if (!state || state === 'Z') return []
+  const [state, parent, group, session] = fieldsOf(readOrEmpty(`/proc/${pid}/stat`))
+  if (!state) return []
   const mark = readOrEmpty(`/proc/${pid}/environ`)
     .split('\0')
     .find((variable) => variable.startsWith(`${TREE_VARIABLE}=`))
