@@ -1,6 +1,6 @@
 // Holds a case's conversation with its agent, turn by turn.
 
-import { join } from 'node:path'
+import { join, posix } from 'node:path'
 import { type Answer, CALL_FILES, callEngine, exitError } from '../agent/call.js'
 import type { Call, Session } from '../agent/types.js'
 import { type Assertion, assertion, evaluate } from '../checks/assertion.js'
@@ -11,6 +11,7 @@ import { GATES, type GateName } from '../checks/tables.js'
 import { callsIn } from '../checks/tool-calls.js'
 import { type Message, transcriptOf } from '../model/message.js'
 import { lastAssistantMessage, type TranscriptEntry, type Turn, totalUsage } from '../model/recording.js'
+import { readAttachment } from '../suite/case/attachments.js'
 import type { Case, TurnSpec } from '../suite/case/types.js'
 import { tighten } from '../system/deadline.js'
 import { asExecutionError, ExecutionError } from '../system/errors.js'
@@ -32,6 +33,18 @@ function expectsExitCode({ expect, judges }: Case, code: number): boolean {
 function unsentTurn(turn_number: number, messages: string[]): Turn {
   const nothing = { duration_ms: 0, input_tokens: 0, output_tokens: 0, captures: {}, transcript: [] }
   return { turn_number, status: 'skipped', messages, ...nothing, tools_reported: false }
+}
+
+/** A report shows what was sent, also after the suite's files have changed. */
+function keepAttachments({ evalCase, outputs }: ConversationSetup, specs: TurnSpec[]): Turn['attachments'] {
+  const kept = specs.flatMap(({ attachments = [] }, message) =>
+    attachments.map((file) => {
+      const { name, media_type } = file
+      const content = readAttachment(evalCase.context, file)
+      return { message, name, media_type, path: outputs.subfolder('sent').add(posix.basename(name), content) }
+    }),
+  )
+  return kept.length > 0 ? kept : undefined
 }
 
 /** A case that only asks for the skill to be used has its answer once that call has succeeded. */
@@ -120,6 +133,7 @@ class Turns {
         })),
       }),
     )
+    turn.attachments = keepAttachments(this.setup, specs)
     const answer = await callEngine({
       attempt,
       engine,

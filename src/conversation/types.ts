@@ -19,6 +19,8 @@ export interface ConversationSetup {
   cancel: AbortSignal
   /** The attempt's `outputs/agent`. */
   evidence: Evidence
+  /** The attempt's `outputs`, where copies of the user's attachments are kept. */
+  outputs: Evidence
   onTurn(turn: Turn): void
 }
 

@@ -44,6 +44,8 @@ export interface Turn extends Usage {
   status: 'completed' | 'failed' | 'skipped' | 'error'
   reason?: string
   messages: string[]
+  /** `message` is an index of `messages`, and `path` leads from the attempt's folder to a copy of the file. */
+  attachments?: { message: number; name: string; media_type: string; path: string }[]
   /** It is absent when the agent gave no reply. */
   response?: string
   exit_code?: number

@@ -1,6 +1,6 @@
 // A conversation as a terminal shows it.
 import { isToolFailure, type ToolCall, type ToolResult, type Turn } from '../model/recording.js'
-import { count, oneLine, plain, printable, shorten } from '../system/text.js'
+import { count, nameSome, oneLine, plain, printable, shorten } from '../system/text.js'
 
 /** How much of a turn is shown. */
 interface Room {
@@ -67,7 +67,14 @@ function describeCalls(turn: Turn, room: Room): string[] {
 function speeches(turn: Turn, room: Room): [speaker: string, text: string][] {
   const calls = describeCalls(turn, room)
   const said: [string, string][] = [
-    ...turn.messages.map((message): [string, string] => ['user', excerpt(message, room)]),
+    ...turn.messages.map((message, index): [string, string] => {
+      const names = (turn.attachments ?? []).flatMap((file) => (file.message === index ? file.name : []))
+      return [
+        'user',
+        excerpt(message, room) +
+          (names.length > 0 ? `\n(attached: ${brief(nameSome(names), room.call)})` : ''),
+      ]
+    }),
     ...calls.map((call): [string, string] => ['tool', call]),
   ]
   if (turn.response !== undefined) said.push(['agent', excerpt(turn.response, room) || '(empty)'])

@@ -234,6 +234,7 @@ export class LiveAttempt extends AttemptRun {
       deadline,
       cancel,
       evidence: this.outputs.subfolder('agent'),
+      outputs: this.outputs,
       onTurn: (turn) => this.announce(turn),
     })
     const changes = await settled(watch.findChanges())

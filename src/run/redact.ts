@@ -105,6 +105,7 @@ export class Redactor {
       ...turn,
       reason: this.text(turn.reason),
       messages: turn.messages.map((message) => this.text(message)),
+      attachments: turn.attachments?.map((file) => ({ ...file, name: this.text(file.name) })),
       response: this.text(turn.response),
       retrieved: turn.retrieved?.map((source) => this.text(source)),
       captures: mapValues(turn.captures, (value) => this.text(value)),

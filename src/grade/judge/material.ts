@@ -10,7 +10,7 @@ import {
   type TranscriptEntry,
   type Turn,
 } from '../../model/recording.js'
-import { mediaTypeOf } from '../../suite/case/attachments.js'
+import { mediaTypeOf, readAttachment } from '../../suite/case/attachments.js'
 import type { Case } from '../../suite/case/types.js'
 import { isModelApi, mapsRetrieved } from '../../suite/engine/reach.js'
 import { type Modes, modesOf } from '../../suite/grading/needs.js'
@@ -109,7 +109,6 @@ function agentFile(root: string, path: string, inWorkspace: boolean): AgentFile 
   return { root, path, inWorkspace, size: stats?.isFile() ? stats.size : undefined }
 }
 
-/** The files that the user sent are read from the suite, since the agent may have changed the workspace's copies. */
 function sentFiles(
   { turns, context }: Case,
   { turns: taken }: Recording,
@@ -120,11 +119,7 @@ function sentFiles(
   )
   return sent
     .flatMap(({ attachments = [] }) => attachments)
-    .map(({ name, path }) => {
-      const written = context.files.find((file) => file.path === path)
-      const source = context.copies?.findLast((copy) => copy.path === path)?.source
-      return { name, content: written ? Buffer.from(written.content) : readFileSync(String(source)) }
-    })
+    .map((file) => ({ name: file.name, content: readAttachment(context, file) }))
 }
 
 class Gatherer {

@@ -1,6 +1,7 @@
 // One trial as the page's script gets it.
 
 import type { Assertion } from '../../checks/assertion.js'
+import { mediaKindOf } from '../../model/message.js'
 import {
   answeredTurns,
   finalReply,
@@ -11,7 +12,7 @@ import {
   wholeTranscript,
 } from '../../model/recording.js'
 import { scoresOfCheck } from '../../results/case-result.js'
-import type { AttemptRecord } from '../../results/store/attempt-record.js'
+import { ATTEMPT_FILE, type AttemptRecord } from '../../results/store/attempt-record.js'
 import { formatPlace, formatProblem, type Problem } from '../../system/place.js'
 import { count, oneLine, shorten } from '../../system/text.js'
 import { causeOf } from '../causes.js'
@@ -22,7 +23,7 @@ import { fairShare, fit, type Item, itemsThatFit, sizeOf } from './room.js'
 const LONGEST_LABEL = 500
 
 interface Step extends Item {
-  kind: 'turn' | 'user' | 'agent' | 'call' | 'result' | 'system' | 'error' | 'remark'
+  kind: 'turn' | 'user' | 'attachment' | 'agent' | 'call' | 'result' | 'system' | 'error' | 'remark'
   label: string
   /** The part of the label that the agent reported: a tool's name, or its result's status. */
   reported?: string
@@ -30,7 +31,11 @@ interface Step extends Item {
   isFailure?: boolean
   /** A reply, rendered. */
   html?: string
+  /** An attachment's name, and its copy as a path from the trial's folder. `text` is what that holds. */
+  file?: { name: string; path: string; isImage: boolean; isTooLarge?: boolean }
 }
+
+type ReadFile = (path: string) => FileView
 
 function step(kind: Step['kind'], text: string, label: string = kind): Step {
   return { kind, label: shorten(oneLine(label), 200), text }
@@ -53,11 +58,26 @@ function stepOf({ role, content = '', tool_call, tool_result }: TranscriptEntry)
   return step(role === 'user' || role === 'system' || role === 'error' ? role : 'result', content)
 }
 
+/** Each file follows its message, or else the last one, since a transcript may word a message in its own way. */
+function addAttachments(steps: Step[], { messages, attachments = [] }: Turn, read?: ReadFile): void {
+  for (const { message, name, media_type, path } of attachments.toReversed()) {
+    const own = steps.findIndex(({ kind, text }) => kind === 'user' && text === messages[message])
+    const index = own < 0 ? steps.findLastIndex(({ kind }) => kind === 'user') : own
+    const { text = '', isTooLarge } = read?.(path) ?? {}
+    const file = { name, path: path.toWellFormed(), isImage: mediaKindOf(media_type) === 'image', isTooLarge }
+    steps.splice(index + 1, 0, {
+      ...step('attachment', mediaKindOf(media_type) === 'text' ? text : ''),
+      file,
+    })
+  }
+}
+
 /** A transcript may lack what was said or the reply that was graded, so the turn's own record completes it. */
-function stepsOfTurn(turn: Turn): Step[] {
+function stepsOfTurn(turn: Turn, read?: ReadFile): Step[] {
   const told = turn.transcript.map(stepOf).filter(({ kind, text }) => text || kind !== 'agent')
   const said = told.some(({ kind }) => kind === 'user') ? [] : turn.messages.map((text) => step('user', text))
   const steps = [...said, ...told]
+  addAttachments(steps, turn, read)
   const last = steps.findLast(({ kind }) => kind === 'agent')
   if (turn.response !== undefined && last?.text !== turn.response) steps.push(step('agent', turn.response))
   for (const text of turn.retrieved ?? []) steps.push(step('result', text, 'retrieved'))
@@ -68,10 +88,10 @@ function stepsOfTurn(turn: Turn): Step[] {
   return steps
 }
 
-function stepsOf(turns: Turn[]): Step[] {
+function stepsOf(turns: Turn[], read?: ReadFile): Step[] {
   return turns.flatMap((turn) => [
     ...(turns.length > 1 ? [step('turn', '', `Turn ${turn.turn_number}`)] : []),
-    ...stepsOfTurn(turn),
+    ...stepsOfTurn(turn, read),
   ])
 }
 
@@ -139,15 +159,15 @@ function judgedOf(attempt: AttemptRecord): string {
   })
 }
 
-/** All of the attempt, uncut. Its files are listed only where they can be linked to. */
-export function textsOf(attempt: AttemptRecord, files: FileView[]): AttemptTexts {
+/** All of the attempt, uncut. `read` is there when its folder is, and only then are its files listed. */
+export function textsOf(attempt: AttemptRecord, read?: ReadFile): AttemptTexts {
   const checks = checksOf(attempt)
   return {
     problem: problemOf(attempt),
     checks,
     judged: checks.some(({ criterion }) => criterion) ? judgedOf(attempt) : undefined,
-    steps: stepsOf(attempt.turns),
-    files,
+    steps: stepsOf(attempt.turns, read),
+    files: read ? [{ label: ATTEMPT_FILE, text: '' }, ...attempt.artifacts.map(read)] : [],
   }
 }
 

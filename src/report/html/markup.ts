@@ -78,7 +78,7 @@ export function dataBlock(id: string, data: unknown): Markup {
   )
 }
 
-/** The policy lets the page run its own script and fetch nothing. */
+/** The policy lets the page run its own script and fetch nothing but the pictures that lie with it. */
 export function page(title: string, body: Markup): string {
   const allowed = `'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`
   return html`<!doctype html>
@@ -86,7 +86,7 @@ export function page(title: string, body: Markup): string {
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src ${allowed}">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src 'self' file:; style-src 'unsafe-inline'; script-src ${allowed}">
 <title>${title}</title>
 <style>${new Markup(STYLES)}</style>
 </head>

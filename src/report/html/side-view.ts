@@ -117,8 +117,10 @@ function readTrials({ result: { row, trials }, folders }: Side): ReadTrial[] {
   return trials.map((attempt) => {
     const path = trialFolder(row, attempt.trial)
     const folder = path && existsSync(join(folders.source, path, ATTEMPT_FILE)) ? path : undefined
-    const kept = folder ? attempt.artifacts.map((file) => fileView(join(folders.source, folder), file)) : []
-    const texts = textsOf(attempt, folder ? [{ label: ATTEMPT_FILE, text: '' }, ...kept] : [])
+    const texts = textsOf(
+      attempt,
+      folder ? (file) => fileView(join(folders.source, folder), file) : undefined,
+    )
     if (trials.length === 1) return { attempt, folder, texts }
     const { files, ...said } = texts
     if (sizeOfTexts({ ...said, files: [] }) === 0) {

@@ -156,6 +156,7 @@ class Replay extends AttemptRun {
         deadline,
         cancel,
         evidence,
+        outputs: this.outputs,
         onTurn: () => {},
       }
       const conversation = await playBack(setup, recorded.record.turns)

@@ -1,6 +1,6 @@
 // The files that a case's user sends with a message. They are copied into the workspace, where any engine finds them.
 import { existsSync, readFileSync, statSync } from 'node:fs'
-import { basename, posix } from 'node:path'
+import { basename, join, posix } from 'node:path'
 import { lookup } from 'mrmime'
 import { mediaKindOf } from '../../model/message.js'
 import { isFolder } from '../../system/files.js'
@@ -50,6 +50,17 @@ export class AttachmentLoader {
   load(list: Value<string[]> | undefined): CaseAttachment[] | undefined {
     return list?.items().flatMap((item) => this.#load(item))
   }
+}
+
+/** Reads an attachment from the suite, since the agent may have changed the workspace's copy. */
+export function readAttachment(
+  { files, copies = [], fixture }: CaseContext,
+  { path }: CaseAttachment,
+): Buffer {
+  const isIt = (file: { path: string }): boolean => posix.normalize(file.path) === path
+  const written = files.findLast(isIt)
+  if (written) return Buffer.from(written.content)
+  return readFileSync(copies.findLast(isIt)?.source ?? join(String(fixture?.value), path))
 }
 
 /** A model API cannot open a workspace, so the files that a case puts there go with its first message. */

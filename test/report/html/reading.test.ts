@@ -1,7 +1,11 @@
 // Reading a run's page: its addresses, replies, counts, search, and the way from case to case.
+import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
+import { openPage } from '../../support/browser.js'
+import { chatEngine, completion, lastMessage, PNG, verdicts } from '../../support/models.js'
 import { createProject } from '../../support/project.js'
 import { many } from '../../support/results.js'
+import { serve } from '../../support/server.js'
 import { call, caseLine, failing, names, openWritten, passing, storeRun, trials } from './stored.js'
 
 const PHONE = { viewport: { width: 390, height: 700 } }
@@ -146,4 +150,43 @@ test('in the middle of a long reply on a phone, the next case and the list are o
   await press('Previous')
   await press('Back to the list')
   expect([await openCase(page), await isOnScreen(caseLine(page, 'c199')), problems]).toEqual([[], true, []])
+})
+
+test('the files that the user sent follow their message, in a replay too, and a judge gets them', async () => {
+  const server = await serve(() => completion(verdicts(false)))
+  const engine = chatEngine(server.url)
+  const turns = [
+    { content: 'Look.', attachments: ['a #1.png'] },
+    { content: 'Sum.', attachments: ['bill.pdf'] },
+  ]
+  const judge = { type: 'agent_judge', engine, criteria: ['Is right'] }
+  const project = createProject({
+    'a #1.png': PNG,
+    'bill.pdf': '%PDF',
+    'repo/docs/rules.md': '<b>quince</b>',
+    'evals/eval.yaml': {
+      name: 'demo',
+      engine,
+      cases: { files: [{ id: 'a', input: { turns }, context: { repo_fixture: 'repo' }, judge }] },
+    },
+  })
+  await project.run()
+  const { folder, rows, out } = await project.run(['--replay', '--format', 'html'])
+  expect(rows.a, out).toMatchObject({ status: 'FAIL', replayed: true })
+  expect(JSON.stringify(lastMessage(server.requests.at(-1)))).toContain('quince')
+  expect(out).toMatch(/Look\.\s+\(attached: docs\/rules.md, a #1.png\)/)
+
+  const { page, problems } = await openPage(
+    `${pathToFileURL(`${folder}/report.html`)}#case=a&q=quince`,
+    PHONE,
+  )
+  expect(await page.locator('.step:not(.agent)').allTextContents()).toEqual([
+    'userLook.',
+    'attachmentdocs/rules.md<b>quince</b>',
+    'attachmenta #1.png',
+    'userSum.',
+    'attachmentbill.pdf',
+  ])
+  await expect.poll(() => page.locator('.attachment img').evaluate((img) => img.naturalWidth)).toBe(1)
+  expect(problems).toEqual([])
 })

@@ -24,15 +24,34 @@ function replyParts({ html }, source) {
   return [toggle, rendered, source]
 }
 
+function hrefOf(path, { folder }) {
+  return `${folder}/${path.split('/').map(encodeURIComponent).join('/')}`
+}
+
+function attachmentParts({ file, text }, attempt) {
+  const { name, path, isImage, isTooLarge } = file
+  if (!attempt.folder) return div('', name)
+  const href = hrefOf(path, attempt)
+  const onerror = ({ target }) => target.replaceWith(div('muted', 'The picture is not beside this page.'))
+  return [
+    div(
+      '',
+      element('a', { href }, name),
+      isTooLarge && !isImage && span('muted', ' (too large to show or search)'),
+    ),
+    isImage ? element('img', { src: href, alt: name, onerror }) : text && element('pre', {}, text),
+  ]
+}
+
 function stepView(step, attempt) {
-  const { kind, label, text, html, isFailure } = step
+  const { kind, label, text, html, file, isFailure } = step
   if (kind === 'turn') return element('li', { className: 'turn' }, label)
   const source = element('pre', {}, unescapedArguments(step) ?? (text || span('muted', '(empty)')))
   return element(
     'li',
     { className: `step ${kind}${isFailure ? ' failure' : ''}` },
     span('speaker', label),
-    html ? replyParts(step, source) : source,
+    file ? attachmentParts(step, attempt) : html ? replyParts(step, source) : source,
     cutNotice(step, attempt),
   )
 }
@@ -52,8 +71,7 @@ function problemView(part, attempt) {
 function fileView(file, attempt) {
   const { label, text, isTooLarge } = file
   if (!label) return element('li', {}, text, cutNotice(file, attempt))
-  const href = `${attempt.folder}/${label.split('/').map(encodeURIComponent).join('/')}`
-  const link = element('a', { href }, label)
+  const link = element('a', { href: hrefOf(label, attempt) }, label)
   if (!text) return element('li', {}, link, isTooLarge && span('muted', ' (too large to show or search)'))
   const lower = text.toLowerCase()
   const open = wordsOf(readAddress().q).some((word) => lower.includes(word))

@@ -21,6 +21,7 @@ function attemptTexts({ problem, checks, steps, files }) {
     ...steps.flatMap((step) => [
       [step.label, unescapedArguments(step)],
       [step.label, step.text],
+      [step.label, step.file?.name],
       ['tool', step.reported],
     ]),
     // The first file is the trial's own record, which every trial has.

@@ -42,6 +42,9 @@ const turn: v.GenericSchema<Turn> = v.object({
   status: turnStatus,
   reason: maybeText,
   messages: v.array(v.string()),
+  attachments: v.optional(
+    v.array(v.object({ message: v.number(), name: v.string(), media_type: v.string(), path: v.string() })),
+  ),
   response: maybeText,
   duration_ms: v.number(),
   ...usageEntries,
