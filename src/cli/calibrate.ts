@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events'
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import type { Assertion } from '../checks/assertion.js'
 import type { Usage } from '../model/recording.js'
 import { parseOptions } from '../options/parse.js'
@@ -9,6 +11,7 @@ import { describeUsage, percent } from '../report/wording.js'
 import { agreementOf } from '../results/agreement.js'
 import { createOutputFolder } from '../results/store/run-folder.js'
 import { Calibrator, IDLE_REPLY, type SampleResult } from '../run/calibrate.js'
+import { isJudgedByFunction } from '../run/functions.js'
 import { outputLocation } from '../run/plan.js'
 import { Redactor } from '../run/redact.js'
 import { Run } from '../run/run.js'
@@ -18,17 +21,22 @@ import { criteriaOf, decides, modelJudgesOf } from '../suite/grading/types.js'
 import { type Label, readLabels, type SuiteCase } from '../suite/labels.js'
 import type { Catalog, Selection } from '../suite/select/catalog.js'
 import { isBroken, type Suite } from '../suite/types.js'
-import { getOrInsert } from '../system/collections.js'
+import { getOrInsert, groupBy } from '../system/collections.js'
 import { messageOf, UsageError } from '../system/errors.js'
 import { displayPath, formatPlace, relativePlace } from '../system/place.js'
+import { Semaphore } from '../system/semaphore.js'
 import { count, printable } from '../system/text.js'
+import type * as Worker from '../vitest/worker/index.js'
 import { type Arguments, type Command, pickOptions } from './command.js'
+import { configForUsersCode } from './run.js'
 import { errorsOf, printProblems, selectSuites } from './suites.js'
 
 const PROGRESS_MS = 2000
 
 /** A label, or a case that is to get the reply that does nothing. */
 type Question = SuiteCase & Partial<Label>
+
+const callsFunction = ({ evalCase }: Question): boolean => isJudgedByFunction(evalCase)
 
 interface Answers {
   replies: JudgedReply[]
@@ -102,8 +110,11 @@ function replyOf(question: Question, result: SampleResult, folder: string): Judg
 async function askJudges(
   questions: Question[],
   request: LoadRequest,
-  showsProgress: boolean,
+  { showsProgress, config }: { showsProgress: boolean; config: string | undefined },
 ): Promise<Answers> {
+  // The code that calls functions is in the worker's bundle, and would be in this one too if it were imported by name.
+  const bundle = pathToFileURL(createRequire(import.meta.url).resolve('#worker')).href
+  const { LocalFunctions }: typeof Worker = await import(bundle)
   const output = outputLocation(request)
   createOutputFolder(output)
   mkdirSync(join(output.folder, '.calibrations'), { recursive: true })
@@ -113,17 +124,11 @@ async function askJudges(
   setMaxListeners(0, cancel.signal)
   const interrupt = (): void => cancel.abort(new Error('it was interrupted'))
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt)
-  const calibrators = new Map<Suite, Calibrator>()
   const calls = new Map<string, { folder: string; result: Promise<SampleResult> }>()
   let [done, shown] = [0, 0]
 
-  async function answer(question: Question): Promise<JudgedReply> {
+  async function answer(question: Question, calibrator: Calibrator): Promise<JudgedReply> {
     const { suite, evalCase, reply, transcript, retrieved } = question
-    const calibrator = getOrInsert(
-      calibrators,
-      suite,
-      () => new Calibrator(suite, request, run, cancel.signal),
-    )
     const key = JSON.stringify([suite.file, evalCase.id, reply, transcript, retrieved])
     const folder = join(root, String(calls.size + 1))
     const labelled = reply === undefined ? undefined : { reply, transcript, retrieved }
@@ -136,14 +141,26 @@ async function askJudges(
     return replyOf(question, result, call.folder)
   }
 
+  async function answerSuite(suite: Suite, own: Question[]): Promise<PromiseSettledResult<JudgedReply>[]> {
+    const functions = new LocalFunctions(config)
+    const calibrator = new Calibrator(suite, request, run, cancel.signal, functions.inWorker)
+    const settled = await Promise.allSettled(own.map((question) => answer(question, calibrator)))
+    await Promise.all([calibrator.close(), functions.close()])
+    return settled
+  }
+
   const progress = setInterval(() => {
     if (!showsProgress || done === shown) return
     shown = done
     console.error(`judged ${done} of ${questions.length} (so far ${describeUsage(run.budget.spent)})`)
   }, PROGRESS_MS)
-  const settled = await Promise.allSettled(questions.map(answer))
+  // Functions get their suite's variables in this process, which can hold only one suite's at a time.
+  const inTurn = new Semaphore(1)
+  const bySuite = [...groupBy(questions, ({ suite }) => suite)].map(([suite, own]) =>
+    own.some(callsFunction) ? inTurn.run(() => answerSuite(suite, own)) : answerSuite(suite, own),
+  )
+  const settled = (await Promise.all(bySuite)).flat()
   clearInterval(progress)
-  await Promise.all([...calibrators.values()].map((calibrator) => calibrator.close()))
   await run.close()
   process.off('SIGINT', interrupt).off('SIGTERM', interrupt)
   const replies = settled.flatMap((each) => (each.status === 'fulfilled' ? each.value : []))
@@ -199,11 +216,11 @@ async function run(args: Arguments): Promise<void> {
   if (least !== undefined && labels === undefined) throw new UsageError('--min-agreement needs --labels')
   const { catalog, selections } = await selectSuites({ ...args, values })
   const questions = await questionsFor(catalog, selections, labels as string | undefined)
-  const { replies, usage, stopped } = await askJudges(
-    questions,
-    catalog.request,
-    format === 'text' || process.stderr.isTTY,
-  )
+  const callsFunctions = questions.some(callsFunction)
+  const { replies, usage, stopped } = await askJudges(questions, catalog.request, {
+    showsProgress: format === 'text' || process.stderr.isTTY,
+    config: callsFunctions ? await configForUsersCode({ ...args, values }) : undefined,
+  })
   const [judged, errors] = [replies.filter(({ error }) => !error), replies.filter(({ error }) => error)]
   const conclusion =
     labels === undefined ? concludeIdle(judged, errors) : concludeLabelled(judged, errors, least)
@@ -215,6 +232,8 @@ async function run(args: Arguments): Promise<void> {
   const json = { passed, ...conclusion.figures, errors: errors.length, unjudged: errors, usage, stopped }
   console.log(format === 'json' ? JSON.stringify(json, null, 2) : printable(text))
   if (!passed) process.exitCode = 1
+  // A function may have left a connection open.
+  if (callsFunctions) process.stdout.write('', () => process.exit())
 }
 
 export const calibrate: Command = {

@@ -21,7 +21,7 @@ async function requireMatches(args: Arguments): Promise<void> {
 }
 
 /** The user's own functions may need the project's aliases and setup files. Other suites are spared its config. */
-async function configForUsersCode(args: Arguments): Promise<string | undefined> {
+export async function configForUsersCode(args: Arguments): Promise<string | undefined> {
   const config = findVitestConfig(process.cwd())
   if (!config) return undefined
   const catalog = await (await import('./suites.js')).catalogFor(args)

@@ -15,8 +15,9 @@ import { type ModelJudge, modelJudgesOf } from '../suite/grading/types.js'
 import type { Label } from '../suite/labels.js'
 import type { Suite } from '../suite/types.js'
 import { startDeadline, within } from '../system/deadline.js'
-import { asExecutionError, ExecutionError } from '../system/errors.js'
+import { asExecutionError } from '../system/errors.js'
 import { Evidence } from '../system/evidence.js'
+import type { InWorker } from '../system/jobs.js'
 import type { Problem } from '../system/place.js'
 import { Semaphore } from '../system/semaphore.js'
 import type { Attempt } from '../workspace/attempt.js'
@@ -58,15 +59,6 @@ function turnOf({ evalCase: { turns }, labelled }: Sample, suite: Suite): Turn {
   }
 }
 
-const noWorker = (): never => {
-  throw new ExecutionError(
-    'calibrate cannot call a function: give it another judge with --judge-engine-config',
-    {
-      kind: 'permanent',
-    },
-  )
-}
-
 /** Judges the samples of one suite. */
 export class Calibrator {
   readonly #plan: RunPlan
@@ -80,6 +72,7 @@ export class Calibrator {
     request: LoadRequest,
     private readonly run: Run,
     private readonly cancel: AbortSignal,
+    private readonly inWorker: InWorker,
   ) {
     const { options } = request
     this.#plan = {
@@ -150,7 +143,7 @@ export class Calibrator {
   }
 
   async #judge(sample: Sample): Promise<SampleResult> {
-    const { suite, run, cancel } = this
+    const { suite, run, cancel, inWorker } = this
     const { evalCase } = sample
     const spent: Usage[] = []
     let judgements: Judgement[] = []
@@ -158,7 +151,7 @@ export class Calibrator {
       cancel.throwIfAborted()
       await readyJudges({ ...evalCase, judges: modelJudgesOf(evalCase.judges) }, suite, this.#engines)
       const { masker } = this.#redactor
-      const functions = new AttemptFunctions(suite, { evalCase, cancel, inWorker: noWorker }, false)
+      const functions = new AttemptFunctions(suite, { evalCase, cancel, inWorker }, false)
       const order = { evalCase, skills: [], masker, functions, warn: () => {}, isNeeded: true }
       await this.#workspaces.use(this.#plan, order, async (attempt) => {
         judgements = await this.#ask(sample, attempt, (usage) => spent.push(usage))

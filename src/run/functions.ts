@@ -24,11 +24,12 @@ const LATE_HOOK_LIMIT = { seconds: 5, key: 'the wait for a hook that ran out of 
 const isModule = (engine: EngineConfig): boolean =>
   engine.kind === 'custom' && engine.transport.kind === 'module'
 
+export function isJudgedByFunction({ judges }: Case): boolean {
+  return judges.some((judge) => judge.type === 'agent_judge' && isModule(judge.engine))
+}
+
 function isGradedByCode(evalCase: Case): boolean {
-  return (
-    checkFilesOf(evalCase).some(({ kind }) => kind === 'module') ||
-    evalCase.judges.some((judge) => judge.type === 'agent_judge' && isModule(judge.engine))
-  )
+  return checkFilesOf(evalCase).some(({ kind }) => kind === 'module') || isJudgedByFunction(evalCase)
 }
 
 /** Whether a hook, an agent, a judge or a check of the suite is a function, which only its worker can call. */

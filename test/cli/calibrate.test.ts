@@ -121,6 +121,60 @@ test('with no labels: the judges that pass a reply that does nothing', async () 
   expect(project.calls()).toEqual([])
 })
 
+test("a judge that is a function is called, with its aliases, its suite's variables and its time limit", async () => {
+  const suite = (name, path, BAD) => {
+    const engine = { name: 'mine', custom: { transport: 'module', module: { path }, env: { BAD } } }
+    const judge = {
+      type: 'agent_judge',
+      engine,
+      criteria: ['Is polite'],
+      timeout_seconds: path === 'slow.ts' ? 1 : 60,
+    }
+    return {
+      [`evals/${name}.eval.yaml`]: {
+        name,
+        engine,
+        cases: { files: [{ id: name, input: { prompt: 'hi' }, judge }] },
+      },
+    }
+  }
+  const project = createProject({
+    'vitest.config.mjs': `import { evalcase } from 'evalcase'
+export default { plugins: [evalcase()], resolve: { alias: { '@': process.cwd() + '/src' } } }`,
+    'src/answer.ts': `export default (passed: boolean) => passed ? ${JSON.stringify(verdicts(true))} : ${JSON.stringify(verdicts(false))}`,
+    'judge.ts': `const { BAD } = process.env
+setInterval(() => {}, 1000)
+export default async ({ prompt }) => {
+  console.log('thinking')
+  return (await import('@/answer')).default(BAD === process.env.BAD && !prompt.includes(BAD))
+}`,
+    'judge.py': `def main(call):\n    return ${JSON.stringify(verdicts(true))}\n`,
+    'slow.ts': 'export default () => new Promise(() => {})',
+    ...suite('a', 'judge.ts', 'RUDE'),
+    ...suite('b', 'judge.ts', 'CURT'),
+    ...suite('python', 'judge.py', ''),
+    ...suite('slow', 'slow.ts', ''),
+    'labels.csv':
+      'case_id,reply,passed\na,RUDE,no\na,CURT,yes\nb,RUDE,yes\nb,CURT,no\npython,RUDE,no\nslow,hi,yes\n',
+  })
+  project.linkPackages()
+  const { code, stdout, out } = await project.evalcase([
+    'calibrate',
+    '--labels',
+    'labels.csv',
+    '--format',
+    'json',
+  ])
+  expect([code, JSON.parse(stdout)], out).toMatchObject([
+    0,
+    {
+      n: 5,
+      disagreements: [{ suite: 'python' }],
+      unjudged: [{ error: expect.stringContaining('timed out') }],
+    },
+  ])
+})
+
 async function labelsOf(text, name = 'labels.csv') {
   const judge =
     'judge: { type: agent_judge, model: a/b, criteria: [x, { name: tone, text: y, scale: { 1: a, 2: b } }] }'

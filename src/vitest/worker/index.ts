@@ -9,6 +9,8 @@ import type { MainCalls, RunAddress, WorkerCalls } from '../protocol.js'
 import { toError } from '../test-error.js'
 import { JobRunner } from './jobs.js'
 
+export { LocalFunctions } from './local.js'
+
 export class SuiteTests {
   #main!: BirpcReturn<MainCalls, WorkerCalls>
   #jobs!: JobRunner
