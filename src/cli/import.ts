@@ -73,6 +73,8 @@ async function convertEntries(
   diagnostics: Diagnostics,
 ): Promise<Converted> {
   const { entries = [], skills = [] } = (await readEvalsJson(file, diagnostics)) ?? {}
+  for (const { at, message } of entries.flatMap(({ errors, unread }) => errors.concat(unread ?? [])))
+    diagnostics.error(at, message)
   const skillRoot = findSkillRoot(join(folder, 'eval.yaml'))
   const cases = entries.map((entry) => ({
     ...entry,

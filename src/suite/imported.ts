@@ -23,6 +23,8 @@ interface ImportedCase {
   trigger?: Trigger
   /** What keeps this case from running. The others still run. */
   errors?: Problem[]
+  /** An error, unless the suite gives the case a check. */
+  unread?: Problem
   /** All the files that it was read from, if there are several. */
   files?: string[]
 }
@@ -88,6 +90,8 @@ async function importEntries(
       id: entry.id,
       yaml: caseInPlace(entry, skillRoot),
       at: entry.at,
+      errors: entry.errors,
+      unread: entry.unread,
       trigger: skills.length === 1 || hasSkills ? entry.trigger : undefined,
     })),
     skills: skills.map((path) => ({ source: 'local_path', path })),

@@ -15,7 +15,7 @@ import { findSkillRoot, skillName } from './paths.js'
 import { isManifest, rootOf } from './plugin/layout.js'
 import { type EngineYaml, engineFileSchema } from './schema/engine.js'
 import { suiteSchema } from './schema/suite.js'
-import { isImportedByName, isOwnEvalFile } from './select/discovery.js'
+import { isImportedByName, isOwnEvalFile } from './select/names.js'
 import type { Skill } from './skills/types.js'
 import type { BrokenSuite, Suite, SuiteIdentity } from './types.js'
 import { openYaml, readYamlText, startOfFile, type YamlDocument } from './yaml/document.js'
@@ -114,8 +114,8 @@ export async function loadSuites(
   request: LoadRequest,
   { found = false } = {},
 ): Promise<(Suite | BrokenSuite)[]> {
-  const isImported =
-    !isOwnEvalFile(file) && ((!found && isImportedByName(file)) || holdsImportedCases(file, found))
+  const mayBeImported = !isOwnEvalFile(file) || !found || Boolean(request.options.auto)
+  const isImported = mayBeImported && ((!found && isImportedByName(file)) || holdsImportedCases(file, found))
   if (found && !isImported && !isOwnEvalFile(file)) return []
   const context = createContext(file, request, isImported)
   if (isImported) return [await loadOne(context, settingsFor(context))]

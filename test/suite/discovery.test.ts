@@ -73,6 +73,10 @@ test("inputs, results, other programs' data and installed skills are not run", a
     'skills/pdf/evals/files/evals.json': [entry('a')],
     'skills/pdf/evals/fixtures/app/evals/evals.json': [entry('a')],
     'skills/pdf/evals/last-run.json': { results: TRIGGERS.map((row) => ({ ...row, pass: true })) },
+    'skills/pdf/evals/baseline.json': { skill: 'pdf', task: { mean: 0.9 }, assertions: { passed: 6 } },
+    'skills/pdf/evals/index/evals.json': { skill: 'pdf', evals: ['merge.json'], gate: 0.5 },
+    'skills/pdf/tests/cases.json': [{ input: '1,5', expected: 1.5 }],
+    'src/prompts.json': [entry('a')],
     'skills/pdf/evals/schema.json': { properties: { prompt: { type: 'string' } } },
     'skills/pdf/evals/triggers.json': { threshold: 1 },
     'skills/pdf/evals/unlisted.json': { input: { prompt: 'a' }, expect: { must_contain: 'a' } },
@@ -80,6 +84,8 @@ test("inputs, results, other programs' data and installed skills are not run", a
   expect(found).toEqual([])
   expect(notices).toEqual([
     expect.stringContaining('under dot-folders left out, such as .agents/skills/theirs'),
+    expect.stringContaining('evals/golden.json is skipped: no skill was found'),
+    expect.stringContaining('evals/index/evals.json is skipped'),
     expect.stringContaining('evals/triggers.json is skipped'),
   ])
 })
@@ -151,6 +157,69 @@ test('a file far from its skill may give its path, or be about all the skills', 
   expect([errors, found.map(([, , skills]) => skills)]).toEqual([[], ['deep', 'csv,pdf']])
 })
 
+test('a file of any name runs if something ties it to a skill', async () => {
+  const { found, errors } = await select({
+    ...SKILLS,
+    'evals/routing.jsonl': '// Each has its skill.\n{"prompt": "a", "expect": "csv"}\n',
+    'evals/scenarios/both.json': { evals: [entry('a')] },
+    'evals/main/evals.json': { skill_name: 'pdf', evals: [entry('a')] },
+    'evals/main/triggers.json': TRIGGERS,
+    'skills/pdf/test-prompts.json': [{ prompt: 'a', expected: 'A table' }],
+    'plugin/.claude-plugin/plugin.json': { name: 'pack' },
+    'plugin/evals/a/case.yaml': JSON.stringify({
+      schema_version: '1.1',
+      name: 'a',
+      execution: { prompt: 'a' },
+      graders: [{ name: 'says', type: 'regex', pattern: 'a' }],
+    }),
+  })
+  expect(errors).toEqual([])
+  expect(Object.fromEntries(found.map(([file, , skills]) => [file, skills]))).toEqual({
+    'evals/main/evals.json': 'pdf',
+    'evals/main/triggers.json': 'pdf',
+    'evals/routing.jsonl': 'csv',
+    'evals/scenarios/both.json': 'csv,pdf',
+    'plugin/.claude-plugin/plugin.json': expect.any(String),
+    'skills/pdf/test-prompts.json': 'pdf',
+  })
+})
+
+test("an eval.yaml that holds another tool's list runs under --auto, and a suite of triggers stays a suite", async () => {
+  const files = { ...SKILLS, 'pdf.eval.yaml': 'skill: pdf\nevals:\n  - { prompt: a, checks: [Merges] }' }
+  expect(await select(files)).toMatchObject({ ids: ['case-1'], errors: [] })
+  expect((await select(files, { options: {} })).ids).toEqual([])
+  const own = { 'SKILL.md': skill('demo'), 'eval.yaml': 'triggers: { should: [a], should_not: [b] }' }
+  const { suites } = await select(own, { paths: ['eval.yaml'] })
+  expect(suites.map(({ isImported }) => isImported)).toEqual([false])
+})
+
+test('a list of requests is a trigger only if its name says which way', async () => {
+  const lists = {
+    trigger_queries: ['a'],
+    should_never_fire: ['b'],
+    should_defer: ['c'],
+    unsure: [{ query: 'd' }],
+  }
+  const { suites } = await select({ 'SKILL.md': skill('demo'), 'evals/triggers.json': lists })
+  expect(rulesOf(suites[0])).toEqual(['skill_used demo', 'skill_not_used demo'])
+  expect(suites[0].warnings.map(({ message }) => message)).toEqual([
+    expect.stringContaining('should_defer does not say whether'),
+    expect.stringContaining('unsure does not say whether'),
+  ])
+})
+
+test('a trigger with no answer is an error of that case', async () => {
+  const { suites } = await select({
+    'SKILL.md': skill('demo'),
+    'evals/triggers.json': [...TRIGGERS, { query: 'a' }],
+  })
+  expect(suites[0].cases.map(({ errors }) => errors?.[0].message)).toEqual([
+    undefined,
+    undefined,
+    expect.stringContaining('[2] does not say whether the skill should be used'),
+  ])
+})
+
 test('several skills get a folder each on a model API', async () => {
   const { suites } = await select(
     { ...SKILLS, 'evals/evals.json': { skills: ['pdf', 'csv'], evals: [entry('a')] } },
@@ -196,6 +265,7 @@ test.for([
   ['two lists', { should_trigger: ['yes'], should_not_trigger: ['no'] }],
   ['positive and negative', { positive: [{ prompt: 'yes' }], negative: ['no'] }],
   ['words', { cases: ['trigger', 'no_trigger'].map((expected) => ({ prompt: expected, expected })) }],
+  ['kinds', { cases: ['positive', 'near-miss'].map((type) => ({ prompt: type, type })) }],
   ['names', { cases: ['demo', null].map((expected) => ({ prompt: `${expected}`, expected })) }],
 ])('triggers as %s, found or named by triggers', async ([, triggers]) => {
   const files = { 'SKILL.md': skill('demo'), 'evals/triggers.json': triggers }

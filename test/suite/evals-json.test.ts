@@ -143,6 +143,60 @@ test('what says whether a skill is used becomes a rule', async () => {
   expect(warnings).toEqual([expect.stringContaining('no skill "gone" was found')])
 })
 
+test('a flag or a skill may be spelt in many ways, and is never read the wrong way round', async () => {
+  const entries = [
+    { skill_should_trigger: true },
+    { shouldUseSkill: false },
+    { should_not_activate: true },
+    { should_not_trigger: false },
+    { trigger: false },
+    { expected_skill: 'pack:demo' },
+    { expected_skill: '/demo', forbidden_skills: ['other'] },
+    { should_trigger: false, expected_skill: 'other' },
+  ].map((entry) => ({ prompt: 'hi', ...entry }))
+  const files = { 'skills/demo/SKILL.md': skill('demo'), 'skills/other/SKILL.md': skill('other') }
+  const { cases, skills, warnings } = await read(entries, files, `skills/demo/${FILE}`)
+
+  expect(cases.map(({ rules, criteria }) => [...rules, ...criteria].join())).toEqual([
+    'skill_used demo',
+    'skill_not_used demo',
+    'skill_not_used demo',
+    'skill_used demo',
+    'skill_not_used demo',
+    'skill_used demo',
+    'skill_used demo,skill_not_used other',
+    'skill_not_used demo',
+  ])
+  expect(Object.keys(skills)).toEqual(['demo', 'other'])
+  expect(warnings).toEqual([expect.stringContaining('demo is not used, and not that another skill is')])
+})
+
+test('an entry whose only check may be under an unknown key is an error, unless the suite checks it', async () => {
+  const files = { 'SKILL.md': '', [FILE]: [GREETS, { prompt: 'hi', wants: 'A greeting' }, { id: 3 }] }
+  const { suite } = await load(files, { file: FILE })
+  expect([suite, ...suite.cases].map(({ errors }) => errors?.[0].message)).toEqual([
+    undefined,
+    undefined,
+    expect.stringContaining('wants is not read, so this entry checks nothing'),
+    expect.stringContaining('[2] needs prompt'),
+  ])
+  const text = `engine: { name: codex }\ncases:\n  files: [${FILE}]\n  defaults: { expect: { must_contain: hi } }`
+  const { errors } = await load({ ...files, 'eval.yaml': text })
+  expect(errors).toEqual([expect.stringContaining('[2] needs prompt')])
+})
+
+test('keys that plainly hold checks reach the judge', async () => {
+  const { first } = await read([
+    {
+      prompt: 'hi',
+      scorers: [{ criterion: 'Greets' }],
+      unexpected_behavior: ['Swears'],
+      files_exist: ['a.md'],
+    },
+  ])
+  expect(first.criteria).toEqual(['scorers: Greets', 'unexpected_behavior: Swears', 'files_exist: a.md'])
+})
+
 test('an entry that only asks whether the skill is used is a trigger case', async () => {
   const entries = [
     { should_trigger: 'yes' },
@@ -218,7 +272,7 @@ test.for([
   [{ evals: [GREETS], tests: { a: 'hi' } }, 'errors', /tests is not a list of entries/],
   [{ skills: { a: 1 } }, 'errors', /needs evals.*its keys: skills/],
   [{ evals: [GREETS, { id: 2 }] }, 'errors', /evals\[1\] needs prompt/],
-  [[{ ...GREETS, should_trigger: 'maybe' }], 'warnings', /\[0\].should_trigger must be true or false/],
+  [[{ ...GREETS, should_trigger: 'maybe' }], 'errors', /\[0\].should_trigger must be true or false/],
   [[{ ...GREETS, expectations: ['Greets', ''] }], 'errors', /must be a sentence/],
   [[{ ...GREETS, rubric: [{ id: 1, weight: 2 }] }], 'warnings', /must be a sentence.*ignored/],
   [[{ ...GREETS, files: ['gone.csv'] }], 'errors', /there is no file gone.csv/],

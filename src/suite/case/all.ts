@@ -61,6 +61,8 @@ async function loadSource(context: LoadContext, source: ListedCase, defaults: Ca
     : [loadCase(own, { ...source, origin: origin ?? source.origin }, shared)]
   // What was left out of a faulty imported case would be reported a second time, as missing.
   const errors = Diagnostics.ordered(source.errors ?? [])
+  if (source.unread && errors.length + shared.expect.length + shared.judges.judges.length === 0)
+    errors.push(source.unread)
   if (errors.length > 0)
     return cases.map(({ id, title, tags, at, listedAt }) => ({ id, title, tags, at, listedAt, errors }))
   context.diagnostics.warnings.push(...own.diagnostics.warnings)

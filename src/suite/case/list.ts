@@ -9,13 +9,12 @@ import { count } from '../../system/text.js'
 import { isCode, readCode } from '../code/load.js'
 import type { LoadContext } from '../context.js'
 import { Diagnostics } from '../diagnostics.js'
-import { isNamedLikeEvals } from '../evals-json/open.js'
 import { holdsImportedCases, importCases } from '../imported.js'
 import { basesOf, findPath, requirePath } from '../paths.js'
 import { isManifest, isPluginCase, mainFileOf } from '../plugin/layout.js'
 import type { SkillYaml } from '../schema/skill.js'
 import type { SuiteYaml } from '../schema/suite.js'
-import { isEvalFileName } from '../select/discovery.js'
+import { isEvalFileName, isNamedLikeEvals } from '../select/names.js'
 import { outputGlobs } from '../skills/load.js'
 import { documentOf } from '../yaml/build.js'
 import { readYamlText, startOfFile } from '../yaml/document.js'
@@ -31,6 +30,8 @@ export interface ListedCase extends CaseSource {
   isImported?: boolean
   /** What was found wrong as it was read from that format. */
   errors?: Problem[]
+  /** An error, unless the suite gives the case a check. */
+  unread?: Problem
   /** All the files that it was read from, if there are several. */
   files?: string[]
 }
@@ -111,14 +112,12 @@ export class CaseList {
     if (!isManifest(file)) context.suiteFiles.add(file)
     for (const each of cases.flatMap(({ files = [] }) => files)) context.suiteFiles.add(each)
     this.sets.push(...sets)
-    const sources = cases.map(({ id, yaml, at, trigger, errors, files }) => {
+    const sources = cases.map(({ id, yaml, at, ...rest }) => {
       return {
         origin: new Unread(documentOf(yaml, at)),
         defaultId: id,
         listedAt: at.file === context.evalFile ? at : listedAt,
-        trigger,
-        errors,
-        files,
+        ...rest,
         isImported: true,
       }
     })
@@ -194,9 +193,10 @@ export class CaseList {
 
   /** Under `--auto`, the entries of an evals.json beside the eval.yaml that the suite does not name. */
   async unlistedEntries(): Promise<ListedCase[]> {
-    const { evalFile, options, suiteFiles } = this.context
+    const { evalFile, isImported, options, suiteFiles } = this.context
     const file = join(dirname(evalFile), 'evals.json')
-    if (!options.auto || !/^eval\.ya?ml$/.test(basename(evalFile)) || suiteFiles.has(file)) return []
+    const isMainSuite = !isImported && /^eval\.ya?ml$/.test(basename(evalFile))
+    if (!options.auto || !isMainSuite || suiteFiles.has(file)) return []
     if (existsSync(file))
       return (await this.#import(file, (this.suite.get('cases') ?? this.suite).keyAt)).sources
     this.sets.push(setOfFile(file))

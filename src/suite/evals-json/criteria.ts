@@ -9,7 +9,7 @@ const LABELS = ['text', 'description', 'assertion', 'expectation', 'criterion', 
 const BOOKKEEPING = ['id', 'weight', 'points', 'passed', 'evidence']
 
 const CHECK_WORDS =
-  /(^|_)(expect|assert|must|should|forbid|prohibit|avoid|criteri|checks|checklist|rubric|anti_?pattern|required_|contains|not_contain)/
+  /(^|_)((un)?expect|files?_(not_)?exist|assert|must|should|forbid|prohibit|avoid|criteri|checks|checklist|rubric|anti_?pattern|required_|contains|not_contain|(scorers|graders|evaluators|validators|gates|red_flags|(pass|fail)_(if|when|conditions))$)/
 
 /** Whether a key that is not known still plainly holds something to check. */
 export function soundsLikeCheck(key: string): boolean {

@@ -1,12 +1,12 @@
 // Reads one entry of an evals.json as a case.
 import { existsSync } from 'node:fs'
-import type { Place } from '../../system/place.js'
+import type { Place, Problem } from '../../system/place.js'
 import { nearest } from '../../system/spelling.js'
 import { oneLine, quote } from '../../system/text.js'
-import { markOf } from '../dataset/cells.js'
-import { lenient, type Reporter } from '../diagnostics.js'
+import { Diagnostics, lenient, type Reporter } from '../diagnostics.js'
 import { TRIGGER_IDS, type Trigger } from '../types.js'
 import { Placed } from '../yaml/build.js'
+import { type EntryContext, warnOnce } from './context.js'
 import { criteriaOf, soundsLikeCheck } from './criteria.js'
 import {
   type Data,
@@ -22,6 +22,7 @@ import {
 } from './fields.js'
 import { filesOf, type InputFile } from './files.js'
 import type { EntryList } from './lists.js'
+import { flagsOf, readSkillRules, triggerAnswerOf } from './triggers.js'
 
 export interface EvalEntry {
   id: string
@@ -31,28 +32,13 @@ export interface EvalEntry {
   /** It is set if the entry only asks whether a skill is used. */
   trigger?: Trigger
   at: Place
+  /** What keeps this entry from running. The others still run. */
+  errors: Problem[]
+  /** The entry has no check, and has a key that may have been meant as one. */
+  unread?: Problem
 }
 
-export interface EntryContext {
-  diagnostics: Reporter
-  /** The folders in which an entry's files are looked for. */
-  bases: string[]
-  /** The criteria that the file gives every entry. */
-  shared: Placed<string>[]
-  /** Each unknown key is warned of once, and then listed here. */
-  warned: Set<string>
-  /** The ids of the cases so far. */
-  ids: Set<string>
-  /** Whether triggers get ids such as `trigger-1`. In an evals.json they are numbered with the other entries. */
-  numbersTriggers: boolean
-  /** How a rule names the skill under test. */
-  main: string | true
-  isSkill(name: string): boolean
-  /** The name under which this skill is installed, or undefined if it cannot be found. */
-  install(name: string): string | undefined
-}
-
-const { triggerAnswer, ...ALWAYS_READ } = NAMES
+const { triggerAnswer, kind, ...ALWAYS_READ } = NAMES
 const KNOWN = Object.values(ALWAYS_READ).flat()
 
 /** A near miss of one of these would lose the request or its checks. */
@@ -63,15 +49,11 @@ const isStandard = ({ field }: Data): boolean => /\.(files|expectations|assertio
 
 const placed = (data: Data): Placed<string> => new Placed(textOf(data), data.at)
 
-function warnOnce({ diagnostics, warned }: EntryContext, key: string, at: Place, message: string): void {
-  if (!warned.has(key)) diagnostics.warn(at, message)
-  warned.add(key)
-}
-
 /** The criteria that keys of the entry's own hold. The rest of them are reported. */
 function readOtherKeys(context: EntryContext, entry: Data, unread: Data[], answer?: Data): Placed<string>[] {
+  const flags = flagsOf(entry).map(({ data }) => data)
   return fieldsOf(entry).flatMap(([key, value]) => {
-    if (key.startsWith('x-') || value === answer) return []
+    if (key.startsWith('x-') || value === answer || flags.includes(value)) return []
     if (KNOWN.includes(snakeCase(key)) && !unread.includes(value)) return []
     const unknown = `unknown key ${quote(key)} in ${entry.field}`
     const likely = unread.includes(value) ? undefined : nearest(key, VITAL)
@@ -100,65 +82,11 @@ function readTurns({ diagnostics }: EntryContext, turns: Data, criteria: Placed<
   })
 }
 
-function flagOf({ diagnostics }: EntryContext, flag: Data | undefined): boolean | undefined {
-  if (!flag || flag.value === null) return undefined
-  return markOf(flag) ?? void lenient(diagnostics).error(flag.at, `${flag.field} must be true or false`)
-}
-
 function readFiles({ diagnostics, bases }: EntryContext, files: Data): InputFile[] {
   if (isStandard(files)) return filesOf(files, bases, diagnostics)
   return filesOf(files, bases, lenient(diagnostics)).filter((file) => {
     if ('content' in file || existsSync(file.source)) return true
     return void lenient(diagnostics).error(file.at, `${files.field}: there is no file ${file.path}`)
-  })
-}
-
-const NO_SKILL = /^(none|null)$/i
-const YES_OR_NO = /^(?:(?<no>no|not|non|should[-_ ]not)[-_ ]?)?(?:should[-_ ])?trigger(?:s|ed)?$/i
-
-/** In a list of triggers, a key such as `expected` may say whether the skill is used, or which one is. */
-function triggerAnswerOf(context: EntryContext, entry: Data): { data: Data; should?: boolean } | undefined {
-  return named(entry, NAMES.triggerAnswer).flatMap((data) => {
-    const worded = YES_OR_NO.exec(textOf(data))
-    const should = worded ? !worded.groups?.no : isScalar(data) ? markOf(data) : undefined
-    const namesSkills = itemsOf(data).every(
-      (name) => NO_SKILL.test(textOf(name)) || context.isSkill(textOf(name)),
-    )
-    return should !== undefined || namesSkills ? { data, should } : []
-  })[0]
-}
-
-interface SkillRule {
-  matcher: 'skill_used' | 'skill_not_used'
-  skill: string | true
-  at: Place
-}
-
-function readSkillRules(
-  context: EntryContext,
-  entry: Data,
-  byList: boolean | undefined,
-  answer: ReturnType<typeof triggerAnswerOf>,
-): SkillRule[] {
-  const [should] = named(entry, NAMES.shouldTrigger)
-  const [shouldNot] = named(entry, NAMES.shouldNotTrigger)
-  const expected = named(entry, NAMES.skill)[0] ?? (answer?.should === undefined ? answer?.data : undefined)
-  const subject = firstText(entry, NAMES.subject)
-  const main =
-    (subject && context.isSkill(textOf(subject)) && context.install(textOf(subject))) || context.main
-  const avoided = flagOf(context, shouldNot)
-  const wanted = flagOf(context, should) ?? (avoided === undefined ? (answer?.should ?? byList) : !avoided)
-  const at = (should ?? shouldNot ?? expected ?? answer?.data ?? entry).at
-  if (wanted === undefined && !expected) return []
-  const names = expected && wanted !== false ? itemsOf(expected).filter((name) => !isBlank(name)) : []
-  if (names.length === 0) return [{ matcher: wanted ? 'skill_used' : 'skill_not_used', skill: main, at }]
-  return names.map((name) => {
-    const installed = NO_SKILL.test(textOf(name)) ? null : context.install(textOf(name))
-    if (installed === undefined) {
-      const message = `${name.field}: no skill ${quote(textOf(name))} was found, so the check is that this one is not used`
-      warnOnce(context, `skill ${textOf(name)}`, name.at, message)
-    }
-    return { matcher: installed ? 'skill_used' : 'skill_not_used', skill: installed ?? main, at: name.at }
   })
 }
 
@@ -178,14 +106,36 @@ function triggerIdOf(context: EntryContext, list: EntryList, trigger: Trigger, i
   return caseIdOf(context, { ...list, prefix, isExtra: true }, number, id)
 }
 
-/** `number` stands in for a missing id. The result is undefined if an error was reported. */
+const NO_CHECKS = (
+  ['id', 'title', 'prompt', 'turns', 'files', 'tags', 'description', 'subject'] as const
+).flatMap((kind) => NAMES[kind])
+
+function whyUnchecked(entry: Data, holders: Data[], list: EntryList): Problem | undefined {
+  const [key, value] =
+    holders
+      .flatMap(fieldsOf)
+      .find(
+        ([key, value]) => !key.startsWith('x-') && !NO_CHECKS.includes(snakeCase(key)) && !isBlank(value),
+      ) ?? []
+  const help = 'Write its checks under expectations or should_trigger. If the key is a note, start it with x-'
+  if (value) return { at: value.keyAt, message: `${key} is not read, so this entry checks nothing. ${help}` }
+  const message = `${entry.field} does not say whether the skill should be used. Add should_trigger to it`
+  return list.isAboutTriggers ? { at: entry.at, message } : undefined
+}
+
+/** `number` stands in for a missing id. Beside the main list, an entry with no request may be a note, and gives no case. */
 export function readEntry(
-  context: EntryContext,
+  outer: EntryContext,
   entry: Data,
   list: EntryList,
   number: number,
 ): EvalEntry | undefined {
-  const { diagnostics } = context
+  const own = new Diagnostics()
+  const diagnostics: Reporter = {
+    error: (at, message) => own.error(at, message),
+    warn: (at, message) => outer.diagnostics.warn(at, message),
+  }
+  const context = { ...outer, diagnostics }
   // The request may be an object of its own, as in `input: {prompt, files}`.
   const request = firstText(entry, NAMES.prompt)
     ? entry
@@ -200,10 +150,13 @@ export function readEntry(
   const unread = named(entry, [...NAMES.prompt, ...NAMES.turns]).filter(
     (each) => ![prompt, turns, request].includes(each) && !isBlank(each),
   )
-  const answer = list.isAboutTriggers ? triggerAnswerOf(context, entry) : undefined
+  const answer = triggerAnswerOf(context, entry, list.isAboutTriggers)
   const others = holders.flatMap((holder) => readOtherKeys(context, holder, unread, answer?.data))
-  if (!prompt && !turns)
-    return void diagnostics.error(entry.at, `${entry.field} needs prompt: the text of the user's request`)
+  if (!prompt && !turns) {
+    const message = `${entry.field || 'the entry'} needs prompt: the text of the user's request`
+    if (list.isExtra) return void lenient(diagnostics).error(entry.at, message)
+    diagnostics.error(entry.at, message)
+  }
 
   const criteria = named(entry, NAMES.criteria).flatMap((each) =>
     criteriaOf(each, isStandard(each) ? diagnostics : lenient(diagnostics)),
@@ -249,5 +202,7 @@ export function readEntry(
       .flatMap((files) => readFiles(context, files)),
     trigger,
     at: entry.at,
+    errors: own.errors,
+    unread: criteria[0] || rules[0] ? undefined : whyUnchecked(entry, holders, list),
   }
 }

@@ -45,21 +45,15 @@ export const NAMES = {
   ],
   files: ['files', 'input_files', 'file', 'fixtures', 'fixture', 'attachments'],
   tags: ['tags', 'category'],
-  description: ['description'],
-  shouldTrigger: [
-    'should_trigger',
-    'should_activate',
-    'should_fire',
-    'should_invoke',
-    'expect_trigger',
-    'expected_trigger',
-  ],
-  shouldNotTrigger: ['should_not_trigger'],
+  description: ['description', 'note', 'notes', 'reason', 'why', 'rationale', 'comment'],
   skill: ['expected_skill', 'expected_skills'],
+  wrongSkill: ['forbidden_skills', 'not_expected_skills', 'should_not_trigger'],
   /** The skill that a file, a group or an entry is about. */
   subject: ['skill_name', 'skill'],
   /** In a list of triggers, these say whether the skill is used, or which one is. */
   triggerAnswer: ['expected', 'expect', 'trigger', 'triggers'],
+  /** In a list of triggers, these may say so too, with a word such as `negative`. */
+  kind: ['type', 'kind', 'label', 'category'],
   script: ['expected_script'],
 }
 
@@ -70,6 +64,24 @@ export function snakeCase(key: string): string {
     .replace(/([a-z])([A-Z])/g, '$1_$2')
     .replace(/[\s-]+/g, '_')
     .toLowerCase()
+}
+
+const USES = '(trigger|fire|activate|invoke|load|use|match)(s|d|ed)?'
+const ITEMS = '(_(queries|prompts|cases|examples|tests|phrases|triggers?))?'
+const SAYS_YES = new RegExp(`^((should|must)(_${USES})?${ITEMS}$|positive)`)
+const MAY_SAY_YES = new RegExp(`^${USES}${ITEMS}$`)
+const SAYS_NO = new RegExp(
+  `^((should|must|do)_?(not|n'?t|never)($|_${USES})|(no|not|non|anti)_?${USES}|negative|near_miss)`,
+)
+
+/**
+ * Whether words such as `should_not_trigger` or `positive` ask for the skill. `should_defer` says neither.
+ * A bare `trigger` may only be a heading, and is a yes where it `isAnswer`.
+ */
+export function triggerWordOf(text: string, isAnswer = false): boolean | undefined {
+  const words = snakeCase(text)
+  if (SAYS_NO.test(words)) return false
+  return SAYS_YES.test(words) || (isAnswer && MAY_SAY_YES.test(words)) || undefined
 }
 
 /** The fields of an object. Anything else has none. */

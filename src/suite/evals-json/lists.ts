@@ -12,12 +12,14 @@ import {
   NAMES,
   named,
   snakeCase,
+  textOf,
+  triggerWordOf,
 } from './fields.js'
 
 const LISTS = ['evals', 'cases', 'test_cases', 'tests', 'evaluations', 'eval_cases', 'scenarios']
 const ABOUT_TRIGGERS = /trigger|routing|activation/i
-const SHOULD_NOT = /^(should_?n[o']?t|must_not|no_|non_|not_|negative|near_miss)/
-const SHOULD = /^(should|must|positive)/
+
+const NO_REQUESTS = /^(x_.*|skills|tags|notes)$/
 
 /** An entry with one of these keys tells how a run went, and is no test. */
 const RESULT_KEYS = /^(pass|passed|verdict|triggered|trigger_rate|grading|actual(_\w+)?|did_trigger)$/
@@ -40,16 +42,18 @@ export interface EntryList {
 
 type Surroundings = Pick<EntryList, 'isAboutTriggers' | 'skill' | 'keys'>
 
+/** In a report or a schema, a key such as `task` holds figures or a type, and no request. */
 export function isEntry(data: Data): boolean {
-  return named(data, [...NAMES.prompt, ...NAMES.turns]).length > 0
+  return named(data, [...NAMES.prompt, ...NAMES.turns]).some((each) => !isObject(each.value) || isEntry(each))
 }
 
 /** A changelog's `message` and a judge's `prompt` have nothing to check. */
 function hasChecks({ entries, shouldTrigger, isAboutTriggers }: EntryList): boolean {
-  const isCheck = ([key]: [string, Data]): boolean =>
+  const isCheck = ([key, value]: [string, Data]): boolean =>
     soundsLikeCheck(key) ||
     NAMES.expected.includes(key) ||
-    (isAboutTriggers && NAMES.triggerAnswer.includes(key))
+    (isAboutTriggers && NAMES.triggerAnswer.includes(key)) ||
+    (isAboutTriggers && NAMES.kind.includes(key) && triggerWordOf(textOf(value)) !== undefined)
   return shouldTrigger !== undefined || entries.some((entry) => fieldsOf(entry).some(isCheck))
 }
 
@@ -73,21 +77,24 @@ function asksForSomething(data: Data, isAboutTriggers: boolean): boolean {
   )
 }
 
-/** What a name such as `should_trigger` or `negative` says of a list of requests. */
-function triggerListed(name: string, data: Data): boolean | undefined {
-  if (!Array.isArray(data.value) || !itemsOf(data).every((item) => isScalar(item) || isEntry(item)))
-    return undefined
-  return SHOULD_NOT.test(name) ? false : SHOULD.test(name) || undefined
+function listsRequests(data: Data): boolean {
+  return Array.isArray(data.value) && itemsOf(data).every((item) => isScalar(item) || isEntry(item))
 }
 
-function listsUnder(key: string, data: Data, above: Surroundings): EntryList[] {
+/** `group` is the object that has this key. */
+function listsUnder(group: Data, key: string, data: Data, above: Surroundings): EntryList[] {
   if (typeof data.value !== 'object' || data.value === null) return []
   const name = snakeCase(key)
   const isAboutTriggers = above.isAboutTriggers || ABOUT_TRIGGERS.test(name)
   const around = { ...above, isAboutTriggers, keys: [...above.keys, key] }
   const list = { ...around, prefix: data.field.replace(/\W+/g, '-') }
-  const shouldTrigger = isAboutTriggers ? triggerListed(name, data) : undefined
-  if (shouldTrigger !== undefined) return [{ ...list, entries: itemsOf(data), shouldTrigger }]
+  if (isAboutTriggers && listsRequests(data)) {
+    const hasOpposite = fieldsOf(group).some(([other]) => triggerWordOf(other) === false)
+    const shouldTrigger = triggerWordOf(name, hasOpposite)
+    const isRequests =
+      shouldTrigger !== undefined || (hasOpposite && !NO_REQUESTS.test(name) && !isBlank(data))
+    if (isRequests) return [{ ...list, entries: itemsOf(data), shouldTrigger }]
+  }
   const members = isObject(data.value) ? fieldsOf(data).map(([, value]) => value) : itemsOf(data)
   if (members.some(isEntry)) return [{ ...list, entries: members }]
   const inner = listsInGroups(isObject(data.value) ? [data] : members, around)
@@ -98,7 +105,7 @@ function listsUnder(key: string, data: Data, above: Surroundings): EntryList[] {
 function listsInGroups(groups: Data[], above: Surroundings): EntryList[] {
   return groups.flatMap((group) => {
     const skill = firstText(group, NAMES.subject) ?? above.skill
-    return fieldsOf(group).flatMap(([key, value]) => listsUnder(key, value, { ...above, skill }))
+    return fieldsOf(group).flatMap(([key, value]) => listsUnder(group, key, value, { ...above, skill }))
   })
 }
 
@@ -116,7 +123,7 @@ export function listsOf(top: Data, fileName: string, diagnostics: Reporter): Ent
     if (key.startsWith('x-')) return []
     const isExtra = main.length > 0 && value !== main[0]
     const soundsLikeTests = main.includes(value) || /trigger|evals|cases|tests/i.test(key)
-    const found = listsUnder(key, value, around).filter(
+    const found = listsUnder(top, key, value, around).filter(
       (list) => !isExtra || hasChecks(list) || (soundsLikeTests && list.entries.some(isEntry)),
     )
     if (found.length === 0 && soundsLikeTests && typeof value.value === 'object' && !isBlank(value))
@@ -129,5 +136,14 @@ export function listsOf(top: Data, fileName: string, diagnostics: Reporter): Ent
       )
     return found.map((list) => ({ ...list, isExtra }))
   })
-  return lists.map((list, index) => (index === 0 ? { ...list, prefix: 'case' } : list))
+  const isUnanswered = (list: EntryList): boolean =>
+    list.isAboutTriggers && !hasChecks(list) && lists.some(({ shouldTrigger }) => shouldTrigger !== undefined)
+  for (const { keys, entries } of lists.filter(isUnanswered))
+    diagnostics.warn(
+      entries[0]?.at,
+      `${keys.join('.')} does not say whether its requests should use the skill, so they do not run`,
+    )
+  return lists
+    .filter((list) => !isUnanswered(list))
+    .map((list, index) => (index === 0 ? { ...list, prefix: 'case' } : list))
 }

@@ -1,14 +1,15 @@
 // Reads Anthropic's evals.json, its dialects and lists of triggers as cases of our own format, which keep their lines.
 import { basename, dirname, join, resolve } from 'node:path'
 import { relativePath } from '../../system/place.js'
-import { type Diagnostics, lenient } from '../diagnostics.js'
+import { Diagnostics, lenient } from '../diagnostics.js'
 import { evalsFolderOf, findSkillRoot, repositoryOf, skillName } from '../paths.js'
 import { readPlugin } from '../plugin/layout.js'
 import { Placed } from '../yaml/build.js'
 import { startOfFile } from '../yaml/document.js'
+import type { EntryContext } from './context.js'
 import { criteriaOf } from './criteria.js'
-import { type EntryContext, type EvalEntry, readEntry } from './entry.js'
-import { type Data, fieldsOf, snakeCase, textOf } from './fields.js'
+import { type EvalEntry, readEntry } from './entry.js'
+import { type Data, fieldsOf, NAMES, named, snakeCase, textOf } from './fields.js'
 import { type EntryList, listsOf } from './lists.js'
 import { openEvals } from './open.js'
 import { NearbySkills, skillsNamed } from './skills.js'
@@ -40,9 +41,20 @@ function basesOf(file: string, skill: string | undefined): string[] {
 function contextFor(context: EntryContext, { skill, keys, isExtra }: EntryList): EntryContext | undefined {
   const diagnostics = isExtra ? lenient(context.diagnostics) : context.diagnostics
   const names = skill ? [textOf(skill)] : context.main === true ? keys : []
-  const main = names.filter(context.isSkill).map(context.install)[0]
-  if (main || !skill) return { ...context, diagnostics, main: main ?? context.main }
+  const main = names.filter(context.nameOf).map(context.install)[0]
+  if (main || !skill) return { ...context, main: main ?? context.main }
   return void diagnostics.error(skill.at, `${skill.field}: no skill ${textOf(skill)} was found`)
+}
+
+/** A list that names no skill, as one of triggers cannot, is about the skill of the evals.json beside it. */
+async function skillOfNeighbour(
+  file: string,
+  nearby: NearbySkills,
+  entries: Data[],
+): Promise<string | undefined> {
+  if (entries.some((entry) => named(entry, [...NAMES.skill, ...NAMES.subject]).length > 0)) return undefined
+  const top = await openEvals(join(dirname(file), 'evals.json'), new Diagnostics())
+  return top && nearby.testedBy(top)
 }
 
 /** `hasSkills` says that the suite lists its own skills, so that none need be found. */
@@ -64,7 +76,7 @@ export async function readEvalsJson(
 
   const nearby = new NearbySkills(file)
   const [name, ...companions] = skillsNamed(top)
-  const main = nearby.testedBy(top)
+  const main = nearby.testedBy(top) ?? (name ? undefined : await skillOfNeighbour(file, nearby, all))
   const skills = new Set(main ? [main] : [])
   const aliases = [name?.value, main && basename(main)]
   const find = (wanted: string): string | undefined =>
@@ -77,7 +89,10 @@ export async function readEvalsJson(
     ids: new Set(),
     numbersTriggers: basename(file) !== 'evals.json',
     main: main ? skillName(main) : true,
-    isSkill: (wanted) => find(wanted) !== undefined,
+    nameOf(wanted) {
+      const skill = find(wanted)
+      return skill && skillName(skill)
+    },
     install(wanted) {
       const skill = find(wanted)
       if (skill) skills.add(skill)
@@ -91,7 +106,7 @@ export async function readEvalsJson(
   })
   if (skills.size === 0 && all.length > 0 && !hasSkills) {
     const asksOfSkill = entries.some(({ yaml }) => yaml.expect)
-    const isForAll = name && textOf(name) === readPlugin(findSkillRoot(file)).name
+    const isForAll = !name || textOf(name) === readPlugin(findSkillRoot(file)).name
     const collection = isForAll && !asksOfSkill ? nearby.collection() : []
     if (collection.length > 0) {
       const message = `the file names none of the ${collection.length} skills in skills/, so all are installed`

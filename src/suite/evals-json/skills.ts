@@ -1,5 +1,5 @@
 // Finds the skills that an evals.json is about, which are often not in the folder above it.
-import { readdirSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { basename, dirname, join, parse, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { relativePath } from '../../system/place.js'
@@ -31,8 +31,10 @@ function skillsBelow(folder: string, depth = DEEPEST_SKILL): string[] {
     .flatMap((each) => (hasSkill(each) ? [each] : skillsBelow(each, depth - 1)))
 }
 
+/** A skill may be named as it is called: `/pdf`, `$pdf` or `plugin:pdf`. */
 function isNamed(folder: string, name: string): boolean {
-  return basename(folder) === name || skillName(folder) === name
+  const bare = name.replace(/^[/$]|^[\w-]+:/, '')
+  return [basename(folder), skillName(folder)].some((each) => each === name || each === bare)
 }
 
 /** A file is often named after its skill, as `pdf/evals.json`, `pdf.json` and `pdf-triggers.json` are. */
@@ -77,9 +79,18 @@ export class NearbySkills {
     return this.#all.find((folder) => isNamed(folder, name))
   }
 
-  /** The skills that are kept in `skills/`, beside the file's `evals/`. */
+  /** The skills that are kept in `skills/`, in the file's skill or else in its project. */
   collection(): string[] {
-    return skillsBelow(join(this.#root, 'skills'))
+    const homes = hasSkill(this.#root) ? [this.#root] : [this.#root, ...this.#projects]
+    return homes.map((home) => skillsBelow(join(home, 'skills'))).find((found) => found.length > 0) ?? []
+  }
+
+  isInSkill(): boolean {
+    return hasSkill(this.#root)
+  }
+
+  isPlugin(): boolean {
+    return this.#projects.some((folder) => existsSync(join(folder, '.claude-plugin')))
   }
 
   /** Those in a dot-folder are the tools of the project's developers, and not what the project makes. */

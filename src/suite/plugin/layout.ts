@@ -82,13 +82,13 @@ export function mainFileOf(caseFile: string): string {
   return CASE_FILES.map((name) => join(dirname(caseFile), name)).find(existsSync) ?? caseFile
 }
 
-/** Other tools, and evalcase itself, have files of these names too. */
+/** Other tools, and evalcase itself, have files of these names too. A program may write case.yaml as JSON. */
 export function isPluginCase(file: string): boolean {
   if (!CASE_FILES.includes(basename(file))) return false
   const folder = dirname(file)
   const yaml = textOf(join(folder, 'case.yaml'))
   const hasGraders = existsSync(join(folder, 'graders')) && !/^input:/m.test(yaml)
-  return hasGraders || /^(schema_version: *['"]?1\.\d|execution:)/m.test(yaml)
+  return hasGraders || /(^|")(schema_version"?: *['"]?1\.\d|execution"?:)/m.test(yaml)
 }
 
 /** The main files of the cases among these files. What lies inside a case is that case's data. */

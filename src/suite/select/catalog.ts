@@ -14,11 +14,11 @@ import {
   type Discovered,
   discover,
   evalFilesAbove,
-  isOwnEvalFile,
   PLUGIN_CASE_FILE,
   pluginSuitesOf,
   SUITE_FILE,
 } from './discovery.js'
+import { isOwnEvalFile } from './names.js'
 
 export interface Selection {
   suite: Suite | BrokenSuite
@@ -35,6 +35,14 @@ function fixturesOf({ cases }: Suite | BrokenSuite): string[] {
 
 async function holdsEvals(file: string): Promise<boolean> {
   return (await import('../imported.js')).holdsImportedCases(file)
+}
+
+/** Nothing is said of a file that is plainly other data. */
+async function whySkipped(file: string, shown: string): Promise<string | undefined> {
+  if (/(evals?|triggers?|criteria)\.(jsonl?|ya?ml|csv)$/.test(file))
+    return 'it has no entries with a prompt and something to check'
+  const mayBeEvals = /(^|\/)evals?\//.test(shown) && (await holdsEvals(file))
+  return mayBeEvals ? 'no skill was found for it. Add skill_name to it, or name it to run it' : undefined
 }
 
 /** What `--auto` found does not run again where an eval.yaml names it, or has the case that `import` made of it. */
@@ -141,13 +149,12 @@ export class Catalog {
         this.notices.add(`${this.#shown(file)} has no cases`)
       if (loaded.length === 0 && isOwnEvalFile(file))
         this.notices.add(`${this.#shown(file)} is skipped: it has no schema_version, engine or cases`)
-      else if (loaded.length === 0 && /(evals?|triggers?|criteria)\.(jsonl?|ya?ml|csv)$/.test(file))
-        skipped.push(file)
+      else if (loaded.length === 0) skipped.push(file)
     }
-    for (const file of skipped.filter((each) => !suites.some(({ suiteFiles }) => suiteFiles.has(each))))
-      this.notices.add(
-        `${this.#shown(file)} is skipped: it has no entries with a prompt and something to check`,
-      )
+    for (const file of skipped.filter((each) => !suites.some(({ suiteFiles }) => suiteFiles.has(each)))) {
+      const why = await whySkipped(file, this.#shown(file))
+      if (why) this.notices.add(`${this.#shown(file)} is skipped: ${why}`)
+    }
     const fixtures = suites.flatMap((owner) =>
       fixturesOf(owner).filter((folder) => !isWithin(folder, owner.file)),
     )

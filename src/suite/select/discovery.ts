@@ -1,18 +1,19 @@
 // Finds the eval files of a project.
 import { existsSync, readFileSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { foldersUpFrom } from '../../system/files.js'
 import { escapeGlob, findFiles, setAround, setMatcher } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
 import type { LoadRequest } from '../context.js'
+import { isEvalFileName, isOwnEvalFile } from './names.js'
 
 const EVAL_FILES = ['**/eval.{yaml,yml}', '**/*.eval.{yaml,yml}']
 
 /** `--auto` looks into these, and runs those that turn out to hold evals. */
 const OTHER_FORMATS = [
   '**/{eval,evals}/**/*.{json,jsonl,yaml,yml,csv}',
-  '**/{,*[-_.]}{eval,evals,trigger,triggers}{,[-_.]*}.{json,jsonl,yaml,yml,csv}',
+  '**/{,*[-_.]}{eval,evals,trigger,triggers,routing,cases,prompts,queries,scenarios}{,[-_.]*}.{json,jsonl,yaml,yml,csv}',
   '**/{prompt.md,case.yaml}',
 ]
 
@@ -26,7 +27,8 @@ const DATA_FOLDER =
 const INCLUDABLE = /(\.ya?ml|[/\\]evals\.json)$/
 
 /** A file that does not match this cannot be a suite. */
-export const SUITE_FILE = /(\.ya?ml|(eval|trigger).*\.(jsonl?|csv)|prompt\.md)$/
+export const SUITE_FILE =
+  /(\.ya?ml|(eval|trigger|routing|cases|prompts|queries|scenarios).*\.(jsonl?|csv)|prompt\.md)$/
 
 export interface Discovered {
   files: string[]
@@ -38,19 +40,6 @@ export interface Discovered {
   partlyInside: string[]
   /** The files that `--auto` would look into, if it is not given. */
   needingAuto: string[]
-}
-
-export function isOwnEvalFile(file: string): boolean {
-  return /(^|\.)eval\.ya?ml$/.test(basename(file))
-}
-
-export function isEvalFileName(file: string): boolean {
-  return isOwnEvalFile(file) || basename(file) === 'evals.json'
-}
-
-/** Whether its name alone says that a file which stands for a suite is in another tool's format. */
-export function isImportedByName(file: string): boolean {
-  return !/\.ya?ml$/.test(file) || basename(file) === 'case.yaml'
 }
 
 function hasAncestorIn(folders: Set<string>, file: string): boolean {
