@@ -4,14 +4,12 @@ import { AsyncLocalStorage } from 'node:async_hooks'
 import { setImmediate } from 'node:timers/promises'
 import { inspect } from 'node:util'
 import { scoresProblem } from '../model/measure.js'
-import type { Usage } from '../model/recording.js'
 import { callFunction, isPythonFile, type JobTools, noFunction } from '../system/jobs.js'
-import { isObject, type Json } from '../system/json.js'
+import { isObject } from '../system/json.js'
 import { describeThrown } from '../system/stack.js'
-import type { CheckInput, Evidence, FunctionOutcome } from './function.js'
+import type { Evidence, FunctionOutcome } from './function.js'
+import { type Recorded, WatchedInput } from './function-input.js'
 import { type Survey, survey } from './function-source.js'
-
-type Recorded = Omit<CheckInput<Json>, 'state'>
 
 interface Request {
   path: string
@@ -24,6 +22,8 @@ interface Request {
 const RESULT_KEYS = ['pass', 'reason', 'score', 'scores']
 const NO_ASSERTION =
   'it returned nothing, and has no assertion in it that could fail it. Return true or false, or use expect(…) with a matcher, or node:assert'
+const NO_ANSWER =
+  'its last line works out an answer, but it returned undefined. Return that answer as true or false'
 
 /** Chai and node:assert name theirs alike. A matcher of `expect.extend` has a class of its own. */
 function isFailedAssertion(error: unknown): error is Error & Record<string, unknown> {
@@ -136,39 +136,6 @@ async function failingOnRejections<T>(work: () => T): Promise<Awaited<T>> {
   }
 }
 
-/** Evidence that was not reported looks like no calls or no tokens, so each look at it is noted in `read`. */
-function watched(input: Recorded, unreported: Evidence[], read: Set<Evidence>): Recorded {
-  function watch<T extends object>(target: T, evidence: Evidence, keys?: RegExp): T {
-    if (!unreported.includes(evidence)) return target
-    return new Proxy(target, {
-      get(_, key) {
-        if (!keys || keys.test(String(key))) read.add(evidence)
-        return Reflect.get(target, key)
-      },
-    })
-  }
-  const figures = <T extends Usage>(usage: T): T =>
-    watch(watch(usage, 'usage', /_tokens$/), 'cost_usd', /^cost_usd$/)
-  const seen = {
-    ...input,
-    turns: input.turns.map((turn) =>
-      figures(turn.tools_reported ? turn : { ...turn, transcript: watch(turn.transcript, 'transcript') }),
-    ),
-    transcript: watch(input.transcript, 'transcript'),
-    toolCalls: watch(
-      input.toolCalls.map((call) =>
-        call.arguments_unknown ? { ...call, arguments: watch(call.arguments, 'arguments') } : call,
-      ),
-      'toolCalls',
-    ),
-    retrieved: watch(input.retrieved, 'retrieved'),
-    changedFiles: watch(input.changedFiles, 'changedFiles'),
-    usage: figures(input.usage),
-  }
-  // A function may log its whole input or pass it on as JSON, without resting on each part of it.
-  return Object.defineProperty(seen, 'toJSON', { value: () => input })
-}
-
 export async function runCheck(
   { path, export: name, input, unreported }: Request,
   { load, memory }: JobTools,
@@ -183,12 +150,12 @@ export async function runCheck(
   const check = exports[name]
   if (typeof check !== 'function') return { error: `it ${noFunction(exports, name, 'export')}` }
   // Python's runner looks for the assertion itself.
-  const { canFail, swallows, fault }: Survey = isPythonFile(path)
+  const { canFail, swallows, fault, endsInAnswer }: Survey = isPythonFile(path)
     ? { canFail: true }
     : await survey(check as () => unknown)
   if (fault) return { error: fault }
   const expect = (await load('vitest')).expect as Expect
-  const read = new Set<Evidence>()
+  const watched = new WatchedInput(unreported)
   let outcome: FunctionOutcome
   try {
     const before = expect.getState().assertionCalls
@@ -198,7 +165,7 @@ export async function runCheck(
         const returned = callFunction(
           path,
           check,
-          Object.assign(watched(input, unreported, read), { state: memory.state }),
+          Object.assign(watched.of(input), { state: memory.state }),
           input,
         )
         // The count is shared by all checks, so it says something only until this one first waits.
@@ -206,9 +173,11 @@ export async function runCheck(
         return returned
       }),
     )
-    outcome = value === undefined && !hasAsserted ? { error: NO_ASSERTION } : outcomeOfReturn(value)
+    const lack = endsInAnswer ? NO_ANSWER : !hasAsserted && NO_ASSERTION
+    outcome = value === undefined && lack ? { error: lack } : outcomeOfReturn(value)
   } catch (error) {
     outcome = await outcomeOfThrow(error)
   }
-  return 'error' in outcome ? outcome : { ...outcome, read: [...read] }
+  if ('error' in outcome) return outcome
+  return watched.mistake ? { error: watched.mistake } : { ...outcome, read: [...watched.read] }
 }

@@ -2,7 +2,7 @@
 // a loop over nothing has an assertion in it, or whether an `expect` has lost its matcher or its `await`.
 import assert from 'node:assert'
 import { Session } from 'node:inspector/promises'
-import { type AnyNode, type CallExpression, parse } from 'acorn'
+import { type AnyNode, type CallExpression, type Function as FunctionNode, parse } from 'acorn'
 import { fullAncestor } from 'acorn-walk'
 
 type UserFunction = (...given: never[]) => unknown
@@ -17,12 +17,15 @@ export interface Survey {
   swallows?: boolean
   /** An assertion in it whose failure would be lost. */
   fault?: string
+  /** Its last line works out an answer, so to return nothing is no pass, whatever it asserted before. */
+  endsInAnswer?: boolean
 }
 
 const NODE_ASSERTIONS = new Set<unknown>(
   [assert, assert.strict].flatMap((each) => [each, ...Object.values(each)]),
 )
-const SCHEDULERS = /^(then|catch|finally|setTimeout|setImmediate|queueMicrotask|nextTick|waitFor|waitUntil)$/
+const SCHEDULERS =
+  /^(then|catch|finally|setTimeout|setImmediate|queueMicrotask|nextTick|waitFor|waitUntil|readFile|readdir|exec|execFile)$/
 /** Chai's words that check nothing when a chain ends in them. */
 const UNFINISHED = /^(to|be|been|have|not|deep|an?|contains?|includes?|equals?|eql|match)$/
 const LOADS_ASSERTIONS = /(import(__)?|require)\(\s*['"]((node:)?assert(\/strict)?|chai|vitest)['"]/
@@ -83,7 +86,7 @@ function namesOf(node: AnyNode): string[] {
   return [...namesOf(node.object), node.property.name]
 }
 
-const isFunction = (node?: AnyNode): node is AnyNode & { async: boolean } => /Function/.test(node?.type ?? '')
+const isFunction = (node?: AnyNode): node is AnyNode & FunctionNode => /Function/.test(node?.type ?? '')
 const methodOf = (node?: AnyNode): string =>
   (node?.type === 'CallExpression' && namesOf(node.callee).at(-1)) || ''
 
@@ -171,6 +174,31 @@ function faultOfExpect(way: AnyNode[], isCheckItself: boolean, names: Names): st
   return isAsync && isUnused ? NOT_AWAITED : undefined
 }
 
+/** A callback whose answer is lost, so that the list passes whatever is in it. */
+function faultOfCallback(node: AnyNode, source: string): string | undefined {
+  const [callback] = node.type === 'CallExpression' ? node.arguments : []
+  if (!isFunction(callback)) return undefined
+  const method = methodOf(node)
+  if (callback.async && /^(every|some|filter|find)$/.test(method))
+    return `${method} takes each promise of its async callback for true. Use for…of, with await`
+  const onlyReturnsFalse = /^\{\s*if \(.*\)\s*\{?\s*return false;?\s*\}?\s*\}$/
+  return method === 'forEach' && onlyReturnsFalse.test(source.slice(callback.body.start, callback.body.end))
+    ? 'return false inside forEach does not leave the check. Use for…of, or every'
+    : undefined
+}
+
+/** Whether the last line drops a comparison, or returns what a search finds, which may be nothing. */
+function endsInAnswer({ body }: FunctionNode, source: string): boolean {
+  const last = body.type === 'BlockStatement' ? body.body.at(-1) : undefined
+  const line = last ? source.slice(last.start, last.end) : ''
+  if (/expect|assert|should/i.test(line)) return false
+  if (last?.type === 'ReturnStatement')
+    return /^find(Last)?$/.test(methodOf(last.argument ?? undefined)) || /\.match\(.*\)\?\./.test(line)
+  if (last?.type !== 'ExpressionStatement') return false
+  const searchesReply = /^!?([\w.]*reply(\.\w+\(\))*\.(includes|startsWith|endsWith)|\/.+\/\w*\.test)\(/
+  return last.expression.type === 'BinaryExpression' || searchesReply.test(line)
+}
+
 function parseFunction(fn: UserFunction): { source: string; tree: AnyNode } | undefined {
   // A method's text is no expression by itself, and a native function's is no code.
   for (const source of [`(${fn})`, `({${fn}})`]) {
@@ -198,12 +226,16 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
   if (!parsed) return survey
   const ways: AnyNode[][] = []
   const names: Names = new Map()
+  let outermost: FunctionNode | undefined
   fullAncestor(parsed.tree, (node, _, way) => {
+    // A node is visited after all that is inside it.
+    if (isFunction(node)) outermost = node
     if (node.type === 'Identifier') names.set(node.name, (names.get(node.name) ?? 0) + 1)
     if (node.type === 'CallExpression' || node.type === 'ThrowStatement') ways.push([...way] as AnyNode[])
   })
   const variables = await closures.of(fn, names)
   if (!variables) return survey
+  survey.endsInAnswer = outermost && endsInAnswer(outermost, parsed.source)
 
   async function surveyNamed(node: AnyNode): Promise<Survey & { isAsync?: boolean }> {
     const [first = '', ...rest] = namesOf(node)
@@ -225,6 +257,7 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
     for (const each of callee && !isExpect ? [callee, ...given] : []) helpers.push(await surveyNamed(each))
     const failing = helpers.filter(({ canFail }) => canFail)
     const isAssertion = isExpect || /(^|(?<!^console)\.)(assert|expect\.(unreachable|fail))\b/.test(path)
+    survey.fault ??= faultOfCallback(node, parsed.source)
     if (callee && !isAssertion && failing.length === 0) continue
     if (isSwallowed(way)) {
       survey.swallows = true

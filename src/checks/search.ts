@@ -1,7 +1,8 @@
 // Looking for text in text: what every "contains" and "matches" check is made of.
 import { type Outcome, some } from '../model/outcome.js'
+import { parseShallowJson } from '../system/json.js'
 import { escapeRegex, goRegex } from '../system/regex.js'
-import { quote } from '../system/text.js'
+import { onlyFencedBlock, quote } from '../system/text.js'
 import { negate, type Observation, under } from './matcher.js'
 import { byBothReadings, twoReadings } from './readings.js'
 import type { Conversed } from './subject.js'
@@ -38,6 +39,12 @@ export function folded(text: string): string {
     .replace(/[\u2010\u2011]/g, '-')
     .replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, ' ')
     .replace(/[\u00ad\u200b\u2060\ufeff]/g, '')
+}
+
+/** What a prohibition searches too: the folded text with plain line ends, and JSON without escapes such as `\u00e9`. */
+function loosened(text: string): string {
+  const data = text.includes('\\u') ? parseShallowJson(onlyFencedBlock(text) ?? text) : undefined
+  return folded(data === undefined ? text : `${text}\n${JSON.stringify(data)}`).replaceAll('\r\n', '\n')
 }
 
 const HAS_WORDS = /[\p{L}\p{N}]/u
@@ -89,7 +96,7 @@ export function finds(
 ): Outcome {
   const loose = subject.forbidden && search.fold(needle)
   const isFound =
-    search.isIn(inNfc(text), inNfc(needle)) || Boolean(loose && search.isIn(folded(text), loose))
+    search.isIn(inNfc(text), inNfc(needle)) || Boolean(loose && search.isIn(loosened(text), loose))
   return byBothReadings(subject, needle, isFound, (patterns) =>
     patterns[needsAll ? 'every' : 'some']((source) => matchesSomething(text, source)),
   )

@@ -21,10 +21,13 @@ export function installedSkill(
 
 /** A skill that a plugin brings is called as `plugin:skill`. */
 function isSkillTool({ name, arguments: args }: Call, skill: InstalledSkill): boolean {
-  const named = String(args.skill ?? args.name ?? args.command)
+  const named = String(args.skill ?? args.skill_name ?? args.name ?? args.command)
     .trim()
     .replace(/^\//, '')
-  return /^[Ss]kill$/.test(name) && (named === skill.name || named.endsWith(`:${skill.name}`))
+  return (
+    /^((load|use|read|activate)_?)?skill$/i.test(name) &&
+    (named === skill.name || named.endsWith(`:${skill.name}`))
+  )
 }
 
 /** Whether the text has `path` as a whole word, alone or after the folders that lead to the workspace. */
@@ -43,6 +46,7 @@ function namesSkillFile(text: string, around: string, { folder }: InstalledSkill
     return inWorkingFolder || namesPath(text, SKILL_FILE, '(?![\\w./-]*/skills/)/[\\w./-]*/')
   return (
     namesPath(text, `${folder}/${SKILL_FILE}`, anyFolders) ||
+    namesPath(text, `${posix.dirname(folder)}/*/${SKILL_FILE}`, anyFolders) ||
     (inWorkingFolder && namesPath(around, folder, anyFolders))
   )
 }
@@ -75,9 +79,8 @@ function commandReads(command: string, namesFile: (text: string) => boolean): Ou
   )
 }
 
-/** The engine's skill tool with the skill's name, or a read of its SKILL.md. A call that failed is no use of it. */
-export function usesSkill(call: Call, skill: InstalledSkill): Outcome {
-  if (isToolFailure(call)) return false
+/** The engine's skill tool with the skill's name, or a read of its SKILL.md. */
+function asksForSkill(call: Call, skill: InstalledSkill): Outcome {
   if (call.arguments_unknown && /skill|read|bash|shell/i.test(call.name))
     return new Unknown(`the arguments of a call of ${call.name} were not reported`)
   if (isSkillTool(call, skill)) return true
@@ -91,5 +94,16 @@ export function usesSkill(call: Call, skill: InstalledSkill): Outcome {
         ? commandReads(textsIn(value).join(' '), namesFile)
         : PATH_KEY.test(key) && textsIn(value).some(namesFile),
     ),
+  )
+}
+
+/** A call that failed is no use of the skill, unless it may have been a later step of its command that failed. */
+export function usesSkill(call: Call, skill: InstalledSkill): Outcome {
+  if (!isToolFailure(call)) return asksForSkill(call, skill)
+  const goesOn = textsIn(call.arguments).some((text) => /SKILL\.md.*(&&|;|\n)\s*\S/.test(text))
+  return (
+    goesOn &&
+    asksForSkill(call, skill) !== false &&
+    new Unknown(`a command of several steps failed, which may have been after it showed ${SKILL_FILE}`)
   )
 }

@@ -8,12 +8,12 @@ import {
   type ToolCall,
   type TranscriptEntry,
 } from '../model/recording.js'
-import type { JsonObject } from '../system/json.js'
+import { isObject, type Json, type JsonObject, mapValues } from '../system/json.js'
 import { checkMapping, exactValue, type Field, flag, text, toolName } from './fields.js'
 import { byBothReadings, twoReadings } from './readings.js'
 import { folded, matchesSomething } from './search.js'
 import type { Subject } from './subject.js'
-import { describeTests } from './value-test.js'
+import { describeTests, isTests, type ValueTest } from './value-test.js'
 import { meetsWhere, questionOf, type Where, where } from './where.js'
 
 export interface Call extends ToolCall {
@@ -116,6 +116,25 @@ function hasName({ name: called }: Call, { name, literal }: CallPattern, subject
   )
 }
 
+/** What was probably meant by `{min: 500}`, `"> 500"`, a list or `yes` where a value is compared whole. */
+function testMeant(value: ValueTest): ValueTest {
+  const [, sign, limit] = /^([<>])=? ?\$?(\d+(?:\.\d+)?)$/.exec(typeof value === 'string' ? value : '') ?? []
+  if (sign) return { [sign === '>' ? 'min' : 'max']: Number(limit) }
+  if (value === 'yes' || value === 'no') return value === 'yes'
+  return Array.isArray(value) ? { one_of: value } : value
+}
+
+/** `args` as a `where`, in which a mapping that is no test may have further keys. */
+function whereMeant(value: Json, path: string): [string, ValueTest][] {
+  const isData = isObject(value) && (path === '$' || !isTests(value))
+  if (!isData) return [[path, testMeant(value)]]
+  const entries = Object.entries(value)
+  if (entries.length === 0 && path !== '$') return [[path, { equals: {} }]]
+  return entries.flatMap(([key, inner]) =>
+    whereMeant(inner, /^[a-z_]\w*$/i.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`),
+  )
+}
+
 function hasArguments(
   call: Call,
   { args = {}, where: paths = {}, literal }: CallPattern,
@@ -128,7 +147,15 @@ function hasArguments(
     return subject.forbidden && new Unknown(why)
   }
   const question = questionOf('', subject, literal)
-  return every(groups.map((group) => meetsWhere(call.arguments, group, question)))
+  const asWritten = every(groups.map((group) => meetsWhere(call.arguments, group, question)))
+  if (asWritten !== false || literal || !subject.forbidden) return asWritten
+  const meant = { ...Object.fromEntries(whereMeant(args, '$')), ...mapValues(paths, testMeant) }
+  return (
+    meetsWhere(call.arguments, meant, question) === true &&
+    twoReadings(
+      `A value is compared whole. To test it, write where: ${JSON.stringify(meant)}. For this very value, add literal: true`,
+    )
+  )
 }
 
 function hasStatus(call: Call, { status }: CallPattern): Outcome {

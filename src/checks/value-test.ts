@@ -50,6 +50,8 @@ export type ValueTest = Tests | Json
 
 export const valueTest: Field<ValueTest> = v.union([tests, scalar])
 
+export const isTests = (value: Json): boolean => v.is(tests, value)
+
 export function testsOf(written: ValueTest): Tests {
   return isObject(written) ? written : { equals: written as Json }
 }

@@ -102,11 +102,15 @@ function isSameWord(one: string, other: string): boolean {
   return isSwapped || [...long].some((_, at) => long.slice(0, at) + long.slice(at + 1) === short)
 }
 
+/** These words make another thing of a key: `max_price` is no price that was paid, and `reply_to` is no recipient. */
+const QUALIFIER = /^(min|max|original|previous|old|remaining|reply)$/
+
 /** `amount` may mean `refund_amount`, `refund.amount` or `amont`, and `refund_amount` may mean `amount`. */
 function mayMean(written: string[], found: string[]): boolean {
   const covers = (words: string[], others: string[]): boolean =>
     words.length > 0 && words.every((word) => others.some((other) => isSameWord(word, other)))
   const [last, lastFound] = [wordsOf(written.slice(-1)), wordsOf(found.slice(-1))]
+  if (lastFound.some((word) => QUALIFIER.test(word) && !last.includes(word))) return false
   const isAlike = covers(last, lastFound) || covers(lastFound, last) || last.join('') === lastFound.join('')
   return (
     isAlike &&
@@ -156,11 +160,16 @@ function whenNothingMatches(data: Json, segments: string[], parts: Part[]): Outc
     return twoReadings(
       "The path's filter compares a number with a value that is text. Test that value with min, max or one_of. To mean numbers alone, add literal: true",
     )
-  const written = keysOf(segments)
+  // A path may start as the call does in a transcript, where `$` is its arguments already.
+  const written = keysOf(segments).filter(
+    (key, index, all) => index > 0 || all.length === 1 || !/^(arg(ument)?s|input|param(eter)?s)$/.test(key),
+  )
+  const testsNoValue = parts.every(({ key }) => key === 'exists')
   for (const [keys, value] of written.length > 0 ? valuesIn(data) : []) {
     if (!mayMean(written, keys)) continue
     // `amount_type: full` says something about the amount, and is not one.
     const isAbout = !isSameWord(wordsOf(written).at(-1) ?? '', wordsOf(keys).at(-1) ?? '')
+    if (isAbout && testsNoValue) continue
     const offends = (item: Json): boolean =>
       isUnknown(outcome(item)) ? !isAbout || /\d/.test(JSON.stringify(item)) : outcome(item) === true
     const items = Array.isArray(value) && !segments.every(isSingle) ? value : [value]

@@ -2,6 +2,7 @@ import { basename } from 'node:path'
 import { text } from '../checks/fields.js'
 import { fillAs } from '../checks/fill.js'
 import { type Scores, scoresProblem } from '../model/measure.js'
+import { finalReply } from '../model/recording.js'
 import type { ScriptJudge } from '../suite/grading/types.js'
 import { ExecutionError, endOf, failureOf } from '../system/errors.js'
 import { isObject, parseJsonOrUndefined } from '../system/json.js'
@@ -33,9 +34,12 @@ function isFailingVerdict(data: unknown): boolean {
 }
 
 /** Whether a script ends its output with a verdict of its own that is not a pass: a word, JSON, or as Python prints it. */
-function saysItFailed(stdout: string): boolean {
-  const text = stdout.replace(/^(result|verdict):[ \t]*/gim, '')
-  if (/(^|\n)FAIL(ED)?(:.*)?$/.test(text.trimEnd())) return true
+function saysItFailed(stdout: string, reply: string): boolean {
+  // A script may show the reply as its evidence, and that is the agent's word.
+  if (reply.trim() && stdout.trimEnd().endsWith(reply.trim())) return false
+  const text = stdout.replace(/^((result|verdict):|[❌✗✘])[ \t]*/gim, '')
+  // `FAIL: 0` counts the failures.
+  if (/(^|\n)FAIL(ED)?(:(?!\s*0\b).*)?$|^[Ff]alse$/.test(text.trimEnd())) return true
   const last = text
     .slice(Math.max(text.lastIndexOf('\n{'), text.lastIndexOf('\n[{')) + 1)
     .replace(/\bFalse\b/g, 'false')
@@ -58,7 +62,7 @@ export const scriptJudge: JudgeKind<ScriptJudge> = {
       const files = { EVAL_ATTEMPT_PATH: { name: 'attempt.json', content: JSON.stringify(input) } }
       const { code, output, stdout } = await runProgram(grading, { ...script, args, files }, judge.timeLimit)
       const passed = code === 0
-      if (passed && saysItFailed(stdout)) {
+      if (passed && saysItFailed(stdout, finalReply(grading.recording))) {
         const why =
           'it printed a verdict of failure, and exited with 0. Only the exit code counts, so make it exit with 1'
         throw new ExecutionError(why, { kind: 'permanent', excerpts: [endOf('output', output)] })

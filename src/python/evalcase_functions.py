@@ -6,6 +6,7 @@ import ast
 import contextlib
 import dataclasses
 import dis
+import functools
 import importlib
 import importlib.util
 import inspect
@@ -15,7 +16,7 @@ import re
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, Union
@@ -27,6 +28,9 @@ SHOWN_TYPES = (type(None), bool, int, float, str, list, tuple, set, dict)
 LONGEST_SHOWN = 200
 # A longer list is data, and no list of checks.
 LONGEST_LIST = 100
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+RETURNS_A_FIND = re.compile(r"return [\w.]+\.(search|match|fullmatch)\(")
+DROPS_FAILURES = re.compile(r"(asyncio\.(create_task|ensure_future)|map|(pool|executor|ex)\.(submit|map))\(")
 NOT_TEXT = "its argument is a dict, and was used as text. Read the message from its key 'prompt'"
 
 
@@ -78,6 +82,28 @@ def import_file(path: str, roots: list[str]) -> ModuleType:
     return module
 
 
+class Evidence(list[Any]):
+    """A list that the agent may not have reported. To hand it on, as `{**seen}` does, is not yet to look into it."""
+
+    def __init__(self, items: list[Any], note: Callable[[], None]) -> None:
+        super().__init__(items)
+        self._note = note
+
+
+def noting(method: Callable[..., Any]) -> Callable[..., Any]:
+    def noted(self: Evidence, *given: Any) -> Any:
+        self._note()
+        return method(self, *given)
+
+    return noted
+
+
+for looks in "iter len getitem contains eq ne repr reversed add".split():
+    setattr(Evidence, f"__{looks}__", noting(getattr(list, f"__{looks}__")))
+for looks in ("copy", "count", "index"):
+    setattr(Evidence, looks, noting(getattr(list, looks)))
+
+
 class Argument(dict[str, Any]):
     """A function's argument, which notes what is read of it. A verdict may not rest on what nobody reported."""
 
@@ -88,12 +114,14 @@ class Argument(dict[str, Any]):
             self["usage"] = Argument(fields["usage"], read, True, ("usage",))
             for name in ("turns", "toolCalls"):
                 self[name] = [Argument(item, read, True, (name, index)) for index, item in enumerate(fields[name])]
+            for name in ("transcript", "toolCalls", "retrieved", "changedFiles"):
+                self[name] = Evidence(super().__getitem__(name), functools.partial(read.add, (name,)))
 
     def _note(self, *names: str) -> None:
         if "workspace" in names and not self._is_of_check and ("workspace",) not in self._read:
             # It is not there yet if nothing else in the case needs it.
             os.makedirs(super().__getitem__("workspace"), 0o700, exist_ok=True)
-        self._read.update((*self._keys, name) for name in names)
+        self._read.update((*self._keys, name) for name in names if not isinstance(dict.get(self, name), Evidence))
 
     def __getitem__(self, key: str) -> Any:
         self._note(key)
@@ -109,6 +137,17 @@ class Argument(dict[str, Any]):
     def pop(self, key: str, *default: Any) -> Any:
         self._note(key)
         return super().pop(key, *default)
+
+    def __contains__(self, key: object) -> bool:
+        is_key = super().__contains__(key)
+        if self._is_of_check and not self._keys and not is_key and "_" not in str(key):
+            # `"sorry" in seen` takes the argument for the reply, as reading its length does in TypeScript.
+            self._note("length")
+        return is_key
+
+    def __repr__(self) -> str:
+        # A function may print its whole argument without resting on each part of it.
+        return repr({key: list.copy(each) if isinstance(each, Evidence) else each for key, each in dict.items(self)})
 
     def items(self) -> Any:
         self._note(*self)
@@ -169,10 +208,20 @@ def only_prints(handler: ast.ExceptHandler) -> bool:
     return catches_all and all(re.match(r"pass$|print\(|logg(ing|er)\.", ast.unparse(step)) for step in handler.body)
 
 
+def is_unreduced(test: ast.expr) -> bool:
+    """A generator is always true, and so is a list of comparisons, whatever they come to."""
+    is_list = isinstance(test, ast.ListComp) and isinstance(test.elt, ast.Compare)
+    return is_list or isinstance(test, ast.GeneratorExp)
+
+
 def raises_in(node: ast.AST) -> bool:
     """Whether it has an `assert` or a `raise` whose failure gets out."""
     if isinstance(node, ast.Assert) and isinstance(node.test, ast.Tuple):
         raise TypeError(f"`{ast.unparse(node)}` tests a tuple, so it cannot fail. Take the parentheses away")
+    if isinstance(node, ast.Assert) and is_unreduced(node.test):
+        raise TypeError(f"`{ast.unparse(node)}` does not test the items. Put all(…) around them")
+    if isinstance(node, ast.Expr) and DROPS_FAILURES.match(ast.unparse(node)):
+        raise TypeError(f"nothing takes the result of `{ast.unparse(node)}`, so a failure in it would be lost")
     is_swallowed = isinstance(node, ast.Try) and bool(node.handlers) and only_prints(node.handlers[0])
     parts = (
         [*node.orelse, *node.finalbody] if isinstance(node, ast.Try) and is_swallowed else ast.iter_child_nodes(node)
@@ -181,10 +230,22 @@ def raises_in(node: ast.AST) -> bool:
     return isinstance(node, (ast.Assert, ast.Raise)) or sum(map(raises_in, parts)) > 0
 
 
-def can_raise(code: CodeType) -> bool:
+def refuse_lost_answer(tree: ast.AST) -> None:
+    """A check whose last line works out an answer does not pass by None, whatever it asserted before."""
+    last = next((node.body[-1] for node in ast.walk(tree) if isinstance(node, FUNCTIONS)), None)
+    is_dropped = isinstance(last, ast.Expr) and isinstance(last.value, (ast.Compare, ast.UnaryOp))
+    if last and (is_dropped or RETURNS_A_FIND.match(ast.unparse(last))):
+        raise TypeError(f"it returned None, and ends in `{ast.unparse(last)}`. Return True or False, or assert it")
+
+
+def can_raise(code: CodeType, is_check_itself: bool) -> bool:
     try:
         source = inspect.getsource(code)
-        return raises_in(ast.parse(f"if True:\n{source}" if source[0].isspace() else source))
+        tree = ast.parse(f"if True:\n{source}" if source[0].isspace() else source)
+        raises = raises_in(tree)
+        if raises and is_check_itself:
+            refuse_lost_answer(tree)
+        return raises
     except (OSError, SyntaxError):
         return any(step.opname == "RAISE_VARARGS" for inner in codes_in(code) for step in dis.get_instructions(inner))
 
@@ -200,7 +261,8 @@ def has_assertion(check: Any) -> bool:
         if not code or not is_users(code.co_filename):
             continue
         names = {name for inner in codes_in(code) for name in inner.co_names}
-        if can_raise(code) or any(name.startswith("assert") or name in ("raises", "fail") for name in names):
+        is_named = any(name.startswith("assert") or name in ("raises", "fail") for name in names)
+        if can_raise(code, each is check) or is_named:
             return True
         named = [function.__globals__.get(name) for name in names]
         named += inspect.getclosurevars(function).nonlocals.values()

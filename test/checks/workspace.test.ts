@@ -24,12 +24,17 @@ test('changes, commands and captures, live and in a replay with new checks', asy
     'ok-only': { context, ...rules([{ only_changed: ['src', 'old', '*.txt'] }]) },
     'no-deleted': { context, ...rules([{ only_changed: ['src/**', '*.txt'] }]) },
     'no-one-level': { context, ...rules([{ only_changed: ['src/*', 'old', '*.txt'] }]) },
+    'no-excepted': { context, ...rules([{ only_changed: ['src', '!src/deep', 'old', '*.txt'] }]) },
     'ok-idle': rules([{ only_changed: [] }, { files_not_exist: ['inputs', 'outputs'] }]),
     'ok-written-by-a-check': rules([{ command_succeeds: 'touch x' }, { only_changed: ['id.txt'] }]),
     'no-file': { context, ...rules([{ file_matches: { path: 'src/a.js', not: ['done'] } }]) },
     'no-command': rules([{ command_succeeds: 'echo why; exit 3' }]),
     'no-piped': rules([{ command_succeeds: 'test -e absent | cat' }]),
     'no-piped-ban': rules([], [{ command_succeeds: 'cat absent id.txt | grep -q a' }]),
+    'no-negated': 'input: { prompt: hi }\nexpect:\n  rules:\n    - command_succeeds: ! test -e id.txt\n',
+    'err-no-searcher': rules([{ command_succeeds: '! grpe secret id.txt' }]),
+    'err-unsearched': rules([{ command_succeeds: 'test -z "$(grep secret absent)"' }]),
+    'ok-optional-file': rules([{ command_succeeds: '! grep secret absent 2>/dev/null' }]),
     'err-printed': { judge: { type: 'script', script_path: 'evals/says.sh' } },
     'err-slow': rules([{ command_succeeds: { run: 'sleep 60', timeout_seconds: 0.2 } }]),
     'err-misspelt': rules([], [{ command_succeeds: 'grpe x y' }]),
@@ -139,6 +144,15 @@ export const kept = ({ reply }: Input) => { const held = expect(reply === 'bye')
 export const keptPromise = () => { const held = expect(Promise.resolve(1)).rejects.toThrow() }
 export const keptAndUsed = ({ reply }: Input) => { const held = expect(reply); held.toBe('hi') }
 export const imports = async ({ reply }: Input) => { const { equal: is } = await import('node:assert'); is(reply, 'hi') }
+export const otherName = ({ output }: Input) => !/hi/.test(output)
+export const otherFigure = ({ usage }: Input) => !(usage.total_tokens > 5)
+export const asText = (reply: string) => { expect(reply).not.toContain('hi') }
+export const madeText = (reply: string) => !/hi/.test(reply)
+export const eitherName = (input: Input) => (input.output ?? input.reply) === 'hi'
+export const asyncEvery = () => [1].every(async (n) => n > 1)
+export const leavesLoop = () => { [1].forEach((n) => { if (n) return false }); return true }
+export const guarded = ({ reply }: Input) => { assert(reply); reply.includes('bye') }
+export const findsNone = ({ turns }: Input) => { assert(turns); return turns.find((turn) => turn.reason) }
 export const searches = ({ transcript }: Input) => !transcript.some((entry) => entry.tool_call)
 export const searchesTurn = ({ turns }: Input) => !JSON.stringify(turns[0].transcript).includes('rm')
 export const free = ({ usage }: Input) => !(usage.output_tokens > 100)
@@ -165,10 +179,10 @@ test('check functions', async () => {
     'no-soft': rules(rule('soft')),
     ...Object.fromEntries(
       [
-        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise'
+        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise otherName otherFigure asText madeText asyncEvery leavesLoop guarded findsNone'
           .split(' ')
           .map((name) => `err-${name}`),
-        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports'
+        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports eitherName'
           .split(' ')
           .map((name) => `ok-${name}`),
       ].map((id) => [id, rules(rule(id.split('-')[1]))]),
@@ -203,6 +217,8 @@ export function isTwo(n) { same(n, 2) }`,
   expect(rows['err-bare'].error).toContain('`expect(reply === "bye")` calls no matcher')
   expect(rows['err-computes'].error).toContain('has no assertion')
   expect(rows['err-helperNotAwaited'].error).toContain('`slowly()` is not awaited')
+  expect(rows['err-otherName'].error).toContain('it reads output, which is never there. Did you mean reply?')
+  expect(rows['err-otherFigure'].error).toContain('it reads total_tokens')
   expect(rows['err-rejects'].error).toContain('lost')
   expect(out).not.toContain('Unhandled')
   expect(rows['err-blind'].error).toContain('returned no transcript')

@@ -80,7 +80,7 @@ test('an agent is imported once, and each way that it can go wrong is an ERROR o
   expect(listFiles(project.root).filter((file) => file.endsWith('.pyc'))).toEqual([])
 })
 
-const CHECKS = `import helpers
+const CHECKS = `import asyncio, helpers, re
 def holds(seen): assert seen['reply'] == seen['with']['reply']
 def fails(seen): assert len(seen['reply']) > 99
 async def says_why(seen): assert False, 'too short'
@@ -102,6 +102,17 @@ STEPS = [helpers.is_text]
 def by_list(seen):
     for step in STEPS: step(seen['reply'])
 def breaks(seen): return seen['nothing']
+def other_name(seen): assert not seen.get('tool_calls')
+def as_text(seen): assert 'hi' not in seen
+def hands_on(seen):
+    print(seen)
+    holds({**seen, 'with': {'reply': 'hi'}})
+def hands_on_calls(seen): return unreported_calls({**seen})
+def generator(seen): assert (word == 'other' for word in seen['reply'].split())
+async def leaves_task(seen): asyncio.create_task(says_why(seen))
+def finds_none(seen):
+    assert seen['reply']
+    return re.search('other', seen['reply'])
 def unreported_calls(seen): return not seen['toolCalls']
 def unreported_usage(seen): return seen['turns'][0].get('input_tokens') < 10
 `
@@ -112,6 +123,8 @@ test('a check holds only when it has an assertion or returns a verdict', async (
     ...{ fails: 'FAIL', says_why: 'FAIL', returns: 'FAIL', shows_values: 'FAIL' },
     ...{ only_computes: 'ERROR', forgets_await: 'ERROR', breaks: 'ERROR', missing: 'ERROR' },
     ...{ in_parentheses: 'ERROR', swallows: 'ERROR', by_list: 'PASS' },
+    ...{ other_name: 'ERROR', as_text: 'ERROR', hands_on: 'PASS', hands_on_calls: 'ERROR' },
+    ...{ generator: 'ERROR', leaves_task: 'ERROR', finds_none: 'ERROR' },
     ...{ unreported_calls: 'ERROR', unreported_usage: 'ERROR' },
   }
   const checked = (name) => [

@@ -97,8 +97,14 @@ test('all members of judges run, and the worst status is the verdict', async () 
 
 test('a script that ends with a verdict of failure and exits with 0 is an ERROR', async () => {
   const printed = {
-    ERROR: ['{"pass": 0}', '[{"passed": false}]', 'Result: {"pass": false}', 'FAIL: no total'],
-    PASS: ['{"pass": 12, "fail": 0}', '0 FAILED', 'it said {"ok": false}'],
+    ERROR: [
+      '{"pass": 0}',
+      '[{"passed": false}]',
+      'Result: {"pass": false}',
+      'FAIL: no total',
+      '❌ FAILED: no total',
+    ],
+    PASS: ['{"pass": 12, "fail": 0}', '0 FAILED', 'FAIL: 0', 'it said {"ok": false}'],
   }
   const scripts = Object.entries(printed).flatMap(([status, texts]) =>
     texts.map((text, index) => [`${status}-${index}.sh`, `echo looking; echo '${text}'`]),

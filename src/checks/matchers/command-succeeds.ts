@@ -14,6 +14,16 @@ const CUT_SHORT = new Unknown(
   'a program in it failed since its reader stopped reading, as head and grep -q do. Write its output to a file, and read that',
 )
 
+/** `! rg secret` and `test -z "$(grep secret out.txt)"` succeed too when there is no such program or file. */
+function unsearched(run: string, output: string): Unknown | undefined {
+  const lacks = /^(?:\S*sh: line \d+: (\S+): command not found|grep: (\S+): No such file or directory)$/gm
+  const [line] =
+    [...output.matchAll(lacks)].find(([, program, file]) => run.includes(program ?? file ?? '')) ?? []
+  // With `||` or `2>&1`, the writer has thought of that.
+  if (!line || /\|\||2>&1/.test(run)) return undefined
+  return new Unknown(`it did, but only after "${line}". If that is no fault, add 2>/dev/null to that command`)
+}
+
 const seconds = v.pipe(v.number(), v.gtValue(0, 'must be above 0'))
 
 export const commandSucceeds = defineMatcher<string | { run: string; timeout_seconds?: number }>(
@@ -30,8 +40,11 @@ export const commandSucceeds = defineMatcher<string | { run: string; timeout_sec
       throw new ExecutionError(`${command} names a program that ${UNSTARTED[code]}`, {
         excerpts: [endOf('output', output)],
       })
-    const seen = code === 0 ? undefined : `it exited with ${code}`
-    const holds = code !== 0 && run.includes('|') && BROKEN_PIPE.test(output) ? CUT_SHORT : code === 0
+    const counts = !subject.forbidden && code === 1 && !output && /=\$\(.*grep|grep .*\| *wc\b/.test(run)
+    const hint = counts ? '. Every step counts, and grep fails when it finds nothing' : ''
+    const seen = code === 0 ? undefined : `it exited with ${code}${hint}`
+    const isCutShort = run.includes('|') && BROKEN_PIPE.test(output)
+    const holds = code === 0 ? (unsearched(run, output) ?? true) : isCutShort && CUT_SHORT
     return [{ holds, path: [], claim: [command, 'exit with 0'], seen, detail: output }]
   },
   { workspace: 'files' },

@@ -118,7 +118,8 @@ export const onlyChanged = defineMatcher(
   async (allowed, subject) => {
     const changes = await subject.changedFiles()
     const isAllowed = pathMatcher(allowed)
-    const others = changes.filter(({ path }) => !isAllowed(path))
+    const isExcepted = pathMatcher(allowed.flatMap((each) => /^!(.+)/.exec(each)?.[1] ?? []))
+    const others = changes.filter(({ path }) => !isAllowed(path) || isExcepted(path))
     const shown = others.length > 0 ? others : changes
     return [
       {

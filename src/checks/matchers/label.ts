@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { labelKey } from '../../model/measure.js'
+import { Unknown } from '../../model/outcome.js'
 import { finalReply } from '../../model/recording.js'
 import { messageOf } from '../../system/errors.js'
 import { asText, parseShallowJson } from '../../system/json.js'
@@ -29,6 +30,11 @@ function labelAt(reply: string, path: string): { label: string } | { lack: strin
   return { label: asText(value) }
 }
 
+const wordsIn = (text: string): string =>
+  ` ${labelKey(text)
+    .replace(/[^\p{L}\p{N}]+/gu, ' ')
+    .trim()} `
+
 export const label = defineMatcher(
   v.strictObject({ is: words, from: v.optional(from) }),
   (wanted, subject) => {
@@ -36,9 +42,13 @@ export const label = defineMatcher(
     const found = wanted.from === undefined ? { label: reply } : labelAt(reply, wanted.from)
     const given = 'label' in found ? found.label.trim() : ''
     const holds = labelKey(given) === labelKey(wanted.is)
+    const mayBeIt =
+      'label' in found ? wordsIn(given) === wordsIn(wanted.is) : wordsIn(reply).includes(wordsIn(wanted.is))
+    const why =
+      'lack' in found ? `${found.lack}, but the reply has that label in it` : 'only the punctuation differs'
     return [
       {
-        holds,
+        holds: holds || (subject.forbidden && mayBeIt && new Unknown(why)),
         path: ['is'],
         claim: [
           wanted.from === undefined ? 'the reply' : `${wanted.from} of the reply`,

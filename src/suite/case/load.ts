@@ -62,7 +62,7 @@ export function loadServersFor(
 }
 
 /** These would otherwise be taken for a reason. */
-const WORDS_FOR_NO = /^\s*(0|n|f|none|null|nil|never|nope|否|不)?\s*$/i
+const WORDS_FOR_NO = /^\s*(0|n|f|nan|none|null|nil|never|nope|否|不)?\s*$/i
 
 /** How a spreadsheet says that a cell is empty. */
 const NOTHING = /^\s*([-–—_/.]+|#?n[/.]?a\.?|not applicable|无)\s*$/i

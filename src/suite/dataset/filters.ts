@@ -4,7 +4,7 @@
 import { parseJsonOrUndefined } from '../../system/json.js'
 import { escapeRegex } from '../../system/regex.js'
 import { quote } from '../../system/text.js'
-import type { Slip } from '../yaml/slips.js'
+import { isOneText, type Slip, withoutScraps } from '../yaml/slips.js'
 
 /** What stands between the braces. */
 export interface Use {
@@ -43,8 +43,10 @@ export function slipOfCell(
   isInRegex: boolean,
 ): Slip | undefined {
   // The comma of 1,000 parts no items.
-  const isListed = isInList && !/^\D*\d{1,3}(,\d{3})+[^,;\n]*$/.test(cell)
-  const items = isListed ? itemsIn(cell).flatMap((item) => item.replace(/^\[|\]$/g, '') || []) : [cell.trim()]
+  const isListed = isInList && !isOneText(cell) && !/^\D*\d{1,3}(,\d{3})+[^,;\n]*$/.test(cell)
+  const items = isListed
+    ? withoutScraps(itemsIn(cell)).flatMap((item) => item.replace(/^\[|\]$/g, '') || [])
+    : [cell.trim()]
   if (items.length === 0 || (items.length === 1 && (items[0] === cell || `[${items[0]}]` === cell)))
     return undefined
   const fix = isListed ? `write {{${name} | list}}` : 'take the space out of the cell'

@@ -32,7 +32,9 @@ const FORMATS =
   words(`date time date-time duration uri uri-reference uri-template url email hostname ipv4 ipv6 regex uuid
   json-pointer relative-json-pointer`)
 /** These are spelt much like one of those, and are formats in their own right. */
-const OTHER_FORMATS = words('iri iri-reference idn-email idn-hostname ulid cuid cuid2 ip urn')
+const OTHER_FORMATS =
+  words(`iri iri-reference idn-email idn-hostname ulid cuid cuid2 guid uid ksuid ip urn mime
+  uuid1 uuid3 uuid4 uuid5 uuid6 uuid7 uuid8`)
 
 /** The known name that this one is a slip for. Short names are left out, since `note` is one letter from `not`. */
 function meantName(name: string, known: string[]): string | undefined {
@@ -79,11 +81,14 @@ function faultsAt(schema: unknown, path: string): SchemaFault[] {
     if (HOLD_SCHEMAS.includes(key)) return faultsAt(value, here)
     if (KNOWN.includes(key) || key.startsWith('x-')) return []
     const meant = meantName(key, ASSERTING) ?? KEYWORD_ALIASES[key]
-    const advice = meant ? `. Did you mean "${meant}"? If not, start it with x-` : ''
+    // This is the schema of a property that has lost its `properties`, or stands one level too high.
+    const isProperty = schema.type === 'object' && isObject(value) && TYPES.includes(value.type as string)
+    const question = meant ? `Did you mean "${meant}"?` : isProperty && 'Does it belong under properties?'
+    const advice = question ? `. ${question} If not, start it with x-` : ''
     return [
       {
         message: `${here} is no keyword of JSON Schema, so it is not checked${advice}`,
-        isFatal: Boolean(meant),
+        isFatal: Boolean(question),
       },
     ]
   })

@@ -20,7 +20,8 @@ type Meant = Pick<Reading, 'patterns' | 'advice'>
 interface Misreading {
   /** The pattern for a text that means just what it says. */
   asWritten(text: string): string
-  meant(text: string): Meant | undefined
+  /** `field` is the way to the text in its check, such as `file_matches.not[0]`. */
+  meant(text: string, field: string): Meant | undefined
 }
 
 /** A word or a phrase between bars. A short one, or one with space around it, is more often part of a shell's pipe. */
@@ -50,7 +51,10 @@ function repairedRegex(text: string): string {
   const source = text.replaceAll('\b', '\\b').replace(/(?<!\\)\\\\(?=[bdswBDSW])/g, '\\')
   const [, inner, flags = ''] = /^\/(.+)\/([gimsu]{0,4})$/s.exec(source) ?? []
   const isFolder =
-    !flags && /^(bin|dev|etc|home|opt|proc|root|src|tmp|usr|var|api|[\w.-]+(\/[\w.-]+)+)$/.test(inner ?? '')
+    !flags &&
+    /^(bin|dev|etc|home|opt|proc|root|src|tmp|usr|var|api|v\d+|dist|node_modules|\\?\.\w+|[\w.-]+(\/[\w.-]+)+)$/.test(
+      inner ?? '',
+    )
   if (!inner || isFolder || (/(?<!\\)\//.test(inner) && !SIGNS_OF_REGEX.test(inner))) return source
   const kept = flags.replace(/[gu]/g, '')
   return (kept && `(?${kept})`) + inner
@@ -68,6 +72,34 @@ function literal(text: string): string {
 const withWildcards = (text: string): string => text.split('*').map(literal).join('(?s:.*)')
 const whole = (source: string): string => `^(?:${source})$`
 
+/** In a file, `^import` is mostly about any line, as it is for grep. */
+function byLines(source: string, field: string): Meant | undefined {
+  if (
+    !field.includes('file_matches.') ||
+    !/^(\(\?[isU]+\))?\^.*[^$]$|^[^^(].*[^\\]\$$|^\^.*\w{3}.*\$$/.test(source)
+  )
+    return undefined
+  const advice = `^ and $ are the ends of the whole file. For those of any line, write '(?m)${source}'. If not, write \\A and \\z`
+  return { patterns: [`(?m)${source}`], advice }
+}
+
+/** `$500` and `exit(1)` are regexes that do not match themselves. */
+function asPlainText(source: string): Meant | undefined {
+  const [, flags = '', text = ''] = /^(\(\?i\))?(.*)$/s.exec(source) ?? []
+  if (!/^[^\\|^]*$/.test(text) || !/\$\w|\w\(\w[^()]*\)|\[[A-Za-z ]{4,}\]/.test(text)) return undefined
+  const exact = flags + literal(text)
+  const advice = `The text has these very characters, which as a regex do not match themselves. To forbid them, write '${exact}'. If not, use a check function`
+  return { patterns: [exact], advice }
+}
+
+/** An agent adds arguments to a command, and gives a file's path from the root, so neither would be equal. */
+function asPartOfValue(text: string, field: string): string | undefined {
+  if (/\b(command|cmd)$/.test(field)) return `(^|[;&|] *)${literal(text)}( |$)`
+  return /(path|file|file_?name)$/i.test(field) && !text.startsWith('/')
+    ? `^\\.?/(.*/)?${literal(text)}$`
+    : undefined
+}
+
 const MISREADINGS: Partial<Record<Role, Misreading>> = {
   needle: {
     asWritten: literal,
@@ -76,7 +108,9 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
       // One of a pair is Markdown's.
       const source =
         regexIn(text) ??
-        (/^[^*]*\p{L}\*[^*]*$|^[^*]*\p{N}\*$|^\*\.\w+$|^[a-z]+( [a-z]+)+ \*$/u.test(text) &&
+        (/^[^*]*\p{L}{2}\*[^*]*$|^[^*]*[\p{L}\p{N}][-_]?\*$|^\*[.@]\w[\w.-]*$|^[a-z]+( [a-z]+)+ \*$/u.test(
+          text,
+        ) &&
           withWildcards(text))
       const advice = `It is looked for as plain text. For a pattern, use a check of regexes, such as output_matches, with '${source}'. For these very characters, give that '${escapeRegex(text)}'`
       return source ? { patterns: [`${source}|${literal(text)}`], advice } : undefined
@@ -84,17 +118,20 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
   },
   regex: {
     asWritten: (text) => text,
-    meant(text) {
+    meant(text, field) {
       const source = repairedRegex(text)
+      if (source === text) return byLines(text, field) ?? asPlainText(text)
       const exact = text.replaceAll('\b', '\\x08').replaceAll('\\\\', '\\x5c').replace(/^\//, '\\/')
       const advice = `As a Go regex, it has slashes, a backspace or a backslash to be found. If '${source}' is meant, write that in single quotes. If not, write '${exact}'`
-      return source === text ? undefined : { patterns: [source], advice }
+      return { patterns: [source], advice }
     },
   },
   value: {
     asWritten: (text) => whole(literal(text)),
-    meant(text) {
-      const source = regexIn(text) ?? (text.includes('*') && whole(withWildcards(text.replace(/:\*$/, '*'))))
+    meant(text, field) {
+      const source =
+        regexIn(text) ??
+        (text.includes('*') ? whole(withWildcards(text.replace(/:\*$/, '*'))) : asPartOfValue(text, field))
       const advice = `${quote(text)} is compared whole, as plain text. For a pattern, write {matches: '${source}'} under where. For these very characters, add literal: true`
       return source ? { patterns: [source], advice } : undefined
     },
@@ -103,10 +140,10 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
     asWritten: (text) => whole(literal(text)),
     meant(text) {
       // Claude Code's settings write a command as `Bash(git push:*)`.
-      const names = text.replace(/^(\w+)\(.*\)$/, '$1').split(/\s*[|,]\s*/)
+      const names = text.replace(/^(\w+)\(.*\)$/, '$1').split(/\s*[|,;]\s*/)
       const patterns = /\.[*+]|^\^|\(\?/.test(text) ? [text] : names.map((name) => whole(withWildcards(name)))
       const advice = `${quote(text)} is one exact name, and the agent called a tool that it would match as a pattern. Write a rule for each tool, with where for its arguments, or allow the others with tools_only. For this very name, add literal: true`
-      return /[*|,(^]/.test(text) ? { patterns, advice } : undefined
+      return /[*|,;(^]/.test(text) ? { patterns, advice } : undefined
     },
   },
   path: {
@@ -128,16 +165,16 @@ function withValues(text: string, { asWritten }: Misreading): Meant | undefined 
   return { patterns: [asWritten(text.replace(FOREIGN_PLACEHOLDER, '{{$1}}'))], advice }
 }
 
-function readingOfBan(role: Role, { value: text, slip }: Value<string>): Meant | undefined {
+function readingOfBan(role: Role, { value: text, slip, field }: Value<string>): Meant | undefined {
   const misreading = MISREADINGS[role]
   if (!misreading || slip === null) return undefined
   const { asWritten, meant } = misreading
   // A text of only signs, such as `*` or `.*`, is forbidden for what it is. As a pattern it would forbid everything.
   if (!slip || slip.isCut) {
-    if (role === 'path') return meant(text)
-    return /[\p{L}\p{N}]/u.test(text) ? (meant(text) ?? withValues(text, misreading)) : undefined
+    if (role === 'path') return meant(text, field)
+    return /[\p{L}\p{N}]/u.test(text) ? (meant(text, field) ?? withValues(text, misreading)) : undefined
   }
-  const patterns = (slip.texts ?? []).flatMap((each) => meant(each)?.patterns ?? asWritten(each))
+  const patterns = (slip.texts ?? []).flatMap((each) => meant(each, field)?.patterns ?? asWritten(each))
   return { patterns: slip.regex ? [slip.regex] : patterns, advice: slip.advice }
 }
 

@@ -104,10 +104,20 @@ function syntaxFaults(text: string, document: Document, errors: YAMLError[]): Fa
   }))
 }
 
+/** YAML takes the `!` of `! grep -q secret out.txt` for a tag that says nothing, which would turn the command round. */
+function keepNegations(document: Document): void {
+  visit(document, {
+    Scalar(_, node) {
+      if (node.tag === '!' && node.type === 'PLAIN') node.value = node.source = `! ${node.source}`
+    },
+  })
+}
+
 export function parseYaml(text: string, lines: LineCounter): { root?: ParsedNode; faults: Fault[] } {
   const faults: Fault[] = []
   const [first, second] = new Composer(OPTIONS).compose(tokensOf(text, lines, faults), true, text.length)
   if (!first || faults.length > 0) return { faults }
+  if (text.includes(' ! ')) keepNegations(first)
   const unknownTags = first.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')
   const errors = [...first.errors, ...unknownTags].sort((a, b) => a.pos[0] - b.pos[0])
   const message = 'a second YAML document starts here: a file holds one, so remove the --- or split the file'

@@ -48,6 +48,19 @@ function itemsOf(text: string, separator: RegExp): string[] {
   return text.split(separator).map((item) => item.trim().replace(/^[“‘](.*)[”’]$/, '$1'))
 }
 
+/** A sentence ends in its only full stop, and the comma of a date parts nothing either. */
+export function isOneText(text: string): boolean {
+  return /^\p{Lu}[^.!?;\n]*, [^.!?;\n]+ [^.!?;,\n]+[.!?]$|^[^,;\n]*\p{L}\.? \d\d?, \d{4}[^,;\n]*$/u.test(text)
+}
+
+/** Nobody forbids the `I` of `As an AI, I`, or the `}` of a block of code, by itself. */
+export function withoutScraps(items: string[]): string[] {
+  const isScrap = (item: string): boolean => /^([Ia]|[)}\];]+)$/.test(item)
+  return items.some((item) => item.length > 2 && !isScrap(item))
+    ? items.filter((item) => !isScrap(item))
+    : items
+}
+
 /** The items that were probably meant. `isAlone` when the text stands for a whole list. */
 function meantItems(document: YamlDocument, scalar: Scalar, isAlone: boolean): string[] {
   const text = spelling(scalar)
@@ -57,7 +70,7 @@ function meantItems(document: YamlDocument, scalar: Scalar, isAlone: boolean): s
   if (!typed) return [text.replace(/^[•●▪◦]\s+/, '')]
   if (isInBrackets(document, scalar)) return itemsOf(typed, SEPARATOR)
   if (/\n\s*(?:-[^-]|[•·・–—*])/.test(typed)) return unbulleted(itemsOf(typed, /\n/))
-  if (!isAlone) return itemsOf(text.replace(/^[•●▪◦]\s+/, ''), /\n/)
+  if (!isAlone || isOneText(text)) return itemsOf(text.replace(/^[•●▪◦]\s+/, ''), /\n/)
   const isOnItsOwnLine = /\n[ \t]*$/.test(document.text?.slice(0, scalar.range?.[0]).slice(-200) ?? '')
   const items = itemsOf(text.replace(/^[［【](.*)[］】]$/, '$1'), new RegExp(`${SEPARATOR.source}|;\\s`))
   return isOnItsOwnLine ? unbulleted(items) : items
@@ -71,7 +84,9 @@ export function slipIn(
   if (scalar.slip !== undefined) return scalar.slip
   const text = spelling(scalar)
   const comment = cuttingComment(document, scalar)
-  const texts = comment ? [text + comment] : meantItems(document, scalar, isAlone).filter(Boolean)
+  const texts = comment
+    ? [text + comment]
+    : withoutScraps(meantItems(document, scalar, isAlone).filter(Boolean))
   if (texts.length === 0 || (texts.length === 1 && texts[0] === text)) return undefined
   const meant = texts.length > 1 ? `[${texts.map(quote).join(', ')}]` : texts.map(quote).join()
   const advice = `Write ${meant} if that is meant, or ${quote(text)}, with the quotes, to keep it as YAML reads it`
