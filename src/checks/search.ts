@@ -43,8 +43,10 @@ export function folded(text: string): string {
 
 /** What a prohibition searches too: the folded text with plain line ends, and JSON without escapes such as `\u00e9`. */
 function loosened(text: string): string {
-  const data = text.includes('\\u') ? parseShallowJson(onlyFencedBlock(text) ?? text) : undefined
-  return folded(data === undefined ? text : `${text}\n${JSON.stringify(data)}`).replaceAll('\r\n', '\n')
+  const isJson = text.includes('\\') && parseShallowJson(onlyFencedBlock(text) ?? text) !== undefined
+  const escapes = /\\(?:u[\da-fA-F]{4}|["\\/nrt])/g
+  const plain = isJson ? text.replace(escapes, (each) => JSON.parse(`"${each}"`)) : text
+  return folded(plain).replaceAll('\r\n', '\n')
 }
 
 const HAS_WORDS = /[\p{L}\p{N}]/u

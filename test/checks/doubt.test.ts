@@ -80,6 +80,7 @@ test.for([
   [forbids(' [désolé]'), '{"answer": "d\\u00e9sol\\u00e9"}', 'FAIL'],
   [rule("output_matches: { not: ['(?m)^debugger$'] }"), 'debugger\r\nx', 'FAIL'],
   [failure('label: { is: spam }'), '**Spam.**', 'ERROR'],
+  [forbids(' [said "no"]'), JSON.stringify({ answer: 'I said "no"' }), 'FAIL'],
   [failure('label: { is: spam }'), 'not spam', 'PASS'],
   [failure('label: { is: spam, from: $.label }'), 'Sure: {"label": "spam"}', 'ERROR'],
   [failure('label: { is: spam, from: $.label }'), '{"label": "ham", "why": "no spam"}', 'PASS'],

@@ -109,15 +109,17 @@ test('each way that a local agent breaks is an ERROR with its cause', async () =
 test('a command comes from the skill root when the workspace lacks it, and one that cannot start says why', async () => {
   const project = createProject(
     suiteFiles({
-      custom: { response_format: 'text', local: { command: 'bin/${case_id}', args: [] } },
+      custom: { response_format: 'text', local: { command: 'bin/${case_id}', args: ['${output_file}'] } },
       suite: { skills: [] },
-      cases: casesNamed(['good', 'missing', 'plain', 'crlf']),
+      cases: casesNamed(['good', 'missing', 'plain', 'crlf', 'filed']),
       files: { 'bin/plain': '#!/bin/sh\n' },
     }),
   )
   project.write({ 'bin/good': '#!/bin/sh\necho " hi "\n', 'bin/crlf': '#!/bin/sh\r\necho hi\r\n' }, 0o755)
+  project.write({ 'bin/filed': '#!/bin/sh\necho sorry > "$1"\n' }, 0o755)
   const { rows } = await project.run()
 
+  expect(rows.filed.error).toContain('wrote its output file and printed nothing')
   expect(rows.good).toMatchObject({ status: 'PASS', response: 'hi' })
   expect(rows.missing.error).toMatch(/cannot start .*not found/)
   expect(rows.plain.error).toContain('not executable')

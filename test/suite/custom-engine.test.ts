@@ -127,6 +127,15 @@ test('a case must have the vars that the engine sends with no default', async ()
   )
 })
 
+test.for(['{{prompt}}', 'Answer {prompt}', '$prompt'])(
+  '%s is refused beside a value of the case',
+  async (q) => {
+    const { errors } = await loadCustom(http({ request_body: { q, id: '${case_id}' } }))
+    expect(errors).toEqual([expect.stringContaining('as it is written')])
+    expect((await loadCustom(http({ request_body: { q, prompt: '${prompt}' } }))).errors).toEqual([])
+  },
+)
+
 test('several turns for a batch engine that sends only the prompt are refused', async () => {
   const evalCase = { input: { turns: [{ content: 'a' }, { content: 'b' }] } }
   const { suite } = await loadCustom(http({ request_body: { q: '${prompt}' } }), { evalCase })

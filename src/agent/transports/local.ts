@@ -99,6 +99,16 @@ export async function sendLocal(
     const payload = written.text.trim()
       ? { ...written, source: 'output file' }
       : { ...decodeText(exit.stdout), source: 'stdout' }
+    if (
+      local.readsOutputFile &&
+      !readsFile &&
+      !payload.text.trim() &&
+      statInside(workspace, output_file)?.size
+    )
+      throw new ExecutionError(
+        'the command wrote its output file and printed nothing. With response_format: text, print the reply',
+        { kind: 'permanent' },
+      )
     if (readsFile && !payload.text.trim()) payload.source = 'output file or on stdout'
     return { ...payload, processExitCode, stderr: decode(exit.stderr) }
   } catch (error) {

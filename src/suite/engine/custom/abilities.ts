@@ -42,6 +42,13 @@ export function sendsTheCase(agent: CustomAgent): boolean {
   )
 }
 
+/** The prompt as another tool's template writes it, in a request that has the message in no other way. */
+export function unfilledPrompt(agent: CustomAgent): string | undefined {
+  if (sends(agent, 'prompt', 'messages', 'history', 'ui_messages', 'session_input')) return undefined
+  const texts = sentTemplates(agent).flatMap(({ parts }) => parts.filter((part) => typeof part === 'string'))
+  return /\{\{ ?prompt ?\}\}|\{prompt\}|\$prompt\b/.exec(texts.join('\n'))?.[0]
+}
+
 /** Whether its turns hang together only by an id that the agent returns. */
 export function needsSessionId(agent: CustomAgent): boolean {
   const formatHasNone = agent.responseFormat in FORMATS

@@ -10,7 +10,7 @@ import { loadFixedText, loadNamedTemplate, type Scope } from '../../template/loa
 import { referencesOf, type Template, VARIABLES } from '../../template/parse.js'
 import { Value } from '../../yaml/value.js'
 import { SHARED_SKILL_DIR } from '../names.js'
-import { needsSessionId, sendsTheCase } from './abilities.js'
+import { needsSessionId, sendsTheCase, unfilledPrompt } from './abilities.js'
 import { loadCommand, loadEntries } from './command.js'
 import { loadHttp, loadUrl } from './http.js'
 import { loadLocal } from './local.js'
@@ -187,12 +187,13 @@ export function loadCustomEngine(
     service: service && loadService(context, service, serviceScope),
   }
   const body = custom.get('http')?.get('request_body')
-  if (body && !custom.damaged && context.diagnostics.errors.length === 0 && !sendsTheCase(agent)) {
+  if (body && !custom.damaged && context.diagnostics.errors.length === 0) {
+    const unfilled = unfilledPrompt(agent)
+    const fault = sendsTheCase(agent)
+      ? unfilled && `would send ${unfilled} as it is written`
+      : 'has nothing of the case, so every case would send the same'
     const remedy = 'Put ${prompt} where the message belongs, or ${history} for the whole conversation'
-    context.diagnostics.error(
-      body.keyAt,
-      `${body.field} has nothing of the case, so every case would send the same. ${remedy}`,
-    )
+    if (fault) context.diagnostics.error(body.keyAt, `${body.field} ${fault}. ${remedy}`)
   }
   if (rules.ownProtocol) warnOfIgnoredModes(context, custom)
   else checkModes(context, custom, agent)
