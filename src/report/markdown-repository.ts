@@ -31,9 +31,9 @@ import { rankingOf } from './ranking.js'
 import { baselineChanges, baselineTables, describeFigures, describeMoved } from './scores.js'
 import { markdownTable, markdownTables } from './tables.js'
 import {
+  describeCost,
   describeCounts,
   describeSpent,
-  dollars,
   notableReasons,
   percent,
   showMeasure,
@@ -49,7 +49,7 @@ function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
   const name = `${markOf(decision)} ${inline(suiteName(key))}`
   if (!run) return [name, '-', '-', '', '-', '-', inline(String(problem), 300)]
   const { header, counts, outcomes, summary } = run.results
-  const { total } = spentIn(header)
+  const spent = spentIn(header)
   const [figures, moved] = [describeFigures(run.results), describeMoved(baselineChanges(run.results) ?? {})]
   const notes = [
     figures && inline(figures, 300),
@@ -65,8 +65,8 @@ function suiteCells({ run, problem, decision, ...key }: Suite): string[] {
     describeCounts(counts),
     percent(run.results.figures.pass_rate?.value),
     summary.exact_test === undefined ? '' : summarizeTest(summary.exact_test),
-    showMeasure('tokens', tokensOf(total) || undefined),
-    dollars(total.cost_usd),
+    showMeasure('tokens', tokensOf(spent.total) || undefined),
+    describeCost(spent),
     notes.filter(Boolean).join('; '),
   ]
 }

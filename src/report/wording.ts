@@ -5,7 +5,7 @@ import { tokensOf, type Usage } from '../model/recording.js'
 import { type CaseRow, countStatus } from '../results/case-result.js'
 import type { Counts } from '../results/samples.js'
 import { spentIn, totalSpending } from '../results/spending.js'
-import type { Decision, Reason, ResultHeader } from '../results/store/schema/result.js'
+import type { Decision, Reason, ResultHeader, Spending } from '../results/store/schema/result.js'
 import type { TrialStats } from '../results/trial-stats.js'
 import { count, withCommas } from '../system/text.js'
 
@@ -56,6 +56,10 @@ export function describeUsage(usage: Usage): string {
   return `${count(tokens, 'token')}${cost === undefined ? NO_COST : `, ${dollars(cost)}`}`
 }
 
+export function describeCost({ total: { cost_usd }, unknown_attempts }: Spending): string {
+  return `${cost_usd !== undefined && unknown_attempts ? 'at least ' : ''}${dollars(cost_usd)}`
+}
+
 const SPENDERS = {
   agent: 'the agent',
   retries: 'retried attempts',
@@ -73,7 +77,9 @@ export function describeSpent(headers: ResultHeader[]): string {
     // An unknown cost is said once, with the total.
     return share ? `${name}: ${total.endsWith(NO_COST) ? share.replace(NO_COST, '') : share}` : []
   })
-  return describeUsage(spent.agent) === total ? total : `${total} (${shares.join('; ')})`
+  const known = describeUsage(spent.agent) === total ? total : `${total} (${shares.join('; ')})`
+  const { unknown_attempts: unknown } = spent
+  return unknown ? `${known}, and an unknown amount in ${count(unknown, 'attempt')}` : known
 }
 
 /** A share as a signed number of hundredths. */

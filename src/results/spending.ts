@@ -1,26 +1,29 @@
 // All that a run was charged for, and by whom it was spent.
 import { totalUsage, type Usage } from '../model/recording.js'
+import { sum } from '../system/collections.js'
 import type { AttemptRecord } from './store/attempt-record.js'
 import type { ResultHeader, Spending } from './store/schema/result.js'
 
 type Shares = Partial<Omit<Spending, 'total'>>
 
 export function totalSpending(parts: Shares[]): Spending {
-  const share = (name: keyof Shares): Usage => totalUsage(parts.flatMap((part) => part[name] ?? []))
+  const share = (name: Exclude<keyof Shares, 'unknown_attempts'>): Usage =>
+    totalUsage(parts.flatMap((part) => part[name] ?? []))
   const shares = {
     agent: share('agent'),
     retries: share('retries'),
     judges: share('judges'),
     simulated_user: share('simulated_user'),
   }
-  return { total: totalUsage(Object.values(shares)), ...shares }
+  const unknown_attempts = sum(parts.map((part) => part.unknown_attempts)) || undefined
+  return { total: totalUsage(Object.values(shares)), ...shares, unknown_attempts }
 }
 
 /** A replay calls neither the agent nor the simulated user. */
 export function sharesOf(attempt: AttemptRecord): Shares {
-  const { usage, judge_usage, simulator_usage, retried_usage, replayed } = attempt
+  const { usage, judge_usage, simulator_usage, retried_usage, replayed, unknown_spending } = attempt
   const live = replayed ? {} : { agent: usage, simulated_user: simulator_usage }
-  return { ...live, retries: retried_usage, judges: judge_usage }
+  return { ...live, retries: retried_usage, judges: judge_usage, unknown_attempts: unknown_spending }
 }
 
 /** A file without `spent` tells only the agent's cost, and not how its tokens divide into input and output. */

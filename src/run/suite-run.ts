@@ -11,6 +11,7 @@ import {
   attemptPath,
   createIteration,
   type Manifest,
+  noteStart,
   type PlannedCase,
   trialCount,
 } from '../results/store/run-folder.js'
@@ -161,6 +162,7 @@ export class SuiteRun {
     if (!isRunnable(evalCase)) return this.#leaveOut(evalCase, position)
     const { cancel, inWorker, onEvent } = hooks
     const emit = (stage: Stage): void => {
+      if (stage.type === 'started') noteStart(this.folder)
       if (stage.type === 'ended') this.run.budget.add(stage.spent, stage.replayed)
       onEvent({ ...stage, variant: position.variant, trial: position.trial })
     }

@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
-import { totalUsage, type Usage } from '../model/recording.js'
+import { tokensOf, totalUsage, type Usage } from '../model/recording.js'
 import { sharesOf, totalSpending } from '../results/spending.js'
 import { type AttemptRecord, filesOfAttempt, storeAttempt } from '../results/store/attempt-record.js'
 import { roomToWrite, writeInBackground, writtenIn } from '../system/background-writes.js'
@@ -44,6 +44,22 @@ async function withEvidence(findings: Findings, { evalCase, folder }: Trial): Pr
   }
 }
 
+/** A call that was stopped, or that broke with no report, has cost more than its turn says. */
+function hasUnknownSpending({
+  conversation: { turns },
+  replayOf,
+  verdict,
+  error = verdict?.error,
+}: Findings): boolean {
+  if (replayOf) return false
+  return turns.some(
+    (turn) =>
+      turn.tokens_partial ||
+      error?.kind === 'timeout' ||
+      (turn.status === 'error' && !tokensOf(turn) && turn.cost_usd === undefined),
+  )
+}
+
 /** `admit` starts each attempt when there is room for it. Its files are written after it has given that room up. */
 export async function runTrial(
   shared: SuiteContext,
@@ -56,6 +72,7 @@ export async function runTrial(
     ? { ...shared, redactor: new Redactor({ ...suite, secrets: redactor.masker.secrets }) }
     : shared
   let retried: Usage | undefined
+  let unknown = 0
   for (let retries = 0; ; retries++) {
     const position = { variant: trial.variant, trial: trial.trial, retries }
     const ended = await admit(async () => {
@@ -71,6 +88,8 @@ export async function runTrial(
     const record =
       findings === ended.findings ? ended.record : recordOf(context, trial.evalCase, position, findings)
     record.retried_usage = retried
+    unknown += Number(hasUnknownSpending(ended.findings))
+    record.unknown_spending = unknown || undefined
     if (!findings.error || findings.replayOf || !mayRetry(context.suite.retry, findings.error, retries)) {
       await writeInBackground(filesOfAttempt(trial.folder, record))
       return record

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { createProject, vitestConfig } from '../support/project.js'
+import { createProject, vitestConfig, waitFor } from '../support/project.js'
 import { serve } from '../support/server.js'
 import { contains, suiteFiles } from '../support/suite.js'
 
@@ -107,6 +107,38 @@ test('all that was spent is told, with retried attempts and the trials of a case
 
   const cut = await project.run(['-t', 'b$', '--max-total-tokens', '15'])
   expect([cut.result.case_results, cut.result.spent.total.input_tokens]).toEqual([[], 20])
+})
+
+test('what a killed attempt and one that timed out have spent is said to be unknown', async () => {
+  const project = createProject(
+    suiteFiles({
+      agent: `if (id === 'slow' || (id === 'killed' && nth === 1)) await sleep(300_000)
+        return { exit_code: 0, final_message: said, input_tokens: 10, cost_usd: 0.1 }`,
+      cases: {
+        done: contains('hi'),
+        skipped: { skip: 'later' },
+        broken: { expect: { must_contain: 7, unheard_of: true }, input: {} },
+        killed: contains('hi'),
+        slow: { ...contains('hi'), constraints: { timeout_seconds: 1 } },
+      },
+    }),
+  )
+  const { child, done } = project.startEvalcase(['run'])
+  await waitFor(() => {
+    project.read('.evalcase/demo/iteration-1/done/with_skill/attempt.json')
+    expect(project.calledIds()).toContain('killed')
+  })
+  child.kill('SIGKILL')
+  await done
+  expect(project.results().result.spent).toBeUndefined()
+  await project.evalcase(['report', '--format', 'markdown'])
+  expect(project.results().read('report.md')).toContain(
+    '10 tokens, $0.10, and an unknown amount in 1 attempt',
+  )
+
+  const { result, out } = await project.run(['--resume'])
+  expect(result.spent, out).toMatchObject({ total: { input_tokens: 20 }, unknown_attempts: 2 })
+  expect(out).toContain('20 tokens, $0.20, and an unknown amount in 2 attempts')
 })
 
 test('a cap says when the agent reports nothing that it could count', async () => {

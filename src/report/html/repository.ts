@@ -10,7 +10,7 @@ import { count } from '../../system/text.js'
 import { answerOf } from '../change.js'
 import { rankingOf } from '../ranking.js'
 import { describeFigures, showValue } from '../scores.js'
-import { describeCounts, dollars, notableReasons, percent, whole } from '../wording.js'
+import { describeCost, describeCounts, notableReasons, percent, whole } from '../wording.js'
 import { addressOf, caseList, type ListedCase, type WithPath, withPaths } from './case-list.js'
 import { changeLabel, verdictCard } from './charts.js'
 import { type Content, html, type Markup, page } from './markup.js'
@@ -63,7 +63,7 @@ function suiteRow(suite: Suite, hasBaselines: boolean): Content[] {
     percent(results?.figures.pass_rate?.value),
     ...(hasBaselines ? [test ? badge(changeLabel(test, isWhole(suite))) : '-'] : []),
     ...['seconds', 'tokens'].map((name) => showValue(results?.figures[name])),
-    dollars(results && spentIn(results.header).total.cost_usd),
+    results ? describeCost(spentIn(results.header)) : 'unknown',
   ]
 }
 

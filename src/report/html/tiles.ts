@@ -8,7 +8,7 @@ import { spentIn, totalSpending } from '../../results/spending.js'
 import type { ResultHeader } from '../../results/store/schema/result.js'
 import { count } from '../../system/text.js'
 import { showValue } from '../scores.js'
-import { describeCounts, describeSpent, describeUsage, dollars, percent, whole } from '../wording.js'
+import { describeCost, describeCounts, describeSpent, describeUsage, percent, whole } from '../wording.js'
 import { html, type Markup } from './markup.js'
 
 export function statusBar({ known_failures: known = 0, ...all }: Counts): Markup {
@@ -37,7 +37,7 @@ export function tiles(
   const samples = own.map(trialsOf)
   const figures = figuresOf(own)
   const each = (name: string): string => showValue(figures[name])
-  const { total } = totalSpending(headers.map(spentIn))
+  const spent = totalSpending(headers.map(spentIn))
   const flaky = own.filter(({ trial_stats }) => trial_stats?.flaky).length
   const replayed = own.filter((row) => row.replayed).length
   const marked = [flaky > 0 && `${whole(flaky)} flaky`, replayed > 0 && `${whole(replayed)} replayed`].filter(
@@ -64,8 +64,8 @@ export function tiles(
     tile('Tokens per attempt', each('tokens'), figures.cost ? `${each('cost')} an attempt` : ''),
     tile(
       'Cost',
-      dollars(total.cost_usd),
-      describeUsage(total) && `in all${baseline}: ${describeSpent(headers)}`,
+      describeCost(spent),
+      describeUsage(spent.total) && `in all${baseline}: ${describeSpent(headers)}`,
     ),
   ]}</dl>`
 }

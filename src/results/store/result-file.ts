@@ -17,6 +17,7 @@ import {
   type RunResults,
   readAttempt,
   readCase,
+  readLeftOver,
   readManifest,
   runResults,
   totalsOfCase,
@@ -49,16 +50,19 @@ export function readResultFile(path: string): ResultFile {
 
 /** Makes an incomplete run from those of its attempts that can be read. */
 export function salvageRun(folder: string, manifest: Manifest): ResultFile {
+  const leftOver: AttemptRecord[] = []
   const cases = manifest.cases.flatMap((planned) =>
     planned.variants.flatMap((variant) => {
       const result = unlessDamaged(() => readCase(folder, planned, variant))
+      if (!result) leftOver.push(...(unlessDamaged(() => readLeftOver(folder, planned, variant)) ?? []))
       return result ? [{ row: result.row, totals: totalsOfCase(result) }] : []
     }),
   )
   const header = headerOf(
+    folder,
     manifest,
     cases.map(({ totals }) => totals),
-    { end_time: null, warnings: [] },
+    { end_time: null, warnings: [], leftOver },
   )
   return {
     file: join(folder, RESULT_FILE),

@@ -16,10 +16,14 @@ export const RESULT_FILE = 'result.json'
 /** A file named this, followed by a suite's id, marks a folder as that suite's. */
 export const OWNER_MARK = '.suite-'
 
+/** It gets a byte as each attempt starts, since one that is killed may leave nothing else. */
+const STARTS_FILE = '.starts'
+
 /** No case's folder may take one of these names. */
 export const RUN_FILES = [
   MANIFEST_FILE,
   RESULT_FILE,
+  STARTS_FILE,
   'benchmark.json',
   'report.xml',
   'report.html',
@@ -111,6 +115,14 @@ export function createIteration(output: OutputLocation, suite: SuiteKey): string
     const folder = iterationFolder(suiteFolder, number)
     if (createNew(() => fs.mkdirSync(folder))) return folder
   }
+}
+
+export function noteStart(iteration: string): void {
+  fs.appendFileSync(join(iteration, STARTS_FILE), '.')
+}
+
+export function countStarts(iteration: string): number {
+  return fs.statSync(join(iteration, STARTS_FILE), { throwIfNoEntry: false })?.size ?? 0
 }
 
 /** Gives an attempt's folder, relative to the iteration's. */

@@ -41,7 +41,12 @@ const keyOf = (id: string, variant: Variant): string => `${variant} ${id}`
 
 export function beginRun(folder: string, manifest: Manifest): void {
   writeJsonFile(join(folder, MANIFEST_FILE), manifest)
-  const header = { ...headerOf(manifest, [], { end_time: null, warnings: [] }), complete: false }
+  // A run that is killed keeps this file, which must not say that it spent nothing.
+  const header = {
+    ...headerOf(folder, manifest, [], { end_time: null, warnings: [] }),
+    complete: false,
+    spent: undefined,
+  }
   const decision = decideSuite({ header, outcomes: [] }, {})
   writeJsonFile(join(folder, RESULT_FILE), { ...header, decision, case_results: [] })
 }

@@ -16,6 +16,7 @@ import { sharesOf, totalSpending } from '../spending.js'
 import { ATTEMPT_FILE, type AttemptRecord } from './attempt-record.js'
 import {
   attemptPath,
+  countStarts,
   MANIFEST_FILE,
   type Manifest,
   type PlannedCase,
@@ -38,8 +39,12 @@ export interface CaseTotals {
   outcome: CaseOutcome
   runs: BenchmarkRun[]
   shares: ReturnType<typeof sharesOf>[]
+  /** How many attempts were started for it. */
+  starts: number
   warnings: Problem[]
 }
+
+const startsOf = ({ status, retries }: AttemptRecord): number => (status === 'SKIP' ? 0 : retries + 1)
 
 export function totalsOfCase(result: CaseResult): CaseTotals {
   const { row, trials } = result
@@ -47,6 +52,7 @@ export function totalsOfCase(result: CaseResult): CaseTotals {
     outcome: outcomeOf(row),
     runs: benchmarkRuns(result),
     shares: trials.map(sharesOf),
+    starts: row.broken ? 0 : sum(trials.map(startsOf)),
     warnings: trials.flatMap(({ warnings }) => warnings),
   }
 }
@@ -126,12 +132,20 @@ export interface Ending {
   leftOver?: AttemptRecord[]
 }
 
-export function headerOf(manifest: Manifest, ended: CaseTotals[], ending: Ending): ResultHeader {
+export function headerOf(
+  folder: string,
+  manifest: Manifest,
+  ended: CaseTotals[],
+  ending: Ending,
+): ResultHeader {
   const { format_version, project, formats, warnings, cases, unselected, ...identity } = manifest
   const usage = totalUsage(ended.map(({ outcome }) => outcome))
+  const { leftOver = [] } = ending
+  const stored = sum([...ended.map(({ starts }) => starts), ...leftOver.map(startsOf)])
   const spent = totalSpending([
     ...ended.flatMap(({ shares }) => shares),
-    ...(ending.leftOver ?? []).map(sharesOf),
+    ...leftOver.map(sharesOf),
+    { unknown_attempts: Math.max(0, countStarts(folder) - stored) },
   ])
   const judgeTokens = tokensOf(spent.judges)
   const allWarnings = [...warnings, ...ending.warnings, ...ended.flatMap((each) => each.warnings)]
@@ -152,7 +166,7 @@ export function headerOf(manifest: Manifest, ended: CaseTotals[], ending: Ending
 
 export function foldRun(folder: string, manifest: Manifest, ended: CaseTotals[], ending: Ending): RunResults {
   const outcomes = ended.map(({ outcome }) => outcome)
-  return runResults(headerOf(manifest, ended, ending), outcomes, () => readCases(folder, manifest))
+  return runResults(headerOf(folder, manifest, ended, ending), outcomes, () => readCases(folder, manifest))
 }
 
 /** Folds a stored run, finished or not, and writes nothing. */

@@ -85,6 +85,8 @@ export const attemptSchema = v.object({
   simulator_usage: v.optional(usage),
   /** All that was spent on the attempts that broke before this one. */
   retried_usage: v.optional(usage),
+  /** Of this attempt and the retried ones, how many did not tell all that they spent. */
+  unknown_spending: maybeNumber,
   /** Paths from the attempt's folder. */
   artifacts: v.array(v.string()),
   assertions: v.array(assertion),

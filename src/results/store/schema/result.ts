@@ -104,6 +104,8 @@ const spending = v.object({
   retries: usage,
   judges: usage,
   simulated_user: usage,
+  /** How many attempts were stopped before they told all that they spent, which the sums therefore lack. */
+  unknown_attempts: maybeNumber,
 })
 export type Spending = v.InferOutput<typeof spending>
 

@@ -176,7 +176,7 @@ const toResume = (): string => `to finish the run without repeating what has end
 
 /** For a run that a signal ends, which gets no last screen. */
 export function interruptedLine(spent: string): string {
-  return `interrupted${spent && ` after spending ${spent}`}; ${toResume()}`
+  return `interrupted${spent && ` after spending ${spent}, and an unknown amount in the attempts that were under way`}; ${toResume()}`
 }
 
 function toRerun(red: RedCase[]): string {
