@@ -17,16 +17,19 @@ export default () => word + fs.readFileSync(new URL('data.txt', import.meta.url)
     },
   })
 
-test('a project whose own folder has # in its name runs', async () => {
-  const { code, out, statuses } = await createProject(suiteIn(''), 'draft #12').run()
+test.for(['draft #12', 'what?', 'why? not'])('a project in the folder %s runs', async (name) => {
+  const { code, out, statuses } = await createProject(suiteIn(''), name).run()
   expect({ code, statuses }, out).toEqual({ code: 0, statuses: { word: 'PASS', own: 'PASS' } })
 })
 
-test('a suite in such a folder runs, and watch mode sees what is saved there', async () => {
-  const project = createProject(suiteIn('c#/demo'))
-  const { after, output } = await watch(project)
-  expect(project.results().statuses, output()).toEqual({ word: 'PASS', own: 'PASS' })
+test.for(['c#', 'why?'])(
+  'a suite in the folder %s runs, and watch mode sees what is saved there',
+  async (name) => {
+    const project = createProject(suiteIn(`${name}/demo`))
+    const { after, output } = await watch(project)
+    expect(project.results().statuses, output()).toEqual({ word: 'PASS', own: 'PASS' })
 
-  await after({ 'c#/demo/word.ts': "export const word = 'two'" })
-  expect(project.results().statuses).toEqual({ word: 'FAIL', own: 'PASS' })
-})
+    await after({ [`${name}/demo/word.ts`]: "export const word = 'two'" })
+    expect(project.results().statuses).toEqual({ word: 'FAIL', own: 'PASS' })
+  },
+)

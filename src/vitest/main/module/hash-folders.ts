@@ -1,4 +1,4 @@
-// Vite takes a `#` in a path for the start of a URL's fragment, and so finds no file in a folder such as `c#`.
+// Vite takes a `#` or a `?` in a path for the end of a URL's path, and so finds no file in a folder such as `c#`.
 import { readFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -6,12 +6,13 @@ import type { TestProject } from 'vitest/node'
 import { isFile } from '../../../system/files.js'
 import { decode } from '../../../system/text.js'
 
-export const IN_HASH_FOLDER = /#.*[/\\]/
+export const IN_HASH_FOLDER = /[#?].*[/\\]/
 
 const ENDINGS = ['', '.mjs', '.js', '.mts', '.ts', '.jsx', '.tsx', '.json', '/index.js', '/index.ts']
 
-function split(id: string): [path: string, query: string] {
-  const [path = ''] = id.split('?', 1)
+/** A query follows the file's name. */
+export function splitQuery(id: string): [path: string, query: string] {
+  const path = id.replace(/\?[^/\\]*$/, '')
   return [path, id.slice(path.length)]
 }
 
@@ -21,7 +22,7 @@ export function resolveInHashFolder(
   importer: string | undefined,
   root: string,
 ): string | undefined {
-  const [path, query] = split(source.replace(/^\/@fs\/(?=\w:)|^\/@fs/, ''))
+  const [path, query] = splitQuery(source.replace(/^\/@fs\/(?=\w:)|^\/@fs/, ''))
   const places = path.startsWith('.') ? [resolve(dirname(importer ?? ''), path)] : [join(root, path), path]
   const file = places
     .filter((place) => /^([./]|\w:)/.test(path) && IN_HASH_FOLDER.test(place))
@@ -31,7 +32,7 @@ export function resolveInHashFolder(
 }
 
 export function readInHashFolder(id: string): string | undefined {
-  const [path, query] = split(id)
+  const [path, query] = splitQuery(id)
   if (!isFile(path)) return undefined
   const text = decode(readFileSync(path))
   if (query === '?raw') return `export default ${JSON.stringify(text)}`

@@ -9,6 +9,7 @@ import { pythonFilesReachedFrom } from '../../../suite/depends/python-imports.js
 import type { Suite } from '../../../suite/types.js'
 import { getOrInsert } from '../../../system/collections.js'
 import { isPythonFile } from '../../../system/jobs.js'
+import { splitQuery } from '../module/hash-folders.js'
 
 type ViteEnvironment = TestProject['vite']['environments']['ssr']
 
@@ -58,7 +59,7 @@ async function filesReachedFrom(vite: ViteEnvironment, entries: string[]): Promi
     await Promise.all((await specifiersIn(vite, id)).map((each) => visit(each, id)))
   }
   await Promise.all(entries.map((entry) => visit(entry)))
-  const files = [...seen].map((id) => normalize(id.replace(/\?.*/s, '')))
+  const files = [...seen].map((id) => normalize(splitQuery(id)[0]))
   return files.filter(isAbsolute).flatMap((file) => (existsSync(file) ? [file] : possibleFiles(file)))
 }
 
