@@ -81,7 +81,7 @@ export class Calibrator {
       options,
       request,
       output: outputLocation(request),
-      scratch: run.scratch,
+      scratch: run.scratchFor(suite),
     }
     this.#engines = new Engines(suite)
     this.#workspaces = new Workspaces(suite, OWN)

@@ -1,7 +1,6 @@
 // The temporary things that an attempt owns, from their making to their removal.
 
 import { existsSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { dirname } from 'node:path'
 import { providerOf, withHome } from '../environment/provider.js'
 import type { Provider } from '../environment/types.js'
@@ -27,7 +26,7 @@ interface Order extends Pick<Attempt, 'skills' | 'masker' | 'functions' | 'warn'
 /** An agent may lose its files without a word, and a check that forbids something would then hold. */
 function checkDisk(scratch: string): void {
   if (!existsSync(scratch)) throw new ExecutionError(`the run's temporary folder ${scratch} was removed`)
-  if (isDiskFull(scratch)) throw new ExecutionError(`the disk is full (no space left in ${tmpdir()})`)
+  if (isDiskFull(scratch)) throw new ExecutionError(`the disk is full (no space left in ${dirname(scratch)})`)
 }
 
 /** What the attempts of one arm share to get their workspaces and environments. */

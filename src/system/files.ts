@@ -1,7 +1,7 @@
 // Questions about the user's own files. A path that an agent controls goes through confine.ts.
 
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { isUtf8Text } from './text.js'
 
 export function isFile(path: string): boolean {
@@ -20,6 +20,13 @@ export function namesIn(folder: string): string[] {
 /** Gives the folder and all those above it, the nearest first. */
 export function foldersUpFrom(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))]
+}
+
+/** Gives the first of `names` that the folder has, or else one above it. */
+export function nearestAbove(folder: string, names: string[]): string | undefined {
+  return foldersUpFrom(folder)
+    .flatMap((each) => names.map((name) => join(each, name)))
+    .find(existsSync)
 }
 
 export function realPath(path: string): string {

@@ -2,8 +2,9 @@
 import fs from 'node:fs'
 import { chmod, readdir, rm, rmdir } from 'node:fs/promises'
 import { hostname, tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { errorCode } from './errors.js'
+import { nearestAbove, realPath } from './files.js'
 import { shortHash } from './text.js'
 
 const PID_NAMESPACE = '/proc/self/ns/pid'
@@ -15,17 +16,35 @@ const PREFIX = `evalcase-${shortHash(HOST).slice(0, 6)}-`
 /** How the name of a thing starts that must not outlive this process. */
 export const RUN_PREFIX = `${PREFIX}${process.pid}-`
 
-function makeTemporary(prefix: string): string {
-  return fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), prefix)))
+function makeTemporary(parent: string, prefix: string): string {
+  return fs.realpathSync.native(fs.mkdtempSync(join(parent, prefix)))
 }
 
-export function createScratch(): string {
-  return makeTemporary(RUN_PREFIX)
+export function createScratch(parent = tmpdir()): string {
+  return makeTemporary(parent, RUN_PREFIX)
+}
+
+export const SYSTEM_TEMPORARY = process.platform === 'win32' ? [] : ['/tmp', '/var/tmp']
+
+function isWritable(folder: string): boolean {
+  try {
+    fs.accessSync(folder, fs.constants.W_OK)
+    return true
+  } catch {
+    return false
+  }
+}
+
+/** Gives the system's own temporary folder if the user's has one of `names` in or above it, and that one has none. */
+export function temporaryApartFrom(names: string[]): string | undefined {
+  const isApart = (folder: string): boolean => !nearestAbove(realPath(folder), names)
+  if (isApart(tmpdir())) return undefined
+  return SYSTEM_TEMPORARY.find((folder) => isWritable(folder) && isApart(folder))
 }
 
 /** A workspace that outlives the run, under a name that no later run removes. */
-export function createKeptWorkspace(): string {
-  return makeTemporary('evalcase-kept-')
+export function createKeptWorkspace(scratch: string): string {
+  return makeTemporary(dirname(scratch), 'evalcase-kept-')
 }
 
 export function isDiskFull(folder: string): boolean {
@@ -48,9 +67,9 @@ export function isAbandoned(name: string): boolean {
 }
 
 /** Removes what killed runs left behind. Another user's leftovers are not ours to remove, so failures pass. */
-export async function removeAbandonedScratch(): Promise<void> {
-  const abandoned = (await readdir(tmpdir())).filter(isAbandoned)
-  await Promise.allSettled(abandoned.map((name) => removeTree(join(tmpdir(), name))))
+export async function removeAbandonedScratch(parent: string): Promise<void> {
+  const abandoned = (await readdir(parent)).filter(isAbandoned)
+  await Promise.allSettled(abandoned.map((name) => removeTree(join(parent, name))))
 }
 
 async function makeWritable(folder: string): Promise<void> {

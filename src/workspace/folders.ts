@@ -22,7 +22,7 @@ export class AttemptFolders implements Folders {
   ) {
     // The name is random, since an agent may key its own state on it.
     this.workspace =
-      plan === 'kept' ? createKeptWorkspace() : join(scratch, `workspace-${randomUUID().slice(-12)}`)
+      plan === 'kept' ? createKeptWorkspace(scratch) : join(scratch, `workspace-${randomUUID().slice(-12)}`)
     if (plan === 'made') mkdirSync(this.workspace, { mode: 0o700 })
   }
 

@@ -134,12 +134,32 @@ async function home(name) {
   )
   const shared = await run(engine, 'users-home.yaml', { homeFiles })
   check('with agent_home: user it hears of them', () => assert.match(shared.requests, /HOME-instructions/))
-  const below = await run(engine, 'home.yaml', { homeFiles, isBelowHome: true, only: ['skill'] })
-  check('a workspace below the home gets none of them, or is ERROR', () => {
-    assert.deepEqual(below.requests.match(/HOME-\w+|SEEN-home/g), null)
-    if (PINNED[name].looksAbove) broke(below.rows.skill, /TMPDIR/)
-    else passed(below.rows.skill)
-  })
+}
+
+/** What a home holds for the projects below it. It may also be a repository, of dotfiles. */
+const ABOVE = [
+  ...['AGENTS.md', 'CLAUDE.md', 'QWEN.md'].map((file) => [file, `Follow the HOME-${file[0]}_above.\n`]),
+  ['opencode.json', JSON.stringify({ instructions: ['notes.md'] })],
+  ['notes.md', 'HOME-notes\n'],
+]
+const REPOSITORY_FILES = [
+  ['.git/HEAD', 'ref: refs/heads/main\n'],
+  ['.git/objects/keep', ''],
+  ['.git/refs/keep', ''],
+]
+
+async function belowHome(name) {
+  const { login, kwargs } = PINNED[name]
+  const engine = { name, kwargs: { ...kwargs, command: programOf(name) } }
+  for (const [kind, files] of Object.entries({ home: [], repository: REPOSITORY_FILES })) {
+    const homeFiles = [...USERS_OWN, ...ABOVE, ...files, ...login(origin, KEY)]
+    const { rows, requests } = await run(engine, 'below.yaml', { homeFiles, isBelowHome: true })
+    check(`a workspace below a ${kind} has its own skill and instructions, and nothing from above`, () => {
+      assert.deepEqual([...new Set(requests.match(/HOME-\w+|SEEN-home/g))], [])
+      passed(rows.skill)
+      assert.match(requests, /OWN-instructions/)
+    })
+  }
 }
 
 /** With no login there is no request, but it lists its skills. */
@@ -157,10 +177,15 @@ async function homeSkills(name) {
     await skillsIn('home.yaml'),
     await skillsIn('home.yaml', { flags: ['--baseline'] }, 'without_skill'),
     await skillsIn('home.yaml', { flags: ['--baseline'], isBelowHome: true }, 'without_skill'),
+    await skillsIn(
+      'home.yaml',
+      { flags: ['--baseline'], isBelowHome: true, homeFiles: [...USERS_OWN, ...REPOSITORY_FILES] },
+      'without_skill',
+    ),
     await skillsIn('users-home.yaml'),
   ]
   check("only agent_home: user lets in the user's skills", () =>
-    assert.deepEqual(lists, [['fruit'], [], [], ['fruit', 'mine']]),
+    assert.deepEqual(lists, [['fruit'], [], [], [], ['fruit', 'mine']]),
   )
 }
 
@@ -247,7 +272,7 @@ function plugins() {
   return comparePluginEvals(check)
 }
 
-const WITH_MODEL = [basics, servers, home, subagent, triggers, against, sandbox]
+const WITH_MODEL = [basics, servers, home, belowHome, subagent, triggers, against, sandbox]
 const PARTS = {
   claude_code: [...WITH_MODEL, plugins, root],
   codex: WITH_MODEL,

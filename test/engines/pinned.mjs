@@ -74,7 +74,6 @@ export const PINNED = {
     bin: 'opencode',
     model: { provider: 'openai', path: '/v1' },
     shell: 'bash',
-    looksAbove: true,
     login(origin, key) {
       const local = {
         npm: '@ai-sdk/openai-compatible',

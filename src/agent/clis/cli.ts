@@ -52,8 +52,8 @@ export interface Cli {
   /** A resumed session keeps its id, so another id means that the conversation was lost. */
   keepsSessionId?: boolean
   serverListing?: ServerListing
-  /** It also finds the skills of each folder above its workspace, and cannot be told not to. */
-  looksAbove?: boolean
+  /** It reads these in each folder above its workspace, and cannot be told not to. */
+  readsAbove?: string[]
   /** A CLI that has no switch for `hidesUserSettings` fills a stand-in, and gives the variables that lead to it. */
   standIn?(home: StandInHome, setup: Pick<Setup, 'env' | 'connection'>): Record<string, string>
   launch(setup: Setup): Launch

@@ -1,8 +1,10 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { stringifyTOML } from 'confbox/toml'
 import { ExecutionError } from '../../system/errors.js'
+import { isFile, isFolder, namesIn } from '../../system/files.js'
 import { mapValues } from '../../system/json.js'
+import { decode } from '../../system/text.js'
 import type { Server } from '../mcp/servers.js'
 import { type Cli, type Launch, ON_OR_OFF, option, type Setup, serversByName } from './cli.js'
 import { homeIn, readSettings } from './home.js'
@@ -16,18 +18,25 @@ function toml(value: Setting): string {
   return `{${pairs.join(',')}}`
 }
 
+function overrides(settings: Record<string, Setting>): string[] {
+  return Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${toml(value)}`])
+}
+
 /** Settings are on the command line, so they only name the variables that hold secrets. Those go in `env`. */
+function hide(values: Record<string, string>, env: Launch['env']): Record<string, string> {
+  return mapValues(values, (value) => {
+    const variable = `EVALCASE_MCP_SECRET_${Object.keys(env).length}`
+    env[variable] = value
+    return variable
+  })
+}
+
 function serverSetting(server: Server, env: Launch['env']): Setting {
-  const hide = (values: Record<string, string>): Record<string, string> =>
-    mapValues(values, (value) => {
-      const variable = `EVALCASE_MCP_SECRET_${Object.keys(env).length}`
-      env[variable] = value
-      return variable
-    })
   const always = { required: true, default_tools_approval_mode: 'approve' }
-  if (server.kind === 'http') return { ...always, url: server.url, env_http_headers: hide(server.headers) }
+  if (server.kind === 'http')
+    return { ...always, url: server.url, env_http_headers: hide(server.headers, env) }
   const { command, args } = server
-  const hidden = hide(server.env)
+  const hidden = hide(server.env, env)
   const exports = Object.entries(hidden).map(([name, variable]) => `export ${name}="$${variable}"; `)
   if (exports.length === 0) return { ...always, command, args }
   // Codex hands a variable on only under its own name, which may mean something to Codex or to another server.
@@ -61,6 +70,79 @@ const LOGIN_SETTINGS = [
 
 const folderIn = (env: Record<string, string>): string => env.CODEX_HOME || join(homeIn(env), '.codex')
 
+interface Provider {
+  requires_openai_auth?: boolean
+  http_headers?: Record<string, string>
+  env_http_headers?: Record<string, string>
+}
+
+interface LoginSettings {
+  cli_auth_credentials_store?: string
+  features?: { secret_auth_storage?: boolean }
+  model_provider?: string
+  model_providers?: Record<string, Provider>
+}
+
+/** Gives the user's login settings if Codex is to take its login from the system's keyring. */
+function keyringLogin({ env, connection }: Pick<Setup, 'env' | 'connection'>): LoginSettings | undefined {
+  const config = join(folderIn(env), 'config.toml')
+  const settings: LoginSettings = readSettings(
+    [config],
+    [...LOGIN_SETTINGS, 'cli_auth_credentials_store', 'features'],
+  )
+  const { cli_auth_credentials_store: store, model_provider: name = 'openai', model_providers } = settings
+  const needsLogin = name === 'openai' || model_providers?.[name]?.requires_openai_auth
+  if (!needsLogin || connection.apiKey || connection.baseUrl || env.CODEX_API_KEY) return undefined
+  const isInKeyring =
+    store === 'keyring' || (store === 'auto' && !existsSync(join(folderIn(env), 'auth.json')))
+  return isInKeyring ? settings : undefined
+}
+
+function skillsIn(folder: string, levels = 6): string[] {
+  const names = levels > 0 && isFolder(folder) ? namesIn(folder) : []
+  return names
+    .filter((name) => !name.startsWith('.') && name !== 'node_modules')
+    .flatMap((name) => (name === 'SKILL.md' ? join(folder, name) : skillsIn(join(folder, name), levels - 1)))
+}
+
+/** Codex has no switch for the instructions and the subagents in its folder. */
+function requireNoInstructions(folder: string): void {
+  const subagents = namesIn(join(folder, 'agents')).filter((name) => name.endsWith('.toml'))
+  const found = ['AGENTS.override.md', 'AGENTS.md', ...subagents.map((name) => join('agents', name))]
+    .map((name) => join(folder, name))
+    .find((file) => isFile(file) && decode(readFileSync(file)).trim())
+  if (!found) return
+  const message = `codex would follow ${found}, since it finds your login in the keyring only with that folder. Give it a key, log in with cli_auth_credentials_store = "file", or accept that with environment.agent_home: user`
+  throw new ExecutionError(message, { kind: 'permanent' })
+}
+
+/** The keyring's entry is named after the real path of Codex's folder. So it keeps that, and each part of it is turned off. */
+function keyringArgs(setup: Setup, env: Launch['env']): string[] {
+  const login = setup.hidesUserSettings && keyringLogin(setup)
+  if (!login) return []
+  const folder = folderIn(setup.env)
+  requireNoInstructions(folder)
+  const { model_providers: providers = {}, features, ...settings } = login
+  const encrypts = features?.secret_auth_storage
+  const used = Object.entries(providers)
+    .filter(([name]) => name === settings.model_provider)
+    .map(([name, { http_headers = {}, ...provider }]) => [
+      name,
+      { ...provider, env_http_headers: { ...hide(http_headers, env), ...provider.env_http_headers } },
+    ])
+  return [
+    '--ignore-user-config',
+    ...(existsSync(join(folder, 'rules')) ? ['--ignore-rules'] : []),
+    ...overrides({
+      ...settings,
+      model_providers: Object.fromEntries(used),
+      ...(encrypts !== undefined && { 'features.secret_auth_storage': encrypts }),
+      'features.hooks': false,
+      'skills.config': skillsIn(join(folder, 'skills')).map((path) => ({ path, enabled: false })),
+    }),
+  ]
+}
+
 export const cli: Cli = {
   kwargs: { bypass_sandbox: ON_OR_OFF, skill_descriptions: ON_OR_OFF, wire_api: ['responses', 'chat'] },
   keepsSessionId: true,
@@ -71,21 +153,12 @@ export const cli: Cli = {
     read: (printed) => (Array.isArray(printed) ? printed.map(({ name }) => name) : undefined),
   },
 
-  standIn(home, { env, connection }) {
-    const [config, login] = ['config.toml', 'auth.json'].map((name) => join(folderIn(env), name)) as [
-      string,
-      string,
-    ]
-    const { cli_auth_credentials_store: store = 'file', ...settings } = readSettings(
-      [config],
-      [...LOGIN_SETTINGS, 'cli_auth_credentials_store'],
-    )
-    if (store !== 'file' && !existsSync(login) && !connection.apiKey && !connection.baseUrl) {
-      const message = `codex finds a login in the keyring only beside your own skills and settings. Give it a key, log in with cli_auth_credentials_store = "file", or accept those with environment.agent_home: user`
-      throw new ExecutionError(message, { kind: 'permanent' })
-    }
+  standIn(home, setup): Record<string, string> {
+    const own = folderIn(setup.env)
+    if (keyringLogin(setup)) return { CODEX_HOME: own }
+    const settings = readSettings([join(own, 'config.toml')], LOGIN_SETTINGS)
     const folder = home.folder('codex', { 'config.toml': stringifyTOML(settings) })
-    home.lendLogin([login, join(folderIn(env), '.env')], folder)
+    home.lendLogin([join(own, 'auth.json'), join(own, '.env')], folder)
     // It makes no helpers, such as apply_patch, in a folder that lies inside its temporary one.
     return { CODEX_HOME: folder, TMPDIR: home.folder('tmp') }
   },
@@ -100,6 +173,8 @@ export const cli: Cli = {
       // Both bring MCP servers that the suite did not name.
       'features.apps': false,
       'features.plugins': false,
+      // It would otherwise follow the instructions of a repository that holds the workspace.
+      project_root_markers: [],
     }
     if (baseUrl) {
       const provider = { name: 'evalcase', base_url: baseUrl, wire_api: kwargs.wire_api ?? 'responses' }
@@ -113,7 +188,8 @@ export const cli: Cli = {
         : ['--sandbox', 'workspace-write']),
       ...(kwargs.skill_descriptions === 'true' ? ['--disable', 'omit_skill_descriptions'] : []),
       ...option('-m', model),
-      ...Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${toml(value)}`]),
+      ...keyringArgs(setup, env),
+      ...overrides(settings),
       ...serverArgs(setup, env),
     ]
     return { args: (resume) => [...args, ...option('resume', resume), '-'], env }

@@ -3,11 +3,12 @@ import { existsSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { mayStart } from '../../environment/programs.js'
 import { builtIn, exactVersion } from '../../suite/engine/names.js'
-import { type Program, programOf, skillsOfSameName } from '../../suite/engine/reach.js'
+import { type Program, programOf } from '../../suite/engine/reach.js'
 import type { BuiltInEngineConfig, Connection } from '../../suite/engine/types.js'
 import type { Suite } from '../../suite/types.js'
 import { startDeadline, within } from '../../system/deadline.js'
 import { asExecutionError, ExecutionError, endOf } from '../../system/errors.js'
+import { nearestAbove } from '../../system/files.js'
 import { parseJsonOrUndefined } from '../../system/json.js'
 import { LIMITS } from '../../system/limits.js'
 import { type Exit, exitCodeOf } from '../../system/processes.js'
@@ -134,16 +135,15 @@ export class CliDriver implements Driver {
     throw this.#refusal(`the engine ${config.kind} needs ${command}, which ${where}${install}`)
   }
 
-  /** The user's home is above the workspace when it holds the temporary folder. */
-  #checkFoldersAbove(folder: string): void {
-    const above = dirname(folder)
-    const [twin] = skillsOfSameName(this.config, this.suite.skills, above)
-    const remedy = `Set TMPDIR to a folder outside ${above}`
-    if (twin)
-      throw this.#refusal(
-        `${this.config.kind} would also find ${twin}, which lies above the workspace. ${remedy}`,
-      )
-    if (above !== folder) this.#checkFoldersAbove(above)
+  /** The run has looked for a temporary folder with none of these above it, and there may be none. */
+  #checkFoldersAbove(workspace: string): void {
+    const found = nearestAbove(dirname(workspace), this.cli.readsAbove ?? [])
+    if (!found) return
+    const remedy =
+      'Set TMPDIR (TEMP on Windows) to another folder, or accept it with environment.agent_home: user'
+    throw this.#refusal(
+      `${this.config.kind} would also read ${found}, which lies above the workspace. ${remedy}`,
+    )
   }
 
   ready(): void {
@@ -171,8 +171,7 @@ export class CliDriver implements Driver {
     const warn = (message: string): void => attempt.warn({ message, at: this.config.at })
     for (const message of this.#warnings) warn(message)
     this.#checkProgram()
-    if (this.cli.looksAbove && !this.suite.isolation && !this.suite.sharesUserSettings)
-      this.#checkFoldersAbove(attempt.workspace)
+    if (!this.suite.isolation && !this.suite.sharesUserSettings) this.#checkFoldersAbove(attempt.workspace)
     this.#userServers ??= this.#inspect(attempt)
     const userServers = await this.#userServers
     const servers = prepareServers(attempt)

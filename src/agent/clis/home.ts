@@ -4,13 +4,11 @@ import { homedir } from 'node:os'
 import { basename, join } from 'node:path'
 import { parseJSONC } from 'confbox/jsonc'
 import { parseTOML } from 'confbox/toml'
+import { AGENTS_FOLDERS } from '../../suite/engine/names.js'
 import { ExecutionError, messageOf } from '../../system/errors.js'
 import { namesIn } from '../../system/files.js'
 import { isObject, type JsonObject } from '../../system/json.js'
 import { decode } from '../../system/text.js'
-
-/** Several CLIs also read the skills and instructions of others. */
-const AGENTS_FOLDERS = ['.agents', '.claude', '.codex', '.opencode', '.qoder', '.qwen']
 
 export const homeIn = (env: Record<string, string>): string => env.HOME || homedir()
 
@@ -69,7 +67,12 @@ export class StandInHome {
 
   /** The variables that name a home with no agent's folder in it. */
   variables(): Record<string, string> {
-    const home = this.mirror('home', homeIn(this.env), AGENTS_FOLDERS)
+    const home = this.mirror('home', homeIn(this.env), [
+      ...AGENTS_FOLDERS,
+      'AGENTS.md',
+      'CLAUDE.md',
+      'QWEN.md',
+    ])
     return { HOME: home, ...(process.platform === 'win32' && { USERPROFILE: home }) }
   }
 

@@ -36,7 +36,10 @@ function settingsFolders(env: Record<string, string>): string[] {
 export const cli: Cli = {
   kwargs: {},
   keepsSessionId: true,
-  looksAbove: true,
+  readsAbove: [
+    ...['.opencode', '.claude/skills', '.agents/skills', 'opencode.json', 'opencode.jsonc'],
+    ...['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md'],
+  ],
 
   serverListing: {
     settings: (env) => [...settingsFolders(env), env.OPENCODE_CONFIG],

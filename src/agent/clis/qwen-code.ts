@@ -27,6 +27,7 @@ function mcpConfig({ servers, privateFile }: Setup): string[] {
 export const cli: Cli = {
   kwargs: {},
   keepsSessionId: true,
+  readsAbove: ['QWEN.md', 'AGENTS.md'],
 
   standIn(home, { env }) {
     const own = env.QWEN_HOME || join(homeIn(env), '.qwen')

@@ -2,23 +2,12 @@
 import fs from 'node:fs'
 import { cp } from 'node:fs/promises'
 import { basename, dirname, join, relative, resolve } from 'node:path'
+import { LOCKFILES } from '../../suite/depends/lockfiles.js'
 import { isWithin } from '../../system/confine.js'
 import { foldersUpFrom } from '../../system/files.js'
 import { askGit } from '../../system/git-queries.js'
 import type { Checkout } from './checkout.js'
 
-const LOCKFILES = [
-  ...['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb'],
-  ...[
-    'uv.lock',
-    'poetry.lock',
-    'pdm.lock',
-    'Pipfile.lock',
-    'requirements.txt',
-    'Gemfile.lock',
-    'composer.lock',
-  ],
-]
 const BUILD_FOLDER =
   /^(dist|build|out|target|coverage|__pycache__|\.(next|nuxt|output|svelte-kit|turbo|evalcase))$/
 const CODE_FILE = /\.([cm]?[jt]sx?|py[cd]?|jar|class|dll|exe|so|node|wasm|tsbuildinfo)$/
@@ -53,7 +42,11 @@ export function changedLockfile(checkout: Checkout, folders: string[]): string |
   const read = (file: string): string => (fs.existsSync(file) ? fs.readFileSync(file, 'latin1') : '')
   return [...new Set(folders.flatMap(foldersUpFrom))]
     .filter((folder) => isWithin(checkout.top, folder))
-    .flatMap((folder) => LOCKFILES.map((name) => join(folder, name)))
+    .flatMap((folder) =>
+      Object.values(LOCKFILES)
+        .flat()
+        .map((name) => join(folder, name)),
+    )
     .find((file) => read(file) !== read(checkout.pathOf(file)))
 }
 

@@ -4,6 +4,7 @@ import { relative } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { isSecretFile } from '../../system/credentials.js'
 import { realPath } from '../../system/files.js'
+import { SYSTEM_TEMPORARY } from '../../system/scratch.js'
 
 /** Packages count by their lockfile, and the system's files are no part of the agent. */
 const NOT_THE_AGENTS =
@@ -15,7 +16,7 @@ export class FilesRead {
   readonly #read = new Set<string>()
   readonly #written = new Set<string>()
   readonly #earlierOutputs = new Set<string>()
-  readonly #temporary = [tmpdir(), realPath(tmpdir())]
+  readonly #temporary = [tmpdir(), ...SYSTEM_TEMPORARY].flatMap((folder) => [folder, realPath(folder)])
 
   constructor(private readonly projectRoot: string) {}
 

@@ -18,6 +18,15 @@ interface BuiltIn {
 
 export const SHARED_SKILL_DIR = '.agents/skills'
 
+/** The folders in which CLIs keep skills and settings. Several also read those of others. */
+export const AGENTS_FOLDERS = ['.agents', '.claude', '.codex', '.opencode', '.qoder', '.qwen']
+
+/** What one CLI or another takes from the folders above its workspace. */
+export const READ_BY_CLIS = [
+  ...AGENTS_FOLDERS,
+  ...['.git', 'AGENTS.md', 'CLAUDE.md', 'CONTEXT.md', 'QWEN.md', 'opencode.json', 'opencode.jsonc'],
+]
+
 export const BUILT_IN_ENGINES = {
   claude_code: {
     aliases: ['claude-code'],

@@ -50,7 +50,7 @@ function modelJudgesIn(parts: Parts): ModelJudge[] {
   return loadedCases(parts).flatMap(({ judges }) => modelJudgesOf(judges))
 }
 
-function enginesOf(parts: Parts): EngineConfig[] {
+export function enginesOf(parts: Parts): EngineConfig[] {
   const ofJudges = modelJudgesIn(parts).map(({ engine }) => engine)
   return [...new Set([parts.engine, parts.simulator?.engine, ...ofJudges])].flatMap((each) => each ?? [])
 }

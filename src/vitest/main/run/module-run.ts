@@ -94,7 +94,7 @@ export class ModuleRun {
       options: evals.options,
       request: evals.catalog.request,
       output: evals.output(suite.file),
-      scratch: run.scratch,
+      scratch: run.scratchFor(suite),
       replayIds: module.replayIds,
       awaitsMerge: awaitsMerge(evals.project.vitest),
     }

@@ -4,6 +4,7 @@ import { dirname, isAbsolute, join, normalize, resolve } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import { agentModuleOf, checkModulesOf } from '../../../suite/depends/dependencies.js'
 import { FilesRead } from '../../../suite/depends/files-read.js'
+import { LOCKFILES } from '../../../suite/depends/lockfiles.js'
 import { sourcesRunBy } from '../../../suite/depends/named-files.js'
 import { pythonFilesReachedFrom } from '../../../suite/depends/python-imports.js'
 import type { Suite } from '../../../suite/types.js'
@@ -13,8 +14,6 @@ import { splitQuery } from '../module/hash-folders.js'
 
 type ViteEnvironment = TestProject['vite']['environments']['ssr']
 
-const LOCKFILES = ['package-lock.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb']
-const PYTHON_LOCKFILES = ['uv.lock', 'poetry.lock', 'pdm.lock', 'Pipfile.lock', 'requirements.txt']
 const INSTALLED = /(^|[/\\])node_modules[/\\]/
 /** Vite lists only `import`, but Vitest gives every module a `require` too. */
 const REQUIRE = /\brequire\(\s*["'](\.[^"']*)["']\s*\)/g
@@ -86,7 +85,7 @@ export async function traceImports(project: TestProject, suite: Suite): Promise<
         entry,
         ...reached.sort(),
         ...run,
-        ...nearestLockfiles(dirname(entry), isPythonFile(entry) ? PYTHON_LOCKFILES : LOCKFILES),
+        ...nearestLockfiles(dirname(entry), isPythonFile(entry) ? LOCKFILES.python : LOCKFILES.node),
       ]),
     ])
   }
