@@ -148,6 +148,25 @@ test("a check's helpers and data are withheld wherever they lie, unless the agen
   expect(installed).toEqual(Object.keys(kept).sort())
 })
 
+test('a command that only looks for the answers is not given them', async () => {
+  const local = { command: 'sh', args: ['-c', 'cat golden.txt grade.js answers.json'] }
+  const { installed } = await loadSkill(
+    {
+      'check.js': "import './grade.js'",
+      'grade.js': "import './answers.json'",
+      ...empty(['answers.json', 'golden.txt']),
+    },
+    {
+      engine: { name: 'mine', custom: { transport: 'local', local } },
+      cases: {
+        files: [asks({ expect: { golden_file: 'golden.txt', rules: [{ check: { path: 'check.js' } }] } })],
+      },
+    },
+  )
+
+  expect(installed).toEqual(['SKILL.md'])
+})
+
 test('an edit to what a script reads, or to a .env in a folder, is seen', async () => {
   const { suite } = await loadSkill(
     {

@@ -43,20 +43,29 @@ export function pathsInArguments({ skillRoot, projectRoot }: Roots, args: string
   }
 }
 
-export function pathsInCommands(roots: Roots, engine: EngineConfig): NamedPaths {
-  const { skillRoot, file } = roots
+function argumentsOf({ skillRoot, file }: Roots, engine: EngineConfig): string[] {
   const known: Record<string, string> = {
     skill_dir: skillRoot,
     eval_dir: dirname(file),
     workspace: skillRoot,
   }
-  const args = commandsOf(engine)
+  return commandsOf(engine)
     .flatMap(({ command, args }) => [command, ...args])
     .map(({ parts }) =>
-      parts.map((part) => (typeof part === 'string' ? part : (known[part.name] ?? UNKNOWN))),
+      parts.map((part) => (typeof part === 'string' ? part : (known[part.name] ?? UNKNOWN))).join(''),
     )
-  return pathsInArguments(
-    roots,
-    args.map((parts) => parts.join('')),
-  )
+}
+
+export function pathsInCommands(roots: Roots, engine: EngineConfig): NamedPaths {
+  return pathsInArguments(roots, argumentsOf(roots, engine))
+}
+
+const INTERPRETER =
+  /(^|[\s/;&|(])(node|tsx|bun|deno|npx|python[\d.]*|uv|ruby|perl|php|(ba)?sh)\s(?!-\w*[ce]\s)/
+
+/** Gives the files that a command line names if it starts one of them. One that only prints or lists them needs none. */
+export function filesStartedBy(roots: Roots, engine: EngineConfig): string[] {
+  const args = argumentsOf(roots, engine)
+  const isOwnProgram = pathsInArguments(roots, args.slice(0, 1)).files.length > 0
+  return isOwnProgram || INTERPRETER.test(args.join(' ')) ? pathsInArguments(roots, args).files : []
 }

@@ -6,7 +6,7 @@ import { relativePath } from '../../system/place.js'
 import type { Case } from '../case/types.js'
 import { checkModulesOf, filesOfServers, namedByGrading } from '../depends/dependencies.js'
 import { isSource, pathsNamedInProse, pathsReachedFrom, textOf } from '../depends/named-files.js'
-import { pathsInCommands, type Roots } from '../depends/named-paths.js'
+import { filesStartedBy, type Roots } from '../depends/named-paths.js'
 import type { EngineConfig } from '../engine/types.js'
 import type { Skill } from './types.js'
 
@@ -48,7 +48,7 @@ function entriesOf(suite: Graded): string[] {
   const { engine } = suite
   const module =
     engine?.kind === 'custom' && engine.transport.kind === 'module' ? [engine.transport.path] : []
-  return [...module, ...(engine ? pathsInCommands(suite, engine).files : []), ...filesOfServers(suite)]
+  return [...module, ...(engine ? filesStartedBy(suite, engine) : []), ...filesOfServers(suite)]
 }
 
 /** A skill's text often gives its own file by the bare name, or as in `python -m scripts.convert`. */
@@ -87,16 +87,15 @@ async function withoutAnswers(skill: Skill, { named, helpers }: Grading, suite: 
 
   const texts = own.filter((file) => file.endsWith('.md'))
   const ofText = pathsReachedFrom(texts, [root], isInside)
-  const entries = entriesOf(suite)
-  const withheld = [...answers].filter((file) => !holds([...ofText, ...entries], file))
+  const withheld = [...answers].filter((file) => !holds(ofText, file))
 
   // Other code keeps only a helper. One that names a golden file is more likely to write it than to need it.
   const text = texts.map(textOf).join('\n')
   const prompts = suite.cases.flatMap(({ turns }) => turns.map((turn) => turn.text))
   const users = [
     ...ofText,
-    ...entries,
-    ...own.filter(isSource),
+    ...entriesOf(suite).filter((file) => !answers.has(file)),
+    ...own.filter((file) => isSource(file) || basename(file) === 'package.json'),
     ...pathsNamedInProse(suspects.size > 0 ? prompts.join('\n') : '', root).filter(isInside),
     ...[...suspects].filter((file) => isMentioned(pathOf(file), text)),
   ]
