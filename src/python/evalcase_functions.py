@@ -89,6 +89,9 @@ class Evidence(list[Any]):
         super().__init__(items)
         self._note = note
 
+    def __radd__(self, other: list[Any]) -> list[Any]:
+        return [*other, *self]
+
 
 def noting(method: Callable[..., Any]) -> Callable[..., Any]:
     def noted(self: Evidence, *given: Any) -> Any:
@@ -98,7 +101,7 @@ def noting(method: Callable[..., Any]) -> Callable[..., Any]:
     return noted
 
 
-for looks in "iter len getitem contains eq ne repr reversed add".split():
+for looks in ("iter", "len", "getitem", "contains", "eq", "ne", "repr", "reversed", "add"):
     setattr(Evidence, f"__{looks}__", noting(getattr(list, f"__{looks}__")))
 for looks in ("copy", "count", "index"):
     setattr(Evidence, looks, noting(getattr(list, looks)))

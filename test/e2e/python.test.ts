@@ -108,6 +108,7 @@ def hands_on(seen):
     print(seen)
     holds({**seen, 'with': {'reply': 'hi'}})
 def hands_on_calls(seen): return unreported_calls({**seen})
+def joins_calls(seen): return not [] + seen['toolCalls']
 def generator(seen): assert (word == 'other' for word in seen['reply'].split())
 async def leaves_task(seen): asyncio.create_task(says_why(seen))
 def finds_none(seen):
@@ -124,7 +125,7 @@ test('a check holds only when it has an assertion or returns a verdict', async (
     ...{ only_computes: 'ERROR', forgets_await: 'ERROR', breaks: 'ERROR', missing: 'ERROR' },
     ...{ in_parentheses: 'ERROR', swallows: 'ERROR', by_list: 'PASS' },
     ...{ other_name: 'ERROR', as_text: 'ERROR', hands_on: 'PASS', hands_on_calls: 'ERROR' },
-    ...{ generator: 'ERROR', leaves_task: 'ERROR', finds_none: 'ERROR' },
+    ...{ joins_calls: 'ERROR', generator: 'ERROR', leaves_task: 'ERROR', finds_none: 'ERROR' },
     ...{ unreported_calls: 'ERROR', unreported_usage: 'ERROR' },
   }
   const checked = (name) => [
