@@ -76,7 +76,9 @@ export function settingsFor({ evalFile, options, skillRoot, env }: LoadContext):
 /** What tells the file from others of its kind, such as `pdf` for `evals/pdf/evals.json`. */
 export function labelOf(file: string): string {
   if (isManifest(file)) return readPlugin(rootOf(file)).name
-  return basename(file) === 'evals.json' || !isEvalsData(file) ? basename(dirname(file)) : parse(file).name
+  return /^evals?\.json$/.test(basename(file)) || !isEvalsData(file)
+    ? basename(dirname(file))
+    : parse(file).name
 }
 
 async function importEntries(

@@ -244,6 +244,26 @@ test('a file of triggers that is not JSON is an error, and is not passed over', 
   expect(errors).toEqual([expect.stringContaining('not valid JSON')])
 })
 
+test("a skill's list with a slip in it is an error, whatever its name", async () => {
+  const text = 'items:\n  - prompt: a\n    rubric: "Greets" warmly\n'
+  const { errors } = await select({ 'SKILL.md': '', 'evals/catalog.yaml': text })
+  expect(errors).toHaveLength(1)
+  expect((await select({ 'evals/catalog.yaml': text })).found).toEqual([])
+})
+
+test('a folder for each entry gives suites of different names, with the skills that each lists', async () => {
+  const { found } = await select({
+    ...SKILLS,
+    'skills/pdf/evals/merge/eval.json': entry('a', { skills: ['ocr', 'pdf'] }),
+    'skills/ocr/SKILL.md': skill('ocr'),
+    'skills/pdf/evals/split/eval.json': entry('a'),
+  })
+  expect(found.map(([, name, skills]) => [name, skills])).toEqual([
+    ['merge', 'pdf,ocr'],
+    ['pdf split', 'pdf'],
+  ])
+})
+
 test('triggers that do not say which of several skills they are for are an error', async () => {
   const { errors } = await select({ ...SKILLS, 'evals/triggers.json': TRIGGERS })
   expect(errors).toEqual([expect.stringContaining('does not say which')])

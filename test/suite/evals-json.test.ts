@@ -150,7 +150,7 @@ test('a flag or a skill may be spelt in many ways, and is never read the wrong w
     { should_not_activate: true },
     { should_not_trigger: false },
     { trigger: false },
-    { expected_skill: 'pack:demo' },
+    { expected_skill: 'pack:Demo ' },
     { expected_skill: '/demo', forbidden_skills: ['other'] },
     { should_trigger: false, expected_skill: 'other' },
   ].map((entry) => ({ prompt: 'hi', ...entry }))

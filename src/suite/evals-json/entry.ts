@@ -39,7 +39,7 @@ export interface EvalEntry {
 }
 
 const { triggerAnswer, kind, ...ALWAYS_READ } = NAMES
-const KNOWN = Object.values(ALWAYS_READ).flat()
+const KNOWN = [...Object.values(ALWAYS_READ).flat(), 'skills']
 
 /** A near miss of one of these would lose the request or its checks. */
 const VITAL = ['prompt', 'expectations', 'assertions', 'expected_output']
@@ -55,7 +55,7 @@ function readOtherKeys(context: EntryContext, entry: Data, unread: Data[], answe
   return fieldsOf(entry).flatMap(([key, value]) => {
     if (key.startsWith('x-') || value === answer || flags.includes(value)) return []
     if (KNOWN.includes(snakeCase(key)) && !unread.includes(value)) return []
-    const unknown = `unknown key ${quote(key)} in ${entry.field}`
+    const unknown = `unknown key ${quote(key)} in ${entry.field || 'the entry'}`
     const likely = unread.includes(value) ? undefined : nearest(key, VITAL)
     if (likely) context.diagnostics.error(value.keyAt, `${unknown}. Did you mean "${likely}"?`)
     else if (!soundsLikeCheck(key)) warnOnce(context, key, value.keyAt, `${unknown} is ignored`)
@@ -173,6 +173,16 @@ export function readEntry(
   }
   criteria.push(...others, ...context.shared)
   const input = turns ? { turns: readTurns(context, turns, criteria) } : { prompt: prompt && placed(prompt) }
+  for (const name of named(entry, ['skills']).flatMap(itemsOf)) {
+    if (context.nameOf(textOf(name))) context.install(textOf(name))
+    else
+      warnOnce(
+        context,
+        `skills ${textOf(name)}`,
+        name.at,
+        `${name.field}: no skill ${quote(textOf(name))} was found`,
+      )
+  }
   const rules = readSkillRules(context, entry, list.shouldTrigger, answer)
   const onlyRule = prompt && criteria.length === 0 ? rules[0] : undefined
   const trigger = onlyRule && (onlyRule.matcher === 'skill_used' ? 'should' : 'should_not')

@@ -18,6 +18,8 @@ const isTable = (file: string): boolean => file.endsWith('.csv')
 
 const MAY_HAVE_REQUESTS = /(prompt|quer|question|input|user|task|turns|messages|request|should|positive)/i
 
+const LOOKS_LIKE_ENTRIES = /^(?=.*\b(prompt|query)"?:).*\b(expect\w*|assertions|rubric|should_trigger)"?:/s
+
 function dataOf(document: YamlDocument | undefined, diagnostics: Diagnostics): Data | undefined {
   return document && readYaml(json, { document }, diagnostics)
 }
@@ -84,8 +86,18 @@ function isAboutSkills(file: string, top: Data, lists: EntryList[]): boolean {
   return hasPrompts && (nearby.isInSkill() || skillsNamed(top).some((name) => nearby.named(textOf(name))))
 }
 
+/** A file that cannot be read is judged by its name or its words, so that its fault is reported. */
+function isBrokenEvals(file: string, text: string, wasFound: boolean): boolean {
+  if (isOwnEvalFile(file)) return false
+  const isInEvals = wasFound && evalsFolderOf(file) !== undefined
+  // Pipelines and home automation keep a triggers.yaml too, in YAML that a suite cannot use.
+  if (isNamedLikeEvals(file)) return isInEvals || !isYaml(file)
+  const nearby = new NearbySkills(file)
+  return isInEvals && LOOKS_LIKE_ENTRIES.test(text) && (nearby.isInSkill() || nearby.isPlugin())
+}
+
 /**
- * Whether a file holds entries. One that cannot be read is judged by its name, so that its fault is reported.
+ * Whether a file holds entries.
  * One that only `wasFound`, with no such name and no skill in sight, is some other program's data.
  */
 export function holdsEvals(file: string, wasFound: boolean): boolean {
@@ -98,9 +110,7 @@ export function holdsEvals(file: string, wasFound: boolean): boolean {
   const isNamed = isNamedLikeEvals(file)
   if (!isNamed && !MAY_HAVE_REQUESTS.test(text ?? '')) return false
   const top = openData(file, unheard)
-  // Pipelines and home automation keep a triggers.yaml too, in YAML that a suite cannot use.
-  if (!top && isOwnEvalFile(file)) return false
-  if (!top) return isNamed && (!isYaml(file) || (wasFound && evalsFolderOf(file) !== undefined))
+  if (!top) return isBrokenEvals(file, text ?? '', wasFound)
   const lists = listsOf(top, basename(file), unheard)
   if (isOwnCase(top) || !lists.some(holdsTests) || (isYaml(file) && !isOthersYaml(top, lists, file)))
     return false

@@ -9,7 +9,7 @@ import { startOfFile } from '../yaml/document.js'
 import type { EntryContext } from './context.js'
 import { criteriaOf } from './criteria.js'
 import { type EvalEntry, readEntry } from './entry.js'
-import { type Data, fieldsOf, NAMES, named, snakeCase, textOf } from './fields.js'
+import { type Data, fieldsOf, firstText, NAMES, named, snakeCase, textOf } from './fields.js'
 import { type EntryList, listsOf } from './lists.js'
 import { openEvals } from './open.js'
 import { NearbySkills, skillsNamed } from './skills.js'
@@ -75,10 +75,11 @@ export async function readEvalsJson(
   if (all.length === 0) diagnostics.warn(top.at, 'the file has no entries, so nothing runs')
 
   const nearby = new NearbySkills(file)
-  const [name, ...companions] = skillsNamed(top)
+  const [name] = skillsNamed(top)
   const main = nearby.testedBy(top) ?? (name ? undefined : await skillOfNeighbour(file, nearby, all))
   const skills = new Set(main ? [main] : [])
-  const aliases = [name?.value, main && basename(main)]
+  const isAlias = name && (firstText(top, NAMES.subject) || !nearby.named(textOf(name)))
+  const aliases = [isAlias && name.value, main && basename(main)]
   const find = (wanted: string): string | undefined =>
     aliases.includes(wanted) ? main : nearby.named(wanted)
   const context: EntryContext = {
@@ -99,7 +100,7 @@ export async function readEvalsJson(
       return skill ? skillName(skill) : main ? undefined : wanted
     },
   }
-  for (const each of companions) context.install(textOf(each))
+  for (const each of skillsNamed(top)) context.install(textOf(each))
   const entries = lists.flatMap((list) => {
     const own = contextFor(context, list)
     return own ? list.entries.flatMap((entry, index) => readEntry(own, entry, list, index + 1) ?? []) : []

@@ -33,8 +33,9 @@ function skillsBelow(folder: string, depth = DEEPEST_SKILL): string[] {
 
 /** A skill may be named as it is called: `/pdf`, `$pdf` or `plugin:pdf`. */
 function isNamed(folder: string, name: string): boolean {
-  const bare = name.replace(/^[/$]|^[\w-]+:/, '')
-  return [basename(folder), skillName(folder)].some((each) => each === name || each === bare)
+  const typed = name.trim().toLowerCase()
+  const spellings = [typed, typed.replace(/^[/$]|^[\w-]+:/, '')]
+  return [basename(folder), skillName(folder)].some((each) => spellings.includes(each.toLowerCase()))
 }
 
 /** A file is often named after its skill, as `pdf/evals.json`, `pdf.json` and `pdf-triggers.json` are. */
