@@ -123,18 +123,24 @@ function runsLate(way: AnyNode[]): boolean {
   })
 }
 
-/** Whether the node is in a `try` whose `catch` does nothing but log. */
+/** Whether a handler, or a step of one, does nothing but log. */
+function onlyLogs(node?: AnyNode): boolean {
+  if (node?.type === 'BlockStatement') return node.body.every(onlyLogs)
+  if (node?.type === 'ExpressionStatement') return onlyLogs(node.expression)
+  if (isFunction(node)) return onlyLogs(node.body)
+  return node !== undefined && namesOf(node.type === 'CallExpression' ? node.callee : node)[0] === 'console'
+}
+
+/** Whether the node's failure goes to a `catch` that only logs, or to an `allSettled` whose results nobody reads. */
 function isSwallowed(way: AnyNode[]): boolean {
-  const onlyLogs = (step: AnyNode): boolean =>
-    step.type === 'ExpressionStatement' &&
-    step.expression.type === 'CallExpression' &&
-    namesOf(step.expression.callee)[0] === 'console'
-  return way.some(
-    (node, index) =>
-      node.type === 'TryStatement' &&
-      way[index + 1] === node.block &&
-      node.handler?.body.body.every(onlyLogs),
-  )
+  return way.some((node, index) => {
+    const [parent, inner] = [way[index - 1], way[index + 1]]
+    if (node.type === 'TryStatement') return inner === node.block && onlyLogs(node.handler?.body)
+    if (node.type !== 'CallExpression') return false
+    if (methodOf(node) === 'catch') return inner === node.callee && onlyLogs(node.arguments[0])
+    const isUnread = parent?.type === 'AwaitExpression' && isDropped(way.slice(0, index))
+    return methodOf(node) === 'allSettled' && isUnread
+  })
 }
 
 /** The functions that code may reach through a value: the items of a list, and the members that `source` names. */

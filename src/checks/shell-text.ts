@@ -6,6 +6,7 @@ const ALWAYS_SUCCEEDS = new RegExp(
   [
     `^${NEVER_FAILS};?$`,
     String.raw`\|\|\s*[({]?\s*(?:${NEVER_FAILS}|${PRINTS});?\s*[)}]?;?$`,
+    String.raw`>\s*(\S+)\s.*\|\|\s*[({]?\s*(?:cat|head|tail)\s[^;&|()]*\1\s*;?\s*[)}]?;?$`,
     String.raw`^if [^;]+;\s*then ${PRINTS};\s*(?:else ${PRINTS};\s*)?fi$`,
   ].join('|'),
 )
@@ -21,7 +22,7 @@ function codeOf(text: string): string {
   )
 }
 
-/** One command that is `true`, ends in `|| true` or `|| echo …`, or is an `if` that only prints, or a text of only jobs. */
+/** One command that is `true`, ends in `|| true`, `|| echo …` or `|| cat` of its own log, or is an `if` that only prints, or a text of only jobs. */
 export function alwaysSucceeds(run: string): boolean {
   const code = codeOf(run)
     .replace(/\\\n|(?<=\||&&)\s*\n/g, ' ')

@@ -77,7 +77,7 @@ export const patternOf = (item: Step): CallPattern => (typeof item === 'string' 
 /** What stands before a tool's own name: `mcp__shop__`, `shop.`, `shop:` or `shop/`. */
 const NAMESPACE = /^.+(__|[.:/])(?=.)/
 
-function isOtherSpelling(called: string, written: string): boolean {
+function isOtherSpelling(called: string, written: string, servers: string[]): boolean {
   const stem = (name: string): string =>
     folded(name)
       .replace(/^mcp__|[\s_.:/-]/g, '')
@@ -96,6 +96,8 @@ function isOtherSpelling(called: string, written: string): boolean {
   }
   // Claude Code puts a plugin's name before its server's, and Gemini CLI parts the names with one underscore.
   const shorter = [called.replace(/^mcp__plugin_[^_]+_/, ''), called.replace(/^mcp_[^_]+_/, '')]
+  // OpenCode writes `shop_refund`, which only the names of the case's servers can take apart.
+  shorter.push(...servers.flatMap((name) => (called.startsWith(name) ? called.slice(name.length) : [])))
   const isItsServer = written.startsWith('mcp__') && called.startsWith(`${written}__`)
   return (
     isItsServer ||
@@ -107,7 +109,7 @@ function isOtherSpelling(called: string, written: string): boolean {
 function hasName({ name: called }: Call, { name, literal }: CallPattern, subject: Subject): Outcome {
   if (called === name) return true
   if (literal || !subject.forbidden) return false
-  if (isOtherSpelling(called, name))
+  if (isOtherSpelling(called, name, subject.agent().servers))
     return twoReadings(
       `The agent called ${called}, which may be ${name}. If it is, write name: ${JSON.stringify(called)}. If not, add literal: true`,
     )

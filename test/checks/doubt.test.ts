@@ -274,6 +274,19 @@ test.for([
     expect((await run(yaml, does(call(called)))).status).toBe(status)
 })
 
+test.for([
+  ['shop_issue_refund', 'ERROR'],
+  ['preview_issue_refund', 'PASS'],
+])('with a server named shop, a ban of issue_refund on a call of %s is %s', async ([called, status]) => {
+  const settings = {
+    files: { 'shop.yaml': 'tools: { issue_refund: { response: ok } }' },
+    suite: 'mcp: { servers: [{ name: shop, mode: mocked, config_ref: shop.yaml }] }\n',
+    options: { engine: 'opencode' },
+  }
+  const yaml = rule('tool_not_called: { name: issue_refund }')
+  expect((await run(yaml, does(call(called)), settings)).status).toBe(status)
+})
+
 const UNREAD = call('refund', {}, { arguments_unknown: true })
 
 test.for([

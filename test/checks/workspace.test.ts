@@ -153,6 +153,9 @@ export const asyncEvery = () => [1].every(async (n) => n > 1)
 export const leavesLoop = () => { [1].forEach((n) => { if (n) return false }); return true }
 export const guarded = ({ reply }: Input) => { assert(reply); reply.includes('bye') }
 export const findsNone = ({ turns }: Input) => { assert(turns); return turns.find((turn) => turn.reason) }
+export const caught = async () => { await slowly().catch(console.error) }
+export const settled = async () => { await Promise.allSettled([slowly()]) }
+export const rethrown = async () => { await Promise.resolve().then(() => same(1, 1)).catch((error) => Promise.reject(error)) }
 export const searches = ({ transcript }: Input) => !transcript.some((entry) => entry.tool_call)
 export const searchesTurn = ({ turns }: Input) => !JSON.stringify(turns[0].transcript).includes('rm')
 export const free = ({ usage }: Input) => !(usage.output_tokens > 100)
@@ -179,10 +182,10 @@ test('check functions', async () => {
     'no-soft': rules(rule('soft')),
     ...Object.fromEntries(
       [
-        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise otherName otherFigure asText madeText asyncEvery leavesLoop guarded findsNone'
+        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise caught settled otherName otherFigure asText madeText asyncEvery leavesLoop guarded findsNone'
           .split(' ')
           .map((name) => `err-${name}`),
-        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports eitherName'
+        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports rethrown eitherName'
           .split(' ')
           .map((name) => `ok-${name}`),
       ].map((id) => [id, rules(rule(id.split('-')[1]))]),

@@ -190,14 +190,15 @@ test('a case beside a glob runs whatever its ending, and once', async () => {
     'cases/b.yml': asks(),
     'cases/c.YAML': asks(),
     'cases/d.json': asks(),
+    'cases/e.yaml.txt': 'input: { prompt: hi }',
     'cases/rows.yml': [{ input: 'a row' }],
     'cases/tools.json': { tools: [] },
   }
   const idsOf = async (globs) =>
     (await loadSkill(files, { cases: { files: globs } })).suite.cases.map(({ id }) => id)
 
-  expect(await idsOf(['cases/*.yaml'])).toEqual(['a', 'b', 'c', 'd'])
-  expect(await idsOf(['cases/*.yaml', 'cases/d.json'])).toEqual(['a', 'd', 'b', 'c'])
+  expect(await idsOf(['cases/*.yaml'])).toEqual(['a', 'b', 'c', 'd', 'e'])
+  expect(await idsOf(['cases/*.yaml', 'cases/d.json'])).toEqual(['a', 'd', 'b', 'c', 'e'])
 })
 
 test('hosts that a container would not be held to are refused', async () => {

@@ -94,6 +94,7 @@ test.for([
     'a || { echo no; }',
     'a || /bin/true',
     'npm test &',
+    'npm test > log 2>&1 || tail -20 log',
     'a && b &\nc > log 2>&1 &\nwait',
     'a ||\n  echo no | tee log',
     '# Tests.\na \\\n || true',

@@ -23,7 +23,15 @@ export const turn = (turn_number, response, more) => ({
 export async function gradingOf(yaml, turns, settings) {
   const { first, project, errors, suite } = await loadCase(yaml, settings)
   if (errors.length > 0) throw new Error(errors.join('\n'))
-  const attempt = { workspace: project.root, ownPaths: new Set(), masker: new Masker([]), suite, warn() {} }
+  const attempt = {
+    workspace: project.root,
+    ownPaths: new Set(),
+    masker: new Masker([]),
+    suite,
+    mcpServers: first.mcpServers,
+    skills: suite.skills,
+    warn() {},
+  }
   return {
     evalCase: first,
     recording: { turns },

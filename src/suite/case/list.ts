@@ -22,8 +22,9 @@ import { Unread } from '../yaml/reader.js'
 import type { Value } from '../yaml/value.js'
 import type { CaseSource } from './load.js'
 
-const CASE_ENDING = /\.(ya?ml|json)$/i
-const ANY_CASE_ENDING = '.{yaml,yml,json,YAML,YML,JSON,Yaml,Yml}'
+/** Notepad adds `.txt` to a name that it does not know. */
+const CASE_ENDING = /\.(ya?ml(\.txt)?|json)$/i
+const ANY_CASE_ENDING = '.{yaml,yml,json,YAML,YML,JSON,Yaml,Yml,yaml.txt,yml.txt}'
 
 export interface ListedCase extends CaseSource {
   /** It is written in another tool's format. */
@@ -168,7 +169,7 @@ export class CaseList {
       for (const file of (await findFiles(set)).map((path) => join(set.root, path))) {
         if (this.context.suiteFiles.has(file) || !isCaseFile(this.context, file, '') || !looksLikeCase(file))
           continue
-        this.sources.push({ origin: file, defaultId: basename(file, extname(file)), listedAt })
+        this.sources.push({ origin: file, defaultId: basename(file).replace(CASE_ENDING, ''), listedAt })
         this.context.suiteFiles.add(file)
       }
     }
