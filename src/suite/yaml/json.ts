@@ -60,8 +60,9 @@ export function strictJson(
   }
 }
 
-/** JSON lines become a list in which each item keeps its line. */
+/** JSON lines become a list in which each item keeps its line. Some save a whole list under that ending. */
 function asList(lines: string): string {
+  if (lines.trimStart().startsWith('[')) return lines
   return `[${lines.replace(/(?<=[}\]"])[ \t]*$/gm, ',')}\n]`
 }
 
