@@ -41,7 +41,10 @@ function resembles(actual: unknown, wanted: unknown): boolean {
 export function numbersIn(text: string): string[] {
   const numbers =
     /(?:(?<![a-z\d)-])-\p{Sc}?)?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![a-z\d.])\.\d+)(?:e[-+]?\d+\b)?/giu
-  const plain = text.replaceAll('−', '-').replace(/[０-９]/g, (digit) => digit.normalize('NFKC'))
+  const plain = text
+    .replaceAll('−', '-')
+    .replaceAll('{,}', ',')
+    .replace(/[０-９]/g, (digit) => digit.normalize('NFKC'))
   return (plain.match(numbers) ?? []).map((each) => each.replace(/[,\p{Sc}]/gu, ''))
 }
 

@@ -63,6 +63,9 @@ export function limitReasons(
 ): Reason[] {
   const ran = rows.filter(({ status }) => status !== 'SKIP')
   const allBroke = ran.length > 0 && ran.every(({ status }) => status === 'ERROR')
+  // Several reasons are read together, and the list is long.
+  const lists = [`: ${listFigures(figures)}`]
+  const listOnce = (): string => lists.pop() ?? ''
   const check = (name: string, limit: Limit): Omit<Reason, 'rule'> => {
     const found = limitedFigure(name, figures)
     const figure = found === undefined ? undefined : figures[found]
@@ -73,14 +76,14 @@ export function limitReasons(
     if (!figure)
       return {
         passed: false,
-        text: `${name} has a limit, and is no figure of this run: ${listFigures(figures)}`,
+        text: `${name} has a limit, and is no figure of this run${listOnce()}`,
       }
     const { lost = 0 } = figure
     if (lost <= MOST_LOST + ROUNDING) return checkBounds(name, figure, limit)
     const share = `${Math.ceil(lost * 100 - ROUNDING)}%`
     return {
       passed: false,
-      text: `${name} cannot be held to its limit, since ${share} of its attempts broke or did not report it: ${listFigures(figures)}`,
+      text: `${name} cannot be held to its limit, since ${share} of its attempts broke or did not report it${listOnce()}`,
     }
   }
   return Object.entries(limits).map(([name, limit]) => ({ rule: 'limit', ...check(name, limit) }))

@@ -1,4 +1,5 @@
 // What is stored of an attempt, or of a case that made none.
+import { transcriptOf } from '../model/message.js'
 import { totalUsage } from '../model/recording.js'
 import { type AttemptRecord, FORMAT_VERSION } from '../results/store/attempt-record.js'
 import type { BrokenCase, Case } from '../suite/case/types.js'
@@ -34,6 +35,9 @@ export function recordOf(
     wall_ms: Date.now() - startedAt.getTime(),
     prompt: redactor.text(whole?.turns[0]?.text ?? ''),
     turn_by_turn: suite.engine.stateful && (whole?.form === 'turns' || whole?.scenario !== undefined),
+    history: whole?.history.length
+      ? transcriptOf(whole.history).map((entry) => redactor.entry(entry))
+      : undefined,
     turns: conversation.turns.map((turn) => redactor.turn(turn)),
     usage: totalUsage(conversation.turns),
     judge_usage: totalUsage(findings.judgeUsage),

@@ -86,7 +86,7 @@ export class Redactor {
     }
   }
 
-  #entry({ content, tool_call: call, tool_result: result, ...rest }: TranscriptEntry): TranscriptEntry {
+  entry({ content, tool_call: call, tool_result: result, ...rest }: TranscriptEntry): TranscriptEntry {
     return {
       ...rest,
       content: this.text(content),
@@ -109,7 +109,7 @@ export class Redactor {
       response: this.text(turn.response),
       retrieved: turn.retrieved?.map((source) => this.text(source)),
       captures: mapValues(turn.captures, (value) => this.text(value)),
-      transcript: turn.transcript.map((entry) => this.#entry(entry)),
+      transcript: turn.transcript.map((entry) => this.entry(entry)),
     }
   }
 }

@@ -44,19 +44,12 @@ async function withEvidence(findings: Findings, { evalCase, folder }: Trial): Pr
   }
 }
 
-/** A call that was stopped, or that broke with no report, has cost more than its turn says. */
-function hasUnknownSpending({
-  conversation: { turns },
-  replayOf,
-  verdict,
-  error = verdict?.error,
-}: Findings): boolean {
-  if (replayOf) return false
-  return turns.some(
+/** A call that was stopped, or that came with no report, has cost more than its turn says. */
+function hasUnknownSpending({ conversation, replayOf, verdict, error = verdict?.error }: Findings): boolean {
+  const sent = replayOf ? [] : conversation.turns.filter(({ status }) => status !== 'skipped')
+  return sent.some(
     (turn) =>
-      turn.tokens_partial ||
-      error?.kind === 'timeout' ||
-      (turn.status === 'error' && !tokensOf(turn) && turn.cost_usd === undefined),
+      error?.kind === 'timeout' || turn.tokens_partial || (!tokensOf(turn) && turn.cost_usd === undefined),
   )
 }
 

@@ -21,6 +21,7 @@ test.for([
   ['output_number: 11', 'It is 711', 'FAIL'],
   ['output_number: 1250.5', 'Of 3 items, the total is $1,250.50.', 'PASS'],
   ['output_number: "1,250"', '**1250**', 'PASS'],
+  ['output_number: 1250', '\\boxed{1{,}250}', 'PASS'],
   ['output_number: -5', 'It fell to -$5', 'PASS'],
   ['output_number: -5', 'x = −5', 'PASS'],
   ['output_number: 20', 'from 10-20', 'PASS'],

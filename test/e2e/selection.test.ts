@@ -106,6 +106,26 @@ test('related and --changed run the cases that depend on a file', async () => {
   ])
 })
 
+test('a command may use the code that it names, and with no skill any code of a monorepo', async () => {
+  const suite = (name, more) => suiteFiles({ folder: `apps/${name}`, name, cases: { [name]: ok }, ...more })
+  const { 'apps/bare/SKILL.md': _, ...bare } = suite('bare')
+  const { 'apps/narrow/SKILL.md': __, ...narrow } = suite('narrow', { suite: { watch: ['src/**'] } })
+  const project = createProject({
+    ...bare,
+    ...narrow,
+    ...suite('skilled', { agent: "void '../../common/load.mjs'; return said" }),
+    'common/load.mjs': "export default new URL('./prompt.md', import.meta.url)",
+    'common/prompt.md': '',
+  })
+  const related = (...files) => called(project, ['related', '--run', ...files])
+  expect(await related('lib/price.go')).toEqual(['bare'])
+  expect(await related('pnpm-lock.yaml')).toEqual(['bare'])
+  expect(await related('common/prompt.md')).toEqual(['skilled'])
+  expect(await related('lib/price_test.go', 'lib/notes.md', 'lib/yarn.lock', 'apps/skilled/run.py')).toEqual([
+    'skilled',
+  ])
+})
+
 test('any file of the project may be part of an endpoint, unless the suite says which are', async () => {
   const { url, requests } = await serve(() => 'hi')
   const project = createProject(

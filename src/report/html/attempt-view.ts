@@ -88,11 +88,13 @@ function stepsOfTurn(turn: Turn, read?: ReadFile): Step[] {
   return steps
 }
 
-function stepsOf(turns: Turn[], read?: ReadFile): Step[] {
-  return turns.flatMap((turn) => [
-    ...(turns.length > 1 ? [step('turn', '', `Turn ${turn.turn_number}`)] : []),
+function stepsOf({ history, turns }: AttemptRecord, read?: ReadFile): Step[] {
+  const earlier = history ? [step('turn', '', 'Earlier messages, from the case'), ...history.map(stepOf)] : []
+  const taken = turns.flatMap((turn) => [
+    ...(history || turns.length > 1 ? [step('turn', '', `Turn ${turn.turn_number}`)] : []),
     ...stepsOfTurn(turn, read),
   ])
+  return [...earlier, ...taken]
 }
 
 interface CheckView extends Item {
@@ -166,7 +168,7 @@ export function textsOf(attempt: AttemptRecord, read?: ReadFile): AttemptTexts {
     problem: problemOf(attempt),
     checks,
     judged: checks.some(({ criterion }) => criterion) ? judgedOf(attempt) : undefined,
-    steps: stepsOf(attempt.turns, read),
+    steps: stepsOf(attempt, read),
     files: read ? [{ label: ATTEMPT_FILE, text: '' }, ...attempt.artifacts.map(read)] : [],
   }
 }

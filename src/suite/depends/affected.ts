@@ -1,9 +1,12 @@
 // Which cases of a suite some changed files touch, for watch mode and --changed.
-import { dirname } from 'node:path'
+import { basename, dirname } from 'node:path'
 import type { Options } from '../../options/options.js'
 import { isWithin } from '../../system/confine.js'
+import { foldersUpFrom } from '../../system/files.js'
 import { ignoredAmong } from '../../system/git-queries.js'
 import { type FileSet, setMatcher } from '../../system/globs.js'
+import { relativePath } from '../../system/place.js'
+import { hasSkill } from '../paths.js'
 import { type BrokenSuite, isBroken, type Suite } from '../types.js'
 import {
   agentDependencies,
@@ -15,7 +18,9 @@ import {
   gradingDependencies,
   suiteDefinition,
 } from './dependencies.js'
-import { isSource, pathsNamedIn } from './named-files.js'
+import { LOCKFILES } from './lockfiles.js'
+import { isSource, pathsNamedIn, pathsReachedFrom } from './named-files.js'
+import { commandsOf, pathsInCommands } from './named-paths.js'
 import { Parts } from './parts.js'
 
 /**
@@ -112,16 +117,31 @@ export function namedByAgent(suite: Suite): string[] {
     .filter((path) => path === suite.file || !isWithin(path, suite.file))
 }
 
+const TEST_CODE = /(^|\/)(evals?|tests?|__tests__)\/|[._](test|spec)\.\w+$/
+
+/** A program in a process of its own may use any package of a monorepo, and nothing shows which it does. */
+function mayBeShared({ skillRoot }: Suite, file: string): boolean {
+  if (foldersUpFrom(dirname(file)).some(hasSkill)) return false
+  if (Object.values(LOCKFILES).flat().includes(basename(file))) return isWithin(dirname(file), skillRoot)
+  return isSource(file) && !TEST_CODE.test(relativePath(skillRoot, file))
+}
+
 /** Tells which files may be the agent's although they are no known part of it, for a run that has called none yet. */
 export function mayBeAgents(suite: Suite): (file: string) => boolean {
-  const { engine, agentFiles, skillRoot } = suite
+  const { engine, skillRoot, skills, hasWatchGlobs } = suite
+  if (engine.kind !== 'custom' || engine.transport.kind === 'module' || hasWatchGlobs) {
+    const named = namedByAgent(suite)
+    return (file) => named.some((path) => isWithin(path, file))
+  }
   const folder = dirname(suite.file)
-  // Nothing says which files an endpoint is made of, so a change to the project's own cannot be ruled out.
-  if (engine.kind === 'custom' && engine.transport.kind === 'http' && agentFiles.length === 0)
-    return (file) =>
-      isWithin(skillRoot, file) && (!isWithin(folder, file) || (folder === skillRoot && isSource(file)))
-  const named = namedByAgent(suite)
-  return (file) => named.some((path) => isWithin(path, file))
+  const isOwn = (path: string): boolean => !path.includes('node_modules') && !isWithin(path, suite.file)
+  const named = pathsReachedFrom(pathsInCommands(suite, engine).files, [skillRoot], isOwn)
+  return (file) =>
+    isWithin(skillRoot, file)
+      ? // Nothing says which files an endpoint is made of, so a change to the project's own cannot be ruled out.
+        commandsOf(engine).length === 0 &&
+        (!isWithin(folder, file) || (folder === skillRoot && isSource(file)))
+      : named.some((path) => isWithin(path, file)) || (skills.length === 0 && mayBeShared(suite, file))
 }
 
 /** Whether a file lies where the suite's own files do. What is broken cannot say more exactly what it needs. */

@@ -152,7 +152,7 @@ test('in the middle of a long reply on a phone, the next case and the list are o
   expect([await openCase(page), await isOnScreen(caseLine(page, 'c199')), problems]).toEqual([[], true, []])
 })
 
-test('the files that the user sent follow their message, in a replay too, and a judge gets them', async () => {
+test('a page shows the history and the files that were sent, in a replay too, and a judge gets them', async () => {
   const server = await serve(() => completion(verdicts(false)))
   const engine = chatEngine(server.url)
   const turns = [
@@ -167,7 +167,16 @@ test('the files that the user sent follow their message, in a replay too, and a 
     'evals/eval.yaml': {
       name: 'demo',
       engine,
-      cases: { files: [{ id: 'a', input: { turns }, context: { repo_fixture: 'repo' }, judge }] },
+      cases: {
+        files: [
+          {
+            id: 'a',
+            input: { history: [{ role: 'system', content: 'Be terse.' }], turns },
+            context: { repo_fixture: 'repo' },
+            judge,
+          },
+        ],
+      },
     },
   })
   await project.run()
@@ -181,6 +190,7 @@ test('the files that the user sent follow their message, in a replay too, and a 
     PHONE,
   )
   expect(await page.locator('.step:not(.agent)').allTextContents()).toEqual([
+    'systemBe terse.',
     'userLook.',
     'attachmentdocs/rules.md<b>quince</b>',
     'attachmenta #1.png',

@@ -79,6 +79,8 @@ export const attemptSchema = v.object({
   prompt: v.string(),
   /** Whether the turns were sent one a call, and so each have a result of their own. */
   turn_by_turn: v.boolean(),
+  /** The messages before the first turn. */
+  history: v.optional(v.array(transcriptEntry)),
   turns: v.array(turn),
   usage,
   judge_usage: usage,

@@ -6,7 +6,7 @@ import { affectedCases, isNearSuite, mayBeAgents } from '../../../suite/depends/
 import { isBroken } from '../../../suite/types.js'
 import { messageOf } from '../../../system/errors.js'
 import { changedFiles } from '../../../system/git-queries.js'
-import { displayPath } from '../../../system/place.js'
+import { relativePath } from '../../../system/place.js'
 import { nameSome } from '../../../system/text.js'
 import type { Entry } from '../eval-project.js'
 import { takeShard } from '../shards/deal.js'
@@ -38,7 +38,7 @@ async function changedFilesOf({ config }: Vitest): Promise<string[] | undefined>
 }
 
 function whyNone(changed: string[], { config }: Vitest): string {
-  const files = [...new Set(changed)].map((file) => displayPath(config.root, file))
+  const files = [...new Set(changed)].map((file) => relativePath(config.root, file))
   if (files.length > 0) return `none depends on what changed: ${nameSome(files, 3)}`
   return config.changed === true
     ? 'no file has an uncommitted change. To count commits too, give a ref, as in --changed=main'
