@@ -233,14 +233,17 @@ def note_forgotten(unraisable: sys.UnraisableHookArgs) -> None:
 
 
 def note_file(event: str, arguments: tuple[Any, ...]) -> None:
-    """Tells which files an agent opens, so that an edit to one makes its recordings stale."""
-    call = current.get() if event in ("open", "os.rename") else None
+    """Tells which files and folders an agent opens, so that an edit to one makes its recordings stale."""
+    call = current.get() if event in ("open", "os.rename", "os.listdir", "os.scandir") else None
     if not call or call.request.get("role", "agent") != "agent":
         return
-    path = arguments[0 if event == "open" else 1]
+    path = arguments[1 if event == "os.rename" else 0]
     if not isinstance(path, (str, os.PathLike)):
         return
-    is_written = event != "open" or bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+    # Python lists the folders of its path to find a module.
+    if event == "os.listdir" and "importlib" in sys._getframe(1).f_code.co_filename:
+        return
+    is_written = event == "os.rename" or (event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
     use = (call.request["path"], os.path.abspath(path), is_written)
     if use not in told_files and not use[1].startswith(OWN_FOLDERS):
         told_files.add(use)

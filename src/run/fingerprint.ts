@@ -14,8 +14,10 @@ import {
   caseDependencies,
   type Dependencies,
   dotEnvFiles,
+  helperDependencies,
 } from '../suite/depends/dependencies.js'
 import { FileDigests, MOST_GUESSED_FILES, wasWrittenSince } from '../suite/depends/file-digests.js'
+import { isSource } from '../suite/depends/named-files.js'
 import { type Part, Parts } from '../suite/depends/parts.js'
 import type { Suite } from '../suite/types.js'
 import { getOrInsert } from '../system/collections.js'
@@ -128,7 +130,7 @@ export class Fingerprints {
   }
 
   async #digestRead(file: string): Promise<string> {
-    return (await this.#files.ofFile(file, true).catch(() => 'unreadable')).slice(0, SHORT_DIGEST)
+    return (await this.#files.ofRead(file).catch(() => 'unreadable')).slice(0, SHORT_DIGEST)
   }
 
   /** Whether the files that an earlier run's function read are as they were. They count for this run too from now on. */
@@ -184,7 +186,7 @@ export class Fingerprints {
     })
   }
 
-  /** It is for the end of the run, and gives the files of the agent or the task that were written while it went on. */
+  /** It is for the end of the run, and gives the files of the agent, the task or a check's data that were written while it went on. */
   async writtenDuringRun(evalCase: Case): Promise<string[]> {
     const ofAgent = await this.#once('written', async () => {
       // Vite keeps what it read when it traced the imports, which was before they were digested.
@@ -194,7 +196,13 @@ export class Fingerprints {
       const outputs = new Set(this.suite.imports?.filesRead.outputs)
       return [...new Set([...early, ...written.filter((file) => !outputs.has(file))])]
     })
-    return ofAgent.length > 0 ? ofAgent : this.#files.written(caseDependencies(evalCase))
+    if (ofAgent.length > 0) return ofAgent
+    // Such data of a check is the world that it looks at, and a replay would take the change for an edit to the check.
+    const ofChecks = await this.#files.written(helperDependencies(this.suite, evalCase))
+    return [
+      ...(await this.#files.written(caseDependencies(evalCase))),
+      ...ofChecks.filter((file) => !isSource(file)),
+    ]
   }
 
   /** Whether a file of the agent, of the task or of `others` has been written since `time`. */

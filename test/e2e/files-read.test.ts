@@ -123,3 +123,58 @@ test('a script that a function starts, and a module whose name it works out, are
   }
   expect(replayed).toEqual([true, false, false])
 })
+
+test.for([
+  [
+    'ts',
+    "import fs from 'node:fs'\nexport default () => 'one' + fs.readdirSync('../docs') + fs.existsSync('../extra')",
+  ],
+  [
+    'py',
+    "import os, json\nfrom pathlib import Path\ndef main(call): return 'one' + str(list(Path('../docs').glob('*')))",
+  ],
+])('%s: a new file in a folder that was listed calls the agent', async ([language, source]) => {
+  const project = createProject(
+    suiteFiles({
+      custom: { transport: 'module', local: undefined, module: { path: `agent.${language}` } },
+      cases: { a: contains('one') },
+      files: { [`agent.${language}`]: source, '../docs/a.md': '' },
+    }),
+  )
+  await project.run()
+  const replayed = []
+  for (const file of ['../docs/.DS_Store', '../docs/b.md', ...(language === 'ts' ? ['../extra'] : [])]) {
+    project.write({ [file]: '' })
+    replayed.push(Boolean((await project.run(['--replay'])).rows.a.replayed))
+  }
+  expect(replayed).toEqual(language === 'ts' ? [true, false, false] : [true, false])
+})
+
+test("a replay sees an edit to a check's answers, and does not ask a database beside it", async () => {
+  const script = (name, args) => ({ judge: { type: 'script', script_path: `evals/${name}.sh`, args } })
+  const project = createProject(
+    suiteFiles({
+      custom: { transport: 'module', local: undefined, module: { path: 'agent.ts' } },
+      cases: {
+        named: script('given', ['a.want']),
+        computed: script('computed', ['b']),
+        world: script('world'),
+      },
+      files: {
+        'agent.ts':
+          "import fs from 'node:fs'\nexport default () => (fs.writeFileSync('evals/shop.db', 'refunded'), 'hi')",
+        'evals/given.sh': 'cd "$(dirname "$0")" && grep -q yes "$1"',
+        'evals/computed.sh': 'cd "$(dirname "$0")" && grep -q yes "$1.txt"',
+        'evals/world.sh': '! grep -q refunded "$(dirname "$0")/shop.db"',
+        ...Object.fromEntries(['a.want', 'b.txt', 'shop.db'].map((name) => [`evals/${name}`, 'yes'])),
+      },
+    }),
+  )
+  const live = await project.run()
+  project.write({ 'evals/a.want': 'no', 'evals/b.txt': 'no', 'evals/shop.db': 'reset' })
+  const { statuses, rows } = await project.run(['--replay'])
+
+  expect(live.statuses, live.out).toEqual({ named: 'PASS', computed: 'PASS', world: 'FAIL' })
+  expect(statuses).toEqual({ named: 'FAIL', computed: 'FAIL', world: 'FAIL' })
+  expect(Object.keys(rows).filter((id) => rows[id].replayed)).toEqual(['named', 'computed'])
+})

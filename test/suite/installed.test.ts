@@ -107,7 +107,8 @@ test("a check's helpers and data are withheld wherever they lie, unless the agen
   const cases = [
     asks({ expect: { rules } }),
     { input: { prompt: 'Add up sales.csv.' }, judge: { type: 'script', script_path: 'judge.sh' } },
-    asks({ judge: { type: 'script', script_path: 'evals/judge.sh' } }),
+    asks({ judge: { type: 'script', script_path: 'evals/judge.sh', args: ['../given.txt'] } }),
+    'more.ts',
   ]
   const kept = {
     'SKILL.md': 'Run `python -m scripts.convert`, then fill in form.html. See guide.md.',
@@ -124,7 +125,12 @@ test("a check's helpers and data are withheld wherever they lie, unless the agen
     'check.ts': `import './grade.js'; import './lib/of-agent.js'; import './lib/of-script.js'
       read('package.json', 'README.md', 'SKILL.md', 'guide.md', 'assets/form.html', 'golden/a.txt')
       read(join(workspace, 'docs'), join(import.meta.dirname, 'expected', name))`,
-    'grade.ts': "import wanted from './answers.json'",
+    'grade.ts': "import wanted from './answers.json'; require('./table')",
+    'graders/__init__.py': 'from .text import marks',
+    'more.ts':
+      "import word from './word.json'; export default [{ input: { prompt: 'hi' }, expect: { must_contain: word } }]",
+    'word.json': ['hi'],
+    ...empty(['graders/text.py', 'table.json', 'given.txt']),
     'judge.sh': 'python3 "$(dirname "$0")/compare.py" sales.csv',
     'compare.py': 'import scoring\nKEY = Path(__file__).parent / "keys" / "a.json"',
     ...empty(['answers.json', 'expected/a.txt', 'scoring.py', 'keys/a.json', 'lib/marks.py', 'totals.txt']),
@@ -133,7 +139,7 @@ test("a check's helpers and data are withheld wherever they lie, unless the agen
     {
       ...kept,
       ...withheld,
-      'evals/other.py': 'from lib import marks\nfrom scripts import convert',
+      'evals/other.py': 'from graders import marks\nfrom lib import marks\nfrom scripts import convert',
       'evals/judge.sh': 'cmp config.json "$(dirname "$0")/../totals.txt"',
     },
     {

@@ -116,7 +116,7 @@ export async function markEditedDuringRun(
     .slice(0, 5)
     .map(
       (file) =>
-        `${file} changed during the run, so the answers that it may have reached will not be replayed. If the agent writes it, leave it out by .gitignore, the skill's exclude or watch`,
+        `${file} changed during the run, so the answers that it may have reached will not be replayed. If the agent writes it, leave it out by .gitignore, the skill's exclude or watch, and keep it out of the suite's folder`,
     )
   if (fingerprints.unreadFolder)
     messages.push(

@@ -5,14 +5,15 @@ import { getOrInsert } from '../../system/collections.js'
 import { isWithin } from '../../system/confine.js'
 import { isFolder } from '../../system/files.js'
 import { escapeGlob, type FileSet, setOfFile } from '../../system/globs.js'
+import { asText, type Json } from '../../system/json.js'
 import { relativePath } from '../../system/place.js'
 import type { BrokenCase, Case } from '../case/types.js'
 import { isDotEnv, secretFilesIn } from '../dotenv.js'
-import { checkFilesOf } from '../grading/needs.js'
+import { checkFilesOf, checksOf } from '../grading/needs.js'
 import { modelJudgesOf, scriptsOf } from '../grading/types.js'
 import type { Skill } from '../skills/types.js'
 import { type BrokenSuite, isBroken, loadedCases, type Suite } from '../types.js'
-import { isSource, pathsReachedFrom } from './named-files.js'
+import { filesComputedIn, isSource, pathsNamedInProse, pathsReachedFrom } from './named-files.js'
 import { pathsInArguments, pathsInCommands, type Roots } from './named-paths.js'
 
 /** What running or editing an agent leaves beside it. */
@@ -81,6 +82,19 @@ export function namedByGrading(evalCase: Case): Dependencies {
   }
 }
 
+/** The files and folders that a case hands to its scripts in `args`, and to its functions in `with`. */
+export function pathsGivenToChecks({ projectRoot }: Roots, evalCase: Case): string[] {
+  const ofScripts = evalCase.judges.flatMap((judge) =>
+    judge.type === 'script' && judge.args
+      ? pathsNamedInProse(judge.args.join(' '), [dirname(judge.script.value)])
+      : [],
+  )
+  const ofFunctions = checksOf(evalCase)
+    .flatMap(({ name, args }) => (name === 'check' ? (args as { path: string; with?: Json }) : []))
+    .flatMap(({ path, with: given = '' }) => pathsNamedInProse(asText(given), [dirname(path), projectRoot]))
+  return [...ofScripts, ...ofFunctions]
+}
+
 const helpersBySuite = new WeakMap<Suite, Map<string, string[]>>()
 
 /**
@@ -95,9 +109,28 @@ function helpersOf(suite: Suite, evalCase: Case): string[] {
     isSource(path)
       ? !path.includes('node_modules') && (isWithin(projectRoot, path) || isWithin(skillRoot, path))
       : !isWithin(folder, skillRoot) && isWithin(folder, path) && path !== folder
-  return [...scriptsOf(evalCase.judges), ...modulesOfChecks(evalCase)].flatMap((entry) =>
-    getOrInsert(known, entry, () => pathsReachedFrom([entry], [skillRoot], counts)),
-  )
+  const reachedFrom = (entry: string): string[] => [
+    ...pathsReachedFrom([entry], [skillRoot], counts),
+    ...filesComputedIn(entry).filter((path) => counts(path) && !suite.suiteFiles.has(path)),
+  ]
+  const entries = [...scriptsOf(evalCase.judges), ...modulesOfChecks(evalCase)]
+  if (entries.length === 0) return []
+  return [
+    ...entries.flatMap((entry) => getOrInsert(known, entry, () => reachedFrom(entry))),
+    ...pathsGivenToChecks(suite, evalCase).filter(counts),
+  ]
+}
+
+/** The same, as files and sets. */
+export function helperDependencies(suite: Suite, evalCase: Case): Dependencies {
+  const helpers = helpersOf(suite, evalCase)
+  const folders = helpers.filter((path) => !isSource(path) && isFolder(path))
+  return {
+    sets: folders.map((root) =>
+      withoutByProducts({ root, include: ['**'], exclude: [], omit: suite.suiteFiles }),
+    ),
+    files: helpers.filter((path) => !folders.includes(path)),
+  }
 }
 
 /** What only grades a case. A change here runs the case again, but its recording still counts. */
@@ -107,13 +140,10 @@ export function gradingDependencies(suite: Suite, evalCase: Case): Dependencies 
   const ofEngines = modelJudgesOf(evalCase.judges).flatMap(
     ({ engine }) => pathsInCommands(suite, engine).files,
   )
-  const helpers = helpersOf(suite, evalCase)
-  const folders = helpers.filter(isFolder)
+  const helpers = helperDependencies(suite, evalCase)
   return {
-    sets: [...sets, ...folders.map((root) => withoutByProducts({ root, include: ['**'], exclude: [] }))],
-    files: [...new Set([...files, ...imported, ...helpers, ...ofEngines])].filter(
-      (file) => !folders.includes(file),
-    ),
+    sets: [...sets, ...helpers.sets],
+    files: [...new Set([...files, ...imported, ...helpers.files, ...ofEngines])],
   }
 }
 
@@ -148,7 +178,12 @@ function dataOfChecks(suite: Suite): FileSet[] {
     .flatMap(({ helpersOfChecks = [] }) => helpersOfChecks)
     .filter((file) => !isSource(file))
   if (data.length === 0) return []
-  const known = new Set(loadedCases(suite).flatMap((each) => gradingDependencies(suite, each).files))
+  const known = new Set(
+    loadedCases(suite).flatMap((each) => [
+      ...caseDefinition(each),
+      ...gradingDependencies(suite, each).files,
+    ]),
+  )
   return data.filter((file) => !known.has(file)).map(setOfFile)
 }
 

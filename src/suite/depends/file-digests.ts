@@ -8,6 +8,7 @@ import { getOrInsert } from '../../system/collections.js'
 import { unignoredEntries } from '../../system/git-queries.js'
 import { type FileSet, findFiles, setMatcher } from '../../system/globs.js'
 import type { Dependencies } from './dependencies.js'
+import { isSource } from './named-files.js'
 
 const LARGEST_READ_AT_ONCE = 2 ** 20
 /** A larger file that nobody listed, such as a model's weights, counts by its size and time. */
@@ -104,6 +105,13 @@ export class FileDigests {
       const stats = statOf(file)
       return { stamp: stampOf(stats), digest: digestOf(file, stats, guessed) }
     }).digest
+  }
+
+  /** A folder that a function listed counts by the names in it. Source files count only where they are imported. */
+  async ofRead(path: string): Promise<string> {
+    if (!statOf(path)?.isDirectory()) return this.ofFile(path, true)
+    const names = (await readdir(path)).filter((name) => !isSource(name) && !/^(\.|__pycache__$)/.test(name))
+    return createHash('sha256').update(names.sort().join('/')).digest('hex')
   }
 
   async list(set: FileSet): Promise<string[]> {

@@ -1,16 +1,16 @@
-// The files that a function agent was seen to read, wherever they lie and whether or not git ignores them.
+// The files and folders that a function agent was seen to read, wherever they lie and whether or not git ignores them.
 import { homedir, tmpdir } from 'node:os'
 import { relative } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { isSecretFile } from '../../system/credentials.js'
-import { realPath } from '../../system/files.js'
+import { foldersUpFrom, realPath } from '../../system/files.js'
 import { SYSTEM_TEMPORARY } from '../../system/scratch.js'
 
 /** Packages count by their lockfile, and the system's files are no part of the agent. */
 const NOT_THE_AGENTS =
   /[/\\](node_modules|site-packages|dist-packages|__pycache__|\.git|\.evalcase)[/\\]|^\/(proc|sys|dev|etc|run)\//
 /** These are a run's workspaces, and the modules that Vitest has compiled. */
-const OF_THE_RUN = /^evalcase-|[/\\]\.?[\da-f]{32,}$/
+const OF_THE_RUN = /^evalcase-(kept|\w{6}-\d+)-|[/\\]\.?[\da-f]{32,}$/
 
 export class FilesRead {
   readonly #read = new Set<string>()
@@ -22,6 +22,8 @@ export class FilesRead {
 
   #mayCount(file: string): boolean {
     if (NOT_THE_AGENTS.test(file) || isSecretFile(file.replaceAll('\\', '/'))) return false
+    // A run changes the folders that hold the project's results and its own workspaces.
+    if ([this.projectRoot, ...this.#temporary].some((folder) => isWithin(file, folder))) return false
     if (isWithin(this.projectRoot, file)) return true
     const isOfRun = this.#temporary.some(
       (folder) => isWithin(folder, file) && OF_THE_RUN.test(relative(folder, file)),
@@ -48,8 +50,9 @@ export class FilesRead {
     return [...this.#written]
   }
 
-  /** A file that the agent also writes is its state, and no part of what it is. */
+  /** A file or a folder that the agent also writes is its state, and no part of what it is. */
   get files(): string[] {
-    return [...this.#read].filter((file) => !this.#written.has(file)).sort()
+    const state = new Set([...this.#written].flatMap(foldersUpFrom))
+    return [...this.#read].filter((file) => !state.has(file)).sort()
   }
 }

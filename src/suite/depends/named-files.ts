@@ -1,5 +1,5 @@
 // The files that a script, a module or a skill's text names. No code is run to find them.
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { isWithin } from '../../system/confine.js'
 import { findFiles } from '../../system/globs.js'
@@ -30,7 +30,10 @@ const WORD = /[\p{L}\p{N}_@+./-]+/gu
 function spellingsOf(name: string): string[] {
   if (!name.startsWith('.')) return [name]
   const stem = name.replace(/\.[cm]?js$/, '')
-  return [name, ...['.ts', '.js', '.mts', '.mjs', '/index.ts', '/index.js'].map((ending) => stem + ending)]
+  return [
+    name,
+    ...['.ts', '.js', '.mts', '.mjs', '.json', '/index.ts', '/index.js'].map((ending) => stem + ending),
+  ]
 }
 
 export function textOf(file: string): string {
@@ -71,11 +74,22 @@ export function pathsNamedIn(file: string, bases: string[]): string[] {
   return [...new Set(paths)].filter((path) => existsSync(path))
 }
 
-/** Gives the files and folders under `base` that a prompt names. */
-export function pathsNamedInProse(text: string, base: string): string[] {
+/** The end of a name that code works out, as in `${id}.txt` or `name + '.txt'`. */
+const COMPUTED_NAME = /(?:\}|\$\w+|\+ *["'])([\w.-]*\.\w+)["'`\s]/g
+
+/** Gives the files beside `file` whose names its code may work out. */
+export function filesComputedIn(file: string): string[] {
+  const endings = [...textOf(file).matchAll(COMPUTED_NAME)].map(([, ending = '']) => ending)
+  return (endings.length > 0 ? readdirSync(dirname(file)) : [])
+    .filter((name) => !isSource(name) && endings.some((ending) => name.endsWith(ending)))
+    .map((name) => resolve(dirname(file), name))
+}
+
+/** Gives the files and folders that a prompt or an argument names, from one of `bases`. */
+export function pathsNamedInProse(text: string, bases: string[]): string[] {
   return [...new Set(wordsOf(text))]
     .filter(isPath)
-    .map((name) => resolve(base, name))
+    .flatMap((name) => bases.map((base) => resolve(base, name)))
     .filter((path) => existsSync(path))
 }
 

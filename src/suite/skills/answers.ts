@@ -4,7 +4,12 @@ import { isWithin } from '../../system/confine.js'
 import { findFiles, setMatcher } from '../../system/globs.js'
 import { relativePath } from '../../system/place.js'
 import type { Case } from '../case/types.js'
-import { checkModulesOf, filesOfServers, namedByGrading } from '../depends/dependencies.js'
+import {
+  checkModulesOf,
+  filesOfServers,
+  namedByGrading,
+  pathsGivenToChecks,
+} from '../depends/dependencies.js'
 import { isSource, pathsNamedInProse, pathsReachedFrom, textOf } from '../depends/named-files.js'
 import { filesStartedBy, type Roots } from '../depends/named-paths.js'
 import type { EngineConfig } from '../engine/types.js'
@@ -15,7 +20,7 @@ const NOT_FOR_THE_AGENT =
   /(^|\/)((readme|changelog|contributing)[^/]*$|(tests?|__tests__)\/|test_[^/]*$)|[._](test|spec|config)\.\w+$/i
 /** Tools use these though nothing names them, and a check that names one means the workspace's. */
 const NEVER_A_HELPER =
-  /[/\\](node_modules|\.git|\.?venv)([/\\]|$)|[/\\](SKILL\.md|README\.md|package\.json|tsconfig\.json|pyproject\.toml|requirements\.txt|__init__\.py)$/
+  /[/\\](node_modules|\.git|\.?venv)([/\\]|$)|[/\\](SKILL\.md|README\.md|package\.json|tsconfig\.json|pyproject\.toml|requirements\.txt)$/
 /** The folders that the format of skills gives to a skill's own files. */
 const OWN_FOLDER = /^(scripts|references|assets)(\/|$)/
 
@@ -39,7 +44,13 @@ function helpersOf(graders: string[], suite: Graded, skills: Skill[]): string[] 
       ...pathsReachedFrom([script], [], counts),
       ...pathsReachedFrom([script], [skillRoot], (path) => isWithin(dirname(script), path) && counts(path)),
     ])
-  const reached = [...pathsReachedFrom(functions, [skillRoot, projectRoot], counts), ...ofScripts]
+  // Cases and rows from code hold the answers too.
+  const given = suite.cases.flatMap((each) => [...(each.files ?? []), ...pathsGivenToChecks(suite, each)])
+  const reached = [
+    ...pathsReachedFrom(functions, [skillRoot, projectRoot], counts),
+    ...ofScripts,
+    ...[...new Set(given)].filter(counts),
+  ]
   return [...new Set(reached)].filter((path) => !graders.includes(path))
 }
 
@@ -96,11 +107,15 @@ async function withoutAnswers(skill: Skill, { named, helpers }: Grading, suite: 
     ...ofText,
     ...entriesOf(suite).filter((file) => !answers.has(file)),
     ...own.filter((file) => isSource(file) || basename(file) === 'package.json'),
-    ...pathsNamedInProse(suspects.size > 0 ? prompts.join('\n') : '', root).filter(isInside),
+    ...pathsNamedInProse(suspects.size > 0 ? prompts.join('\n') : '', [root]).filter(isInside),
     ...[...suspects].filter((file) => isMentioned(pathOf(file), text)),
   ]
   const needed = pathsReachedFrom(users, [root], (path) => isInside(path) && !answers.has(path))
-  const unneeded = [...suspects].filter((file) => !answers.has(file) && !holds(needed, file))
+  // Python runs a package's __init__.py for any module in it.
+  const marks = needed.filter(isSource).map((file) => join(dirname(file), '__init__.py'))
+  const unneeded = [...suspects].filter(
+    (file) => !answers.has(file) && !holds(needed, file) && !marks.includes(file),
+  )
   const files = { ...skill.files, omit: new Set([...omit, ...withheld, ...unneeded]) }
   return { ...skill, files, helpersOfChecks: unneeded }
 }
@@ -111,6 +126,6 @@ export function withoutWhatGrades(skills: Skill[], suite: Graded): Promise<Skill
   const named = [
     ...new Set(grading.flatMap(({ files, sets }) => [...files, ...sets.map(({ root }) => root)])),
   ]
-  const helpers = named.length > 0 ? helpersOf(named, suite, skills) : []
+  const helpers = skills.length > 0 ? helpersOf(named, suite, skills) : []
   return Promise.all(skills.map((skill) => withoutAnswers(skill, { named, helpers }, suite)))
 }

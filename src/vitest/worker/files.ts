@@ -8,7 +8,7 @@ export type NoteFile = (file: string, wasWritten: boolean) => void
 
 /** A job may be the first to load a part of this bundle. */
 const OWN_FOLDER = dirname(fileURLToPath(import.meta.url))
-const READERS = ['readFile', 'open']
+const READERS = ['readFile', 'open', 'readdir', 'opendir']
 const WRITERS = ['writeFile', 'appendFile']
 
 function pathOf(given: unknown): string | undefined {
@@ -38,6 +38,15 @@ export function hearFiles(listener: () => NoteFile | undefined): void {
       }
       Reflect.set(owner, key, new Proxy(Reflect.get(owner, key), { apply }))
     }
+  }
+  // An optional file that is not there today may be there tomorrow.
+  const { existsSync } = fs
+  fs.existsSync = (path) => {
+    const exists = existsSync(path)
+    const note = exists ? undefined : listener()
+    const file = note && pathOf(path)
+    if (file) note(file, false)
+    return exists
   }
   syncBuiltinESMExports()
 }
