@@ -90,6 +90,8 @@ test('related and --changed run the cases that depend on a file', async () => {
   await saysNone('--changed', 'no file has an uncommitted change')
   project.write({ 'notes.txt': '' })
   await saysNone('--changed=HEAD', 'none depends on what changed: notes.txt')
+  const none = await project.run(['--changed'], { cwd: 'shop/evals/fixtures' })
+  expect([none.code, none.out]).toEqual([1, expect.stringContaining('--changed has no suite')])
   project.write({ 'shop/evals/cases/cart.yaml': { input: { prompt: 'hi there' }, ...ok } })
   expect(await called(project, ['run', '--changed'])).toEqual(['cart'])
   const absent = await project.vitest(['run', '--changed=origin/absent'])

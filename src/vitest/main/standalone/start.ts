@@ -9,6 +9,7 @@ import { mergeOptions } from '../../../options/parse.js'
 import { readOptionsFile } from '../../../run/options-file.js'
 import { UsageError } from '../../../system/errors.js'
 import { createScratch, removeTree } from '../../../system/scratch.js'
+import { COORDINATOR, type Coordinator } from '../coordinator.js'
 import { evalcase } from '../plugin.js'
 import { setCommandLine } from './command-line.js'
 
@@ -25,6 +26,11 @@ function ranNoCase(vitest: Vitest): boolean {
   return vitest.state
     .getTestModules()
     .every((module) => [...module.children.allTests()].every((test) => !test.meta().evalcase))
+}
+
+async function foundNoSuite({ config }: Vitest): Promise<boolean> {
+  const coordinator: Coordinator | undefined = await Reflect.get(config, COORDINATOR)
+  return !coordinator?.projects.some(({ modules }) => modules.size > 0)
 }
 
 export async function startRun({ filters, flags, config, vitestArgs }: RunCommand): Promise<void> {
@@ -80,6 +86,16 @@ export async function startRun({ filters, flags, config, vitestArgs }: RunComman
     (passWithNoTests && vitest.state.getTestModules().length === 0)
   if (!process.exitCode && !mayBeEmpty && ranNoCase(vitest)) {
     vitest.logger.error('evalcase: the filters select no case')
+    process.exitCode = 1
+  }
+  // Vitest lets --changed pass with no tests, so a job that finds no suite at all would stay green for ever.
+  if (
+    !process.exitCode &&
+    (changed || options.changed) &&
+    !options.passWithNoTests &&
+    (await foundNoSuite(vitest))
+  ) {
+    vitest.logger.error('evalcase: failed: --changed has no suite to select from')
     process.exitCode = 1
   }
   await vitest.exit()
