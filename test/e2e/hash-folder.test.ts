@@ -33,3 +33,29 @@ test.for(['c#', 'why?'])(
     expect(project.results().statuses).toEqual({ word: 'FAIL', own: 'PASS' })
   },
 )
+
+test.for(['c#', 'why?'])(
+  'packages, CommonJS names and cases from code work in the folder %s',
+  async (name) => {
+    const files = suiteFiles({
+      cases: {},
+      suite: { cases: { files: ['evals/more.ts'] } },
+      custom: { transport: 'module', local: undefined, module: { path: 'agent.ts' } },
+      files: {
+        'node_modules/tool/package.json': { name: 'tool' },
+        'node_modules/tool/index.js': "module.exports = require('./word.js')",
+        'node_modules/tool/word.js': "module.exports = 'one'",
+        'two.cjs': "module.exports = 'two'",
+        'word.ts': "export const word: string = 'one two true'",
+        'evals/more.ts': `import { word } from '../word.js'
+export default [{ id: 'code', input: { prompt: 'hi' }, expect: { must_contain: [word] } }]`,
+        'agent.ts': `import fs from 'node:fs'
+import one from 'tool'
+export default () => [one, require('./two.cjs'), fs.existsSync(__dirname + '/word.ts')].join(' ')`,
+      },
+    })
+    const { statuses, out } = await createProject(files, name).run()
+
+    expect(statuses, out).toEqual({ code: 'PASS' })
+  },
+)

@@ -3,6 +3,7 @@
 import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
 import type * as Vite from 'vite'
+import { IN_HASH_FOLDER, readInHashFolder, resolveInHashFolder } from '../../system/hash-folders.js'
 import { describeThrown, type Thrown } from '../../system/stack.js'
 
 export interface CodeRequest {
@@ -36,8 +37,14 @@ async function run({ file, root, config }: CodeRequest): Promise<CodeAnswer> {
   const { resolve, define, test } = (loaded?.config ?? {}) as Vite.UserConfig & {
     test?: { alias?: Vite.AliasOptions }
   }
+  const hashFolders: Vite.Plugin = {
+    name: 'evalcase:hash-folders',
+    enforce: 'pre',
+    resolveId: (source, importer) => resolveInHashFolder(source, importer, root),
+    load: (id) => (IN_HASH_FOLDER.test(id) ? readInHashFolder(id) : undefined),
+  }
   const settings = vite.mergeConfig(
-    { root, logLevel: 'silent', define, resolve },
+    { root, logLevel: 'silent', define, resolve, plugins: [hashFolders] },
     { resolve: { alias: test?.alias } },
   )
   const { module, dependencies } = await vite.runnerImport<{ default?: unknown }>(file, settings)

@@ -6,11 +6,12 @@ import { DEFAULT_OUTPUT } from '../../results/store/run-folder.js'
 import { SUITE_FILE } from '../../suite/select/discovery.js'
 import { isWithin } from '../../system/confine.js'
 import { escapeGlob } from '../../system/globs.js'
+import { IN_HASH_FOLDER } from '../../system/hash-folders.js'
 import { relativePath } from '../../system/place.js'
 import { COORDINATOR, Coordinator } from './coordinator.js'
 import { EvalProject } from './eval-project.js'
-import { changeTestFiles, neverCache } from './internals.js'
-import { forgetHashFolders, IN_HASH_FOLDER } from './module/hash-folders.js'
+import { changeTestFiles, importPackagesByUrl, neverCache } from './internals.js'
+import { forgetHashFolders } from './module/hash-folders.js'
 import { commandLine } from './standalone/command-line.js'
 
 async function startCoordinator(vitest: Vitest): Promise<Coordinator> {
@@ -96,6 +97,7 @@ export async function attach(
   hideResults(evals)
   // A module depends on its case files too, which Vitest's disk cache knows nothing of.
   neverCache(context, (id) => evals.modules.has(id) || IN_HASH_FOLDER.test(id))
+  importPackagesByUrl(project)
   if (vitest.config.watch) vitest.vite.watcher.on('all', () => forgetHashFolders(project))
   return evals
 }

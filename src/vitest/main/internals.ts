@@ -1,5 +1,7 @@
 // The parts of Vitest that evalcase relies on and that are not documented extension points. Each has an end-to-end
 // test, which CI runs on every supported major. The JUnit subclass in junit.ts is the only other one.
+import { isAbsolute } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import type { RunnerTask, RunnerTestCase, RunnerTestFile, TestAnnotation, UserConsoleLog } from 'vitest'
 import type {
   TestCase,
@@ -9,6 +11,7 @@ import type {
   Vitest,
   VitestPluginContext,
 } from 'vitest/node'
+import { IN_HASH_FOLDER } from '../../system/hash-folders.js'
 
 type Specifications = TestSpecification[]
 
@@ -27,6 +30,19 @@ export function neverCache(context: VitestPluginContext, isOurs: (id: string) =>
     (context as { defineCacheKeyGenerator?: Define }).defineCacheKeyGenerator ??
     context.experimental_defineCacheKeyGenerator
   define(({ id }) => (isOurs(id) ? false : undefined))
+}
+
+/** Vitest has Node import a package by its path, which both read as a URL, and so cut at a `#` or a `?`. */
+export function importPackagesByUrl(project: TestProject): void {
+  type Resolver = { shouldExternalize(id: string): Promise<string | false | undefined> }
+  const resolver = (project as unknown as { _resolver?: Resolver })._resolver
+  if (!resolver) return
+  const own = Object.getPrototypeOf(resolver).shouldExternalize.bind(resolver)
+  resolver.shouldExternalize = async (id) => {
+    const answer = await own(id)
+    const isPackage = answer || (answer === undefined && /\/node_modules\/.*\.js$/.test(id))
+    return isPackage && isAbsolute(id) && IN_HASH_FOLDER.test(id) ? pathToFileURL(id).href : answer
+  }
 }
 
 /** `change` gets the filters and the files that Vitest found by itself. */

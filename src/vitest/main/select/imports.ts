@@ -9,8 +9,8 @@ import { sourcesRunBy } from '../../../suite/depends/named-files.js'
 import { pythonFilesReachedFrom } from '../../../suite/depends/python-imports.js'
 import type { Suite } from '../../../suite/types.js'
 import { getOrInsert } from '../../../system/collections.js'
+import { splitQuery } from '../../../system/hash-folders.js'
 import { isPythonFile } from '../../../system/jobs.js'
-import { splitQuery } from '../module/hash-folders.js'
 
 type ViteEnvironment = TestProject['vite']['environments']['ssr']
 
