@@ -219,6 +219,30 @@ for await (const line of createInterface({ input: process.stdin })) {
   }
 })
 
+test.for([
+  { 'Cargo.toml': '[package]\nname = "shop-agent"\n' },
+  { 'go.mod': 'module a.invalid/shop-agent\r\n' },
+  { 'cmd/shop-agent/main.go': '' },
+])('an installed copy of the program of %j is no baseline', async (manifest) => {
+  const suite = (command) => ({
+    name: command,
+    engine: {
+      name: 'mine',
+      custom: { transport: 'local', response_format: 'text', local: { command, args: ['${prompt}'] } },
+    },
+    cases: { files: [{ id: 'a', input: { prompt: 'hi' }, ...contains('hi') }] },
+  })
+  const { project } = createRepository({
+    ...manifest,
+    'evals/own.eval.yaml': suite('shop-agent'),
+    'evals/other.eval.yaml': suite('echo'),
+  })
+  fs.writeFileSync(`${project.sandbox}/bin/shop-agent`, '#!/bin/sh\necho hi\n', { mode: 0o755 })
+  const { out } = await project.run([...GATE, '--trials', '1'])
+  expect(out).toContain("shop-agent is an installed copy of this repository's program")
+  expect(replies(project, 'echo')).toEqual(['hi', 'hi'])
+})
+
 test('in watch mode each run is against the ref as it is then', async () => {
   const { project, git } = createRepository(suiteOf('demo', 'cat word', { files: { word: 'old' } }))
   const { after } = await watch(project, project.startEvalcase(['run', '--watch', ...GATE, '--trials', '1']))

@@ -1,23 +1,25 @@
 // The baseline of --against: the suite's agent as it was at a git ref, or the reason why it cannot be had.
 
 import { existsSync } from 'node:fs'
-import { delimiter, dirname, isAbsolute, join } from 'node:path'
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
 import { shellCommand } from '../../environment/programs.js'
 import type { LoadRequest } from '../../suite/context.js'
 import { agentDependencies, agentModuleOf } from '../../suite/depends/dependencies.js'
-import { pathsNamedIn } from '../../suite/depends/named-files.js'
+import { pathsNamedIn, textOf } from '../../suite/depends/named-files.js'
 import { commandsOf, pathsInCommands } from '../../suite/depends/named-paths.js'
 import { whyNoPast } from '../../suite/engine/custom/abilities.js'
 import { loadSuites } from '../../suite/load.js'
 import { type Against, isBroken, type Suite } from '../../suite/types.js'
 import { getOrInsert } from '../../system/collections.js'
+import { isWithin } from '../../system/confine.js'
 import { startDeadline, within } from '../../system/deadline.js'
 import { asExecutionError, ExecutionError, messageOf } from '../../system/errors.js'
-import { isFile, realPath } from '../../system/files.js'
+import { foldersUpFrom, isFile, realPath } from '../../system/files.js'
 import { Masker } from '../../system/mask.js'
 import { formatProblem, relativePath } from '../../system/place.js'
 import { findProgram, isPath } from '../../system/process-lookup.js'
 import { exitCodeOf, ProcessScope } from '../../system/processes.js'
+import { escapeRegex } from '../../system/regex.js'
 import { decode, oneLine, shorten } from '../../system/text.js'
 import { withoutRepository } from '../../workspace/git.js'
 import type { RunPlan } from '../plan.js'
@@ -179,14 +181,38 @@ function importsOf(today: Suite, then: Suite, checkout: Checkout): Suite['import
   }
 }
 
-/** A program that is a link into the user's repository, as `npm link` makes, would run today's code. */
-function redirectPrograms({ engine, env }: Suite, checkout: Checkout): void {
+/** Whether the manifests in a folder say that it builds a program of this name. */
+function buildsProgram(folder: string, name: string): boolean {
+  const declares = (manifest: string, line: string): boolean =>
+    new RegExp(
+      line.replace('NAME', () => escapeRegex(name)),
+      'm',
+    ).test(textOf(join(folder, manifest)))
+  return (
+    declares('Cargo.toml', '^name *= *"NAME"') ||
+    declares('go.mod', '^module (.*/)?NAME\\s*$') ||
+    declares('package.json', '"bin"\\s*:\\s*\\{[^}]*"NAME"\\s*:') ||
+    isFile(join(folder, 'cmd', name, 'main.go'))
+  )
+}
+
+/** A link into the user's repository, as `npm link` makes, would run today's code. So would an installed copy. */
+function redirectPrograms({ engine, env, skillRoot }: Suite, checkout: Checkout): void {
+  const folders = foldersUpFrom(skillRoot).filter((folder) => isWithin(checkout.folder, folder))
   for (const { command } of commandsOf(engine)) {
     const [name, ...rest] = command.parts
     if (typeof name !== 'string' || rest.length > 0 || (isPath(name) && !isAbsolute(name))) continue
     const program = findProgram(name, env)
     const real = program && realPath(program)
     if (real && checkout.pathOf(real) !== real) command.parts = [checkout.pathOf(real)]
+    else if (
+      real &&
+      !isWithin(checkout.folder, real) &&
+      folders.some((each) => buildsProgram(each, basename(name)))
+    )
+      throw new NoBaseline(
+        `${name} is an installed copy of this repository's program, so both sides would run the same one. Build it with benchmark.setup, and name it by a path such as ./bin/${basename(name)}`,
+      )
   }
 }
 
