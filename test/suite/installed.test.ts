@@ -1,9 +1,12 @@
 // What a skill's folder holds and the agent must not get, and case files that a glob nearly matches.
+import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { affectedCases } from '../../src/suite/depends/affected.js'
+import { loadSuites } from '../../src/suite/load.js'
 import { findFiles } from '../../src/system/globs.js'
 import { load } from '../support/load.js'
+import { createProject } from '../support/project.js'
 
 const empty = (names) => Object.fromEntries(names.map((name) => [name, '']))
 const asks = (rest) => ({ input: { prompt: 'hi' }, ...rest })
@@ -187,6 +190,38 @@ test('an edit to what a script reads, or to a .env in a folder, is seen', async 
     'grading',
     'agent',
     'agent',
+  ])
+})
+
+test("a command's files include the code and the prompts that it uses outside its skill root", async () => {
+  const used = [
+    'common/load.mjs',
+    'common/system.md',
+    'prompts/tone.txt',
+    'pylib/a/b.py',
+    'packages/rules/index.js',
+  ]
+  const unused = ['common/other.mjs', 'common/calls.json', 'packages/tools/index.js']
+  const local = { command: 'node', args: ['${skill_dir}/agent.mjs'] }
+  const project = createProject({
+    ...empty([...used, ...unused, 'pylib/main.py', 'node_modules/.keep']),
+    'app/evals/eval.yaml': {
+      engine: { name: 'mine', custom: { transport: 'local', local } },
+      cases: { files: [asks()] },
+    },
+    'app/agent.mjs': "import '../common/load.mjs'; read('prompts/tone.txt'); run('../pylib')",
+    'app/package.json': { dependencies: { rules: '*' }, devDependencies: { tools: '*' } },
+    'common/load.mjs': "read('./system.md'); write('./calls.json')",
+  })
+  for (const name of ['rules', 'tools'])
+    symlinkSync(`../packages/${name}`, project.path(`node_modules/${name}`))
+  const request = { projectRoot: project.root, options: {}, env: {}, outputs: [] }
+  const [suite] = await loadSuites(project.path('app/evals/eval.yaml'), request)
+  const touches = async (path) => (await affectedCases(suite, {}, [project.path(path)])).size > 0
+
+  expect(await Promise.all([...used, ...unused].map(touches))).toEqual([
+    ...used.map(() => true),
+    ...unused.map(() => false),
   ])
 })
 

@@ -9,6 +9,7 @@ import { hasSkill } from '../paths.js'
 import { outputGlobs } from '../skills/load.js'
 import { SOURCE_GLOB } from './named-files.js'
 import { commandsOf, type NamedPaths, pathsInCommands } from './named-paths.js'
+import { sharedCodeOf } from './shared-code.js'
 
 const NEVER_THE_AGENT = ['**/.git', '**/node_modules']
 
@@ -74,9 +75,13 @@ function guessOfModule(context: LoadContext, path: string): FileSet[] {
 function guessedSets(context: LoadContext, engine: EngineConfig, named: NamedPaths): FileSet[] {
   if (engine.kind === 'custom' && engine.transport.kind === 'module' && !engine.service)
     return guessOfModule(context, engine.transport.path)
-  return commandsOf(engine).length > 0
-    ? [...guessFolders(context, named), ...namedFolders(context, named)]
-    : []
+  if (commandsOf(engine).length === 0) return []
+  const shared = sharedCodeOf({ ...context, file: context.evalFile }, homeOfAgent(context), named.files)
+  return [
+    ...guessFolders(context, { files: named.files, folders: [...named.folders, ...shared.folders] }),
+    ...namedFolders(context, named),
+    ...shared.files.map(setOfFile),
+  ]
 }
 
 export function agentFilesOf(context: LoadContext, engine: EngineConfig, watch: string[]): FileSet[] {
