@@ -55,11 +55,12 @@ function secretFilesOf(
   { projectRoot, skillRoot, outputs }: LoadContext,
   skills: Skill[],
   cases: Case[],
+  engine?: EngineConfig,
 ): string[] {
   const passedOver = new Set([...outputs, ...cases.map(({ context }) => context.fixture?.value)])
   const roots = new Set(skills.map(({ files }) => files.root))
-  // With no SKILL.md the skill root is only the folder above the eval file's, which may be the user's home.
-  if (isWithin(projectRoot, skillRoot)) roots.add(skillRoot)
+  // The user's own agent lives in the skill root. With no SKILL.md that is only a guess, and may be the user's home.
+  if (engine?.kind === 'custom' && isWithin(projectRoot, skillRoot)) roots.add(skillRoot)
   const deep = [...roots].flatMap((root) => secretFilesIn(root, (folder) => !passedOver.has(folder)))
   return [...new Set([...secretFilesIn(projectRoot), ...secretFilesIn(skillRoot), ...deep])]
 }
@@ -155,7 +156,7 @@ export async function loadSuiteBody(
     listed ? loadSkills(context, listed) : defaultSkills(context, importedSkills),
     { ...context, file: context.evalFile, engine, cases: loadedCases(loaded) },
   )
-  const secretFiles = secretFilesOf(context, skills, loadedCases(loaded))
+  const secretFiles = secretFilesOf(context, skills, loadedCases(loaded), engine)
   addSecrets(context, secretsInFiles(secretFiles))
   warnOfEncodings(context, skills)
   warnOfSkillUpSettings(context)

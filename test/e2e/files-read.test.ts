@@ -178,3 +178,21 @@ test("a replay sees an edit to a check's answers, and does not ask a database be
   expect(statuses).toEqual({ named: 'FAIL', computed: 'FAIL', world: 'FAIL' })
   expect(Object.keys(rows).filter((id) => rows[id].replayed)).toEqual(['named', 'computed'])
 })
+
+test('watch mode calls the agent for a new file in a folder that it listed', async () => {
+  const project = createProject(
+    suiteFiles({
+      custom: { transport: 'module', local: undefined, module: { path: 'agent.ts' } },
+      suite: { skills: [], watch: ['agent.ts'] },
+      cases: { a: contains('a.md') },
+      files: {
+        'agent.ts': "import fs from 'node:fs'\nexport default () => fs.readdirSync('docs').join()",
+        'docs/a.md': '',
+      },
+    }),
+  )
+  const { after } = await watch(project)
+  await after({ 'docs/b.md': '' })
+
+  expect(project.results().rows.a.response).toBe('a.md,b.md')
+})

@@ -269,10 +269,13 @@ test('a function that exits is an ERROR alone, and one that kills its worker mak
   const agent = `export default async ({ prompt }) => {
     if (prompt === 'exit') try { process.exit(3) } catch {}
     if (prompt === 'timer') await new Promise(() => setTimeout(() => process.exit(4)))
+    if (prompt === 'throw') await new Promise(() => setTimeout(() => JSON.parse('{')))
     if (prompt === 'kill') process.kill(process.pid, 'SIGKILL')
     return 'done'
   }`
-  const cases = Object.fromEntries(['exit', 'timer', 'fine', 'kill', 'later'].map((id) => [id, asking(id)]))
+  const cases = Object.fromEntries(
+    ['exit', 'timer', 'throw', 'fine', 'kill', 'later'].map((id) => [id, asking(id)]),
+  )
   const { code, statuses, rows, result, out } = await runSuite({
     cases,
     custom: moduleAt('agent.ts'),
@@ -282,12 +285,14 @@ test('a function that exits is an ERROR alone, and one that kills its worker mak
   expect(statuses, out).toEqual({
     exit: 'ERROR',
     timer: 'ERROR',
+    throw: 'ERROR',
     fine: 'PASS',
     kill: 'ERROR',
     later: 'ERROR',
   })
   expect(rows.exit.error).toMatch(/process.exit\(3\) was called .*agent.ts:2/)
   expect(rows.timer.error).toContain('process.exit(4) was called')
+  expect(rows.throw.error).toContain('SyntaxError')
   expect(rows.later.error).toContain("the suite's worker ended: one of its functions killed the process")
   expect([code, result.complete]).toEqual([1, true])
 })

@@ -34,6 +34,12 @@ function filesOutsideKey(suite: Suite | BrokenSuite): string[] {
   return [...dotEnvFiles(suite), ...((!isBroken(suite) && suite.imports?.filesRead.files) || [])]
 }
 
+/** Whether a file lies in a folder that a function was seen to list. */
+function isListed({ imports }: Suite, files: string[]): boolean {
+  const read = new Set(imports?.filesRead.files)
+  return files.some((file) => read.has(dirname(file)) && !isSource(file) && !basename(file).startsWith('.'))
+}
+
 async function holdsAny(set: FileSet, files: string[]): Promise<boolean> {
   const inside = files.filter((file) => isWithin(set.root, file))
   const members = inside.length > 0 ? inside.filter(setMatcher(set)) : []
@@ -61,7 +67,8 @@ export async function affectedCases(
   }
 
   const agentChanged =
-    includes(filesOutsideKey(suite)) || (!isBroken(suite) && (await touches(agentDependencies(suite))))
+    includes(filesOutsideKey(suite)) ||
+    (!isBroken(suite) && (isListed(suite, changed) || (await touches(agentDependencies(suite)))))
   const suiteChanged = includes(suiteDefinition(suite, options))
   const affected = new Map<string, Touch>()
   for (const each of suite.cases) {

@@ -29,10 +29,14 @@ function divert(target: object, standIn: object, method: string): void {
   )
 }
 
+function failJob(what: string, error: Error): void {
+  current.getStore()?.fail(new Error(`${what} ${describeThrown(error).stack.split('\n')[0]}`.trim()))
+}
+
 /** The job fails even if its code catches this, or calls it from a timer. */
 function exit(code?: unknown): never {
   const error = new Error(`process.exit(${code ?? ''}) was called`)
-  current.getStore()?.fail(new Error(`${error.message} ${describeThrown(error).stack.split('\n')[0]}`.trim()))
+  failJob(error.message, error)
   throw error
 }
 
@@ -44,6 +48,8 @@ function divertAll(): void {
   for (const method of Object.keys(standIn)) divert(console, standIn, method)
   for (const name of STREAMS) divert(process[name], streams[name], 'write')
   divert(process, { exit }, 'exit')
+  // After a throw in a callback, the job would wait for its time limit.
+  process.on('uncaughtExceptionMonitor', (error) => failJob(`${error} was thrown, and not caught,`, error))
   hearFiles(() => current.getStore()?.noteFile)
   isDiverting = true
 }
