@@ -24,8 +24,11 @@ function listOf(ranges: string[]): BlockList {
   for (const [start = '', bits] of ranges.map((range) => range.split('/'))) {
     if (isIPv6(start)) list.addSubnet(start, Number(bits), 'ipv6')
     else {
-      // A gateway turns this IPv6 form into the IPv4 address. The list knows the `::ffff:` form by itself.
-      list.addSubnet(`64:ff9b::${start}`, 96 + Number(bits), 'ipv6')
+      // A gateway or a tunnel turns these IPv6 forms into the IPv4 address. The list knows `::ffff:` by itself.
+      for (const prefix of ['64:ff9b::', '64:ff9b:1::', '::'])
+        list.addSubnet(prefix + start, 96 + Number(bits), 'ipv6')
+      const hex = Buffer.from(start.split('.').map(Number)).toString('hex')
+      list.addSubnet(`2002:${hex.slice(0, 4)}:${hex.slice(4)}::`, 16 + Number(bits), 'ipv6')
       list.addSubnet(start, Number(bits))
     }
   }
