@@ -64,8 +64,8 @@ export function limitReasons(
   const ran = rows.filter(({ status }) => status !== 'SKIP')
   const allBroke = ran.length > 0 && ran.every(({ status }) => status === 'ERROR')
   // Several reasons are read together, and the list is long.
-  const lists = [`: ${listFigures(figures)}`]
-  const listOnce = (): string => lists.pop() ?? ''
+  let lists = 0
+  const listOnce = (): string => (lists++ === 0 ? `: ${listFigures(figures)}` : '')
   const check = (name: string, limit: Limit): Omit<Reason, 'rule'> => {
     const found = limitedFigure(name, figures)
     const figure = found === undefined ? undefined : figures[found]
