@@ -157,6 +157,30 @@ test("a check's helpers and data are withheld wherever they lie, unless the agen
   expect(installed).toEqual(Object.keys(kept).sort())
 })
 
+test("a file that grades stays when the skill's text or its script names it in another way", async () => {
+  const schemas = ['schemas/order.json', 'forms/line.json', 'hidden/total.json']
+  const { installed } = await loadSkill(
+    {
+      'SKILL.md':
+        '---\nname: shop\ndescription: Orders.\n---\nFollow .claude/skills/shop/schemas/order.json, write total.json, and run validate.py.',
+      'scripts/validate.py': 'forms = Path(__file__).parent.parent/"forms"',
+      ...Object.fromEntries(schemas.map((path) => [path, '{"type": "object"}'])),
+    },
+    {
+      cases: {
+        files: [
+          asks({
+            expect: { rules: schemas.map((schema) => ({ output_json: { schema } })) },
+            judge: { type: 'script', script_path: 'scripts/validate.py' },
+          }),
+        ],
+      },
+    },
+  )
+
+  expect(installed).toEqual(['SKILL.md', 'forms/line.json', 'schemas/order.json', 'scripts/validate.py'])
+})
+
 test('a command that only looks for the answers is not given them', async () => {
   const local = { command: 'sh', args: ['-c', 'cat golden.txt grade.js answers.json'] }
   const { installed } = await loadSkill(
@@ -201,7 +225,13 @@ test("a command's files include the code and the prompts that it uses outside it
     'pylib/a/b.py',
     'packages/rules/index.js',
   ]
-  const unused = ['common/other.mjs', 'common/calls.json', 'packages/tools/index.js']
+  const unused = [
+    'out/report.md',
+    'common/prompts.log',
+    'common/other.mjs',
+    'common/calls.json',
+    'packages/tools/index.js',
+  ]
   const local = { command: 'node', args: ['${skill_dir}/agent.mjs'] }
   const project = createProject({
     ...empty([...used, ...unused, 'pylib/main.py', 'node_modules/.keep']),
@@ -211,7 +241,7 @@ test("a command's files include the code and the prompts that it uses outside it
     },
     'app/agent.mjs': "import '../common/load.mjs'; read('prompts/tone.txt'); run('../pylib')",
     'app/package.json': { dependencies: { rules: '*' }, devDependencies: { tools: '*' } },
-    'common/load.mjs': "read('./system.md'); write('./calls.json')",
+    'common/load.mjs': "read('./system.md'); write('./calls.json', './prompts.log', '../out/report.md')",
   })
   for (const name of ['rules', 'tools'])
     symlinkSync(`../packages/${name}`, project.path(`node_modules/${name}`))

@@ -23,7 +23,8 @@ const QUOTED = /(["'`])([^"'`\n]{1,200})\1/g
 /** What comes before a variable may be a folder. What comes after one is tried from the script's own folder. */
 const VARIABLE = /\$\{[^}\n]*\}|\$\w+/g
 /** A path that code puts together, as in `join(here, 'data', 'a.json')` or `HERE / "data"`, unless it is the workspace's. */
-const JOINED = /(?:\b(?:join|resolve)\(([^"'`\n,]{0,80}),|(\S{1,80}) \/)((?:[ ,/]*["'][^"'\n]{1,200}["'])+)/g
+const JOINED =
+  /(?:\b(?:join|resolve)\(([^"'`\n,]{0,80}),|(\S{1,80})(?: \/|\/(?=["']\w)))((?:[ ,/]*["'][^"'\n]{1,200}["'])+)/g
 const WORD = /[\p{L}\p{N}_@+./-]+/gu
 
 /** An import may leave the ending out, or say `.js` for a TypeScript file. */
@@ -41,7 +42,8 @@ export function textOf(file: string): string {
   return stats?.isFile() && stats.size <= LARGEST_READ ? decode(readFileSync(file)) : ''
 }
 
-const wordsOf = (text: string): string[] => (text.match(WORD) ?? []).map((word) => word.replace(/\.+$/, ''))
+export const wordsOf = (text: string): string[] =>
+  (text.match(WORD) ?? []).map((word) => word.replace(/\.+$/, ''))
 
 const isPath = (name: string): boolean => /[./]/.test(name) && /\w/.test(name) && !name.includes('\0')
 

@@ -10,8 +10,15 @@ import type { NamedPaths, Roots } from './named-paths.js'
 /** Any other data that a program names may as well be what it writes. */
 const INSTRUCTIONS = /\.(md|j2|jinja2?|prompt|ya?ml|toml)$|prompt|instruction/i
 
-const isCode = (path: string): boolean =>
-  isSource(path) || [path, dirname(path)].some((each) => INSTRUCTIONS.test(basename(each)))
+const WRITTEN = /\.(log|jsonl)$|^\.?(logs?|out|outputs?|reports?|results|runs|traces|tmp|cache)$/
+
+function isCode(path: string): boolean {
+  const names = [basename(path), basename(dirname(path))]
+  return (
+    isSource(path) ||
+    (names.some((name) => INSTRUCTIONS.test(name)) && !names.some((name) => WRITTEN.test(name)))
+  )
+}
 
 /** The packages of a monorepo that this one needs, and those that they need. */
 function linkedPackages(home: string): string[] {

@@ -10,7 +10,7 @@ import {
   namedByGrading,
   pathsGivenToChecks,
 } from '../depends/dependencies.js'
-import { isSource, pathsNamedInProse, pathsReachedFrom, textOf } from '../depends/named-files.js'
+import { isSource, pathsNamedInProse, pathsReachedFrom, textOf, wordsOf } from '../depends/named-files.js'
 import { filesStartedBy, type Roots } from '../depends/named-paths.js'
 import type { EngineConfig } from '../engine/types.js'
 import type { Skill } from './types.js'
@@ -97,11 +97,19 @@ async function withoutAnswers(skill: Skill, { named, helpers }: Grading, suite: 
   )
 
   const texts = own.filter((file) => file.endsWith('.md'))
-  const ofText = pathsReachedFrom(texts, [root], isInside)
+  const text = texts.map(textOf).join('\n')
+  // The text may give a script by its bare name, and any file by the path that it has once it is installed.
+  const words = new Set(wordsOf(text).map((word) => word.split(`${skill.name}/`).at(-1)))
+  const isNamed = (path: string): boolean =>
+    words.has(path) || (path.startsWith('scripts/') && isSource(path) && words.has(basename(path)))
+  const ofText = pathsReachedFrom(
+    [...texts, ...all.filter((file) => isNamed(pathOf(file)))],
+    [root],
+    isInside,
+  )
   const withheld = [...answers].filter((file) => !holds(ofText, file))
 
   // Other code keeps only a helper. One that names a golden file is more likely to write it than to need it.
-  const text = texts.map(textOf).join('\n')
   const prompts = suite.cases.flatMap(({ turns }) => turns.map((turn) => turn.text))
   const users = [
     ...ofText,
