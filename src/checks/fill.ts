@@ -25,8 +25,9 @@ interface Shape {
   options?: Shape[]
 }
 
-/** `{{name}}`, or `${vars.name}` as an engine's templates write it. */
-const PLACEHOLDER = /\{\{[^{}]+\}\}|\$\{vars\.[^{}]+\}/g
+/** `{{name}}`, or `${vars.name}` as an engine's templates write it. `${{ vars.REGION }}` belongs to a GitHub workflow. */
+const PLACEHOLDER =
+  /(?!(?<=\$)\{\{ ?(?:vars\.[A-Z]|(?:env|github|inputs|matrix|secrets)\.))\{\{[^{}]+\}\}|\$\{vars\.[^{}]+\}/g
 
 const nameIn = (placeholder: string): string => placeholder.replace(/^\$?\{+|\}+$/g, '')
 

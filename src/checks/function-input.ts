@@ -62,18 +62,26 @@ export class WatchedInput {
     return noting
   }
 
-  #watch<T extends object>(target: T, evidence: Evidence, keys?: RegExp): T {
+  #watch<T extends object>(target: T, evidence: Evidence): T {
     if (!this.unreported.includes(evidence)) return target
     return new Proxy(target, {
       get: (_, key) => {
-        if (!keys || keys.test(String(key))) this.read.add(evidence)
+        this.read.add(evidence)
         return Reflect.get(target, key)
       },
     })
   }
 
+  /** It uses getters, since `structuredClone` refuses a proxy, and few agents report their cost. */
   #figures<T extends Usage>(usage: T): T {
-    return this.#watch(this.#watch(usage, 'usage', /^(in|out)put_tokens$/), 'cost_usd', /^cost_usd$/)
+    const described = Object.getOwnPropertyDescriptors(usage) as PropertyDescriptorMap
+    for (const key of ['input_tokens', 'output_tokens', 'cost_usd'] as const) {
+      const evidence = key === 'cost_usd' ? key : 'usage'
+      if (!this.unreported.includes(evidence)) continue
+      // To copy or print a turn is not to rest on its cost.
+      described[key] = { enumerable: evidence === 'usage', get: () => this.read.add(evidence) && usage[key] }
+    }
+    return Object.defineProperties({}, described) as T
   }
 
   of(input: Recorded): Recorded {
@@ -97,6 +105,8 @@ export class WatchedInput {
       usage: this.#figures(this.#withNames(input.usage, OF_USAGE)),
     }
     return Object.defineProperties(this.#withNames(watched, OF_INPUT), {
+      // Few agents report it, and its proxy would keep `structuredClone` from copying the rest.
+      retrieved: { enumerable: !this.unreported.includes('retrieved') },
       // A function may log its whole input or pass it on as JSON, without resting on each part of it.
       toJSON: { value: () => input },
       toString: { value: () => this.#otherNamesRead.set('reply', 'length') && String(input) },

@@ -1,17 +1,12 @@
 // Reads a check function before it runs, with the user's own functions that it calls. Running it would not show whether
 // a loop over nothing has an assertion in it, or whether an `expect` has lost its matcher or its `await`.
 import assert from 'node:assert'
-import { Session } from 'node:inspector/promises'
 import { type AnyNode, type CallExpression, type Function as FunctionNode, parse } from 'acorn'
 import { fullAncestor } from 'acorn-walk'
-
-type UserFunction = (...given: never[]) => unknown
-
-/** How often each name stands in a function. */
-type Names = Map<string, number>
+import { Closures, type Names, type UserFunction } from './closures.js'
 
 export interface Survey {
-  /** It has an assertion or a `throw`, so to return nothing says something. */
+  /** It has an assertion, a `throw` or a `return false`, so to return nothing says something. */
   canFail: boolean
   /** It has an assertion whose failure a `catch` drops. */
   swallows?: boolean
@@ -29,54 +24,10 @@ const SCHEDULERS =
 /** Chai's words that check nothing when a chain ends in them. */
 const UNFINISHED = /^(to|be|been|have|not|deep|an?|contains?|includes?|equals?|eql|match)$/
 const LOADS_ASSERTIONS = /(import(__)?|require)\(\s*['"]((node:)?assert(\/strict)?|chai|vitest)['"]/
+/** When a function ends in one of these and drops its value, it is there for what it throws. */
+const VALIDATORS = /^(parse|parseAsync|validateSync|access|accessSync|execSync|execFileSync)$/
 /** A longer list is data, and no list of checks. */
 const LONGEST_LIST = 100
-const HANDOVER = Symbol.for('evalcase.inspected')
-const handover = process as unknown as Record<symbol, unknown>
-
-/** The variables that a function closes over. Only the inspector can give them. */
-class Closures {
-  readonly #session = new Session()
-  readonly #files = new Map<string, string>()
-
-  async open(): Promise<void> {
-    this.#session.connect()
-    this.#session.on('Debugger.scriptParsed', ({ params }) => this.#files.set(params.scriptId, params.url))
-    await this.#session.post('Debugger.enable')
-    await this.#session.post('Debugger.disable')
-  }
-
-  close(): void {
-    this.#session.disconnect()
-    delete handover[HANDOVER]
-  }
-
-  #propertiesOf(objectId = '') {
-    return this.#session.post('Runtime.getProperties', { objectId, ownProperties: true })
-  }
-
-  /** The objects among `names`, or undefined for a function of Node's or of a package's. */
-  async of(fn: UserFunction, names: Names): Promise<Map<string, unknown> | undefined> {
-    const slot = `process[Symbol.for('${HANDOVER.description}')]`
-    handover[HANDOVER] = fn
-    const { result } = await this.#session.post('Runtime.evaluate', { expression: slot })
-    const { internalProperties = [] } = await this.#propertiesOf(result.objectId)
-    const internal = (name: string) => internalProperties.find((each) => each.name === name)?.value
-    const file = this.#files.get(internal('[[FunctionLocation]]')?.value?.scriptId)
-    if (!file || /^node:|[\\/]node_modules[\\/]/.test(file)) return undefined
-    const variables = new Map<string, unknown>()
-    for (const { value: scope } of (await this.#propertiesOf(internal('[[Scopes]]')?.objectId)).result) {
-      if (!scope?.objectId || scope.description === 'Global') continue
-      for (const { name, value } of (await this.#propertiesOf(scope.objectId)).result) {
-        if (!names.has(name) || variables.has(name) || !value?.objectId) continue
-        const functionDeclaration = `function () { ${slot} = this }`
-        await this.#session.post('Runtime.callFunctionOn', { objectId: value.objectId, functionDeclaration })
-        variables.set(name, handover[HANDOVER])
-      }
-    }
-    return variables
-  }
-}
 
 /** `a.b.c` as its names. Vite writes a call of an import as `(0, module.name)()`. */
 function namesOf(node: AnyNode): string[] {
@@ -143,16 +94,18 @@ function isSwallowed(way: AnyNode[]): boolean {
   })
 }
 
-/** The functions that code may reach through a value: the items of a list, and the members that `source` names. */
+/** The functions that code may reach through a value: the items of a list or a table, and the members that `source` names. */
 function functionsIn(value: unknown, source: string, depth = 3): UserFunction[] {
   if (depth === 0 || Object(value) !== value) return []
   const holder = value as Record<string, unknown>
-  const isList = Array.isArray(value) && value.length <= LONGEST_LIST
-  const members = isList
-    ? value
-    : [...source.matchAll(/\.(\w+)/g)].flatMap(([, key = '']) =>
-        [holder, holder.prototype as typeof holder].map((each) => each?.[key]),
-      )
+  const isTable = holder.constructor === Object && /\]\(|Object\.(values|entries)\(/.test(source)
+  const items = Array.isArray(value) ? value : isTable ? Object.values(holder) : []
+  const members = [
+    ...(items.length <= LONGEST_LIST ? items : []),
+    ...[...source.matchAll(/\.(\w+)/g)].flatMap(([, key = '']) =>
+      [holder, holder.prototype as typeof holder].map((each) => each?.[key]),
+    ),
+  ]
   const inner = [...new Set(members)].flatMap((member) => functionsIn(member, source, depth - 1))
   return typeof value === 'function' ? [value as UserFunction, ...inner] : inner
 }
@@ -193,16 +146,26 @@ function faultOfCallback(node: AnyNode, source: string): string | undefined {
     : undefined
 }
 
+/** Whether it returns only to fail, as in `if (bad) return false`. To reach its end is then its way to pass. */
+function returnsOnlyToFail(returns: AnyNode[], source: string): boolean {
+  const lines = returns.map(({ start, end }) => source.slice(start, end))
+  return lines.length > 0 && lines.every((line) => /^return (false;?$|\{.*\bpass: false\s*[,}])/s.test(line))
+}
+
 /** Whether the last line drops a comparison, or returns what a search finds, which may be nothing. */
-function endsInAnswer({ body }: FunctionNode, source: string): boolean {
-  const last = body.type === 'BlockStatement' ? body.body.at(-1) : undefined
+function endsInAnswer(last: AnyNode | undefined, source: string): boolean {
   const line = last ? source.slice(last.start, last.end) : ''
   if (/expect|assert|should/i.test(line)) return false
   if (last?.type === 'ReturnStatement')
     return /^find(Last)?$/.test(methodOf(last.argument ?? undefined)) || /\.match\(.*\)\?\./.test(line)
   if (last?.type !== 'ExpressionStatement') return false
   const searchesReply = /^!?([\w.]*reply(\.\w+\(\))*\.(includes|startsWith|endsWith)|\/.+\/\w*\.test)\(/
-  return last.expression.type === 'BinaryExpression' || searchesReply.test(line)
+  // In `reply.includes(id) || fail()`, the last part acts on the answer.
+  const end = last.expression.type === 'LogicalExpression' ? last.expression.right : last.expression
+  return (
+    last.expression.type === 'BinaryExpression' ||
+    (searchesReply.test(line) && !/^(fail|ok|assert\w*)$/.test(methodOf(end)))
+  )
 }
 
 function parseFunction(fn: UserFunction): { source: string; tree: AnyNode } | undefined {
@@ -222,7 +185,12 @@ function parseFunction(fn: UserFunction): { source: string; tree: AnyNode } | un
   return undefined
 }
 
-async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown, Survey>): Promise<Survey> {
+async function surveyOf(
+  named: UserFunction,
+  closures: Closures,
+  seen: Map<unknown, Survey>,
+): Promise<Survey> {
+  const fn = await closures.unbound(named)
   const known = seen.get(fn)
   if (known) return known
   const survey: Survey = { canFail: NODE_ASSERTIONS.has(fn) }
@@ -231,6 +199,7 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
   const parsed = parseFunction(fn)
   if (!parsed) return survey
   const ways: AnyNode[][] = []
+  const returns: AnyNode[] = []
   const names: Names = new Map()
   let outermost: FunctionNode | undefined
   fullAncestor(parsed.tree, (node, _, way) => {
@@ -238,10 +207,13 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
     if (isFunction(node)) outermost = node
     if (node.type === 'Identifier') names.set(node.name, (names.get(node.name) ?? 0) + 1)
     if (node.type === 'CallExpression' || node.type === 'ThrowStatement') ways.push([...way] as AnyNode[])
+    if (node.type === 'ReturnStatement' && way.filter((each) => isFunction(each as AnyNode)).length === 1)
+      returns.push(node)
   })
   const variables = await closures.of(fn, names)
   if (!variables) return survey
-  survey.endsInAnswer = outermost && endsInAnswer(outermost, parsed.source)
+  const last = outermost?.body.type === 'BlockStatement' ? outermost.body.body.at(-1) : undefined
+  survey.endsInAnswer = endsInAnswer(last, parsed.source)
 
   async function surveyNamed(node: AnyNode): Promise<Survey & { isAsync?: boolean }> {
     const [first = '', ...rest] = namesOf(node)
@@ -262,7 +234,12 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
     const helpers = []
     for (const each of callee && !isExpect ? [callee, ...given] : []) helpers.push(await surveyNamed(each))
     const failing = helpers.filter(({ canFail }) => canFail)
-    const isAssertion = isExpect || /(^|(?<!^console)\.)(assert|expect\.(unreachable|fail))\b/.test(path)
+    const isLast = last !== undefined && way.includes(last)
+    const parent = way.at(-2)?.type === 'AwaitExpression' ? way.at(-3) : way.at(-2)
+    const isAssertion =
+      isExpect ||
+      /(^|(?<!^console)\.)(assert|expect\.(unreachable|fail))\b|\.should\.|^reject$/.test(path) ||
+      (isLast && parent?.type === 'ExpressionStatement' && VALIDATORS.test(methodOf(node)))
     survey.fault ??= faultOfCallback(node, parsed.source)
     if (callee && !isAssertion && failing.length === 0) continue
     if (isSwallowed(way)) {
@@ -281,6 +258,7 @@ async function surveyOf(fn: UserFunction, closures: Closures, seen: Map<unknown,
       ? `\`${code.replace(/\s+/g, ' ')}\` ${fault}`
       : failing.find((each) => each.fault)?.fault
   }
+  survey.canFail ||= isCheckItself && returnsOnlyToFail(returns, parsed.source)
   if (survey.canFail || survey.swallows) return survey
   // What is imported inside the function may go by any name there.
   survey.canFail = LOADS_ASSERTIONS.test(parsed.source)

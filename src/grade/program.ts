@@ -36,7 +36,8 @@ function replyVariable(reply: string, source: string): Record<string, string> {
 
 /** What a program looks at cannot be watched, so its text must tell whether it would search calls that nobody reported. */
 function requireCalls(source: string, recording: Recording): void {
-  const readsCalls = /EVAL_(TRANSCRIPT|ATTEMPT)_PATH/.test(source) && /tool_?(call|use|result)/i.test(source)
+  const code = source.replace(/^\s*(#|\/\/).*/gm, '')
+  const readsCalls = /EVAL_(TRANSCRIPT|ATTEMPT)_PATH/.test(code) && /tool_?(call|use|result)/i.test(code)
   const unknown = readsCalls && !source.includes('tools_reported') && unreportedCalls(recording)
   if (!unknown) return
   const message = `it looks at tool calls, and ${unknown.why}. If it can do without them, have it test tools_reported in the turns at EVAL_ATTEMPT_PATH`

@@ -160,6 +160,17 @@ export const searches = ({ transcript }: Input) => !transcript.some((entry) => e
 export const searchesTurn = ({ turns }: Input) => !JSON.stringify(turns[0].transcript).includes('rm')
 export const free = ({ usage }: Input) => !(usage.output_tokens > 100)
 export const replies = ({ turns }: Input) => turns.every((turn) => turn.response === 'hi')
+export const guards = ({ reply }: Input) => { for (const word of ['a', 'b']) if (reply === word) return false }
+export const objects = ({ reply }: Input) => { if (!reply) return { pass: false, reason: 'empty' } }
+export const halfAnswered = ({ reply }: Input) => { if (!reply) return false; if (reply === 'bye') return true }
+export const innerGuard = () => { [1].some((n) => { if (n) return false }) }
+export const parses = ({ reply }: Input) => { JSON.parse(JSON.stringify(reply)) }
+export const onlyParses = () => { const { n } = JSON.parse('{}'); console.log(n) }
+export const rejectsIf = ({ reply }: Input) => new Promise<void>((resolve, reject) => (reply ? resolve() : reject()))
+export const orFails = ({ reply }: Input) => { reply.includes('hi') || assert.fail('no greeting') }
+export const bound = ((word: string, { reply }: Input) => { assert.equal(reply, word) }).bind(null, 'hi')
+const TABLE = { two: isTwo }
+export const table = () => { for (const name in TABLE) TABLE[name](2) }
 export default (input: Input) => ({ pass: true, reason: Object.keys(JSON.parse(JSON.stringify(input))).join() })
 `
 
@@ -182,10 +193,10 @@ test('check functions', async () => {
     'no-soft': rules(rule('soft')),
     ...Object.fromEntries(
       [
-        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise caught settled otherName otherFigure asText madeText asyncEvery leavesLoop guarded findsNone'
+        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise caught settled otherName otherFigure asText madeText asyncEvery leavesLoop guarded findsNone halfAnswered innerGuard onlyParses'
           .split(' ')
           .map((name) => `err-${name}`),
-        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports rethrown eitherName'
+        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports rethrown eitherName guards objects parses rejectsIf orFails table bound'
           .split(' ')
           .map((name) => `ok-${name}`),
       ].map((id) => [id, rules(rule(id.split('-')[1]))]),
@@ -226,6 +237,22 @@ export function isTwo(n) { same(n, 2) }`,
   expect(out).not.toContain('Unhandled')
   expect(rows['err-blind'].error).toContain('returned no transcript')
   expect(fs.existsSync(project.path('.evalcase/demo/.replay'))).toBe(false)
+})
+
+test('a function may clone its input when only the cost is unknown', async () => {
+  const check = (name) => rules([{ check: { path: 'evals/checks.js', export: name } }])
+  const cases = { 'ok-clones': check('clones'), 'err-cost': check('cheap') }
+  const project = createProject(
+    suiteFiles({
+      cases,
+      agent: `return { exit_code: 0, final_message: 'hi', input_tokens: 5, output_tokens: 1, transcript: [{ role: 'assistant', content: 'hi' }] }`,
+      files: {
+        'evals/checks.js': `export const clones = (input) => structuredClone(input).usage.input_tokens === 5
+          export const cheap = ({ usage }) => !(usage.cost_usd > 1)`,
+      },
+    }),
+  )
+  expect((await project.run()).statuses).toEqual(wanted(cases))
 })
 
 test('a model API has no workspace to be checked in, and its captures reach the criteria', async () => {

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import { expect, test } from 'vitest'
-import { withEveryLineCounting } from '../../src/checks/shell-text.js'
+import { asStrictCheck } from '../../src/checks/shell-text.js'
 import { shellCommand } from '../../src/environment/programs.js'
 
 const BIG = 'seq 1000000'
@@ -62,9 +62,26 @@ test.for([
   ['false && true || echo no\necho checked', 0],
   ['true ||\nfalse && test a = b &&\ntrue\necho checked', 0],
   ['set +e\n(exit 3) && true\ntest $? = 3', 0],
+  ['sh -c "exit 2"; test $? -eq 2', 0],
+  ['sh -c "exit 3" # Bad input.\n\n[ "$?" -eq 2 ]', 1],
+  ['true\nif [ $? -ne 2 ]; then exit 4; fi', 4],
+  ['out=$(echo usage; exit 2)\nrc=$?\n[ $rc -ne 0 ] && echo "$out" | grep -q usage', 0],
+  ['cd . && (exit 2)\ncase $? in\n  2) ;;\n  *) exit 4 ;;\nesac', 0],
+  ['(exit 3); rc=$?\necho cleaned\nexit $rc', 3],
+  ['(exit 3)\ntrue\ntest $? = 0', 3],
+  ['(exit 3); echo "ended with $?"', 3],
+  ['(exit 3); rc=$?; echo "exit code $rc"', 3],
+  ['(exit 3)\ntest -d . || exit $?', 3],
+  ['n=$(grep -c TODO /dev/null)\n[ "$n" -eq 0 ]', 0],
+  ['n=$(grep TODO /dev/null | wc -l); test $n -gt 0 || exit 4', 4],
+  ['hits="$(grep TODO /dev/null)"\ntest -z "$hits"', 0],
+  ['hits=$(grep TODO gone)\ntest -z "$hits"', 1],
+  ['hits=$(grep TODO /dev/null)\necho "$hits"', 1],
+  ['n=$(false | grep -c FAIL)\n[ "$n" -eq 0 ]', 1],
+  ['ls gone >/dev/null 2>&1 && rm -r gone\necho checked', 0],
   ['if\nfalse && true\nthen exit 4; fi', 0],
   ['test "$(echo "a && b")" = "a && b"\necho checked', 0],
 ])('%j exits with %i', ([text, code]) => {
-  const { command, args } = shellCommand({ env: process.env }, withEveryLineCounting(text))
+  const { command, args } = shellCommand({ env: process.env }, asStrictCheck(text))
   expect(spawnSync(command, args).status).toBe(code)
 })

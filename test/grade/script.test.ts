@@ -119,7 +119,7 @@ test('a program that searches the tool calls cannot tell when the agent reported
     {
       'calls.sh': search,
       'aware.sh': `grep -q '"tools_reported":false' "$EVAL_ATTEMPT_PATH" || ${search}`,
-      'words.sh': '! grep -q sorry "$EVAL_TRANSCRIPT_PATH"',
+      'words.sh': '# No tool_call matters here.\n! grep -q sorry "$EVAL_TRANSCRIPT_PATH"',
     },
     { agent: "return 'hi'", cases: { command: rules([{ command_succeeds: search }]) } },
   )

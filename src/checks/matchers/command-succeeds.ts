@@ -3,7 +3,7 @@ import { Unknown } from '../../model/outcome.js'
 import { ExecutionError, endOf } from '../../system/errors.js'
 import { shellText } from '../fields.js'
 import { defineMatcher } from '../matcher.js'
-import { withEveryLineCounting } from '../shell-text.js'
+import { asStrictCheck } from '../shell-text.js'
 
 /** The shell's exit codes for a program that it could not start. */
 const UNSTARTED: Record<number, string> = { 126: 'is not executable', 127: 'was not found' }
@@ -30,10 +30,7 @@ export const commandSucceeds = defineMatcher<string | { run: string; timeout_sec
   v.union([shellText, v.strictObject({ run: shellText, timeout_seconds: v.optional(seconds) })]),
   async (given, subject) => {
     const { run, timeout_seconds } = typeof given === 'string' ? { run: given } : given
-    const { code, output } = await subject.run(
-      subject.forbidden ? run : withEveryLineCounting(run),
-      timeout_seconds,
-    )
+    const { code, output } = await subject.run(subject.forbidden ? run : asStrictCheck(run), timeout_seconds)
     const command = `\`${run.trim()}\``
     // Under `failure`, a misspelt program would otherwise pass for ever.
     if (subject.forbidden && UNSTARTED[code])

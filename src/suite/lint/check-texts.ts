@@ -47,14 +47,15 @@ function compiles(source: string): boolean {
 }
 
 /** The Go regex for one that is typed as in JavaScript, or with its backslashes read or doubled by mistake. */
-function repairedRegex(text: string): string {
+function repairedRegex(text: string, field = ''): string {
   const source = text.replaceAll('\b', '\\b').replace(/(?<!\\)\\\\(?=[bdswBDSW])/g, '\\')
   const [, inner, flags = ''] = /^\/(.+)\/([gimsu]{0,4})$/s.exec(source) ?? []
   const isFolder =
     !flags &&
-    /^(bin|dev|etc|home|opt|proc|root|src|tmp|usr|var|api|v\d+|dist|node_modules|\\?\.\w+|[\w.-]+(\/[\w.-]+)+)$/.test(
-      inner ?? '',
-    )
+    ((/(path|file_?name|url)\W+matches$/i.test(field) && /^[\w.-]+$/.test(inner ?? '')) ||
+      /^((bin|dev|etc|home|opt|proc|root|src|tmp|usr|var|api|v\d+|dist|node_modules)(\/.+)?|\\?\.\w+|[\w.-]+(\/[\w.-]+)+)$/.test(
+        inner ?? '',
+      ))
   if (!inner || isFolder || (/(?<!\\)\//.test(inner) && !SIGNS_OF_REGEX.test(inner))) return source
   const kept = flags.replace(/[gu]/g, '')
   return (kept && `(?${kept})`) + inner
@@ -68,6 +69,9 @@ function regexIn(text: string): string | undefined {
 function literal(text: string): string {
   return escapeRegex(folded(text)).replace(/\\\{\\\{(\w+)\\\}\\\}/g, '{{$1}}')
 }
+
+/** These stars are SQL's, an import's, git's or a cron schedule's own. */
+const OWN_STAR = /\b(select|import|git add) \*|\(\*\)|^[\d*/,-]+( [\d*/,-]+){4,5}$/i
 
 const withWildcards = (text: string): string => text.split('*').map(literal).join('(?s:.*)')
 const whole = (source: string): string => `^(?:${source})$`
@@ -111,6 +115,7 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
         (/^[^*]*\p{L}{2}\*[^*]*$|^[^*]*[\p{L}\p{N}][-_]?\*$|^\*[.@]\w[\w.-]*$|^[a-z]+( [a-z]+)+ \*$/u.test(
           text,
         ) &&
+          !OWN_STAR.test(text) &&
           withWildcards(text))
       const advice = `It is looked for as plain text. For a pattern, use a check of regexes, such as output_matches, with '${source}'. For these very characters, give that '${escapeRegex(text)}'`
       return source ? { patterns: [`${source}|${literal(text)}`], advice } : undefined
@@ -119,7 +124,7 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
   regex: {
     asWritten: (text) => text,
     meant(text, field) {
-      const source = repairedRegex(text)
+      const source = repairedRegex(text, field)
       if (source === text) return byLines(text, field) ?? asPlainText(text)
       const exact = text.replaceAll('\b', '\\x08').replaceAll('\\\\', '\\x5c').replace(/^\//, '\\/')
       const advice = `As a Go regex, it has slashes, a backspace or a backslash to be found. If '${source}' is meant, write that in single quotes. If not, write '${exact}'`
@@ -131,7 +136,9 @@ const MISREADINGS: Partial<Record<Role, Misreading>> = {
     meant(text, field) {
       const source =
         regexIn(text) ??
-        (text.includes('*') ? whole(withWildcards(text.replace(/:\*$/, '*'))) : asPartOfValue(text, field))
+        (text.includes('*') && !OWN_STAR.test(text)
+          ? whole(withWildcards(text.replace(/:\*$/, '*')))
+          : asPartOfValue(text, field))
       const advice = `${quote(text)} is compared whole, as plain text. For a pattern, write {matches: '${source}'} under where. For these very characters, add literal: true`
       return source ? { patterns: [source], advice } : undefined
     },
