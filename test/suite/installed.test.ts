@@ -181,6 +181,33 @@ test("a file that grades stays when the skill's text or its script names it in a
   expect(installed).toEqual(['SKILL.md', 'forms/line.json', 'schemas/order.json', 'scripts/validate.py'])
 })
 
+test("a schema stays when the agent's side needs it, and a golden file does not", async () => {
+  const kept = ['assets/of-text.json', 'schemas/of-code.json', 'schemas/of-prompt.json']
+  const schemas = [...kept, 'schemas/of-test.json']
+  const rules = schemas.map((schema) => ({ output_json: { schema } }))
+  const { installed } = await loadSkill(
+    {
+      'SKILL.md': 'Fit of-text.json, and run `npm start`.',
+      'bin/main.js': "read('../schemas/of-code.json'); write('../golden.txt')",
+      'tests/main.js': "read('../schemas/of-test.json')",
+      'golden.txt': 'a',
+      ...Object.fromEntries(schemas.map((path) => [path, { type: 'object' }])),
+    },
+    {
+      cases: {
+        files: [
+          {
+            input: { prompt: 'Follow schemas/of-prompt.json.' },
+            expect: { golden_file: 'golden.txt', rules },
+          },
+        ],
+      },
+    },
+  )
+
+  expect(installed).toEqual(['SKILL.md', 'bin/main.js', 'tests/main.js', ...kept].sort())
+})
+
 test('a command that only looks for the answers is not given them', async () => {
   const local = { command: 'sh', args: ['-c', 'cat golden.txt grade.js answers.json'] }
   const { installed } = await loadSkill(

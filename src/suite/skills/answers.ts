@@ -13,6 +13,7 @@ import {
 import { isSource, pathsNamedInProse, pathsReachedFrom, textOf, wordsOf } from '../depends/named-files.js'
 import { filesStartedBy, type Roots } from '../depends/named-paths.js'
 import type { EngineConfig } from '../engine/types.js'
+import { checkFilesOf } from '../grading/needs.js'
 import type { Skill } from './types.js'
 
 /** These are written for the skill's developers, and may well say where its tests are. */
@@ -73,9 +74,15 @@ interface Grading {
   named: string[]
   /** What the code among those names. */
   helpers: string[]
+  /** The schemas among those. A skill's own code often reads one too, so they stay as a helper does. */
+  schemas: Set<string>
 }
 
-async function withoutAnswers(skill: Skill, { named, helpers }: Grading, suite: Graded): Promise<Skill> {
+async function withoutAnswers(
+  skill: Skill,
+  { named, helpers, schemas }: Grading,
+  suite: Graded,
+): Promise<Skill> {
   const { root, include, omit = [] } = skill.files
   const isInside = (path: string): boolean => path !== root && isWithin(root, path)
   const isInstalled = setMatcher({ ...skill.files, include: ['**'] })
@@ -85,12 +92,14 @@ async function withoutAnswers(skill: Skill, { named, helpers }: Grading, suite: 
   const holds = (paths: string[], file: string): boolean => paths.some((path) => isWithin(path, file))
   const all = (await findFiles(skill.files)).map((path) => join(root, path))
   const mayGo = all.filter((file) => !['SKILL.md', ...include].includes(pathOf(file)))
-  const places = named.filter(isInside)
+  const places = named.filter((path) => isInside(path) && !schemas.has(path))
   const answers = new Set(mayGo.filter((file) => holds(places, file)))
   // A folder that a check names may be its answers. The code in it, and a folder of the skill's own, are not.
   const folders = helpers.filter((path) => isInside(path) && !OWN_FOLDER.test(pathOf(path)))
   const suspects = new Set(
-    mayGo.filter((file) => helpers.includes(file) || (!isSource(file) && holds(folders, file))),
+    mayGo.filter(
+      (file) => helpers.includes(file) || schemas.has(file) || (!isSource(file) && holds(folders, file)),
+    ),
   )
   const own = all.filter(
     (file) => !answers.has(file) && !suspects.has(file) && !NOT_FOR_THE_AGENT.test(pathOf(file)),
@@ -109,7 +118,7 @@ async function withoutAnswers(skill: Skill, { named, helpers }: Grading, suite: 
   )
   const withheld = [...answers].filter((file) => !holds(ofText, file))
 
-  // Other code keeps only a helper. One that names a golden file is more likely to write it than to need it.
+  // Other code keeps only a helper or a schema. One that names a golden file is more likely to write it than to need it.
   const prompts = suite.cases.flatMap(({ turns }) => turns.map((turn) => turn.text))
   const users = [
     ...ofText,
@@ -125,7 +134,7 @@ async function withoutAnswers(skill: Skill, { named, helpers }: Grading, suite: 
     (file) => !answers.has(file) && !holds(needed, file) && !marks.includes(file),
   )
   const files = { ...skill.files, omit: new Set([...omit, ...withheld, ...unneeded]) }
-  return { ...skill, files, helpersOfChecks: unneeded }
+  return { ...skill, files, helpersOfChecks: unneeded.filter((file) => !schemas.has(file)) }
 }
 
 /** What the skill's text, its `include`, its other scripts or the agent need is part of the skill, and stays. */
@@ -135,5 +144,7 @@ export function withoutWhatGrades(skills: Skill[], suite: Graded): Promise<Skill
     ...new Set(grading.flatMap(({ files, sets }) => [...files, ...sets.map(({ root }) => root)])),
   ]
   const helpers = skills.length > 0 ? helpersOf(named, suite, skills) : []
-  return Promise.all(skills.map((skill) => withoutAnswers(skill, { named, helpers }, suite)))
+  const ofChecks = skills.length > 0 ? suite.cases.flatMap(checkFilesOf) : []
+  const schemas = new Set(ofChecks.flatMap(({ kind, path }) => (kind === 'schema' ? path : [])))
+  return Promise.all(skills.map((skill) => withoutAnswers(skill, { named, helpers, schemas }, suite)))
 }
