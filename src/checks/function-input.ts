@@ -32,8 +32,15 @@ export class WatchedInput {
   readonly read = new Set<Evidence>()
   readonly #keysRead = new Set<string>()
   readonly #otherNamesRead = new Map<string, string>()
+  readonly #askedFor: string[]
 
-  constructor(private readonly unreported: Evidence[]) {}
+  /** `source` is the function's text. */
+  constructor(
+    private readonly unreported: Evidence[],
+    source: string,
+  ) {
+    this.#askedFor = source.match(/\w+(?=["'] in )/g) ?? []
+  }
 
   /** A function may try several names, so another name is a mistake only if the real key was never read. */
   get mistake(): string | undefined {
@@ -57,7 +64,9 @@ export class WatchedInput {
       })
     for (const [key, others] of Object.entries(names)) {
       if (key in plain) define(key, () => this.#keysRead.add(key))
-      for (const name of others) define(name, () => this.#otherNamesRead.set(key, name))
+      // A getter would make `'args' in call` true.
+      for (const name of others.filter((each) => !this.#askedFor.includes(each)))
+        define(name, () => this.#otherNamesRead.set(key, name))
     }
     return noting
   }

@@ -155,7 +155,7 @@ export async function runCheck(
     : await survey(check as () => unknown)
   if (fault) return { error: fault }
   const expect = (await load('vitest')).expect as Expect
-  const watched = new WatchedInput(unreported)
+  const watched = new WatchedInput(unreported, String(check))
   let outcome: FunctionOutcome
   try {
     const before = expect.getState().assertionCalls

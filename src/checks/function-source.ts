@@ -6,7 +6,7 @@ import { fullAncestor } from 'acorn-walk'
 import { Closures, type Names, type UserFunction } from './closures.js'
 
 export interface Survey {
-  /** It has an assertion, a `throw` or a `return false`, so to return nothing says something. */
+  /** It has an assertion or a `throw`, so to return nothing says something. */
   canFail: boolean
   /** It has an assertion whose failure a `catch` drops. */
   swallows?: boolean
@@ -24,8 +24,6 @@ const SCHEDULERS =
 /** Chai's words that check nothing when a chain ends in them. */
 const UNFINISHED = /^(to|be|been|have|not|deep|an?|contains?|includes?|equals?|eql|match)$/
 const LOADS_ASSERTIONS = /(import(__)?|require)\(\s*['"]((node:)?assert(\/strict)?|chai|vitest)['"]/
-/** When a function ends in one of these and drops its value, it is there for what it throws. */
-const VALIDATORS = /^(parse|parseAsync|validateSync|access|accessSync|execSync|execFileSync)$/
 /** A longer list is data, and no list of checks. */
 const LONGEST_LIST = 100
 
@@ -113,6 +111,10 @@ function functionsIn(value: unknown, source: string, depth = 3): UserFunction[] 
 const NOT_AWAITED =
   'is not awaited, so the check would end before it could fail. Put await before it, and use for…of in place of forEach'
 
+const COUNTS = /(^|\.)expect\.(assertions|hasAssertions)$/
+const COUNTS_ALL =
+  "expect.assertions and expect.hasAssertions would count for another case's test. Assert the length of the list that it loops over"
+
 function faultOfExpect(way: AnyNode[], isCheckItself: boolean, names: Names): string | undefined {
   const whole = toEndOfChain(way)
   const [parent, end] = whole.slice(-2)
@@ -144,12 +146,6 @@ function faultOfCallback(node: AnyNode, source: string): string | undefined {
   return method === 'forEach' && onlyReturnsFalse.test(source.slice(callback.body.start, callback.body.end))
     ? 'return false inside forEach does not leave the check. Use for…of, or every'
     : undefined
-}
-
-/** Whether it returns only to fail, as in `if (bad) return false`. To reach its end is then its way to pass. */
-function returnsOnlyToFail(returns: AnyNode[], source: string): boolean {
-  const lines = returns.map(({ start, end }) => source.slice(start, end))
-  return lines.length > 0 && lines.every((line) => /^return (false;?$|\{.*\bpass: false\s*[,}])/s.test(line))
 }
 
 /** Whether the last line drops a comparison, or returns what a search finds, which may be nothing. */
@@ -199,7 +195,6 @@ async function surveyOf(
   const parsed = parseFunction(fn)
   if (!parsed) return survey
   const ways: AnyNode[][] = []
-  const returns: AnyNode[] = []
   const names: Names = new Map()
   let outermost: FunctionNode | undefined
   fullAncestor(parsed.tree, (node, _, way) => {
@@ -207,8 +202,6 @@ async function surveyOf(
     if (isFunction(node)) outermost = node
     if (node.type === 'Identifier') names.set(node.name, (names.get(node.name) ?? 0) + 1)
     if (node.type === 'CallExpression' || node.type === 'ThrowStatement') ways.push([...way] as AnyNode[])
-    if (node.type === 'ReturnStatement' && way.filter((each) => isFunction(each as AnyNode)).length === 1)
-      returns.push(node)
   })
   const variables = await closures.of(fn, names)
   if (!variables) return survey
@@ -234,13 +227,9 @@ async function surveyOf(
     const helpers = []
     for (const each of callee && !isExpect ? [callee, ...given] : []) helpers.push(await surveyNamed(each))
     const failing = helpers.filter(({ canFail }) => canFail)
-    const isLast = last !== undefined && way.includes(last)
-    const parent = way.at(-2)?.type === 'AwaitExpression' ? way.at(-3) : way.at(-2)
     const isAssertion =
-      isExpect ||
-      /(^|(?<!^console)\.)(assert|expect\.(unreachable|fail))\b|\.should\.|^reject$/.test(path) ||
-      (isLast && parent?.type === 'ExpressionStatement' && VALIDATORS.test(methodOf(node)))
-    survey.fault ??= faultOfCallback(node, parsed.source)
+      isExpect || /(^|(?<!^console)\.)(assert|expect\.(unreachable|fail))\b|\.should\.|^reject$/.test(path)
+    survey.fault ??= COUNTS.test(path) ? COUNTS_ALL : faultOfCallback(node, parsed.source)
     if (callee && !isAssertion && failing.length === 0) continue
     if (isSwallowed(way)) {
       survey.swallows = true
@@ -258,7 +247,6 @@ async function surveyOf(
       ? `\`${code.replace(/\s+/g, ' ')}\` ${fault}`
       : failing.find((each) => each.fault)?.fault
   }
-  survey.canFail ||= isCheckItself && returnsOnlyToFail(returns, parsed.source)
   if (survey.canFail || survey.swallows) return survey
   // What is imported inside the function may go by any name there.
   survey.canFail = LOADS_ASSERTIONS.test(parsed.source)

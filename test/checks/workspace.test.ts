@@ -161,11 +161,9 @@ export const searchesTurn = ({ turns }: Input) => !JSON.stringify(turns[0].trans
 export const free = ({ usage }: Input) => !(usage.output_tokens > 100)
 export const replies = ({ turns }: Input) => turns.every((turn) => turn.response === 'hi')
 export const guards = ({ reply }: Input) => { for (const word of ['a', 'b']) if (reply === word) return false }
-export const objects = ({ reply }: Input) => { if (!reply) return { pass: false, reason: 'empty' } }
-export const halfAnswered = ({ reply }: Input) => { if (!reply) return false; if (reply === 'bye') return true }
-export const innerGuard = () => { [1].some((n) => { if (n) return false }) }
 export const parses = ({ reply }: Input) => { JSON.parse(JSON.stringify(reply)) }
-export const onlyParses = () => { const { n } = JSON.parse('{}'); console.log(n) }
+export const counts = () => { expect.assertions(2); expect(1).toBe(1) }
+export const asksFirst = (input: Input) => ('text' in input ? input.text : 'none') === 'none'
 export const rejectsIf = ({ reply }: Input) => new Promise<void>((resolve, reject) => (reply ? resolve() : reject()))
 export const orFails = ({ reply }: Input) => { reply.includes('hi') || assert.fail('no greeting') }
 export const bound = ((word: string, { reply }: Input) => { assert.equal(reply, word) }).bind(null, 'hi')
@@ -193,10 +191,10 @@ test('check functions', async () => {
     'no-soft': rules(rule('soft')),
     ...Object.fromEntries(
       [
-        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise caught settled otherName otherFigure asText madeText asyncEvery leavesLoop guarded findsNone halfAnswered innerGuard onlyParses'
+        ...'bare uncalled bareInLoop computes notAwaited asyncLoop helperNotAwaited rejects searches searchesTurn free logs swallows unfinished kept keptPromise caught settled otherName otherFigure asText madeText asyncEvery leavesLoop guarded findsNone guards parses counts'
           .split(' ')
           .map((name) => `err-${name}`),
-        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports rethrown eitherName guards objects parses rejectsIf orFails table bound'
+        ...'chai awaited asyncMap emptyLoop viaHelper made replies either method listed keptAndUsed imports rethrown eitherName rejectsIf asksFirst orFails table bound'
           .split(' ')
           .map((name) => `ok-${name}`),
       ].map((id) => [id, rules(rule(id.split('-')[1]))]),
@@ -233,6 +231,7 @@ export function isTwo(n) { same(n, 2) }`,
   expect(rows['err-helperNotAwaited'].error).toContain('`slowly()` is not awaited')
   expect(rows['err-otherName'].error).toContain('it reads output, which is never there. Did you mean reply?')
   expect(rows['err-otherFigure'].error).toContain('it reads total_tokens')
+  expect(rows['err-counts'].error).toContain('expect.assertions')
   expect(rows['err-rejects'].error).toContain('lost')
   expect(out).not.toContain('Unhandled')
   expect(rows['err-blind'].error).toContain('returned no transcript')
