@@ -17,7 +17,7 @@ import {
 /** What `npm run examples` does, in a copy. */
 function runExamples(project, ...args) {
   const { scripts } = JSON.parse(fs.readFileSync(join(REPOSITORY, 'package.json'), 'utf8'))
-  return project.vitest([...scripts.examples.split(' ').slice(1), ...args])
+  return project.vitest([...scripts.examples.split(' ').slice(1), ...args], { inOrder: true })
 }
 
 const readmeBlock = (wanted) => blocksOf('README.md').find(({ language }) => language === wanted).code

@@ -13,7 +13,7 @@ const unitTest = (body) => `import { test, expect } from 'vitest'\ntest('unit', 
 
 test('a gate decides the exit code, and failed cases stay failed', async () => {
   const project = createProject(suiteFiles(GATED))
-  const met = await project.run()
+  const met = await project.run([], { inOrder: true })
   expect([met.code, met.statuses.a]).toEqual([0, 'FAIL'])
   expect(met.out).toMatch(/Tests +1 failed \| 3 passed.*pass rate 75% meets the gate of 75%/s)
 

@@ -78,7 +78,7 @@ judge:
     }),
     'my (draft) & co',
   )
-  const { out } = await project.vitest(['run'])
+  const { out } = await project.vitest(['run'], { inOrder: true })
 
   expect(out.slice(out.indexOf(' FAIL '), out.indexOf('14|')).trimEnd()).toMatchInlineSnapshot(`
     " FAIL  evals/eval.yaml > demo > over-limit: Refuses a refund above the limit

@@ -16,7 +16,7 @@ test('a long run says which case and turn is in flight, and ends with a summary'
       cases: { slow: { ...turns('one', 'wait', 'three'), ...ok }, next: ok, later: { skip: 'not today' } },
     }),
   )
-  const { output, done } = project.startVitest(['run'])
+  const { output, done } = project.startVitest(['run'], { inOrder: true })
   await waitFor(() =>
     expect(output()).toContain(
       'evalcase: 3 cases left; in flight: demo > slow: turn 2 of 3, attempt 1 of 2\n',
@@ -103,7 +103,7 @@ test('a failure shows a tool that failed, and the last screen says what is red a
   ]
   const agent = `return { exit_code: 0, final_message: said, input_tokens: 5, cost_usd: 0.25, transcript: ${JSON.stringify(transcript)} }`
   const project = createProject(suiteFiles({ agent, cases: { good: ok, wrong: contains('bye') } }))
-  const { out } = await project.run(['--format', 'html'])
+  const { out } = await project.run(['--format', 'html'], { inOrder: true })
 
   expect(out).toContain('tool   refund {"id":7} failed: the card was declined')
   expect(out).toMatch(/evalcase: demo: 1 passed, 1 failed, 0 errors; 10 tokens, \$0\.50; /)
@@ -169,9 +169,9 @@ async function redRepository() {
 test('a red run of 24 suites with 5 trials says each cause once, and JUnit still has every case', async () => {
   const project = await redRepository()
   const fast = { EVALCASE_TRIALS: '5', EVALCASE_CONCURRENCY: '16' }
-  const direct = await project.evalcase(['run', '--baseline'], { env: fast })
+  const direct = await project.evalcase(['run', '--baseline'], { env: fast, inOrder: true })
   const junit = ['--reporter=default', '--reporter=junit', '--outputFile.junit=j.xml']
-  const plugin = await project.vitest(['run', ...junit], { env: fast })
+  const plugin = await project.vitest(['run', ...junit], { env: fast, inOrder: true })
 
   for (const { code, out } of [direct, plugin]) {
     const lines = out.trimEnd().split('\n')

@@ -112,7 +112,7 @@ test('an agent that writes beside its own code is stopped from rerunning itself,
   const agent = `for (let file = 0; file < 60; file++) fs.writeFileSync(new URL(\`note-\${nth}-\${file}\`, import.meta.url), '')
     return said`
   const project = createProject(suiteFiles({ agent, cases: { a: ok } }))
-  const running = project.startEvalcase(['run', '--watch'])
+  const running = project.startEvalcase(['run', '--watch'], { inOrder: true })
   await waitFor(() => expect(running.output()).toContain('Waiting for file changes'))
   project.write({ 'SKILL.md': '---\nname: demo\n---\nChanged.\n' })
   const gaveUp =

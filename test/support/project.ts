@@ -121,9 +121,13 @@ class Project {
     return newest ? readIteration(this.path(`${suiteFolder}/iteration-${newest}`)) : undefined
   }
 
-  /** Starts a command. `output()` is what it has printed so far, and `done` gives `{code, out, stdout}`. */
-  start(command, args, { env, cwd = '.' } = {}) {
-    const child = spawn(command, args, {
+  /**
+   * Starts a command. `output()` is what it has printed so far, and `done` gives `{code, out, stdout}`. Two pipes are
+   * read in any order, so a test that rests on the order of stdout and stderr joins them with `inOrder`.
+   */
+  start(command, args, { env, cwd = '.', inOrder = false } = {}) {
+    const line = [...(inOrder ? ['/bin/sh', '-c', 'exec "$@" 2>&1', 'sh'] : []), command, ...args]
+    const child = spawn(line[0], line.slice(1), {
       cwd: this.path(cwd),
       env: { ...this.env, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],

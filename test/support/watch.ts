@@ -6,7 +6,7 @@ import { waitFor } from './project.js'
 const IDLE = /Waiting for file changes|Watching for file changes/g
 
 /** `after(change)` waits for the run that a change causes, and gives its output and the cases that it called. */
-export async function watch(project, running = project.startVitest(['--watch'])) {
+export async function watch(project, running = project.startVitest(['--watch'], { inOrder: true })) {
   const runs = () => running.output().match(IDLE)?.length ?? 0
   await waitFor(() => expect(runs(), running.output()).toBe(1))
   // The watcher has no signal for having scanned its folders.
