@@ -43,3 +43,9 @@ export async function openPage(url, options = {}) {
   await page.goto(url)
   return { page, problems, requests }
 }
+
+/** The page hears of its new size only with the next frame, and then folds its summaries. */
+export async function resize(page, size) {
+  await page.setViewportSize(size)
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))))
+}

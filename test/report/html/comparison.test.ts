@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { Differ } from '../../../src/report/html/text-diff.js'
 import { keepSkillTexts } from '../../../src/results/store/skill-texts.js'
-import { openPage } from '../../support/browser.js'
+import { openPage, resize } from '../../support/browser.js'
 import { createProject } from '../../support/project.js'
 import { createRepository } from '../../support/repository.js'
 import { many, resultFile, row } from '../../support/results.js'
@@ -92,7 +92,7 @@ test('says whether the change helped, what it was, and why each case moved', asy
   expect(await page.locator('.step.call .speaker').allTextContents()).toEqual(['call pay', 'call dump'])
   const href = await page.getByRole('link', { name: 'attempt.json' }).last().getAttribute('href')
   expect(JSON.parse(fs.readFileSync(new URL(href, url), 'utf8')).status).toBe('FAIL')
-  await page.setViewportSize({ width: 360, height: 700 })
+  await resize(page, { width: 360, height: 700 })
   expect([await pageWidth(page), problems, new Set(requests.map((each) => each.split('#')[0]))]).toEqual([
     360,
     [],
@@ -122,7 +122,7 @@ test('no table is cut off on a phone', async () => {
     storeRun(project.path('pr'), { a: trials('FFFF'), b: trials('PP') }, suite)
   }
   const { page } = await compare(project, 'main', 'pr')
-  await page.setViewportSize({ width: 390, height: 800 })
+  await resize(page, { width: 390, height: 800 })
   const overflows = () =>
     page.evaluate(() => {
       for (const each of document.querySelectorAll('.overview')) each.open = true
@@ -174,7 +174,7 @@ test('keeps labels, ids and reasons as text', async () => {
     'PASS → ERROR',
   ])
   expect([await page.locator('img, script:not([type])').count(), problems]).toEqual([0, []])
-  await page.setViewportSize({ width: 390, height: 700 })
+  await resize(page, { width: 390, height: 700 })
   await page.locator('.overview > summary').click()
   expect(await pageWidth(page)).toBe(390)
 })

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { expectSuites } from '../../../src/results/repository/expected.js'
+import { resize } from '../../support/browser.js'
 import { createProject } from '../../support/project.js'
 import { many } from '../../support/results.js'
 import {
@@ -57,7 +58,7 @@ test('100 suites are one page, with notes for each suite and case', async ({ ann
     'of the seventieth',
   ])
 
-  await page.setViewportSize({ width: 360, height: 700 })
+  await resize(page, { width: 360, height: 700 })
   await page.goto(opened.url)
   expect([await pageWidth(page), (await page.locator('#cases').boundingBox()).y < 450]).toEqual([360, true])
   expect(problems).toEqual([])
