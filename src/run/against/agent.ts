@@ -183,15 +183,13 @@ function importsOf(today: Suite, then: Suite, checkout: Checkout): Suite['import
 
 /** Whether the manifests in a folder say that it builds a program of this name. */
 function buildsProgram(folder: string, name: string): boolean {
+  const exact = escapeRegex(name)
   const declares = (manifest: string, line: string): boolean =>
-    new RegExp(
-      line.replace('NAME', () => escapeRegex(name)),
-      'm',
-    ).test(textOf(join(folder, manifest)))
+    new RegExp(line, 'm').test(textOf(join(folder, manifest)))
   return (
-    declares('Cargo.toml', '^name *= *"NAME"') ||
-    declares('go.mod', '^module (.*/)?NAME\\s*$') ||
-    declares('package.json', '"bin"\\s*:\\s*\\{[^}]*"NAME"\\s*:') ||
+    declares('Cargo.toml', `^name *= *"${exact}"`) ||
+    declares('go.mod', `^module (.*/)?${exact}\\s*$`) ||
+    declares('package.json', `"bin"\\s*:\\s*\\{[^}]*"${exact}"\\s*:`) ||
     isFile(join(folder, 'cmd', name, 'main.go'))
   )
 }

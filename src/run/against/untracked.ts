@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import { cp } from 'node:fs/promises'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import { LOCKFILES } from '../../suite/depends/lockfiles.js'
+import { ALL_LOCKFILES } from '../../suite/depends/lockfiles.js'
 import { isWithin } from '../../system/confine.js'
 import { foldersUpFrom } from '../../system/files.js'
 import { askGit } from '../../system/git-queries.js'
@@ -42,11 +42,7 @@ export function changedLockfile(checkout: Checkout, folders: string[]): string |
   const read = (file: string): string => (fs.existsSync(file) ? fs.readFileSync(file, 'latin1') : '')
   return [...new Set(folders.flatMap(foldersUpFrom))]
     .filter((folder) => isWithin(checkout.top, folder))
-    .flatMap((folder) =>
-      Object.values(LOCKFILES)
-        .flat()
-        .map((name) => join(folder, name)),
-    )
+    .flatMap((folder) => ALL_LOCKFILES.map((name) => join(folder, name)))
     .find((file) => read(file) !== read(checkout.pathOf(file)))
 }
 

@@ -18,7 +18,7 @@ import {
   gradingDependencies,
   suiteDefinition,
 } from './dependencies.js'
-import { LOCKFILES } from './lockfiles.js'
+import { ALL_LOCKFILES } from './lockfiles.js'
 import { isSource, pathsNamedIn, pathsReachedFrom } from './named-files.js'
 import { commandsOf, pathsInCommands } from './named-paths.js'
 import { Parts } from './parts.js'
@@ -129,7 +129,7 @@ const TEST_CODE = /(^|\/)(evals?|tests?|__tests__)\/|[._](test|spec)\.\w+$/
 /** A program in a process of its own may use any package of a monorepo, and nothing shows which it does. */
 function mayBeShared({ skillRoot }: Suite, file: string): boolean {
   if (foldersUpFrom(dirname(file)).some(hasSkill)) return false
-  if (Object.values(LOCKFILES).flat().includes(basename(file))) return isWithin(dirname(file), skillRoot)
+  if (ALL_LOCKFILES.includes(basename(file))) return isWithin(dirname(file), skillRoot)
   return isSource(file) && !TEST_CODE.test(relativePath(skillRoot, file))
 }
 

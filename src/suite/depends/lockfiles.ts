@@ -5,3 +5,5 @@ export const LOCKFILES = {
   python: ['uv.lock', 'poetry.lock', 'pdm.lock', 'Pipfile.lock', 'requirements.txt'],
   other: ['Gemfile.lock', 'composer.lock'],
 }
+
+export const ALL_LOCKFILES = Object.values(LOCKFILES).flat()
